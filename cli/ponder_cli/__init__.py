@@ -1,0 +1,1 @@
+"""The `ponder` command."""

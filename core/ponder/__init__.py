@@ -1,0 +1,1 @@
+"""What every Ponder service shares: contracts, settings and mechanisms."""

@@ -1,0 +1,47 @@
+"""Who the current work is for, and until when. RPC plumbing carries it from service to service."""
+
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
+
+
+@dataclass(frozen=True)
+class Call:
+    organisation: str
+    user: str = ""
+    role: str = "write"
+    run_id: str = ""
+    deadline: float | None = None  # on the time.monotonic() clock
+
+
+_current: ContextVar[Call] = ContextVar("call")
+
+
+def current_call() -> Call:
+    return _current.get()
+
+
+def time_left() -> float | None:
+    """Seconds until the current call's deadline, if there is a call and it has one."""
+    call = _current.get(None)
+    if call is None or call.deadline is None:
+        return None
+    return max(0.0, call.deadline - time.monotonic())
+
+
+@contextmanager
+def acting_as(call: Call) -> Iterator[None]:
+    token = _current.set(call)
+    try:
+        yield
+    finally:
+        _current.reset(token)
+
+
+def within(seconds: float) -> AbstractContextManager[None]:
+    """Give the calls made inside a deadline, unless they already have an earlier one."""
+    left = time_left()
+    allowed = seconds if left is None else min(seconds, left)
+    return acting_as(replace(current_call(), deadline=time.monotonic() + allowed))

@@ -1,0 +1,1 @@
+"""Translates HTTP to gRPC, and fans events out as SSE."""

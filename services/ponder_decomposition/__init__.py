@@ -1,0 +1,1 @@
+"""Decides what to ask: intent, plan, filling in and replanning."""

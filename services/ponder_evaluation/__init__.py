@@ -1,0 +1,1 @@
+"""Judges passages, sub-queries and answers."""

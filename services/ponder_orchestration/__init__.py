@@ -1,0 +1,1 @@
+"""Runs the loop, writes the answer and keeps the record."""

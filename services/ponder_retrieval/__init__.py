@@ -1,0 +1,1 @@
+"""Owns documents: reads, chunks, indexes, searches and follows links."""
