@@ -1,0 +1,71 @@
+"""One queue for a process's inference, off the event loop."""
+
+import asyncio
+import itertools
+import os
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future
+from enum import IntEnum
+from functools import partial
+from queue import PriorityQueue
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_MAX_WORKERS = 8
+_STOP = -1
+
+
+class Priority(IntEnum):
+    QUESTION = 0
+    INGESTION = 1
+
+
+class InferenceQueue:
+    """A worker for each core, taking one text at a time, so a question waits for one at most."""
+
+    def __init__(self) -> None:
+        self._jobs: PriorityQueue[tuple[int, int, Callable[[], Any], Future[Any]]] = PriorityQueue()
+        self._tickets = itertools.count()
+        self._workers: list[threading.Thread] = []
+
+    async def map(self, work: Callable[[T], R], items: Iterable[T], priority: Priority) -> list[R]:
+        """When the caller is cancelled, as at its deadline, what has not begun is dropped."""
+        if not self._workers:
+            self._start()
+        futures = [self._put(priority, partial(work, item)) for item in items]
+        try:
+            return await asyncio.gather(*map(asyncio.wrap_future, futures))
+        finally:
+            for future in futures:
+                future.cancel()
+
+    def close(self) -> None:
+        for _ in self._workers:
+            self._put(_STOP, lambda: None)
+        while self._workers:
+            self._workers.pop().join()
+
+    def _put(self, priority: int, job: Callable[[], R]) -> Future[R]:
+        future: Future[R] = Future()
+        self._jobs.put((priority, next(self._tickets), job, future))
+        return future
+
+    def _start(self) -> None:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        for _ in range(min(cores or 1, _MAX_WORKERS)):
+            self._workers.append(threading.Thread(target=self._work, name="inference", daemon=True))
+            self._workers[-1].start()
+
+    def _work(self) -> None:
+        while True:
+            priority, _, job, future = self._jobs.get()
+            if priority == _STOP:
+                return
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(job())
+                except Exception as error:
+                    future.set_exception(error)
