@@ -49,3 +49,9 @@ class Unavailable(PonderError):
 class DeadlineExceeded(PonderError):
     code = "deadline_exceeded"
     retryable = True
+
+
+def error_with_code(code: str, message: str, *, field: str | None = None) -> PonderError:
+    """Rebuild an error that was sent or stored as its code."""
+    kinds = {kind.code: kind for kind in reversed(PonderError.__subclasses__())}
+    return kinds.get(code, PonderError)(message, field=field)

@@ -1,14 +1,80 @@
 """Settings, from the environment or `.env`. A field's name in capitals is its variable."""
 
 from pathlib import Path
+from typing import Annotated, Literal
+from urllib.parse import urlsplit
 
 import platformdirs
-from pydantic import Field
+from pydantic import AfterValidator, Field, SecretStr, ValidationError, ValidationInfo
 from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from ponder.addresses import Address
+from ponder.errors import InvalidInput
+
+
+def _address(value: str) -> str:
+    return str(Address.parse(value))
+
+
+def _is_url(value: str, *schemes: str) -> bool:
+    try:
+        url = urlsplit(value)
+        return url.scheme in schemes and bool(url.hostname) and url.port != 0
+    except ValueError:
+        return False
+
+
+def _http_url(value: str) -> str:
+    if not _is_url(value, "http", "https"):
+        raise ValueError("it should be a URL such as http://127.0.0.1:8080")
+    return value.rstrip("/")
+
+
+def _nats_urls(value: SecretStr) -> SecretStr:
+    if not all(_is_url(url, "nats", "tls") for url in value.get_secret_value().split(",")):
+        raise ValueError("it should be a URL such as nats://127.0.0.1:4222")
+    return value
+
+
+def _token(value: SecretStr) -> SecretStr:
+    if not fits_a_header(value.get_secret_value()):
+        raise ValueError("it should be printable ASCII, without spaces")
+    return value
+
+
+def _local_model(value: str, info: ValidationInfo) -> str:
+    if value == "local":
+        return str(Settings.model_fields[str(info.field_name)].default)
+    if not value.startswith("local:") or value == "local:":
+        raise ValueError("this version runs only local models. Use local or local:REPO_OR_FOLDER")
+    return value
+
+
+def _local_reasoning(value: str) -> str:
+    if value != "local":
+        raise ValueError("this version reasons only with local models. Use local, or unset it")
+    return value
+
+
+def _embedded_only(_: SecretStr) -> SecretStr:
+    raise ValueError("this version keeps its stores only in PONDER_DATA. Unset it")
+
+
+def fits_a_header(secret: str) -> bool:
+    return bool(secret) and all("!" <= character <= "~" for character in secret)
+
+
+_Address = Annotated[str, AfterValidator(_address)]
+_Path = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+_Model = Annotated[str, AfterValidator(_local_model)]
+_Token = Annotated[SecretStr, AfterValidator(_token)]
+_ExternalStore = Annotated[SecretStr, AfterValidator(_embedded_only)]
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_file=".env", env_ignore_empty=True, extra="ignore")
+    model_config = SettingsConfigDict(
+        env_file=".env", env_ignore_empty=True, extra="ignore", hide_input_in_errors=True
+    )
 
     agentic_max_iterations: int | None = Field(None, ge=1, le=5)
     agentic_timeout_ms: int = Field(8000, ge=1)
@@ -21,8 +87,57 @@ class Settings(BaseSettings):
     enable_replanning: bool = True
     enable_link_hops: bool = True
 
-    ponder_data: Path = Field(default_factory=lambda: platformdirs.user_data_path("ponder"))
-    ponder_model_cache: Path = Field(default_factory=lambda: platformdirs.user_cache_path("ponder"))
-    ponder_embedder: str = "local:sentence-transformers/all-MiniLM-L6-v2"
-    ponder_reranker: str = "local:cross-encoder/ms-marco-MiniLM-L6-v2"
-    ponder_reader: str = "local:deepset/tinyroberta-squad2"
+    ponder_data: _Path = Field(default_factory=lambda: platformdirs.user_data_path("ponder"))
+    ponder_model_cache: _Path = Field(
+        default_factory=lambda: platformdirs.user_cache_path("ponder")
+    )
+    ponder_embedder: _Model = "local:sentence-transformers/all-MiniLM-L6-v2"
+    ponder_reranker: _Model = "local:cross-encoder/ms-marco-MiniLM-L6-v2"
+    ponder_reader: _Model = "local:deepset/tinyroberta-squad2"
+    ponder_llm: Annotated[str, AfterValidator(_local_reasoning)] = "local"
+
+    ponder_api_keys: SecretStr | None = None
+    ponder_api_keys_file: _Path | None = None
+    ponder_service_token: _Token | None = None
+
+    # Where commands find a server, and the key that they send it.
+    ponder_url: Annotated[str, AfterValidator(_http_url)] | None = Field(None, repr=False)
+    ponder_api_key: _Token | None = None
+
+    ponder_gateway_addr: _Address | None = None
+    ponder_orchestration_addr: _Address | None = None
+    ponder_decomposition_addr: _Address | None = None
+    ponder_retrieval_addr: _Address | None = None
+    ponder_evaluation_addr: _Address | None = None
+    nats_url: Annotated[SecretStr, AfterValidator(_nats_urls)] | None = None
+    weaviate_url: _ExternalStore | None = None
+    database_url: _ExternalStore | None = None
+
+    ponder_max_concurrent_runs: int = Field(4, ge=1)
+    ponder_max_queued_runs: int = Field(64, ge=0)
+    ponder_drain_timeout_ms: int = Field(20000, ge=0)
+    ponder_log_level: Literal["debug", "info", "warning", "error"] = "warning"
+
+    def address_of(self, service: str) -> Address | None:
+        value = getattr(self, address_variable(service).lower())
+        return Address.parse(value) if value else None
+
+
+def address_variable(service: str) -> str:
+    return f"PONDER_{service.upper()}_ADDR"
+
+
+def load_settings() -> Settings:
+    """Raises InvalidInput, naming each wrong variable but never its value, which may be secret."""
+    try:
+        return Settings()
+    except ValidationError as error:
+        reasons = {str(fault["loc"][0]).upper(): fault["msg"] for fault in error.errors()}
+        lines = [
+            f"The setting {name} is wrong: "
+            f"{reason.removeprefix('Value error, ').replace('Input should', 'it should')}."
+            for name, reason in reasons.items()
+        ]
+        raise InvalidInput("\n".join(lines), field=next(iter(reasons))) from None
+    except (OSError, UnicodeError):
+        raise InvalidInput("Cannot read .env. Make it a readable UTF-8 text file.") from None

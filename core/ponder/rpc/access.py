@@ -1,0 +1,47 @@
+"""Whom an incoming call is for, and whether they may make it."""
+
+import hmac
+from collections.abc import Mapping
+from typing import Any
+
+from ponder.calls import Call
+from ponder.errors import PermissionDenied, Unauthenticated
+from ponder.keys import Keys, bearer_token
+from ponder.questions import checked_name
+from ponder.rpc import wire
+
+_WRITING_METHODS = ("Ingest", "Delete")
+
+
+class Access:
+    def __init__(self, keys: Keys, service_token: str, *, on_loopback: bool) -> None:
+        self._keys = keys
+        self._token = service_token.encode()
+        self._on_loopback = on_loopback
+
+    def admit(self, method: str, metadata: Mapping[str, Any]) -> Call:
+        call = self._identify(metadata)
+        if call.role == "read" and method.startswith(_WRITING_METHODS):
+            raise PermissionDenied("This API key may only read. Use one with the write role.")
+        return call
+
+    def _identify(self, metadata: Mapping[str, Any]) -> Call:
+        authorization = metadata.get("authorization")
+        if hmac.compare_digest(bearer_token(authorization).encode(errors="replace"), self._token):
+            run_id = metadata.get(wire.RUN_ID, "")
+            return Call(
+                organisation=checked_name(metadata.get(wire.ORGANISATION, ""), wire.ORGANISATION),
+                user=metadata.get(wire.USER, b"").decode(errors="replace"),
+                role=metadata.get(wire.ROLE, "write"),
+                run_id=run_id and checked_name(run_id, wire.RUN_ID),
+            )
+        if wire.ORGANISATION in metadata:
+            raise Unauthenticated(
+                "Only the service token may name an organisation; an API key decides its own. "
+                f"Leave out {wire.ORGANISATION}."
+            )
+        if not self._keys.required and not self._on_loopback:
+            raise Unauthenticated(
+                "Without PONDER_API_KEYS, this service answers only Ponder's own services."
+            )
+        return self._keys.authenticate(authorization)

@@ -1,0 +1,185 @@
+"""Calling the other services."""
+
+import asyncio
+from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import Any, cast
+
+import grpc
+from grpc import StatusCode
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+from opentelemetry.trace import SpanKind
+
+from ponder.addresses import Address
+from ponder.calls import current_call, time_left
+from ponder.errors import DeadlineExceeded, InvalidInput, PonderError, Unavailable, error_with_code
+from ponder.rpc import wire
+from ponder.settings import address_variable
+from ponder.telemetry import mark_failed, trace_headers, tracer
+from ponder.v1.decomposition_pb2_grpc import DecompositionServiceStub
+from ponder.v1.evaluation_pb2_grpc import EvaluationServiceStub
+from ponder.v1.orchestration_pb2_grpc import OrchestrationServiceStub
+from ponder.v1.retrieval_pb2_grpc import RetrievalServiceStub
+
+HEALTH_TIMEOUT_SECONDS = 2
+_OPTIONS = [
+    *wire.MESSAGE_LIMITS,
+    # gRPC's own backoff grows to two minutes, and a peer that is back would stay lost that long.
+    ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.max_reconnect_backoff_ms", 500),
+    ("grpc.keepalive_time_ms", wire.KEEPALIVE_MS),
+    ("grpc.http2.max_pings_without_data", 0),
+    ("grpc.enable_http_proxy", 0),
+    ("grpc.use_local_subchannel_pool", 1),
+]
+
+
+class Peers:
+    """Stubs whose calls are made for `current_call()`, and raise PonderErrors.
+
+    A call takes only its request. Await it, or iterate over it if the reply is a stream.
+    Cancelling the task that does so cancels the call.
+    """
+
+    def __init__(self, addresses: Mapping[str, Address], service_token: str) -> None:
+        self._peers = {
+            name: _Peer(name, addresses.get(name), service_token) for name in wire.SERVICES
+        }
+        channels = cast(Mapping[str, grpc.aio.Channel], self._peers)
+        self.orchestration = OrchestrationServiceStub(channels["orchestration"])
+        self.decomposition = DecompositionServiceStub(channels["decomposition"])
+        self.retrieval = RetrievalServiceStub(channels["retrieval"])
+        self.evaluation = EvaluationServiceStub(channels["evaluation"])
+
+    async def is_serving(self, service: str) -> bool:
+        """Whether it can be reached, has loaded its models and stores, and is not draining."""
+        return await self._peers[service].is_serving()
+
+    async def close(self) -> None:
+        for peer in self._peers.values():
+            await peer.close()
+
+
+class _Peer:
+    """Takes a channel's place under a stub. gRPC's interceptors cannot change an error's type."""
+
+    def __init__(self, service: str, address: Address | None, token: str) -> None:
+        self._service = service
+        self._address = address
+        self._token = token
+        self._channel = (
+            grpc.aio.insecure_channel(f"dns:///{address}", _OPTIONS) if address else None
+        )
+
+    def unary_unary(self, path: str, **codecs: Any) -> Callable[[Any], Any]:
+        async def call(request: Any) -> Any:
+            with self._calling(path) as (channel, options):
+                return await channel.unary_unary(path, **codecs)(request, **options)
+
+        return call
+
+    def unary_stream(self, path: str, **codecs: Any) -> Callable[[Any], Any]:
+        async def call(request: Any) -> AsyncIterator[Any]:
+            with self._calling(path) as (channel, options):
+                replies: Any = channel.unary_stream(path, **codecs)(request, **options)
+                try:
+                    async for reply in replies:
+                        yield reply
+                finally:
+                    replies.cancel()
+
+        return call
+
+    def stream_unary(self, path: str, **codecs: Any) -> Callable[[Any], Any]:
+        async def call(requests: AsyncIterable[Any] | Iterable[Any]) -> Any:
+            with self._calling(path) as (channel, options):
+                stream: Any = channel.stream_unary(path, **codecs)(**options)
+                try:
+                    # Written here, since gRPC would swallow an error that `requests` raises.
+                    # A write fails once the server has answered, and that answer says why.
+                    with suppress(asyncio.InvalidStateError, grpc.aio.AioRpcError):
+                        async for request in _each(requests):
+                            await stream.write(request)
+                        await stream.done_writing()
+                    return await stream
+                finally:
+                    stream.cancel()
+
+        return call
+
+    async def is_serving(self) -> bool:
+        if self._channel is None:
+            return False
+        try:
+            reply = await health_pb2_grpc.HealthStub(self._channel).Check(
+                health_pb2.HealthCheckRequest(), timeout=HEALTH_TIMEOUT_SECONDS
+            )
+        except grpc.aio.AioRpcError:
+            return False
+        return bool(reply.status == health_pb2.HealthCheckResponse.SERVING)
+
+    async def close(self) -> None:
+        if self._channel is not None:
+            await self._channel.close()
+
+    @contextmanager
+    def _calling(self, path: str) -> Iterator[tuple[grpc.aio.Channel, dict[str, Any]]]:
+        if self._channel is None:
+            raise Unavailable(
+                f"The {self._service} service has no address. "
+                f"Set {address_variable(self._service)}."
+            )
+        call, method = current_call(), path.removeprefix("/")
+        # Never made current: a stream's consumer runs between its replies, in the same context.
+        span = tracer.start_span(
+            method, kind=SpanKind.CLIENT, attributes=wire.span_attributes(method)
+        )
+        metadata = (
+            ("authorization", f"Bearer {self._token}"),
+            (wire.ORGANISATION, call.organisation),
+            (wire.USER, call.user.encode()),
+            (wire.ROLE, call.role),
+            (wire.RUN_ID, call.run_id),
+            *trace_headers(span).items(),
+        )
+        try:
+            yield self._channel, {"metadata": metadata, "timeout": time_left()}
+        except grpc.aio.AioRpcError as error:
+            failure = self._explain(error)
+            mark_failed(span, failure)
+            raise failure from error
+        finally:
+            span.end()
+
+    def _explain(self, error: grpc.aio.AioRpcError) -> PonderError:
+        trailers: dict[str, Any] = dict(tuple(error.trailing_metadata() or ()))
+        if code := trailers.get(wire.ERROR_CODE):
+            if error.code() is not StatusCode.UNAUTHENTICATED:
+                field = trailers.get(wire.ERROR_FIELD, b"").decode() or None
+                return error_with_code(code, error.details() or "", field=field)
+            # The caller's own key was fine, so this must not reach them as a 401.
+            return Unavailable(
+                f"The {self._service} service refused this process's service token. "
+                "Give every service the same PONDER_SERVICE_TOKEN."
+            )
+        if error.code() is StatusCode.DEADLINE_EXCEEDED:
+            return DeadlineExceeded(f"The {self._service} service did not reply in time.")
+        if error.code() is StatusCode.RESOURCE_EXHAUSTED:
+            return InvalidInput(
+                f"A message for or from the {self._service} service is over "
+                f"{wire.MAX_MESSAGE_BYTES >> 20} MiB. Split the document."
+            )
+        return Unavailable(
+            f"The {self._service} service at {self._address} is out of reach "
+            f"({error.code().name.lower()}). Start it, or correct "
+            f"{address_variable(self._service)}."
+        )
+
+
+async def _each(items: AsyncIterable[Any] | Iterable[Any]) -> AsyncIterator[Any]:
+    if isinstance(items, AsyncIterable):
+        async for item in items:
+            yield item
+    else:
+        for item in items:
+            yield item

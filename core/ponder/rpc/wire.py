@@ -1,0 +1,34 @@
+"""What both ends of a call agree on."""
+
+from google.protobuf.descriptor import ServiceDescriptor
+
+from ponder.v1 import decomposition_pb2, evaluation_pb2, orchestration_pb2, retrieval_pb2
+
+SERVICES: dict[str, ServiceDescriptor] = {
+    "orchestration": orchestration_pb2.DESCRIPTOR.services_by_name["OrchestrationService"],
+    "decomposition": decomposition_pb2.DESCRIPTOR.services_by_name["DecompositionService"],
+    "retrieval": retrieval_pb2.DESCRIPTOR.services_by_name["RetrievalService"],
+    "evaluation": evaluation_pb2.DESCRIPTOR.services_by_name["EvaluationService"],
+}
+
+# Request metadata that counts only beside the service token. `-bin` values may be any UTF-8.
+ORGANISATION = "ponder-organisation"
+USER = "ponder-user-bin"
+ROLE = "ponder-role"
+RUN_ID = "ponder-run-id"
+
+# Trailing metadata of a PonderError, which tells it from a failure of the transport.
+ERROR_CODE = "ponder-error"
+ERROR_FIELD = "ponder-field-bin"
+
+MAX_MESSAGE_BYTES = 256 * 2**20
+KEEPALIVE_MS = 20_000
+
+MESSAGE_LIMITS = [
+    ("grpc.max_send_message_length", MAX_MESSAGE_BYTES),
+    ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
+]
+
+
+def span_attributes(method: str) -> dict[str, str]:
+    return {"rpc.system.name": "grpc", "rpc.method": method}

@@ -1,0 +1,25 @@
+"""What the hosting process hands to each service."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from ponder.bus import Bus
+from ponder.keys import Keys
+from ponder.models import Models
+from ponder.rpc import Peers
+from ponder.settings import Settings
+
+
+async def _already_warm() -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class Runtime:
+    settings: Settings
+    peers: Peers
+    bus: Bus
+    models: Models
+    keys: Keys
+    # A command puts off loading what only a run needs. This loads it, before a run's clock starts.
+    warm_up: Callable[[], Awaitable[None]] = _already_warm
