@@ -76,12 +76,12 @@ class Settings(BaseSettings):
         env_file=".env", env_ignore_empty=True, extra="ignore", hide_input_in_errors=True
     )
 
-    agentic_max_iterations: int | None = Field(None, ge=1, le=5)
-    agentic_timeout_ms: int = Field(8000, ge=1)
-    answer_timeout_ms: int = Field(30000, ge=1)
-    agentic_confidence_threshold: float = Field(0.75, ge=0, le=1)
-    relevance_threshold: float = Field(0.70, ge=0, le=1)
-    max_subqueries: int = Field(5, ge=1, le=20)
+    agentic_max_iterations: int | None = Field(default=None, ge=1, le=5)
+    agentic_timeout_ms: int = Field(default=8000, ge=1)
+    answer_timeout_ms: int = Field(default=30000, ge=1)
+    agentic_confidence_threshold: float = Field(default=0.75, ge=0, le=1)
+    relevance_threshold: float = Field(default=0.70, ge=0, le=1)
+    max_subqueries: int = Field(default=5, ge=1, le=20)
     subquery_parallel_execution: bool = True
     enable_self_reflection: bool = True
     enable_replanning: bool = True
@@ -101,7 +101,7 @@ class Settings(BaseSettings):
     ponder_service_token: _Token | None = None
 
     # Where commands find a server, and the key that they send it.
-    ponder_url: Annotated[str, AfterValidator(_http_url)] | None = Field(None, repr=False)
+    ponder_url: Annotated[str, AfterValidator(_http_url)] | None = Field(default=None, repr=False)
     ponder_api_key: _Token | None = None
 
     ponder_gateway_addr: _Address | None = None
@@ -113,9 +113,9 @@ class Settings(BaseSettings):
     weaviate_url: _ExternalStore | None = None
     database_url: _ExternalStore | None = None
 
-    ponder_max_concurrent_runs: int = Field(4, ge=1)
-    ponder_max_queued_runs: int = Field(64, ge=0)
-    ponder_drain_timeout_ms: int = Field(20000, ge=0)
+    ponder_max_concurrent_runs: int = Field(default=4, ge=1)
+    ponder_max_queued_runs: int = Field(default=64, ge=0)
+    ponder_drain_timeout_ms: int = Field(default=20000, ge=0)
     ponder_log_level: Literal["debug", "info", "warning", "error"] = "warning"
 
     def address_of(self, service: str) -> Address | None:

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NoReturn
 
 import grpc
 from google.protobuf.descriptor import MethodDescriptor
@@ -123,7 +123,7 @@ class RpcServer:
                 logger.exception("%s failed", name)
                 failure = PonderError(f"The {self._service} service failed. Its log says why.")
             mark_failed(span, failure)
-        await _abort(context, failure)
+        return await _abort(context, failure)
 
     async def _invoke(self, method: MethodDescriptor, request: Any, context: _Context) -> Any:
         handler = getattr(self._servicer, method.name)
@@ -177,7 +177,7 @@ async def _parse_stream(
         raise asyncio.CancelledError from None
 
 
-async def _abort(context: _Context, error: PonderError) -> None:
+async def _abort(context: _Context, error: PonderError) -> NoReturn:
     message = str(error).encode(errors="replace")[:MAX_ERROR_BYTES].decode(errors="ignore")
     field = (error.field or "")[:200].encode(errors="replace")
     trailers = ((wire.ERROR_CODE, error.code), (wire.ERROR_FIELD, field))

@@ -1,0 +1,125 @@
+"""Some or all of Ponder's services, wired together in this process."""
+
+import asyncio
+import contextvars
+import socket
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from importlib import import_module
+
+import uvicorn
+
+from ponder.addresses import Address
+from ponder.bus import open_bus
+from ponder.keys import Keys, service_token
+from ponder.models import Models
+from ponder.rpc import SERVICES, Peers, RpcServer
+from ponder.runtime import Runtime
+from ponder.settings import Settings
+
+GATEWAY = "gateway"
+# Only a run calls these.
+REASONING = ("decomposition", "evaluation")
+
+
+class Host:
+    """Opening one binds its ports; `load` then opens stores and models. Closing it drains."""
+
+    runtime: Runtime
+
+    def __init__(self, settings: Settings, exits: AsyncExitStack) -> None:
+        self.addresses: dict[str, Address] = {}
+        self._settings = settings
+        self._grace_seconds = settings.ponder_drain_timeout_ms / 1000
+        self._exits = exits
+        self._servers: dict[str, RpcServer] = {}
+        self._service_exits: dict[str, AsyncExitStack] = {}
+        self._loading: dict[str, asyncio.Task[None]] = {}
+
+    @classmethod
+    @asynccontextmanager
+    async def open(cls, settings: Settings, plan: Mapping[str, Address]) -> AsyncIterator["Host"]:
+        """Host each service in `plan` at its address. The others are where the settings say."""
+        async with AsyncExitStack() as exits:
+            host = cls(settings, exits)
+            await host._start(plan)
+            yield host
+
+    async def load(self, *services: str) -> None:
+        """Open those of these services that are hosted here, once. Their calls wait for it."""
+        for name in services:
+            if name not in self._servers:
+                continue
+            if name not in self._loading:
+                # Whoever asks first must not lend it their deadline, or take it down with them.
+                self._loading[name] = asyncio.create_task(
+                    self._open_service(name), context=contextvars.Context()
+                )
+            await asyncio.shield(self._loading[name])
+
+    async def _start(self, plan: Mapping[str, Address]) -> None:
+        settings, exits = self._settings, self._exits
+        keys, token = Keys(settings), service_token(settings)
+        if GATEWAY in plan:
+            listener = exits.enter_context(plan[GATEWAY].listen(chosen_by="--port or --host"))
+            self.addresses[GATEWAY] = plan[GATEWAY]._replace(port=listener.getsockname()[1])
+        bus = await exits.enter_async_context(open_bus(settings))
+        models = Models(settings)
+        exits.callback(models.close)
+        peer_exit = await exits.enter_async_context(AsyncExitStack())
+
+        # Exits run backwards: the gateway drains first, then orchestration, then those it calls.
+        for name in reversed(SERVICES):
+            if name in plan:
+                server = RpcServer(name, plan[name], keys=keys, service_token=token, bus=bus)
+                await server.start()
+                self._servers[name], self.addresses[name] = server, server.address
+                self._service_exits[name] = await exits.enter_async_context(AsyncExitStack())
+                exits.push_async_callback(self._stop_service, name)
+
+        known = {name: self.addresses.get(name) or settings.address_of(name) for name in SERVICES}
+        peers = Peers({name: at.from_this_machine() for name, at in known.items() if at}, token)
+        peer_exit.push_async_callback(peers.close)
+        self.runtime = Runtime(settings, peers, bus, models, keys, lambda: self.load(*REASONING))
+        if GATEWAY in plan:
+            await exits.enter_async_context(self._serving_http(listener))
+
+    async def _open_service(self, name: str) -> None:
+        # Imported by name, so that a process pays only for the services that it opens.
+        service = import_module(f"ponder_{name}.service").open_service(self.runtime)
+        await self._servers[name].offer(
+            await self._service_exits[name].enter_async_context(service)
+        )
+
+    async def _stop_service(self, name: str) -> None:
+        if loading := self._loading.get(name):
+            loading.cancel()
+            await asyncio.gather(loading, return_exceptions=True)
+        await self._servers[name].stop(self._grace_seconds)
+
+    @asynccontextmanager
+    async def _serving_http(self, listener: socket.socket) -> AsyncIterator[None]:
+        from ponder_gateway.app import create_app
+
+        config = uvicorn.Config(
+            create_app(self.runtime),
+            log_config=None,
+            access_log=False,  # An events URL carries a token.
+            server_header=False,
+            ws="none",
+            timeout_graceful_shutdown=max(1, round(self._grace_seconds)),
+        )
+        server = _HttpServer(config)
+        serving = asyncio.create_task(server.serve([listener]))
+        try:
+            yield
+        finally:
+            server.should_exit = True
+            await serving
+
+
+class _HttpServer(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Leave signals to the host, which drains its services in order."""
+        yield

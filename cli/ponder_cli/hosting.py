@@ -1,0 +1,190 @@
+"""Decides what this process hosts: everything, one service, or nothing if another already does."""
+
+import asyncio
+import signal
+import sys
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import replace
+
+from ponder.addresses import LOOPBACK, Address
+from ponder.errors import FailedPrecondition, InvalidInput
+from ponder.settings import Settings, address_variable
+from ponder.telemetry import start_logging, start_tracing
+from ponder_cli.ownership import POLL_SECONDS, Holder, Ownership, this_process
+
+GATEWAY = "gateway"
+EVERYTHING = (GATEWAY, "orchestration", "retrieval", "decomposition", "evaluation")
+WITH_STORES = ("orchestration", "retrieval")
+NEEDS = {GATEWAY: ("orchestration", "retrieval"), "orchestration": ("retrieval",)}
+DEFAULT_ADDRESS = Address(LOOPBACK, 8080)
+ANY_PORT = Address(LOOPBACK, 0)
+STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
+
+
+async def serve(
+    settings: Settings, service: str | None, host: str | None, port: int | None
+) -> None:
+    """Serve until SIGTERM or SIGINT, then drain. A second signal ends the process at once.
+
+    `host` and `port`, where given, override the address of `service`, or else of the gateway.
+    """
+    plan = plan_addresses(settings, service, host, port)
+    start_logging(settings.ponder_log_level)
+    start_tracing(f"ponder-{service}" if service else "ponder")
+    serving = asyncio.create_task(_serve(settings, service, plan))
+    loop = asyncio.get_running_loop()
+
+    def stop(*_: object) -> None:
+        for number in STOP_SIGNALS:
+            signal.signal(number, signal.SIG_DFL)
+        loop.call_soon_threadsafe(serving.cancel)
+
+    for number in STOP_SIGNALS:
+        signal.signal(number, stop)
+    await asyncio.wait([serving])
+    if not serving.cancelled():
+        serving.result()
+
+
+def plan_addresses(
+    settings: Settings, service: str | None, host: str | None, port: int | None
+) -> dict[str, Address]:
+    """Where each hosted service listens. Refuses a combination that cannot work."""
+    main = service or GATEWAY
+    plan = {} if service else {name: settings.address_of(name) or ANY_PORT for name in EVERYTHING}
+    configured = settings.address_of(main) or DEFAULT_ADDRESS
+    plan[main] = Address(host or configured.host, configured.port if port is None else port)
+    if service:
+        _check_can_run_alone(settings, service)
+    has_keys = settings.ponder_api_keys or settings.ponder_api_keys_file
+    for name, address in plan.items():
+        # A gRPC service may listen widely for its peers alone, who prove themselves by the token.
+        guarded = has_keys or (name != GATEWAY and settings.ponder_service_token)
+        if not address.is_loopback and not guarded:
+            needed = "PONDER_API_KEYS" + ("" if name == GATEWAY else " or PONDER_SERVICE_TOKEN")
+            raise InvalidInput(
+                f"On {address}, other machines could reach the {name} service, and no key guards "
+                f"it. Set {needed}, or listen on {LOOPBACK}."
+            )
+    return plan
+
+
+def _check_can_run_alone(settings: Settings, service: str) -> None:
+    missing = [address_variable(n) for n in NEEDS.get(service, ()) if not settings.address_of(n)]
+    if settings.nats_url is None:
+        missing.append("NATS_URL")
+    if missing:
+        raise InvalidInput(
+            f"Alone, the {service} service has no way to reach the others. "
+            f"Set {' and '.join(missing)}, or run them all with `ponder serve`."
+        )
+
+
+async def _serve(settings: Settings, service: str | None, plan: Mapping[str, Address]) -> None:
+    from ponder_cli.host import Host
+
+    me = this_process(f"`ponder serve {service}`" if service else "`ponder serve`")
+    ownership = Ownership(settings.ponder_data, set(WITH_STORES) & set(plan))
+    await _claim_for_serving(ownership, me, settings)
+    try:
+        async with Host.open(settings, plan) as host:
+            addresses = {name: _written(name, at) for name, at in host.addresses.items()}
+            ownership.announce(replace(me, address=addresses[service or GATEWAY]))
+            try:
+                await host.load(*EVERYTHING)
+                _print_addresses(addresses, service)
+                await asyncio.Event().wait()
+            finally:
+                ownership.announce(me)
+    finally:
+        ownership.release()
+
+
+async def _claim_for_serving(ownership: Ownership, me: Holder, settings: Settings) -> None:
+    told = False
+    while holder := ownership.claim(me):
+        if not holder.temporary:
+            raise FailedPrecondition(
+                f"{settings.ponder_data} is held by {holder}. "
+                "Use that server, stop it, or set PONDER_DATA to another folder."
+            )
+        if not told:
+            print(f"Waiting for {holder} to finish.", file=sys.stderr)
+            told = True
+        await asyncio.sleep(POLL_SECONDS)
+
+
+def _written(service: str, address: Address) -> str:
+    return f"http://{address.from_this_machine()}" if service == GATEWAY else str(address)
+
+
+def _print_addresses(addresses: Mapping[str, str], service: str | None) -> None:
+    title = f"Ponder's {service} service" if service else "Ponder"
+    print(f"{title} is ready at {addresses[service or GATEWAY]}")
+    if not service:
+        for name in EVERYTHING[1:]:
+            print(f"  {name:<14} gRPC {addresses[name]}")
+    sys.stdout.flush()
+
+
+@asynccontextmanager
+async def reach_gateway(settings: Settings) -> AsyncIterator[str]:
+    """A base URL: PONDER_URL, the process that holds PONDER_DATA, or else this one."""
+    if settings.ponder_url:
+        yield settings.ponder_url
+        return
+    me = this_process("another ponder command", temporary=True)
+    ownership = Ownership(settings.ponder_data, WITH_STORES)
+    while True:
+        with ownership.visiting():
+            holder = ownership.claim(me)
+            if holder is None:
+                break
+            if holder.address:
+                yield _gateway_of(holder, settings)
+                return
+        await asyncio.sleep(POLL_SECONDS)  # The holder is starting or stopping.
+    try:
+        async with _hosting_for_a_command(settings, ownership, me) as url:
+            yield url
+    finally:
+        ownership.release()
+
+
+def _gateway_of(holder: Holder, settings: Settings) -> str:
+    if holder.address and holder.address.startswith("http://"):
+        return holder.address
+    if address := settings.address_of(GATEWAY):
+        return _written(GATEWAY, address)
+    raise FailedPrecondition(
+        f"{settings.ponder_data} is held by {holder}, which is not a gateway. "
+        "Set PONDER_URL to the address of yours."
+    )
+
+
+@asynccontextmanager
+async def _hosting_for_a_command(
+    settings: Settings, ownership: Ownership, me: Holder
+) -> AsyncIterator[str]:
+    from ponder_cli.host import Host
+
+    start_logging(settings.ponder_log_level)
+    start_tracing("ponder")
+    async with Host.open(settings, dict.fromkeys(EVERYTHING, ANY_PORT)) as host:
+        await host.load(*WITH_STORES)
+        url = _written(GATEWAY, host.addresses[GATEWAY])
+        ownership.announce(replace(me, address=url))
+        try:
+            yield url
+        finally:
+            ownership.announce(me)
+            await _outstay_guests(ownership)
+
+
+async def _outstay_guests(ownership: Ownership) -> None:
+    try:
+        await asyncio.wait_for(ownership.guests_gone(), timeout=1)
+    except TimeoutError:
+        print("Done. Waiting for another ponder command that is using this one.", file=sys.stderr)
+        await ownership.guests_gone()

@@ -1,0 +1,1 @@
+"""The life and the record of each run."""

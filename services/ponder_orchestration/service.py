@@ -1,0 +1,139 @@
+"""Orchestration's gRPC handlers."""
+
+import asyncio
+import uuid
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, closing
+
+from google.protobuf.timestamp_pb2 import Timestamp
+
+from ponder.calls import current_call
+from ponder.errors import InvalidInput
+from ponder.questions import check_range, checked_name, checked_question
+from ponder.runtime import Runtime
+from ponder.telemetry import current_trace_id
+from ponder.v1 import orchestration_pb2 as api
+from ponder.v1.events_pb2 import Event
+from ponder.v1.orchestration_pb2_grpc import OrchestrationServiceServicer
+from ponder.v1.retrieval_pb2 import CheckFilterRequest, RetrievalServiceSearchRequest
+from ponder.v1.runs_pb2 import Run
+from ponder.v1.search_pb2 import Question, SearchMode
+from ponder_orchestration.loop import pursue
+from ponder_orchestration.runs.manager import RunManager
+from ponder_orchestration.runs.sqlite import SqliteRunStore
+from ponder_orchestration.runs.store import RunStore
+
+DEFAULT_PAGE = 20
+
+
+@asynccontextmanager
+async def open_service(runtime: Runtime) -> AsyncIterator["Orchestration"]:
+    settings = runtime.settings
+    with closing(SqliteRunStore(settings.ponder_data / "runs.sqlite")) as store:
+        runs = RunManager(store, runtime.bus, settings)
+        await runs.recover()
+        try:
+            yield Orchestration(runtime, store, runs)
+        finally:
+            await runs.drain(settings.ponder_drain_timeout_ms / 1000)
+
+
+class Orchestration(OrchestrationServiceServicer):
+    def __init__(self, runtime: Runtime, store: RunStore, runs: RunManager) -> None:
+        self._runtime = runtime
+        self._store = store
+        self._runs = runs
+
+    async def Search(self, request: api.SearchRequest, _: object) -> api.SearchResponse:
+        question = checked_question(request.question, SearchMode.SEARCH_MODE_STANDARD)
+        if question.mode == SearchMode.SEARCH_MODE_AGENTIC:
+            run = await self._start(question, conversation_id=None)
+            return api.SearchResponse(result=(await self._runs.result(run.search.run_id)).search)
+        found = await self._runtime.peers.retrieval.Search(
+            RetrievalServiceSearchRequest(question=question)
+        )
+        found.result.trace_id = current_trace_id()
+        return api.SearchResponse(result=found.result)
+
+    async def Ask(self, request: api.AskRequest, _: object) -> api.AskResponse:
+        run = await self._ask(request.question)
+        return api.AskResponse(run=await self._runs.result(run.search.run_id))
+
+    async def AskStream(
+        self, request: api.AskStreamRequest, _: object
+    ) -> AsyncIterator[api.AskStreamResponse]:
+        run = await self._ask(request.question)
+        async for event in self._runs.watch(run.search.run_id, after=0):
+            yield api.AskStreamResponse(event=event)
+
+    async def StartRun(self, request: api.StartRunRequest, _: object) -> api.StartRunResponse:
+        return api.StartRunResponse(run=await self._ask(request.question))
+
+    async def WatchRun(
+        self, request: api.WatchRunRequest, _: object
+    ) -> AsyncIterator[api.WatchRunResponse]:
+        async for event in self._runs.watch(request.run_id, _checked_after(request.after)):
+            yield api.WatchRunResponse(event=event)
+
+    async def ListRunEvents(
+        self, request: api.ListRunEventsRequest, _: object
+    ) -> api.ListRunEventsResponse:
+        after = _checked_after(request.after)
+        return await self._store.events(current_call().organisation, request.run_id, after)
+
+    async def GetRun(self, request: api.GetRunRequest, _: object) -> api.GetRunResponse:
+        run = await self._store.get(current_call().organisation, request.run_id)
+        return api.GetRunResponse(run=run)
+
+    async def ListRuns(self, request: api.ListRunsRequest, _: object) -> api.ListRunsResponse:
+        if not request.HasField("limit"):
+            request.limit = DEFAULT_PAGE
+        check_range("limit", request.limit, 1, 100)
+        _check_time("since", request.since)
+        _check_time("until", request.until)
+        page = await self._store.history(current_call().organisation, request)
+        for run in page.runs:
+            del run.search.results[:], run.thinking[:], run.iterations[:]
+        return page
+
+    async def CancelRun(self, request: api.CancelRunRequest, _: object) -> api.CancelRunResponse:
+        return api.CancelRunResponse(run=await self._runs.cancel(request.run_id))
+
+    async def DeleteRun(self, request: api.DeleteRunRequest, _: object) -> api.DeleteRunResponse:
+        await self._runs.delete(request.run_id)
+        return api.DeleteRunResponse()
+
+    async def _ask(self, asked: Question) -> Run:
+        question = checked_question(asked, SearchMode.SEARCH_MODE_AGENTIC)
+        conversation_id = question.conversation_id or uuid.uuid4().hex
+        return await self._start(question, checked_name(conversation_id, "conversationId"))
+
+    async def _start(self, question: Question, conversation_id: str | None) -> Run:
+        """Start a run. One that belongs to no conversation is a search, and writes no answer."""
+
+        async def work(run: Run, emit: Callable[[Event], None], cancelled: asyncio.Event) -> None:
+            await pursue(
+                question,
+                run,
+                runtime=self._runtime,
+                emit=emit,
+                cancelled=cancelled,
+                write_answer=conversation_id is not None,
+            )
+
+        await self._runtime.peers.retrieval.CheckFilter(CheckFilterRequest(filter=question.filter))
+        await self._runtime.warm_up()
+        return await self._runs.start(question, work, conversation_id)
+
+
+def _checked_after(after: int) -> int:
+    if after < 0:
+        raise InvalidInput("after must be 0, or the number of an event.", field="after")
+    return after
+
+
+def _check_time(field: str, time: Timestamp) -> None:
+    try:
+        time.ToDatetime()
+    except (ValueError, OverflowError):
+        raise InvalidInput(f"{field} is not a time in the years 1-9999.", field=field) from None
