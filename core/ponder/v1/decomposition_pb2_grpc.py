@@ -3,6 +3,7 @@
 import grpc
 import warnings
 
+from ponder.v1 import decomposition_pb2 as ponder_dot_v1_dot_decomposition__pb2
 
 GRPC_GENERATED_VERSION = '1.86.0'
 GRPC_VERSION = grpc.__version__
@@ -25,7 +26,8 @@ if _version_not_supported:
 
 
 class DecompositionServiceStub:
-    """Missing associated documentation comment in .proto file."""
+    """Decides what to ask. Text in, text out: it reads no store.
+    """
 
     def __init__(self, channel):
         """Constructor.
@@ -33,14 +35,66 @@ class DecompositionServiceStub:
         Args:
             channel: A grpc.Channel.
         """
+        self.Decompose = channel.unary_unary(
+                '/ponder.v1.DecompositionService/Decompose',
+                request_serializer=ponder_dot_v1_dot_decomposition__pb2.DecomposeRequest.SerializeToString,
+                response_deserializer=ponder_dot_v1_dot_decomposition__pb2.DecomposeResponse.FromString,
+                _registered_method=True)
+        self.Fill = channel.unary_unary(
+                '/ponder.v1.DecompositionService/Fill',
+                request_serializer=ponder_dot_v1_dot_decomposition__pb2.FillRequest.SerializeToString,
+                response_deserializer=ponder_dot_v1_dot_decomposition__pb2.FillResponse.FromString,
+                _registered_method=True)
+        self.Replan = channel.unary_unary(
+                '/ponder.v1.DecompositionService/Replan',
+                request_serializer=ponder_dot_v1_dot_decomposition__pb2.ReplanRequest.SerializeToString,
+                response_deserializer=ponder_dot_v1_dot_decomposition__pb2.ReplanResponse.FromString,
+                _registered_method=True)
 
 
 class DecompositionServiceServicer:
-    """Missing associated documentation comment in .proto file."""
+    """Decides what to ask. Text in, text out: it reads no store.
+    """
+
+    def Decompose(self, request, context):
+        """Classifies a question and splits it into sub-queries.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Fill(self, request, context):
+        """Rewrites dependent sub-queries with what their dependencies found.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Replan(self, request, context):
+        """Says why sub-queries fell short, and chooses to relax, rewrite or pivot.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
 
 
 def add_DecompositionServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
+            'Decompose': grpc.unary_unary_rpc_method_handler(
+                    servicer.Decompose,
+                    request_deserializer=ponder_dot_v1_dot_decomposition__pb2.DecomposeRequest.FromString,
+                    response_serializer=ponder_dot_v1_dot_decomposition__pb2.DecomposeResponse.SerializeToString,
+            ),
+            'Fill': grpc.unary_unary_rpc_method_handler(
+                    servicer.Fill,
+                    request_deserializer=ponder_dot_v1_dot_decomposition__pb2.FillRequest.FromString,
+                    response_serializer=ponder_dot_v1_dot_decomposition__pb2.FillResponse.SerializeToString,
+            ),
+            'Replan': grpc.unary_unary_rpc_method_handler(
+                    servicer.Replan,
+                    request_deserializer=ponder_dot_v1_dot_decomposition__pb2.ReplanRequest.FromString,
+                    response_serializer=ponder_dot_v1_dot_decomposition__pb2.ReplanResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'ponder.v1.DecompositionService', rpc_method_handlers)
@@ -50,4 +104,86 @@ def add_DecompositionServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class DecompositionService:
-    """Missing associated documentation comment in .proto file."""
+    """Decides what to ask. Text in, text out: it reads no store.
+    """
+
+    @staticmethod
+    def Decompose(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ponder.v1.DecompositionService/Decompose',
+            ponder_dot_v1_dot_decomposition__pb2.DecomposeRequest.SerializeToString,
+            ponder_dot_v1_dot_decomposition__pb2.DecomposeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Fill(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ponder.v1.DecompositionService/Fill',
+            ponder_dot_v1_dot_decomposition__pb2.FillRequest.SerializeToString,
+            ponder_dot_v1_dot_decomposition__pb2.FillResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Replan(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ponder.v1.DecompositionService/Replan',
+            ponder_dot_v1_dot_decomposition__pb2.ReplanRequest.SerializeToString,
+            ponder_dot_v1_dot_decomposition__pb2.ReplanResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)

@@ -5,6 +5,7 @@ isort:skip_file
 
 from collections import abc as _abc
 from grpc import aio as _aio
+from ponder.v1 import decomposition_pb2 as _decomposition_pb2
 import abc as _abc_1
 
 
@@ -12,9 +13,41 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class DecompositionServiceStub:
+    """Decides what to ask. Text in, text out: it reads no store."""
+
     def __init__(self, channel: _aio.Channel) -> None: ...
+    Decompose: _aio.UnaryUnaryMultiCallable[_decomposition_pb2.DecomposeRequest, _decomposition_pb2.DecomposeResponse]
+    """Classifies a question and splits it into sub-queries."""
+    Fill: _aio.UnaryUnaryMultiCallable[_decomposition_pb2.FillRequest, _decomposition_pb2.FillResponse]
+    """Rewrites dependent sub-queries with what their dependencies found."""
+    Replan: _aio.UnaryUnaryMultiCallable[_decomposition_pb2.ReplanRequest, _decomposition_pb2.ReplanResponse]
+    """Says why sub-queries fell short, and chooses to relax, rewrite or pivot."""
 
 class DecompositionServiceServicer(metaclass=_abc_1.ABCMeta):
-    ...
+    """Decides what to ask. Text in, text out: it reads no store."""
+
+    @_abc_1.abstractmethod
+    def Decompose(
+        self,
+        request: _decomposition_pb2.DecomposeRequest,
+        context: _aio.ServicerContext[_decomposition_pb2.DecomposeRequest, _abc.Awaitable[_decomposition_pb2.DecomposeResponse]],
+    ) -> _abc.Awaitable[_decomposition_pb2.DecomposeResponse]:
+        """Classifies a question and splits it into sub-queries."""
+
+    @_abc_1.abstractmethod
+    def Fill(
+        self,
+        request: _decomposition_pb2.FillRequest,
+        context: _aio.ServicerContext[_decomposition_pb2.FillRequest, _abc.Awaitable[_decomposition_pb2.FillResponse]],
+    ) -> _abc.Awaitable[_decomposition_pb2.FillResponse]:
+        """Rewrites dependent sub-queries with what their dependencies found."""
+
+    @_abc_1.abstractmethod
+    def Replan(
+        self,
+        request: _decomposition_pb2.ReplanRequest,
+        context: _aio.ServicerContext[_decomposition_pb2.ReplanRequest, _abc.Awaitable[_decomposition_pb2.ReplanResponse]],
+    ) -> _abc.Awaitable[_decomposition_pb2.ReplanResponse]:
+        """Says why sub-queries fell short, and chooses to relax, rewrite or pivot."""
 
 def add_DecompositionServiceServicer_to_server(servicer: DecompositionServiceServicer, server: _aio.Server) -> None: ...

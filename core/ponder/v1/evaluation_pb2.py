@@ -22,15 +22,35 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from ponder.v1 import answer_pb2 as ponder_dot_v1_dot_answer__pb2
+from ponder.v1 import evidence_pb2 as ponder_dot_v1_dot_evidence__pb2
+from ponder.v1 import plan_pb2 as ponder_dot_v1_dot_plan__pb2
+from ponder.v1 import search_pb2 as ponder_dot_v1_dot_search__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aponder/v1/evaluation.proto\x12\tponder.v12\x13\n\x11\x45valuationServiceb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aponder/v1/evaluation.proto\x12\tponder.v1\x1a\x16ponder/v1/answer.proto\x1a\x18ponder/v1/evidence.proto\x1a\x14ponder/v1/plan.proto\x1a\x16ponder/v1/search.proto\"J\n\x0cJudgeRequest\x12#\n\x07\x64ossier\x18\x01 \x01(\x0b\x32\x12.ponder.v1.Dossier\x12\x15\n\rsub_query_ids\x18\x02 \x03(\t\"\xa6\x01\n\rJudgeResponse\x12\'\n\tjudgement\x18\x01 \x01(\x0b\x32\x14.ponder.v1.Judgement\x12$\n\x08readings\x18\x02 \x03(\x0b\x32\x12.ponder.v1.Reading\x12%\n\x08thinking\x18\x03 \x03(\x0b\x32\x13.ponder.v1.Thinking\x12\x1f\n\x05usage\x18\x04 \x01(\x0b\x32\x10.ponder.v1.Usage\"_\n\x0f\x43oncludeRequest\x12#\n\x07\x64ossier\x18\x01 \x01(\x0b\x32\x12.ponder.v1.Dossier\x12\'\n\tjudgement\x18\x02 \x01(\x0b\x32\x14.ponder.v1.Judgement\"\x85\x01\n\x10\x43oncludeResponse\x12)\n\nconclusion\x18\x01 \x01(\x0b\x32\x15.ponder.v1.Conclusion\x12%\n\x08thinking\x18\x02 \x03(\x0b\x32\x13.ponder.v1.Thinking\x12\x1f\n\x05usage\x18\x03 \x01(\x0b\x32\x10.ponder.v1.Usage\"\x90\x01\n\nConclusion\x12#\n\x07verdict\x18\x01 \x01(\x0e\x32\x12.ponder.v1.Verdict\x12\x19\n\x0cshort_answer\x18\x02 \x01(\tH\x00\x88\x01\x01\x12 \n\x06proofs\x18\x03 \x03(\x0b\x32\x10.ponder.v1.Proof\x12\x0f\n\x07missing\x18\x04 \x03(\tB\x0f\n\r_short_answer\"M\n\x05Proof\x12\x14\n\x0csub_query_id\x18\x01 \x01(\t\x12\x12\n\npassage_id\x18\x02 \x01(\t\x12\r\n\x05start\x18\x03 \x01(\x05\x12\x0b\n\x03\x65nd\x18\x04 \x01(\x05\"2\n\rVerifyRequest\x12!\n\x06\x61nswer\x18\x01 \x01(\x0b\x32\x11.ponder.v1.Answer\"Z\n\x0eVerifyResponse\x12!\n\x06\x61nswer\x18\x01 \x01(\x0b\x32\x11.ponder.v1.Answer\x12%\n\x08thinking\x18\x02 \x03(\x0b\x32\x13.ponder.v1.Thinking2\xd3\x01\n\x11\x45valuationService\x12:\n\x05Judge\x12\x17.ponder.v1.JudgeRequest\x1a\x18.ponder.v1.JudgeResponse\x12\x43\n\x08\x43onclude\x12\x1a.ponder.v1.ConcludeRequest\x1a\x1b.ponder.v1.ConcludeResponse\x12=\n\x06Verify\x12\x18.ponder.v1.VerifyRequest\x1a\x19.ponder.v1.VerifyResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'ponder.v1.evaluation_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_EVALUATIONSERVICE']._serialized_start=41
-  _globals['_EVALUATIONSERVICE']._serialized_end=60
+  _globals['_JUDGEREQUEST']._serialized_start=137
+  _globals['_JUDGEREQUEST']._serialized_end=211
+  _globals['_JUDGERESPONSE']._serialized_start=214
+  _globals['_JUDGERESPONSE']._serialized_end=380
+  _globals['_CONCLUDEREQUEST']._serialized_start=382
+  _globals['_CONCLUDEREQUEST']._serialized_end=477
+  _globals['_CONCLUDERESPONSE']._serialized_start=480
+  _globals['_CONCLUDERESPONSE']._serialized_end=613
+  _globals['_CONCLUSION']._serialized_start=616
+  _globals['_CONCLUSION']._serialized_end=760
+  _globals['_PROOF']._serialized_start=762
+  _globals['_PROOF']._serialized_end=839
+  _globals['_VERIFYREQUEST']._serialized_start=841
+  _globals['_VERIFYREQUEST']._serialized_end=891
+  _globals['_VERIFYRESPONSE']._serialized_start=893
+  _globals['_VERIFYRESPONSE']._serialized_end=983
+  _globals['_EVALUATIONSERVICE']._serialized_start=986
+  _globals['_EVALUATIONSERVICE']._serialized_end=1197
 # @@protoc_insertion_point(module_scope)

@@ -3,6 +3,247 @@
 isort:skip_file
 """
 
+from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from google.protobuf.internal import containers as _containers
+from ponder.v1 import answer_pb2 as _answer_pb2
+from ponder.v1 import evidence_pb2 as _evidence_pb2
+from ponder.v1 import plan_pb2 as _plan_pb2
+from ponder.v1 import search_pb2 as _search_pb2
+import builtins as _builtins
+import sys
+import typing as _typing
+
+if sys.version_info >= (3, 11):
+    from typing import TypeAlias as _TypeAlias, Never as _Never
+else:
+    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
 DESCRIPTOR: _descriptor.FileDescriptor
+
+@_typing.final
+class JudgeRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DOSSIER_FIELD_NUMBER: _builtins.int
+    SUB_QUERY_IDS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def dossier(self) -> _evidence_pb2.Dossier: ...
+    @_builtins.property
+    def sub_query_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The sub-queries that this round searched, which the thinking reports on."""
+
+    def __init__(
+        self,
+        *,
+        dossier: _evidence_pb2.Dossier | None = ...,
+        sub_query_ids: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["dossier", b"dossier"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["dossier", b"dossier", "sub_query_ids", b"sub_query_ids"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___JudgeRequest: _TypeAlias = JudgeRequest  # noqa: Y015
+
+@_typing.final
+class JudgeResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    JUDGEMENT_FIELD_NUMBER: _builtins.int
+    READINGS_FIELD_NUMBER: _builtins.int
+    THINKING_FIELD_NUMBER: _builtins.int
+    USAGE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def judgement(self) -> _evidence_pb2.Judgement: ...
+    @_builtins.property
+    def readings(self) -> _containers.RepeatedCompositeFieldContainer[_evidence_pb2.Reading]:
+        """The new ones, for the dossier."""
+
+    @_builtins.property
+    def thinking(self) -> _containers.RepeatedCompositeFieldContainer[_plan_pb2.Thinking]: ...
+    @_builtins.property
+    def usage(self) -> _search_pb2.Usage: ...
+    def __init__(
+        self,
+        *,
+        judgement: _evidence_pb2.Judgement | None = ...,
+        readings: _abc.Iterable[_evidence_pb2.Reading] | None = ...,
+        thinking: _abc.Iterable[_plan_pb2.Thinking] | None = ...,
+        usage: _search_pb2.Usage | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["judgement", b"judgement", "usage", b"usage"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["judgement", b"judgement", "readings", b"readings", "thinking", b"thinking", "usage", b"usage"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___JudgeResponse: _TypeAlias = JudgeResponse  # noqa: Y015
+
+@_typing.final
+class ConcludeRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DOSSIER_FIELD_NUMBER: _builtins.int
+    JUDGEMENT_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def dossier(self) -> _evidence_pb2.Dossier: ...
+    @_builtins.property
+    def judgement(self) -> _evidence_pb2.Judgement: ...
+    def __init__(
+        self,
+        *,
+        dossier: _evidence_pb2.Dossier | None = ...,
+        judgement: _evidence_pb2.Judgement | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["dossier", b"dossier", "judgement", b"judgement"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["dossier", b"dossier", "judgement", b"judgement"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ConcludeRequest: _TypeAlias = ConcludeRequest  # noqa: Y015
+
+@_typing.final
+class ConcludeResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CONCLUSION_FIELD_NUMBER: _builtins.int
+    THINKING_FIELD_NUMBER: _builtins.int
+    USAGE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def conclusion(self) -> Global___Conclusion: ...
+    @_builtins.property
+    def thinking(self) -> _containers.RepeatedCompositeFieldContainer[_plan_pb2.Thinking]: ...
+    @_builtins.property
+    def usage(self) -> _search_pb2.Usage: ...
+    def __init__(
+        self,
+        *,
+        conclusion: Global___Conclusion | None = ...,
+        thinking: _abc.Iterable[_plan_pb2.Thinking] | None = ...,
+        usage: _search_pb2.Usage | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["conclusion", b"conclusion", "usage", b"usage"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["conclusion", b"conclusion", "thinking", b"thinking", "usage", b"usage"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ConcludeResponse: _TypeAlias = ConcludeResponse  # noqa: Y015
+
+@_typing.final
+class Conclusion(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VERDICT_FIELD_NUMBER: _builtins.int
+    SHORT_ANSWER_FIELD_NUMBER: _builtins.int
+    PROOFS_FIELD_NUMBER: _builtins.int
+    MISSING_FIELD_NUMBER: _builtins.int
+    verdict: _answer_pb2.Verdict.ValueType
+    short_answer: _builtins.str
+    @_builtins.property
+    def proofs(self) -> _containers.RepeatedCompositeFieldContainer[Global___Proof]:
+        """The words to quote, in the order in which they build the answer."""
+
+    @_builtins.property
+    def missing(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What was not found."""
+
+    def __init__(
+        self,
+        *,
+        verdict: _answer_pb2.Verdict.ValueType = ...,
+        short_answer: _builtins.str | None = ...,
+        proofs: _abc.Iterable[Global___Proof] | None = ...,
+        missing: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_short_answer", b"_short_answer", "short_answer", b"short_answer"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_short_answer", b"_short_answer", "missing", b"missing", "proofs", b"proofs", "short_answer", b"short_answer", "verdict", b"verdict"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__short_answer: _TypeAlias = _typing.Literal["short_answer"]  # noqa: Y015
+    _WhichOneofArgType__short_answer: _TypeAlias = _typing.Literal["_short_answer", b"_short_answer"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__short_answer) -> _WhichOneofReturnType__short_answer | None: ...
+
+Global___Conclusion: _TypeAlias = Conclusion  # noqa: Y015
+
+@_typing.final
+class Proof(_message.Message):
+    """Words of one passage that bear on one sub-query."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SUB_QUERY_ID_FIELD_NUMBER: _builtins.int
+    PASSAGE_ID_FIELD_NUMBER: _builtins.int
+    START_FIELD_NUMBER: _builtins.int
+    END_FIELD_NUMBER: _builtins.int
+    sub_query_id: _builtins.str
+    """Empty for the question as a whole."""
+    passage_id: _builtins.str
+    start: _builtins.int
+    """Offsets in the passage's text."""
+    end: _builtins.int
+    def __init__(
+        self,
+        *,
+        sub_query_id: _builtins.str = ...,
+        passage_id: _builtins.str = ...,
+        start: _builtins.int = ...,
+        end: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["end", b"end", "passage_id", b"passage_id", "start", b"start", "sub_query_id", b"sub_query_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Proof: _TypeAlias = Proof  # noqa: Y015
+
+@_typing.final
+class VerifyRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ANSWER_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def answer(self) -> _answer_pb2.Answer: ...
+    def __init__(
+        self,
+        *,
+        answer: _answer_pb2.Answer | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___VerifyRequest: _TypeAlias = VerifyRequest  # noqa: Y015
+
+@_typing.final
+class VerifyResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ANSWER_FIELD_NUMBER: _builtins.int
+    THINKING_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def answer(self) -> _answer_pb2.Answer:
+        """With `supported` and `quality` filled in."""
+
+    @_builtins.property
+    def thinking(self) -> _containers.RepeatedCompositeFieldContainer[_plan_pb2.Thinking]: ...
+    def __init__(
+        self,
+        *,
+        answer: _answer_pb2.Answer | None = ...,
+        thinking: _abc.Iterable[_plan_pb2.Thinking] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "thinking", b"thinking"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___VerifyResponse: _TypeAlias = VerifyResponse  # noqa: Y015

@@ -3,6 +3,7 @@
 import grpc
 import warnings
 
+from ponder.v1 import evaluation_pb2 as ponder_dot_v1_dot_evaluation__pb2
 
 GRPC_GENERATED_VERSION = '1.86.0'
 GRPC_VERSION = grpc.__version__
@@ -25,7 +26,8 @@ if _version_not_supported:
 
 
 class EvaluationServiceStub:
-    """Missing associated documentation comment in .proto file."""
+    """Judges passages, sub-queries and answers.
+    """
 
     def __init__(self, channel):
         """Constructor.
@@ -33,14 +35,66 @@ class EvaluationServiceStub:
         Args:
             channel: A grpc.Channel.
         """
+        self.Judge = channel.unary_unary(
+                '/ponder.v1.EvaluationService/Judge',
+                request_serializer=ponder_dot_v1_dot_evaluation__pb2.JudgeRequest.SerializeToString,
+                response_deserializer=ponder_dot_v1_dot_evaluation__pb2.JudgeResponse.FromString,
+                _registered_method=True)
+        self.Conclude = channel.unary_unary(
+                '/ponder.v1.EvaluationService/Conclude',
+                request_serializer=ponder_dot_v1_dot_evaluation__pb2.ConcludeRequest.SerializeToString,
+                response_deserializer=ponder_dot_v1_dot_evaluation__pb2.ConcludeResponse.FromString,
+                _registered_method=True)
+        self.Verify = channel.unary_unary(
+                '/ponder.v1.EvaluationService/Verify',
+                request_serializer=ponder_dot_v1_dot_evaluation__pb2.VerifyRequest.SerializeToString,
+                response_deserializer=ponder_dot_v1_dot_evaluation__pb2.VerifyResponse.FromString,
+                _registered_method=True)
 
 
 class EvaluationServiceServicer:
-    """Missing associated documentation comment in .proto file."""
+    """Judges passages, sub-queries and answers.
+    """
+
+    def Judge(self, request, context):
+        """Reads what is new in a dossier, and judges all of it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Conclude(self, request, context):
+        """Decides what the judged evidence says about the question as a whole.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Verify(self, request, context):
+        """Checks each section of an answer against what it cites.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
 
 
 def add_EvaluationServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
+            'Judge': grpc.unary_unary_rpc_method_handler(
+                    servicer.Judge,
+                    request_deserializer=ponder_dot_v1_dot_evaluation__pb2.JudgeRequest.FromString,
+                    response_serializer=ponder_dot_v1_dot_evaluation__pb2.JudgeResponse.SerializeToString,
+            ),
+            'Conclude': grpc.unary_unary_rpc_method_handler(
+                    servicer.Conclude,
+                    request_deserializer=ponder_dot_v1_dot_evaluation__pb2.ConcludeRequest.FromString,
+                    response_serializer=ponder_dot_v1_dot_evaluation__pb2.ConcludeResponse.SerializeToString,
+            ),
+            'Verify': grpc.unary_unary_rpc_method_handler(
+                    servicer.Verify,
+                    request_deserializer=ponder_dot_v1_dot_evaluation__pb2.VerifyRequest.FromString,
+                    response_serializer=ponder_dot_v1_dot_evaluation__pb2.VerifyResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'ponder.v1.EvaluationService', rpc_method_handlers)
@@ -50,4 +104,86 @@ def add_EvaluationServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class EvaluationService:
-    """Missing associated documentation comment in .proto file."""
+    """Judges passages, sub-queries and answers.
+    """
+
+    @staticmethod
+    def Judge(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ponder.v1.EvaluationService/Judge',
+            ponder_dot_v1_dot_evaluation__pb2.JudgeRequest.SerializeToString,
+            ponder_dot_v1_dot_evaluation__pb2.JudgeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Conclude(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ponder.v1.EvaluationService/Conclude',
+            ponder_dot_v1_dot_evaluation__pb2.ConcludeRequest.SerializeToString,
+            ponder_dot_v1_dot_evaluation__pb2.ConcludeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Verify(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ponder.v1.EvaluationService/Verify',
+            ponder_dot_v1_dot_evaluation__pb2.VerifyRequest.SerializeToString,
+            ponder_dot_v1_dot_evaluation__pb2.VerifyResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)

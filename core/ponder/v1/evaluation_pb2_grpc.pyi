@@ -5,6 +5,7 @@ isort:skip_file
 
 from collections import abc as _abc
 from grpc import aio as _aio
+from ponder.v1 import evaluation_pb2 as _evaluation_pb2
 import abc as _abc_1
 
 
@@ -12,9 +13,41 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class EvaluationServiceStub:
+    """Judges passages, sub-queries and answers."""
+
     def __init__(self, channel: _aio.Channel) -> None: ...
+    Judge: _aio.UnaryUnaryMultiCallable[_evaluation_pb2.JudgeRequest, _evaluation_pb2.JudgeResponse]
+    """Reads what is new in a dossier, and judges all of it."""
+    Conclude: _aio.UnaryUnaryMultiCallable[_evaluation_pb2.ConcludeRequest, _evaluation_pb2.ConcludeResponse]
+    """Decides what the judged evidence says about the question as a whole."""
+    Verify: _aio.UnaryUnaryMultiCallable[_evaluation_pb2.VerifyRequest, _evaluation_pb2.VerifyResponse]
+    """Checks each section of an answer against what it cites."""
 
 class EvaluationServiceServicer(metaclass=_abc_1.ABCMeta):
-    ...
+    """Judges passages, sub-queries and answers."""
+
+    @_abc_1.abstractmethod
+    def Judge(
+        self,
+        request: _evaluation_pb2.JudgeRequest,
+        context: _aio.ServicerContext[_evaluation_pb2.JudgeRequest, _abc.Awaitable[_evaluation_pb2.JudgeResponse]],
+    ) -> _abc.Awaitable[_evaluation_pb2.JudgeResponse]:
+        """Reads what is new in a dossier, and judges all of it."""
+
+    @_abc_1.abstractmethod
+    def Conclude(
+        self,
+        request: _evaluation_pb2.ConcludeRequest,
+        context: _aio.ServicerContext[_evaluation_pb2.ConcludeRequest, _abc.Awaitable[_evaluation_pb2.ConcludeResponse]],
+    ) -> _abc.Awaitable[_evaluation_pb2.ConcludeResponse]:
+        """Decides what the judged evidence says about the question as a whole."""
+
+    @_abc_1.abstractmethod
+    def Verify(
+        self,
+        request: _evaluation_pb2.VerifyRequest,
+        context: _aio.ServicerContext[_evaluation_pb2.VerifyRequest, _abc.Awaitable[_evaluation_pb2.VerifyResponse]],
+    ) -> _abc.Awaitable[_evaluation_pb2.VerifyResponse]:
+        """Checks each section of an answer against what it cites."""
 
 def add_EvaluationServiceServicer_to_server(servicer: EvaluationServiceServicer, server: _aio.Server) -> None: ...

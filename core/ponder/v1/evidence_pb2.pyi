@@ -3,8 +3,15 @@
 isort:skip_file
 """
 
+from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from ponder.v1 import documents_pb2 as _documents_pb2
+from ponder.v1 import json_pb2 as _json_pb2
+from ponder.v1 import plan_pb2 as _plan_pb2
+from ponder.v1 import search_pb2 as _search_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -16,16 +23,76 @@ else:
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class _LinkKind:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _LinkKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_LinkKind.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    LINK_KIND_UNSPECIFIED: _LinkKind.ValueType  # 0
+    LINK_KIND_ABOUT: _LinkKind.ValueType  # 1
+    """The anchor names what the passage is about."""
+    LINK_KIND_BACK: _LinkKind.ValueType  # 2
+    """The passage names what the anchor is about."""
+    LINK_KIND_SHARED: _LinkKind.ValueType  # 3
+    """Both use the same name, identifier or rare term."""
+
+class LinkKind(_LinkKind, metaclass=_LinkKindEnumTypeWrapper): ...
+
+LINK_KIND_UNSPECIFIED: LinkKind.ValueType  # 0
+LINK_KIND_ABOUT: LinkKind.ValueType  # 1
+"""The anchor names what the passage is about."""
+LINK_KIND_BACK: LinkKind.ValueType  # 2
+"""The passage names what the anchor is about."""
+LINK_KIND_SHARED: LinkKind.ValueType  # 3
+"""Both use the same name, identifier or rare term."""
+Global___LinkKind: _TypeAlias = LinkKind  # noqa: Y015
+
 @_typing.final
 class Probe(_message.Message):
+    """One search that the loop asks for."""
+
     DESCRIPTOR: _descriptor.Descriptor
+
+    SUB_QUERY_ID_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    MODE_FIELD_NUMBER: _builtins.int
+    STRATEGY_FIELD_NUMBER: _builtins.int
+    POOL_FIELD_NUMBER: _builtins.int
+    FLOOR_FIELD_NUMBER: _builtins.int
+    ANCHOR_ID_FIELD_NUMBER: _builtins.int
+    COLLECTIONS_FIELD_NUMBER: _builtins.int
+    sub_query_id: _builtins.str
+    """Empty for the question as a whole."""
+    text: _builtins.str
+    """For a hop, retrieval fills in the part of the question that the anchor leaves open."""
+    mode: _search_pb2.SearchMode.ValueType
+    strategy: _plan_pb2.Strategy.ValueType
+    pool: _builtins.int
+    """How many new candidates to score."""
+    floor: _builtins.float
+    """The least cosine similarity at which a vector match is a candidate."""
+    anchor_id: _builtins.str
+    """The passage that a hop starts from."""
+    @_builtins.property
+    def collections(self) -> _json_pb2.StringList:
+        """Some of the caller's collections. Absent: the likeliest, which retrieval fills in."""
 
     def __init__(
         self,
+        *,
+        sub_query_id: _builtins.str = ...,
+        text: _builtins.str = ...,
+        mode: _search_pb2.SearchMode.ValueType = ...,
+        strategy: _plan_pb2.Strategy.ValueType = ...,
+        pool: _builtins.int = ...,
+        floor: _builtins.float = ...,
+        anchor_id: _builtins.str = ...,
+        collections: _json_pb2.StringList | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["collections", b"collections"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["anchor_id", b"anchor_id", "collections", b"collections", "floor", b"floor", "mode", b"mode", "pool", b"pool", "strategy", b"strategy", "sub_query_id", b"sub_query_id", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -33,15 +100,355 @@ Global___Probe: _TypeAlias = Probe  # noqa: Y015
 
 @_typing.final
 class Search(_message.Message):
+    """A probe and what it found."""
+
     DESCRIPTOR: _descriptor.Descriptor
+
+    PROBE_FIELD_NUMBER: _builtins.int
+    HITS_FIELD_NUMBER: _builtins.int
+    OTHER_COLLECTIONS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def probe(self) -> Global___Probe: ...
+    @_builtins.property
+    def hits(self) -> _containers.RepeatedCompositeFieldContainer[Global___Hit]: ...
+    @_builtins.property
+    def other_collections(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The caller's collections that it left out."""
 
     def __init__(
         self,
+        *,
+        probe: Global___Probe | None = ...,
+        hits: _abc.Iterable[Global___Hit] | None = ...,
+        other_collections: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["probe", b"probe"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["hits", b"hits", "other_collections", b"other_collections", "probe", b"probe"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Search: _TypeAlias = Search  # noqa: Y015
+
+@_typing.final
+class Hit(_message.Message):
+    """A passage as one search saw it. None of these signals is calibrated."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PASSAGE_ID_FIELD_NUMBER: _builtins.int
+    RELEVANCE_FIELD_NUMBER: _builtins.int
+    SIMILARITY_FIELD_NUMBER: _builtins.int
+    KEYWORD_FIELD_NUMBER: _builtins.int
+    NAMED_FIELD_NUMBER: _builtins.int
+    LINK_FIELD_NUMBER: _builtins.int
+    passage_id: _builtins.str
+    relevance: _builtins.float
+    """The cross-encoder's logit for the probe's text."""
+    similarity: _builtins.float
+    """Cosine similarity to the probe's text."""
+    keyword: _builtins.float
+    """Its BM25 score as a share of the best one."""
+    named: _builtins.float
+    """How surely the probe's text names what the passage is about, 0-1."""
+    @_builtins.property
+    def link(self) -> Global___Link:
+        """For a hop, how it was reached."""
+
+    def __init__(
+        self,
+        *,
+        passage_id: _builtins.str = ...,
+        relevance: _builtins.float | None = ...,
+        similarity: _builtins.float = ...,
+        keyword: _builtins.float = ...,
+        named: _builtins.float = ...,
+        link: Global___Link | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_relevance", b"_relevance", "link", b"link", "relevance", b"relevance"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_relevance", b"_relevance", "keyword", b"keyword", "link", b"link", "named", b"named", "passage_id", b"passage_id", "relevance", b"relevance", "similarity", b"similarity"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__relevance: _TypeAlias = _typing.Literal["relevance"]  # noqa: Y015
+    _WhichOneofArgType__relevance: _TypeAlias = _typing.Literal["_relevance", b"_relevance"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__relevance) -> _WhichOneofReturnType__relevance | None: ...
+
+Global___Hit: _TypeAlias = Hit  # noqa: Y015
+
+@_typing.final
+class Link(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KIND_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    STRENGTH_FIELD_NUMBER: _builtins.int
+    CONTEXT_FIELD_NUMBER: _builtins.int
+    kind: Global___LinkKind.ValueType
+    name: _builtins.str
+    strength: _builtins.float
+    """How unlikely the name is to be shared by chance, 0-1."""
+    context: _builtins.float
+    """How much of the question stands near the name in the anchor, 0-1."""
+    def __init__(
+        self,
+        *,
+        kind: Global___LinkKind.ValueType = ...,
+        name: _builtins.str = ...,
+        strength: _builtins.float = ...,
+        context: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["context", b"context", "kind", b"kind", "name", b"name", "strength", b"strength"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Link: _TypeAlias = Link  # noqa: Y015
+
+@_typing.final
+class Reading(_message.Message):
+    """What the reader made of one passage for one question."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    QUESTION_FIELD_NUMBER: _builtins.int
+    PASSAGE_ID_FIELD_NUMBER: _builtins.int
+    SPANS_FIELD_NUMBER: _builtins.int
+    question: _builtins.str
+    passage_id: _builtins.str
+    @_builtins.property
+    def spans(self) -> _containers.RepeatedCompositeFieldContainer[Global___AnswerSpan]:
+        """The best first."""
+
+    def __init__(
+        self,
+        *,
+        question: _builtins.str = ...,
+        passage_id: _builtins.str = ...,
+        spans: _abc.Iterable[Global___AnswerSpan] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["passage_id", b"passage_id", "question", b"question", "spans", b"spans"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Reading: _TypeAlias = Reading  # noqa: Y015
+
+@_typing.final
+class AnswerSpan(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: _builtins.int
+    START_FIELD_NUMBER: _builtins.int
+    END_FIELD_NUMBER: _builtins.int
+    MARGIN_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    start: _builtins.int
+    """Offsets in the passage's text. They are equal for words of its heading."""
+    end: _builtins.int
+    margin: _builtins.float
+    """Log-odds against the passage holding no answer."""
+    def __init__(
+        self,
+        *,
+        text: _builtins.str = ...,
+        start: _builtins.int = ...,
+        end: _builtins.int = ...,
+        margin: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["end", b"end", "margin", b"margin", "start", b"start", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AnswerSpan: _TypeAlias = AnswerSpan  # noqa: Y015
+
+@_typing.final
+class Dossier(_message.Message):
+    """All that a run has gathered. Services keep nothing between rounds, so it travels with each call."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class TermRarityEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.float
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.float = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    QUESTION_FIELD_NUMBER: _builtins.int
+    PLAN_FIELD_NUMBER: _builtins.int
+    SEARCHES_FIELD_NUMBER: _builtins.int
+    PASSAGES_FIELD_NUMBER: _builtins.int
+    TERM_RARITY_FIELD_NUMBER: _builtins.int
+    READINGS_FIELD_NUMBER: _builtins.int
+    question: _builtins.str
+    @_builtins.property
+    def plan(self) -> _plan_pb2.Plan: ...
+    @_builtins.property
+    def searches(self) -> _containers.RepeatedCompositeFieldContainer[Global___Search]: ...
+    @_builtins.property
+    def passages(self) -> _containers.RepeatedCompositeFieldContainer[_documents_pb2.Passage]: ...
+    @_builtins.property
+    def term_rarity(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
+        """How rare each term of the question and the probes is, from 0 to 1. 1 means unseen."""
+
+    @_builtins.property
+    def readings(self) -> _containers.RepeatedCompositeFieldContainer[Global___Reading]: ...
+    def __init__(
+        self,
+        *,
+        question: _builtins.str = ...,
+        plan: _plan_pb2.Plan | None = ...,
+        searches: _abc.Iterable[Global___Search] | None = ...,
+        passages: _abc.Iterable[_documents_pb2.Passage] | None = ...,
+        term_rarity: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
+        readings: _abc.Iterable[Global___Reading] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["plan", b"plan"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["passages", b"passages", "plan", b"plan", "question", b"question", "readings", b"readings", "searches", b"searches", "term_rarity", b"term_rarity"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Dossier: _TypeAlias = Dossier  # noqa: Y015
+
+@_typing.final
+class Finding(_message.Message):
+    """The judge's view of one sub-query, or of the question as a whole."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SUB_QUERY_ID_FIELD_NUMBER: _builtins.int
+    CONFIDENCE_FIELD_NUMBER: _builtins.int
+    MATCH_FIELD_NUMBER: _builtins.int
+    MISSING_WORDS_FIELD_NUMBER: _builtins.int
+    GAPS_FIELD_NUMBER: _builtins.int
+    ANSWER_FIELD_NUMBER: _builtins.int
+    PASSAGE_IDS_FIELD_NUMBER: _builtins.int
+    SETTLED_FIELD_NUMBER: _builtins.int
+    sub_query_id: _builtins.str
+    """Empty for the question as a whole."""
+    confidence: _builtins.float
+    """Calibrated, 0-1: that the evidence answers it."""
+    match: _builtins.float
+    """Calibrated, 0-1: how well its best passage matches its words."""
+    settled: _builtins.bool
+    """The evidence is good enough to answer from."""
+    @_builtins.property
+    def missing_words(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Its words that the best passage lacks, the rarest first."""
+
+    @_builtins.property
+    def gaps(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What is still open, readable by a person."""
+
+    @_builtins.property
+    def answer(self) -> Global___AnswerSpan:
+        """Absent where a phrase cannot answer, or none was found."""
+
+    @_builtins.property
+    def passage_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Its passages, the best first. The answer is in the first."""
+
+    def __init__(
+        self,
+        *,
+        sub_query_id: _builtins.str = ...,
+        confidence: _builtins.float = ...,
+        match: _builtins.float = ...,
+        missing_words: _abc.Iterable[_builtins.str] | None = ...,
+        gaps: _abc.Iterable[_builtins.str] | None = ...,
+        answer: Global___AnswerSpan | None = ...,
+        passage_ids: _abc.Iterable[_builtins.str] | None = ...,
+        settled: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "confidence", b"confidence", "gaps", b"gaps", "match", b"match", "missing_words", b"missing_words", "passage_ids", b"passage_ids", "settled", b"settled", "sub_query_id", b"sub_query_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Finding: _TypeAlias = Finding  # noqa: Y015
+
+@_typing.final
+class Ranked(_message.Message):
+    """A passage as the judge ranks it."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PASSAGE_ID_FIELD_NUMBER: _builtins.int
+    SCORE_FIELD_NUMBER: _builtins.int
+    IMPORTANCE_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    REACHED_FROM_FIELD_NUMBER: _builtins.int
+    passage_id: _builtins.str
+    score: _builtins.float
+    """Calibrated, 0-1: that it is evidence for the question, alone or as part of a chain."""
+    importance: _documents_pb2.Importance.ValueType
+    reason: _builtins.str
+    reached_from: _builtins.str
+    """The passage whose name led to it, where that is why it counts."""
+    def __init__(
+        self,
+        *,
+        passage_id: _builtins.str = ...,
+        score: _builtins.float = ...,
+        importance: _documents_pb2.Importance.ValueType = ...,
+        reason: _builtins.str = ...,
+        reached_from: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["importance", b"importance", "passage_id", b"passage_id", "reached_from", b"reached_from", "reason", b"reason", "score", b"score"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Ranked: _TypeAlias = Ranked  # noqa: Y015
+
+@_typing.final
+class Judgement(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RANKING_FIELD_NUMBER: _builtins.int
+    FINDINGS_FIELD_NUMBER: _builtins.int
+    WHOLE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def ranking(self) -> _containers.RepeatedCompositeFieldContainer[Global___Ranked]:
+        """Every passage, in final order."""
+
+    @_builtins.property
+    def findings(self) -> _containers.RepeatedCompositeFieldContainer[Global___Finding]:
+        """One for each sub-query that has been searched."""
+
+    @_builtins.property
+    def whole(self) -> Global___Finding: ...
+    def __init__(
+        self,
+        *,
+        ranking: _abc.Iterable[Global___Ranked] | None = ...,
+        findings: _abc.Iterable[Global___Finding] | None = ...,
+        whole: Global___Finding | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["whole", b"whole"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["findings", b"findings", "ranking", b"ranking", "whole", b"whole"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Judgement: _TypeAlias = Judgement  # noqa: Y015

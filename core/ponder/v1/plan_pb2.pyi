@@ -76,6 +76,54 @@ STRATEGY_PIVOT: Strategy.ValueType  # 5
 """Another search mode, or the caller's other collections."""
 Global___Strategy: _TypeAlias = Strategy  # noqa: Y015
 
+class _Criterion:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _CriterionEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Criterion.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    CRITERION_UNSPECIFIED: _Criterion.ValueType  # 0
+    CRITERION_EARLIER: _Criterion.ValueType  # 1
+    CRITERION_LATER: _Criterion.ValueType  # 2
+    CRITERION_MORE: _Criterion.ValueType  # 3
+    CRITERION_LESS: _Criterion.ValueType  # 4
+    CRITERION_LONGER: _Criterion.ValueType  # 5
+    """By the time between two dates."""
+    CRITERION_SHORTER: _Criterion.ValueType  # 6
+    CRITERION_SAME: _Criterion.ValueType  # 7
+    """Whether they are the same."""
+    CRITERION_DIFFERENT: _Criterion.ValueType  # 8
+    """Whether they differ."""
+    CRITERION_COMMON: _Criterion.ValueType  # 9
+    """What they have in common."""
+    CRITERION_BOTH: _Criterion.ValueType  # 10
+    """Whether a statement holds for every side."""
+    CRITERION_WHICH: _Criterion.ValueType  # 11
+    """The one side for which a statement holds."""
+
+class Criterion(_Criterion, metaclass=_CriterionEnumTypeWrapper):
+    """How the answers for the sides of a comparison decide it."""
+
+CRITERION_UNSPECIFIED: Criterion.ValueType  # 0
+CRITERION_EARLIER: Criterion.ValueType  # 1
+CRITERION_LATER: Criterion.ValueType  # 2
+CRITERION_MORE: Criterion.ValueType  # 3
+CRITERION_LESS: Criterion.ValueType  # 4
+CRITERION_LONGER: Criterion.ValueType  # 5
+"""By the time between two dates."""
+CRITERION_SHORTER: Criterion.ValueType  # 6
+CRITERION_SAME: Criterion.ValueType  # 7
+"""Whether they are the same."""
+CRITERION_DIFFERENT: Criterion.ValueType  # 8
+"""Whether they differ."""
+CRITERION_COMMON: Criterion.ValueType  # 9
+"""What they have in common."""
+CRITERION_BOTH: Criterion.ValueType  # 10
+"""Whether a statement holds for every side."""
+CRITERION_WHICH: Criterion.ValueType  # 11
+"""The one side for which a statement holds."""
+Global___Criterion: _TypeAlias = Criterion  # noqa: Y015
+
 @_typing.final
 class SubQuery(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
@@ -139,12 +187,15 @@ class Plan(_message.Message):
     INTENT_CONFIDENCE_FIELD_NUMBER: _builtins.int
     REASONING_FIELD_NUMBER: _builtins.int
     SUB_QUERIES_FIELD_NUMBER: _builtins.int
+    CRITERION_FIELD_NUMBER: _builtins.int
     intent: Global___Intent.ValueType
     complexity: _builtins.int
     """1-5."""
     intent_confidence: _builtins.float
     """Absent when the planner was out of reach."""
     reasoning: _builtins.str
+    criterion: Global___Criterion.ValueType
+    """What would decide a comparison."""
     @_builtins.property
     def sub_queries(self) -> _containers.RepeatedCompositeFieldContainer[Global___SubQuery]: ...
     def __init__(
@@ -155,13 +206,19 @@ class Plan(_message.Message):
         intent_confidence: _builtins.float | None = ...,
         reasoning: _builtins.str = ...,
         sub_queries: _abc.Iterable[Global___SubQuery] | None = ...,
+        criterion: Global___Criterion.ValueType | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_intent_confidence", b"_intent_confidence", "intent_confidence", b"intent_confidence"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_criterion", b"_criterion", "_intent_confidence", b"_intent_confidence", "criterion", b"criterion", "intent_confidence", b"intent_confidence"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_intent_confidence", b"_intent_confidence", "complexity", b"complexity", "intent", b"intent", "intent_confidence", b"intent_confidence", "reasoning", b"reasoning", "sub_queries", b"sub_queries"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_criterion", b"_criterion", "_intent_confidence", b"_intent_confidence", "complexity", b"complexity", "criterion", b"criterion", "intent", b"intent", "intent_confidence", b"intent_confidence", "reasoning", b"reasoning", "sub_queries", b"sub_queries"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__criterion: _TypeAlias = _typing.Literal["criterion"]  # noqa: Y015
+    _WhichOneofArgType__criterion: _TypeAlias = _typing.Literal["_criterion", b"_criterion"]  # noqa: Y015
     _WhichOneofReturnType__intent_confidence: _TypeAlias = _typing.Literal["intent_confidence"]  # noqa: Y015
     _WhichOneofArgType__intent_confidence: _TypeAlias = _typing.Literal["_intent_confidence", b"_intent_confidence"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__criterion) -> _WhichOneofReturnType__criterion | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__intent_confidence) -> _WhichOneofReturnType__intent_confidence | None: ...
 
 Global___Plan: _TypeAlias = Plan  # noqa: Y015

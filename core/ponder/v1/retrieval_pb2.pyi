@@ -201,7 +201,7 @@ class GatherResponse(_message.Message):
 
     @_builtins.property
     def term_rarity(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
-        """How rare each term of the question and the probes is, from 0 to 1. 1 means unseen."""
+        """As in Dossier."""
 
     @_builtins.property
     def thinking(self) -> _containers.RepeatedCompositeFieldContainer[_plan_pb2.Thinking]: ...
