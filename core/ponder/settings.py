@@ -30,6 +30,14 @@ def _http_url(value: str) -> str:
     return value.rstrip("/")
 
 
+def _origins(value: str) -> str:
+    origins = [origin.strip().rstrip("/").lower() for origin in value.split(",") if origin.strip()]
+    for origin in origins:
+        if origin != "*" and (not _is_url(origin, "http", "https") or urlsplit(origin).path):
+            raise ValueError("it should list origins such as https://app.example.com, with commas")
+    return ",".join(origins)
+
+
 def _nats_urls(value: SecretStr) -> SecretStr:
     if not all(_is_url(url, "nats", "tls") for url in value.get_secret_value().split(",")):
         raise ValueError("it should be a URL such as nats://127.0.0.1:4222")
@@ -99,6 +107,8 @@ class Settings(BaseSettings):
     ponder_api_keys: SecretStr | None = None
     ponder_api_keys_file: _Path | None = None
     ponder_service_token: _Token | None = None
+    ponder_cors_origins: Annotated[str, AfterValidator(_origins)] = ""
+    ponder_max_upload_mb: int = Field(256, ge=1)
 
     # Where commands find a server, and the key that they send it.
     ponder_url: Annotated[str, AfterValidator(_http_url)] | None = Field(default=None, repr=False)
