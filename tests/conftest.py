@@ -1,0 +1,50 @@
+"""Fixtures that every test may use."""
+
+import os
+
+import pytest
+
+from ponder.settings import Settings
+from tests.support.nats import find_nats_server
+from tests.support.organisations import NAMES, Organisation, key_file_text
+from tests.support.processes import Server, is_setting
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _without_the_developers_settings(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        for name in filter(is_setting, list(os.environ)):
+            patch.delenv(name)
+        patch.setenv("PONDER_DATA", str(tmp_path_factory.mktemp("data")))
+        patch.setitem(Settings.model_config, "env_file", None)
+        yield
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """The whole system in one `ponder serve` process, with real models and with keys on."""
+    folder = tmp_path_factory.mktemp("server")
+    (folder / "keys").write_text(key_file_text())
+    # Generous timeouts, so that a busy machine changes no answer.
+    settings = {"AGENTIC_TIMEOUT_MS": 120_000, "ANSWER_TIMEOUT_MS": 120_000}
+    with Server(folder / "data", PONDER_API_KEYS_FILE=folder / "keys", **settings) as server:
+        yield server.ready()
+        assert server.stop() == 0, server.output
+        assert "Traceback" not in server.output, server.output
+
+
+@pytest.fixture(scope="session")
+def new_organisation(server):
+    """Returns a new, empty organisation on the shared server each time that it is called."""
+    names = iter(NAMES)
+    return lambda: Organisation(server, next(names))
+
+
+@pytest.fixture
+def organisation(new_organisation):
+    return new_organisation()
+
+
+@pytest.fixture(scope="session")
+def nats_binary():
+    return find_nats_server()

@@ -1,0 +1,54 @@
+"""Organisations on the shared server. Each test takes its own, so tests never meet."""
+
+from dataclasses import dataclass
+
+import grpc
+import httpx2
+
+from tests.support.processes import PATIENCE_SECONDS, Server
+
+NAMES = [f"org{number}" for number in range(1000)]
+USERS = {"ada": "write", "bo": "write", "reader": "read", "admin": "admin"}
+
+
+def key_file_text():
+    return "\n".join(
+        f"{name}-{user}-key:{name}:{user}:{role}" for name in NAMES for user, role in USERS.items()
+    )
+
+
+@dataclass(frozen=True)
+class Organisation:
+    server: Server
+    name: str
+
+    def key(self, user="ada"):
+        return f"{self.name}-{user}-key"
+
+    def http(self, user="ada"):
+        """A synchronous HTTP client of the gateway, with the user's key."""
+        return httpx2.Client(
+            base_url=self.server.url,
+            headers=dict(self.metadata(user)),
+            timeout=PATIENCE_SECONDS,
+            trust_env=False,
+        )
+
+    def metadata(self, user="ada"):
+        return [("authorization", f"Bearer {self.key(user)}")]
+
+    def channel(self, service):
+        """A synchronous gRPC channel. Pass `metadata()` with each call."""
+        return grpc.insecure_channel(self.server.address_of(service))
+
+    def command_settings(self, user="ada"):
+        """Settings that point the `ponder` command at this organisation."""
+        return {"PONDER_URL": self.server.url, "PONDER_API_KEY": self.key(user)}
+
+    def ingest(self, documents, collection="default"):
+        with self.http() as http:
+            reply = http.post(
+                "/api/documents", json={"collection": collection, "documents": documents}
+            )
+        assert reply.status_code == 200, reply.text
+        return reply.json()
