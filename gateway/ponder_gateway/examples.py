@@ -1,0 +1,104 @@
+"""The examples of /openapi.json. Events pass through the codec, so they cannot drift from it."""
+
+from google.protobuf.message import Message
+
+from ponder.codec import Json
+from ponder.v1.http_pb2 import DocumentBatch
+from ponder.v1.search_pb2 import Question
+
+RUN_ID = "5f0c3b7e9a2d4c61b8e4d7a1c9f03e26"
+_QUESTION = "Where was the designer of the Larkspur Bridge born?"
+_QUOTE = "Ilse Varga was born in Tromsø."
+_PLACE = {"documentId": "/notes/varga.md", "collection": "default", "title": "Ilse Varga"}
+_SPAN = {"start": 0, "end": len(_QUOTE)}
+_ANSWER = f"{_QUOTE} [1]"
+
+BODIES: dict[type[Message], Json] = {
+    Question: {"query": _QUESTION},
+    DocumentBatch: {"documents": [{"id": "varga", "title": "Ilse Varga", "text": _QUOTE}]},
+}
+
+EVENTS: dict[str, Json] = {
+    "run": {"query": _QUESTION, "mode": "agentic", "traceId": "4bf92f3577b34da6a3ce929d0e0e4736"},
+    "plan": {
+        "intent": "multi_part",
+        "complexity": 3,
+        "intentConfidence": 0.8,
+        "reasoning": "The designer must be found before the birthplace can be.",
+        "subQueries": [
+            {
+                "id": "q1",
+                "text": "Who is the designer of the Larkspur Bridge?",
+                "intent": "single_fact",
+                "priority": 5,
+            },
+            {
+                "id": "q2",
+                "text": "Where was #1 born?",
+                "intent": "single_fact",
+                "dependency": "q1",
+                "priority": 5,
+            },
+        ],
+    },
+    "thinking": {
+        "service": "evaluation",
+        "text": "Found the designer, Ilse Varga; nothing yet on her birthplace.",
+        "subQueryId": "q1",
+        "round": 1,
+    },
+    "iteration": {
+        "round": 2,
+        "maxRounds": 5,
+        "subQueryId": "q2",
+        "query": "Where was Ilse Varga born?",
+        "strategy": "planned",
+        "mode": "hybrid",
+        "confidence": 0.96,
+        "shortAnswer": "Tromsø",
+        "durationMs": 180,
+    },
+    "evidence": {
+        "passages": [
+            {"id": "p1", "text": _QUOTE, "score": 0.96, "importance": "high", **_PLACE, **_SPAN}
+        ]
+    },
+    "answer_delta": {"text": _ANSWER},
+    "answer": {
+        "verdict": "answered",
+        "shortAnswer": "Tromsø",
+        "text": _ANSWER,
+        "quality": 1,
+        "citations": [{"number": 1, "passageId": "p1", "quote": _QUOTE, **_PLACE, **_SPAN}],
+        "sections": [
+            {"end": len(_ANSWER), "importance": "high", "supported": True, "citations": [1]}
+        ],
+    },
+    "reset": {"reason": "A sentence was not supported by its citation."},
+    "done": {"status": "completed", "stopReason": "sufficient", "timings": {"totalMs": 420}},
+    "error": {
+        "code": "unavailable",
+        "message": "The retrieval service is out of reach.",
+        "retryable": True,
+    },
+}
+
+DEBUG: Json = {
+    "runId": RUN_ID,
+    "service": "retrieval",
+    "operation": "Gather",
+    "text": "Following Ilse Varga from Larkspur Bridge.",
+    "elapsedMs": 140,
+}
+
+_JOB = {"id": "9d41c07be2a35f68", "collection": "default", "total": 1}
+JOBS: dict[str, Json] = {
+    "progress": {**_JOB, "status": "running"},
+    "done": {
+        **_JOB,
+        "status": "completed",
+        "done": 1,
+        "documents": [{"id": "/notes/varga.md", "status": "added", "passages": 1}],
+    },
+    "error": {**_JOB, "status": "failed", "error": EVENTS["error"]},
+}

@@ -1,0 +1,117 @@
+"""Following a run. The bus is quick but may lose events; the run's log is the record."""
+
+import asyncio
+import time
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import aclosing, asynccontextmanager, suppress
+from typing import TypeVar
+
+from google.protobuf.message import Message
+
+from ponder.bus import Bus, debug_topic, events_topic
+from ponder.calls import current_call, within
+from ponder.errors import PonderError, Unavailable
+from ponder.runtime import Runtime
+from ponder.v1.events_pb2 import DebugEvent, Event
+from ponder.v1.orchestration_pb2 import ListRunEventsRequest, ListRunEventsResponse
+
+M = TypeVar("M", bound=Message)
+
+# How long the bus may be silent before the log is read, in case the last events were lost.
+QUIET_SECONDS = 1.0
+# How often the log is read while the bus is down.
+POLL_SECONDS = 0.2
+# How long a watcher is kept waiting for an orchestration service that is restarting.
+OUTAGE_SECONDS = 30
+READ_SECONDS = 10
+LAST_SEQUENCE = 2**31 - 1
+
+
+async def read_log(runtime: Runtime, run_id: str, after: int) -> ListRunEventsResponse:
+    with within(READ_SECONDS):
+        request = ListRunEventsRequest(run_id=run_id, after=after)
+        return await runtime.peers.orchestration.ListRunEvents(request)
+
+
+async def follow_events(
+    runtime: Runtime, run_id: str, after: int, log: ListRunEventsResponse
+) -> AsyncGenerator[Event, None]:
+    """Each event past `after` once and in order, starting with a reading of the log from there.
+
+    It stops short of the run's last event if the run is deleted, or stays out of reach.
+    """
+    topic = events_topic(current_call().organisation, run_id)
+    async with _listening(runtime.bus, topic, Event) as live:
+        while True:
+            for event in log.events:
+                after = event.sequence
+                yield event
+            if log.ended:
+                return
+            while (heard := await live.next()) and heard.sequence <= after + 1:
+                if heard.sequence > after:
+                    after = heard.sequence
+                    yield heard
+                    if heard.WhichOneof("kind") in ("done", "error"):
+                        return
+            # Silence, a gap, or no bus.
+            if (reading := await _read_log_patiently(runtime, run_id, after)) is None:
+                return
+            log = reading
+
+
+async def follow_debug(runtime: Runtime, run_id: str) -> AsyncGenerator[DebugEvent, None]:
+    """What the services publish of their own work, until the run has ended and they are quiet."""
+    topic = debug_topic(current_call().organisation, run_id)
+    async with _listening(runtime.bus, topic, DebugEvent) as live:
+        while True:
+            log = await _read_log_patiently(runtime, run_id, LAST_SEQUENCE)
+            while heard := await live.next():
+                yield heard
+            if log is None or log.ended:
+                return
+
+
+async def _read_log_patiently(
+    runtime: Runtime, run_id: str, after: int
+) -> ListRunEventsResponse | None:
+    give_up = time.monotonic() + OUTAGE_SECONDS
+    while time.monotonic() < give_up:
+        try:
+            return await read_log(runtime, run_id, after)
+        except PonderError as error:
+            if not error.retryable:
+                break
+        await asyncio.sleep(POLL_SECONDS)
+    return None
+
+
+class _Live(asyncio.Queue[M]):
+    bus_is_down = False
+
+    async def next(self) -> M | None:
+        """None when it is time to look at the log."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(POLL_SECONDS if self.bus_is_down else QUIET_SECONDS):
+                return await self.get()
+        return None
+
+
+@asynccontextmanager
+async def _listening(bus: Bus, topic: str, kind: type[M]) -> AsyncIterator[_Live[M]]:
+    """A task reads the bus, since a timeout on the generator itself would close it."""
+    live: _Live[M] = _Live(maxsize=256)
+
+    async def listen() -> None:
+        try:
+            async with aclosing(bus.follow(topic, kind)) as messages:
+                async for message in messages:
+                    await live.put(message)
+        except Unavailable:
+            live.bus_is_down = True
+
+    listening = asyncio.create_task(listen())
+    try:
+        yield live
+    finally:
+        listening.cancel()

@@ -1,0 +1,161 @@
+"""/openapi.json, from the routes' declarations and the protos."""
+
+import inspect
+from collections.abc import Sequence
+from http import HTTPStatus
+from importlib.metadata import version
+
+from pydantic.alias_generators import to_camel, to_pascal
+
+from ponder.codec import Json, from_json, to_json
+from ponder.codec.schemas import Schemas
+from ponder.v1.events_pb2 import DebugEvent, Event
+from ponder.v1.http_pb2 import Problem
+from ponder.v1.retrieval_pb2 import Job
+from ponder_gateway import examples, problems
+from ponder_gateway.operations import Operation
+
+_TEXT = {"type": "string"}
+_FILES = {
+    "type": "object",
+    "required": ["files"],
+    "properties": {
+        "files": {"type": "array", "items": {"type": "string", "format": "binary"}},
+        "collection": _TEXT,
+    },
+}
+_SECURITY_SCHEMES = {
+    "key": {
+        "type": "http",
+        "scheme": "bearer",
+        "description": "One of PONDER_API_KEYS. A server that has none asks for none.",
+    },
+    "runToken": {
+        "type": "apiKey",
+        "in": "query",
+        "name": "token",
+        "description": "From a run's `eventsUrl`. It reads that run's events, for 15 minutes.",
+    },
+}
+_SECURITY: dict[str, list[Json]] = {
+    "none": [],
+    "key": [{"key": []}],
+    "key or run token": [{"key": []}, {"runToken": []}],
+}
+
+
+def describe(operations: Sequence[Operation]) -> Json:
+    schemas = Schemas()
+    streams = _streams(schemas)
+    paths: Json = {}
+    for operation in operations:
+        path = paths.setdefault(operation.path.replace(":path", ""), {})
+        path[operation.method.lower()] = _operation(operation, schemas, streams)
+    return {
+        "openapi": "3.1.0",
+        "info": {
+            "title": "Ponder",
+            "version": version("ponder"),
+            "description": "Answers hard questions over your own documents, with citations.",
+        },
+        "paths": paths,
+        "components": {"schemas": schemas.components, "securitySchemes": _SECURITY_SCHEMES},
+    }
+
+
+def _operation(operation: Operation, schemas: Schemas, streams: Json) -> Json:
+    summary, _, description = (inspect.getdoc(operation.handler) or "").partition("\n\n")
+    described = {
+        "operationId": to_camel(operation.handler.__name__),
+        "summary": summary,
+        "description": description.replace("\n", " ") or summary,
+        "security": _SECURITY[operation.credential],
+        "parameters": _parameters(operation, schemas),
+        "responses": _responses(operation, schemas, streams),
+    }
+    if operation.body:
+        schema = schemas.reference(operation.body.DESCRIPTOR, request=True)
+        content = {
+            "application/json": {"schema": schema, "example": examples.BODIES[operation.body]}
+        }
+        if operation.takes_files:
+            content["multipart/form-data"] = {"schema": _FILES}
+        described["requestBody"] = {"required": True, "content": content}
+    return described
+
+
+def _parameters(operation: Operation, schemas: Schemas) -> list[Json]:
+    found: list[Json] = [
+        {"name": name, "in": "header", "description": description, "schema": _TEXT}
+        for name, description in operation.headers.items()
+    ]
+    if "{id" in operation.path:
+        description = "Percent-encoded, slashes included."
+        found.append(
+            {
+                "name": "id",
+                "in": "path",
+                "required": True,
+                "description": description,
+                "schema": _TEXT,
+            }
+        )
+    if operation.query:
+        fields = schemas.describe(operation.query.DESCRIPTOR, request=True)["properties"]
+        found += [{"name": n, "in": "query", "schema": s} for n, s in fields.items() if n != "id"]
+    return found
+
+
+def _responses(operation: Operation, schemas: Schemas, streams: Json) -> Json:
+    contents: dict[int, Json] = {}
+    for status, reply in operation.replies.items():
+        if isinstance(reply, type):
+            contents[status] = {"application/json": {"schema": schemas.reference(reply.DESCRIPTOR)}}
+        else:
+            contents[status] = {reply: {}} if reply else {}
+    if operation.streams:
+        contents.setdefault(200, {})["text/event-stream"] = streams[operation.streams]
+    responses: Json = {
+        str(status): {"description": HTTPStatus(status).phrase} | ({"content": c} if c else {})
+        for status, c in sorted(contents.items())
+    }
+    problem = {problems.MEDIA_TYPE: {"schema": schemas.reference(Problem.DESCRIPTOR)}}
+    return responses | {"default": {"description": "What went wrong.", "content": problem}}
+
+
+def _streams(schemas: Schemas) -> Json:
+    """For each kind of stream, the schema of its events' `data`, and an example of each type."""
+    run_events, run_examples = [], {}
+    for kind in Event.DESCRIPTOR.oneofs_by_name["kind"].fields:
+        payload = schemas.describe(kind.message_type)
+        example = from_json(examples.EVENTS[kind.name], type(getattr(Event(), kind.name)))
+        run_examples[kind.name] = {"runId": examples.RUN_ID, **to_json(example)}
+        name = f"{to_pascal(kind.name)}Event"
+        schemas.components[name] = payload | {
+            "description": f"The data of `event: {kind.name}`. {payload.get('description', '')}",
+            "properties": {"runId": _TEXT, **payload["properties"]},
+            "required": ["runId", *payload["required"]],
+            "examples": [run_examples[kind.name]],
+        }
+        run_events.append({"$ref": f"#/components/schemas/{name}"})
+
+    ending = {"type": "object", "properties": {"runId": _TEXT}, "required": ["runId"]}
+    debug_examples = {
+        "debug": to_json(from_json(examples.DEBUG, DebugEvent)),
+        "done": {"runId": examples.RUN_ID},
+    }
+    job_examples = {kind: to_json(from_json(job, Job)) for kind, job in examples.JOBS.items()}
+    return {
+        "run": _stream(run_events, run_examples),
+        "debug": _stream([schemas.reference(DebugEvent.DESCRIPTOR), ending], debug_examples),
+        "job": _stream([schemas.reference(Job.DESCRIPTOR)], job_examples),
+    }
+
+
+def _stream(data: list[Json], by_type: Json) -> Json:
+    return {
+        "schema": {"description": "The `data` of one event.", "anyOf": data},
+        "examples": {
+            kind: {"summary": f"event: {kind}", "value": value} for kind, value in by_type.items()
+        },
+    }

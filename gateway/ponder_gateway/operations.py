@@ -1,0 +1,110 @@
+"""A route is declared once, beside its handler. The router and the OpenAPI page both read it."""
+
+import logging
+import time
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+from google.protobuf.message import Message
+from opentelemetry.trace import SpanKind, get_current_span
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
+
+from ponder.calls import Call, acting_as
+from ponder.errors import PonderError
+from ponder.runtime import Runtime
+from ponder.telemetry import mark_failed, parent_from, traced
+from ponder_gateway.access import Access
+from ponder_gateway.exchange import Exchange
+from ponder_gateway.problems import problem_response
+
+Handler = Callable[[Exchange], Awaitable[Response]]
+
+# How long a service may take over a call that only reads or writes a store.
+CALL_SECONDS = 60
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Operation:
+    """The handler's name is the operation's id, and its docstring the description."""
+
+    method: str
+    path: str
+    handler: Handler
+    # By status: a message as JSON, a media type, or None for no content.
+    replies: Mapping[int, type[Message] | str | None] = field(default_factory=dict)
+    streams: Literal["run", "debug", "job"] | None = None
+    query: type[Message] | None = None
+    body: type[Message] | None = None
+    takes_files: bool = False
+    headers: Mapping[str, str] = field(default_factory=dict)  # their descriptions
+    credential: Literal["none", "key", "key or run token"] = "key"
+    seconds: float | None = CALL_SECONDS  # None where the handler sets its own deadline
+
+
+class Operations(list[Operation]):
+    def add(self, method: str, path: str, **details: Any) -> Callable[[Handler], Handler]:
+        def register(handler: Handler) -> Handler:
+            self.append(Operation(method, path, handler, **details))
+            return handler
+
+        return register
+
+
+class Endpoint:
+    """Serves one path's operations: in a span, as their caller, with every error a problem."""
+
+    def __init__(self, operations: Sequence[Operation], runtime: Runtime, access: Access) -> None:
+        self._by_method = {operation.method: operation for operation in operations}
+        self._runtime = runtime
+        self._access = access
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope, receive)
+        operation = self._by_method["GET" if request.method == "HEAD" else request.method]
+        exchange = Exchange(request, self._runtime, self._access)
+        if operation.credential == "none":  # such as probes, which would drown the traces
+            await (await _attempt(operation.handler, exchange))(scope, receive, send)
+            return
+
+        # The route, never the path or the query: they hold file names and tokens.
+        route = operation.path.replace(":path", "")
+        attributes = {"http.request.method": request.method, "http.route": route}
+        name, parent = f"{request.method} {route}", parent_from(request.headers)
+        with traced(name, attributes, kind=SpanKind.SERVER, parent=parent) as span:
+            call, response = await self._respond(operation, exchange)
+            span.set_attribute("http.response.status_code", response.status_code)
+            # A stream goes on calling services after its handler has returned.
+            with acting_as(call):
+                await response(scope, receive, send)
+
+    async def _respond(self, operation: Operation, exchange: Exchange) -> tuple[Call, Response]:
+        watching = exchange.id if operation.credential == "key or run token" else None
+        try:
+            call = self._access.identify(exchange.request, watching=watching)
+        except PonderError as refusal:
+            return Call(organisation=""), problem_response(refusal)
+        get_current_span().set_attribute("ponder.organisation", call.organisation)
+        deadline = operation.seconds and time.monotonic() + operation.seconds
+        with acting_as(replace(call, deadline=deadline)):
+            return call, await _attempt(operation.handler, exchange)
+
+
+async def _attempt(handler: Handler, exchange: Exchange) -> Response:
+    try:
+        return await handler(exchange)
+    except ClientDisconnect:
+        return Response(status_code=499)  # nobody reads it, but the span shows it
+    except PonderError as error:
+        failure = error
+    except Exception:
+        logger.exception("%s failed", handler.__name__)
+        failure = PonderError("The gateway failed. Its log says why.")
+    response = problem_response(failure)
+    if response.status_code >= 500:
+        mark_failed(get_current_span(), failure)
+    return response

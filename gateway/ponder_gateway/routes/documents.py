@@ -1,0 +1,137 @@
+"""Documents, the jobs that index them, and collections."""
+
+import asyncio
+from collections.abc import AsyncIterator
+
+from sse_starlette import ServerSentEvent
+from starlette.responses import Response
+
+from ponder.calls import within
+from ponder.codec import to_json
+from ponder.errors import PonderError, error_with_code
+from ponder.v1.documents_pb2 import Document
+from ponder.v1.http_pb2 import DocumentBatch
+from ponder.v1.retrieval_pb2 import (
+    DeleteDocumentRequest,
+    GetDocumentRequest,
+    GetJobRequest,
+    IngestOptions,
+    Job,
+    ListCollectionsRequest,
+    ListCollectionsResponse,
+    ListDocumentsRequest,
+    ListDocumentsResponse,
+)
+from ponder.v1.runs_pb2 import Failure, RunStatus
+from ponder_gateway.exchange import Exchange, reply, sse_event, stream
+from ponder_gateway.operations import CALL_SECONDS, Operations
+from ponder_gateway.uploads import ingest_parts
+
+JOB_POLL_SECONDS = 0.2
+_UNDER_WAY = (RunStatus.RUN_STATUS_QUEUED, RunStatus.RUN_STATUS_RUNNING)
+
+operations = Operations()
+
+
+@operations.add(
+    "POST",
+    "/api/documents",
+    query=IngestOptions,
+    body=DocumentBatch,
+    takes_files=True,
+    headers={"Prefer": "`respond-async` answers 202 at once, and indexes in the background."},
+    replies={200: Job, 202: Job},
+    seconds=None,  # indexing takes as long as there is text
+)
+async def add_documents(exchange: Exchange) -> Response:
+    """Index files or documents.
+
+    They are searchable and durable when this returns 200, with an outcome for each. A file's name
+    is its id, slashes and all. The same id replaces.
+    """
+    options = exchange.query(IngestOptions)
+    options.background |= exchange.header_lists("prefer", "respond-async")
+    async with ingest_parts(exchange, options) as parts:
+        job = (await exchange.runtime.peers.retrieval.Ingest(parts)).job
+    if options.background:
+        headers = {"Location": f"/api/jobs/{job.id}", "Preference-Applied": "respond-async"}
+        return reply(job, 202, headers)
+    if job.HasField("error"):
+        raise error_with_code(job.error.code, job.error.message)
+    return reply(job)
+
+
+@operations.add(
+    "GET", "/api/documents", query=ListDocumentsRequest, replies={200: ListDocumentsResponse}
+)
+async def list_documents(exchange: Exchange) -> Response:
+    """List a collection's documents, in order of id and without their text."""
+    request = exchange.query(ListDocumentsRequest)
+    return reply(await exchange.runtime.peers.retrieval.ListDocuments(request))
+
+
+@operations.add(
+    "GET", "/api/documents/{id:path}", query=GetDocumentRequest, replies={200: Document}
+)
+async def get_document(exchange: Exchange) -> Response:
+    """Read a document, with its text."""
+    request = exchange.query(GetDocumentRequest)
+    request.id = exchange.id
+    return reply((await exchange.runtime.peers.retrieval.GetDocument(request)).document)
+
+
+@operations.add(
+    "DELETE", "/api/documents/{id:path}", query=DeleteDocumentRequest, replies={204: None}
+)
+async def delete_document(exchange: Exchange) -> Response:
+    """Delete a document.
+
+    Earlier runs keep their quotes from it.
+    """
+    request = exchange.query(DeleteDocumentRequest)
+    request.id = exchange.id
+    await exchange.runtime.peers.retrieval.DeleteDocument(request)
+    return Response(status_code=204)
+
+
+@operations.add("GET", "/api/collections", replies={200: ListCollectionsResponse})
+async def list_collections(exchange: Exchange) -> Response:
+    """List the collections, with their sizes."""
+    return reply(await exchange.runtime.peers.retrieval.ListCollections(ListCollectionsRequest()))
+
+
+@operations.add("GET", "/api/jobs/{id}", replies={200: Job})
+async def get_job(exchange: Exchange) -> Response:
+    """Read how far an ingestion has come."""
+    return reply(await _read_job(exchange))
+
+
+@operations.add("GET", "/api/jobs/{id}/events", streams="job")
+async def watch_job(exchange: Exchange) -> Response:
+    """Stream an ingestion's progress.
+
+    Each event is the job as it stands: `progress` when it moves, then one `done` or `error`.
+    """
+    return stream(_job_events(exchange, await _read_job(exchange)))
+
+
+async def _job_events(exchange: Exchange, job: Job) -> AsyncIterator[ServerSentEvent]:
+    sent = None
+    while job.status in _UNDER_WAY:
+        if job != sent:
+            sent = job
+            yield sse_event("progress", to_json(job))
+        await asyncio.sleep(JOB_POLL_SECONDS)
+        try:
+            job = await _read_job(exchange)
+        except PonderError as error:
+            job.status = RunStatus.RUN_STATUS_FAILED
+            job.error.CopyFrom(
+                Failure(code=error.code, message=str(error), retryable=error.retryable)
+            )
+    yield sse_event("error" if job.HasField("error") else "done", to_json(job))
+
+
+async def _read_job(exchange: Exchange) -> Job:
+    with within(CALL_SECONDS):
+        return (await exchange.runtime.peers.retrieval.GetJob(GetJobRequest(id=exchange.id))).job

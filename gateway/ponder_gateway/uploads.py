@@ -1,0 +1,102 @@
+"""From the body of `POST /api/documents` to the parts of retrieval's Ingest stream."""
+
+import re
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager
+from urllib.parse import unquote
+
+from starlette.datastructures import FormData, UploadFile
+from starlette.formparsers import MultiPartException, MultiPartParser
+
+from ponder.errors import InvalidInput
+from ponder.v1.http_pb2 import DocumentBatch
+from ponder.v1.retrieval_pb2 import IngestOptions, IngestRequest
+from ponder_gateway.exchange import MIB, Exchange
+
+MAX_FILES = 1000
+_FIX = "Send it in parts, or raise the server's PONDER_MAX_UPLOAD_MB."
+
+
+@asynccontextmanager
+async def ingest_parts(
+    exchange: Exchange, options: IngestOptions
+) -> AsyncIterator[AsyncIterator[IngestRequest]]:
+    """The whole body is read and checked first, so a request that is refused indexes nothing."""
+    limit = exchange.runtime.settings.ponder_max_upload_mb * MIB
+    if not exchange.header_lists("content-type", "multipart/form-data"):
+        batch = await exchange.body(DocumentBatch, limit=limit, fix=_FIX)
+        _check_batch(batch, options)
+        yield _document_parts(options, batch)
+        return
+    form = await _read_form(exchange, limit)
+    try:
+        yield _file_parts(options, _checked_files(form, options))
+    finally:
+        await form.close()
+
+
+def _check_batch(batch: DocumentBatch, options: IngestOptions) -> None:
+    if not batch.documents:
+        raise InvalidInput('documents is empty. Send [{"text": "..."}].', field="documents")
+    _choose_collection(options, batch.collection, "collection")
+    for index, document in enumerate(batch.documents):
+        _choose_collection(options, document.collection, f"documents[{index}].collection")
+        if not document.HasField("text"):
+            field = f"documents[{index}].text"
+            raise InvalidInput(f"{field} is missing. Every document needs its text.", field=field)
+
+
+def _choose_collection(options: IngestOptions, named: str, field: str) -> None:
+    if named and options.collection and named != options.collection:
+        raise InvalidInput(
+            f"{field} differs from a collection named earlier. Send a request for each.",
+            field=field,
+        )
+    options.collection = options.collection or named
+
+
+async def _read_form(exchange: Exchange, limit: int) -> FormData:
+    try:
+        async with aclosing(exchange.chunks(limit, _FIX)) as chunks:
+            parser = MultiPartParser(exchange.request.headers, chunks, max_files=MAX_FILES)
+            return await parser.parse()
+    except MultiPartException as error:
+        raise InvalidInput(f"The multipart body cannot be read: {error.message}") from None
+
+
+def _checked_files(form: FormData, options: IngestOptions) -> list[UploadFile]:
+    files = []
+    for field, value in form.multi_items():
+        if isinstance(value, UploadFile) and value.filename:
+            files.append(value)
+        elif field == "collection" and isinstance(value, str):
+            _choose_collection(options, value, field)
+        else:
+            raise InvalidInput(
+                f"The form field {field[:64]!r} has no file name, and is not `collection`. "
+                "Send files as in `curl -F files=@notes.md`.",
+                field=field[:64],
+            )
+    if not files:
+        raise InvalidInput("The form holds no file. Send one as in `curl -F files=@notes.md`.")
+    return files
+
+
+async def _document_parts(
+    options: IngestOptions, batch: DocumentBatch
+) -> AsyncIterator[IngestRequest]:
+    yield IngestRequest(options=options)
+    for document in batch.documents:
+        yield IngestRequest(document=document)
+
+
+async def _file_parts(
+    options: IngestOptions, files: list[UploadFile]
+) -> AsyncIterator[IngestRequest]:
+    yield IngestRequest(options=options)
+    for file in files:
+        # Browsers and curl escape these three characters of a file's name, and no others.
+        name = re.sub("%22|%0A|%0D", lambda escape: unquote(escape[0]), file.filename or "")
+        yield IngestRequest(file_name=name)
+        while content := await file.read(MIB):
+            yield IngestRequest(file_content=content)
