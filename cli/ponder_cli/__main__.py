@@ -1,0 +1,3 @@
+from ponder_cli.main import main
+
+main(prog_name="ponder")

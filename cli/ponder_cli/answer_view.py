@@ -1,0 +1,81 @@
+"""A finished run on stdout: the answer, then each source with its exact words."""
+
+from markdown_it import MarkdownIt
+from rich.markdown import Markdown
+from rich.text import Text
+
+from ponder.codec import word_for
+from ponder.v1.answer_pb2 import Answer, Verdict
+from ponder.v1.runs_pb2 import Run
+from ponder.v1.search_pb2 import StopReason
+from ponder_cli.terminal import (
+    MAX_WIDTH,
+    counted,
+    err,
+    one_line,
+    out,
+    plain,
+    print_item,
+    print_warning,
+    printable,
+    source_of,
+)
+
+
+def print_answer(run: Run) -> None:
+    answer = run.answer
+    if err.is_terminal:
+        err.print()
+    _print_text(answer)
+    if missing := [part for part in answer.missing if part not in answer.text]:
+        _print_heading("Not found")
+        for part in missing:
+            print_item(out, Text("- "), one_line(part))
+    if unsupported := _unsupported(answer):
+        _print_heading("Not verified against the sources")
+        for sentence in unsupported:
+            print_item(out, Text("- "), one_line(sentence))
+    if answer.citations:
+        _print_heading("Sources")
+    for citation in answer.citations:
+        marker = Text(f"[{citation.number}] ", "cyan")
+        print_item(out, marker, source_of(citation))
+        print_item(out, Text(" " * len(marker)), plain(f"“{citation.quote}”", "italic"))
+    if run.search.degraded:
+        print_warning(f"This run went without {', '.join(run.search.degraded)}.")
+    if err.is_terminal:
+        err.print(f"\n{_summary(run)}", style="dim")
+
+
+def _print_text(answer: Answer) -> None:
+    text = printable(answer.text).strip()
+    if not out.is_terminal:
+        out.print(Text(text), soft_wrap=True)
+        return
+    markdown = Markdown("", hyperlinks=False, code_theme="ansi_dark")
+    # Rich's own parser takes <anything> for HTML and drops it, which would change a quote.
+    markdown.parsed = MarkdownIt("commonmark", {"html": False}).enable("table").parse(text)
+    out.print(markdown, width=min(out.width, MAX_WIDTH))
+
+
+def _print_heading(heading: str) -> None:
+    out.print()
+    out.print(heading, style="bold")
+
+
+def _unsupported(answer: Answer) -> list[str]:
+    """Cited sentences that failed their check. Headings and linking words cite nothing."""
+    failed = [part for part in answer.sections if part.citations and not part.supported]
+    return [answer.text[part.start : part.end] for part in failed]
+
+
+def _summary(run: Run) -> str:
+    facts = [word_for(Verdict, run.answer.verdict)]
+    if run.search.HasField("agentic"):
+        agentic = run.search.agentic
+        if agentic.HasField("confidence"):
+            facts.append(f"confidence {agentic.confidence:.0%}")
+        facts.append(counted(agentic.iterations, "round"))
+        if agentic.stop_reason != StopReason.STOP_REASON_SUFFICIENT:
+            facts.append(f"stopped: {word_for(StopReason, agentic.stop_reason).replace('_', ' ')}")
+    return " · ".join([*facts, f"{run.search.timings.total_ms / 1000:.1f} s"])

@@ -1,0 +1,66 @@
+"""`ponder ask`."""
+
+import asyncio
+import signal
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+from ponder.client import Client
+from ponder.codec import to_json
+from ponder.errors import PonderError, error_with_code
+from ponder.settings import load_settings
+from ponder.v1.runs_pb2 import Run, RunStatus
+from ponder.v1.search_pb2 import Question
+from ponder_cli.answer_view import print_answer
+from ponder_cli.connection import open_client
+from ponder_cli.terminal import err, print_json
+from ponder_cli.thinking_view import ThinkingView
+
+
+async def ask(question: Question, as_json: bool) -> int:
+    settings = load_settings()
+    view = ThinkingView(shown=err.is_terminal or not as_json)
+    async with open_client(settings) as client:
+        with view:
+            run = await _follow(client, question, view)
+        if as_json:
+            print_json(to_json(run))
+        elif run.HasField("answer"):
+            print_answer(run)
+    if run.HasField("error"):
+        raise error_with_code(run.error.code, run.error.message)
+    if run.status == RunStatus.RUN_STATUS_CANCELLED:
+        raise KeyboardInterrupt
+    return 0
+
+
+async def _follow(client: Client, question: Question, view: ThinkingView) -> Run:
+    run_id = (await client.start_run(question)).run_id
+    async with _ctrl_c_cancels(client, run_id, view):
+        async for event in client.watch_run(run_id):
+            view.show(event)
+    return await client.get_run(run_id)
+
+
+@asynccontextmanager
+async def _ctrl_c_cancels(client: Client, run_id: str, view: ThinkingView) -> AsyncIterator[None]:
+    """The first Ctrl-C cancels the run, which still answers. A second one leaves at once."""
+    loop, pressed = asyncio.get_running_loop(), asyncio.Event()
+
+    def on_interrupt(*_: object) -> None:
+        signal.signal(signal.SIGINT, before)
+        loop.call_soon_threadsafe(pressed.set)
+
+    async def cancel_when_pressed() -> None:
+        await pressed.wait()
+        view.show_stopping()
+        with suppress(PonderError):  # the event stream reports a server that has gone
+            await client.cancel_run(run_id)
+
+    before = signal.signal(signal.SIGINT, on_interrupt)
+    waiting = asyncio.create_task(cancel_when_pressed())
+    try:
+        yield
+    finally:
+        waiting.cancel()
+        signal.signal(signal.SIGINT, before)

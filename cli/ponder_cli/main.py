@@ -1,0 +1,154 @@
+"""The `ponder` command's surface. Each command imports its work when it runs, so help is quick."""
+
+import sys
+from collections.abc import Coroutine
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ponder.errors import PonderError
+from ponder_cli.options import json_option, question_from, question_options
+
+SERVICES = ("gateway", "orchestration", "decomposition", "retrieval", "evaluation")
+EVAL_MODES = ("keyword", "standard", "hybrid", "hybrid+rerank", "agentic")
+INTERRUPTED = 130
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="ponder")
+def main() -> None:
+    """Ponder answers hard questions over your own documents, with citations to exact words.
+
+    \b
+      ponder ingest ~/notes
+      ponder ask "Who signed off the design that replaced our queue?"
+
+    Commands need no running server. They use PONDER_URL if it is set, else the server that holds
+    PONDER_DATA, else they start Ponder for as long as they take.
+    """
+
+
+@main.command()
+@click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False))
+@click.option("-c", "--collection", default="default", show_default=True, metavar="NAME")
+def ingest(paths: tuple[Path, ...], collection: str) -> None:
+    """Index files and folders.
+
+    Folders are searched for .txt, .md and .jsonl files. Exits 1 if any file failed; the rest are
+    kept. Ingesting again replaces what changed and skips what did not.
+    """
+    from ponder_cli.ingest import ingest
+
+    _run(ingest(paths, collection))
+
+
+@main.command()
+@click.argument("words", metavar="QUESTION", nargs=-1, required=True)
+@question_options(default_mode="agentic")
+@json_option("Print the run as JSON.")
+def ask(words: tuple[str, ...], as_json: bool, **flags: Any) -> None:
+    """Answer a question, with citations.
+
+    The thinking goes to stderr as it happens, and the answer to stdout. Ctrl-C stops the search
+    and answers from what was found.
+    """
+    from ponder_cli.ask import ask
+
+    _run(ask(question_from(words, **flags), as_json))
+
+
+@main.command()
+@click.argument("words", metavar="QUERY", nargs=-1, required=True)
+@question_options(default_mode="standard")
+@json_option("Print the search response as JSON.")
+def search(words: tuple[str, ...], as_json: bool, **flags: Any) -> None:
+    """Find passages, with no written answer."""
+    from ponder_cli.search import search
+
+    _run(search(question_from(words, **flags), as_json))
+
+
+@main.command()
+@click.argument("service", required=False, type=click.Choice(SERVICES), metavar="[SERVICE]")
+@click.option("--host", default="127.0.0.1", show_default=True)
+@click.option("--port", default=8080, show_default=True, type=click.IntRange(0, 65535))
+def serve(service: str | None, host: str, port: int) -> None:
+    """Serve the HTTP and gRPC APIs.
+
+    Runs everything in one process, or one SERVICE: gateway, orchestration, decomposition,
+    retrieval or evaluation.
+    """
+    from ponder.settings import load_settings
+    from ponder_cli import hosting
+
+    async def serving() -> int:
+        await hosting.serve(load_settings(), service, host, port)
+        return 0
+
+    _run(serving())
+
+
+@main.command("eval")
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option(
+    "--mode",
+    "modes",
+    multiple=True,
+    type=click.Choice(EVAL_MODES),
+    default=EVAL_MODES,
+    help="Repeat for several.  [default: all]",
+)
+@click.option("--split", metavar="NAME", help="Which qrels/NAME.tsv.  [default: dev, else test]")
+@click.option(
+    "--sample", type=click.IntRange(1), metavar="N", help="Only N questions, the same each time."
+)
+@click.option("--blank-titles", is_flag=True, help="Index the documents without their titles.")
+@click.option(
+    "--data",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Keep the index in this folder.  [default: one for each corpus, in the cache]",
+)
+@click.option(
+    "--misses",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write each question that went wrong to this file, as JSON Lines.",
+)
+@json_option("Print the measures as JSON.")
+def evaluate(**flags: Any) -> None:
+    """Score the modes side by side on a set in BEIR layout.
+
+    FOLDER holds corpus.jsonl, queries.jsonl and qrels/. Its index is kept apart from your library,
+    and used again the next time.
+    """
+    from ponder_cli.evaluation.command import Options, evaluate
+
+    _run(evaluate(Options(**flags)))
+
+
+@main.group()
+def models() -> None:
+    """Manage the local models."""
+
+
+@models.command()
+def pull() -> None:
+    """Download and prepare the models, for use offline."""
+    from ponder_cli.models import pull
+
+    _run(pull())
+
+
+def _run(command: Coroutine[Any, Any, int]) -> None:
+    """Run a command to its exit status. What a person can act on is one message, no traceback."""
+    import asyncio
+
+    from ponder_cli.terminal import print_error
+
+    try:
+        sys.exit(asyncio.run(command))
+    except PonderError as error:
+        print_error(str(error))
+        sys.exit(1)
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)

@@ -1,0 +1,105 @@
+"""The flags that `ask` and `search` share, and the question that they describe."""
+
+import json
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from ponder.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from ponder.v1.search_pb2 import Question
+
+Command = TypeVar("Command", bound=Callable[..., None])
+
+MODES = ("standard", "keyword", "hybrid", "hierarchical", "agentic")
+
+
+def json_option(help: str) -> Callable[[Command], Command]:
+    return click.option("--json", "as_json", is_flag=True, help=help)
+
+
+def question_options(default_mode: str) -> Callable[[Command], Command]:
+    """Each flag's destination is its field of the HTTP API."""
+    options = [
+        click.option("--mode", type=click.Choice(MODES), default=default_mode, show_default=True),
+        click.option(
+            "-c",
+            "--collection",
+            "collections",
+            multiple=True,
+            metavar="NAME",
+            help="Repeat for several; '*' is all of them.  [default: default]",
+        ),
+        click.option(
+            "--document-id",
+            "documentIds",
+            multiple=True,
+            metavar="ID",
+            help="Only this document; a file's id is its absolute path. Repeat for several.",
+        ),
+        click.option(
+            "--recording-id",
+            "recordingIds",
+            multiple=True,
+            metavar="ID",
+            help="Only this recording. Repeat for several.",
+        ),
+        click.option("--source-type", "sourceType", type=click.Choice(["document", "transcript"])),
+        click.option(
+            "--metadata",
+            multiple=True,
+            metavar="KEY=VALUE",
+            callback=lambda _context, _option, pairs: dict(map(_key_and_value, pairs)) or None,
+            help="Only documents with this value. year=2024 is a number, year='\"2024\"' text.",
+        ),
+        click.option("-n", "--limit", type=int, help="Passages to return, 1-100.  [default: 10]"),
+        click.option("--threshold", type=float, help="The lowest score to return, 0-1."),
+        click.option(
+            "--rerank/--no-rerank",
+            default=None,
+            help="Rescore with the cross-encoder.  [default: only in agentic mode]",
+        ),
+        click.option("--max-iterations", "maxIterations", type=int, help="Rounds of search, 1-5."),
+        click.option(
+            "--self-reflection/--no-self-reflection",
+            "enableSelfReflection",
+            default=None,
+            help="Search again when results are poor.  [default: on]",
+        ),
+    ]
+
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def question_from(words: tuple[str, ...], **flags: Any) -> "Question":
+    """Checked here as the server will check it, so that a slip costs no wait for the models."""
+    from ponder.codec import from_json
+    from ponder.questions import checked_question
+    from ponder.v1.search_pb2 import Question
+
+    body = {
+        name: (list(value) or None) if isinstance(value, tuple) else value
+        for name, value in flags.items()
+    }
+    try:
+        question = from_json({"query": " ".join(words), **body}, Question)
+        return checked_question(question, question.mode)
+    except InvalidInput as error:
+        raise click.UsageError(str(error)) from None
+
+
+def _key_and_value(pair: str) -> tuple[str, Any]:
+    key, equals, text = pair.partition("=")
+    if not (key and equals):
+        raise click.BadParameter(f"{pair!r} is not KEY=VALUE, as in team=search.")
+    try:
+        return key, json.loads(text, parse_constant=str)
+    except (ValueError, RecursionError):
+        return key, text

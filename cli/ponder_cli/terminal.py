@@ -1,0 +1,103 @@
+"""Writing to the terminal. Text from users, documents and servers goes through `plain`."""
+
+import json
+import re
+import sys
+from typing import Any
+
+from rich.console import Console
+from rich.progress import (
+    BarColumn,
+    Progress,
+    SpinnerColumn,
+    TaskProgressColumn,
+    TextColumn,
+    TimeRemainingColumn,
+)
+from rich.table import Table
+from rich.text import Text
+
+from ponder.v1.answer_pb2 import Citation
+from ponder.v1.documents_pb2 import Passage
+
+MAX_WIDTH = 100  # of prose, which is hard to read across a wide window
+
+out = Console(markup=False, highlight=False, emoji=False)
+err = Console(markup=False, highlight=False, emoji=False, stderr=True)
+
+# What a terminal would obey rather than show: controls but tab and newline, and bidi overrides.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub("\ufffd", re.sub("\r\n?|\f", "\n", text))
+
+
+def plain(text: str, style: str = "") -> Text:
+    return Text(printable(text), style)
+
+
+def one_line(text: str, style: str = "") -> Text:
+    return plain(" ".join(text.split()), style)
+
+
+def print_item(console: Console, marker: Text, body: Text) -> None:
+    """A body that wraps beside its marker. In a pipe, lines stay whole for the next program."""
+    if not console.is_terminal:
+        console.print(marker + body, soft_wrap=True)
+        return
+    grid = Table.grid()
+    grid.add_column(width=marker.cell_len, no_wrap=True)
+    grid.add_column(overflow="fold")
+    grid.add_row(marker, body)
+    console.print(grid, width=min(console.width, MAX_WIDTH))
+
+
+def print_error(message: str) -> None:
+    err.print(Text.assemble(("Error: ", "bold red"), plain(message)), soft_wrap=True)
+
+
+def print_warning(message: str) -> None:
+    err.print(Text.assemble(("Warning: ", "bold yellow"), plain(message)), soft_wrap=True)
+
+
+def print_json(value: Any) -> None:
+    """As UTF-8 whatever the locale, with what a terminal would obey written as escapes."""
+    text = json.dumps(value, indent=2, ensure_ascii=False)
+    text = _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+    sys.stdout.buffer.write(f"{text}\n".encode())
+    sys.stdout.flush()
+
+
+def progress_bar() -> Progress:
+    """Its tasks take a `detail` field. It shows only on a terminal, and leaves nothing behind."""
+    return Progress(
+        SpinnerColumn(),
+        TextColumn("{task.description}"),
+        BarColumn(),
+        TaskProgressColumn(),
+        TextColumn("{task.fields[detail]}", style="dim", markup=False),
+        TimeRemainingColumn(compact=True),
+        console=err,
+        transient=True,
+        disable=not err.is_terminal,
+        redirect_stdout=False,
+    )
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def source_of(place: Passage | Citation) -> Text:
+    """Where words come from, as in `Setup > Proxy  /docs/setup.md`."""
+    name = place.title or place.document_id
+    section = place.section.removeprefix(f"{place.title} > ")
+    heading = f"{name} > {section}" if section and section != name else name
+    origin = place.source or place.document_id
+    details = [origin] if origin != name else []
+    if place.document_id not in (origin, name):
+        details.append(f"id {place.document_id}")
+    if place.collection != "default":
+        details.append(f"in {place.collection}")
+    return Text("  ").join([one_line(heading, "bold"), plain(" · ".join(details), "dim")])

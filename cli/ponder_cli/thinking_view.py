@@ -1,0 +1,87 @@
+"""A run's thinking on stderr as it happens: lines that stay, above a spinner that does not."""
+
+from rich.live import Live
+from rich.spinner import Spinner
+from rich.text import Text
+
+from ponder.codec import word_for
+from ponder.v1.events_pb2 import Event
+from ponder.v1.plan_pb2 import Intent, Plan, Strategy, Thinking
+from ponder.v1.runs_pb2 import Iteration
+from ponder_cli.terminal import counted, err, one_line, print_item
+
+_REFINEMENTS = (Strategy.STRATEGY_RELAX, Strategy.STRATEGY_REWRITE, Strategy.STRATEGY_PIVOT)
+
+
+class ThinkingView:
+    def __init__(self, *, shown: bool) -> None:
+        self._shown = shown
+        self._spinner = Spinner("dots", Text("Thinking", "dim"), style="cyan")
+        self._live = Live(self._spinner, console=err, transient=True, redirect_stdout=False)
+        self._stopping = False
+        self._evidence = 0
+
+    def __enter__(self) -> None:
+        if err.is_terminal:
+            self._live.start()
+
+    def __exit__(self, *_: object) -> None:
+        self._live.stop()
+
+    def show(self, event: Event) -> None:
+        match event.WhichOneof("kind"):
+            case "plan":
+                self._show_plan(event.plan)
+                self._set_status("Searching")
+            case "thinking":
+                self._show_thinking(event.thinking)
+            case "iteration":
+                self._show_iteration(event.iteration)
+            case "evidence":
+                self._evidence += len(event.evidence.passages)
+                self._set_status(f"Thinking, with {counted(self._evidence, 'passage')} in hand")
+            case "answer_delta":
+                self._set_status("Writing and checking the answer")
+            case "reset":
+                self._print(Text("↺ ", "yellow"), one_line(event.reset.reason))
+
+    def show_stopping(self) -> None:
+        self._set_status("Stopping, to answer from what was found. Ctrl-C again to leave")
+        self._stopping = True
+
+    def _show_plan(self, plan: Plan) -> None:
+        intent = word_for(Intent, plan.intent).replace("_", " ")
+        self._print(Text("● ", "cyan"), Text.assemble(("Plan", "bold"), (f"  {intent}", "dim")))
+        for sub_query in plan.sub_queries:
+            text = one_line(sub_query.text)
+            if sub_query.dependency:
+                text = Text.assemble(text, "  ", one_line(f"after {sub_query.dependency}", "dim"))
+            self._print(Text.assemble("  ", one_line(sub_query.id, "cyan"), " "), text)
+
+    def _show_thinking(self, thinking: Thinking) -> None:
+        text = one_line(thinking.text, "dim")
+        if thinking.strategy in _REFINEMENTS:
+            text = Text.assemble((f"{word_for(Strategy, thinking.strategy)}: ", "yellow"), text)
+        self._print(Text("  · ", "dim"), text)
+
+    def _show_iteration(self, iteration: Iteration) -> None:
+        kept = sum(passage.relevant for passage in iteration.passages)
+        line = Text.assemble(
+            (f"Search {iteration.round} of {iteration.max_rounds}  ", "bold"),
+            one_line(iteration.sub_query_id, "cyan"),
+            " ",
+            one_line(iteration.query),
+        )
+        if iteration.short_answer:
+            line += Text.assemble(" → ", one_line(iteration.short_answer, "green"))
+        if iteration.HasField("confidence"):
+            line.append(f"  {iteration.confidence:.0%}", "dim")
+        self._print(Text("● ", "green") if kept else Text("○ ", "yellow"), line)
+
+    def _set_status(self, status: str) -> None:
+        if not self._stopping:
+            self._spinner.update(text=Text(status, "dim"))
+
+    def _print(self, marker: Text, body: Text) -> None:
+        if self._shown:
+            print_item(err, marker, body)

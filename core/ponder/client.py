@@ -1,0 +1,145 @@
+"""A client of the HTTP API. It takes and returns the protos, and raises the server's errors."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterable, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from typing import IO, Any, TypeVar
+
+import httpx2
+from google.protobuf.message import Message
+
+from ponder.codec import event_from_json, from_json, parse_json, to_json
+from ponder.errors import PonderError, Unavailable, error_with_code
+from ponder.v1.documents_pb2 import Collection
+from ponder.v1.events_pb2 import Event
+from ponder.v1.http_pb2 import AcceptedRun, Problem
+from ponder.v1.retrieval_pb2 import Job, ListCollectionsResponse
+from ponder.v1.runs_pb2 import Run
+from ponder.v1.search_pb2 import Question, SearchResult
+
+M = TypeVar("M", bound=Message)
+
+# The server bounds its own work, so reading has no limit here but the streams' heartbeat.
+_TIMEOUT = httpx2.Timeout(None, connect=10)
+_STREAM_TIMEOUT = httpx2.Timeout(60, connect=10)
+_RECONNECT_DELAYS = (0.2, 1, 3)
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
+
+@asynccontextmanager
+async def connect(url: str, api_key: str | None = None) -> AsyncIterator["Client"]:
+    async with httpx2.AsyncClient(
+        base_url=url,
+        headers={"Authorization": f"Bearer {api_key}"} if api_key else None,
+        timeout=_TIMEOUT,
+        # A proxy from the environment cannot reach this machine's loopback.
+        trust_env=httpx2.URL(url).host not in _LOOPBACK,
+    ) as http:
+        yield Client(http)
+
+
+class Client:
+    def __init__(self, http: httpx2.AsyncClient) -> None:
+        self._http = http
+
+    async def search(self, question: Question) -> SearchResult:
+        return await self._call(SearchResult, "POST", "/api/search", json=to_json(question))
+
+    async def ask(self, question: Question) -> Run:
+        return await self._call(Run, "POST", "/api/chat", json=to_json(question))
+
+    async def start_run(self, question: Question) -> AcceptedRun:
+        return await self._call(AcceptedRun, "POST", "/api/runs", json=to_json(question))
+
+    async def get_run(self, run_id: str) -> Run:
+        return await self._call(Run, "GET", f"/api/runs/{run_id}")
+
+    async def cancel_run(self, run_id: str) -> Run:
+        return await self._call(Run, "POST", f"/api/runs/{run_id}/cancel")
+
+    async def watch_run(self, run_id: str) -> AsyncIterator[Event]:
+        """Every event of a run, once each, up to its `done` or `error`."""
+        async for sent in self._follow(f"/api/runs/{run_id}/events"):
+            yield event_from_json(sent.event, int(sent.id), parse_json(sent.data))
+
+    async def start_ingest(self, files: Iterable[tuple[str, IO[bytes]]], collection: str) -> Job:
+        """Upload files under their names, to be indexed in the background."""
+        return await self._call(
+            Job,
+            "POST",
+            "/api/documents",
+            params={"collection": collection},
+            files=[("files", file) for file in files],
+            headers={"Prefer": "respond-async"},
+        )
+
+    async def watch_job(self, job_id: str) -> AsyncIterator[Job]:
+        """The job each time that it moves. The last has ended, and holds the outcomes."""
+        async for sent in self._follow(f"/api/jobs/{job_id}/events"):
+            yield from_json(parse_json(sent.data), Job, strict=False)
+
+    async def list_collections(self) -> list[Collection]:
+        listing = await self._call(ListCollectionsResponse, "GET", "/api/collections")
+        return list(listing.collections)
+
+    async def _call(self, kind: type[M], method: str, path: str, **request: Any) -> M:
+        with self._reaching():
+            response = await self._http.request(method, path, **request)
+        if not response.is_success or "json" not in response.headers.get("content-type", ""):
+            raise self._error_of(response)
+        return from_json(response.json(), kind, strict=False)
+
+    async def _follow(self, path: str) -> AsyncIterator[httpx2.ServerSentEvent]:
+        """A stream up to its last event, taken up where it left off if the connection drops."""
+        resume: dict[str, str] = {}
+        delays = iter(_RECONNECT_DELAYS)
+        while True:
+            try:
+                async for sent in self._stream(path, resume):
+                    yield sent
+                    if sent.event in ("done", "error"):
+                        return
+                    resume = {"Last-Event-ID": sent.id} if sent.id else {}
+                    delays = iter(_RECONNECT_DELAYS)
+                raise Unavailable(f"The server at {self._url} stopped before its work had ended.")
+            except Unavailable:
+                if (delay := next(delays, None)) is None:
+                    raise
+                await asyncio.sleep(delay)
+
+    async def _stream(
+        self, path: str, headers: dict[str, str]
+    ) -> AsyncIterator[httpx2.ServerSentEvent]:
+        with self._reaching():
+            async with self._http.sse(
+                path, headers=headers, timeout=_STREAM_TIMEOUT, max_event_size=None
+            ) as source:
+                if source.response.status_code != 200:
+                    await source.response.aread()
+                    raise self._error_of(source.response)
+                async for sent in source:
+                    yield sent
+
+    @property
+    def _url(self) -> str:
+        return str(self._http.base_url.copy_with(username=None, password=None)).rstrip("/")
+
+    @contextmanager
+    def _reaching(self) -> Iterator[None]:
+        try:
+            yield
+        except httpx2.RequestError as error:
+            cause = str(error).rstrip(".") or type(error).__name__
+            raise Unavailable(
+                f"Cannot reach Ponder at {self._url} ({cause}). "
+                "Check that `ponder serve` runs there, and PONDER_URL if it is set."
+            ) from None
+
+    def _error_of(self, response: httpx2.Response) -> PonderError:
+        if not response.headers.get("content-type", "").startswith("application/problem+json"):
+            return Unavailable(
+                f"{self._url} answered {response.status_code} {response.reason_phrase}, "
+                "and not as Ponder does. Check PONDER_URL, and any proxy in between."
+            )
+        problem = from_json(response.json(), Problem, strict=False)
+        return error_with_code(problem.code, problem.detail, field=problem.field or None)
