@@ -1,0 +1,56 @@
+# Each target sets up what it needs in .venv. Only Python 3.11+ and make have to be there.
+
+SHELL := bash
+VENV := .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+export DOCS ?= docs
+
+.PHONY: help run test lint format stubs pins
+
+help: ## List these targets
+	@sed -n 's/^\([a-z]*\):.*## \(.*\)/make \1:\2/p' Makefile | awk -F: '{printf "%-12s %s\n", $$1, $$2}'
+
+# The server takes the shell's place, so that signals reach it. Its first line says it is ready.
+run: $(VENV)/.installed ## Serve, and index a folder: make run [DOCS=folder] [PORT=8080]
+	@exec $(BIN)/ponder serve $(if $(PORT),--port $(PORT)) > >( \
+	  read -r ready || exit; echo "$$ready"; cat <&0 & \
+	  $(BIN)/ponder ingest -- "$${DOCS/#\~/$$HOME}"; \
+	  echo "In another terminal, try: $(BIN)/ponder ask \"A question about $$DOCS\""; wait)
+
+test: $(VENV)/.installed-dev ## Run the tests: make test [ARGS="-k search"]
+	$(BIN)/pytest $(ARGS)
+
+lint: $(VENV)/.installed-dev ## Check style, types, imports, protos and stubs
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict
+	$(BIN)/lint-imports
+	$(BIN)/buf lint
+	scripts/check_compatibility.sh $(BIN)/buf
+	$(BIN)/python scripts/generate_stubs.py --check
+
+format: $(VENV)/.installed-dev ## Sort the imports and format the code
+	$(BIN)/ruff check --select I --fix .
+	$(BIN)/ruff format .
+
+stubs: $(VENV)/.installed-dev ## Generate core/ponder/v1 from protos/
+	$(BIN)/python scripts/generate_stubs.py
+
+pins: | $(BIN)/python ## Bring constraints.txt in line with pyproject.toml: make pins [ARGS=--upgrade]
+	$(INSTALL) uv
+	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --quiet \
+	  --no-annotate --custom-compile-command "make pins" --output-file constraints.txt $(ARGS)
+
+$(BIN)/python:
+	@scripts/create_venv.sh $(VENV)
+
+$(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing Ponder in $(VENV). The first time takes a minute."
+	@$(INSTALL) --constraint constraints.txt --editable .
+	@touch $@
+
+$(VENV)/.installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing Ponder and its development tools in $(VENV)."
+	@$(INSTALL) --constraint constraints.txt --editable ".[dev]"
+	@touch $@ $(VENV)/.installed
