@@ -71,9 +71,9 @@ def search(words: tuple[str, ...], as_json: bool, **flags: Any) -> None:
 
 @main.command()
 @click.argument("service", required=False, type=click.Choice(SERVICES), metavar="[SERVICE]")
-@click.option("--host", default="127.0.0.1", show_default=True)
-@click.option("--port", default=8080, show_default=True, type=click.IntRange(0, 65535))
-def serve(service: str | None, host: str, port: int) -> None:
+@click.option("--host", help="Any but loopback needs PONDER_API_KEYS.  [default: 127.0.0.1]")
+@click.option("--port", type=click.IntRange(0, 65535), help="0 is any free port.  [default: 8080]")
+def serve(service: str | None, host: str | None, port: int | None) -> None:
     """Serve the HTTP and gRPC APIs.
 
     Runs everything in one process, or one SERVICE: gateway, orchestration, decomposition,

@@ -1,0 +1,70 @@
+"""Getting a set's corpus into an index of its own, once."""
+
+import hashlib
+import io
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from ponder.client import Client
+from ponder.questions import DEFAULT_COLLECTION
+from ponder_cli.evaluation.beir import read_corpus
+from ponder_cli.ingest import Tally, document_id
+from ponder_cli.terminal import counted, print_warning
+from ponder_cli.uploads import BATCH_BYTES, Upload, upload_all
+
+MARKER = "eval-corpus"
+
+
+@dataclass(frozen=True)
+class Corpus:
+    parts: list[Upload]  # in whole lines, so that a corpus of any size passes the upload limit
+    size: int
+    fingerprint: str  # of all that decides what its index holds
+
+    @classmethod
+    def read(cls, folder: Path, embedder: str, *, blank_titles: bool) -> "Corpus":
+        name = document_id(folder.resolve() / "corpus.jsonl")
+        digest, ids, parts = hashlib.sha256(embedder.encode()), set(), []
+
+        def lines() -> Iterator[bytes]:
+            for document in read_corpus(folder, blank_titles=blank_titles):
+                ids.add(document["_id"])
+                yield f"{json.dumps(document)}\n".encode()
+
+        for part in _joined(lines()):
+            digest.update(part)
+            parts.append(Upload(name, len(part), partial(io.BytesIO, part)))
+        return cls(parts, len(ids), digest.hexdigest()[:16])
+
+    async def index(self, client: Client, data: Path) -> None:
+        """Upload it, unless the marker in `data` says that it is all there already."""
+        marker, held = data / MARKER, await _documents_held(client)
+        if not marker.exists() or marker.read_text() != f"{self.fingerprint} {held}":
+            marker.unlink(missing_ok=True)
+            await upload_all(client, self.parts, DEFAULT_COLLECTION, Tally().add)
+            held = await _documents_held(client)
+            marker.write_text(f"{self.fingerprint} {held}")
+        if held != self.size:
+            print_warning(
+                f"The corpus has {counted(self.size, 'document')}, but its index in {data} holds "
+                f"{held:,}. The scores are those of that index."
+            )
+
+
+def _joined(lines: Iterator[bytes]) -> Iterator[bytes]:
+    part = bytearray()
+    for line in lines:
+        part += line
+        if len(part) >= BATCH_BYTES:
+            yield bytes(part)
+            part.clear()
+    if part:
+        yield bytes(part)
+
+
+async def _documents_held(client: Client) -> int:
+    collections = await client.list_collections()
+    return sum(c.document_count for c in collections if c.name == DEFAULT_COLLECTION)
