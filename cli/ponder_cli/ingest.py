@@ -1,5 +1,6 @@
 """`ponder ingest`."""
 
+import io
 import os
 from collections import Counter
 from collections.abc import Sequence
@@ -59,7 +60,7 @@ async def ingest(paths: Sequence[Path], collection: str) -> int:
         tally.add(failure(document_id(path), reason))
     if found.sizes:
         uploads = [
-            Upload(document_id(path), size, partial(path.open, "rb"))
+            Upload(document_id(path), size, partial(io.FileIO, path))
             for path, size in found.sizes.items()
         ]
         async with open_client(settings) as client:

@@ -44,11 +44,11 @@ def print_report(report: Json) -> None:
 
 
 def _print_figures(name: str, by_mode: Json) -> None:
-    rows = [
-        [label, *map(_cell, values)]
-        for key, label in _LABELS.items()
-        if any(value is not None for value in (values := [f[key] for f in by_mode.values()]))
-    ]
+    rows = []
+    for key, label in _LABELS.items():
+        values = [figures[key] for figures in by_mode.values()]
+        if any(value is not None for value in values):
+            rows.append([label, *map(_cell, values)])
     questions = next(iter(by_mode.values()))["questions"]
     _print_table(f"{name}: {counted(questions, 'question')}", ["", *by_mode], rows)
 
