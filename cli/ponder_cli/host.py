@@ -15,9 +15,8 @@ from ponder.keys import Keys, service_token
 from ponder.models import Models
 from ponder.rpc import SERVICES, Peers, RpcServer
 from ponder.runtime import Runtime
-from ponder.settings import Settings
+from ponder.settings import GATEWAY, Settings
 
-GATEWAY = "gateway"
 # Only a run calls these.
 REASONING = ("decomposition", "evaluation")
 

@@ -9,11 +9,10 @@ from dataclasses import replace
 
 from ponder.addresses import LOOPBACK, Address
 from ponder.errors import FailedPrecondition, InvalidInput
-from ponder.settings import Settings, address_variable
+from ponder.settings import GATEWAY, Settings, address_variable
 from ponder.telemetry import start_logging, start_tracing
 from ponder_cli.ownership import POLL_SECONDS, Holder, Ownership, this_process
 
-GATEWAY = "gateway"
 EVERYTHING = (GATEWAY, "orchestration", "retrieval", "decomposition", "evaluation")
 WITH_STORES = ("orchestration", "retrieval")
 NEEDS = {GATEWAY: ("orchestration", "retrieval"), "orchestration": ("retrieval",)}

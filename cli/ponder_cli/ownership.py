@@ -43,6 +43,8 @@ class Ownership:
 
     def claim(self, claimant: Holder) -> Holder | None:
         """Take all the stores, or take none and return who holds one."""
+        if not self._locks:
+            return None
         with self._in_the_gate():
             for name, lock in self._locks.items():
                 if not _try(lock):
@@ -52,8 +54,9 @@ class Ownership:
             return None
 
     def announce(self, holder: Holder) -> None:
-        with self._in_the_gate():
-            self._write_notes(holder)
+        if self._locks:
+            with self._in_the_gate():
+                self._write_notes(holder)
 
     def release(self) -> None:
         for lock in self._locks.values():

@@ -11,9 +11,18 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from ponder.addresses import Address
 from ponder.errors import InvalidInput
 
+GATEWAY = "gateway"
+
 
 def _address(value: str) -> str:
     return str(Address.parse(value))
+
+
+def _absolute(path: Path) -> Path:
+    try:
+        return path.expanduser().absolute()
+    except RuntimeError:
+        raise ValueError("its ~ names no user's home. Give the whole path") from None
 
 
 def _is_url(value: str, *schemes: str) -> bool:
@@ -73,7 +82,7 @@ def fits_a_header(secret: str) -> bool:
 
 
 _Address = Annotated[str, AfterValidator(_address)]
-_Path = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+_Path = Annotated[Path, AfterValidator(_absolute)]
 _Model = Annotated[str, AfterValidator(_local_model)]
 _Token = Annotated[SecretStr, AfterValidator(_token)]
 _ExternalStore = Annotated[SecretStr, AfterValidator(_embedded_only)]
@@ -81,7 +90,11 @@ _ExternalStore = Annotated[SecretStr, AfterValidator(_embedded_only)]
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
-        env_file=".env", env_ignore_empty=True, extra="ignore", hide_input_in_errors=True
+        env_file=".env",
+        env_file_encoding="utf-8-sig",
+        env_ignore_empty=True,
+        extra="ignore",
+        hide_input_in_errors=True,
     )
 
     agentic_max_iterations: int | None = Field(default=None, ge=1, le=5)

@@ -78,7 +78,7 @@ def start_tracing(service_name: str) -> None:
     if isinstance(trace.get_tracer_provider(), TracerProvider):
         return
     # The SDK reads only the environment, and settings may also come from `.env`.
-    for name, value in dotenv_values(".env").items():
+    for name, value in dotenv_values(".env", encoding="utf-8-sig").items():
         if name.startswith("OTEL_") and value:
             os.environ.setdefault(name, value)
     try:

@@ -1,0 +1,112 @@
+"""Settings and keys: each mistake is named, and no secret is repeated."""
+
+import re
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from ponder.addresses import Address
+from ponder.calls import Call
+from ponder.errors import InvalidInput, Unauthenticated
+from ponder.keys import Keys, service_token
+from ponder.settings import Settings, load_settings
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("AGENTIC_MAX_ITERATIONS", "6"),
+        ("AGENTIC_TIMEOUT_MS", "hunter2"),
+        ("RELEVANCE_THRESHOLD", "nan"),
+        ("ENABLE_REPLANNING", "hunter2"),
+        ("PONDER_DATA", "~hunter2/data"),
+        ("PONDER_LLM", "openai:hunter2"),
+        ("PONDER_EMBEDDER", "gemini:hunter2"),
+        ("PONDER_RETRIEVAL_ADDR", "http://hunter2:1"),
+        ("PONDER_RETRIEVAL_ADDR", "hunter2:70000"),
+        ("PONDER_URL", "hunter2:8080"),
+        ("PONDER_API_KEY", "hunter2 é"),
+        ("NATS_URL", "http://ada:hunter2@127.0.0.1"),
+        ("NATS_URL", "nats://127.0.0.1:hunter2"),
+        ("WEAVIATE_URL", "http://hunter2"),
+        ("DATABASE_URL", "postgres://ada:hunter2@127.0.0.1/ponder"),
+    ],
+)
+def test_a_wrong_setting_is_named_but_not_quoted(monkeypatch, name, value):
+    monkeypatch.setenv(name, value)
+    with pytest.raises(InvalidInput, match=name) as raised:
+        load_settings()
+    assert "hunter2" not in str(raised.value)
+
+
+def test_the_environment_overrides_dotenv(monkeypatch, tmp_path):
+    (tmp_path / ".env").write_text("\ufeffMAX_SUBQUERIES=2\nAGENTIC_TIMEOUT_MS=7\nUNRELATED=1\n")
+    monkeypatch.setitem(Settings.model_config, "env_file", tmp_path / ".env")
+    monkeypatch.setenv("AGENTIC_TIMEOUT_MS", "9")
+    settings = load_settings()
+    assert (settings.max_subqueries, settings.agentic_timeout_ms) == (2, 9)
+
+
+def test_local_means_the_default_model():
+    assert Settings(ponder_embedder="local").ponder_embedder == Settings().ponder_embedder
+
+
+def test_an_ipv6_address_is_understood():
+    address = Settings(ponder_retrieval_addr="[::1]:7000").address_of("retrieval")
+    assert (address, str(address), address.is_loopback) == (
+        Address("::1", 7000),
+        "[::1]:7000",
+        True,
+    )
+
+
+def test_printed_settings_hold_no_secret():
+    settings = Settings(
+        ponder_api_keys="hunter2:acme",
+        ponder_api_key="hunter2",
+        ponder_service_token="hunter2",
+        ponder_url="http://ada:hunter2@127.0.0.1",
+        nats_url="nats://ada:hunter2@127.0.0.1",
+    )
+    assert "hunter2" not in f"{settings} {settings!r}"
+
+
+def test_the_manual_covers_every_setting():
+    manual = (Path(__file__).parents[2] / "docs/settings.md").read_text()
+    assert {name.upper() for name in Settings.model_fields} <= set(re.findall(r"`(\w+)`", manual))
+
+
+def test_keys_come_from_the_setting_and_the_file(tmp_path):
+    (tmp_path / "keys").write_text("# Support, nights\r\nb:beta:bo:read\r\n\r\nc:beta::admin\r\n")
+    keys = Keys(Settings(ponder_api_keys="a:acme, ", ponder_api_keys_file=tmp_path / "keys"))
+    assert keys.authenticate("Bearer a") == Call("acme")
+    assert keys.authenticate("bearer b") == Call("beta", "bo", "read")
+    assert keys.authenticate("Bearer c") == Call("beta", "", "admin")
+    for header in (None, "", "a", "Basic a", "Bearer d", "Bearer é\ud800"):
+        with pytest.raises(Unauthenticated):
+            keys.authenticate(header)
+
+
+@pytest.mark.parametrize(
+    "keys", ["hunter2", ":hunter2", "a:hunter2.", "a:acme:ada:hunter2", "hunter2:a,hunter2:b", ","]
+)
+def test_a_wrong_key_entry_is_placed_but_not_quoted(keys):
+    with pytest.raises(InvalidInput, match="PONDER_API_KEYS") as raised:
+        Keys(Settings(ponder_api_keys=keys))
+    assert "hunter2" not in str(raised.value)
+
+
+def test_a_missing_or_empty_key_file_does_not_open_the_server(tmp_path):
+    (tmp_path / "empty").touch()
+    for name in ("empty", "missing"):
+        with pytest.raises(InvalidInput, match="PONDER_API_KEYS_FILE"):
+            Keys(Settings(ponder_api_keys_file=tmp_path / name))
+
+
+def test_racing_starts_agree_on_one_private_service_token(tmp_path):
+    with ThreadPoolExecutor(8) as pool:
+        tokens = set(pool.map(service_token, [Settings(ponder_data=tmp_path)] * 8))
+    (file,) = tmp_path.iterdir()
+    assert tokens == {file.read_text()}
+    assert file.stat().st_mode & 0o777 == 0o600

@@ -1,0 +1,258 @@
+"""The run manager on a real store, with work that each test scripts."""
+
+import asyncio
+import sqlite3
+from contextlib import aclosing, closing
+
+import pytest
+
+from ponder.bus import events_topic
+from ponder.bus.memory import MemoryBus
+from ponder.calls import Call, acting_as, current_call, within
+from ponder.errors import NotFound, Overloaded, PermissionDenied, PonderError, Unavailable
+from ponder.settings import Settings
+from ponder.v1.events_pb2 import Event
+from ponder.v1.orchestration_pb2 import ListRunsRequest
+from ponder.v1.plan_pb2 import Thinking
+from ponder.v1.runs_pb2 import RunStatus
+from ponder.v1.search_pb2 import Question
+from ponder_orchestration.runs.manager import RunManager
+from ponder_orchestration.runs.sqlite import SqliteRunStore
+
+
+@pytest.fixture(autouse=True)
+def _acting():
+    with acting_as(Call("acme", "ada")):
+        yield
+
+
+@pytest.fixture
+def store(tmp_path):
+    with closing(SqliteRunStore(tmp_path / "runs.sqlite")) as store:
+        yield store
+
+
+@pytest.fixture
+def bus():
+    return MemoryBus()
+
+
+@pytest.fixture
+async def runs(store, bus):
+    runs = RunManager(store, bus, Settings(ponder_max_concurrent_runs=1, ponder_max_queued_runs=1))
+    yield runs
+    await runs.drain(0)
+
+
+class Work:
+    """Thinks once, waits to be released or cancelled, and then thinks again or fails."""
+
+    def __init__(self, *, released=False, error=None):
+        self.released, self.error, self.call = asyncio.Event(), error, None
+        if released:
+            self.released.set()
+
+    async def __call__(self, run, emit, cancelled):
+        def think(text):
+            run.thinking.append(Thinking(text=text))
+            emit(Event(thinking=run.thinking[-1]))
+
+        self.call = current_call()
+        think("first")
+        while not (self.released.is_set() or cancelled.is_set()):  # noqa: ASYNC110
+            await asyncio.sleep(0.001)
+        if self.error:
+            raise self.error
+        think("second")
+        run.answer.text = "An answer."
+
+
+async def start(runs, work):
+    return (await runs.start(Question(query="Why?"), work, "talk")).search.run_id
+
+
+async def start_and_let_think(runs, work):
+    run_id = await start(runs, work)
+    async with aclosing(runs.watch(run_id, after=1)) as events:
+        await anext(events)
+    return run_id
+
+
+async def log_of(runs, run_id, after=0):
+    return [(e.sequence, e.WhichOneof("kind")) async for e in runs.watch(run_id, after)]
+
+
+async def test_watchers_and_the_bus_see_one_numbered_log(runs, bus):
+    work = Work()
+    run_id = await start_and_let_think(runs, work)
+    watchers = asyncio.gather(log_of(runs, run_id), log_of(runs, run_id, after=2))
+    work.released.set()
+    log = [(1, "run"), (2, "thinking"), (3, "thinking"), (4, "done")]
+    assert await watchers == [log, log[2:]]
+    assert await log_of(runs, run_id, after=4) == []
+    async with aclosing(bus.follow(events_topic("acme", run_id), Event)) as published:
+        assert [await anext(published) for _ in log] == [e async for e in runs.watch(run_id, 0)]
+
+
+async def test_thinking_is_readable_while_it_runs(runs, store):
+    run = await store.get("acme", await start_and_let_think(runs, Work()))
+    assert run.status == RunStatus.RUN_STATUS_RUNNING
+    assert [thinking.text for thinking in run.thinking] == ["first"]
+
+
+async def test_a_burst_of_events_is_one_write(runs, store, monkeypatch):
+    batches, save = [], store.save
+
+    async def counting(organisation, run, events):
+        batches.append(len(events))
+        await save(organisation, run, events)
+
+    async def burst(run, emit, cancelled):
+        for _ in range(500):
+            emit(Event(thinking=Thinking()))
+
+    monkeypatch.setattr(store, "save", counting)
+    await runs.result(await start(runs, burst))
+    assert sum(batches) == 502
+    assert len(batches) <= 3
+
+
+async def test_a_run_outlives_its_caller_and_their_deadline(runs, store):
+    work = Work()
+    with within(0):
+        run_id = await start_and_let_think(runs, work)
+    waiting = asyncio.create_task(runs.result(run_id))
+    await asyncio.sleep(0)
+    waiting.cancel()
+    work.released.set()
+    assert (await runs.result(run_id)).status == RunStatus.RUN_STATUS_COMPLETED
+    assert work.call == Call("acme", "ada", run_id=run_id)
+
+
+async def test_a_caller_who_leaves_during_admission_strands_nothing(runs, store):
+    starting = asyncio.create_task(start(runs, Work(released=True)))
+    await asyncio.sleep(0)
+    starting.cancel()
+    await runs.drain(60)
+    (run,) = (await store.history("acme", ListRunsRequest(limit=9))).runs
+    assert run.status == RunStatus.RUN_STATUS_COMPLETED
+
+
+async def test_excess_is_refused_before_it_is_stored(runs, store):
+    first, second = Work(), Work(released=True)
+    await start_and_let_think(runs, first)
+    queued = await start(runs, second)
+    with pytest.raises(Overloaded, match="PONDER_MAX_QUEUED_RUNS"):
+        await start(runs, Work())
+    assert len((await store.history("acme", ListRunsRequest(limit=9))).runs) == 2
+    assert (await store.get("acme", queued)).status == RunStatus.RUN_STATUS_QUEUED
+    first.released.set()
+    assert (await runs.result(queued)).status == RunStatus.RUN_STATUS_COMPLETED
+    assert await start(runs, Work())
+
+
+async def test_a_cancelled_run_still_answers(runs):
+    run_id = await start_and_let_think(runs, Work())
+    run = await runs.cancel(run_id)
+    assert (run.status, run.answer.text) == (RunStatus.RUN_STATUS_CANCELLED, "An answer.")
+    assert (await log_of(runs, run_id))[-1] == (4, "done")
+
+
+async def test_a_queued_run_is_cancelled_without_waiting_its_turn(runs):
+    await start_and_let_think(runs, Work())
+    queued = await start(runs, never := Work())
+    assert (await runs.cancel(queued)).status == RunStatus.RUN_STATUS_CANCELLED
+    assert await log_of(runs, queued) == [(1, "run"), (2, "done")]
+    assert never.call is None
+
+
+async def test_cancel_leaves_an_ended_run_as_it_is(runs):
+    run_id = await start(runs, Work(released=True))
+    assert await runs.result(run_id) == await runs.cancel(run_id)
+
+
+async def test_a_failure_is_the_last_event_and_the_callers_error(runs):
+    run_id = await start(runs, Work(released=True, error=Unavailable("Retrieval is down.")))
+    with pytest.raises(Unavailable, match="Retrieval is down"):
+        await runs.result(run_id)
+    *_, last = [event async for event in runs.watch(run_id, 0)]
+    assert (last.error.code, last.error.retryable) == ("unavailable", True)
+
+
+async def test_a_bug_fails_the_run_without_its_message(runs, caplog):
+    with pytest.raises(PonderError) as raised:
+        await runs.result(await start(runs, Work(released=True, error=KeyError("private"))))
+    assert "private" not in str(raised.value)
+    assert "private" in caplog.text
+
+
+async def test_another_organisation_cannot_touch_a_live_run(runs):
+    work = Work()
+    run_id = await start_and_let_think(runs, work)
+    with acting_as(Call("other", "ada", role="admin")):
+        for attempt in (runs.result, runs.cancel, runs.delete, lambda id: log_of(runs, id)):
+            with pytest.raises(NotFound):
+                await attempt(run_id)
+    work.released.set()
+    assert (await runs.result(run_id)).status == RunStatus.RUN_STATUS_COMPLETED
+
+
+async def test_only_its_user_or_an_admin_deletes_a_run(runs, store):
+    run_id = await start_and_let_think(runs, Work())
+    with acting_as(Call("acme", "bo")), pytest.raises(PermissionDenied):
+        await runs.delete(run_id)
+    with acting_as(Call("acme", "bo", role="admin")):
+        await runs.delete(run_id)
+    await runs.drain(60)
+    with pytest.raises(NotFound):
+        await store.get("acme", run_id)
+
+
+async def test_a_drain_refuses_new_runs_and_finishes_the_rest(runs):
+    run_id = await start_and_let_think(runs, work := Work())
+    draining = asyncio.create_task(runs.drain(60))
+    await asyncio.sleep(0)
+    with pytest.raises(Unavailable, match="shutting down"):
+        await start(runs, Work())
+    work.released.set()
+    await draining
+    assert (await runs.result(run_id)).status == RunStatus.RUN_STATUS_COMPLETED
+
+
+async def test_a_run_that_outlasts_the_drain_fails_visibly(runs):
+    run_id = await start_and_let_think(runs, Work())
+    await runs.drain(0)
+    assert await log_of(runs, run_id) == [(1, "run"), (2, "thinking"), (3, "error")]
+
+
+@pytest.mark.parametrize(("cancel_requested", "ending"), [(False, "error"), (True, "done")])
+async def test_a_restart_ends_what_a_crash_left(runs, store, tmp_path, cancel_requested, ending):
+    run_id = await start_and_let_think(runs, Work())
+    if cancel_requested:
+        await store.request_cancel("acme", run_id)
+    with closing(sqlite3.connect(tmp_path / "runs.sqlite")) as as_a_crash_leaves_it:
+        as_a_crash_leaves_it.execute("VACUUM INTO ?", [str(tmp_path / "left.sqlite")])
+    with closing(SqliteRunStore(tmp_path / "left.sqlite")) as left:
+        restarted = RunManager(left, MemoryBus(), Settings())
+        await restarted.recover()
+        await restarted.recover()
+        assert await log_of(restarted, run_id) == [(1, "run"), (2, "thinking"), (3, ending)]
+
+
+@pytest.mark.parametrize("failures", [1, 99])
+async def test_a_failing_store_loses_no_event_and_hangs_no_one(runs, store, monkeypatch, failures):
+    run_id = await start_and_let_think(runs, work := Work())
+    save, errors = store.save, [Unavailable("The disk is full.")] * failures
+
+    async def failing(*arguments):
+        if errors:
+            raise errors.pop()
+        await save(*arguments)
+
+    monkeypatch.setattr(store, "save", failing)
+    work.released.set()
+    if failures == 1:
+        assert [sequence for sequence, _ in await log_of(runs, run_id)] == [1, 2, 3, 4]
+    else:
+        with pytest.raises(Unavailable, match="could not record"):
+            await log_of(runs, run_id)
