@@ -4,6 +4,7 @@ import re
 import threading
 import unicodedata
 from functools import lru_cache
+from textwrap import shorten
 
 import Stemmer
 
@@ -129,3 +130,9 @@ def with_heading(passage: Passage) -> str:
 
 def heading_of(title: str, section: str) -> str:
     return " > ".join(part for part in (title, section) if part)[:200]
+
+
+def label(passage: Passage) -> str:
+    """How thinking refers to a passage: by its heading, or else its first words."""
+    name = heading_of(passage.title, passage.section) or passage.text
+    return f"“{shorten(name, 70, placeholder='') or name[:70]}”"

@@ -1,0 +1,20 @@
+"""Arithmetic on scores that several services need to agree on."""
+
+import math
+from collections.abc import Collection, Iterable, Mapping
+
+
+def sigmoid(logit: float) -> float:
+    return 0.5 + 0.5 * math.tanh(logit / 2)
+
+
+def calibrated(relevance: float) -> float:
+    """The cross-encoder's logit as the chance that the passage is evidence, with nothing else known."""
+    return sigmoid(0.45 * relevance - 1.6)
+
+
+def coverage(wanted: Iterable[str], present: Collection[str], rarity: Mapping[str, float]) -> float:
+    """The share of the wanted terms that are present, each weighed by its rarity."""
+    weights = {term: rarity.get(term, 0.5) for term in wanted}
+    total = sum(weights.values())
+    return sum(weight for term, weight in weights.items() if term in present) / (total or 1)

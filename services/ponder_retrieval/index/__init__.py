@@ -1,0 +1,61 @@
+"""The index: derived from the catalogue, and asked only what any search engine can answer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Vector = NDArray[np.float32]
+# Passage ids with their scores, the best first.
+Scored = list[tuple[str, float]]
+
+
+@dataclass(frozen=True)
+class Entry:
+    passage_id: str
+    stems: list[str]
+    subjects: list[str]
+    opens_document: bool
+    tags: list[str]
+    vector: Vector
+
+
+@dataclass(frozen=True)
+class Scope:
+    """An organisation's entries that have at least one tag of every group."""
+
+    organisation: str
+    tag_groups: Sequence[Sequence[str]]
+
+
+class Index(Protocol):
+    async def add(self, organisation: str, entries: Sequence[Entry]) -> None:
+        """Durable when it returns. An entry replaces one with the same id."""
+
+    async def remove(self, organisation: str, passage_ids: Sequence[str]) -> None: ...
+
+    async def passage_ids(self, organisation: str) -> set[str]: ...
+
+    async def nearest(self, scope: Scope, vector: Vector, limit: int) -> Scored:
+        """By cosine similarity."""
+
+    async def similarities(
+        self, organisation: str, passage_ids: Sequence[str], vector: Vector
+    ) -> list[float]: ...
+
+    async def matching(
+        self, scope: Scope, terms: Sequence[str], limit: int, phrases: Sequence[list[str]] = ()
+    ) -> Scored:
+        """By BM25. Given `phrases`, an entry must also hold one of them."""
+
+    async def about(
+        self, scope: Scope, subjects: Sequence[str], terms: Sequence[str], limit: int
+    ) -> dict[str, list[str]]:
+        """For each subject that has any, up to `limit` entries: openings, and those with `terms`."""
+
+    async def rarity(self, organisation: str, terms: Sequence[str]) -> dict[str, float]:
+        """Inverse document frequency, scaled so that a term in no entry has 1."""
+
+    def close(self) -> None: ...

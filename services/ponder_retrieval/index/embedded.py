@@ -1,0 +1,144 @@
+"""The index on local disk: tantivy for keywords, and vectors that SQLite keeps between starts."""
+
+import asyncio
+import sqlite3
+import threading
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from ponder.errors import Unavailable
+from ponder.sqlite import Database
+from ponder_retrieval.index import Entry, Scope, Scored, Vector
+from ponder_retrieval.index.keywords import Keywords
+from ponder_retrieval.index.vectors import Vectors
+
+T = TypeVar("T")
+
+# This version also covers the keyword folders beside the file, and how their terms are made.
+_MIGRATIONS = [
+    """
+    CREATE TABLE vectors (
+        organisation TEXT NOT NULL,
+        passage_id TEXT NOT NULL,
+        tags TEXT NOT NULL,
+        vector BLOB NOT NULL,
+        PRIMARY KEY (organisation, passage_id)
+    )
+    """
+]
+
+
+class _Shard:
+    """Each organisation has its own, so that not even term statistics are shared."""
+
+    def __init__(self, folder: Path, dimensions: int, rows: sqlite3.Cursor) -> None:
+        self.keywords = Keywords(folder)
+        self.vectors = Vectors(dimensions)
+        self.lock = threading.Lock()
+        for passage_id, tags, vector in rows:
+            self.vectors.add(passage_id, tags.split(), np.frombuffer(vector, np.float32))
+
+
+class EmbeddedIndex:
+    def __init__(self, folder: Path, dimensions: int) -> None:
+        self._folder = folder
+        self._dimensions = dimensions
+        self._database = Database(folder / "vectors.db", _MIGRATIONS)
+        self._shards: dict[str, _Shard] = {}
+
+    async def add(self, organisation: str, entries: Sequence[Entry]) -> None:
+        await self._write(organisation, [entry.passage_id for entry in entries], entries)
+
+    async def remove(self, organisation: str, passage_ids: Sequence[str]) -> None:
+        await self._write(organisation, passage_ids, [])
+
+    async def passage_ids(self, organisation: str) -> set[str]:
+        by_vector = await self._vectors(organisation, Vectors.passage_ids)
+        by_keyword = await self._keywords(organisation, Keywords.passage_ids)
+        await self.remove(organisation, list(by_vector ^ by_keyword))  # Half of a cut-off write.
+        return by_vector & by_keyword
+
+    async def nearest(self, scope: Scope, vector: Vector, limit: int) -> Scored:
+        return await self._vectors(scope.organisation, lambda v: v.nearest(scope, vector, limit))
+
+    async def similarities(
+        self, organisation: str, passage_ids: Sequence[str], vector: Vector
+    ) -> list[float]:
+        return await self._vectors(organisation, lambda v: v.similarities(passage_ids, vector))
+
+    async def matching(
+        self, scope: Scope, terms: Sequence[str], limit: int, phrases: Sequence[list[str]] = ()
+    ) -> Scored:
+        return await self._keywords(
+            scope.organisation, lambda k: k.matching(scope, terms, limit, phrases)
+        )
+
+    async def about(
+        self, scope: Scope, subjects: Sequence[str], terms: Sequence[str], limit: int
+    ) -> dict[str, list[str]]:
+        return await self._keywords(
+            scope.organisation, lambda k: k.about(scope, subjects, terms, limit)
+        )
+
+    async def rarity(self, organisation: str, terms: Sequence[str]) -> dict[str, float]:
+        return await self._keywords(organisation, lambda k: k.rarity(terms))
+
+    def close(self) -> None:
+        self._database.close()
+
+    async def _write(
+        self, organisation: str, removed: Sequence[str], added: Sequence[Entry]
+    ) -> None:
+        def store(connection: sqlite3.Connection) -> None:
+            connection.executemany(
+                "DELETE FROM vectors WHERE organisation = ? AND passage_id = ?",
+                [(organisation, passage_id) for passage_id in removed],
+            )
+            connection.executemany(
+                "INSERT INTO vectors VALUES (?, ?, ?, ?)",
+                [(organisation, e.passage_id, " ".join(e.tags), e.vector.tobytes()) for e in added],
+            )
+
+        def remember(vectors: Vectors) -> None:
+            vectors.remove(removed)
+            for entry in added:
+                vectors.add(entry.passage_id, entry.tags, entry.vector)
+
+        if not removed:
+            return
+        try:
+            await self._keywords(organisation, lambda k: k.write(removed, added))
+        except ValueError as error:  # How tantivy reports a full disk.
+            raise Unavailable(f"The keyword index cannot be written: {error}.") from error
+        await self._database.transact(store)
+        await self._vectors(organisation, remember)
+
+    async def _keywords(self, organisation: str, work: Callable[[Keywords], T]) -> T:
+        return await asyncio.to_thread(work, (await self._shard(organisation)).keywords)
+
+    async def _vectors(self, organisation: str, work: Callable[[Vectors], T]) -> T:
+        shard = await self._shard(organisation)
+
+        def locked() -> T:
+            with shard.lock:
+                return work(shard.vectors)
+
+        return await asyncio.to_thread(locked)
+
+    async def _shard(self, organisation: str) -> _Shard:
+        def load(connection: sqlite3.Connection) -> None:
+            if organisation not in self._shards:
+                rows = connection.execute(
+                    "SELECT passage_id, tags, vector FROM vectors WHERE organisation = ?",
+                    (organisation,),
+                )
+                # In hex, since names that differ in case are one folder on some systems.
+                folder = self._folder / "keywords" / organisation.encode().hex()
+                self._shards[organisation] = _Shard(folder, self._dimensions, rows)
+
+        if organisation not in self._shards:
+            await self._database.transact(load)
+        return self._shards[organisation]

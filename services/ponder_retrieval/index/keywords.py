@@ -1,0 +1,109 @@
+"""One organisation's keyword index, in tantivy. Queries are built as objects, never parsed."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+import tantivy
+from tantivy import Occur, Query
+
+from ponder_retrieval.index import Entry, Scope, Scored
+
+_OPENING_BONUS = 5.0
+
+
+def _schema() -> tantivy.Schema:
+    builder = tantivy.SchemaBuilder()
+    builder.add_text_field("id", stored=True, tokenizer_name="raw", index_option="basic")
+    builder.add_text_field("stems", tokenizer_name="whitespace")
+    builder.add_text_field("subjects", tokenizer_name="raw", index_option="basic")
+    builder.add_text_field("tags", tokenizer_name="raw", index_option="basic")
+    builder.add_boolean_field("opens", indexed=True)
+    return builder.build()
+
+
+class Keywords:
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self._schema = _schema()
+        self._index = tantivy.Index(self._schema, str(folder))
+        self._index.config_reader("manual")
+
+    def __len__(self) -> int:
+        return self._index.searcher().num_docs
+
+    def write(self, removed: Sequence[str], added: Sequence[Entry] = ()) -> None:
+        writer = self._index.writer(heap_size=32_000_000, num_threads=1)
+        try:
+            for passage_id in removed:
+                writer.delete_documents_by_term("id", passage_id)
+            for entry in added:
+                fields = {
+                    "id": entry.passage_id,
+                    "stems": " ".join(entry.stems),
+                    "subjects": entry.subjects,
+                    "tags": entry.tags,
+                    "opens": entry.opens_document,
+                }
+                writer.add_document(tantivy.Document.from_dict(fields, self._schema))
+            writer.commit()
+        finally:
+            writer.wait_merging_threads()
+        self._index.reload()
+
+    def passage_ids(self) -> set[str]:
+        return {found for found, _ in self._search(Query.all_query(), max(1, len(self)))}
+
+    def matching(
+        self, scope: Scope, terms: Sequence[str], limit: int, phrases: Sequence[list[str]]
+    ) -> Scored:
+        clauses = [*self._within(scope), (Occur.Must, self._any_term(terms))]
+        if phrases:
+            rarest = Query.disjunction_max_query([self._phrase(words) for words in phrases])
+            clauses.append((Occur.Must, Query.boost_query(rarest, 0.5)))
+        return self._search(Query.boolean_query(clauses), limit)
+
+    def about(
+        self, scope: Scope, subjects: Sequence[str], terms: Sequence[str], limit: int
+    ) -> dict[str, list[str]]:
+        searcher = self._index.searcher()
+        opening = Query.term_query(self._schema, "opens", True, "basic")
+        clauses = [
+            *self._within(scope),
+            (Occur.Should, self._any_term(terms)),
+            (Occur.Should, Query.const_score_query(opening, _OPENING_BONUS)),
+        ]
+        found = {}
+        for subject in subjects:
+            if searcher.doc_freq("subjects", subject):
+                named = Query.term_query(self._schema, "subjects", subject, "basic")
+                hits = self._search(Query.boolean_query([*clauses, (Occur.Must, named)]), limit)
+                if hits:
+                    found[subject] = [passage_id for passage_id, _ in hits]
+        return found
+
+    def rarity(self, terms: Sequence[str]) -> dict[str, float]:
+        searcher = self._index.searcher()
+        total = searcher.num_docs + 1
+        unseen = math.log(total / 0.5)
+        return {
+            term: max(0.01, math.log(total / (searcher.doc_freq("stems", term) + 0.5)) / unseen)
+            for term in terms
+        }
+
+    def _search(self, query: Query, limit: int) -> Scored:
+        searcher = self._index.searcher()
+        hits = searcher.search(query, limit, count=False).hits
+        return [(searcher.doc(address)["id"][0], score) for score, address in hits]
+
+    def _within(self, scope: Scope) -> list[tuple[Occur, Query]]:
+        groups = (Query.term_set_query(self._schema, "tags", tags) for tags in scope.tag_groups)
+        return [(Occur.Must, Query.const_score_query(group, 0)) for group in groups]
+
+    def _any_term(self, terms: Sequence[str]) -> Query:
+        return Query.boolean_query([(Occur.Should, self._phrase([term])) for term in terms])
+
+    def _phrase(self, words: list[str]) -> Query:
+        if len(words) == 1:
+            return Query.term_query(self._schema, "stems", words[0], "freq")
+        return Query.phrase_query(self._schema, "stems", list(words))

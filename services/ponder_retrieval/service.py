@@ -1,0 +1,117 @@
+"""The retrieval service's handlers."""
+
+import time
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from ponder.calls import current_call
+from ponder.errors import InvalidInput
+from ponder.models import Models
+from ponder.questions import DEFAULT_COLLECTION, check_range, checked_name, checked_question
+from ponder.runtime import Runtime
+from ponder.v1 import retrieval_pb2 as pb
+from ponder.v1.retrieval_pb2_grpc import RetrievalServiceServicer
+from ponder.v1.search_pb2 import SEARCH_MODE_AGENTIC, SEARCH_MODE_STANDARD, SearchResult, Usage
+from ponder_retrieval.catalogue import Catalogue
+from ponder_retrieval.gathering import Gathering
+from ponder_retrieval.index.embedded import EmbeddedIndex
+from ponder_retrieval.ingestion import Jobs
+from ponder_retrieval.library import Library, no_document
+from ponder_retrieval.search import search
+
+
+@asynccontextmanager
+async def open_service(runtime: Runtime) -> AsyncIterator["RetrievalService"]:
+    folder = runtime.settings.ponder_data / "library"
+    async with AsyncExitStack() as stack:
+        catalogue = Catalogue(folder / "catalogue.db")
+        stack.callback(catalogue.close)
+        embedder = await runtime.models.embedder()
+        await runtime.models.reranker()
+        index = EmbeddedIndex(folder / "index", embedder.dimensions)
+        stack.callback(index.close)
+        library = Library(catalogue, index, embedder)
+        await library.repair()
+        jobs = Jobs(library)
+        stack.push_async_callback(jobs.close)
+        yield RetrievalService(library, jobs, runtime.models)
+
+
+class RetrievalService(RetrievalServiceServicer):
+    def __init__(self, library: Library, jobs: Jobs, models: Models) -> None:
+        self._library = library
+        self._jobs = jobs
+        self._models = models
+
+    async def Search(
+        self, request: pb.RetrievalServiceSearchRequest, context: object
+    ) -> pb.RetrievalServiceSearchResponse:
+        started, usage = time.monotonic(), Usage()
+        question = checked_question(request.question, SEARCH_MODE_STANDARD)
+        if question.mode == SEARCH_MODE_AGENTIC:
+            raise InvalidInput("Agentic search is OrchestrationService.Search.", field="mode")
+        found = await search(self._library, self._models, _organisation(), question, usage)
+        result = SearchResult(
+            query=question.query, mode=question.mode, count=len(found), results=found
+        )
+        result.timings.total_ms = round((time.monotonic() - started) * 1000)
+        result.metadata.iteration_count = result.metadata.sub_queries_executed = 1
+        result.metadata.chunks_retrieved = len(found)
+        return pb.RetrievalServiceSearchResponse(result=result, usage=usage)
+
+    async def CheckFilter(
+        self, request: pb.CheckFilterRequest, context: object
+    ) -> pb.CheckFilterResponse:
+        await self._library.collections_for(_organisation(), request.filter)
+        return pb.CheckFilterResponse()
+
+    async def Gather(self, request: pb.GatherRequest, context: object) -> pb.GatherResponse:
+        return await Gathering(self._library, self._models, _organisation(), request).run()
+
+    async def Ingest(
+        self, request_iterator: AsyncIterator[pb.IngestRequest], context: object
+    ) -> pb.IngestResponse:
+        return pb.IngestResponse(job=await self._jobs.ingest(_organisation(), request_iterator))
+
+    async def GetJob(self, request: pb.GetJobRequest, context: object) -> pb.GetJobResponse:
+        return pb.GetJobResponse(job=self._jobs.get(_organisation(), request.id))
+
+    async def GetDocument(
+        self, request: pb.GetDocumentRequest, context: object
+    ) -> pb.GetDocumentResponse:
+        collection = _collection(request.collection)
+        document = await self._library.catalogue.document(_organisation(), collection, request.id)
+        if document is None:
+            raise no_document(collection, request.id)
+        return pb.GetDocumentResponse(document=document)
+
+    async def ListDocuments(
+        self, request: pb.ListDocumentsRequest, context: object
+    ) -> pb.ListDocumentsResponse:
+        limit = request.limit if request.HasField("limit") else 100
+        check_range("limit", limit, 1, 1000)
+        found = await self._library.catalogue.documents(
+            _organisation(), _collection(request.collection), request.cursor, limit + 1
+        )
+        cursor = found[limit - 1].id if len(found) > limit else None
+        return pb.ListDocumentsResponse(documents=found[:limit], next_cursor=cursor)
+
+    async def DeleteDocument(
+        self, request: pb.DeleteDocumentRequest, context: object
+    ) -> pb.DeleteDocumentResponse:
+        await self._library.delete(_organisation(), _collection(request.collection), request.id)
+        return pb.DeleteDocumentResponse()
+
+    async def ListCollections(
+        self, request: pb.ListCollectionsRequest, context: object
+    ) -> pb.ListCollectionsResponse:
+        found = await self._library.catalogue.collections(_organisation())
+        return pb.ListCollectionsResponse(collections=found)
+
+
+def _organisation() -> str:
+    return current_call().organisation
+
+
+def _collection(name: str) -> str:
+    return checked_name(name or DEFAULT_COLLECTION, "collection")

@@ -1,0 +1,109 @@
+"""What a passage is about, and where a text names such things.
+
+Both are reduced to the same keys, so following a name is an exact look-up in any index. A subject
+comes from the title, from the section's heading, or from the words that open the document, so
+untitled text has subjects too.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ponder.text import STOP_WORDS, fold, names, words
+from ponder.v1.documents_pb2 import Passage
+
+_MAX_WORDS = 12
+_ALIAS = 0.7
+_QUALIFIER = re.compile(r"\s*\([^()]*\)\s*$")
+_OPENING = re.compile(
+    r"""\W*(.{2,120}?)["”]?\s*(?:\(|\[|:\s|\s[-–—]\s|,\s(?:an?|or|also|[a-z]+ly|known|born)\s"""
+    r"|\s(?:is|was|are|were|has|had|refers|means)\s)"
+)
+_NICKNAME = re.compile(r"""["“]\s*(\w+)\s*["”]""")
+_ALSO_KNOWN = re.compile(r"\b(?:known|called|named|abbreviated)(?: \w+){0,4}? ?(?:as|name|to) ")
+_WORD = re.compile(r"[^\W_]+")
+
+
+@dataclass(frozen=True)
+class Mention:
+    start: int
+    end: int
+    certainty: float  # That these words are meant as a name, and as the whole of it.
+
+
+def subjects_of(passage: Passage) -> dict[str, float]:
+    """Each key, with 1 for the full name and less for another way of saying it."""
+    title = _QUALIFIER.sub("", passage.title)
+    opening = _opening(passage.text) if passage.start < 4 else ""
+    full = [passage.title, title, passage.section.rpartition(" > ")[2], "" if title else opening]
+    aliases = [opening, title.partition(",")[0], opening.partition(",")[0]]
+    aliases += [*_short_forms(opening), *(_other_names(passage.text) if opening else ())]
+    found = {key_of(name): _ALIAS for name in aliases} | {key_of(name): 1.0 for name in full}
+    return {key: weight for key, weight in found.items() if _is_usable(key)}
+
+
+def mentions_in(text: str) -> dict[str, Mention]:
+    """Every run of words that could be a subject's key."""
+    tokens = list(_WORD.finditer(text))
+    folded = [fold(token[0]) for token in tokens]
+    spans = names(text)
+    starts_inside = {at for start, end in spans for at in range(start + 1, end)}
+    found: dict[str, Mention] = {}
+
+    def note(key: str, mention: Mention) -> None:
+        if key not in found or found[key].certainty < mention.certainty:
+            found[key] = mention
+
+    for first, head in enumerate(tokens):
+        for last, tail in enumerate(tokens[first : first + _MAX_WORDS], first):
+            capitalised = not head[0][0].islower()
+            if not capitalised and (last - first > 3 or folded[first] in STOP_WORDS):
+                break
+            key = _key(folded[first : last + 1])
+            certainty = 1.0 if capitalised else 0.5 if last > first else 0.25
+            if head.start() in starts_inside:
+                certainty *= 0.8 if " " in key else 0.5
+            if tail.end() in starts_inside:
+                certainty *= 0.6 if " " in key else 0.4
+            note(key, Mention(head.start(), tail.end(), certainty))
+    for start, end in spans:
+        for short in _short_forms(text[start:end]):
+            note(key_of(short), Mention(start, end, _ALIAS))
+    return {key: mention for key, mention in found.items() if _is_usable(key)}
+
+
+def key_of(name: str) -> str:
+    return _key(words(name))
+
+
+def _key(parts: list[str]) -> str:
+    return " ".join(parts[1:] if parts[:1] == ["the"] and len(parts) > 1 else parts)
+
+
+def _is_usable(key: str) -> bool:
+    return len(key) > 1 and key not in STOP_WORDS and key.count(" ") < _MAX_WORDS
+
+
+def _opening(text: str) -> str:
+    """The name that a text such as "Ada King (1815-1852) was..." begins with."""
+    match = _OPENING.match(text)
+    if not match or match[1].count(" ") >= _MAX_WORDS or not names(match[1]):
+        return ""
+    return match[1]
+
+
+def _short_forms(name: str) -> Iterator[str]:
+    """People go by their last name after a first, middle or nickname."""
+    parts = name.partition(",")[0].split()
+    parts = [p for p in parts if p.rstrip(".") not in ("Sir", "Dr", "Jr", "Sr") and p != '"']
+    while len(parts) > 2 and parts[-1].isupper():  # Honours and regnal numbers.
+        parts.pop()
+    if 2 <= len(parts) <= 5 and not any(part.lower() in STOP_WORDS for part in parts):
+        for given in (parts[0], parts[-2], *_NICKNAME.findall(name)):
+            yield f"{given} {parts[-1]}"
+
+
+def _other_names(text: str) -> Iterator[str]:
+    for cue in _ALSO_KNOWN.finditer(text, 0, 250):
+        following = text[cue.end() : cue.end() + 80]
+        yield from (following[start:end] for start, end in names(following)[:1] if start < 6)
