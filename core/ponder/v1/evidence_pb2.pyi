@@ -334,6 +334,26 @@ class Finding(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class SpellingsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     SUB_QUERY_ID_FIELD_NUMBER: _builtins.int
     CONFIDENCE_FIELD_NUMBER: _builtins.int
     MATCH_FIELD_NUMBER: _builtins.int
@@ -342,6 +362,7 @@ class Finding(_message.Message):
     ANSWER_FIELD_NUMBER: _builtins.int
     PASSAGE_IDS_FIELD_NUMBER: _builtins.int
     SETTLED_FIELD_NUMBER: _builtins.int
+    SPELLINGS_FIELD_NUMBER: _builtins.int
     sub_query_id: _builtins.str
     """Empty for the question as a whole."""
     confidence: _builtins.float
@@ -366,6 +387,10 @@ class Finding(_message.Message):
     def passage_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Its passages, the best first. The answer is in the first."""
 
+    @_builtins.property
+    def spellings(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """For a word that no document uses, a close spelling that one does."""
+
     def __init__(
         self,
         *,
@@ -377,10 +402,11 @@ class Finding(_message.Message):
         answer: Global___AnswerSpan | None = ...,
         passage_ids: _abc.Iterable[_builtins.str] | None = ...,
         settled: _builtins.bool = ...,
+        spellings: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "confidence", b"confidence", "gaps", b"gaps", "match", b"match", "missing_words", b"missing_words", "passage_ids", b"passage_ids", "settled", b"settled", "sub_query_id", b"sub_query_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "confidence", b"confidence", "gaps", b"gaps", "match", b"match", "missing_words", b"missing_words", "passage_ids", b"passage_ids", "settled", b"settled", "spellings", b"spellings", "sub_query_id", b"sub_query_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -135,6 +135,7 @@ class SubQuery(_message.Message):
     PRIORITY_FIELD_NUMBER: _builtins.int
     TEMPLATE_FIELD_NUMBER: _builtins.int
     TOPIC_FIELD_NUMBER: _builtins.int
+    CLUE_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """q1, q2, ..."""
     text: _builtins.str
@@ -148,6 +149,8 @@ class SubQuery(_message.Message):
     """A dependent sub-query as it was planned, with `{q1}` for the answer to q1."""
     topic: _builtins.str
     """What it is about, in the question's words: a side of a comparison or an aspect."""
+    clue: _builtins.bool
+    """It finds evidence for one clause of a long question, and has no answer of its own."""
     def __init__(
         self,
         *,
@@ -158,17 +161,22 @@ class SubQuery(_message.Message):
         priority: _builtins.int = ...,
         template: _builtins.str | None = ...,
         topic: _builtins.str | None = ...,
+        clue: _builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_dependency", b"_dependency", "_template", b"_template", "_topic", b"_topic", "dependency", b"dependency", "template", b"template", "topic", b"topic"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_clue", b"_clue", "_dependency", b"_dependency", "_template", b"_template", "_topic", b"_topic", "clue", b"clue", "dependency", b"dependency", "template", b"template", "topic", b"topic"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_dependency", b"_dependency", "_template", b"_template", "_topic", b"_topic", "dependency", b"dependency", "id", b"id", "intent", b"intent", "priority", b"priority", "template", b"template", "text", b"text", "topic", b"topic"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_clue", b"_clue", "_dependency", b"_dependency", "_template", b"_template", "_topic", b"_topic", "clue", b"clue", "dependency", b"dependency", "id", b"id", "intent", b"intent", "priority", b"priority", "template", b"template", "text", b"text", "topic", b"topic"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__clue: _TypeAlias = _typing.Literal["clue"]  # noqa: Y015
+    _WhichOneofArgType__clue: _TypeAlias = _typing.Literal["_clue", b"_clue"]  # noqa: Y015
     _WhichOneofReturnType__dependency: _TypeAlias = _typing.Literal["dependency"]  # noqa: Y015
     _WhichOneofArgType__dependency: _TypeAlias = _typing.Literal["_dependency", b"_dependency"]  # noqa: Y015
     _WhichOneofReturnType__template: _TypeAlias = _typing.Literal["template"]  # noqa: Y015
     _WhichOneofArgType__template: _TypeAlias = _typing.Literal["_template", b"_template"]  # noqa: Y015
     _WhichOneofReturnType__topic: _TypeAlias = _typing.Literal["topic"]  # noqa: Y015
     _WhichOneofArgType__topic: _TypeAlias = _typing.Literal["_topic", b"_topic"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__clue) -> _WhichOneofReturnType__clue | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__dependency) -> _WhichOneofReturnType__dependency | None: ...
     @_typing.overload
@@ -188,6 +196,7 @@ class Plan(_message.Message):
     REASONING_FIELD_NUMBER: _builtins.int
     SUB_QUERIES_FIELD_NUMBER: _builtins.int
     CRITERION_FIELD_NUMBER: _builtins.int
+    LISTING_FIELD_NUMBER: _builtins.int
     intent: Global___Intent.ValueType
     complexity: _builtins.int
     """1-5."""
@@ -196,6 +205,8 @@ class Plan(_message.Message):
     reasoning: _builtins.str
     criterion: Global___Criterion.ValueType
     """What would decide a comparison."""
+    listing: _builtins.bool
+    """The question asks which documents match."""
     @_builtins.property
     def sub_queries(self) -> _containers.RepeatedCompositeFieldContainer[Global___SubQuery]: ...
     def __init__(
@@ -207,19 +218,24 @@ class Plan(_message.Message):
         reasoning: _builtins.str = ...,
         sub_queries: _abc.Iterable[Global___SubQuery] | None = ...,
         criterion: Global___Criterion.ValueType | None = ...,
+        listing: _builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_criterion", b"_criterion", "_intent_confidence", b"_intent_confidence", "criterion", b"criterion", "intent_confidence", b"intent_confidence"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_criterion", b"_criterion", "_intent_confidence", b"_intent_confidence", "_listing", b"_listing", "criterion", b"criterion", "intent_confidence", b"intent_confidence", "listing", b"listing"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_criterion", b"_criterion", "_intent_confidence", b"_intent_confidence", "complexity", b"complexity", "criterion", b"criterion", "intent", b"intent", "intent_confidence", b"intent_confidence", "reasoning", b"reasoning", "sub_queries", b"sub_queries"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_criterion", b"_criterion", "_intent_confidence", b"_intent_confidence", "_listing", b"_listing", "complexity", b"complexity", "criterion", b"criterion", "intent", b"intent", "intent_confidence", b"intent_confidence", "listing", b"listing", "reasoning", b"reasoning", "sub_queries", b"sub_queries"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__criterion: _TypeAlias = _typing.Literal["criterion"]  # noqa: Y015
     _WhichOneofArgType__criterion: _TypeAlias = _typing.Literal["_criterion", b"_criterion"]  # noqa: Y015
     _WhichOneofReturnType__intent_confidence: _TypeAlias = _typing.Literal["intent_confidence"]  # noqa: Y015
     _WhichOneofArgType__intent_confidence: _TypeAlias = _typing.Literal["_intent_confidence", b"_intent_confidence"]  # noqa: Y015
+    _WhichOneofReturnType__listing: _TypeAlias = _typing.Literal["listing"]  # noqa: Y015
+    _WhichOneofArgType__listing: _TypeAlias = _typing.Literal["_listing", b"_listing"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__criterion) -> _WhichOneofReturnType__criterion | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__intent_confidence) -> _WhichOneofReturnType__intent_confidence | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__listing) -> _WhichOneofReturnType__listing | None: ...
 
 Global___Plan: _TypeAlias = Plan  # noqa: Y015
 
