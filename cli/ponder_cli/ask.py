@@ -22,7 +22,7 @@ async def ask(question: Question, as_json: bool) -> int:
     view = ThinkingView(shown=err.is_terminal or not as_json)
     async with open_client(settings) as client:
         with view:
-            run = await _follow(client, question, view)
+            run = await follow(client, question, view)
         if as_json:
             print_json(to_json(run))
         elif run.HasField("answer"):
@@ -34,7 +34,7 @@ async def ask(question: Question, as_json: bool) -> int:
     return 0
 
 
-async def _follow(client: Client, question: Question, view: ThinkingView) -> Run:
+async def follow(client: Client, question: Question, view: ThinkingView) -> Run:
     run_id = (await client.start_run(question)).run_id
     async with _ctrl_c_cancels(client, run_id, view):
         async for event in client.watch_run(run_id):

@@ -41,9 +41,6 @@ def _check_batch(batch: DocumentBatch, options: IngestOptions) -> None:
     _choose_collection(options, batch.collection, "collection")
     for index, document in enumerate(batch.documents):
         _choose_collection(options, document.collection, f"documents[{index}].collection")
-        if not document.HasField("text"):
-            field = f"documents[{index}].text"
-            raise InvalidInput(f"{field} is missing. Every document needs its text.", field=field)
 
 
 def _choose_collection(options: IngestOptions, named: str, field: str) -> None:
