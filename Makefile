@@ -12,13 +12,13 @@ help: ## List these targets
 	@sed -n 's/^\([a-z]*\):.*## \(.*\)/make \1:\2/p' Makefile | awk -F: '{printf "%-12s %s\n", $$1, $$2}'
 
 # The server takes the shell's place, so that signals reach it. Its first line says it is ready.
-run: $(VENV)/.installed ## Serve, and index a folder: make run [DOCS=folder] [PORT=8080]
+run: $(VENV)/.installed ## Serve, and index a folder [DOCS=folder] [PORT=8080]
 	@exec $(BIN)/ponder serve $(if $(PORT),--port $(PORT)) > >( \
 	  read -r ready || exit; echo "$$ready"; cat <&0 & \
 	  $(BIN)/ponder ingest -- "$${DOCS/#\~/$$HOME}"; \
 	  echo "In another terminal, try: $(BIN)/ponder ask \"A question about $$DOCS\""; wait)
 
-test: $(VENV)/.installed-dev ## Run the tests: make test [ARGS="-k search"]
+test: $(VENV)/.installed-dev ## Run the tests [ARGS="-k search"]
 	$(BIN)/pytest $(ARGS)
 
 lint: $(VENV)/.installed-dev ## Check style, types, imports, protos and stubs
@@ -37,7 +37,7 @@ format: $(VENV)/.installed-dev ## Sort the imports and format the code
 stubs: $(VENV)/.installed-dev ## Generate core/ponder/v1 from protos/
 	$(BIN)/python scripts/generate_stubs.py
 
-pins: | $(BIN)/python ## Bring constraints.txt in line with pyproject.toml: make pins [ARGS=--upgrade]
+pins: | $(BIN)/python ## Bring constraints.txt in line with pyproject.toml [ARGS=--upgrade]
 	$(INSTALL) uv
 	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --quiet \
 	  --no-annotate --custom-compile-command "make pins" --output-file constraints.txt $(ARGS)

@@ -52,13 +52,26 @@ def _choose_collection(options: IngestOptions, named: str, field: str) -> None:
     options.collection = options.collection or named
 
 
+class _FormParser(MultiPartParser):
+    """Starlette's takes a body that stops short for a whole one, less its last file."""
+
+    reached_the_end = False
+
+    def on_end(self) -> None:
+        self.reached_the_end = True
+
+
 async def _read_form(exchange: Exchange, limit: int) -> FormData:
     try:
         async with aclosing(exchange.chunks(limit, _FIX)) as chunks:
-            parser = MultiPartParser(exchange.request.headers, chunks, max_files=MAX_FILES)
-            return await parser.parse()
+            parser = _FormParser(exchange.request.headers, chunks, max_files=MAX_FILES)
+            form = await parser.parse()
     except MultiPartException as error:
         raise InvalidInput(f"The multipart body cannot be read: {error.message}") from None
+    if not parser.reached_the_end:
+        await form.close()
+        raise InvalidInput("The multipart body stops before its closing boundary. Send it again.")
+    return form
 
 
 def _checked_files(form: FormData, options: IngestOptions) -> list[UploadFile]:
