@@ -87,7 +87,7 @@ class Gathering:
             named_in(self.library, scope, probe.text, terms(probe.text)),
         )
         strength = {found.passage.id: found.strength for found in named}
-        keyword = {found.passage.id: found.keyword for found in ranked}
+        keyword = {found.passage.id: found.hit.keyword for found in ranked}
         mentioned = [found.passage for found in named if found.strength >= _LEAST_NAMED]
         ordered = [*mentioned[:_MAX_NAMED], *(found.passage for found in ranked)]
         pool = list({passage.id: passage for passage in ordered}.values())

@@ -2,13 +2,16 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ponder.models import Models
 from ponder.scores import calibrated
 from ponder.text import stems, terms, with_heading
 from ponder.v1 import search_pb2 as pb
 from ponder.v1.documents_pb2 import Passage
+from ponder.v1.evidence_pb2 import Hit, Probe
+from ponder.v1.plan_pb2 import STRATEGY_PLANNED
+from ponder.v1.retrieval_pb2 import RetrievalServiceSearchResponse
 from ponder_retrieval.filters import among_documents, scope_of
 from ponder_retrieval.index import Scope, Scored, Vector
 from ponder_retrieval.library import Library
@@ -19,32 +22,38 @@ _FUSION_OFFSET = 20
 _BEST_DOCUMENTS = 5
 
 
-@dataclass(frozen=True)
-class Candidate:
+class Candidate(NamedTuple):
     passage: Passage
-    score: float
-    keyword: float  # BM25, as a share of the best
+    hit: Hit
 
 
 async def search(
-    library: Library, models: Models, organisation: str, question: pb.Question, usage: pb.Usage
-) -> list[Passage]:
+    library: Library, models: Models, organisation: str, question: pb.Question
+) -> RetrievalServiceSearchResponse:
+    response = RetrievalServiceSearchResponse()
+    query = question.query
     collections = await library.collections_for(organisation, question.filter)
     scope = scope_of(organisation, question.filter, collections)
     vector = None
     if question.mode != pb.SEARCH_MODE_KEYWORD:
-        [vector] = await library.embedder.embed([question.query], usage)
+        [vector] = await library.embedder.embed([query], response.usage)
     wanted = max(question.limit, _RERANKED) if question.rerank else question.limit
-    found = await candidates(library, scope, question.query, vector, question.mode, wanted)
+    found = await candidates(library, scope, query, vector, question.mode, wanted)
 
-    scores = [candidate.score for candidate in found]
     if question.rerank:
-        pairs = [(question.query, with_heading(candidate.passage)) for candidate in found]
-        scores = list(map(calibrated, await (await models.reranker()).score(pairs, usage)))
-    for candidate, score in zip(found, scores, strict=True):
-        candidate.passage.score = score
-    ranked = sorted((candidate.passage for candidate in found), key=lambda p: -p.score)
-    return [passage for passage in ranked if passage.score >= question.threshold][: question.limit]
+        reranker = await models.reranker()
+        pairs = [(query, with_heading(passage)) for passage, _ in found]
+        logits = await reranker.score(pairs, response.usage)
+        for (passage, hit), logit in zip(found, logits, strict=True):
+            hit.relevance, passage.score = logit, calibrated(logit)
+        found.sort(key=lambda candidate: -candidate.passage.score)
+    for passage, hit in found[: question.limit]:
+        if passage.score >= question.threshold:
+            response.result.results.append(passage)
+            response.search.hits.append(hit)
+    response.search.probe.CopyFrom(Probe(text=query, mode=question.mode, strategy=STRATEGY_PLANNED))
+    response.term_rarity.update(await library.index.rarity(organisation, terms(query)))
+    return response
 
 
 async def candidates(
@@ -75,18 +84,21 @@ async def candidates(
         return [(found, score / matching[0][1]) for found, score in matching]
 
     similar, matching = await asyncio.gather(by_vector(), by_keyword())
-    ranked = {pb.SEARCH_MODE_STANDARD: similar, pb.SEARCH_MODE_KEYWORD: matching}.get(
-        mode
-    ) or _fused(similar, matching)
+    one_leg = mode in (pb.SEARCH_MODE_STANDARD, pb.SEARCH_MODE_KEYWORD)
     # A few spare, as an ingestion under way may have indexed passages that are not current yet.
-    ranked = ranked[: limit + 10]
-    passages = await library.catalogue.passages(scope.organisation, [found for found, _ in ranked])
-    keyword = dict(matching)
-    return [
-        Candidate(passages[found], score, keyword.get(found, 0.0))
-        for found, score in ranked
-        if found in passages
-    ][:limit]
+    scores = dict((similar or matching if one_leg else _fused(similar, matching))[: limit + 10])
+    current = await library.catalogue.passages(scope.organisation, list(scores))
+    cosines, keyword = dict(similar), dict(matching)
+    found = []
+    for passage in [current[key] for key in scores if key in current][:limit]:
+        passage.score = scores[passage.id]
+        hit = Hit(
+            passage_id=passage.id,
+            similarity=cosines.get(passage.id, 0.0),
+            keyword=keyword.get(passage.id, 0.0),
+        )
+        found.append(Candidate(passage, hit))
+    return found
 
 
 def _fused(*legs: Scored) -> Scored:
@@ -102,7 +114,7 @@ def _fused(*legs: Scored) -> Scored:
 def _best_documents(found: Sequence[Candidate], count: int) -> list[str]:
     """A document scores by its passages, each counting half as much as the one before."""
     scores: dict[str, list[float]] = {}
-    for candidate in found:
-        scores.setdefault(candidate.passage.document_id, []).append(candidate.score)
+    for passage, _ in found:
+        scores.setdefault(passage.document_id, []).append(passage.score)
     totals = {key: sum(s / 2**at for at, s in enumerate(own)) for key, own in scores.items()}
     return sorted(totals, key=lambda key: -totals[key])[:count]

@@ -11,7 +11,7 @@ from ponder.questions import DEFAULT_COLLECTION, check_range, checked_name, chec
 from ponder.runtime import Runtime
 from ponder.v1 import retrieval_pb2 as pb
 from ponder.v1.retrieval_pb2_grpc import RetrievalServiceServicer
-from ponder.v1.search_pb2 import SEARCH_MODE_AGENTIC, SEARCH_MODE_STANDARD, SearchResult, Usage
+from ponder.v1.search_pb2 import SEARCH_MODE_AGENTIC, SEARCH_MODE_STANDARD
 from ponder_retrieval.catalogue import Catalogue
 from ponder_retrieval.gathering import Gathering
 from ponder_retrieval.index.embedded import EmbeddedIndex
@@ -46,18 +46,17 @@ class RetrievalService(RetrievalServiceServicer):
     async def Search(
         self, request: pb.RetrievalServiceSearchRequest, context: object
     ) -> pb.RetrievalServiceSearchResponse:
-        started, usage = time.monotonic(), Usage()
+        started = time.monotonic()
         question = checked_question(request.question, SEARCH_MODE_STANDARD)
         if question.mode == SEARCH_MODE_AGENTIC:
             raise InvalidInput("Agentic search is OrchestrationService.Search.", field="mode")
-        found = await search(self._library, self._models, _organisation(), question, usage)
-        result = SearchResult(
-            query=question.query, mode=question.mode, count=len(found), results=found
-        )
-        result.timings.total_ms = round((time.monotonic() - started) * 1000)
+        response = await search(self._library, self._models, _organisation(), question)
+        result = response.result
+        result.query, result.mode = question.query, question.mode
+        result.count = result.metadata.chunks_retrieved = len(result.results)
         result.metadata.iteration_count = result.metadata.sub_queries_executed = 1
-        result.metadata.chunks_retrieved = len(found)
-        return pb.RetrievalServiceSearchResponse(result=result, usage=usage)
+        result.timings.total_ms = round((time.monotonic() - started) * 1000)
+        return response
 
     async def CheckFilter(
         self, request: pb.CheckFilterRequest, context: object

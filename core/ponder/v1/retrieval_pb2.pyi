@@ -69,21 +69,53 @@ Global___RetrievalServiceSearchRequest: _TypeAlias = RetrievalServiceSearchReque
 class RetrievalServiceSearchResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class TermRarityEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.float
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.float = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     RESULT_FIELD_NUMBER: _builtins.int
     USAGE_FIELD_NUMBER: _builtins.int
+    SEARCH_FIELD_NUMBER: _builtins.int
+    TERM_RARITY_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def result(self) -> _search_pb2.SearchResult: ...
     @_builtins.property
     def usage(self) -> _search_pb2.Usage: ...
+    @_builtins.property
+    def search(self) -> _evidence_pb2.Search:
+        """The same passages as the judge takes them, for an answer that is written from this search."""
+
+    @_builtins.property
+    def term_rarity(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
+        """As in Dossier."""
+
     def __init__(
         self,
         *,
         result: _search_pb2.SearchResult | None = ...,
         usage: _search_pb2.Usage | None = ...,
+        search: _evidence_pb2.Search | None = ...,
+        term_rarity: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["result", b"result", "usage", b"usage"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["result", b"result", "search", b"search", "usage", b"usage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["result", b"result", "usage", b"usage"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["result", b"result", "search", b"search", "term_rarity", b"term_rarity", "usage", b"usage"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

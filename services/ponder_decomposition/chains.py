@@ -1,0 +1,155 @@
+"""Unnests descriptions: "the mother of the director of X" is two look-ups, the inner one first."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ponder.text import terms
+from ponder_decomposition.english import (
+    AUXILIARIES,
+    KIN,
+    PEOPLE,
+    PREPOSITIONS,
+    QUESTION_WORDS,
+    VERBS,
+    any_of,
+    is_entity,
+    is_past,
+    is_person,
+    is_verb,
+)
+from ponder_decomposition.masking import NAME
+from ponder_decomposition.steps import Steps
+
+_CLOSED = any_of(PREPOSITIONS | AUXILIARIES | QUESTION_WORDS | {"the", "a", "an", "that", "and"})
+_WORD = rf"(?!{_CLOSED}\b)[\w-]+"
+_MODIFIERS = rf"(?:(?:{_WORD}|{NAME}) ){{0,3}}"
+_PREPOSITION = any_of(PREPOSITIONS)
+
+_OF_NAME = re.compile(
+    rf"the {_MODIFIERS}(?P<head>{_WORD}) (?:of|in|behind) (?:the )?(?:{_WORD} ){{0,2}}{NAME}(?! ?'s)"
+)
+_RELATIVE = re.compile(
+    rf"\b(?:the|an?|this) (?P<noun>{_MODIFIERS}(?P<head>{_WORD})),? "
+    rf"(?P<link>(?:{_PREPOSITION} )?(?:who|whom|whose|which|that|where)) (?P<clause>.+)"
+)
+_REDUCED = re.compile(
+    rf"\b(?:the|an?) (?P<noun>{_MODIFIERS}?(?P<head>{_WORD})) (?P<link>)"
+    rf"(?P<clause>(?:\w+ed {_PREPOSITION} |\w+ing (?={NAME})|{NAME} (?={_WORD}|was|is)).+)"
+)
+# What is left when the description is itself the thing asked for.
+_NOTHING_MORE = re.compile(
+    rf"(?:(?:who|what|which)(?:'s| is| was| are| were)|name) (?:the (?:full )?name of )?{NAME}"
+    rf"(?: called| named)?|{NAME} (?:is|was) (?:who|what)"
+)
+
+
+class _Description(NamedTuple):
+    start: int
+    end: int
+    question: str
+
+
+def add_chain(text: str, steps: Steps, *, topic: str = "", reserve: int = 0) -> str:
+    """Adds the look-ups that `text` needs and then `text` itself, leaving `reserve` steps free."""
+    text = _spell_out_kin(text)
+    while steps.room > reserve + 1 and (inner := _innermost(text)):
+        found = steps.add(inner.question, topic=topic)
+        text = text[: inner.start] + found + text[inner.end :]
+    return steps.add(_owner_last(text), topic=topic)
+
+
+def _innermost(text: str) -> _Description | None:
+    found = [*_possessions(text), *_relations(text), *_clauses(text)]
+    for description in sorted(found, key=lambda d: (-d.start, d.end)):
+        rest = f"{text[: description.start]}\uf8ff{text[description.end :]}"
+        if not _NOTHING_MORE.fullmatch(rest.strip(" ,")):
+            return description
+    return None
+
+
+def _possessions(text: str) -> Iterator[_Description]:
+    for start in re.finditer(rf"{NAME} ?'s? ", text):
+        words = re.findall(rf"{_WORD}", text[start.end() :])[:2]
+        for count, head in enumerate(words, 1):
+            noun = " ".join(words[:count])
+            if is_entity(head) and text.startswith(noun, start.end()):
+                after = text[start.end() + len(noun) :]
+                if not after.startswith(" of "):
+                    question = f"{_who_or_what(head)} is the {noun} of {start[0][0]}"
+                    yield _Description(start.start(), start.end() + len(noun), question)
+                break
+
+
+def _relations(text: str) -> Iterator[_Description]:
+    for match in _every(_OF_NAME, text):
+        if is_entity(match["head"]):
+            yield _Description(*match.span(), f"{_who_or_what(match['head'])} is {match[0]}")
+
+
+def _clauses(text: str) -> Iterator[_Description]:
+    for match in (*_every(_RELATIVE, text), *_every(_REDUCED, text)):
+        if not match["link"] and not is_entity(match["head"]):
+            continue
+        clause = _own_words(text[: match.start()], match["clause"])
+        if any(map(is_verb, clause.split())) and (re.search(NAME, clause) or terms(clause)[1:]):
+            end = match.start("clause") + len(clause)
+            yield _Description(match.start(), end, _ask(match, clause))
+
+
+def _every(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
+    """Matches that overlap too, since descriptions nest."""
+    starts = (word.start() for word in re.finditer(r"\b(?:the|an?|this) ", text))
+    return filter(None, (pattern.match(text, start) for start in starts))
+
+
+def _own_words(before: str, clause: str) -> str:
+    """A relative clause runs on until the verb that the main clause is still waiting for."""
+    clause = re.split(rf",| (?:{_PREPOSITION} )?(?:what|which) (?=\w+(?: \w+)?$)", clause)[0]
+    inverted = re.search(rf"\b(do|does|did|is|was|are|were) (?:$|the |an? |{NAME})", before)
+    if inverted and inverted[1].startswith("d"):
+        awaited = VERBS.__contains__
+        if any(map(awaited, re.sub(r"\bthe \w+", "", before[inverted.end(1) :]).split())):
+            return clause
+    elif inverted and not re.fullmatch(r"(?:who|what|which) ", before[: inverted.start()]):
+        awaited = is_past
+    elif not any(map(is_verb, before.split())):
+        awaited = is_verb
+    else:
+        return re.sub(r" (?:called|named)$", "", clause)
+    words = clause.split()
+    for at in range(1, len(words)):
+        bound = words[at - 1] in AUXILIARIES | {"to", "and", "the", "a", "an", "that", "who"}
+        if awaited(words[at]) and not bound and any(map(is_verb, words[:at])):
+            return " ".join(words[:at])
+    return clause
+
+
+def _ask(match: re.Match[str], clause: str) -> str:
+    noun, link = match["noun"], match["link"]
+    first = clause.partition(" ")[0]
+    if link in ("who", "that", "which") and is_verb(first):
+        return f"who {clause}" if noun in ("person", "man", "one") else f"which {noun} {clause}"
+    if not link and is_past(first):
+        return f"which {noun} is {clause}"
+    if link == "where" and (plain := re.fullmatch(rf"({NAME}) (is|was|are|were) (.+)", clause)):
+        return f"in which {noun} {plain[2]} {plain[1]} {plain[3]}"
+    return f"{_who_or_what(match['head'])} is the {noun} {link} {clause}"
+
+
+def _who_or_what(noun: str) -> str:
+    return "who" if is_person(noun) else "what"
+
+
+def _owner_last(text: str) -> str:
+    """The reader does better with "the father of X" than with "X's father"."""
+    return re.sub(rf"({NAME}) ?'s ({any_of(PEOPLE)})$", r"the \2 of \1", text)
+
+
+def _spell_out_kin(text: str) -> str:
+    for pattern, chain in KIN.items():
+        if relative := re.search(rf"(?P<lead>'s |the )(?:{pattern})\b", text):
+            near, far = re.sub(pattern, chain, relative[0].removeprefix(relative["lead"])).split()
+            spelled = f"the {far} of the {near}" if relative["lead"] == "the " else f"'s {near}'s {far}"
+            return text[: relative.start()] + spelled + text[relative.end() :]
+    return text

@@ -1,0 +1,109 @@
+"""Splits a question that asks several things, or that gives several clues to one thing."""
+
+import re
+
+from ponder.text import terms, words
+from ponder_decomposition.english import (
+    AUXILIARIES,
+    FACETS,
+    PREPOSITIONS,
+    QUESTION_WORDS,
+    REQUESTS,
+    any_of,
+    is_verb,
+)
+from ponder_decomposition.masking import NAME
+
+_AUXILIARY = any_of(AUXILIARIES)
+_ASKS = rf"(?:{any_of(PREPOSITIONS)} )?{any_of(QUESTION_WORDS)}\b"
+_REQUEST = rf"{any_of(REQUESTS - {'name', 'include', 'contrast'})}\b"
+_NEXT_PART = re.compile(
+    rf"[?;] (?:and |also,? )?|(?:,? and |, (?:and )?then |\. )(?:also |then )?(?={_ASKS}|{_REQUEST})"
+    rf"|, (?={_REQUEST}|(?:what|how|why) {_AUXILIARY}\b)"
+)
+_OPENING = re.compile(
+    rf"^(?:please |(?:can|could|would) you )*(?:{_REQUEST}(?: me| us)?(?: more)?(?: about)?"
+    rf"|{_ASKS}(?:'s| many| much| to)?(?: {_AUXILIARY})?(?: I| you| we)?)? ?"
+)
+_PRONOUN = re.compile(r"\b(it|they|them|he|she|him|each(?: one)?|one)\b(?! of)|\b(its|their|his|her)\b")
+_CLAUSE_BREAK = re.compile(
+    r"[,;] (?:and |but |while |whereas )?| (?:while|whereas|compared (?:to|with)|as opposed to"
+    r"|in contrast (?:to|with)|as well as|but also|consistent with|align with|(?:before|after)"
+    rf"(?= the | {NAME})|and(?= the | also | another |{NAME} \w+ | {_AUXILIARY} | \w+ed )) ?"
+)
+_LONG_QUESTION_WORDS = 26
+_CLUE_TERMS = 4
+
+
+def split_parts(text: str) -> list[str]:
+    """Each thing that is asked. Whatever does not open as a question stays with the next part."""
+    parts: list[str] = []
+    start = 0
+    for boundary in _NEXT_PART.finditer(text):
+        part = text[start : boundary.start()]
+        asks = re.match(rf"{_ASKS}|{_REQUEST}|{_AUXILIARY}\b|please\b", part)
+        relative = re.match(r"(?:who|which|whose) ", text[boundary.end() :]) and re.search(
+            r". (?:who|which|whose|that) ", part
+        )
+        if asks and len(part.split()) > 1 and (not relative or boundary[0].startswith("?")):
+            parts.append(part)
+            start = boundary.end()
+    return [*parts, text[start:]]
+
+
+def subject_of(part: str) -> str:
+    """What a part is about: "authentication" in "how does authentication work"."""
+    rest = _OPENING.sub("", part)
+    if (named := re.search(NAME, rest)) and len(rest.split()) > 2:
+        return named[0]
+    rest = re.sub(r"^how (?:to |does |do |is )?| (?:works?|means?|is|are|does|do)$", "", rest)
+    first, _, others = rest.partition(" ")
+    return others if re.match(r"how (?:to|\w+ (?:I|we|you))\b", part) and others else rest or first
+
+
+def topic_of(part: str) -> str:
+    """A part as a heading."""
+    return re.sub(rf"^(?:please )?{_REQUEST}(?: me| us)?(?: about)? ", "", part)
+
+
+def keep_subject(part: str, subject: str) -> str:
+    """The part with its pronoun, or what it leaves unsaid, replaced by the subject."""
+    if pronoun := _PRONOUN.search(part):
+        owns = pronoun[2] and not (pronoun[2] == "her" and pronoun.end() == len(part))
+        named = f"{subject}'s" if owns else subject
+        return part[: pronoun.start()] + named + part[pronoun.end() :]
+    last = (words(part) or [""])[-1]
+    if not _OPENING.sub("", part):
+        return f"{part} {subject}"
+    if last.removesuffix("s") in FACETS and subject not in part:
+        return f"{part} for {subject}"
+    return part
+
+
+def refers_to_answer(part: str, earlier: str) -> bool:
+    """After "who founded X", "he" is the answer. After "who is X", it is X."""
+    pronoun = _PRONOUN.search(part)
+    if pronoun is None or re.fullmatch(rf"\w+ {_AUXILIARY} (?:\w+ )?(?:{NAME}|\w+)", earlier):
+        return False
+    if pronoun[0] in ("he", "she", "him", "his", "her", "they", "their", "them"):
+        return earlier.startswith("who")
+    noun = re.match(r"(?:which|what) (\w+)", earlier)
+    return noun is not None and not is_verb(noun[1])
+
+
+def split_clues(text: str, revealed: str) -> list[str]:
+    """The clauses of a long question, which no one passage is likely to match together."""
+    if len(revealed.split()) < _LONG_QUESTION_WORDS:
+        return []
+    clues = [""]
+    for clause in _CLAUSE_BREAK.split(text):
+        if _weight(clues[-1]) >= _CLUE_TERMS:
+            clues.append("")
+        clues[-1] = f"{clues[-1]} {clause}".strip()
+    if len(clues) > 1 and _weight(clues[-1]) < _CLUE_TERMS:
+        clues[-2:] = [" ".join(clues[-2:])]
+    return clues if len(clues) > 1 else []
+
+
+def _weight(clause: str) -> int:
+    return len(terms(clause)) + len(re.findall(NAME, clause))

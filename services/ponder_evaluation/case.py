@@ -1,0 +1,116 @@
+"""A dossier, arranged for judging."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from ponder.scores import coverage
+from ponder.text import terms, with_heading
+from ponder.v1 import plan_pb2
+from ponder.v1.evidence_pb2 import Dossier, Hit, Reading, Search
+from ponder.v1.plan_pb2 import SubQuery
+
+# A rewritten query drops words, which makes any passage on the topic look better.
+_REWRITE_DISCOUNT = 2.0
+_NAMED_BONUS = 4.0
+
+
+@dataclass
+class Lead:
+    """What the searches for one query saw of one passage."""
+
+    passage_id: str
+    relevance: float = -math.inf
+    similarity: float = 0.0
+    keyword: float = 0.0
+    named: float = 0.0
+    covered: float = 0.0
+
+    @property
+    def promise(self) -> float:
+        return self.relevance + _NAMED_BONUS * self.named
+
+
+class Case:
+    def __init__(self, dossier: Dossier) -> None:
+        self.dossier = dossier
+        self.question = dossier.question
+        self.plan = dossier.plan
+        self.passages = {passage.id: passage for passage in dossier.passages}
+        self.rarity: Mapping[str, float] = dict(dossier.term_rarity)
+        self.terms = {p.id: set(terms(with_heading(p))) for p in dossier.passages}
+        self.readings: dict[tuple[str, str], Reading] = {
+            (reading.question, reading.passage_id): reading for reading in dossier.readings
+        }
+        self.hops = [s for s in dossier.searches if s.probe.strategy == plan_pb2.STRATEGY_HOP]
+        self.sub_queries = {sub_query.id: sub_query for sub_query in self.plan.sub_queries}
+
+    @cached_property
+    def leads(self) -> dict[str, list[Lead]]:
+        """For each sub-query that has been searched, its passages, the most promising first."""
+        searched = {key: self._searches_for(query) for key, query in self.sub_queries.items()}
+        return {
+            key: self._merged(self.sub_queries[key].text, searches)
+            for key, searches in searched.items()
+            if searches
+        }
+
+    @cached_property
+    def whole_leads(self) -> list[Lead]:
+        searches = [s for s in self.dossier.searches if s.probe.text == self.question]
+        if len(self.sub_queries) == 1:
+            searches += self._searches_for(self.plan.sub_queries[0])
+        return self._merged(self.question, [s for s in searches if not s.probe.anchor_id])
+
+    def covered(self, text: str, *passage_ids: str) -> float:
+        """How much of the text these passages hold between them."""
+        present = set().union(*(self.terms[passage_id] for passage_id in passage_ids))
+        return coverage(terms(text), present, self.rarity)
+
+    def relevance(self, text: str, hit: Hit) -> float:
+        if hit.HasField("relevance"):
+            return hit.relevance
+        # The caller turned reranking off, so the cheaper signals stand in on the same scale.
+        return 15 * self.covered(text, hit.passage_id) + 9 * hit.similarity - 11
+
+    def _searches_for(self, sub_query: SubQuery) -> list[Search]:
+        """Since it was last filled in: what was found for an earlier filling no longer counts."""
+        own: list[Search] = []
+        for search in self.dossier.searches:
+            if search.probe.sub_query_id == sub_query.id and not search.probe.anchor_id:
+                planned = search.probe.strategy == plan_pb2.STRATEGY_PLANNED
+                own = [search] if planned else [*own, search]
+        return own
+
+    def _merged(self, text: str, searches: Iterable[Search]) -> list[Lead]:
+        leads: dict[str, Lead] = {}
+        for search in searches:
+            reworded = search.probe.text != text
+            shortened = len(terms(search.probe.text)) != len(terms(text))
+            for hit in search.hits:
+                if hit.passage_id not in self.passages:
+                    continue
+                lead = leads.setdefault(hit.passage_id, Lead(hit.passage_id))
+                relevance = self.relevance(search.probe.text, hit)
+                lead.relevance = max(lead.relevance, relevance - _REWRITE_DISCOUNT * shortened)
+                lead.similarity = max(lead.similarity, hit.similarity)
+                lead.keyword = max(lead.keyword, 0 if reworded else hit.keyword)
+                lead.named = max(lead.named, hit.named)
+                wording = text if shortened else search.probe.text
+                lead.covered = max(lead.covered, self.covered(wording, hit.passage_id))
+        return sorted(leads.values(), key=lambda lead: -lead.promise)
+
+
+def is_open(sub_query: SubQuery) -> bool:
+    """Whether it wants an account of something, which no one phrase gives."""
+    wants_account = sub_query.intent in (plan_pb2.INTENT_EXPLORATION, plan_pb2.INTENT_HOW_TO)
+    return wants_account and not sub_query.clue
+
+
+def shares(logits: Mapping[str, float], temperature: float) -> dict[str, float]:
+    """Softmax: how each stands against its rivals."""
+    top = max(logits.values(), default=0)
+    weights = {key: math.exp((logit - top) / temperature) for key, logit in logits.items()}
+    total = sum(weights.values())
+    return {key: weight / total for key, weight in weights.items()}

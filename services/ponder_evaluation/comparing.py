@@ -1,0 +1,130 @@
+"""Decides a comparison where the evidence does, and otherwise gives no verdict."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ponder.text import STOP_WORDS, sentences, stem, terms, words
+from ponder.v1 import plan_pb2 as pb
+from ponder_evaluation.quantities import Date, amount_in, dates_in, homelands_in
+
+_BRACKETED = re.compile(r"\(([^()]*\d{3,4}[^()]*)\)")
+_DENIAL = re.compile(r"\b(?:not|no|never|neither|cannot)\b|n['’]t\b")
+
+
+@dataclass(frozen=True)
+class Side:
+    name: str
+    question: str  # What was asked of it.
+    answer: str  # Empty where the reader found none.
+    sure: bool  # That the answer is right; otherwise only the passage is.
+    text: str  # Its best passage.
+
+
+def decide(criterion: pb.Criterion.ValueType, sides: Sequence[Side]) -> str | None:
+    """The winning side's name, yes or no, or what the sides share."""
+    first, second = sides
+    match criterion:
+        case pb.CRITERION_EARLIER | pb.CRITERION_LATER:
+            one, other = _date(first), _date(second)
+            earlier = one.before(other) if one and other else None
+            return _pick(sides, earlier, criterion == pb.CRITERION_EARLIER)
+        case pb.CRITERION_LONGER | pb.CRITERION_SHORTER:
+            longer = _exceeds(_duration(first), _duration(second))
+            return _pick(sides, longer, criterion == pb.CRITERION_LONGER)
+        case pb.CRITERION_MORE | pb.CRITERION_LESS:
+            return _pick(sides, _is_more(first, second), criterion == pb.CRITERION_MORE)
+        case pb.CRITERION_SAME | pb.CRITERION_DIFFERENT:
+            same = _is_same(first, second)
+            return None if same is None else _yes(same == (criterion == pb.CRITERION_SAME))
+        case pb.CRITERION_COMMON:
+            return _shared(first, second)
+        case pb.CRITERION_BOTH:
+            # A passage that is silent on a claim does not deny it, so this never says no.
+            return "yes" if all(_borne_out(side) == 1 for side in sides) else None
+    margin = _borne_out(first) - _borne_out(second)
+    decided = abs(margin) >= 0.5 and max(map(_borne_out, sides)) >= 0.75
+    return _pick(sides, margin > 0 if decided else None, True)
+
+
+def _pick(sides: Sequence[Side], holds_for_first: bool | None, wanted: bool) -> str | None:
+    return None if holds_for_first is None else sides[holds_for_first != wanted].name
+
+
+def _yes(holds: bool) -> str:
+    return "yes" if holds else "no"
+
+
+def _exceeds(one: float | None, other: float | None) -> bool | None:
+    return None if one is None or other is None or one == other else one > other
+
+
+def _opening(side: Side) -> str:
+    return side.text[: sentences(side.text)[0][1]]
+
+
+def _life_span(side: Side) -> list[Date]:
+    """The dates in brackets after a name: (1815-1852)."""
+    bracketed = _BRACKETED.search(side.text, 0, 250)
+    return dates_in(bracketed[1]) if bracketed else []
+
+
+def _date(side: Side) -> Date | None:
+    asked = set(words(side.question))
+    answered = dates_in(side.answer)
+    if asked & {"born", "die"}:
+        span = _life_span(side)
+        if len(span) == 2 and span[0].before(span[1]):
+            return span["die" in asked]
+        answered = answered if side.sure else []
+        return answered[-1 if "die" in asked else 0] if answered else None
+    stated = answered if side.sure else dates_in(_opening(side))
+    return stated[0] if stated else None
+
+
+def _duration(side: Side) -> float | None:
+    for dates in (_life_span(side), dates_in(side.answer) if side.sure else []):
+        if len(dates) == 2 and dates[0].before(dates[1]):
+            return dates[1].in_years - dates[0].in_years
+    return None
+
+
+def _is_more(first: Side, second: Side) -> bool | None:
+    one, other = amount_in(first.answer), amount_in(second.answer)
+    if not (first.sure and second.sure and one and other):
+        return None
+    counted = "many" in words(first.question)
+    comparable = one.unit == other.unit or (counted and "m" not in (one.unit, other.unit))
+    return _exceeds(one.value, other.value) if comparable else None
+
+
+def _is_same(first: Side, second: Side) -> bool | None:
+    if not (first.sure and second.sure):
+        return None
+    if {"nationality", "country"} & set(words(first.question)):
+        one, other = homelands_in(first.answer), homelands_in(second.answer)
+        return bool(one & other) if one and other else None
+    one, other = (set(terms(side.answer.partition(",")[0])) for side in (first, second))
+    if one and other and (one <= other or other <= one):
+        return True
+    # Answers that overlap in part, as a city and its state do, settle nothing.
+    return False if set(terms(first.answer)).isdisjoint(terms(second.answer)) else None
+
+
+def _shared(first: Side, second: Side) -> str | None:
+    """The words of one side's answer that the other's has too."""
+    theirs = set(terms(second.answer)) - set(terms(first.question))
+    runs = re.findall(r"[^\W_]+|[,;/]", first.answer)
+    kept = [word if stem(word.lower()) in theirs and word not in STOP_WORDS else "|" for word in runs]
+    phrases = [phrase.strip() for phrase in " ".join(kept).split("|") if phrase.strip()]
+    return phrases[-1] if phrases else None
+
+
+def _borne_out(side: Side) -> float:
+    """The share of what is claimed of a side that its passage states, outside any denial."""
+    claim = [term for term in terms(side.question) if term not in terms(side.name)]
+    stating = [side.text[start:end] for start, end in sentences(side.text)]
+    held = set(terms(" ".join(s for s in stating if not _DENIAL.search(s))))
+    if not claim or _DENIAL.search(side.question):
+        return 0.0
+    return sum(term in held for term in claim) / len(claim)

@@ -1,0 +1,180 @@
+"""From the judged evidence to a verdict, a short answer and the words that prove it."""
+
+from dataclasses import dataclass
+
+from ponder.models.reader import Reader
+from ponder.models.reranker import Reranker
+from ponder.text import with_heading
+from ponder.v1 import answer_pb2, plan_pb2
+from ponder.v1.documents_pb2 import IMPORTANCE_LOW, Passage
+from ponder.v1.evaluation_pb2 import Conclusion, Proof
+from ponder.v1.evidence_pb2 import AnswerSpan, Finding, Judgement
+from ponder.v1.plan_pb2 import SubQuery
+from ponder.v1.search_pb2 import Usage
+from ponder_evaluation.accounts import account_of
+from ponder_evaluation.case import Case, is_open
+from ponder_evaluation.comparing import Side, decide
+from ponder_evaluation.extraction import is_news, is_polar, located, wants_phrase
+from ponder_evaluation.quoting import best_sentence, sentence_around
+
+_CHAIN_PASSAGES = 2
+_CHAIN_MARGIN = -2.0
+_SURE_SIDE = 0.5
+
+
+@dataclass
+class Concluding:
+    case: Case
+    judgement: Judgement
+    reader: Reader
+    reranker: Reranker
+    usage: Usage
+
+    def __post_init__(self) -> None:
+        self._findings = {finding.sub_query_id: finding for finding in self.judgement.findings}
+        self._evidence = [r for r in self.judgement.ranking if r.importance != IMPORTANCE_LOW]
+
+    async def conclude(self) -> Conclusion:
+        plan = self.case.plan
+        needed = {sub_query.dependency for sub_query in plan.sub_queries}
+        ends = [sub_query for sub_query in plan.sub_queries if sub_query.id not in needed]
+        if plan.HasField("criterion"):
+            return self._compare(ends)
+        if ends[0].clue:
+            return await self._from_clues(ends)
+        if len(ends) == 1 and not is_open(ends[0]):
+            return await self._fact(ends[0])
+        conclusion = Conclusion()
+        for end in ends:
+            if is_open(end):
+                proofs = await self._account(end, len(ends), list(conclusion.proofs))
+            else:
+                proofs = self._chain_proofs(end) if self._holds(end) else []
+            conclusion.proofs.extend(proofs)
+            # A contrast's own wording is searched as a bonus: it is the sides that must be found.
+            if not proofs and (end.topic or plan.intent != plan_pb2.INTENT_COMPARISON):
+                conclusion.missing.append(self._first_gap(end))
+        return _with_verdict(conclusion)
+
+    async def _fact(self, end: SubQuery) -> Conclusion:
+        """One answer, from the planned chain or else from the evidence read as a whole."""
+        finding = self._findings.get(end.id, Finding())
+        together = None
+        if self.case.plan.complexity > 1 and not is_polar(self.case.question):
+            together = await self._read_together([r.passage_id for r in self._evidence])
+        if self._holds(end) and (together is None or finding.answer.margin >= together[1].margin):
+            return _answered(finding.answer.text, self._chain_proofs(end))
+        if together is not None:
+            return self._answered_by(*together)
+        if not wants_phrase(self.case, end) and self._evidence:
+            return _answered("", [self._proof("", r.passage_id) for r in self._evidence[:3]])
+        return self._insufficient([end])
+
+    async def _from_clues(self, clues: list[SubQuery]) -> Conclusion:
+        found = [self._findings[clue.id] for clue in clues if self._holds(clue)]
+        if not self._evidence:
+            return self._insufficient(clues)
+        proofs = [self._proof(f.sub_query_id, f.passage_ids[0]) for f in found]
+        if not is_polar(self.case.question):
+            if together := await self._read_together([r.passage_id for r in self._evidence]):
+                conclusion = self._answered_by(*together)
+                conclusion.proofs.extend(proofs)
+                return conclusion
+        proofs = proofs or [self._proof("", self._evidence[0].passage_id)]
+        missing = [clue.text for clue in clues if not self._holds(clue)]
+        return _with_verdict(Conclusion(proofs=proofs, missing=missing))
+
+    def _compare(self, ends: list[SubQuery]) -> Conclusion:
+        conclusion = Conclusion()
+        sides = []
+        for end in ends:
+            *earlier, _ = self._chain(end)
+            finding = self._findings.get(end.id, Finding())
+            on_side = {ranked.passage_id for ranked in self._evidence} & {*finding.passage_ids[:1]}
+            if on_side and all(map(self._holds, earlier)):
+                conclusion.proofs.extend(self._chain_proofs(end))
+                sure = finding.confidence >= _SURE_SIDE
+                text = self.case.passages[finding.passage_ids[0]].text
+                sides.append(Side(end.topic, end.text, finding.answer.text, sure, text))
+            else:
+                conclusion.missing.append(self._first_gap(end))
+        if len(sides) == 2 and (verdict := decide(self.case.plan.criterion, sides)):
+            conclusion.short_answer = verdict
+        return _with_verdict(conclusion)
+
+    async def _account(self, end: SubQuery, parts: int, quoted: list[Proof]) -> list[Proof]:
+        finding = self._findings.get(end.id, Finding())
+        scores = {ranked.passage_id: ranked.score for ranked in self._evidence}
+        evidence = {key: scores[key] for key in finding.passage_ids if key in scores}
+        return await account_of(self.case, end, evidence, parts, quoted, self.reranker, self.usage)
+
+    async def _read_together(self, passage_ids: list[str]) -> tuple[str, AnswerSpan] | None:
+        """Some answers only show when the passages of a chain are read as one."""
+        passages = [self.case.passages[key] for key in passage_ids[:_CHAIN_PASSAGES]]
+        if len(passages) < _CHAIN_PASSAGES:
+            return None
+        joined = Passage(text=" ".join(map(with_heading, passages)))
+        [spans] = await self.reader.read([(self.case.question, joined.text)], self.usage)
+        for span in spans:
+            offset = 0
+            for passage in passages:
+                length = len(with_heading(passage))
+                if offset <= span.start and span.end <= offset + length:
+                    own = span._replace(start=span.start - offset, end=span.end - offset)
+                    found = located(passage, own)
+                    if found.margin >= _CHAIN_MARGIN and is_news(found.text, self.case.question):
+                        return passage.id, found
+                offset += length + 1
+        return None
+
+    def _answered_by(self, passage_id: str, span: AnswerSpan) -> Conclusion:
+        read = [ranked.passage_id for ranked in self._evidence[:_CHAIN_PASSAGES]]
+        proofs = [self._proof("", key) for key in read if key != passage_id]
+        return _answered(span.text, [*proofs, self._proof("", passage_id, span)])
+
+    def _insufficient(self, ends: list[SubQuery]) -> Conclusion:
+        """The links of a broken chain that do hold are still shown."""
+        steps = [step for end in ends for step in self._chain(end)[:-1] if self._holds(step)]
+        return Conclusion(
+            verdict=answer_pb2.VERDICT_INSUFFICIENT,
+            proofs=[self._chain_proofs(step)[-1] for step in steps],
+            missing=[self._first_gap(end) for end in ends],
+        )
+
+    def _chain(self, end: SubQuery) -> list[SubQuery]:
+        before = self.case.sub_queries.get(end.dependency)
+        return [*(self._chain(before) if before else []), end]
+
+    def _holds(self, end: SubQuery) -> bool:
+        return all(self._findings.get(step.id, Finding()).settled for step in self._chain(end))
+
+    def _first_gap(self, end: SubQuery) -> str:
+        return next((step for step in self._chain(end) if not self._holds(step)), end).text
+
+    def _chain_proofs(self, end: SubQuery) -> list[Proof]:
+        findings = [self._findings[step.id] for step in self._chain(end)]
+        return [
+            self._proof(f.sub_query_id, f.passage_ids[0], f.answer if f.settled else None)
+            for f in findings
+        ]
+
+    def _proof(self, sub_query_id: str, passage_id: str, span: AnswerSpan | None = None) -> Proof:
+        text = self.case.passages[passage_id].text
+        if span is not None and span.end:
+            start, end = sentence_around(text, span.start, span.end)
+        else:
+            asked = self.case.sub_queries[sub_query_id].text if sub_query_id else self.case.question
+            start, end = best_sentence(text, asked, self.case.rarity)
+        return Proof(sub_query_id=sub_query_id, passage_id=passage_id, start=start, end=end)
+
+
+def _answered(short_answer: str, proofs: list[Proof]) -> Conclusion:
+    return _with_verdict(Conclusion(short_answer=short_answer or None, proofs=proofs))
+
+
+def _with_verdict(conclusion: Conclusion) -> Conclusion:
+    conclusion.verdict = answer_pb2.VERDICT_INSUFFICIENT
+    if conclusion.proofs:
+        complete = not conclusion.missing
+        conclusion.verdict = answer_pb2.VERDICT_ANSWERED if complete else answer_pb2.VERDICT_PARTIAL
+    return conclusion

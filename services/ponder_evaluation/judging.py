@@ -1,0 +1,148 @@
+"""The local judge: a score for every passage, and a finding for every sub-query."""
+
+import difflib
+from dataclasses import dataclass
+
+from ponder.scores import sigmoid
+from ponder.text import STOP_WORDS, label, stem, with_heading, words
+from ponder.v1 import documents_pb2 as documents
+from ponder.v1.evidence_pb2 import Finding, Judgement, Ranked
+from ponder.v1.plan_pb2 import SubQuery
+from ponder_evaluation.case import Case, Lead, is_open
+from ponder_evaluation.extraction import extracts, wants_phrase
+from ponder_evaluation.features import answer_features, chain_features, direct_features
+from ponder_evaluation.weights import Weights, probability
+
+# Below this the reader is guessing, and its words are not worth a search of their own.
+_LEAST_MARGIN = -6.0
+_SETTLED_CONFIDENCE = 0.4
+_UNSEEN = 0.999
+_ASKING = frozenset(
+    "explain describe show list give tell compare many much name please work".split()  # noqa: SIM905
+)
+
+
+@dataclass(frozen=True)
+class Judge:
+    weights: Weights
+    relevance_threshold: float
+
+    def judge(self, case: Case) -> Judgement:
+        scores = self.scores(case)
+        findings = [self._finding(case, case.sub_queries[key], scores) for key in case.leads]
+        ranking = self._ranking(case, scores, findings)
+        return Judgement(ranking=ranking, findings=findings, whole=_whole(case, findings))
+
+    def answer_confidence(self, case: Case) -> dict[str, float]:
+        found = {key: extracts(case, case.sub_queries[key]) for key in case.leads}
+        return {
+            key: probability(self.weights.answer, answer_features(best[0]))
+            for key, best in found.items()
+            if best
+        }
+
+    def scores(self, case: Case) -> dict[str, float]:
+        """For each passage, the chance that it is evidence."""
+        scores = dict.fromkeys(case.passages, 0.0)
+        if not all(map(is_open, case.plan.sub_queries)):
+            direct = direct_features(case, self.answer_confidence(case))
+            prior = {key: probability(self.weights.direct, row) for key, row in direct.items()}
+            chained = chain_features(case, prior)
+            scores = {k: probability(self.weights.chain, direct[k], chained[k]) for k in direct}
+        for key, leads in case.leads.items():
+            for lead in leads if is_open(case.sub_queries[key]) else []:
+                scores[lead.passage_id] = max(scores[lead.passage_id], on_topic(lead))
+        return scores
+
+    def _finding(self, case: Case, sub_query: SubQuery, scores: dict[str, float]) -> Finding:
+        leads = case.leads[sub_query.id]
+        finding = Finding(sub_query_id=sub_query.id, match=max(map(on_topic, leads), default=0))
+        ids = sorted((lead.passage_id for lead in leads), key=lambda key: -scores[key])
+        if wants_phrase(case, sub_query):
+            for best in extracts(case, sub_query)[:1]:
+                finding.confidence = probability(self.weights.answer, answer_features(best))
+                if best.span.margin >= _LEAST_MARGIN:
+                    finding.answer.CopyFrom(best.span)
+                    ids.sort(key=lambda key: key != best.lead.passage_id)
+            sure = finding.HasField("answer") and finding.confidence >= _SETTLED_CONFIDENCE
+        else:
+            if not is_open(sub_query):
+                ids = [lead.passage_id for lead in leads]
+            finding.confidence = max((scores[key] for key in ids[:1]), default=0)
+            sure = True
+        finding.passage_ids.extend(ids)
+        finding.settled = sure and bool(ids) and scores[ids[0]] >= self.relevance_threshold
+        finding.missing_words.extend(_missing_words(case, sub_query.text, ids[:1]))
+        finding.spellings.update(_spellings(case, list(finding.missing_words), ids))
+        if not finding.settled:
+            lacking = ", ".join(finding.missing_words[:3])
+            finding.gaps.append(lacking or sub_query.text)
+        return finding
+
+    def _ranking(self, case: Case, scores: dict[str, float], findings: list[Finding]) -> list[Ranked]:
+        """Evidence first; within it, each sub-query's best passage before any one's second best."""
+        proves = {f.passage_ids[0]: f for f in reversed(findings) if f.settled}
+        origins = _origins(case, scores)
+        ranking = []
+        for key, score in scores.items():
+            ranked = Ranked(passage_id=key, score=score, importance=documents.IMPORTANCE_LOW)
+            ranked.reason = f"It holds {case.covered(case.question, key):.0%} of the question's terms"
+            if score >= self.relevance_threshold:
+                ranked.importance = documents.IMPORTANCE_MEDIUM
+            else:
+                ranked.reason += ", and nothing makes it likely evidence"
+            if key in origins:
+                ranked.reached_from, name = origins[key]
+                ranked.reason += f"; “{name}” links it to {label(case.passages[ranked.reached_from])}"
+            if finding := proves.get(key):
+                ranked.importance = documents.IMPORTANCE_HIGH
+                said = f": {finding.answer.text}" if finding.answer.text else ""
+                ranked.reason = f"It is the best evidence for {finding.sub_query_id}{said}"
+            ranked.reason += "."
+            ranking.append(ranked)
+        return sorted(ranking, key=lambda r: (r.passage_id not in proves, -r.score))
+
+
+def on_topic(lead: Lead) -> float:
+    """How surely a passage is about what was asked. Any number of passages may be."""
+    return sigmoid(0.35 * lead.relevance + 2.5 * lead.covered + 4 * lead.similarity - 2.4)
+
+
+def _whole(case: Case, findings: list[Finding]) -> Finding:
+    """A chain is as sure as its weakest link; independent parts count equally."""
+    confidence = {finding.sub_query_id: finding.confidence for finding in findings}
+    for sub_query in case.plan.sub_queries:
+        own = confidence.get(sub_query.id, 0.0)
+        confidence[sub_query.id] = min(own, confidence.get(sub_query.dependency, own))
+    needed = {sub_query.dependency for sub_query in case.plan.sub_queries}
+    ends = [confidence[key] for key in case.sub_queries if key not in needed]
+    return Finding(confidence=sum(ends) / max(1, len(ends)))
+
+
+def _origins(case: Case, scores: dict[str, float]) -> dict[str, tuple[str, str]]:
+    """For each passage that a hop reached, the likeliest anchor and the name that led from it."""
+    links = [
+        (scores[search.probe.anchor_id] * hit.link.strength, search.probe.anchor_id, hit)
+        for search in case.hops
+        if search.probe.anchor_id in scores
+        for hit in search.hits
+    ]
+    links.sort(key=lambda link: link[0])
+    return {hit.passage_id: (anchor, hit.link.name) for _, anchor, hit in links}
+
+
+def _missing_words(case: Case, text: str, best: list[str]) -> list[str]:
+    held = set().union(*(case.terms[key] for key in best))
+    wanted = [w for w in dict.fromkeys(words(text)) if w not in STOP_WORDS and w not in _ASKING]
+    missing = [word for word in wanted if stem(word) not in held]
+    return sorted(missing, key=lambda word: -case.rarity.get(stem(word), 0))
+
+
+def _spellings(case: Case, missing: list[str], passage_ids: list[str]) -> dict[str, str]:
+    unseen = [w for w in missing if len(w) > 4 and case.rarity.get(stem(w), 0) >= _UNSEEN]
+    unseen = [word for word in unseen if word.isalpha()]
+    if not unseen:
+        return {}
+    used = sorted({w for key in passage_ids for w in words(with_heading(case.passages[key]))})
+    close = {word: difflib.get_close_matches(word, used, 1, cutoff=0.82) for word in unseen}
+    return {word: found[0] for word, found in close.items() if found}

@@ -1,0 +1,113 @@
+"""The loop: plan, search, judge, reflect, stop, answer, verify."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+
+from ponder.calls import within
+from ponder.errors import DeadlineExceeded
+from ponder.runtime import Runtime
+from ponder.v1 import search_pb2 as pb
+from ponder.v1.events_pb2 import Event
+from ponder.v1.retrieval_pb2 import RetrievalServiceSearchRequest
+from ponder.v1.runs_pb2 import Run
+from ponder_orchestration.reasoning.agenda import Agenda
+from ponder_orchestration.reasoning.answering import answer
+from ponder_orchestration.reasoning.inquiry import Inquiry
+from ponder_orchestration.reasoning.record import RoundLog, record_search
+
+Stop = pb.StopReason.ValueType
+
+
+async def pursue(
+    question: pb.Question,
+    run: Run,
+    *,
+    runtime: Runtime,
+    emit: Callable[[Event], None],
+    cancelled: asyncio.Event,
+    write_answer: bool,
+) -> None:
+    """Fills in `run` as it goes. A run that is cut short still answers from what it has."""
+    inquiry = Inquiry(question, run, runtime.peers, runtime.settings, emit)
+    agentic = question.mode == pb.SEARCH_MODE_AGENTIC
+    search = _search_in_rounds(inquiry) if agentic else _search_once(inquiry)
+    stop = await _until_stopped(search, runtime.settings.agentic_timeout_ms / 1000, cancelled)
+    if agentic:
+        record_search(inquiry, stop)
+    timings = run.search.timings
+    timings.search_ms = inquiry.elapsed_ms
+    if write_answer:
+        with within(runtime.settings.answer_timeout_ms / 1000):
+            await answer(inquiry, stop)
+        timings.answer_ms = inquiry.elapsed_ms - timings.search_ms
+    timings.total_ms = inquiry.elapsed_ms
+
+
+async def _search_in_rounds(inquiry: Inquiry) -> Stop:
+    agenda, log = Agenda(inquiry), RoundLog(inquiry)
+
+    # The question is searched as typed while it is being planned, so planning costs no wait.
+    head_start = asyncio.create_task(inquiry.gather([agenda.as_typed()]))
+    try:
+        await inquiry.decompose()
+        inquiry.round = 1
+        await head_start
+    finally:
+        head_start.cancel()
+    agenda.claim_head_start()
+    probes = await agenda.ready()
+
+    while True:
+        await inquiry.gather(probes)
+        first = [sub_query.id for sub_query in inquiry.sub_queries] if inquiry.round == 1 else []
+        await inquiry.judge(first or {probe.sub_query_id for probe in probes})
+        progressed = log.close_round(agenda.max_rounds)
+
+        hops = agenda.hops()
+        if agenda.is_sufficient() and not hops:
+            return pb.STOP_REASON_SUFFICIENT
+        if inquiry.round == agenda.max_rounds:
+            sufficient = agenda.is_sufficient()
+            return pb.STOP_REASON_SUFFICIENT if sufficient else pb.STOP_REASON_MAX_ITERATIONS
+
+        inquiry.round += 1
+        probes = await agenda.ready()
+        if progressed:
+            probes += hops + await agenda.refinements()
+        if not probes:
+            inquiry.round -= 1
+            return pb.STOP_REASON_NO_PROGRESS
+
+
+async def _search_once(inquiry: Inquiry) -> Stop:
+    """A single pass in the caller's mode. The judge only reads it, for the answer's sake."""
+    request = RetrievalServiceSearchRequest(question=inquiry.question)
+    reply = await inquiry.peers.retrieval.Search(request)
+    inquiry.run.search.MergeFrom(reply.result)
+    inquiry.count(reply.usage)
+    inquiry.round = 1
+    inquiry.adopt(inquiry.plain_plan("A single pass was asked for."))
+    reply.search.probe.sub_query_id = inquiry.sub_queries[0].id
+    inquiry.dossier.searches.append(reply.search)
+    inquiry.dossier.passages.extend(reply.result.results)
+    inquiry.dossier.term_rarity.update(reply.term_rarity)
+    return pb.STOP_REASON_MAX_ITERATIONS
+
+
+async def _until_stopped(
+    search: Coroutine[None, None, Stop], seconds: float, cancelled: asyncio.Event
+) -> Stop:
+    with within(seconds):
+        searching = asyncio.create_task(search)
+    waiting = asyncio.create_task(cancelled.wait())
+    try:
+        await asyncio.wait([searching, waiting], timeout=seconds, return_when="FIRST_COMPLETED")
+        if searching.done():
+            return searching.result()
+    except (DeadlineExceeded, TimeoutError):
+        return pb.STOP_REASON_DEADLINE
+    finally:
+        searching.cancel()
+        waiting.cancel()
+        await asyncio.wait([searching, waiting])
+    return pb.STOP_REASON_CANCELLED if cancelled.is_set() else pb.STOP_REASON_DEADLINE

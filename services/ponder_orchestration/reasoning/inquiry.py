@@ -1,0 +1,160 @@
+"""One question under way: what has been gathered, and the calls that add to it."""
+
+import time
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from typing import Protocol, TypeVar
+
+from ponder.calls import time_left, within
+from ponder.errors import PonderError
+from ponder.rpc import Peers
+from ponder.settings import Settings
+from ponder.v1 import plan_pb2
+from ponder.v1.decomposition_pb2 import DecomposeRequest, FillRequest, ReplanRequest, Shortfall
+from ponder.v1.evaluation_pb2 import JudgeRequest
+from ponder.v1.events_pb2 import Event
+from ponder.v1.evidence_pb2 import Dossier, Finding, Judgement, Probe, Search
+from ponder.v1.plan_pb2 import Plan, SubQuery, Thinking
+from ponder.v1.retrieval_pb2 import GatherRequest
+from ponder.v1.runs_pb2 import Run
+from ponder.v1.search_pb2 import Question, Usage
+
+
+class _Thoughtful(Protocol):
+    @property
+    def thinking(self) -> Iterable[Thinking]: ...
+
+
+R = TypeVar("R", bound=_Thoughtful)
+
+_WITHOUT = {
+    "decomposition": "I search the question as it stands",
+    "evaluation": "passages stay in the reranker's order and nothing is verified",
+}
+# A planner that hangs must leave time to search without it.
+_DECOMPOSITION_SHARE = 0.4
+
+
+class Inquiry:
+    def __init__(
+        self,
+        question: Question,
+        run: Run,
+        peers: Peers,
+        settings: Settings,
+        emit: Callable[[Event], None],
+    ) -> None:
+        self.question = question
+        self.run = run
+        self.peers = peers
+        self.settings = settings
+        self.emit = emit
+        self.dossier = Dossier(question=question.query)
+        self.judgement = Judgement()
+        self.round = 0
+        self._started = time.monotonic()
+
+    @property
+    def elapsed_ms(self) -> int:
+        return round((time.monotonic() - self._started) * 1000)
+
+    @property
+    def sub_queries(self) -> Sequence[SubQuery]:
+        return self.dossier.plan.sub_queries
+
+    @property
+    def findings(self) -> dict[str, Finding]:
+        return {finding.sub_query_id: finding for finding in self.judgement.findings}
+
+    def searches_for(self, sub_query: SubQuery) -> list[Search]:
+        """Its planned search as it now reads, and the refinements of that."""
+        own = [s for s in self.dossier.searches if s.probe.sub_query_id == sub_query.id]
+        planned = [at for at, s in enumerate(own) if s.probe.strategy == plan_pb2.STRATEGY_PLANNED]
+        return own[planned[-1] :] if planned and own[planned[-1]].probe.text == sub_query.text else []
+
+    async def decompose(self) -> None:
+        started = self.elapsed_ms
+        request = DecomposeRequest(question=self.question.query)
+        reply = await self.consult("decomposition", lambda: self.peers.decomposition.Decompose(request))
+        self.run.search.timings.plan_ms = self.elapsed_ms - started
+        self.adopt(reply.plan if reply else self.plain_plan("The planner is out of reach."))
+
+    def plain_plan(self, reasoning: str) -> Plan:
+        whole = SubQuery(
+            id="q1", text=self.question.query, intent=plan_pb2.INTENT_SINGLE_FACT, priority=5
+        )
+        return Plan(intent=whole.intent, complexity=1, reasoning=reasoning, sub_queries=[whole])
+
+    def adopt(self, plan: Plan) -> None:
+        self.dossier.plan.CopyFrom(plan)
+        self.run.plan.CopyFrom(plan)
+        self.emit(Event(plan=plan))
+
+    async def fill(self, sub_queries: Sequence[SubQuery], answers: dict[str, str]) -> None:
+        request = FillRequest(sub_queries=sub_queries, answers=answers)
+        reply = await self.consult("decomposition", lambda: self.peers.decomposition.Fill(request))
+        for sub_query, filled in zip(sub_queries, reply.sub_queries if reply else (), strict=False):
+            sub_query.text = filled.text
+
+    async def replan(self, shortfalls: Sequence[Shortfall]) -> list[Probe] | None:
+        request = ReplanRequest(shortfalls=shortfalls, term_rarity=self.dossier.term_rarity)
+        reply = await self.consult("decomposition", lambda: self.peers.decomposition.Replan(request))
+        return list(reply.probes) if reply else None
+
+    async def gather(self, probes: Sequence[Probe]) -> None:
+        parallel = self.settings.subquery_parallel_execution
+        for batch in filter(None, [probes] if parallel else [[probe] for probe in probes]):
+            reply = await self.peers.retrieval.Gather(
+                GatherRequest(
+                    question=self.question.query,
+                    filter=self.question.filter,
+                    probes=batch,
+                    earlier=self.dossier.searches,
+                    skip_rerank=self.question.HasField("rerank") and not self.question.rerank,
+                )
+            )
+            self.dossier.searches.extend(reply.searches)
+            self.dossier.passages.extend(reply.passages)
+            self.dossier.term_rarity.update(reply.term_rarity)
+            self.count(reply.usage)
+            self.think(*reply.thinking)
+
+    async def judge(self, searched: Iterable[str]) -> None:
+        request = JudgeRequest(dossier=self.dossier, sub_query_ids=searched)
+        if reply := await self.consult("evaluation", lambda: self.peers.evaluation.Judge(request)):
+            self.judgement = reply.judgement
+            self.dossier.readings.extend(reply.readings)
+            self.count(reply.usage)
+
+    async def consult(self, service: str, call: Callable[[], Awaitable[R]]) -> R | None:
+        """Call a service that the run can do without. Once it fails, it is not asked again."""
+        if service in self.run.search.degraded:
+            return None
+        share = _DECOMPOSITION_SHARE if service == "decomposition" else 1
+        try:
+            with within((time_left() or 0) * share):
+                reply = await call()
+        except PonderError as error:
+            if (time_left() or 0) < 0.01:
+                raise TimeoutError from error  # The run's time is up; the service is well.
+            self.run.search.degraded.append(service)
+            self.say(f"The {service} service failed ({error.code}), so {_WITHOUT[service]}.")
+            return None
+        self.think(*reply.thinking)
+        return reply
+
+    def say(self, text: str, probe: Probe | None = None) -> None:
+        thought = Thinking(service="orchestration", text=text)
+        if probe is not None:
+            thought.strategy, thought.sub_query_id = probe.strategy, probe.sub_query_id
+        self.think(thought)
+
+    def think(self, *thoughts: Thinking) -> None:
+        for thought in thoughts:
+            thought.round = self.round
+            self.run.thinking.append(thought)
+            self.emit(Event(thinking=thought))
+
+    def count(self, usage: Usage) -> None:
+        self.run.usage.model_calls += usage.model_calls
+        self.run.usage.input_tokens += usage.input_tokens
+        self.run.usage.output_tokens += usage.output_tokens

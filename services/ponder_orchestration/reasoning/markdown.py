@@ -1,0 +1,34 @@
+"""Puts documents' words into an answer's Markdown, where they must stay words."""
+
+import re
+from textwrap import dedent
+
+_CODE_SPAN = re.compile(r"(?<![`\\])(`+)(?!`).+?(?<!`)\1(?!`)")
+_LINK = re.compile(r"!?\[([^\[\]]*)\](?:\([^()\s]*(?:\([^()]*\)[^()\s]*)*\)|\[[^\[\]\d]*\])")
+_BLOCK_MARK = re.compile(r"^\s*(?:[-*+>]|\d{1,3}[.)])\s+")
+_FENCED = re.compile(r"\s*(`{3,}|~{3,})([^\n`]*)\n(.*?)(?:\n\s*\1\s*)?", re.DOTALL)
+
+
+def inline(words: str) -> str:
+    """On one line, with no link, image, HTML or bracket that could pass for a citation marker."""
+    line = _LINK.sub(r"\1", " ".join(_BLOCK_MARK.sub("", words).split()))
+    pieces = []
+    copied = 0
+    for code in _CODE_SPAN.finditer(line):
+        pieces += [_escaped(line[copied : code.start()]), code[0]]
+        copied = code.end()
+    return re.sub(r"^(?=[#>|~+-])", r"\\", "".join([*pieces, _escaped(line[copied:])]))
+
+
+def code_block(words: str) -> str | None:
+    """The block in a fence that its content cannot close, if the words are a fenced block."""
+    block = _FENCED.fullmatch(words)
+    if block is None:
+        return None
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`+", block[3]))])
+    language = re.match(r"\s*\{?([\w+-]*)", block[2])
+    return f"{fence}{language[1] if language else ''}\n{dedent(block[3])}\n{fence}"
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"[\\\[\]<`]", r"\\\g<0>", text)

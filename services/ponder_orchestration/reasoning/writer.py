@@ -1,0 +1,136 @@
+"""The local writer: quotes the evidence, in the shape that the question calls for."""
+
+from collections.abc import Iterable, Sequence
+
+from ponder.v1 import plan_pb2
+from ponder.v1.answer_pb2 import VERDICT_INSUFFICIENT, Answer, Citation
+from ponder.v1.documents_pb2 import (
+    IMPORTANCE_HIGH,
+    IMPORTANCE_LOW,
+    IMPORTANCE_MEDIUM,
+    Importance,
+    Passage,
+)
+from ponder.v1.evaluation_pb2 import Conclusion, Proof
+from ponder.v1.evidence_pb2 import Dossier
+from ponder_orchestration.reasoning.markdown import code_block, inline
+
+_PLACE_FIELDS = ("source", "page", "section", "recording_id", "start_ms", "end_ms", "speaker")
+
+
+def write(conclusion: Conclusion, dossier: Dossier, interruption: str = "") -> Answer:
+    """`interruption` says why the search is incomplete, so that the documents are not blamed."""
+    draft = _Draft(dossier)
+    draft.answer.verdict = conclusion.verdict
+    draft.answer.missing.extend(conclusion.missing)
+    proofs = list({(p.passage_id, p.start, p.end): p for p in conclusion.proofs}.values())
+    if conclusion.HasField("short_answer"):
+        short = draft.answer.short_answer = conclusion.short_answer
+        shown = short.capitalize() if short in ("yes", "no") else inline(short)
+        draft.add(f"**{shown}**", IMPORTANCE_HIGH, proofs, then="\n\n")
+
+    if conclusion.verdict == VERDICT_INSUFFICIENT:
+        lead = interruption or "The documents that I searched do not answer this"
+        draft.add(f"{lead}.{' This much is there:' if proofs else ''}", then="\n\n")
+    if dossier.plan.listing:
+        for proof in proofs:
+            passage = draft.passages[proof.passage_id]
+            named = f"**{inline(passage.title)}**: " if passage.title else ""
+            draft.quote(proof, IMPORTANCE_HIGH, lead=f"- {named}")
+    else:
+        groups = _grouped(proofs, dossier, draft.passages)
+        for heading, group in groups.items():
+            if heading and len(groups) > 1:
+                draft.add(f"### {inline(heading)}", then="\n\n")
+            draft.paragraphs(group)
+
+    if conclusion.missing:
+        blameless = interruption and conclusion.verdict != VERDICT_INSUFFICIENT
+        lead = f"{interruption}. Still open:" if blameless else "Still open:"
+        listed = "".join(f"\n- {inline(gap)}" for gap in conclusion.missing)
+        draft.add(f"{lead if interruption else 'Not found:'}\n{listed}")
+    return draft.finished()
+
+
+def _grouped(
+    proofs: Iterable[Proof], dossier: Dossier, passages: dict[str, Passage]
+) -> dict[str, list[Proof]]:
+    """By side or part where the question has them, and an account by its sources' headings."""
+    plan = dossier.plan
+    topics = {sub_query.id: sub_query.topic for sub_query in plan.sub_queries}
+    groups: dict[str, list[Proof]] = {}
+    for proof in proofs:
+        heading = topics.get(proof.sub_query_id, "")
+        if plan.intent in (plan_pb2.INTENT_EXPLORATION, plan_pb2.INTENT_HOW_TO):
+            passage = passages[proof.passage_id]
+            heading = passage.section.rpartition(" > ")[2] or passage.title
+        elif plan.intent == plan_pb2.INTENT_COMPARISON and not heading:
+            heading = "Side by side"
+        elif plan.intent == plan_pb2.INTENT_MULTI_PART:
+            heading = heading[:1].upper() + heading[1:]
+        groups.setdefault(heading, []).append(proof)
+    return groups
+
+
+class _Draft:
+    def __init__(self, dossier: Dossier) -> None:
+        self.answer = Answer()
+        self.passages = {passage.id: passage for passage in dossier.passages}
+
+    def add(
+        self,
+        text: str,
+        importance: Importance.ValueType = IMPORTANCE_LOW,
+        proofs: Sequence[Proof] = (),
+        then: str = "",
+    ) -> None:
+        numbers = [self._cite(proof) for proof in proofs]
+        markers = "".join(f"[{number}]" for number in numbers)
+        gap = "" if not markers or text.endswith("\n") else " "
+        start = len(self.answer.text)
+        self.answer.text += f"{text}{gap}{markers}{then}"
+        self.answer.sections.add(
+            start=start, end=len(self.answer.text), importance=importance, citations=numbers
+        )
+
+    def quote(self, proof: Proof, importance: Importance.ValueType, lead: str = "") -> None:
+        passage = self.passages[proof.passage_id]
+        words = passage.text[proof.start : proof.end]
+        if block := code_block(words):
+            self.add(f"{block}\n", importance, [proof], then="\n\n")
+        else:
+            speaker = f"{inline(passage.speaker)}: " if passage.speaker else ""
+            self.add(f"{lead}{speaker}{inline(words)}", importance, [proof], then="\n\n")
+
+    def paragraphs(self, proofs: Sequence[Proof]) -> None:
+        seen: set[str] = set()
+        for proof in proofs:
+            first = proof.sub_query_id not in seen or not proof.sub_query_id
+            seen.add(proof.sub_query_id)
+            self.quote(proof, IMPORTANCE_HIGH if first else IMPORTANCE_MEDIUM)
+
+    def finished(self) -> Answer:
+        self.answer.text = self.answer.text.rstrip()
+        self.answer.sections[-1].end = len(self.answer.text)
+        return self.answer
+
+    def _cite(self, proof: Proof) -> int:
+        passage, citations = self.passages[proof.passage_id], self.answer.citations
+        start, end = passage.start + proof.start, passage.start + proof.end
+        for known in citations:
+            if (known.passage_id, known.start, known.end) == (passage.id, start, end):
+                return known.number
+        citations.append(
+            Citation(
+                number=len(citations) + 1,
+                passage_id=passage.id,
+                document_id=passage.document_id,
+                collection=passage.collection,
+                title=passage.title,
+                quote=passage.text[proof.start : proof.end],
+                start=start,
+                end=end,
+                **{f.name: value for f, value in passage.ListFields() if f.name in _PLACE_FIELDS},
+            )
+        )
+        return len(citations)
