@@ -1,0 +1,86 @@
+"""What `pip install` gives must work far from the checkout, with only what it declares."""
+
+import json
+import subprocess
+import sys
+import sysconfig
+import venv
+from importlib import metadata
+from pathlib import Path
+
+import pytest
+from packaging.requirements import Requirement
+
+from tests.support.processes import PATIENCE_SECONDS, environment
+from tests.support.town import DOCUMENTS, QUESTION
+
+ROOT = Path(__file__).parents[1]
+PIP = [sys.executable, "-m", "pip"]
+OFFLINE = ["--no-deps", "--no-index", "--no-build-isolation"]
+
+
+def run(*command, **how):
+    ended = subprocess.run(
+        list(map(str, command)), capture_output=True, text=True, timeout=PATIENCE_SECONDS, **how
+    )
+    assert ended.returncode == 0, ended.stdout + ended.stderr
+    return ended.stdout
+
+
+def built_wheel(folder):
+    run(*PIP, "wheel", *OFFLINE, "--wheel-dir", folder, ROOT)
+    return next(folder.glob("ponder-*.whl"))
+
+
+def git_url(folder):
+    """A repository of the working tree, so that what git ignores is missing from it too."""
+    repository = folder / "repository"
+    run("git", "init", repository)
+    git = ["git", "--git-dir", repository / ".git", "--work-tree", ROOT]
+    run(*git, "add", "--all", cwd=ROOT)
+    author = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    run(*git, *author, "commit", "--no-gpg-sign", "--no-verify", "-m", "Everything", cwd=ROOT)
+    return f"git+{repository.as_uri()}"
+
+
+def needed_by(distribution, extras=(), seen=None):
+    """The names of all that a distribution needs, directly or not."""
+    seen = set() if seen is None else seen
+    for need in map(Requirement, distribution.requires or []):
+        applies = not need.marker or any(need.marker.evaluate({"extra": e}) for e in ["", *extras])
+        if applies and (key := (need.name, *sorted(need.extras))) not in seen:
+            seen.add(key)
+            needed_by(metadata.distribution(need.name), need.extras, seen)
+    return {name for name, *_ in seen}
+
+
+def link_dependencies(site):
+    """Borrow the declared dependencies from this environment, which spares their download."""
+    (ponder,) = metadata.distributions(name="ponder", path=[str(site)])
+    for distribution in map(metadata.distribution, needed_by(ponder)):
+        for top in {file.parts[0] for file in distribution.files} - {"..", "__pycache__"}:
+            if not (site / top).exists():
+                (site / top).symlink_to(distribution.locate_file(top))
+
+
+@pytest.mark.parametrize("source", [built_wheel, git_url])
+def test_an_installed_ponder_ingests_and_answers(source, tmp_path):
+    home = tmp_path / "venv"
+    venv.create(home, symlinks=True)
+    site = Path(sysconfig.get_path("purelib", "venv", {"base": str(home)}))
+    borrowed = {"PYTHONPATH": sysconfig.get_path("purelib")}  # pip, and the build backend
+    install = [home / "bin/python", "-m", "pip", "install", "--ignore-installed", *OFFLINE]
+    run(*install, "--no-compile", source(tmp_path), env=environment(tmp_path, **borrowed))
+    link_dependencies(site)
+    (tmp_path / "town.jsonl").write_text("\n".join(map(json.dumps, DOCUMENTS)))
+    settings = environment(tmp_path / "data", AGENTIC_TIMEOUT_MS=120_000, PYTHONPATH="")
+    away = {"cwd": tmp_path, "env": settings}
+
+    run(home / "bin/ponder", "ingest", "town.jsonl", **away)
+    answer = json.loads(run(home / "bin/ponder", "ask", QUESTION, "--json", **away))["answer"]
+
+    assert "Tromsø" in answer["text"]
+    describe = "import ponder_gateway.app as a; a.describe(a.OPERATIONS); print(a.__file__)"
+    assert run(home / "bin/python", "-c", describe, **away).startswith(str(site))
+    shipped = {path.name for path in site.glob("ponder/protos/ponder/v1/*.proto")}
+    assert shipped == {path.name for path in ROOT.glob("protos/ponder/v1/*.proto")}
