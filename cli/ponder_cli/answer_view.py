@@ -40,7 +40,7 @@ def print_answer(run: Run) -> None:
     for citation in answer.citations:
         marker = Text(f"[{citation.number}] ", "cyan")
         print_item(out, marker, source_of(citation))
-        print_item(out, Text(" " * len(marker)), plain(f"“{citation.quote}”", "italic"))
+        print_item(out, Text(" " * len(marker)), _quoted(citation.quote))
     if run.search.degraded:
         print_warning(f"This run went without {', '.join(run.search.degraded)}.")
     if err.is_terminal:
@@ -56,6 +56,12 @@ def _print_text(answer: Answer) -> None:
     # Rich's own parser takes <anything> for HTML and drops it, which would change a quote.
     markdown.parsed = MarkdownIt("commonmark", {"html": False}).enable("table").parse(text)
     out.print(markdown, width=min(out.width, MAX_WIDTH))
+
+
+def _quoted(quote: str) -> Text:
+    """On a terminal, prose is wrapped afresh. Code, and anything piped, keeps its lines."""
+    reflow = out.is_terminal and "```" not in quote
+    return (one_line if reflow else plain)(f"“{quote}”", "italic")
 
 
 def _print_heading(heading: str) -> None:

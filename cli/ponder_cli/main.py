@@ -1,5 +1,6 @@
 """The `ponder` command's surface. Each command imports its work when it runs, so help is quick."""
 
+import io
 import sys
 from collections.abc import Coroutine
 from pathlib import Path
@@ -145,6 +146,8 @@ def _run(command: Coroutine[Any, Any, int]) -> None:
 
     from ponder_cli.terminal import print_error
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # documents hold more than some locales do
     try:
         sys.exit(asyncio.run(command))
     except PonderError as error:

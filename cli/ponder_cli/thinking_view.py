@@ -8,7 +8,7 @@ from ponder.codec import word_for
 from ponder.v1.events_pb2 import Event
 from ponder.v1.plan_pb2 import Intent, Plan, Strategy, Thinking
 from ponder.v1.runs_pb2 import Iteration
-from ponder_cli.terminal import counted, err, one_line, print_item
+from ponder_cli.terminal import err, one_line, print_item
 
 _REFINEMENTS = (Strategy.STRATEGY_RELAX, Strategy.STRATEGY_REWRITE, Strategy.STRATEGY_PIVOT)
 
@@ -19,7 +19,7 @@ class ThinkingView:
         self._spinner = Spinner("dots", Text("Thinking", "dim"), style="cyan")
         self._live = Live(self._spinner, console=err, transient=True, redirect_stdout=False)
         self._stopping = False
-        self._evidence = 0
+        self._round = 0
 
     def __enter__(self) -> None:
         if err.is_terminal:
@@ -37,9 +37,6 @@ class ThinkingView:
                 self._show_thinking(event.thinking)
             case "iteration":
                 self._show_iteration(event.iteration)
-            case "evidence":
-                self._evidence += len(event.evidence.passages)
-                self._set_status(f"Thinking, with {counted(self._evidence, 'passage')} in hand")
             case "answer_delta":
                 self._set_status("Writing and checking the answer")
             case "reset":
@@ -59,24 +56,30 @@ class ThinkingView:
             self._print(Text.assemble("  ", one_line(sub_query.id, "cyan"), " "), text)
 
     def _show_thinking(self, thinking: Thinking) -> None:
+        self._enter_round(thinking.round)
         text = one_line(thinking.text, "dim")
-        if thinking.strategy in _REFINEMENTS:
+        # Retrieval carries out a change of approach that another service has just announced.
+        if thinking.strategy in _REFINEMENTS and thinking.service != "retrieval":
             text = Text.assemble((f"{word_for(Strategy, thinking.strategy)}: ", "yellow"), text)
         self._print(Text("  · ", "dim"), text)
 
     def _show_iteration(self, iteration: Iteration) -> None:
-        kept = sum(passage.relevant for passage in iteration.passages)
-        line = Text.assemble(
-            (f"Search {iteration.round} of {iteration.max_rounds}  ", "bold"),
-            one_line(iteration.sub_query_id, "cyan"),
-            " ",
-            one_line(iteration.query),
-        )
+        self._enter_round(iteration.round)
+        self._set_status(f"Thinking, after search {iteration.round} of {iteration.max_rounds}")
+        if not iteration.sub_query_id:  # the question as typed, which the thinking has covered
+            return
+        line = Text(" ").join([one_line(iteration.sub_query_id, "cyan"), one_line(iteration.query)])
         if iteration.short_answer:
             line += Text.assemble(" → ", one_line(iteration.short_answer, "green"))
         if iteration.HasField("confidence"):
             line.append(f"  {iteration.confidence:.0%}", "dim")
-        self._print(Text("● ", "green") if kept else Text("○ ", "yellow"), line)
+        found = iteration.short_answer or any(passage.relevant for passage in iteration.passages)
+        self._print(Text("  ✓ ", "green") if found else Text("  ○ ", "yellow"), line)
+
+    def _enter_round(self, number: int) -> None:
+        if number > self._round:
+            self._round = number
+            self._print(Text("● ", "cyan"), Text(f"Search {number}", "bold"))
 
     def _set_status(self, status: str) -> None:
         if not self._stopping:

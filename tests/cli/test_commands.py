@@ -90,8 +90,8 @@ def test_ask_keeps_thinking_and_answer_apart_in_a_pipe(ponder, in_town):
     ended = ponder("ask", QUESTION, **in_town)
 
     assert ended.returncode == 0
-    assert "Plan" in ended.stderr and "Search 1 of" in ended.stderr
-    assert "Search 1 of" not in ended.stdout
+    assert "Plan" in ended.stderr and "Search 1" in ended.stderr
+    assert "Search 1" not in ended.stdout
     assert "[1] Larkspur Bridge" in ended.stdout and "Tromsø" in ended.stdout
     assert "\x1b" not in ended.stdout + ended.stderr
 
