@@ -105,6 +105,11 @@ def _exporter() -> "SpanExporter | None":
         raise InvalidInput("The setting OTEL_TRACES_EXPORTER is wrong: it should be otlp or none.")
     match otlp("PROTOCOL") or "http/protobuf":
         case "http/protobuf":
+            if not (otlp("ENDPOINT") or "http://").startswith(("http://", "https://")):
+                raise InvalidInput(
+                    "The setting OTEL_EXPORTER_OTLP_ENDPOINT is wrong: "
+                    "it should be a URL such as http://127.0.0.1:4318."
+                )
             from opentelemetry.exporter.otlp.proto.http import trace_exporter as over_http
 
             return over_http.OTLPSpanExporter()
@@ -118,6 +123,11 @@ def _exporter() -> "SpanExporter | None":
 
 
 class _TraceFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        if record.name.startswith("opentelemetry"):
+            record.exc_info = None  # It reports a wrong setting, or a lost collector, with a stack.
+        return super().format(record)
+
     def formatMessage(self, record: logging.LogRecord) -> str:
         line, trace_id = super().formatMessage(record), current_trace_id()
         return f"{line} trace_id={trace_id}" if trace_id else line

@@ -26,6 +26,7 @@ def is_setting(name):
 
 def environment(data, **settings):
     inherited = {name: value for name, value in os.environ.items() if not is_setting(name)}
+    inherited.pop("PYTHONDONTWRITEBYTECODE", None)  # or every process compiles every import anew
     chosen = {name: str(value) for name, value in settings.items()}
     return {**inherited, "PONDER_DATA": str(data), **chosen}
 

@@ -153,7 +153,8 @@ def test_each_service_publishes_its_own_thinking(cluster, http):
     run = ask(http)
     thinkers = {thinking["service"] for thinking in run["thinking"]}
     with watching(http, run["runId"], stream="debug") as events:
-        assert {data["service"] for _, _, data in events} >= thinkers > {"evaluation"}
+        published = {data["service"] for _, kind, data in events if kind != "done"}
+    assert published >= thinkers > {"evaluation"}
 
 
 def test_a_run_is_cancelled_midway(cluster, http):

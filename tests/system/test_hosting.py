@@ -71,6 +71,12 @@ def test_a_data_folder_that_is_a_file_is_named(data):
     assert "PONDER_DATA" in refusal(run_ponder(data, "search", "anything"))
 
 
+@pytest.mark.parametrize("name", ["OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_PROTOCOL"])
+def test_a_wrong_tracing_setting_is_named(data, name):
+    settings = {"OTEL_EXPORTER_OTLP_ENDPOINT": "http://127.0.0.1:1", name: "nonsense"}
+    assert name in refusal(run_ponder(data, "serve", "--port", 0, **settings))
+
+
 def test_a_second_serve_is_refused_and_names_the_first(server):
     message = refusal(run_ponder(server.data, "serve", "--port", 0))
     assert f"process {server.process.pid}, at {server.url}" in message
