@@ -114,7 +114,7 @@ async def test_a_burst_of_events_is_one_write(runs, store, monkeypatch):
     monkeypatch.setattr(store, "save", counting)
     await runs.result(await start(runs, burst))
     assert sum(batches) == 502
-    assert len(batches) <= 3
+    assert max(batches) >= 500
 
 
 async def test_a_run_outlives_its_caller_and_their_deadline(runs, store):
