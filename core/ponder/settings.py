@@ -121,7 +121,7 @@ class Settings(BaseSettings):
     ponder_api_keys_file: _Path | None = None
     ponder_service_token: _Token | None = None
     ponder_cors_origins: Annotated[str, AfterValidator(_origins)] = ""
-    ponder_max_upload_mb: int = Field(256, ge=1)
+    ponder_max_upload_mb: int = Field(default=256, ge=1)
 
     # Where commands find a server, and the key that they send it.
     ponder_url: Annotated[str, AfterValidator(_http_url)] | None = Field(default=None, repr=False)
