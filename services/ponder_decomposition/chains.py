@@ -1,7 +1,7 @@
 """Unnests descriptions: "the mother of the director of X" is two look-ups, the inner one first."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from ponder.text import terms
@@ -13,6 +13,7 @@ from ponder_decomposition.english import (
     QUESTION_WORDS,
     VERBS,
     any_of,
+    is_doer,
     is_entity,
     is_past,
     is_person,
@@ -27,8 +28,10 @@ _MODIFIERS = rf"(?:(?:{_WORD}|{NAME}) ){{0,3}}"
 _PREPOSITION = any_of(PREPOSITIONS)
 
 _OF_NAME = re.compile(
-    rf"the {_MODIFIERS}(?P<head>{_WORD}) (?:of|in|behind) (?:the )?(?:{_WORD} ){{0,2}}{NAME}(?! ?'s)"
+    rf"the {_MODIFIERS}(?P<head>{_WORD}) (?P<link>of|in|for|behind) "
+    rf"(?:the )?(?:{_WORD} ){{0,2}}{NAME}(?! ?'s| and {NAME})"
 )
+_NAME_AND_ROLE = re.compile(rf"the (?P<owner>(?:\d\S* )?{NAME}) (?P<head>{_WORD})(?! of| {NAME})\b")
 _RELATIVE = re.compile(
     rf"\b(?:the|an?|this) (?P<noun>{_MODIFIERS}(?P<head>{_WORD})),? "
     rf"(?P<link>(?:{_PREPOSITION} )?(?:who|whom|whose|which|that|where)) (?P<clause>.+)"
@@ -75,7 +78,8 @@ def _possessions(text: str) -> Iterator[_Description]:
             noun = " ".join(words[:count])
             if is_entity(head) and text.startswith(noun, start.end()):
                 after = text[start.end() + len(noun) :]
-                if not after.startswith(" of "):
+                following = re.match(rf" ({_WORD})", after)  # As in "X's merger plan".
+                if not after.startswith(" of ") and (not following or is_verb(following[1])):
                     question = f"{_who_or_what(head)} is the {noun} of {start[0][0]}"
                     yield _Description(start.start(), start.end() + len(noun), question)
                 break
@@ -83,8 +87,14 @@ def _possessions(text: str) -> Iterator[_Description]:
 
 def _relations(text: str) -> Iterator[_Description]:
     for match in _every(_OF_NAME, text):
-        if is_entity(match["head"]):
+        # "The school in Leeds" could be any; "the oldest school in Leeds" is one.
+        unique = match["link"] == "of" or re.search(r"est |\bmost ", match[0])
+        if is_person(match["head"]) or (is_entity(match["head"]) and unique):
             yield _Description(*match.span(), f"{_who_or_what(match['head'])} is {match[0]}")
+    for match in _every(_NAME_AND_ROLE, text):
+        following = text[match.end() :].split()[:1]
+        if is_doer(match["head"]) and not {"who", "that", "which", "whose"} & set(following):
+            yield _Description(*match.span(), f"who is the {match['head']} of {match['owner']}")
 
 
 def _clauses(text: str) -> Iterator[_Description]:
@@ -92,7 +102,8 @@ def _clauses(text: str) -> Iterator[_Description]:
         if not match["link"] and not is_entity(match["head"]):
             continue
         clause = _own_words(text[: match.start()], match["clause"])
-        if any(map(is_verb, clause.split())) and (re.search(NAME, clause) or terms(clause)[1:]):
+        has_verb = any(map(is_verb, clause.split())) or re.match(r"\w+ing ", clause)
+        if has_verb and (re.search(NAME, clause) or terms(clause)[1:]):
             end = match.start("clause") + len(clause)
             yield _Description(match.start(), end, _ask(match, clause))
 
@@ -106,6 +117,9 @@ def _every(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
 def _own_words(before: str, clause: str) -> str:
     """A relative clause runs on until the verb that the main clause is still waiting for."""
     clause = re.split(rf",| (?:{_PREPOSITION} )?(?:what|which) (?=\w+(?: \w+)?$)", clause)[0]
+    if re.search(rf"\b(?:where|that|which) (?:the (?:\w+ ){{1,3}}{_PREPOSITION} )?$", before[1:]):
+        return _up_to(is_verb, clause)  # It is the subject of an outer clause, whose verb follows.
+    awaited: Callable[[str], bool]
     inverted = re.search(rf"\b(do|does|did|is|was|are|were) (?:$|the |an? |{NAME})", before)
     if inverted and inverted[1].startswith("d"):
         awaited = VERBS.__contains__
@@ -117,6 +131,11 @@ def _own_words(before: str, clause: str) -> str:
         awaited = is_verb
     else:
         return re.sub(r" (?:called|named)$", "", clause)
+    return _up_to(awaited, clause)
+
+
+def _up_to(awaited: Callable[[str], bool], clause: str) -> str:
+    """The clause up to the first such verb that is not its own."""
     words = clause.split()
     for at in range(1, len(words)):
         bound = words[at - 1] in AUXILIARIES | {"to", "and", "the", "a", "an", "that", "who"}
@@ -130,7 +149,7 @@ def _ask(match: re.Match[str], clause: str) -> str:
     first = clause.partition(" ")[0]
     if link in ("who", "that", "which") and is_verb(first):
         return f"who {clause}" if noun in ("person", "man", "one") else f"which {noun} {clause}"
-    if not link and is_past(first):
+    if not link and (is_past(first) or first.endswith("ing")):
         return f"which {noun} is {clause}"
     if link == "where" and (plain := re.fullmatch(rf"({NAME}) (is|was|are|were) (.+)", clause)):
         return f"in which {noun} {plain[2]} {plain[1]} {plain[3]}"

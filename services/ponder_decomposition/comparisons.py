@@ -13,11 +13,12 @@ from ponder_decomposition.steps import Steps
 _AUXILIARY = any_of(AUXILIARIES)
 _SIDE = rf"(?:\d\S* )?{NAME}(?: \d\S*)?"
 _PAIR = re.compile(
-    rf"(?:the )?(?P<first>{_SIDE})(?: [a-z]+)??,? (?P<joint>and|or) "
-    rf"(?:the )?(?:[a-z]+ )??(?P<second>{_SIDE})"
+    rf"(?:the )?(?P<first>(?:{NAME}, )*{_SIDE})(?: [a-z]+)??,? (?P<joint>and|or) "
+    rf"(?:the )?(?:[a-z]+ of )?(?:the )?(?:[a-z]+ )??(?P<second>{_SIDE})"
 )
-# Sides without capitals are only plain to see at the end: "which is faster, a list or a set".
-_CHOICE = re.compile(r"[,:] (?P<first>[^,:]{1,60}?),? (?P<joint>or) (?P<second>[^,:]{1,60})$")
+_CHOICE = re.compile(
+    rf"[,:] (?P<first>(?:{NAME}, )*[^,:]{{1,60}}?),? (?P<joint>or) (?P<second>[^,:]{{1,60}})$"
+)
 _CONTRAST = [
     re.compile(pattern)
     for pattern in (
@@ -74,9 +75,10 @@ def find_contrast(text: str) -> list[str]:
 
 
 def find_comparison(text: str) -> Comparison | None:
-    """A question that facts about two named things would settle."""
+    """A question that facts about a few named things would settle."""
     pairs = sorted(_PAIR.finditer(text), key=lambda pair: pair["joint"] != "or")
-    pair = pairs[0] if pairs else _CHOICE.search(text)
+    # What follows the last comma is the whole choice, even where a side has "and" in its name.
+    pair = _CHOICE.search(text) or (pairs[0] if pairs else None)
     if pair is None:
         return None
     before, after = text[: pair.start()], text[pair.end() :]
@@ -96,7 +98,7 @@ def find_comparison(text: str) -> Comparison | None:
         criterion, question = pb.CRITERION_BOTH, _statement(rest)
     else:
         return None
-    return Comparison([pair["first"], pair["second"]], criterion, question)
+    return Comparison([*pair["first"].split(", "), pair["second"]], criterion, question)
 
 
 def add_comparison(comparison: Comparison, steps: Steps) -> None:
@@ -145,7 +147,9 @@ def _when(rest: str, subject: str) -> str:
         return f"when did {subject} die"
     if re.search(r"\bc[ao]me out\b", rest):
         return f"when was {subject} released"
-    events = [word for word in rest.split() if is_past(word) and word not in ("came", "happened")]
+    if re.search(r"\b(?:happen|occur|took place|take place)", rest):
+        return f"when did {subject} take place"
+    events = [word for word in rest.split() if is_past(word) and word != "came"]
     if events:
         return f"when was {subject} {events[-1]}"
     noun = re.search(r"\bwhich (?:\w+ )*?(\w+) (?:is|was)\b", rest)

@@ -12,7 +12,7 @@ AUXILIARIES = _words(
     "is are was were be been do does did has have had can could will would should may might must"
 )
 PREPOSITIONS = _words(
-    "in on at of for from to by with after before under over about as into during between among"
+    "in on at of for from to by with after before under over about as into during between among within"
 )
 REQUESTS = _words(
     "explain describe show list give tell summarize summarise outline compare contrast provide "
@@ -104,10 +104,13 @@ def any_of(options: frozenset[str]) -> str:
     return f"(?:{'|'.join(sorted(options, key=lambda word: (-len(word), word)))})"
 
 
-def is_person(noun: str) -> bool:
+def is_doer(noun: str) -> bool:
     """Someone who does something is mostly an -er, an -or or an -ist."""
-    doer = re.fullmatch(r"[a-z-]{3,}(?:er|or|ist)", noun) and noun not in _NOT_DOERS
-    return noun in PEOPLE or bool(doer)
+    return bool(re.fullmatch(r"[a-z-]{3,}(?:er|or|ist)", noun)) and noun not in _NOT_DOERS
+
+
+def is_person(noun: str) -> bool:
+    return noun in PEOPLE or is_doer(noun)
 
 
 def is_entity(noun: str) -> bool:
@@ -128,5 +131,5 @@ _NOT_DOERS = _words(
     """number order matter power water river border center color error factor sector quarter chapter
     letter paper answer other former latter layer header folder buffer cluster parameter behavior
     identifier transfer remainder diameter disaster winter summer gender corner tower floor interior
-    exterior honor flavor vector"""
+    exterior honor flavor vector list checklist server container"""
 )

@@ -51,7 +51,7 @@ def reference(number: int) -> str:
 
 
 def _lower_openers(text: str) -> str:
-    return re.sub(r"\b[A-Z][a-z']+", lambda word: word[0].lower(), text)
+    return re.sub(r"\b[A-Z][A-Za-z']+", lambda word: word[0].lower(), text)
 
 
 def _name_spans(text: str) -> list[tuple[int, int]]:
@@ -67,8 +67,10 @@ def _name_spans(text: str) -> list[tuple[int, int]]:
             end -= 1
         opener = opens_sentence and word.lower().removesuffix("'s") in _OPENERS
         continues = between == [] and (word[0] in "(0123456789" or word == "I")
-        if continues or (_is_name_word([token]) and not opener and word != "I"):
-            if between is not None and _joins(between, tokens[at : at + 4]):
+        after_auxiliary = at and tokens[at - 1][0].lower() in AUXILIARIES
+        pronoun = word == "I" and (after_auxiliary or not _is_name_word(tokens[at + 1 : at + 2]))
+        if continues or (_is_name_word([token]) and not opener and not pronoun):
+            if between is not None and _joins(between, tokens[at : at + 6]):
                 spans[-1] = (spans[-1][0], end)
             else:
                 spans.append((token.start(), end))

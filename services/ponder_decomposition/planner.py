@@ -66,7 +66,8 @@ def _draft(question: str, masked: Masked, steps: Steps) -> pb.Plan:
         return _plan(pb.INTENT_MULTI_PART, 0.85, f"It asks {len(others) + 1} things")
 
     short = len(question.split()) <= _LONGEST_COMPARISON_WORDS
-    if steps.room > 1 and short and (comparison := find_comparison(text)):
+    comparison = find_comparison(text) if short else None
+    if comparison and len(comparison.sides) <= steps.room:
         add_comparison(comparison, steps)
         reason = f"It compares {_quoted(comparison.sides, masked)}, so I ask the same of each"
         return _plan(pb.INTENT_COMPARISON, 0.85, reason, criterion=comparison.criterion)

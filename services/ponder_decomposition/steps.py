@@ -28,8 +28,8 @@ class Steps:
         """Adds a sub-query, and gives the reference that stands for its answer."""
         number = len(self.sub_queries) + 1
         text = self._masked.reveal(masked_text)
-        opening = masked_text.strip().partition(" ")[0].removesuffix("'s")
-        if not clue and opening in QUESTION_WORDS | AUXILIARIES:
+        said = re.findall(r"\w+", masked_text) or [""]
+        if not clue and (said[0] in AUXILIARIES or not QUESTION_WORDS.isdisjoint(said)):
             text = f"{text[0].upper()}{text[1:]}?"
         needs = [earlier for earlier in range(1, number) if reference(earlier) in masked_text]
         self.sub_queries.append(

@@ -1,6 +1,7 @@
 """A dossier, arranged for judging."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,6 +15,12 @@ from ponder.v1.plan_pb2 import SubQuery
 # A rewritten query drops words, which makes any passage on the topic look better.
 _REWRITE_DISCOUNT = 2.0
 _NAMED_BONUS = 4.0
+_POLAR = re.compile(r"\W*(?:is|are|was|were|do|does|did|has|have|had|can|could|will|should)\b", re.I)
+_EXPLAINS = re.compile(
+    r"\W*(?:why\b|when (?:should|to)\b|what do(?:es)? .+ (?:do|mean)\W*$"
+    r"|what(?:'s| is| are) (?:an? |the )?(?:\S+ ){0,2}\S+$)",
+    re.I,
+)
 
 
 @dataclass
@@ -26,6 +33,7 @@ class Lead:
     keyword: float = 0.0
     named: float = 0.0
     covered: float = 0.0
+    continues: str = ""
 
     @property
     def promise(self) -> float:
@@ -63,6 +71,14 @@ class Case:
             searches += self._searches_for(self.plan.sub_queries[0])
         return self._merged(self.question, [s for s in searches if not s.probe.anchor_id])
 
+    def takes_account(self, sub_query: SubQuery) -> bool:
+        """Whether sentences on its topic would answer it. A link in a chain needs a phrase."""
+        in_chain = sub_query.HasField("dependency") or any(
+            other.dependency == sub_query.id for other in self.plan.sub_queries
+        )
+        plain = not in_chain and not self.plan.HasField("criterion")
+        return is_open(sub_query) or (plain and invites_explanation(sub_query))
+
     def covered(self, text: str, *passage_ids: str) -> float:
         """How much of the text these passages hold between them."""
         present = set().union(*(self.terms[passage_id] for passage_id in passage_ids))
@@ -97,6 +113,7 @@ class Case:
                 lead.similarity = max(lead.similarity, hit.similarity)
                 lead.keyword = max(lead.keyword, 0 if reworded else hit.keyword)
                 lead.named = max(lead.named, hit.named)
+                lead.continues = lead.continues or hit.continues
                 wording = text if shortened else search.probe.text
                 lead.covered = max(lead.covered, self.covered(wording, hit.passage_id))
         return sorted(leads.values(), key=lambda lead: -lead.promise)
@@ -106,6 +123,18 @@ def is_open(sub_query: SubQuery) -> bool:
     """Whether it wants an account of something, which no one phrase gives."""
     wants_account = sub_query.intent in (plan_pb2.INTENT_EXPLORATION, plan_pb2.INTENT_HOW_TO)
     return wants_account and not sub_query.clue
+
+
+def invites_explanation(sub_query: SubQuery) -> bool:
+    """A fact that a phrase may not do justice to: a definition, a reason, a yes or a no."""
+    return sub_query.intent == plan_pb2.INTENT_SINGLE_FACT and bool(
+        is_polar(sub_query.text) or _EXPLAINS.match(sub_query.text)
+    )
+
+
+def is_polar(question: str) -> bool:
+    """A question that yes or no would answer."""
+    return bool(_POLAR.match(question)) and not re.search(r" (?:or|wh(?:at|o|ich)) ", question)
 
 
 def shares(logits: Mapping[str, float], temperature: float) -> dict[str, float]:

@@ -43,9 +43,9 @@ def _describe(case: Case, finding: Finding) -> str:
 
 def on_conclusion(case: Case, conclusion: Conclusion) -> Iterator[Thinking]:
     if case.plan.HasField("criterion") and not conclusion.missing:
-        text = "Both sides are found, but their words do not decide it, so I quote each."
+        text = "Every side is found, but their words do not decide it, so I quote each."
         if conclusion.short_answer:
-            text = f"Set side by side, the two give the answer: {conclusion.short_answer}."
+            text = f"Set side by side, they give the answer: {conclusion.short_answer}."
         yield Thinking(service=SERVICE, text=text)
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 from ponder.text import STOP_WORDS, sentences, stem, terms, words
 from ponder.v1 import plan_pb2 as pb
@@ -23,32 +24,35 @@ class Side:
 
 def decide(criterion: pb.Criterion.ValueType, sides: Sequence[Side]) -> str | None:
     """The winning side's name, yes or no, or what the sides share."""
-    first, second = sides
+    pairs = list(combinations(sides, 2))
     match criterion:
-        case pb.CRITERION_EARLIER | pb.CRITERION_LATER:
-            one, other = _date(first), _date(second)
-            earlier = one.before(other) if one and other else None
-            return _pick(sides, earlier, criterion == pb.CRITERION_EARLIER)
-        case pb.CRITERION_LONGER | pb.CRITERION_SHORTER:
-            longer = _exceeds(_duration(first), _duration(second))
-            return _pick(sides, longer, criterion == pb.CRITERION_LONGER)
-        case pb.CRITERION_MORE | pb.CRITERION_LESS:
-            return _pick(sides, _is_more(first, second), criterion == pb.CRITERION_MORE)
         case pb.CRITERION_SAME | pb.CRITERION_DIFFERENT:
-            same = _is_same(first, second)
-            return None if same is None else _yes(same == (criterion == pb.CRITERION_SAME))
+            same = [_is_same(*pair) for pair in pairs]
+            return None if None in same else _yes(all(same) == (criterion == pb.CRITERION_SAME))
         case pb.CRITERION_COMMON:
-            return _shared(first, second)
+            shared = {_shared(sides[0], other) for other in sides[1:]}
+            return shared.pop() if len(shared) == 1 else None
         case pb.CRITERION_BOTH:
             # A passage that is silent on a claim does not deny it, so this never says no.
             return "yes" if all(_borne_out(side) == 1 for side in sides) else None
-    margin = _borne_out(first) - _borne_out(second)
-    decided = abs(margin) >= 0.5 and max(map(_borne_out, sides)) >= 0.75
-    return _pick(sides, margin > 0 if decided else None, True)
+    for side in sides:
+        if all(_beats(criterion, side, other) for other in sides if other is not side):
+            return side.name
+    return None
 
 
-def _pick(sides: Sequence[Side], holds_for_first: bool | None, wanted: bool) -> str | None:
-    return None if holds_for_first is None else sides[holds_for_first != wanted].name
+def _beats(criterion: pb.Criterion.ValueType, side: Side, other: Side) -> bool | None:
+    if criterion in (pb.CRITERION_LATER, pb.CRITERION_SHORTER, pb.CRITERION_LESS):
+        side, other = other, side
+    match criterion:
+        case pb.CRITERION_EARLIER | pb.CRITERION_LATER:
+            mine, theirs = _date(side), _date(other)
+            return mine.before(theirs) if mine and theirs else None
+        case pb.CRITERION_LONGER | pb.CRITERION_SHORTER:
+            return _exceeds(_duration(side), _duration(other))
+        case pb.CRITERION_MORE | pb.CRITERION_LESS:
+            return _is_more(side, other)
+    return _borne_out(side) >= max(0.75, _borne_out(other) + 0.5)
 
 
 def _yes(holds: bool) -> str:

@@ -11,10 +11,10 @@ from ponder.v1.evaluation_pb2 import Conclusion, Proof
 from ponder.v1.evidence_pb2 import AnswerSpan, Finding, Judgement
 from ponder.v1.plan_pb2 import SubQuery
 from ponder.v1.search_pb2 import Usage
-from ponder_evaluation.accounts import account_of
-from ponder_evaluation.case import Case, is_open
+from ponder_evaluation.accounts import Account
+from ponder_evaluation.case import Case, is_polar
 from ponder_evaluation.comparing import Side, decide
-from ponder_evaluation.extraction import is_news, is_polar, located, wants_phrase
+from ponder_evaluation.extraction import is_news, located
 from ponder_evaluation.quoting import best_sentence, sentence_around
 
 _CHAIN_PASSAGES = 2
@@ -42,14 +42,18 @@ class Concluding:
             return self._compare(ends)
         if ends[0].clue:
             return await self._from_clues(ends)
-        if len(ends) == 1 and not is_open(ends[0]):
+        if len(ends) == 1 and not self.case.takes_account(ends[0]):
             return await self._fact(ends[0])
         conclusion = Conclusion()
         for end in ends:
-            if is_open(end):
-                proofs = await self._account(end, len(ends), list(conclusion.proofs))
-            else:
-                proofs = self._chain_proofs(end) if self._holds(end) else []
+            finding = self._findings.get(end.id, Finding())
+            proofs = []
+            if self.case.takes_account(end):
+                proofs = await self._account(end, finding, len(ends), list(conclusion.proofs))
+                if proofs and len(ends) == 1 and finding.settled and finding.HasField("answer"):
+                    conclusion.short_answer = finding.answer.text
+            elif self._holds(end):
+                proofs = self._chain_proofs(end)
             conclusion.proofs.extend(proofs)
             # A contrast's own wording is searched as a bonus: it is the sides that must be found.
             if not proofs and (end.topic or plan.intent != plan_pb2.INTENT_COMPARISON):
@@ -66,8 +70,6 @@ class Concluding:
             return _answered(finding.answer.text, self._chain_proofs(end))
         if together is not None:
             return self._answered_by(*together)
-        if not wants_phrase(self.case, end) and self._evidence:
-            return _answered("", [self._proof("", r.passage_id) for r in self._evidence[:3]])
         return self._insufficient([end])
 
     async def _from_clues(self, clues: list[SubQuery]) -> Conclusion:
@@ -98,20 +100,22 @@ class Concluding:
                 sides.append(Side(end.topic, end.text, finding.answer.text, sure, text))
             else:
                 conclusion.missing.append(self._first_gap(end))
-        if len(sides) == 2 and (verdict := decide(self.case.plan.criterion, sides)):
+        if not conclusion.missing and (verdict := decide(self.case.plan.criterion, sides)):
             conclusion.short_answer = verdict
         return _with_verdict(conclusion)
 
-    async def _account(self, end: SubQuery, parts: int, quoted: list[Proof]) -> list[Proof]:
-        finding = self._findings.get(end.id, Finding())
+    async def _account(
+        self, end: SubQuery, finding: Finding, parts: int, quoted: list[Proof]
+    ) -> list[Proof]:
         scores = {ranked.passage_id: ranked.score for ranked in self._evidence}
         evidence = {key: scores[key] for key in finding.passage_ids if key in scores}
-        return await account_of(self.case, end, evidence, parts, quoted, self.reranker, self.usage)
+        account = Account(self.case, end, evidence, self.reranker, self.usage)
+        return await account.proofs(finding, parts, quoted)
 
     async def _read_together(self, passage_ids: list[str]) -> tuple[str, AnswerSpan] | None:
         """Some answers only show when the passages of a chain are read as one."""
         passages = [self.case.passages[key] for key in passage_ids[:_CHAIN_PASSAGES]]
-        if len(passages) < _CHAIN_PASSAGES:
+        if not passages:
             return None
         joined = Passage(text=" ".join(map(with_heading, passages)))
         [spans] = await self.reader.read([(self.case.question, joined.text)], self.usage)

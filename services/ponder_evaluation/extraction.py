@@ -9,7 +9,7 @@ from ponder.v1 import plan_pb2
 from ponder.v1.documents_pb2 import Passage
 from ponder.v1.evidence_pb2 import AnswerSpan, Reading
 from ponder.v1.search_pb2 import Usage
-from ponder_evaluation.case import Case, Lead
+from ponder_evaluation.case import Case, Lead, is_polar
 
 _AT_A_TIME = 2
 _MOST_READ = 4
@@ -33,12 +33,6 @@ def wants_phrase(case: Case, sub_query: plan_pb2.SubQuery) -> bool:
     return sub_query.intent == plan_pb2.INTENT_SINGLE_FACT and (
         case.plan.criterion not in _STATEMENTS and not is_polar(sub_query.text)
     )
-
-
-def is_polar(question: str) -> bool:
-    """A question that yes or no would answer."""
-    opening = r"\W*(?:is|are|was|were|do|does|did|has|have|had|can|could|will|would|should)\b"
-    return bool(re.match(opening, question, re.I)) and not re.search(r" (?:or|wh\w+) ", question)
 
 
 async def read_leads(case: Case, reader: Reader, usage: Usage) -> list[Reading]:

@@ -16,6 +16,7 @@ from ponder_evaluation.weights import Weights, probability
 # Below this the reader is guessing, and its words are not worth a search of their own.
 _LEAST_MARGIN = -6.0
 _SETTLED_CONFIDENCE = 0.4
+_CONTINUATION = 0.95
 _UNSEEN = 0.999
 _ASKING = frozenset(
     "explain describe show list give tell compare many much name please work".split()  # noqa: SIM905
@@ -50,8 +51,12 @@ class Judge:
             chained = chain_features(case, prior)
             scores = {k: probability(self.weights.chain, direct[k], chained[k]) for k in direct}
         for key, leads in case.leads.items():
-            for lead in leads if is_open(case.sub_queries[key]) else []:
-                scores[lead.passage_id] = max(scores[lead.passage_id], on_topic(lead))
+            if case.takes_account(case.sub_queries[key]):
+                for lead in leads:
+                    scores[lead.passage_id] = max(scores[lead.passage_id], on_topic(lead))
+                for lead in filter(lambda lead: lead.continues, leads):
+                    inherited = _CONTINUATION * scores.get(lead.continues, 0)
+                    scores[lead.passage_id] = max(scores[lead.passage_id], inherited)
         return scores
 
     def _finding(self, case: Case, sub_query: SubQuery, scores: dict[str, float]) -> Finding:
@@ -64,10 +69,12 @@ class Judge:
                 if best.span.margin >= _LEAST_MARGIN:
                     finding.answer.CopyFrom(best.span)
                     ids.sort(key=lambda key: key != best.lead.passage_id)
-            sure = finding.HasField("answer") and finding.confidence >= _SETTLED_CONFIDENCE
-        else:
-            if not is_open(sub_query):
-                ids = [lead.passage_id for lead in leads]
+        sure = finding.HasField("answer") and finding.confidence >= _SETTLED_CONFIDENCE
+        takes_account = case.takes_account(sub_query)
+        if not sure and (takes_account or not wants_phrase(case, sub_query)):
+            ids = [lead.passage_id for lead in leads]
+            ids.sort(key=lambda key: -scores[key] * takes_account)
+            finding.ClearField("answer")
             finding.confidence = max((scores[key] for key in ids[:1]), default=0)
             sure = True
         finding.passage_ids.extend(ids)

@@ -1,9 +1,21 @@
 """Finds the stretch of a passage to quote."""
 
+import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 from ponder.scores import coverage
 from ponder.text import sentences, terms
+from ponder.v1.documents_pb2 import SOURCE_TYPE_TRANSCRIPT, Passage
+
+_CODE_BLOCK = re.compile(r"^ *(`{3,}|~{3,}) ?[\w+-]*(?: [^\n`]*)?\n.*?\n *\1 *$", re.M | re.S)
+_ITEM = re.compile(r"(?:[-*+]|\d{1,3}[.)])\s")
+# Headings, rules, directives, comments, link definitions, images and lines of bare HTML.
+_LAYOUT = re.compile(
+    r"<!--(?s:.*?)-->|^ *(?:#{1,6} .*|[-=|:+* ]{3,}|(?:```|~~~|:::|!!!|///|\.\. ).*|\[[^\]]+\]: .*"
+    r"|\(\S+\)=|\[?!\[.*|<.*>) *$",
+    re.M,
+)
 
 
 def sentence_around(text: str, start: int, end: int) -> tuple[int, int]:
@@ -16,3 +28,47 @@ def best_sentence(text: str, asked: str, rarity: Mapping[str, float]) -> tuple[i
     """The first of those that hold most of what was asked."""
     wanted = terms(asked)
     return max(sentences(text), key=lambda s: coverage(wanted, terms(text[s[0] : s[1]]), rarity))
+
+
+@dataclass(frozen=True)
+class Unit:
+    """A sentence, a list item's sentence or a whole code block: the least that can be quoted."""
+
+    passage: Passage
+    start: int
+    end: int
+    is_code: bool = False
+
+    @property
+    def text(self) -> str:
+        return self.passage.text[self.start : self.end]
+
+    @property
+    def is_item(self) -> bool:
+        return bool(_ITEM.match(self.text))
+
+    def runs_into(self, following: "Unit") -> bool:
+        """Whether the two stand together in one paragraph."""
+        between = self.passage.text[self.end : following.start]
+        adjacent = self.passage.id == following.passage.id and self.end <= following.start
+        prose = not (self.is_code or following.is_code or following.is_item)
+        wrapped = between.count("\n") <= (self.passage.source_type != SOURCE_TYPE_TRANSCRIPT)
+        return adjacent and prose and wrapped and not between.strip()
+
+
+def units_of(passage: Passage) -> list[Unit]:
+    """In order, without the markup that only lays a page out."""
+    text = passage.text
+    found: list[Unit] = []
+
+    def add_prose(start: int, end: int) -> None:
+        blanked = _LAYOUT.sub(lambda line: "\n" * len(line[0]), text[start:end])
+        found.extend(Unit(passage, start + first, start + last) for first, last in sentences(blanked))
+
+    copied = 0
+    for block in _CODE_BLOCK.finditer(text):
+        add_prose(copied, block.start())
+        found.append(Unit(passage, *block.span(), is_code=True))
+        copied = block.end()
+    add_prose(copied, len(text))
+    return [unit for unit in found if unit.is_code or terms(unit.text)]

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine
+from typing import TypeAlias
 
 from ponder.calls import within
 from ponder.errors import DeadlineExceeded
@@ -15,7 +16,7 @@ from ponder_orchestration.reasoning.answering import answer
 from ponder_orchestration.reasoning.inquiry import Inquiry
 from ponder_orchestration.reasoning.record import RoundLog, record_search
 
-Stop = pb.StopReason.ValueType
+Stop: TypeAlias = pb.StopReason.ValueType
 
 
 async def pursue(

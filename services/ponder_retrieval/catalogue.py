@@ -24,8 +24,8 @@ _MIGRATIONS = [
         collection TEXT NOT NULL,
         id TEXT NOT NULL,
         version TEXT NOT NULL,
-        record BLOB NOT NULL,  -- a ponder.v1.Document without its text
-        text TEXT NOT NULL,
+        record BLOB NOT NULL,  -- a ponder.v1.Document without its text and cues
+        content BLOB NOT NULL,  -- another with only those
         PRIMARY KEY (organisation, collection, id)
     );
     CREATE TABLE passages (
@@ -33,7 +33,7 @@ _MIGRATIONS = [
         id TEXT NOT NULL,
         collection TEXT NOT NULL,
         document_id TEXT NOT NULL,
-        opens_document INTEGER NOT NULL,
+        position INTEGER NOT NULL,  -- in its document, from 0
         record BLOB NOT NULL,  -- a ponder.v1.Passage
         PRIMARY KEY (organisation, id)
     );
@@ -101,16 +101,9 @@ class Catalogue:
     async def document(
         self, organisation: str, collection: str, document_id: str
     ) -> Document | None:
-        for record, text in await self._select(
-            f"SELECT record, text FROM documents WHERE {_DOCUMENT}",
-            organisation,
-            collection,
-            document_id,
-        ):
-            document = Document.FromString(record)
-            document.text = text
-            return document
-        return None
+        sql = f"SELECT record, content FROM documents WHERE {_DOCUMENT}"
+        rows = await self._select(sql, organisation, collection, document_id)
+        return Document.FromString(b"".join(rows[0])) if rows else None
 
     async def documents(
         self, organisation: str, collection: str, after: str, limit: int
@@ -141,10 +134,23 @@ class Catalogue:
         )
         return {passage_id: Passage.FromString(record) for passage_id, record in rows}
 
+    async def neighbours(self, organisation: str, passage: Passage, reach: int) -> list[Passage]:
+        """Up to `reach` passages on each side of this one in its document, in order."""
+        rows = await self._select(
+            "SELECT other.record FROM passages AS own JOIN passages AS other "
+            "USING (organisation, collection, document_id) "
+            "WHERE own.organisation = ? AND own.id = ? AND other.id != own.id "
+            "AND abs(other.position - own.position) <= ? ORDER BY other.position",
+            organisation,
+            passage.id,
+            reach,
+        )
+        return [Passage.FromString(record) for (record,) in rows]
+
     async def passage_ids(self, organisation: str) -> dict[str, bool]:
         """Every passage's id, and whether it opens its document."""
         rows = await self._select(
-            "SELECT id, opens_document FROM passages WHERE organisation = ?", organisation
+            "SELECT id, position = 0 FROM passages WHERE organisation = ?", organisation
         )
         return {passage_id: bool(opens) for passage_id, opens in rows}
 
@@ -165,14 +171,16 @@ def _put(connection: sqlite3.Connection, organisation: str, edition: Edition) ->
     record = Document()
     record.CopyFrom(document)
     record.ClearField("text")
+    record.ClearField("cues")
+    content = Document(text=document.text, cues=document.cues if document.cues.values else None)
     connection.execute(
         "INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?)",
-        (*key, edition.version, record.SerializeToString(), document.text),
+        (*key, edition.version, record.SerializeToString(), content.SerializeToString()),
     )
     connection.executemany(
         "INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?)",
         [
-            (organisation, passage.id, *key[1:], at == 0, passage.SerializeToString())
+            (organisation, passage.id, *key[1:], at, passage.SerializeToString())
             for at, passage in enumerate(edition.passages)
         ],
     )

@@ -21,6 +21,8 @@ from ponder_retrieval.search import candidates
 _MAX_PROBES = 64
 _MAX_POOL = 100
 _MAX_NAMED = 5
+_CANDIDATES = 100
+_SECTION_REACH = 2
 _LEAST_NAMED = 0.25
 # The collections that hold these first candidates are the likeliest.
 _DECIDING_CANDIDATES = 3
@@ -73,6 +75,9 @@ class Gathering:
         )
         if not request.skip_rerank:
             await self._rerank()
+        for search in response.searches:
+            if search.probe.whole_section and search.hits:
+                await self._complete_section(search)
         known = {passage_id for _, passage_id in self._seen}
         response.passages.extend(p for p in self._passages.values() if p.id not in known)
         response.thinking.extend(self._report(search, anchors) for search in response.searches)
@@ -82,8 +87,9 @@ class Gathering:
         search = Search(probe=probe)
         chosen = [name for name in probe.collections.values if name in self._collections]
         scope = self._scope(chosen or self._collections)
+        depth = _CANDIDATES if probe.one_per_document else _CANDIDATES // 2
         ranked, named = await asyncio.gather(
-            candidates(self.library, scope, probe.text, vector, probe.mode, 50, probe.floor),
+            candidates(self.library, scope, probe.text, vector, probe.mode, depth, probe.floor),
             named_in(self.library, scope, probe.text, terms(probe.text)),
         )
         strength = {found.passage.id: found.strength for found in named}
@@ -97,6 +103,9 @@ class Gathering:
             pool = [passage for passage in pool if passage.collection in chosen]
             search.probe.collections.values.extend(chosen)
             search.other_collections.extend(n for n in self._collections if n not in chosen)
+        if probe.one_per_document:
+            firsts = {(p.collection, p.document_id): p.id for p in reversed(pool)}
+            pool = [passage for passage in pool if passage.id in firsts.values()]
         if probe.strategy == STRATEGY_RELAX:
             pool = [passage for passage in pool if (probe.text, passage.id) not in self._seen]
         pool = pool[: probe.pool + len(mentioned[:_MAX_NAMED]) // 2]
@@ -135,13 +144,24 @@ class Gathering:
             for search in self._response.searches
             for hit in search.hits
         ]
-        scores = {pair: hit.relevance for pair, hit in self._seen.items()}
+        scores = {p: hit.relevance for p, hit in self._seen.items() if hit.HasField("relevance")}
         new = list(dict.fromkeys(pair for pair, _ in hits if pair not in scores))
         pairs = [(text, with_heading(self._passages[passage_id])) for text, passage_id in new]
         reranker = await self.models.reranker()
         scores.update(zip(new, await reranker.score(pairs, self._response.usage), strict=True))
         for pair, hit in hits:
             hit.relevance = scores[pair]
+
+    async def _complete_section(self, search: Search) -> None:
+        best = max(search.hits, key=lambda hit: (hit.relevance, hit.similarity))
+        centre = self._passages[best.passage_id]
+        around = await self.library.catalogue.neighbours(self.organisation, centre, _SECTION_REACH)
+        found = {hit.passage_id: hit for hit in search.hits}
+        for passage in around:
+            if passage.section == centre.section:
+                self._passages[passage.id] = passage
+                hit = found.get(passage.id) or search.hits.add(passage_id=passage.id)
+                hit.continues = centre.id
 
     async def _similarities(self, passages: list[Passage], vector: Vector) -> list[float]:
         ids = [passage.id for passage in passages]

@@ -9,6 +9,7 @@ import hashlib
 import json
 from collections.abc import Awaitable, Sequence
 
+from ponder.cues import cues_between, place_in_time
 from ponder.errors import FailedPrecondition, NotFound
 from ponder.models.embedder import Embedder
 from ponder.models.queue import Priority
@@ -139,6 +140,10 @@ class Library:
             )
             for chunk in chunks
         ]
+        for passage in passages:
+            if cues := cues_between(document.cues.values, passage.start, passage.end):
+                passage.cues.values.extend(cues)
+                place_in_time(passage, cues)
         document.passage_count = len(passages)
         document.updated_at.GetCurrentTime()
         return Edition(document, version, passages)

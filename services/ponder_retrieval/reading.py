@@ -13,6 +13,7 @@ from ponder.errors import InvalidInput
 from ponder.v1.documents_pb2 import SOURCE_TYPE_DOCUMENT, Document, SourceType
 from ponder.v1.retrieval_pb2 import INGEST_STATUS_FAILED, IngestOutcome
 from ponder_retrieval.chunking import first_heading
+from ponder_retrieval.transcripts import read_transcript
 
 _MARKDOWN = (".md", ".markdown")
 _MAX_ID_CHARACTERS = 4096
@@ -28,6 +29,11 @@ def read_file(name: str, content: bytes) -> Iterator[Read]:
     try:
         if extension == ".jsonl":
             yield from _read_lines(name, _decode(content))
+        elif extension in (".vtt", ".srt"):
+            document = read_transcript(_decode(content), extension[1:])
+            document.id = document.source = name
+            document.title = document.recording_id = path.stem
+            yield checked(document)
         elif extension in (".txt", *_MARKDOWN):
             text = _decode(content)
             title = first_heading(text) if extension in _MARKDOWN else ""
@@ -35,7 +41,7 @@ def read_file(name: str, content: bytes) -> Iterator[Read]:
         else:
             raise InvalidInput(
                 f"Ponder cannot read {extension or 'extensionless'} files. "
-                "Save it as .txt, .md or .jsonl."
+                "Save it as .txt, .md, .jsonl, .vtt or .srt."
             )
     except InvalidInput as error:
         yield failure(name, name, str(error))

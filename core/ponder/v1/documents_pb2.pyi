@@ -3,10 +3,12 @@
 isort:skip_file
 """
 
+from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf import struct_pb2 as _struct_pb2
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
+from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 import builtins as _builtins
 import sys
@@ -78,6 +80,7 @@ class Document(_message.Message):
     METADATA_FIELD_NUMBER: _builtins.int
     PASSAGE_COUNT_FIELD_NUMBER: _builtins.int
     UPDATED_AT_FIELD_NUMBER: _builtins.int
+    CUES_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """A file's id is its absolute path. Left empty on ingestion, it is derived from the content."""
     collection: _builtins.str
@@ -93,6 +96,10 @@ class Document(_message.Message):
     def metadata(self) -> _struct_pb2.Struct: ...
     @_builtins.property
     def updated_at(self) -> _timestamp_pb2.Timestamp: ...
+    @_builtins.property
+    def cues(self) -> Global___Cues:
+        """For a transcript, in order. Left out of listings."""
+
     def __init__(
         self,
         *,
@@ -106,10 +113,11 @@ class Document(_message.Message):
         metadata: _struct_pb2.Struct | None = ...,
         passage_count: _builtins.int = ...,
         updated_at: _timestamp_pb2.Timestamp | None = ...,
+        cues: Global___Cues | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_recording_id", b"_recording_id", "_source", b"_source", "_text", b"_text", "metadata", b"metadata", "recording_id", b"recording_id", "source", b"source", "text", b"text", "updated_at", b"updated_at"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_recording_id", b"_recording_id", "_source", b"_source", "_text", b"_text", "cues", b"cues", "metadata", b"metadata", "recording_id", b"recording_id", "source", b"source", "text", b"text", "updated_at", b"updated_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_recording_id", b"_recording_id", "_source", b"_source", "_text", b"_text", "collection", b"collection", "id", b"id", "metadata", b"metadata", "passage_count", b"passage_count", "recording_id", b"recording_id", "source", b"source", "source_type", b"source_type", "text", b"text", "title", b"title", "updated_at", b"updated_at"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_recording_id", b"_recording_id", "_source", b"_source", "_text", b"_text", "collection", b"collection", "cues", b"cues", "id", b"id", "metadata", b"metadata", "passage_count", b"passage_count", "recording_id", b"recording_id", "source", b"source", "source_type", b"source_type", "text", b"text", "title", b"title", "updated_at", b"updated_at"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__recording_id: _TypeAlias = _typing.Literal["recording_id"]  # noqa: Y015
     _WhichOneofArgType__recording_id: _TypeAlias = _typing.Literal["_recording_id", b"_recording_id"]  # noqa: Y015
@@ -125,6 +133,59 @@ class Document(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__text) -> _WhichOneofReturnType__text | None: ...
 
 Global___Document: _TypeAlias = Document  # noqa: Y015
+
+@_typing.final
+class Cues(_message.Message):
+    """When each stretch of a transcript was said. A list that is absent where there is no recording."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VALUES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def values(self) -> _containers.RepeatedCompositeFieldContainer[Global___Cue]: ...
+    def __init__(
+        self,
+        *,
+        values: _abc.Iterable[Global___Cue] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["values", b"values"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Cues: _TypeAlias = Cues  # noqa: Y015
+
+@_typing.final
+class Cue(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    START_FIELD_NUMBER: _builtins.int
+    START_MS_FIELD_NUMBER: _builtins.int
+    END_MS_FIELD_NUMBER: _builtins.int
+    SPEAKER_FIELD_NUMBER: _builtins.int
+    start: _builtins.int
+    """Where it begins in the document's text. It lasts until the next one."""
+    start_ms: _builtins.int
+    end_ms: _builtins.int
+    speaker: _builtins.str
+    def __init__(
+        self,
+        *,
+        start: _builtins.int = ...,
+        start_ms: _builtins.int = ...,
+        end_ms: _builtins.int = ...,
+        speaker: _builtins.str | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_speaker", b"_speaker", "speaker", b"speaker"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_speaker", b"_speaker", "end_ms", b"end_ms", "speaker", b"speaker", "start", b"start", "start_ms", b"start_ms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__speaker: _TypeAlias = _typing.Literal["speaker"]  # noqa: Y015
+    _WhichOneofArgType__speaker: _TypeAlias = _typing.Literal["_speaker", b"_speaker"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__speaker) -> _WhichOneofReturnType__speaker | None: ...
+
+Global___Cue: _TypeAlias = Cue  # noqa: Y015
 
 @_typing.final
 class Passage(_message.Message):
@@ -150,6 +211,7 @@ class Passage(_message.Message):
     END_MS_FIELD_NUMBER: _builtins.int
     SPEAKER_FIELD_NUMBER: _builtins.int
     METADATA_FIELD_NUMBER: _builtins.int
+    CUES_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Unique across collections."""
     document_id: _builtins.str
@@ -174,6 +236,10 @@ class Passage(_message.Message):
     speaker: _builtins.str
     @_builtins.property
     def metadata(self) -> _struct_pb2.Struct: ...
+    @_builtins.property
+    def cues(self) -> Global___Cues:
+        """Those of its document that it touches."""
+
     def __init__(
         self,
         *,
@@ -195,10 +261,11 @@ class Passage(_message.Message):
         end_ms: _builtins.int | None = ...,
         speaker: _builtins.str | None = ...,
         metadata: _struct_pb2.Struct | None = ...,
+        cues: Global___Cues | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_end_ms", b"_end_ms", "_page", b"_page", "_recording_id", b"_recording_id", "_section", b"_section", "_source", b"_source", "_speaker", b"_speaker", "_start_ms", b"_start_ms", "end_ms", b"end_ms", "metadata", b"metadata", "page", b"page", "recording_id", b"recording_id", "section", b"section", "source", b"source", "speaker", b"speaker", "start_ms", b"start_ms"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_end_ms", b"_end_ms", "_page", b"_page", "_recording_id", b"_recording_id", "_section", b"_section", "_source", b"_source", "_speaker", b"_speaker", "_start_ms", b"_start_ms", "cues", b"cues", "end_ms", b"end_ms", "metadata", b"metadata", "page", b"page", "recording_id", b"recording_id", "section", b"section", "source", b"source", "speaker", b"speaker", "start_ms", b"start_ms"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_end_ms", b"_end_ms", "_page", b"_page", "_recording_id", b"_recording_id", "_section", b"_section", "_source", b"_source", "_speaker", b"_speaker", "_start_ms", b"_start_ms", "collection", b"collection", "document_id", b"document_id", "end", b"end", "end_ms", b"end_ms", "id", b"id", "importance", b"importance", "metadata", b"metadata", "page", b"page", "recording_id", b"recording_id", "score", b"score", "section", b"section", "source", b"source", "source_type", b"source_type", "speaker", b"speaker", "start", b"start", "start_ms", b"start_ms", "text", b"text", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_end_ms", b"_end_ms", "_page", b"_page", "_recording_id", b"_recording_id", "_section", b"_section", "_source", b"_source", "_speaker", b"_speaker", "_start_ms", b"_start_ms", "collection", b"collection", "cues", b"cues", "document_id", b"document_id", "end", b"end", "end_ms", b"end_ms", "id", b"id", "importance", b"importance", "metadata", b"metadata", "page", b"page", "recording_id", b"recording_id", "score", b"score", "section", b"section", "source", b"source", "source_type", b"source_type", "speaker", b"speaker", "start", b"start", "start_ms", b"start_ms", "text", b"text", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__end_ms: _TypeAlias = _typing.Literal["end_ms"]  # noqa: Y015
     _WhichOneofArgType__end_ms: _TypeAlias = _typing.Literal["_end_ms", b"_end_ms"]  # noqa: Y015

@@ -62,6 +62,8 @@ class Probe(_message.Message):
     FLOOR_FIELD_NUMBER: _builtins.int
     ANCHOR_ID_FIELD_NUMBER: _builtins.int
     COLLECTIONS_FIELD_NUMBER: _builtins.int
+    WHOLE_SECTION_FIELD_NUMBER: _builtins.int
+    ONE_PER_DOCUMENT_FIELD_NUMBER: _builtins.int
     sub_query_id: _builtins.str
     """Empty for the question as a whole."""
     text: _builtins.str
@@ -74,6 +76,10 @@ class Probe(_message.Message):
     """The least cosine similarity at which a vector match is a candidate."""
     anchor_id: _builtins.str
     """The passage that a hop starts from."""
+    whole_section: _builtins.bool
+    """Bring the rest of the best passage's section too, since steps run on across passages."""
+    one_per_document: _builtins.bool
+    """Take only the best passage of each document."""
     @_builtins.property
     def collections(self) -> _json_pb2.StringList:
         """Some of the caller's collections. Absent: the likeliest, which retrieval fills in."""
@@ -89,10 +95,12 @@ class Probe(_message.Message):
         floor: _builtins.float = ...,
         anchor_id: _builtins.str = ...,
         collections: _json_pb2.StringList | None = ...,
+        whole_section: _builtins.bool = ...,
+        one_per_document: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["collections", b"collections"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["anchor_id", b"anchor_id", "collections", b"collections", "floor", b"floor", "mode", b"mode", "pool", b"pool", "strategy", b"strategy", "sub_query_id", b"sub_query_id", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["anchor_id", b"anchor_id", "collections", b"collections", "floor", b"floor", "mode", b"mode", "one_per_document", b"one_per_document", "pool", b"pool", "strategy", b"strategy", "sub_query_id", b"sub_query_id", "text", b"text", "whole_section", b"whole_section"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -142,6 +150,7 @@ class Hit(_message.Message):
     KEYWORD_FIELD_NUMBER: _builtins.int
     NAMED_FIELD_NUMBER: _builtins.int
     LINK_FIELD_NUMBER: _builtins.int
+    CONTINUES_FIELD_NUMBER: _builtins.int
     passage_id: _builtins.str
     relevance: _builtins.float
     """The cross-encoder's logit for the probe's text."""
@@ -151,6 +160,8 @@ class Hit(_message.Message):
     """Its BM25 score as a share of the best one."""
     named: _builtins.float
     """How surely the probe's text names what the passage is about, 0-1."""
+    continues: _builtins.str
+    """The passage whose section it is part of, for a probe that wants the whole section."""
     @_builtins.property
     def link(self) -> Global___Link:
         """For a hop, how it was reached."""
@@ -164,10 +175,11 @@ class Hit(_message.Message):
         keyword: _builtins.float = ...,
         named: _builtins.float = ...,
         link: Global___Link | None = ...,
+        continues: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_relevance", b"_relevance", "link", b"link", "relevance", b"relevance"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_relevance", b"_relevance", "keyword", b"keyword", "link", b"link", "named", b"named", "passage_id", b"passage_id", "relevance", b"relevance", "similarity", b"similarity"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_relevance", b"_relevance", "continues", b"continues", "keyword", b"keyword", "link", b"link", "named", b"named", "passage_id", b"passage_id", "relevance", b"relevance", "similarity", b"similarity"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__relevance: _TypeAlias = _typing.Literal["relevance"]  # noqa: Y015
     _WhichOneofArgType__relevance: _TypeAlias = _typing.Literal["_relevance", b"_relevance"]  # noqa: Y015

@@ -53,7 +53,7 @@ class Agenda:
             answers = {key: text for found in fillings.values() for key, text in found.items()}
             await inquiry.fill([sub for sub in inquiry.sub_queries if sub.id in fillings], answers)
         return [
-            _planned(sub_query.id, sub_query.text, self._pool(sub_query))
+            self._probe_for(sub_query)
             for sub_query in inquiry.sub_queries
             if not _is_waiting(sub_query) and not inquiry.searches_for(sub_query)
         ]
@@ -133,10 +133,15 @@ class Agenda:
                     fillings[sub_query.id] = answers
         return fillings
 
-    def _pool(self, sub_query: pb.SubQuery) -> int:
+    def _probe_for(self, sub_query: pb.SubQuery) -> Probe:
+        pool = _ACCOUNT_POOL if len(self._inquiry.sub_queries) == 1 else _QUESTION_POOL
         if sub_query.intent == pb.INTENT_SINGLE_FACT or sub_query.clue:
-            return _STEP_POOL
-        return _ACCOUNT_POOL if len(self._inquiry.sub_queries) == 1 else _QUESTION_POOL
+            pool = _STEP_POOL
+        probe = _planned(sub_query.id, sub_query.text, pool)
+        probe.whole_section = sub_query.intent == pb.INTENT_HOW_TO
+        if self._inquiry.dossier.plan.listing:
+            probe.one_per_document, probe.pool = True, _WIDEST_POOL
+        return probe
 
 
 def _is_waiting(sub_query: pb.SubQuery) -> bool:

@@ -20,6 +20,14 @@ def inline(words: str) -> str:
     return re.sub(r"^(?=[#>|~+-])", r"\\", "".join([*pieces, _escaped(line[copied:])]))
 
 
+def list_marker(words: str) -> str:
+    """What makes the words an item of a list, if they are one."""
+    mark = _BLOCK_MARK.match(words)
+    if mark is None or ">" in mark[0]:
+        return ""
+    return f"{mark[0].strip()} " if mark[0].strip()[0].isdigit() else "- "
+
+
 def code_block(words: str) -> str | None:
     """The block in a fence that its content cannot close, if the words are a fenced block."""
     block = _FENCED.fullmatch(words)

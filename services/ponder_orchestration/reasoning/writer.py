@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from ponder.cues import cues_between, place_in_time
 from ponder.v1 import plan_pb2
 from ponder.v1.answer_pb2 import VERDICT_INSUFFICIENT, Answer, Citation
 from ponder.v1.documents_pb2 import (
@@ -13,9 +14,9 @@ from ponder.v1.documents_pb2 import (
 )
 from ponder.v1.evaluation_pb2 import Conclusion, Proof
 from ponder.v1.evidence_pb2 import Dossier
-from ponder_orchestration.reasoning.markdown import code_block, inline
+from ponder_orchestration.reasoning.markdown import code_block, inline, list_marker
 
-_PLACE_FIELDS = ("source", "page", "section", "recording_id", "start_ms", "end_ms", "speaker")
+_PLACE_FIELDS = ("source", "page", "section", "recording_id")
 
 
 def write(conclusion: Conclusion, dossier: Dossier, interruption: str = "") -> Answer:
@@ -99,7 +100,9 @@ class _Draft:
         if block := code_block(words):
             self.add(f"{block}\n", importance, [proof], then="\n\n")
         else:
-            speaker = f"{inline(passage.speaker)}: " if passage.speaker else ""
+            speaker = self.answer.citations[self._cite(proof) - 1].speaker
+            speaker = f"{inline(speaker)}: " if speaker and not words.startswith(speaker) else ""
+            lead = lead or list_marker(words)
             self.add(f"{lead}{speaker}{inline(words)}", importance, [proof], then="\n\n")
 
     def paragraphs(self, proofs: Sequence[Proof]) -> None:
@@ -133,4 +136,6 @@ class _Draft:
                 **{f.name: value for f, value in passage.ListFields() if f.name in _PLACE_FIELDS},
             )
         )
+        if cues := cues_between(passage.cues.values, start, end):
+            place_in_time(citations[-1], cues)
         return len(citations)
