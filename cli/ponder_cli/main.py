@@ -36,8 +36,8 @@ def main() -> None:
 def ingest(paths: tuple[Path, ...], collection: str) -> None:
     """Index files and folders.
 
-    Folders are searched for .txt, .md and .jsonl files. Exits 1 if any file failed; the rest are
-    kept. Ingesting again replaces what changed and skips what did not.
+    Folders are searched for text, Markdown, JSON Lines and caption files. Exits 1 if any file
+    failed; the rest are kept. Ingesting again replaces what changed and skips what did not.
     """
     from ponder_cli.ingest import ingest
 

@@ -9,7 +9,7 @@ def sigmoid(logit: float) -> float:
 
 
 def calibrated(relevance: float) -> float:
-    """The cross-encoder's logit as the chance that the passage is evidence, with nothing else known."""
+    """The chance that a passage is evidence, knowing only the cross-encoder's logit."""
     return sigmoid(0.45 * relevance - 1.6)
 
 

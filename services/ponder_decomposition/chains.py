@@ -169,6 +169,8 @@ def _spell_out_kin(text: str) -> str:
     for pattern, chain in KIN.items():
         if relative := re.search(rf"(?P<lead>'s |the )(?:{pattern})\b", text):
             near, far = re.sub(pattern, chain, relative[0].removeprefix(relative["lead"])).split()
-            spelled = f"the {far} of the {near}" if relative["lead"] == "the " else f"'s {near}'s {far}"
+            spelled = (
+                f"the {far} of the {near}" if relative["lead"] == "the " else f"'s {near}'s {far}"
+            )
             return text[: relative.start()] + spelled + text[relative.end() :]
     return text

@@ -12,7 +12,8 @@ AUXILIARIES = _words(
     "is are was were be been do does did has have had can could will would should may might must"
 )
 PREPOSITIONS = _words(
-    "in on at of for from to by with after before under over about as into during between among within"
+    "in on at of for from to by with after before under over about as into during between "
+    "among within"
 )
 REQUESTS = _words(
     "explain describe show list give tell summarize summarise outline compare contrast provide "

@@ -18,14 +18,16 @@ _AUXILIARY = any_of(AUXILIARIES)
 _ASKS = rf"(?:{any_of(PREPOSITIONS)} )?{any_of(QUESTION_WORDS)}\b"
 _REQUEST = rf"{any_of(REQUESTS - {'name', 'include', 'contrast'})}\b"
 _NEXT_PART = re.compile(
-    rf"[?;] (?:and |also,? )?|(?:,? and |, (?:and )?then |\. )(?:also |then )?(?={_ASKS}|{_REQUEST})"
-    rf"|, (?={_REQUEST}|(?:what|how|why) {_AUXILIARY}\b)"
+    rf"[?;] (?:and |also,? )?|(?:,? and |, (?:and )?then |\. )(?:also |then )?"
+    rf"(?={_ASKS}|{_REQUEST})|, (?={_REQUEST}|(?:what|how|why) {_AUXILIARY}\b)"
 )
 _OPENING = re.compile(
     rf"^(?:please |(?:can|could|would) you )*(?:{_REQUEST}(?: me| us)?(?: more)?(?: about)?"
     rf"|{_ASKS}(?:'s| many| much| to)?(?: {_AUXILIARY})?(?: I| you| we)?)? ?"
 )
-_PRONOUN = re.compile(r"\b(it|they|them|he|she|him|each(?: one)?|one)\b(?! of)|\b(its|their|his|her)\b")
+_PRONOUN = re.compile(
+    r"\b(it|they|them|he|she|him|each(?: one)?|one)\b(?! of)|\b(its|their|his|her)\b"
+)
 _CLAUSE_BREAK = re.compile(
     r"[,;] (?:and |but |while |whereas )?| (?:while|whereas|compared (?:to|with)|as opposed to"
     r"|in contrast (?:to|with)|as well as|but also|consistent with|align with|(?:before|after)"

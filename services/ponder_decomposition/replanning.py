@@ -60,7 +60,10 @@ def _remedies(shortfall: Shortfall, rarity: Mapping[str, float]) -> Iterator[Rem
     if first.other_collections:
         change = Probe(strategy=STRATEGY_PIVOT)
         change.collections.values.extend(first.other_collections)
-        tried, others = ", ".join(first.probe.collections.values), ", ".join(first.other_collections)
+        tried, others = (
+            ", ".join(first.probe.collections.values),
+            ", ".join(first.other_collections),
+        )
         yield varied(change), f"I looked only in {tried}, so I pivot to {others}."
     if paraphrases := _paraphrases(missing):
         why = f"The best passage lacks {_listed(list(paraphrases))}, which may be put another way"

@@ -26,7 +26,9 @@ class DecompositionService(DecompositionServiceServicer):
     def __init__(self, max_sub_queries: int) -> None:
         self._max_sub_queries = max_sub_queries
 
-    async def Decompose(self, request: pb.DecomposeRequest, context: object) -> pb.DecomposeResponse:
+    async def Decompose(
+        self, request: pb.DecomposeRequest, context: object
+    ) -> pb.DecomposeResponse:
         question = checked_question(Question(query=request.question), SEARCH_MODE_AGENTIC)
         plan = plan_for(question.query, self._max_sub_queries)
         thinking = Thinking(service=_SERVICE, text=plan.reasoning)

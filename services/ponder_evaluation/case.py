@@ -15,7 +15,9 @@ from ponder.v1.plan_pb2 import SubQuery
 # A rewritten query drops words, which makes any passage on the topic look better.
 _REWRITE_DISCOUNT = 2.0
 _NAMED_BONUS = 4.0
-_POLAR = re.compile(r"\W*(?:is|are|was|were|do|does|did|has|have|had|can|could|will|should)\b", re.I)
+_POLAR = re.compile(
+    r"\W*(?:is|are|was|were|do|does|did|has|have|had|can|could|will|should)\b", re.I
+)
 _EXPLAINS = re.compile(
     r"\W*(?:why\b|when (?:should|to)\b|what do(?:es)? .+ (?:do|mean)\W*$"
     r"|what(?:'s| is| are) (?:an? |the )?(?:\S+ ){0,2}\S+$)",

@@ -52,5 +52,7 @@ def on_conclusion(case: Case, conclusion: Conclusion) -> Iterator[Thinking]:
 def on_verification(answer: Answer) -> Iterator[Thinking]:
     if unsupported := [section for section in answer.sections if not section.supported]:
         first = answer.text[unsupported[0].start : unsupported[0].end].strip()
-        text = f"The sources do not bear out {len(unsupported)} of the statements, such as “{first}”"
+        text = (
+            f"The sources do not bear out {len(unsupported)} of the statements, such as “{first}”"
+        )
         yield Thinking(service=SERVICE, text=text)

@@ -119,7 +119,9 @@ def _shared(first: Side, second: Side) -> str | None:
     """The words of one side's answer that the other's has too."""
     theirs = set(terms(second.answer)) - set(terms(first.question))
     runs = re.findall(r"[^\W_]+|[,;/]", first.answer)
-    kept = [word if stem(word.lower()) in theirs and word not in STOP_WORDS else "|" for word in runs]
+    kept = [
+        word if stem(word.lower()) in theirs and word not in STOP_WORDS else "|" for word in runs
+    ]
     phrases = [phrase.strip() for phrase in " ".join(kept).split("|") if phrase.strip()]
     return phrases[-1] if phrases else None
 

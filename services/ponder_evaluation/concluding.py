@@ -77,11 +77,11 @@ class Concluding:
         if not self._evidence:
             return self._insufficient(clues)
         proofs = [self._proof(f.sub_query_id, f.passage_ids[0]) for f in found]
-        if not is_polar(self.case.question):
-            if together := await self._read_together([r.passage_id for r in self._evidence]):
-                conclusion = self._answered_by(*together)
-                conclusion.proofs.extend(proofs)
-                return conclusion
+        evidence = [ranked.passage_id for ranked in self._evidence]
+        if not is_polar(self.case.question) and (together := await self._read_together(evidence)):
+            conclusion = self._answered_by(*together)
+            conclusion.proofs.extend(proofs)
+            return conclusion
         proofs = proofs or [self._proof("", self._evidence[0].passage_id)]
         missing = [clue.text for clue in clues if not self._holds(clue)]
         return _with_verdict(Conclusion(proofs=proofs, missing=missing))

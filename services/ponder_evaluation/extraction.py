@@ -87,7 +87,11 @@ def _next_to_read(case: Case) -> list[tuple[str, str]]:
         if not leads or not wants_phrase(case, sub_query):
             continue
         best = max(
-            (e.lead.promise for e in extracts(case, sub_query) if e.span.margin > _CONVINCING_MARGIN),
+            (
+                e.lead.promise
+                for e in extracts(case, sub_query)
+                if e.span.margin > _CONVINCING_MARGIN
+            ),
             default=leads[0].promise - _OUT_OF_REACH,
         )
         unread = [

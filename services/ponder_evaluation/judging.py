@@ -86,21 +86,27 @@ class Judge:
             finding.gaps.append(lacking or sub_query.text)
         return finding
 
-    def _ranking(self, case: Case, scores: dict[str, float], findings: list[Finding]) -> list[Ranked]:
+    def _ranking(
+        self, case: Case, scores: dict[str, float], findings: list[Finding]
+    ) -> list[Ranked]:
         """Evidence first; within it, each sub-query's best passage before any one's second best."""
         proves = {f.passage_ids[0]: f for f in reversed(findings) if f.settled}
         origins = _origins(case, scores)
         ranking = []
         for key, score in scores.items():
             ranked = Ranked(passage_id=key, score=score, importance=documents.IMPORTANCE_LOW)
-            ranked.reason = f"It holds {case.covered(case.question, key):.0%} of the question's terms"
+            ranked.reason = (
+                f"It holds {case.covered(case.question, key):.0%} of the question's terms"
+            )
             if score >= self.relevance_threshold:
                 ranked.importance = documents.IMPORTANCE_MEDIUM
             else:
                 ranked.reason += ", and nothing makes it likely evidence"
             if key in origins:
                 ranked.reached_from, name = origins[key]
-                ranked.reason += f"; “{name}” links it to {label(case.passages[ranked.reached_from])}"
+                ranked.reason += (
+                    f"; “{name}” links it to {label(case.passages[ranked.reached_from])}"
+                )
             if finding := proves.get(key):
                 ranked.importance = documents.IMPORTANCE_HIGH
                 said = f": {finding.answer.text}" if finding.answer.text else ""

@@ -63,7 +63,9 @@ def units_of(passage: Passage) -> list[Unit]:
 
     def add_prose(start: int, end: int) -> None:
         blanked = _LAYOUT.sub(lambda line: "\n" * len(line[0]), text[start:end])
-        found.extend(Unit(passage, start + first, start + last) for first, last in sentences(blanked))
+        found.extend(
+            Unit(passage, start + first, start + last) for first, last in sentences(blanked)
+        )
 
     copied = 0
     for block in _CODE_BLOCK.finditer(text):

@@ -155,7 +155,9 @@ class Catalogue:
         return {passage_id: bool(opens) for passage_id, opens in rows}
 
     async def organisations(self) -> list[str]:
-        return [row[0] for row in await self._select("SELECT DISTINCT organisation FROM collections")]
+        return [
+            row[0] for row in await self._select("SELECT DISTINCT organisation FROM collections")
+        ]
 
     def close(self) -> None:
         self._database.close()

@@ -76,7 +76,9 @@ def first_heading(markdown: str) -> str:
 
 def _headings(text: str) -> Iterator[tuple[re.Match[str], int, str]]:
     front_matter = re.match(r"---\n.*?\n---\n", text, re.DOTALL)
-    for heading in _HEADING.finditer(_without_code(text), front_matter.end() if front_matter else 0):
+    for heading in _HEADING.finditer(
+        _without_code(text), front_matter.end() if front_matter else 0
+    ):
         level = len(heading[1]) if heading[1] else 1 if heading[4][0] == "=" else 2
         yield heading, level, (heading[2] or heading[3]).strip()
 

@@ -119,9 +119,7 @@ class Library:
             return displaced
 
     def _edition(self, document: Document, version: str) -> Edition:
-        chunks = self._chunker.chunks(
-            document.text, document.title, markdown=is_markdown(document)
-        )
+        chunks = self._chunker.chunks(document.text, document.title, markdown=is_markdown(document))
         text = document.text
         passages = [
             Passage(

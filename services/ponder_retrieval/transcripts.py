@@ -14,7 +14,9 @@ _SPEAKER = re.compile(r"([^:\n]{1,60}): +")
 
 def read_transcript(content: str, kind: str) -> Document:
     try:
-        captions = webvtt.WebVTT.from_buffer(content.strip().split("\n"), kind, strict=True).captions
+        captions = webvtt.WebVTT.from_buffer(
+            content.strip().split("\n"), kind, strict=True
+        ).captions
     except (MalformedFileError, MalformedCaptionError) as error:
         raise InvalidInput(f"It is not a valid .{kind} file: {error}") from error
     said = [" ".join(html.unescape(caption.text).split()) for caption in captions]

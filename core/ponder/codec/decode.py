@@ -16,11 +16,11 @@ from google.protobuf.message import Message
 from ponder.codec.layout import (
     INTEGER_BITS,
     LARGEST_EXACT_INTEGER,
-    STRING_LIST,
     STRUCT,
     TIMESTAMP,
     Descriptor,
     Json,
+    is_list,
     map_value,
     members,
     words,
@@ -76,7 +76,7 @@ class _Decoder:
     def fill(self, message: Any, value: Any, path: str) -> None:
         message.SetInParent()
         kind = message.DESCRIPTOR.full_name
-        if kind == STRING_LIST:
+        if is_list(message.DESCRIPTOR):
             self._set(message, message.DESCRIPTOR.fields[0], value, path)
         elif kind == STRUCT:
             message.update(_struct_value(_object(value, path), path, depth=0))

@@ -9,11 +9,11 @@ from google.protobuf.struct_pb2 import Struct, Value
 
 from ponder.codec.layout import (
     LARGEST_EXACT_INTEGER,
-    STRING_LIST,
     STRUCT,
     TIMESTAMP,
     Descriptor,
     Json,
+    is_list,
     map_value,
     members,
     words,
@@ -53,8 +53,8 @@ def _single(field: Descriptor, value: Any) -> Any:
     if not field.message_type:
         return None if isinstance(value, float) and not math.isfinite(value) else value
     kind = field.message_type.full_name
-    if kind == STRING_LIST:
-        return list(value.values)
+    if is_list(field.message_type):
+        return [_single(field.message_type.fields[0], item) for item in value.values]
     if kind == STRUCT:
         return _struct(value)
     if kind == TIMESTAMP:

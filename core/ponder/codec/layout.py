@@ -15,7 +15,6 @@ Json = dict[str, Any]
 Descriptor = Any
 
 # Messages that have a JSON form of their own.
-STRING_LIST = "ponder.v1.StringList"
 STRUCT = "google.protobuf.Struct"
 TIMESTAMP = "google.protobuf.Timestamp"
 
@@ -68,3 +67,8 @@ def words(enum: Descriptor) -> Mapping[int, str]:
 def word_for(enum: Any, number: int) -> str:
     """How a value is spelled, as in `word_for(Intent, plan.intent)`. Empty when unspecified."""
     return words(enum.DESCRIPTOR).get(number, "")
+
+
+def is_list(message: Descriptor) -> bool:
+    """A message that only wraps `values`, so that a list can be absent. In JSON it is an array."""
+    return [field.name for field in message.fields] == ["values"]

@@ -9,19 +9,18 @@ from google.protobuf.descriptor import FieldDescriptor
 
 from ponder.codec.layout import (
     INTEGER_BITS,
-    STRING_LIST,
     STRUCT,
     TIMESTAMP,
     Descriptor,
     Json,
     Member,
+    is_list,
     map_value,
     members,
     words,
 )
 
 _OWN_FORMS: dict[str, Json] = {
-    STRING_LIST: {"type": "array", "items": {"type": "string"}},
     STRUCT: {"type": "object"},
     TIMESTAMP: {"type": "string", "format": "date-time"},
 }
@@ -77,6 +76,8 @@ class Schemas:
             self.components.setdefault(enum.name, _enum(enum))
             return {"$ref": f"#/components/schemas/{enum.name}"}
         if message := field.message_type:
+            if is_list(message):
+                return {"type": "array", "items": self._single(message.fields[0], request)}
             return _OWN_FORMS.get(message.full_name) or self.reference(message, request=request)
         return _SCALARS[field.type]
 

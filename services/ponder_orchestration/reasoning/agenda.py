@@ -59,7 +59,7 @@ class Agenda:
         ]
 
     def hops(self) -> list[Probe]:
-        """Follow the names in the best passages, while the question may need more than they hold."""
+        """Follow the names in the best passages, while the question may need more."""
         inquiry, plan = self._inquiry, self._inquiry.dossier.plan
         factual = any(sub.intent == pb.INTENT_SINGLE_FACT for sub in plan.sub_queries)
         followed = {s.probe.anchor_id for s in inquiry.dossier.searches} - {""}

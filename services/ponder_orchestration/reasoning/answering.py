@@ -30,7 +30,9 @@ async def answer(inquiry: Inquiry, stop: search_pb2.StopReason.ValueType) -> Non
 
     request = VerifyRequest(answer=draft, question=inquiry.question.query)
     with suppress(TimeoutError):
-        reply = await inquiry.consult("evaluation", lambda: inquiry.peers.evaluation.Verify(request))
+        reply = await inquiry.consult(
+            "evaluation", lambda: inquiry.peers.evaluation.Verify(request)
+        )
         draft = reply.answer if reply else draft
     inquiry.run.answer.CopyFrom(draft)
     inquiry.emit(Event(answer=draft))

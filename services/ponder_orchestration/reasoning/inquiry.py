@@ -69,12 +69,16 @@ class Inquiry:
         """Its planned search as it now reads, and the refinements of that."""
         own = [s for s in self.dossier.searches if s.probe.sub_query_id == sub_query.id]
         planned = [at for at, s in enumerate(own) if s.probe.strategy == plan_pb2.STRATEGY_PLANNED]
-        return own[planned[-1] :] if planned and own[planned[-1]].probe.text == sub_query.text else []
+        return (
+            own[planned[-1] :] if planned and own[planned[-1]].probe.text == sub_query.text else []
+        )
 
     async def decompose(self) -> None:
         started = self.elapsed_ms
         request = DecomposeRequest(question=self.question.query)
-        reply = await self.consult("decomposition", lambda: self.peers.decomposition.Decompose(request))
+        reply = await self.consult(
+            "decomposition", lambda: self.peers.decomposition.Decompose(request)
+        )
         self.run.search.timings.plan_ms = self.elapsed_ms - started
         self.adopt(reply.plan if reply else self.plain_plan("The planner is out of reach."))
 
@@ -97,7 +101,9 @@ class Inquiry:
 
     async def replan(self, shortfalls: Sequence[Shortfall]) -> list[Probe] | None:
         request = ReplanRequest(shortfalls=shortfalls, term_rarity=self.dossier.term_rarity)
-        reply = await self.consult("decomposition", lambda: self.peers.decomposition.Replan(request))
+        reply = await self.consult(
+            "decomposition", lambda: self.peers.decomposition.Replan(request)
+        )
         return list(reply.probes) if reply else None
 
     async def gather(self, probes: Sequence[Probe]) -> None:

@@ -60,7 +60,10 @@ class RoundLog:
             iteration = self._iteration(search, ranking, max_rounds)
             inquiry.run.iterations.append(iteration)
             inquiry.emit(Event(iteration=iteration))
-        self._searches_seen, self._round_began_ms = len(inquiry.dossier.searches), inquiry.elapsed_ms
+        self._searches_seen, self._round_began_ms = (
+            len(inquiry.dossier.searches),
+            inquiry.elapsed_ms,
+        )
 
         evidence = scored_passages(inquiry, inquiry.settings.relevance_threshold)
         if new := [passage for passage in evidence if passage.id not in self._evidence]:
@@ -127,7 +130,7 @@ def record_search(inquiry: Inquiry, stop: StopReason.ValueType) -> None:
 
 
 def _finders(inquiry: Inquiry, passage_id: str) -> list[str]:
-    """The sub-queries that it proves; else those that found it; else the last, which ends the plan."""
+    """The sub-queries that it proves; else those that found it; else the last of the plan."""
     findings = inquiry.judgement.findings
     proved = [f.sub_query_id for f in findings if f.settled and f.passage_ids[0] == passage_id]
     found = [
@@ -150,7 +153,9 @@ def _path(inquiry: Inquiry, stop: StopReason.ValueType) -> str:
         tried = [_word(plan_pb2.Strategy.Name(s.probe.strategy), "STRATEGY") for s in searches[1:]]
         after = f" (after {', '.join(tried)})" if tried else ""
         lines.append(f"{sub_query.id}: {sub_query.text} → {outcome}{after}")
-    lines.append(f"Stopped in round {inquiry.round}: {_word(StopReason.Name(stop), 'STOP_REASON')}.")
+    lines.append(
+        f"Stopped in round {inquiry.round}: {_word(StopReason.Name(stop), 'STOP_REASON')}."
+    )
     return "\n".join(filter(None, lines))
 
 

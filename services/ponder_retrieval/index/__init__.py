@@ -53,7 +53,7 @@ class Index(Protocol):
     async def about(
         self, scope: Scope, subjects: Sequence[str], terms: Sequence[str], limit: int
     ) -> dict[str, list[str]]:
-        """For each subject that has any, up to `limit` entries: openings, and those with `terms`."""
+        """For each subject that has any, up to `limit` entries, preferring openings and `terms`."""
 
     async def rarity(self, organisation: str, terms: Sequence[str]) -> dict[str, float]:
         """Inverse document frequency, scaled so that a term in no entry has 1."""

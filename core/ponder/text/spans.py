@@ -1,24 +1,9 @@
-"""Cuts text into words, terms, sentences and names, the same way in every service."""
+"""Finds the sentences and the names in a text."""
 
 import re
-import threading
-import unicodedata
-from functools import lru_cache
-from textwrap import shorten
 
-import Stemmer
+from ponder.text.vocabulary import STOP_WORDS
 
-from ponder.v1.documents_pb2 import Passage
-
-STOP_WORDS = frozenset(
-    """a about after all also am an and any are as at be because been before being between both
-    but by can could did do does during each for from had has have he her hers him his how i if in
-    into is it its me my of on onto or our out s she should so some such t than that the their them
-    then there these they this those to until us was we were what when where whether which while who
-    whom whose why will with would you your""".split()  # noqa: SIM905
-)
-
-_WORD = re.compile(r"[^\W_]+")
 _SENTENCE_END = re.compile(r"""[.!?…]+["'”’)\]*_]*(?=\s)|[。！？।॥]|\n""")
 _ABBREVIATION = re.compile(
     r"(?:\b(?:[A-Za-z]|Mrs?|Ms|Dr|Prof|S[tr]|Jr|Mt|Lt|Gen|Col|Capt|Rev|Gov|Sen|Inc|Ltd|Co|Corp|Bros"
@@ -31,36 +16,6 @@ _NAME_JOINERS = frozenset(
     "of the de du da di del della der den van von la le el al bin ibn y".split()  # noqa: SIM905
 )
 _IDENTIFIER = re.compile(r"[^\W\d_].*(?:_|\d|[a-z][A-Z])")
-
-_stemmer = Stemmer.Stemmer("english")
-_stemmer_lock = threading.Lock()
-
-
-def fold(text: str) -> str:
-    """Without case and Latin accents."""
-    if text.isascii():
-        return text.lower()
-    plain = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
-    return plain.translate(str.maketrans("łøđðı", "loddi"))
-
-
-def words(text: str) -> list[str]:
-    return _WORD.findall(fold(text))
-
-
-@lru_cache(maxsize=200_000)
-def stem(word: str) -> str:
-    with _stemmer_lock:
-        return str(_stemmer.stemWord(word))
-
-
-def stems(text: str) -> list[str]:
-    return [stem(word) for word in words(text)]
-
-
-def terms(text: str) -> list[str]:
-    """The stems that carry meaning, each once, in order."""
-    return list(dict.fromkeys(stem(word) for word in words(text) if word not in STOP_WORDS))
 
 
 def sentences(text: str) -> list[tuple[int, int]]:
@@ -115,24 +70,3 @@ def names(text: str) -> list[tuple[int, int]]:
 
 def _is_numeral(word: str) -> bool:
     return word.isdigit() and len(word) < 4
-
-
-def contains(haystack: list[str], needle: list[str]) -> bool:
-    """Whether the words of `needle` stand together in `haystack`."""
-    return bool(needle) and f" {' '.join(needle)} " in f" {' '.join(haystack)} "
-
-
-def with_heading(passage: Passage) -> str:
-    """The passage as models read it: a passage rarely repeats what its document is about."""
-    heading = heading_of(passage.title, passage.section)
-    return f"{heading}: {passage.text}" if heading else passage.text
-
-
-def heading_of(title: str, section: str) -> str:
-    return " > ".join(part for part in (title, section) if part)[:200]
-
-
-def label(passage: Passage) -> str:
-    """How thinking refers to a passage: by its heading, or else its first words."""
-    name = heading_of(passage.title, passage.section) or passage.text
-    return f"“{shorten(name, 70, placeholder='') or name[:70]}”"

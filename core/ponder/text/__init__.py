@@ -1,0 +1,20 @@
+"""Cuts text into words, terms, sentences and names, the same way in every service."""
+
+from ponder.text.headings import heading_of, label, with_heading
+from ponder.text.spans import names, sentences
+from ponder.text.vocabulary import STOP_WORDS, contains, fold, stem, stems, terms, words
+
+__all__ = [
+    "STOP_WORDS",
+    "contains",
+    "fold",
+    "heading_of",
+    "label",
+    "names",
+    "sentences",
+    "stem",
+    "stems",
+    "terms",
+    "with_heading",
+    "words",
+]

@@ -1,0 +1,21 @@
+"""How a passage is shown to models and to people."""
+
+from textwrap import shorten
+
+from ponder.v1.documents_pb2 import Passage
+
+
+def with_heading(passage: Passage) -> str:
+    """The passage as models read it: a passage rarely repeats what its document is about."""
+    heading = heading_of(passage.title, passage.section)
+    return f"{heading}: {passage.text}" if heading else passage.text
+
+
+def heading_of(title: str, section: str) -> str:
+    return " > ".join(part for part in (title, section) if part)[:200]
+
+
+def label(passage: Passage) -> str:
+    """How thinking refers to a passage: by its heading, or else its first words."""
+    name = heading_of(passage.title, passage.section) or passage.text
+    return f"“{shorten(name, 70, placeholder='') or name[:70]}”"
