@@ -2,10 +2,11 @@
 
 from ponder.text.headings import heading_of, label, with_heading
 from ponder.text.spans import names, sentences
-from ponder.text.vocabulary import STOP_WORDS, contains, fold, stem, stems, terms, words
+from ponder.text.vocabulary import STOP_WORDS, WORD, contains, fold, stem, stems, terms, words
 
 __all__ = [
     "STOP_WORDS",
+    "WORD",
     "contains",
     "fold",
     "heading_of",

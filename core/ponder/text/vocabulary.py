@@ -15,21 +15,30 @@ STOP_WORDS = frozenset(
     whom whose why will with would you your""".split()  # noqa: SIM905
 )
 
-_WORD = re.compile(r"[^\W_]+")
+# To `re`, the vowel signs of Devanagari and its sister scripts are not part of a word.
+_SIGNS = "".join(
+    sign for sign in map(chr, range(0x900, 0xE00)) if unicodedata.category(sign).startswith("M")
+)
+WORD = re.compile(rf"[^\W_]+(?:[{_SIGNS}]+[^\W_]*)*")
+# Latin accents, then Vedic ones, which may sit on a 1 or a 3 inside a word.
+_ACCENTS = re.compile(
+    r"[\u0300-\u036f]|[१३]?[\u0951-\u0954]|[\u1cd0-\u1ce8\ua8e0-\ua8f1]"
+    rf"|(?<=[{_SIGNS}])[\u200c\u200d]"
+)
 _stemmer = Stemmer.Stemmer("english")
 _stemmer_lock = threading.Lock()
 
 
 def fold(text: str) -> str:
-    """Without case and Latin accents."""
+    """Without case and accents."""
     if text.isascii():
         return text.lower()
-    plain = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
+    plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold()))
     return plain.translate(str.maketrans("łøđðı", "loddi"))
 
 
 def words(text: str) -> list[str]:
-    return _WORD.findall(fold(text))
+    return WORD.findall(fold(text))
 
 
 @lru_cache(maxsize=200_000)
