@@ -61,7 +61,7 @@ class Answer(_message.Message):
     text: _builtins.str
     """Markdown, with citation markers such as [1]."""
     quality: _builtins.float
-    """The share of the cited text that its citations support. Absent when it was not verified."""
+    """The share of its claims, by length, that are supported. Absent when it was not verified."""
     regenerated: _builtins.bool
     @_builtins.property
     def missing(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -198,14 +198,22 @@ class AnswerSection(_message.Message):
     IMPORTANCE_FIELD_NUMBER: _builtins.int
     SUPPORTED_FIELD_NUMBER: _builtins.int
     CITATIONS_FIELD_NUMBER: _builtins.int
+    EXCERPTS_FIELD_NUMBER: _builtins.int
+    PROBLEM_FIELD_NUMBER: _builtins.int
     start: _builtins.int
     """Offsets count Unicode code points in the answer's text."""
     end: _builtins.int
     importance: _documents_pb2.Importance.ValueType
     supported: _builtins.bool
     """False when its citations do not bear it out, or it could not be checked."""
+    problem: _builtins.str
+    """Why it is not supported."""
     @_builtins.property
     def citations(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
+    @_builtins.property
+    def excerpts(self) -> _containers.RepeatedCompositeFieldContainer[Global___Excerpt]:
+        """The exact words that it was checked against, where they are less than all that it cites."""
+
     def __init__(
         self,
         *,
@@ -214,11 +222,47 @@ class AnswerSection(_message.Message):
         importance: _documents_pb2.Importance.ValueType = ...,
         supported: _builtins.bool = ...,
         citations: _abc.Iterable[_builtins.int] | None = ...,
+        excerpts: _abc.Iterable[Global___Excerpt] | None = ...,
+        problem: _builtins.str | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_problem", b"_problem", "problem", b"problem"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_problem", b"_problem", "citations", b"citations", "end", b"end", "excerpts", b"excerpts", "importance", b"importance", "problem", b"problem", "start", b"start", "supported", b"supported"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__problem: _TypeAlias = _typing.Literal["problem"]  # noqa: Y015
+    _WhichOneofArgType__problem: _TypeAlias = _typing.Literal["_problem", b"_problem"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__problem) -> _WhichOneofReturnType__problem | None: ...
+
+Global___AnswerSection: _TypeAlias = AnswerSection  # noqa: Y015
+
+@_typing.final
+class Excerpt(_message.Message):
+    """A stretch of a citation's quote."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CITATION_FIELD_NUMBER: _builtins.int
+    QUOTE_FIELD_NUMBER: _builtins.int
+    START_FIELD_NUMBER: _builtins.int
+    END_FIELD_NUMBER: _builtins.int
+    citation: _builtins.int
+    """The citation's number."""
+    quote: _builtins.str
+    """Always equals the document's text from `start` to `end`."""
+    start: _builtins.int
+    end: _builtins.int
+    def __init__(
+        self,
+        *,
+        citation: _builtins.int = ...,
+        quote: _builtins.str = ...,
+        start: _builtins.int = ...,
+        end: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["citations", b"citations", "end", b"end", "importance", b"importance", "start", b"start", "supported", b"supported"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["citation", b"citation", "end", b"end", "quote", b"quote", "start", b"start"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___AnswerSection: _TypeAlias = AnswerSection  # noqa: Y015
+Global___Excerpt: _TypeAlias = Excerpt  # noqa: Y015

@@ -7,8 +7,10 @@ from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
+from ponder.v1 import conversations_pb2 as _conversations_pb2
 from ponder.v1 import evidence_pb2 as _evidence_pb2
 from ponder.v1 import plan_pb2 as _plan_pb2
+from ponder.v1 import profiles_pb2 as _profiles_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -25,15 +27,27 @@ class DecomposeRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     QUESTION_FIELD_NUMBER: _builtins.int
+    TURNS_FIELD_NUMBER: _builtins.int
+    PROFILES_FIELD_NUMBER: _builtins.int
     question: _builtins.str
+    @_builtins.property
+    def turns(self) -> _containers.RepeatedCompositeFieldContainer[_conversations_pb2.Turn]:
+        """The conversation's last few turns, oldest first."""
+
+    @_builtins.property
+    def profiles(self) -> _containers.RepeatedCompositeFieldContainer[_profiles_pb2.Profile]:
+        """Those of the collections that are searched."""
+
     def __init__(
         self,
         *,
         question: _builtins.str = ...,
+        turns: _abc.Iterable[_conversations_pb2.Turn] | None = ...,
+        profiles: _abc.Iterable[_profiles_pb2.Profile] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["question", b"question"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["profiles", b"profiles", "question", b"question", "turns", b"turns"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -45,6 +59,9 @@ class DecomposeResponse(_message.Message):
 
     PLAN_FIELD_NUMBER: _builtins.int
     THINKING_FIELD_NUMBER: _builtins.int
+    STANDALONE_QUESTION_FIELD_NUMBER: _builtins.int
+    standalone_question: _builtins.str
+    """The question that the plan is for, where the turns or the profiles changed it."""
     @_builtins.property
     def plan(self) -> _plan_pb2.Plan: ...
     @_builtins.property
@@ -54,12 +71,15 @@ class DecomposeResponse(_message.Message):
         *,
         plan: _plan_pb2.Plan | None = ...,
         thinking: _abc.Iterable[_plan_pb2.Thinking] | None = ...,
+        standalone_question: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["plan", b"plan"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_standalone_question", b"_standalone_question", "plan", b"plan", "standalone_question", b"standalone_question"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["plan", b"plan", "thinking", b"thinking"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_standalone_question", b"_standalone_question", "plan", b"plan", "standalone_question", b"standalone_question", "thinking", b"thinking"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__standalone_question: _TypeAlias = _typing.Literal["standalone_question"]  # noqa: Y015
+    _WhichOneofArgType__standalone_question: _TypeAlias = _typing.Literal["_standalone_question", b"_standalone_question"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__standalone_question) -> _WhichOneofReturnType__standalone_question | None: ...
 
 Global___DecomposeResponse: _TypeAlias = DecomposeResponse  # noqa: Y015
 

@@ -208,7 +208,12 @@ class VerifyRequest(_message.Message):
 
     ANSWER_FIELD_NUMBER: _builtins.int
     QUESTION_FIELD_NUMBER: _builtins.int
+    GENERATED_FIELD_NUMBER: _builtins.int
     question: _builtins.str
+    generated: _builtins.bool
+    """A language model wrote it: it may paraphrase, must cite every claim, and may cite whole
+    passages, which are narrowed to the sentences that it draws on.
+    """
     @_builtins.property
     def answer(self) -> _answer_pb2.Answer: ...
     def __init__(
@@ -216,10 +221,11 @@ class VerifyRequest(_message.Message):
         *,
         answer: _answer_pb2.Answer | None = ...,
         question: _builtins.str = ...,
+        generated: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "question", b"question"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "generated", b"generated", "question", b"question"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -231,9 +237,12 @@ class VerifyResponse(_message.Message):
 
     ANSWER_FIELD_NUMBER: _builtins.int
     THINKING_FIELD_NUMBER: _builtins.int
+    CRITIQUE_FIELD_NUMBER: _builtins.int
+    critique: _builtins.str
+    """What is wrong, a line for each unsupported section, for a writer to act on."""
     @_builtins.property
     def answer(self) -> _answer_pb2.Answer:
-        """With `supported` and `quality` filled in."""
+        """With `quality`, and each section's `supported`, `excerpts` and `problem`, filled in."""
 
     @_builtins.property
     def thinking(self) -> _containers.RepeatedCompositeFieldContainer[_plan_pb2.Thinking]: ...
@@ -242,10 +251,11 @@ class VerifyResponse(_message.Message):
         *,
         answer: _answer_pb2.Answer | None = ...,
         thinking: _abc.Iterable[_plan_pb2.Thinking] | None = ...,
+        critique: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "thinking", b"thinking"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "critique", b"critique", "thinking", b"thinking"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

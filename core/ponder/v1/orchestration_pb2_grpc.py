@@ -85,6 +85,36 @@ class OrchestrationServiceStub:
                 request_serializer=ponder_dot_v1_dot_orchestration__pb2.DeleteRunRequest.SerializeToString,
                 response_deserializer=ponder_dot_v1_dot_orchestration__pb2.DeleteRunResponse.FromString,
                 _registered_method=True)
+        self.RateRun = channel.unary_unary(
+                '/ponder.v1.OrchestrationService/RateRun',
+                request_serializer=ponder_dot_v1_dot_orchestration__pb2.RateRunRequest.SerializeToString,
+                response_deserializer=ponder_dot_v1_dot_orchestration__pb2.RateRunResponse.FromString,
+                _registered_method=True)
+        self.GetConversation = channel.unary_unary(
+                '/ponder.v1.OrchestrationService/GetConversation',
+                request_serializer=ponder_dot_v1_dot_orchestration__pb2.GetConversationRequest.SerializeToString,
+                response_deserializer=ponder_dot_v1_dot_orchestration__pb2.GetConversationResponse.FromString,
+                _registered_method=True)
+        self.ListConversations = channel.unary_unary(
+                '/ponder.v1.OrchestrationService/ListConversations',
+                request_serializer=ponder_dot_v1_dot_orchestration__pb2.ListConversationsRequest.SerializeToString,
+                response_deserializer=ponder_dot_v1_dot_orchestration__pb2.ListConversationsResponse.FromString,
+                _registered_method=True)
+        self.DeleteConversation = channel.unary_unary(
+                '/ponder.v1.OrchestrationService/DeleteConversation',
+                request_serializer=ponder_dot_v1_dot_orchestration__pb2.DeleteConversationRequest.SerializeToString,
+                response_deserializer=ponder_dot_v1_dot_orchestration__pb2.DeleteConversationResponse.FromString,
+                _registered_method=True)
+        self.ListRewrites = channel.unary_unary(
+                '/ponder.v1.OrchestrationService/ListRewrites',
+                request_serializer=ponder_dot_v1_dot_orchestration__pb2.ListRewritesRequest.SerializeToString,
+                response_deserializer=ponder_dot_v1_dot_orchestration__pb2.ListRewritesResponse.FromString,
+                _registered_method=True)
+        self.DeleteRewrites = channel.unary_unary(
+                '/ponder.v1.OrchestrationService/DeleteRewrites',
+                request_serializer=ponder_dot_v1_dot_orchestration__pb2.DeleteRewritesRequest.SerializeToString,
+                response_deserializer=ponder_dot_v1_dot_orchestration__pb2.DeleteRewritesResponse.FromString,
+                _registered_method=True)
 
 
 class OrchestrationServiceServicer:
@@ -159,6 +189,46 @@ class OrchestrationServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def RateRun(self, request, context):
+        """Rates a run that has ended. The rewrites that rescued a helpful one are remembered.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetConversation(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListConversations(self, request, context):
+        """The most recently continued first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DeleteConversation(self, request, context):
+        """Deletes all of its runs.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListRewrites(self, request, context):
+        """Newest first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DeleteRewrites(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_OrchestrationServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -211,6 +281,36 @@ def add_OrchestrationServiceServicer_to_server(servicer, server):
                     servicer.DeleteRun,
                     request_deserializer=ponder_dot_v1_dot_orchestration__pb2.DeleteRunRequest.FromString,
                     response_serializer=ponder_dot_v1_dot_orchestration__pb2.DeleteRunResponse.SerializeToString,
+            ),
+            'RateRun': grpc.unary_unary_rpc_method_handler(
+                    servicer.RateRun,
+                    request_deserializer=ponder_dot_v1_dot_orchestration__pb2.RateRunRequest.FromString,
+                    response_serializer=ponder_dot_v1_dot_orchestration__pb2.RateRunResponse.SerializeToString,
+            ),
+            'GetConversation': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetConversation,
+                    request_deserializer=ponder_dot_v1_dot_orchestration__pb2.GetConversationRequest.FromString,
+                    response_serializer=ponder_dot_v1_dot_orchestration__pb2.GetConversationResponse.SerializeToString,
+            ),
+            'ListConversations': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListConversations,
+                    request_deserializer=ponder_dot_v1_dot_orchestration__pb2.ListConversationsRequest.FromString,
+                    response_serializer=ponder_dot_v1_dot_orchestration__pb2.ListConversationsResponse.SerializeToString,
+            ),
+            'DeleteConversation': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteConversation,
+                    request_deserializer=ponder_dot_v1_dot_orchestration__pb2.DeleteConversationRequest.FromString,
+                    response_serializer=ponder_dot_v1_dot_orchestration__pb2.DeleteConversationResponse.SerializeToString,
+            ),
+            'ListRewrites': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListRewrites,
+                    request_deserializer=ponder_dot_v1_dot_orchestration__pb2.ListRewritesRequest.FromString,
+                    response_serializer=ponder_dot_v1_dot_orchestration__pb2.ListRewritesResponse.SerializeToString,
+            ),
+            'DeleteRewrites': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteRewrites,
+                    request_deserializer=ponder_dot_v1_dot_orchestration__pb2.DeleteRewritesRequest.FromString,
+                    response_serializer=ponder_dot_v1_dot_orchestration__pb2.DeleteRewritesResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -484,6 +584,168 @@ class OrchestrationService:
             '/ponder.v1.OrchestrationService/DeleteRun',
             ponder_dot_v1_dot_orchestration__pb2.DeleteRunRequest.SerializeToString,
             ponder_dot_v1_dot_orchestration__pb2.DeleteRunResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RateRun(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ponder.v1.OrchestrationService/RateRun',
+            ponder_dot_v1_dot_orchestration__pb2.RateRunRequest.SerializeToString,
+            ponder_dot_v1_dot_orchestration__pb2.RateRunResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetConversation(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ponder.v1.OrchestrationService/GetConversation',
+            ponder_dot_v1_dot_orchestration__pb2.GetConversationRequest.SerializeToString,
+            ponder_dot_v1_dot_orchestration__pb2.GetConversationResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListConversations(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ponder.v1.OrchestrationService/ListConversations',
+            ponder_dot_v1_dot_orchestration__pb2.ListConversationsRequest.SerializeToString,
+            ponder_dot_v1_dot_orchestration__pb2.ListConversationsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeleteConversation(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ponder.v1.OrchestrationService/DeleteConversation',
+            ponder_dot_v1_dot_orchestration__pb2.DeleteConversationRequest.SerializeToString,
+            ponder_dot_v1_dot_orchestration__pb2.DeleteConversationResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListRewrites(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ponder.v1.OrchestrationService/ListRewrites',
+            ponder_dot_v1_dot_orchestration__pb2.ListRewritesRequest.SerializeToString,
+            ponder_dot_v1_dot_orchestration__pb2.ListRewritesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeleteRewrites(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ponder.v1.OrchestrationService/DeleteRewrites',
+            ponder_dot_v1_dot_orchestration__pb2.DeleteRewritesRequest.SerializeToString,
+            ponder_dot_v1_dot_orchestration__pb2.DeleteRewritesResponse.FromString,
             options,
             channel_credentials,
             insecure,

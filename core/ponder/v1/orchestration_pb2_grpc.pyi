@@ -34,6 +34,16 @@ class OrchestrationServiceStub:
     CancelRun: _aio.UnaryUnaryMultiCallable[_orchestration_pb2.CancelRunRequest, _orchestration_pb2.CancelRunResponse]
     """Stops a run, which still answers from what it has. A run that has ended stays as it is."""
     DeleteRun: _aio.UnaryUnaryMultiCallable[_orchestration_pb2.DeleteRunRequest, _orchestration_pb2.DeleteRunResponse]
+    RateRun: _aio.UnaryUnaryMultiCallable[_orchestration_pb2.RateRunRequest, _orchestration_pb2.RateRunResponse]
+    """Rates a run that has ended. The rewrites that rescued a helpful one are remembered."""
+    GetConversation: _aio.UnaryUnaryMultiCallable[_orchestration_pb2.GetConversationRequest, _orchestration_pb2.GetConversationResponse]
+    ListConversations: _aio.UnaryUnaryMultiCallable[_orchestration_pb2.ListConversationsRequest, _orchestration_pb2.ListConversationsResponse]
+    """The most recently continued first."""
+    DeleteConversation: _aio.UnaryUnaryMultiCallable[_orchestration_pb2.DeleteConversationRequest, _orchestration_pb2.DeleteConversationResponse]
+    """Deletes all of its runs."""
+    ListRewrites: _aio.UnaryUnaryMultiCallable[_orchestration_pb2.ListRewritesRequest, _orchestration_pb2.ListRewritesResponse]
+    """Newest first."""
+    DeleteRewrites: _aio.UnaryUnaryMultiCallable[_orchestration_pb2.DeleteRewritesRequest, _orchestration_pb2.DeleteRewritesResponse]
 
 class OrchestrationServiceServicer(metaclass=_abc_1.ABCMeta):
     """Runs the loop and keeps its record. Send an API key as `authorization: Bearer KEY` metadata."""
@@ -115,5 +125,51 @@ class OrchestrationServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _orchestration_pb2.DeleteRunRequest,
         context: _aio.ServicerContext[_orchestration_pb2.DeleteRunRequest, _abc.Awaitable[_orchestration_pb2.DeleteRunResponse]],
     ) -> _abc.Awaitable[_orchestration_pb2.DeleteRunResponse]: ...
+
+    @_abc_1.abstractmethod
+    def RateRun(
+        self,
+        request: _orchestration_pb2.RateRunRequest,
+        context: _aio.ServicerContext[_orchestration_pb2.RateRunRequest, _abc.Awaitable[_orchestration_pb2.RateRunResponse]],
+    ) -> _abc.Awaitable[_orchestration_pb2.RateRunResponse]:
+        """Rates a run that has ended. The rewrites that rescued a helpful one are remembered."""
+
+    @_abc_1.abstractmethod
+    def GetConversation(
+        self,
+        request: _orchestration_pb2.GetConversationRequest,
+        context: _aio.ServicerContext[_orchestration_pb2.GetConversationRequest, _abc.Awaitable[_orchestration_pb2.GetConversationResponse]],
+    ) -> _abc.Awaitable[_orchestration_pb2.GetConversationResponse]: ...
+
+    @_abc_1.abstractmethod
+    def ListConversations(
+        self,
+        request: _orchestration_pb2.ListConversationsRequest,
+        context: _aio.ServicerContext[_orchestration_pb2.ListConversationsRequest, _abc.Awaitable[_orchestration_pb2.ListConversationsResponse]],
+    ) -> _abc.Awaitable[_orchestration_pb2.ListConversationsResponse]:
+        """The most recently continued first."""
+
+    @_abc_1.abstractmethod
+    def DeleteConversation(
+        self,
+        request: _orchestration_pb2.DeleteConversationRequest,
+        context: _aio.ServicerContext[_orchestration_pb2.DeleteConversationRequest, _abc.Awaitable[_orchestration_pb2.DeleteConversationResponse]],
+    ) -> _abc.Awaitable[_orchestration_pb2.DeleteConversationResponse]:
+        """Deletes all of its runs."""
+
+    @_abc_1.abstractmethod
+    def ListRewrites(
+        self,
+        request: _orchestration_pb2.ListRewritesRequest,
+        context: _aio.ServicerContext[_orchestration_pb2.ListRewritesRequest, _abc.Awaitable[_orchestration_pb2.ListRewritesResponse]],
+    ) -> _abc.Awaitable[_orchestration_pb2.ListRewritesResponse]:
+        """Newest first."""
+
+    @_abc_1.abstractmethod
+    def DeleteRewrites(
+        self,
+        request: _orchestration_pb2.DeleteRewritesRequest,
+        context: _aio.ServicerContext[_orchestration_pb2.DeleteRewritesRequest, _abc.Awaitable[_orchestration_pb2.DeleteRewritesResponse]],
+    ) -> _abc.Awaitable[_orchestration_pb2.DeleteRewritesResponse]: ...
 
 def add_OrchestrationServiceServicer_to_server(servicer: OrchestrationServiceServicer, server: _aio.Server) -> None: ...

@@ -197,6 +197,7 @@ class Plan(_message.Message):
     SUB_QUERIES_FIELD_NUMBER: _builtins.int
     CRITERION_FIELD_NUMBER: _builtins.int
     LISTING_FIELD_NUMBER: _builtins.int
+    LOOK_UP_FIELD_NUMBER: _builtins.int
     intent: Global___Intent.ValueType
     complexity: _builtins.int
     """1-5."""
@@ -207,6 +208,8 @@ class Plan(_message.Message):
     """What would decide a comparison."""
     listing: _builtins.bool
     """The question asks which documents match."""
+    look_up: _builtins.bool
+    """The question asks only for a part of the corpus, by its reference or its name."""
     @_builtins.property
     def sub_queries(self) -> _containers.RepeatedCompositeFieldContainer[Global___SubQuery]: ...
     def __init__(
@@ -219,10 +222,11 @@ class Plan(_message.Message):
         sub_queries: _abc.Iterable[Global___SubQuery] | None = ...,
         criterion: Global___Criterion.ValueType | None = ...,
         listing: _builtins.bool | None = ...,
+        look_up: _builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_criterion", b"_criterion", "_intent_confidence", b"_intent_confidence", "_listing", b"_listing", "criterion", b"criterion", "intent_confidence", b"intent_confidence", "listing", b"listing"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_criterion", b"_criterion", "_intent_confidence", b"_intent_confidence", "_listing", b"_listing", "_look_up", b"_look_up", "criterion", b"criterion", "intent_confidence", b"intent_confidence", "listing", b"listing", "look_up", b"look_up"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_criterion", b"_criterion", "_intent_confidence", b"_intent_confidence", "_listing", b"_listing", "complexity", b"complexity", "criterion", b"criterion", "intent", b"intent", "intent_confidence", b"intent_confidence", "listing", b"listing", "reasoning", b"reasoning", "sub_queries", b"sub_queries"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_criterion", b"_criterion", "_intent_confidence", b"_intent_confidence", "_listing", b"_listing", "_look_up", b"_look_up", "complexity", b"complexity", "criterion", b"criterion", "intent", b"intent", "intent_confidence", b"intent_confidence", "listing", b"listing", "look_up", b"look_up", "reasoning", b"reasoning", "sub_queries", b"sub_queries"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__criterion: _TypeAlias = _typing.Literal["criterion"]  # noqa: Y015
     _WhichOneofArgType__criterion: _TypeAlias = _typing.Literal["_criterion", b"_criterion"]  # noqa: Y015
@@ -230,12 +234,16 @@ class Plan(_message.Message):
     _WhichOneofArgType__intent_confidence: _TypeAlias = _typing.Literal["_intent_confidence", b"_intent_confidence"]  # noqa: Y015
     _WhichOneofReturnType__listing: _TypeAlias = _typing.Literal["listing"]  # noqa: Y015
     _WhichOneofArgType__listing: _TypeAlias = _typing.Literal["_listing", b"_listing"]  # noqa: Y015
+    _WhichOneofReturnType__look_up: _TypeAlias = _typing.Literal["look_up"]  # noqa: Y015
+    _WhichOneofArgType__look_up: _TypeAlias = _typing.Literal["_look_up", b"_look_up"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__criterion) -> _WhichOneofReturnType__criterion | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__intent_confidence) -> _WhichOneofReturnType__intent_confidence | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__listing) -> _WhichOneofReturnType__listing | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__look_up) -> _WhichOneofReturnType__look_up | None: ...
 
 Global___Plan: _TypeAlias = Plan  # noqa: Y015
 

@@ -80,6 +80,21 @@ class RetrievalServiceStub:
                 request_serializer=ponder_dot_v1_dot_retrieval__pb2.ListCollectionsRequest.SerializeToString,
                 response_deserializer=ponder_dot_v1_dot_retrieval__pb2.ListCollectionsResponse.FromString,
                 _registered_method=True)
+        self.GetProfile = channel.unary_unary(
+                '/ponder.v1.RetrievalService/GetProfile',
+                request_serializer=ponder_dot_v1_dot_retrieval__pb2.GetProfileRequest.SerializeToString,
+                response_deserializer=ponder_dot_v1_dot_retrieval__pb2.GetProfileResponse.FromString,
+                _registered_method=True)
+        self.PutProfile = channel.unary_unary(
+                '/ponder.v1.RetrievalService/PutProfile',
+                request_serializer=ponder_dot_v1_dot_retrieval__pb2.PutProfileRequest.SerializeToString,
+                response_deserializer=ponder_dot_v1_dot_retrieval__pb2.PutProfileResponse.FromString,
+                _registered_method=True)
+        self.DeleteProfile = channel.unary_unary(
+                '/ponder.v1.RetrievalService/DeleteProfile',
+                request_serializer=ponder_dot_v1_dot_retrieval__pb2.DeleteProfileRequest.SerializeToString,
+                response_deserializer=ponder_dot_v1_dot_retrieval__pb2.DeleteProfileResponse.FromString,
+                _registered_method=True)
 
 
 class RetrievalServiceServicer:
@@ -145,6 +160,25 @@ class RetrievalServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetProfile(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def PutProfile(self, request, context):
+        """Replaces a collection's profile. Nothing is indexed again.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DeleteProfile(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_RetrievalServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -192,6 +226,21 @@ def add_RetrievalServiceServicer_to_server(servicer, server):
                     servicer.ListCollections,
                     request_deserializer=ponder_dot_v1_dot_retrieval__pb2.ListCollectionsRequest.FromString,
                     response_serializer=ponder_dot_v1_dot_retrieval__pb2.ListCollectionsResponse.SerializeToString,
+            ),
+            'GetProfile': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetProfile,
+                    request_deserializer=ponder_dot_v1_dot_retrieval__pb2.GetProfileRequest.FromString,
+                    response_serializer=ponder_dot_v1_dot_retrieval__pb2.GetProfileResponse.SerializeToString,
+            ),
+            'PutProfile': grpc.unary_unary_rpc_method_handler(
+                    servicer.PutProfile,
+                    request_deserializer=ponder_dot_v1_dot_retrieval__pb2.PutProfileRequest.FromString,
+                    response_serializer=ponder_dot_v1_dot_retrieval__pb2.PutProfileResponse.SerializeToString,
+            ),
+            'DeleteProfile': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteProfile,
+                    request_deserializer=ponder_dot_v1_dot_retrieval__pb2.DeleteProfileRequest.FromString,
+                    response_serializer=ponder_dot_v1_dot_retrieval__pb2.DeleteProfileResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -438,6 +487,87 @@ class RetrievalService:
             '/ponder.v1.RetrievalService/ListCollections',
             ponder_dot_v1_dot_retrieval__pb2.ListCollectionsRequest.SerializeToString,
             ponder_dot_v1_dot_retrieval__pb2.ListCollectionsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetProfile(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ponder.v1.RetrievalService/GetProfile',
+            ponder_dot_v1_dot_retrieval__pb2.GetProfileRequest.SerializeToString,
+            ponder_dot_v1_dot_retrieval__pb2.GetProfileResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PutProfile(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ponder.v1.RetrievalService/PutProfile',
+            ponder_dot_v1_dot_retrieval__pb2.PutProfileRequest.SerializeToString,
+            ponder_dot_v1_dot_retrieval__pb2.PutProfileResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeleteProfile(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ponder.v1.RetrievalService/DeleteProfile',
+            ponder_dot_v1_dot_retrieval__pb2.DeleteProfileRequest.SerializeToString,
+            ponder_dot_v1_dot_retrieval__pb2.DeleteProfileResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -30,6 +30,10 @@ class RetrievalServiceStub:
     """In order of id."""
     DeleteDocument: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.DeleteDocumentRequest, _retrieval_pb2.DeleteDocumentResponse]
     ListCollections: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.ListCollectionsRequest, _retrieval_pb2.ListCollectionsResponse]
+    GetProfile: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.GetProfileRequest, _retrieval_pb2.GetProfileResponse]
+    PutProfile: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.PutProfileRequest, _retrieval_pb2.PutProfileResponse]
+    """Replaces a collection's profile. Nothing is indexed again."""
+    DeleteProfile: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.DeleteProfileRequest, _retrieval_pb2.DeleteProfileResponse]
 
 class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
     """Owns documents, and all that needs corpus statistics."""
@@ -101,5 +105,27 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _retrieval_pb2.ListCollectionsRequest,
         context: _aio.ServicerContext[_retrieval_pb2.ListCollectionsRequest, _abc.Awaitable[_retrieval_pb2.ListCollectionsResponse]],
     ) -> _abc.Awaitable[_retrieval_pb2.ListCollectionsResponse]: ...
+
+    @_abc_1.abstractmethod
+    def GetProfile(
+        self,
+        request: _retrieval_pb2.GetProfileRequest,
+        context: _aio.ServicerContext[_retrieval_pb2.GetProfileRequest, _abc.Awaitable[_retrieval_pb2.GetProfileResponse]],
+    ) -> _abc.Awaitable[_retrieval_pb2.GetProfileResponse]: ...
+
+    @_abc_1.abstractmethod
+    def PutProfile(
+        self,
+        request: _retrieval_pb2.PutProfileRequest,
+        context: _aio.ServicerContext[_retrieval_pb2.PutProfileRequest, _abc.Awaitable[_retrieval_pb2.PutProfileResponse]],
+    ) -> _abc.Awaitable[_retrieval_pb2.PutProfileResponse]:
+        """Replaces a collection's profile. Nothing is indexed again."""
+
+    @_abc_1.abstractmethod
+    def DeleteProfile(
+        self,
+        request: _retrieval_pb2.DeleteProfileRequest,
+        context: _aio.ServicerContext[_retrieval_pb2.DeleteProfileRequest, _abc.Awaitable[_retrieval_pb2.DeleteProfileResponse]],
+    ) -> _abc.Awaitable[_retrieval_pb2.DeleteProfileResponse]: ...
 
 def add_RetrievalServiceServicer_to_server(servicer: RetrievalServiceServicer, server: _aio.Server) -> None: ...

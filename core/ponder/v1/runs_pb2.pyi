@@ -63,10 +63,15 @@ class Run(_message.Message):
     ERROR_FIELD_NUMBER: _builtins.int
     USER_FIELD_NUMBER: _builtins.int
     CREATED_AT_FIELD_NUMBER: _builtins.int
+    STANDALONE_QUERY_FIELD_NUMBER: _builtins.int
+    FILTER_FIELD_NUMBER: _builtins.int
+    FEEDBACK_FIELD_NUMBER: _builtins.int
     status: Global___RunStatus.ValueType
     conversation_id: _builtins.str
     """Absent for an agentic search, which belongs to no conversation."""
     user: _builtins.str
+    standalone_query: _builtins.str
+    """The question as it was understood, where a conversation or a profile changed it."""
     @_builtins.property
     def search(self) -> _search_pb2.SearchResult: ...
     @_builtins.property
@@ -89,6 +94,12 @@ class Run(_message.Message):
 
     @_builtins.property
     def created_at(self) -> _timestamp_pb2.Timestamp: ...
+    @_builtins.property
+    def filter(self) -> _search_pb2.Filter: ...
+    @_builtins.property
+    def feedback(self) -> Global___Feedback:
+        """The latest rating."""
+
     def __init__(
         self,
         *,
@@ -103,16 +114,50 @@ class Run(_message.Message):
         error: Global___Failure | None = ...,
         user: _builtins.str = ...,
         created_at: _timestamp_pb2.Timestamp | None = ...,
+        standalone_query: _builtins.str | None = ...,
+        filter: _search_pb2.Filter | None = ...,
+        feedback: Global___Feedback | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_conversation_id", b"_conversation_id", "answer", b"answer", "conversation_id", b"conversation_id", "created_at", b"created_at", "error", b"error", "plan", b"plan", "search", b"search", "usage", b"usage"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_conversation_id", b"_conversation_id", "_standalone_query", b"_standalone_query", "answer", b"answer", "conversation_id", b"conversation_id", "created_at", b"created_at", "error", b"error", "feedback", b"feedback", "filter", b"filter", "plan", b"plan", "search", b"search", "standalone_query", b"standalone_query", "usage", b"usage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_conversation_id", b"_conversation_id", "answer", b"answer", "conversation_id", b"conversation_id", "created_at", b"created_at", "error", b"error", "iterations", b"iterations", "plan", b"plan", "search", b"search", "status", b"status", "thinking", b"thinking", "usage", b"usage", "user", b"user"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_conversation_id", b"_conversation_id", "_standalone_query", b"_standalone_query", "answer", b"answer", "conversation_id", b"conversation_id", "created_at", b"created_at", "error", b"error", "feedback", b"feedback", "filter", b"filter", "iterations", b"iterations", "plan", b"plan", "search", b"search", "standalone_query", b"standalone_query", "status", b"status", "thinking", b"thinking", "usage", b"usage", "user", b"user"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__conversation_id: _TypeAlias = _typing.Literal["conversation_id"]  # noqa: Y015
     _WhichOneofArgType__conversation_id: _TypeAlias = _typing.Literal["_conversation_id", b"_conversation_id"]  # noqa: Y015
+    _WhichOneofReturnType__standalone_query: _TypeAlias = _typing.Literal["standalone_query"]  # noqa: Y015
+    _WhichOneofArgType__standalone_query: _TypeAlias = _typing.Literal["_standalone_query", b"_standalone_query"]  # noqa: Y015
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__conversation_id) -> _WhichOneofReturnType__conversation_id | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__standalone_query) -> _WhichOneofReturnType__standalone_query | None: ...
 
 Global___Run: _TypeAlias = Run  # noqa: Y015
+
+@_typing.final
+class Feedback(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RATING_FIELD_NUMBER: _builtins.int
+    COMMENT_FIELD_NUMBER: _builtins.int
+    rating: _builtins.int
+    """1-5. 4 and 5 mean that the run was helpful."""
+    comment: _builtins.str
+    """At most 2,000 characters."""
+    def __init__(
+        self,
+        *,
+        rating: _builtins.int = ...,
+        comment: _builtins.str | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_comment", b"_comment", "comment", b"comment"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_comment", b"_comment", "comment", b"comment", "rating", b"rating"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__comment: _TypeAlias = _typing.Literal["comment"]  # noqa: Y015
+    _WhichOneofArgType__comment: _TypeAlias = _typing.Literal["_comment", b"_comment"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__comment) -> _WhichOneofReturnType__comment | None: ...
+
+Global___Feedback: _TypeAlias = Feedback  # noqa: Y015
 
 @_typing.final
 class Iteration(_message.Message):
