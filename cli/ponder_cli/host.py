@@ -64,7 +64,7 @@ class Host:
             self.addresses[GATEWAY] = plan[GATEWAY]._replace(port=listener.getsockname()[1])
         bus = await exits.enter_async_context(open_bus(settings))
         models = Models(settings)
-        exits.callback(models.close)
+        exits.push_async_callback(models.aclose)
         peer_exit = await exits.enter_async_context(AsyncExitStack())
 
         # Exits run backwards: the gateway drains first, then orchestration, then those it calls.

@@ -1,7 +1,7 @@
 """Settings, from the environment or `.env`. A field's name in capitals is its variable."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 import platformdirs
@@ -12,6 +12,7 @@ from ponder.addresses import Address
 from ponder.errors import InvalidInput
 
 GATEWAY = "gateway"
+LOCAL = "local"
 
 
 def _address(value: str) -> str:
@@ -59,18 +60,39 @@ def _token(value: SecretStr) -> SecretStr:
     return value
 
 
-def _local_model(value: str, info: ValidationInfo) -> str:
-    if value == "local":
-        return str(Settings.model_fields[str(info.field_name)].default)
-    if not value.startswith("local:") or value == "local:":
-        raise ValueError("this version runs only local models. Use local or local:REPO_OR_FOLDER")
-    return value
+def _model_from(*sources: str) -> AfterValidator:
+    """`local` for the default, or SOURCE:NAME."""
+
+    def check(value: str, info: ValidationInfo) -> str:
+        default = str(Settings.model_fields[str(info.field_name)].default)
+        if value in (LOCAL, default):
+            return default
+        source, _, name = value.partition(":")
+        if source not in sources or not name.strip():
+            forms = [f"{s}:{'REPO_OR_FOLDER' if s == LOCAL else 'MODEL'}" for s in sources]
+            raise ValueError(f"it should be {' or '.join([LOCAL, *forms])}")
+        if source != LOCAL:
+            _check_access(source, info.data)
+        return value
+
+    return AfterValidator(check)
 
 
-def _local_reasoning(value: str) -> str:
-    if value != "local":
-        raise ValueError("this version reasons only with local models. Use local, or unset it")
-    return value
+def _check_access(provider: str, settings: dict[str, Any]) -> None:
+    key_variable, url_variable = provider_variables(provider)
+    key, url = settings[key_variable.lower()], settings[url_variable.lower()]
+    if not _is_url(url, "http", "https"):
+        raise ValueError(f"{url_variable} should be a URL such as http://127.0.0.1:8000/v1")
+    elsewhere = url != Settings.model_fields[url_variable.lower()].default
+    if key is None and (provider == "gemini" or not elsewhere):  # Gemini's SDK insists on one.
+        raise ValueError(f"its provider needs a key. Set {key_variable}")
+    if key is not None and not fits_a_header(key.get_secret_value()):
+        raise ValueError(f"{key_variable} should be printable ASCII, without spaces")
+
+
+def provider_variables(provider: str) -> tuple[str, str]:
+    """Those that hold its key and its address."""
+    return f"{provider.upper()}_API_KEY", f"{provider.upper()}_BASE_URL"
 
 
 def _embedded_only(_: SecretStr) -> SecretStr:
@@ -83,7 +105,8 @@ def fits_a_header(secret: str) -> bool:
 
 _Address = Annotated[str, AfterValidator(_address)]
 _Path = Annotated[Path, AfterValidator(_absolute)]
-_Model = Annotated[str, AfterValidator(_local_model)]
+_Embedder = Annotated[str, _model_from(LOCAL, "openai", "gemini")]
+_Reranker = Annotated[str, _model_from(LOCAL, "cohere")]
 _Token = Annotated[SecretStr, AfterValidator(_token)]
 _ExternalStore = Annotated[SecretStr, AfterValidator(_embedded_only)]
 
@@ -107,15 +130,31 @@ class Settings(BaseSettings):
     enable_self_reflection: bool = True
     enable_replanning: bool = True
     enable_link_hops: bool = True
+    enable_answer_feedback: bool = False
+
+    # Other programs use these variables too, so they are checked only when a model needs them.
+    openai_api_key: SecretStr | None = None
+    openai_base_url: str = Field(default="https://api.openai.com/v1", repr=False)
+    gemini_api_key: SecretStr | None = None
+    gemini_base_url: str = Field(default="https://generativelanguage.googleapis.com", repr=False)
+    cohere_api_key: SecretStr | None = None
+    cohere_base_url: str = Field(default="https://api.cohere.com", repr=False)
+    ponder_provider_retries: int = Field(default=2, ge=0, le=10)
 
     ponder_data: _Path = Field(default_factory=lambda: platformdirs.user_data_path("ponder"))
     ponder_model_cache: _Path = Field(
         default_factory=lambda: platformdirs.user_cache_path("ponder")
     )
-    ponder_embedder: _Model = "local:sentence-transformers/all-MiniLM-L6-v2"
-    ponder_reranker: _Model = "local:cross-encoder/ms-marco-MiniLM-L6-v2"
-    ponder_reader: _Model = "local:deepset/tinyroberta-squad2"
-    ponder_llm: Annotated[str, AfterValidator(_local_reasoning)] = "local"
+    ponder_embedder: _Embedder = "local:sentence-transformers/all-MiniLM-L6-v2"
+    ponder_reranker: _Reranker = "local:cross-encoder/ms-marco-MiniLM-L6-v2"
+    ponder_reader: Annotated[str, _model_from(LOCAL)] = "local:deepset/tinyroberta-squad2"
+    ponder_llm: Annotated[str, _model_from("openai", "gemini")] = LOCAL
+    ponder_llm_max_calls: int = Field(default=12, ge=1)
+    ponder_llm_max_tokens: int = Field(default=60_000, ge=1)
+    ponder_llm_max_output_tokens: int = Field(default=4096, ge=16)
+    ponder_llm_passages: int = Field(default=4, ge=1, le=20)
+    ponder_llm_temperature: float | None = Field(default=None, ge=0, le=2)
+    ponder_llm_effort: Literal["minimal", "low", "medium", "high"] | None = None
 
     ponder_api_keys: SecretStr | None = None
     ponder_api_keys_file: _Path | None = None

@@ -11,43 +11,48 @@ from ponder.v1 import evaluation_pb2 as pb
 from ponder.v1.evaluation_pb2_grpc import EvaluationServiceServicer
 from ponder.v1.evidence_pb2 import Dossier
 from ponder_evaluation.case import Case
-from ponder_evaluation.commentary import comments, on_conclusion, on_verification
+from ponder_evaluation.commentary import on_conclusion
 from ponder_evaluation.concluding import Concluding
-from ponder_evaluation.extraction import read_leads
+from ponder_evaluation.judges import LocalJudge, RoundJudge
 from ponder_evaluation.judging import Judge
+from ponder_evaluation.look_ups import conclude_look_up, judge_look_up
+from ponder_evaluation.model_judge import ModelJudge
 from ponder_evaluation.verifying import verify
 from ponder_evaluation.weights import Weights
 
 
 @asynccontextmanager
 async def open_service(runtime: Runtime) -> AsyncIterator["EvaluationService"]:
-    judge = Judge(Weights.shipped(), runtime.settings.relevance_threshold)
-    yield EvaluationService(judge, await runtime.models.reader(), await runtime.models.reranker())
+    settings, models = runtime.settings, runtime.models
+    reader, chat = await models.reader(), await models.chat()
+    local = LocalJudge(Judge(Weights.shipped(), settings.relevance_threshold), reader)
+    judge = ModelJudge(chat, local, settings.ponder_llm_passages) if chat else local
+    yield EvaluationService(judge, reader, await models.reranker())
 
 
 class EvaluationService(EvaluationServiceServicer):
-    def __init__(self, judge: Judge, reader: Reader, reranker: Reranker) -> None:
+    def __init__(self, judge: RoundJudge, reader: Reader, reranker: Reranker) -> None:
         self._judge = judge
         self._reader = reader
         self._reranker = reranker
 
     async def Judge(self, request: pb.JudgeRequest, context: object) -> pb.JudgeResponse:
-        case, response = _case(request.dossier), pb.JudgeResponse()
-        response.readings.extend(await read_leads(case, self._reader, response.usage))
-        response.judgement.CopyFrom(self._judge.judge(case))
-        response.thinking.extend(comments(case, response.judgement, request.sub_query_ids))
-        return response
+        case = _case(request.dossier)
+        if case.plan.look_up:
+            return judge_look_up(request.dossier)
+        return await self._judge.judge(case, request)
 
     async def Conclude(self, request: pb.ConcludeRequest, context: object) -> pb.ConcludeResponse:
         case, response = _case(request.dossier), pb.ConcludeResponse()
+        if case.plan.look_up:
+            return pb.ConcludeResponse(conclusion=conclude_look_up(request.dossier))
         work = Concluding(case, request.judgement, self._reader, self._reranker, response.usage)
         response.conclusion.CopyFrom(await work.conclude())
         response.thinking.extend(on_conclusion(case, response.conclusion))
         return response
 
     async def Verify(self, request: pb.VerifyRequest, context: object) -> pb.VerifyResponse:
-        verify(request.answer, request.question)
-        return pb.VerifyResponse(answer=request.answer, thinking=on_verification(request.answer))
+        return verify(request)
 
 
 def _case(dossier: Dossier) -> Case:

@@ -12,7 +12,7 @@ from ponder.v1.events_pb2 import Event
 from ponder.v1.retrieval_pb2 import RetrievalServiceSearchRequest
 from ponder.v1.runs_pb2 import Run
 from ponder_orchestration.reasoning.agenda import Agenda
-from ponder_orchestration.reasoning.answering import answer
+from ponder_orchestration.reasoning.answering import Answering
 from ponder_orchestration.reasoning.inquiry import Inquiry
 from ponder_orchestration.reasoning.record import RoundLog, record_search
 
@@ -29,6 +29,7 @@ async def pursue(
     write_answer: bool,
 ) -> None:
     """Fills in `run` as it goes. A run that is cut short still answers from what it has."""
+    chat = await runtime.models.chat()
     inquiry = Inquiry(question, run, runtime.peers, runtime.settings, emit)
     agentic = question.mode == pb.SEARCH_MODE_AGENTIC
     search = _search_in_rounds(inquiry) if agentic else _search_once(inquiry)
@@ -39,7 +40,7 @@ async def pursue(
     timings.search_ms = inquiry.elapsed_ms
     if write_answer:
         with within(runtime.settings.answer_timeout_ms / 1000):
-            await answer(inquiry, stop)
+            await Answering(inquiry, chat, cancelled).answer(stop)
         timings.answer_ms = inquiry.elapsed_ms - timings.search_ms
     timings.total_ms = inquiry.elapsed_ms
 

@@ -22,6 +22,7 @@ from ponder.settings import Settings, load_settings
         ("ENABLE_REPLANNING", "hunter2"),
         ("PONDER_DATA", "~hunter2/data"),
         ("PONDER_LLM", "openai:hunter2"),
+        ("PONDER_LLM", "cohere:hunter2"),
         ("PONDER_EMBEDDER", "gemini:hunter2"),
         ("PONDER_RETRIEVAL_ADDR", "http://hunter2:1"),
         ("PONDER_RETRIEVAL_ADDR", "hunter2:70000"),

@@ -1,16 +1,21 @@
-"""The local models. Nothing heavy is imported until one is asked for."""
+"""The models that the settings choose. Nothing heavy is imported until one is asked for."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ponder.models.queue import InferenceQueue
-from ponder.settings import Settings
+from ponder.providers.chat import Chat
+from ponder.providers.remote import Remote
+from ponder.settings import LOCAL, Settings
 
 if TYPE_CHECKING:
     from ponder.models.embedder import Embedder
     from ponder.models.reader import Reader
     from ponder.models.reranker import Reranker
+    from ponder.providers.gemini import GeminiApi
+    from ponder.providers.openai import OpenAiApi
 
 M = TypeVar("M")
 
@@ -21,41 +26,92 @@ class Models:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._queue = InferenceQueue()
+        self._connections = AsyncExitStack()
         self._loaded: dict[str, Any] = {}
         self._loading = asyncio.Lock()
 
     async def embedder(self) -> "Embedder":
-        from ponder.models.embedder import Embedder
+        from ponder.models.embedder import LocalEmbedder
 
-        return await self._load("ponder_embedder", Embedder)
+        async def hosted(remote: Remote) -> "Embedder":
+            from ponder.providers.embedding import HostedEmbedder
+
+            cache = self._settings.ponder_model_cache
+            return await HostedEmbedder.open(remote, await self._api(remote), cache)
+
+        return await self._load("ponder_embedder", LocalEmbedder, hosted)
 
     async def reranker(self) -> "Reranker":
-        from ponder.models.reranker import Reranker
+        from ponder.models.reranker import LocalReranker
 
-        return await self._load("ponder_reranker", Reranker)
+        async def hosted(remote: Remote) -> "Reranker":
+            from ponder.providers.cohere import CohereReranker
+
+            default = Settings.model_fields["ponder_reranker"].default
+            settings = self._settings.model_copy(update={"ponder_reranker": default})
+            fallback = await self._local(settings, "ponder_reranker", LocalReranker)
+            reranker = CohereReranker(remote, fallback)
+            self._connections.push_async_callback(reranker.close)
+            return reranker
+
+        return await self._load("ponder_reranker", LocalReranker, hosted)
 
     async def reader(self) -> "Reader":
         from ponder.models.reader import Reader
 
-        return await self._load("ponder_reader", Reader)
+        setting = "ponder_reader"
+        return await self._once(setting, lambda: self._local(self._settings, setting, Reader))
+
+    async def chat(self) -> Chat | None:
+        """The language model, if one is chosen."""
+
+        async def connect() -> Chat:
+            remote = Remote.chosen_by(self._settings, "ponder_llm")
+            return Chat(remote, await self._api(remote))
+
+        return None if self._settings.ponder_llm == LOCAL else await self._once("llm", connect)
 
     async def pull(self) -> None:
-        """Download and prepare every model, so that none needs the network again."""
+        """Download and prepare every local model, so that none needs the network again."""
         await self.embedder()
         await self.reranker()
         await self.reader()
 
-    def close(self) -> None:
+    async def aclose(self) -> None:
+        await self._connections.aclose()
         self._queue.close()
 
-    async def _load(self, setting: str, kind: Callable[..., M]) -> M:
+    async def _load(
+        self, setting: str, local: Callable[..., M], hosted: Callable[[Remote], Awaitable[M]]
+    ) -> M:
+        settings = self._settings
+        if getattr(settings, setting).startswith(LOCAL):
+            return await self._once(setting, lambda: self._local(settings, setting, local))
+        return await self._once(setting, lambda: hosted(Remote.chosen_by(settings, setting)))
+
+    async def _once(self, name: str, load: Callable[[], Awaitable[M]]) -> M:
+        if name not in self._loaded:
+            async with self._loading:
+                if name not in self._loaded:
+                    self._loaded[name] = await load()
+        model: M = self._loaded[name]
+        return model
+
+    async def _local(self, settings: Settings, setting: str, kind: Callable[..., M]) -> M:
         from ponder.models.checkpoint import Checkpoint
 
-        if setting not in self._loaded:
-            async with self._loading:
-                if setting not in self._loaded:
-                    self._loaded[setting] = await asyncio.to_thread(
-                        lambda: kind(Checkpoint(self._settings, setting), self._queue)
-                    )
-        model: M = self._loaded[setting]
-        return model
+        return await asyncio.to_thread(lambda: kind(Checkpoint(settings, setting), self._queue))
+
+    async def _api(self, remote: Remote) -> "OpenAiApi | GeminiApi":
+        def imported() -> "OpenAiApi | GeminiApi":
+            if remote.provider == "gemini":
+                from ponder.providers.gemini import GeminiApi
+
+                return GeminiApi(remote, self._settings)
+            from ponder.providers.openai import OpenAiApi
+
+            return OpenAiApi(remote, self._settings)
+
+        api = await asyncio.to_thread(imported)
+        self._connections.push_async_callback(api.close)
+        return api

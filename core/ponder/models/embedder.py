@@ -1,6 +1,7 @@
 """Turns texts into unit vectors."""
 
 from collections.abc import Sequence
+from typing import Protocol
 
 import numpy as np
 from tokenizers import Truncation
@@ -11,7 +12,20 @@ from ponder.models.queue import InferenceQueue, Priority
 from ponder.v1.search_pb2 import Usage
 
 
-class Embedder(Encoder):
+class Embedder(Protocol):
+    name: str
+    dimensions: int
+    max_tokens: int
+
+    def count_tokens(self, text: str) -> int: ...
+
+    async def embed(
+        self, texts: Sequence[str], usage: Usage, priority: Priority = Priority.QUESTION
+    ) -> Floats:
+        """A question's vector is all zeros if a provider failed, as `usage` then records."""
+
+
+class LocalEmbedder(Encoder):
     head = "tokens"
     operation = "embeddings"
 

@@ -1,6 +1,7 @@
 """Scores a passage against a query by reading the two together."""
 
 from collections.abc import Sequence
+from typing import Protocol
 
 from tokenizers import Truncation
 
@@ -8,12 +9,16 @@ from ponder.models.encoder import Encoder
 from ponder.v1.search_pb2 import Usage
 
 
-class Reranker(Encoder):
+class Reranker(Protocol):
+    async def score(self, pairs: Sequence[tuple[str, str]], usage: Usage) -> list[float]:
+        """A logit for each (query, passage)."""
+
+
+class LocalReranker(Encoder):
     head = "score"
     operation = "rerank"
 
     async def score(self, pairs: Sequence[tuple[str, str]], usage: Usage) -> list[float]:
-        """A logit for each (query, passage)."""
         return await self._infer(self._score, pairs, usage)
 
     def _score(self, pair: tuple[str, str]) -> tuple[float, int]:

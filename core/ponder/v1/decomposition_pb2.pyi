@@ -11,6 +11,7 @@ from ponder.v1 import conversations_pb2 as _conversations_pb2
 from ponder.v1 import evidence_pb2 as _evidence_pb2
 from ponder.v1 import plan_pb2 as _plan_pb2
 from ponder.v1 import profiles_pb2 as _profiles_pb2
+from ponder.v1 import search_pb2 as _search_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -29,7 +30,10 @@ class DecomposeRequest(_message.Message):
     QUESTION_FIELD_NUMBER: _builtins.int
     TURNS_FIELD_NUMBER: _builtins.int
     PROFILES_FIELD_NUMBER: _builtins.int
+    SKIP_LLM_FIELD_NUMBER: _builtins.int
     question: _builtins.str
+    skip_llm: _builtins.bool
+    """Do without the language model, if there is one."""
     @_builtins.property
     def turns(self) -> _containers.RepeatedCompositeFieldContainer[_conversations_pb2.Turn]:
         """The conversation's last few turns, oldest first."""
@@ -44,10 +48,11 @@ class DecomposeRequest(_message.Message):
         question: _builtins.str = ...,
         turns: _abc.Iterable[_conversations_pb2.Turn] | None = ...,
         profiles: _abc.Iterable[_profiles_pb2.Profile] | None = ...,
+        skip_llm: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["profiles", b"profiles", "question", b"question", "turns", b"turns"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["profiles", b"profiles", "question", b"question", "skip_llm", b"skip_llm", "turns", b"turns"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -60,22 +65,26 @@ class DecomposeResponse(_message.Message):
     PLAN_FIELD_NUMBER: _builtins.int
     THINKING_FIELD_NUMBER: _builtins.int
     STANDALONE_QUESTION_FIELD_NUMBER: _builtins.int
+    USAGE_FIELD_NUMBER: _builtins.int
     standalone_question: _builtins.str
     """The question that the plan is for, where the turns or the profiles changed it."""
     @_builtins.property
     def plan(self) -> _plan_pb2.Plan: ...
     @_builtins.property
     def thinking(self) -> _containers.RepeatedCompositeFieldContainer[_plan_pb2.Thinking]: ...
+    @_builtins.property
+    def usage(self) -> _search_pb2.Usage: ...
     def __init__(
         self,
         *,
         plan: _plan_pb2.Plan | None = ...,
         thinking: _abc.Iterable[_plan_pb2.Thinking] | None = ...,
         standalone_question: _builtins.str | None = ...,
+        usage: _search_pb2.Usage | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_standalone_question", b"_standalone_question", "plan", b"plan", "standalone_question", b"standalone_question"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_standalone_question", b"_standalone_question", "plan", b"plan", "standalone_question", b"standalone_question", "usage", b"usage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_standalone_question", b"_standalone_question", "plan", b"plan", "standalone_question", b"standalone_question", "thinking", b"thinking"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_standalone_question", b"_standalone_question", "plan", b"plan", "standalone_question", b"standalone_question", "thinking", b"thinking", "usage", b"usage"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__standalone_question: _TypeAlias = _typing.Literal["standalone_question"]  # noqa: Y015
     _WhichOneofArgType__standalone_question: _TypeAlias = _typing.Literal["_standalone_question", b"_standalone_question"]  # noqa: Y015
@@ -211,6 +220,9 @@ class ReplanRequest(_message.Message):
 
     SHORTFALLS_FIELD_NUMBER: _builtins.int
     TERM_RARITY_FIELD_NUMBER: _builtins.int
+    SKIP_LLM_FIELD_NUMBER: _builtins.int
+    skip_llm: _builtins.bool
+    """As in DecomposeRequest."""
     @_builtins.property
     def shortfalls(self) -> _containers.RepeatedCompositeFieldContainer[Global___Shortfall]: ...
     @_builtins.property
@@ -222,10 +234,11 @@ class ReplanRequest(_message.Message):
         *,
         shortfalls: _abc.Iterable[Global___Shortfall] | None = ...,
         term_rarity: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
+        skip_llm: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["shortfalls", b"shortfalls", "term_rarity", b"term_rarity"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["shortfalls", b"shortfalls", "skip_llm", b"skip_llm", "term_rarity", b"term_rarity"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -237,21 +250,25 @@ class ReplanResponse(_message.Message):
 
     PROBES_FIELD_NUMBER: _builtins.int
     THINKING_FIELD_NUMBER: _builtins.int
+    USAGE_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def probes(self) -> _containers.RepeatedCompositeFieldContainer[_evidence_pb2.Probe]:
         """At most one for each shortfall: none where nothing is left to try."""
 
     @_builtins.property
     def thinking(self) -> _containers.RepeatedCompositeFieldContainer[_plan_pb2.Thinking]: ...
+    @_builtins.property
+    def usage(self) -> _search_pb2.Usage: ...
     def __init__(
         self,
         *,
         probes: _abc.Iterable[_evidence_pb2.Probe] | None = ...,
         thinking: _abc.Iterable[_plan_pb2.Thinking] | None = ...,
+        usage: _search_pb2.Usage | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["usage", b"usage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["probes", b"probes", "thinking", b"thinking"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["probes", b"probes", "thinking", b"thinking", "usage", b"usage"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

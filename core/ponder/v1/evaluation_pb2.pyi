@@ -28,21 +28,31 @@ class JudgeRequest(_message.Message):
 
     DOSSIER_FIELD_NUMBER: _builtins.int
     SUB_QUERY_IDS_FIELD_NUMBER: _builtins.int
+    OPINIONS_FIELD_NUMBER: _builtins.int
+    SKIP_LLM_FIELD_NUMBER: _builtins.int
+    skip_llm: _builtins.bool
+    """Ask the language model, if there is one, for no new opinion."""
     @_builtins.property
     def dossier(self) -> _evidence_pb2.Dossier: ...
     @_builtins.property
     def sub_query_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The sub-queries that this round searched, which the thinking reports on."""
 
+    @_builtins.property
+    def opinions(self) -> _containers.RepeatedCompositeFieldContainer[Global___Opinion]:
+        """Those of earlier rounds, which still count."""
+
     def __init__(
         self,
         *,
         dossier: _evidence_pb2.Dossier | None = ...,
         sub_query_ids: _abc.Iterable[_builtins.str] | None = ...,
+        opinions: _abc.Iterable[Global___Opinion] | None = ...,
+        skip_llm: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["dossier", b"dossier"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["dossier", b"dossier", "sub_query_ids", b"sub_query_ids"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["dossier", b"dossier", "opinions", b"opinions", "skip_llm", b"skip_llm", "sub_query_ids", b"sub_query_ids"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -56,6 +66,7 @@ class JudgeResponse(_message.Message):
     READINGS_FIELD_NUMBER: _builtins.int
     THINKING_FIELD_NUMBER: _builtins.int
     USAGE_FIELD_NUMBER: _builtins.int
+    OPINIONS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def judgement(self) -> _evidence_pb2.Judgement: ...
     @_builtins.property
@@ -66,6 +77,10 @@ class JudgeResponse(_message.Message):
     def thinking(self) -> _containers.RepeatedCompositeFieldContainer[_plan_pb2.Thinking]: ...
     @_builtins.property
     def usage(self) -> _search_pb2.Usage: ...
+    @_builtins.property
+    def opinions(self) -> _containers.RepeatedCompositeFieldContainer[Global___Opinion]:
+        """The new ones, for the next request."""
+
     def __init__(
         self,
         *,
@@ -73,14 +88,63 @@ class JudgeResponse(_message.Message):
         readings: _abc.Iterable[_evidence_pb2.Reading] | None = ...,
         thinking: _abc.Iterable[_plan_pb2.Thinking] | None = ...,
         usage: _search_pb2.Usage | None = ...,
+        opinions: _abc.Iterable[Global___Opinion] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["judgement", b"judgement", "usage", b"usage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["judgement", b"judgement", "readings", b"readings", "thinking", b"thinking", "usage", b"usage"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["judgement", b"judgement", "opinions", b"opinions", "readings", b"readings", "thinking", b"thinking", "usage", b"usage"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___JudgeResponse: _TypeAlias = JudgeResponse  # noqa: Y015
+
+@_typing.final
+class Opinion(_message.Message):
+    """What a language model made of some passages, for one sub-query."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SUB_QUERY_ID_FIELD_NUMBER: _builtins.int
+    QUESTION_FIELD_NUMBER: _builtins.int
+    SHOWN_IDS_FIELD_NUMBER: _builtins.int
+    RELEVANT_IDS_FIELD_NUMBER: _builtins.int
+    ANSWER_FIELD_NUMBER: _builtins.int
+    GAP_FIELD_NUMBER: _builtins.int
+    REASONING_FIELD_NUMBER: _builtins.int
+    sub_query_id: _builtins.str
+    question: _builtins.str
+    """The sub-query as it then read."""
+    gap: _builtins.str
+    """What the passages leave open."""
+    reasoning: _builtins.str
+    @_builtins.property
+    def shown_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def relevant_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Those that it found relevant, the best first. The answer is in the first."""
+
+    @_builtins.property
+    def answer(self) -> _evidence_pb2.AnswerSpan:
+        """Only ever words of that passage."""
+
+    def __init__(
+        self,
+        *,
+        sub_query_id: _builtins.str = ...,
+        question: _builtins.str = ...,
+        shown_ids: _abc.Iterable[_builtins.str] | None = ...,
+        relevant_ids: _abc.Iterable[_builtins.str] | None = ...,
+        answer: _evidence_pb2.AnswerSpan | None = ...,
+        gap: _builtins.str = ...,
+        reasoning: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "gap", b"gap", "question", b"question", "reasoning", b"reasoning", "relevant_ids", b"relevant_ids", "shown_ids", b"shown_ids", "sub_query_id", b"sub_query_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Opinion: _TypeAlias = Opinion  # noqa: Y015
 
 @_typing.final
 class ConcludeRequest(_message.Message):

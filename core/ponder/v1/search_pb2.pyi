@@ -403,21 +403,62 @@ class Usage(_message.Message):
     MODEL_CALLS_FIELD_NUMBER: _builtins.int
     INPUT_TOKENS_FIELD_NUMBER: _builtins.int
     OUTPUT_TOKENS_FIELD_NUMBER: _builtins.int
+    LLM_CALLS_FIELD_NUMBER: _builtins.int
+    LLM_TOKENS_FIELD_NUMBER: _builtins.int
+    FAILURES_FIELD_NUMBER: _builtins.int
     model_calls: _builtins.int
-    """Batched calls to the embedder, the reranker and the reader."""
+    """Batched calls to the embedder, the reranker and the reader, and calls to the language model."""
     input_tokens: _builtins.int
     output_tokens: _builtins.int
+    llm_calls: _builtins.int
+    """The language model's share of the calls, and of the tokens in and out. A run caps both."""
+    llm_tokens: _builtins.int
+    @_builtins.property
+    def failures(self) -> _containers.RepeatedCompositeFieldContainer[Global___ProviderFailure]: ...
     def __init__(
         self,
         *,
         model_calls: _builtins.int = ...,
         input_tokens: _builtins.int = ...,
         output_tokens: _builtins.int = ...,
+        llm_calls: _builtins.int = ...,
+        llm_tokens: _builtins.int = ...,
+        failures: _abc.Iterable[Global___ProviderFailure] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["input_tokens", b"input_tokens", "model_calls", b"model_calls", "output_tokens", b"output_tokens"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["failures", b"failures", "input_tokens", b"input_tokens", "llm_calls", b"llm_calls", "llm_tokens", b"llm_tokens", "model_calls", b"model_calls", "output_tokens", b"output_tokens"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Usage: _TypeAlias = Usage  # noqa: Y015
+
+@_typing.final
+class ProviderFailure(_message.Message):
+    """Work that a provider should have done, and the local path did. `degraded` names it PART:REASON."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PART_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    MESSAGE_FIELD_NUMBER: _builtins.int
+    part: _builtins.str
+    """`llm.planner`, `llm.judge`, `llm.writer`, `llm` for all three, `embedder` or `reranker`."""
+    reason: _builtins.str
+    """Stable, such as `wrong_key`, `timeout` or `malformed`."""
+    message: _builtins.str
+    """The cause and, where it is known, the fix."""
+    def __init__(
+        self,
+        *,
+        part: _builtins.str = ...,
+        reason: _builtins.str = ...,
+        message: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["message", b"message", "part", b"part", "reason", b"reason"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ProviderFailure: _TypeAlias = ProviderFailure  # noqa: Y015

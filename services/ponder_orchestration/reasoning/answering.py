@@ -1,54 +1,152 @@
 """The loop's last steps: conclude, write and verify."""
 
+import asyncio
 from contextlib import suppress
+from dataclasses import dataclass, replace
 
+from ponder.cues import cues_between, place_in_time
+from ponder.providers.chat import Chat
+from ponder.providers.failures import ProviderError
 from ponder.text import sentences
 from ponder.v1 import search_pb2
-from ponder.v1.answer_pb2 import VERDICT_INSUFFICIENT, VERDICT_PARTIAL
-from ponder.v1.evaluation_pb2 import ConcludeRequest, Conclusion, Proof, VerifyRequest
-from ponder.v1.events_pb2 import AnswerDelta, Event
+from ponder.v1.answer_pb2 import VERDICT_INSUFFICIENT, VERDICT_PARTIAL, Answer
+from ponder.v1.documents_pb2 import IMPORTANCE_LOW
+from ponder.v1.evaluation_pb2 import (
+    ConcludeRequest,
+    Conclusion,
+    Proof,
+    VerifyRequest,
+    VerifyResponse,
+)
+from ponder.v1.events_pb2 import AnswerDelta, Event, Reset
 from ponder_orchestration.reasoning.inquiry import Inquiry
+from ponder_orchestration.reasoning.model_writer import PART, ModelWriter
 from ponder_orchestration.reasoning.record import ranking_of
-from ponder_orchestration.reasoning.writer import write
+from ponder_orchestration.reasoning.stopping import unless
+from ponder_orchestration.reasoning.writer import Brief, QuotingWriter, Writer
 
 _UNJUDGED_PASSAGES = 3
 _UNJUDGED_SENTENCES = 3
+_POOR_QUALITY = 0.8
 _CUT_SHORT = {
     search_pb2.STOP_REASON_DEADLINE: "The search ran out of time",
     search_pb2.STOP_REASON_CANCELLED: "The search was stopped",
 }
 
 
-async def answer(inquiry: Inquiry, stop: search_pb2.StopReason.ValueType) -> None:
-    conclusion = None
-    with suppress(TimeoutError):
-        conclusion = await _conclude(inquiry)
-    interruption = _CUT_SHORT.get(stop) or ("" if conclusion else "The evidence was not judged")
-    draft = write(conclusion or _unjudged(inquiry), inquiry.dossier, interruption)
-    for section in draft.sections:
-        inquiry.emit(Event(answer_delta=AnswerDelta(text=draft.text[section.start : section.end])))
+@dataclass
+class Answering:
+    inquiry: Inquiry
+    chat: Chat | None
+    cancelled: asyncio.Event
+    _shown: bool = False
 
-    request = VerifyRequest(answer=draft, question=inquiry.question.query)
-    with suppress(TimeoutError):
-        reply = await inquiry.consult(
-            "evaluation", lambda: inquiry.peers.evaluation.Verify(request)
+    async def answer(self, stop: search_pb2.StopReason.ValueType) -> None:
+        inquiry, conclusion = self.inquiry, None
+        with suppress(TimeoutError):
+            conclusion = await self._conclude(stop)
+        interruption = _CUT_SHORT.get(stop) or ("" if conclusion else "The evidence was not judged")
+        brief = Brief(
+            question=inquiry.run.standalone_query or inquiry.question.query,
+            conclusion=conclusion or _unjudged(inquiry),
+            dossier=inquiry.dossier,
+            evidence_ids=[
+                r.passage_id for r in inquiry.judgement.ranking if r.importance != IMPORTANCE_LOW
+            ],
+            interruption=interruption,
         )
-        draft = reply.answer if reply else draft
-    inquiry.run.answer.CopyFrom(draft)
-    inquiry.emit(Event(answer=draft))
+        answer = await self._in_the_models_words(brief)
+        if answer is None:
+            answer = (await self._write(QuotingWriter(), brief)).answer
+        inquiry.run.answer.CopyFrom(answer)
+        inquiry.emit(Event(answer=answer))
 
+    async def _conclude(self, stop: search_pb2.StopReason.ValueType) -> Conclusion | None:
+        inquiry = self.inquiry
+        if not inquiry.sub_queries:
+            return None
+        if len(inquiry.judgement.ranking) < len(inquiry.dossier.passages):
+            every = [sub_query.id for sub_query in inquiry.sub_queries]
+            if stop in _CUT_SHORT or not await unless(self.cancelled, inquiry.judge(every)):
+                await inquiry.judge(every, skip_llm=True)
+        request = ConcludeRequest(dossier=inquiry.dossier, judgement=inquiry.judgement)
+        reply = await inquiry.consult(
+            "evaluation", lambda: inquiry.peers.evaluation.Conclude(request)
+        )
+        if reply is None:
+            return None
+        inquiry.count(reply.usage)
+        return reply.conclusion
 
-async def _conclude(inquiry: Inquiry) -> Conclusion | None:
-    if not inquiry.sub_queries:
-        return None
-    if len(inquiry.judgement.ranking) < len(inquiry.dossier.passages):
-        await inquiry.judge(sub_query.id for sub_query in inquiry.sub_queries)
-    request = ConcludeRequest(dossier=inquiry.dossier, judgement=inquiry.judgement)
-    reply = await inquiry.consult("evaluation", lambda: inquiry.peers.evaluation.Conclude(request))
-    if reply is None:
-        return None
-    inquiry.count(reply.usage)
-    return reply.conclusion
+    async def _in_the_models_words(self, brief: Brief) -> Answer | None:
+        """A model is never asked to write without evidence, nor to reword a text asked for."""
+        if brief.conclusion.verdict == VERDICT_INSUFFICIENT or brief.dossier.plan.look_up:
+            return None
+        best = await self._generate(brief)
+        if best is None:
+            return None
+        poor = best.answer.HasField("quality") and best.answer.quality < _POOR_QUALITY
+        if poor and self.inquiry.settings.enable_answer_feedback and self._may_generate():
+            self._reset(f"Only {best.answer.quality:.0%} of it is supported, so I write it again.")
+            second = await self._generate(replace(brief, critique=best.critique))
+            if second and second.answer.quality >= best.answer.quality:
+                best = second
+                best.answer.regenerated = True
+        answer = best.answer
+        unfounded = answer.HasField("quality") and not answer.sections[0].supported
+        if unfounded or not answer.HasField("short_answer"):
+            answer.ClearField("short_answer")
+            if brief.conclusion.HasField("short_answer"):
+                answer.short_answer = brief.conclusion.short_answer
+        return answer
+
+    def _may_generate(self) -> bool:
+        return not self.cancelled.is_set() and self.inquiry.may_use_llm(writing=True)
+
+    async def _generate(self, brief: Brief) -> VerifyResponse | None:
+        if self.chat is None or not self._may_generate():
+            return None
+        usage = search_pb2.Usage()
+        most_sources = 2 * self.inquiry.settings.ponder_llm_passages
+        try:
+            writer = ModelWriter(self.chat, most_sources, usage, self.cancelled)
+            written = await self._write(writer, brief)
+            return written if written.answer.text else None
+        except ProviderError as error:
+            error.note(PART, usage)
+            self._reset(str(error))
+            return None
+        finally:
+            self.inquiry.count(usage)
+
+    async def _write(self, writer: Writer, brief: Brief) -> VerifyResponse:
+        inquiry = self.inquiry
+        draft = await writer.write(brief, self._show)
+        request = VerifyRequest(answer=draft, question=brief.question, generated=writer.generates)
+        checked = None
+        if draft.text:
+            with suppress(TimeoutError):
+                checked = await inquiry.consult(
+                    "evaluation", lambda: inquiry.peers.evaluation.Verify(request)
+                )
+        if checked is None:
+            return VerifyResponse(answer=draft)
+        passages = {passage.id: passage for passage in brief.dossier.passages}
+        for citation in checked.answer.citations:  # The check may have narrowed them.
+            spoken = passages[citation.passage_id].cues.values
+            if cues := cues_between(spoken, citation.start, citation.end):
+                place_in_time(citation, cues)
+        return checked
+
+    def _show(self, text: str) -> None:
+        if text:
+            self._shown = True
+            self.inquiry.emit(Event(answer_delta=AnswerDelta(text=text)))
+
+    def _reset(self, reason: str) -> None:
+        if self._shown:
+            self._shown = False
+            self.inquiry.emit(Event(reset=Reset(reason=reason)))
 
 
 def _unjudged(inquiry: Inquiry) -> Conclusion:

@@ -6,17 +6,19 @@ from typing import Protocol, TypeVar
 
 from ponder.calls import time_left, within
 from ponder.errors import PonderError
+from ponder.providers.failures import degradations
 from ponder.rpc import Peers
-from ponder.settings import Settings
+from ponder.settings import LOCAL, Settings
 from ponder.v1 import plan_pb2
 from ponder.v1.decomposition_pb2 import DecomposeRequest, FillRequest, ReplanRequest, Shortfall
-from ponder.v1.evaluation_pb2 import JudgeRequest
+from ponder.v1.evaluation_pb2 import JudgeRequest, Opinion
 from ponder.v1.events_pb2 import Event
 from ponder.v1.evidence_pb2 import Dossier, Finding, Judgement, Probe, Search
 from ponder.v1.plan_pb2 import Plan, SubQuery, Thinking
 from ponder.v1.retrieval_pb2 import GatherRequest
 from ponder.v1.runs_pb2 import Run
 from ponder.v1.search_pb2 import Question, Usage
+from ponder_orchestration.reasoning.allowance import has_given_up, reached_cap
 
 
 class _Thoughtful(Protocol):
@@ -50,6 +52,7 @@ class Inquiry:
         self.emit = emit
         self.dossier = Dossier(question=question.query)
         self.judgement = Judgement()
+        self.opinions: list[Opinion] = []
         self.round = 0
         self._started = time.monotonic()
 
@@ -75,11 +78,13 @@ class Inquiry:
 
     async def decompose(self) -> None:
         started = self.elapsed_ms
-        request = DecomposeRequest(question=self.question.query)
+        request = DecomposeRequest(question=self.question.query, skip_llm=not self.may_use_llm())
         reply = await self.consult(
             "decomposition", lambda: self.peers.decomposition.Decompose(request)
         )
         self.run.search.timings.plan_ms = self.elapsed_ms - started
+        if reply:
+            self.count(reply.usage)
         self.adopt(reply.plan if reply else self.plain_plan("The planner is out of reach."))
 
     def plain_plan(self, reasoning: str) -> Plan:
@@ -101,10 +106,14 @@ class Inquiry:
 
     async def replan(self, shortfalls: Sequence[Shortfall]) -> list[Probe] | None:
         request = ReplanRequest(shortfalls=shortfalls, term_rarity=self.dossier.term_rarity)
+        request.skip_llm = not self.may_use_llm()
         reply = await self.consult(
             "decomposition", lambda: self.peers.decomposition.Replan(request)
         )
-        return list(reply.probes) if reply else None
+        if reply is None:
+            return None
+        self.count(reply.usage)
+        return list(reply.probes)
 
     async def gather(self, probes: Sequence[Probe]) -> None:
         parallel = self.settings.subquery_parallel_execution
@@ -124,11 +133,17 @@ class Inquiry:
             self.count(reply.usage)
             self.think(*reply.thinking)
 
-    async def judge(self, searched: Iterable[str]) -> None:
-        request = JudgeRequest(dossier=self.dossier, sub_query_ids=searched)
+    async def judge(self, searched: Iterable[str], *, skip_llm: bool = False) -> None:
+        request = JudgeRequest(
+            dossier=self.dossier,
+            sub_query_ids=searched,
+            opinions=self.opinions,
+            skip_llm=skip_llm or not self.may_use_llm(),
+        )
         if reply := await self.consult("evaluation", lambda: self.peers.evaluation.Judge(request)):
             self.judgement = reply.judgement
             self.dossier.readings.extend(reply.readings)
+            self.opinions += reply.opinions
             self.count(reply.usage)
 
     async def consult(self, service: str, call: Callable[[], Awaitable[R]]) -> R | None:
@@ -161,6 +176,21 @@ class Inquiry:
             self.emit(Event(thinking=thought))
 
     def count(self, usage: Usage) -> None:
-        self.run.usage.model_calls += usage.model_calls
-        self.run.usage.input_tokens += usage.input_tokens
-        self.run.usage.output_tokens += usage.output_tokens
+        total, degraded = self.run.usage, self.run.search.degraded
+        total.model_calls += usage.model_calls
+        total.input_tokens += usage.input_tokens
+        total.output_tokens += usage.output_tokens
+        total.llm_calls += usage.llm_calls
+        total.llm_tokens += usage.llm_tokens
+        for failure in usage.failures:
+            if failure not in total.failures:
+                total.failures.append(failure)
+                self.say(f"{failure.message} I go on without it.")
+        degraded.extend(name for name in degradations(usage) if name not in degraded)
+
+    def may_use_llm(self, *, writing: bool = False) -> bool:
+        if self.settings.ponder_llm == LOCAL or has_given_up(self.run.usage, writing=writing):
+            return False
+        if cap := reached_cap(self.run.usage, self.settings, writing=writing):
+            self.count(Usage(failures=[cap]))
+        return cap is None

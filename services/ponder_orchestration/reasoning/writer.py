@@ -1,6 +1,8 @@
-"""The local writer: quotes the evidence, in the shape that the question calls for."""
+"""What a writer does, and the local one, which quotes in the shape that the question calls for."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
 
 from ponder.cues import cues_between, place_in_time
 from ponder.v1 import plan_pb2
@@ -19,8 +21,36 @@ from ponder_orchestration.reasoning.markdown import code_block, inline, list_mar
 _PLACE_FIELDS = ("source", "page", "section", "recording_id")
 
 
-def write(conclusion: Conclusion, dossier: Dossier, interruption: str = "") -> Answer:
-    """`interruption` says why the search is incomplete, so that the documents are not blamed."""
+@dataclass(frozen=True)
+class Brief:
+    question: str
+    conclusion: Conclusion
+    dossier: Dossier
+    evidence_ids: Sequence[str]  # The best first.
+    interruption: str = ""  # Why the search is incomplete, so that the documents are not blamed.
+    critique: str = ""  # What was wrong with the last try.
+
+
+class Writer(Protocol):
+    @property
+    def generates(self) -> bool:
+        """Whether its words are its own, and not the sources'."""
+
+    async def write(self, brief: Brief, show: Callable[[str], None]) -> Answer:
+        """`show` is given the text as it is written."""
+
+
+class QuotingWriter:
+    generates = False
+
+    async def write(self, brief: Brief, show: Callable[[str], None]) -> Answer:
+        answer = quoted(brief.conclusion, brief.dossier, brief.interruption)
+        for section in answer.sections:
+            show(answer.text[section.start : section.end])
+        return answer
+
+
+def quoted(conclusion: Conclusion, dossier: Dossier, interruption: str = "") -> Answer:
     draft = _Draft(dossier)
     draft.answer.verdict = conclusion.verdict
     draft.answer.missing.extend(conclusion.missing)
@@ -46,11 +76,33 @@ def write(conclusion: Conclusion, dossier: Dossier, interruption: str = "") -> A
             draft.paragraphs(group)
 
     if conclusion.missing:
-        blameless = interruption and conclusion.verdict != VERDICT_INSUFFICIENT
-        lead = f"{interruption}. Still open:" if blameless else "Still open:"
-        listed = "".join(f"\n- {inline(gap)}" for gap in conclusion.missing)
-        draft.add(f"{lead if interruption else 'Not found:'}\n{listed}")
+        draft.add(open_points(conclusion, interruption))
     return draft.finished()
+
+
+def open_points(conclusion: Conclusion, interruption: str) -> str:
+    blameless = interruption and conclusion.verdict != VERDICT_INSUFFICIENT
+    lead = f"{interruption}. Still open:" if blameless else "Still open:"
+    listed = "".join(f"\n- {inline(gap)}" for gap in conclusion.missing)
+    return f"{lead if interruption else 'Not found:'}\n{listed}"
+
+
+def citation_of(passage: Passage, start: int, end: int, number: int) -> Citation:
+    """`start` and `end` are offsets in the passage's text."""
+    citation = Citation(
+        number=number,
+        passage_id=passage.id,
+        document_id=passage.document_id,
+        collection=passage.collection,
+        title=passage.title,
+        quote=passage.text[start:end],
+        start=passage.start + start,
+        end=passage.start + end,
+        **{f.name: value for f, value in passage.ListFields() if f.name in _PLACE_FIELDS},
+    )
+    if cues := cues_between(passage.cues.values, citation.start, citation.end):
+        place_in_time(citation, cues)
+    return citation
 
 
 def _grouped(
@@ -123,19 +175,5 @@ class _Draft:
         for known in citations:
             if (known.passage_id, known.start, known.end) == (passage.id, start, end):
                 return known.number
-        citations.append(
-            Citation(
-                number=len(citations) + 1,
-                passage_id=passage.id,
-                document_id=passage.document_id,
-                collection=passage.collection,
-                title=passage.title,
-                quote=passage.text[proof.start : proof.end],
-                start=start,
-                end=end,
-                **{f.name: value for f, value in passage.ListFields() if f.name in _PLACE_FIELDS},
-            )
-        )
-        if cues := cues_between(passage.cues.values, start, end):
-            place_in_time(citations[-1], cues)
+        citations.append(citation_of(passage, proof.start, proof.end, len(citations) + 1))
         return len(citations)

@@ -1,0 +1,1 @@
+"""Models that are reached over HTTP. An SDK is imported only when a setting chooses it."""

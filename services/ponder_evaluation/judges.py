@@ -1,0 +1,28 @@
+"""What a judge does, and the one that does it with local models."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from ponder.models.reader import Reader
+from ponder.v1.evaluation_pb2 import JudgeRequest, JudgeResponse
+from ponder_evaluation.case import Case
+from ponder_evaluation.commentary import comments
+from ponder_evaluation.extraction import read_leads
+from ponder_evaluation.judging import Judge
+
+
+class RoundJudge(Protocol):
+    async def judge(self, case: Case, request: JudgeRequest) -> JudgeResponse: ...
+
+
+@dataclass(frozen=True)
+class LocalJudge:
+    scorer: Judge
+    reader: Reader
+
+    async def judge(self, case: Case, request: JudgeRequest) -> JudgeResponse:
+        response = JudgeResponse()
+        response.readings.extend(await read_leads(case, self.reader, response.usage))
+        response.judgement.CopyFrom(self.scorer.judge(case))
+        response.thinking.extend(comments(case, response.judgement, request.sub_query_ids))
+        return response
