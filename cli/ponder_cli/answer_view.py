@@ -70,9 +70,12 @@ def _print_heading(heading: str) -> None:
 
 
 def _unsupported(answer: Answer) -> list[str]:
-    """Cited sentences that failed their check. Headings and linking words cite nothing."""
-    failed = [part for part in answer.sections if part.citations and not part.supported]
-    return [answer.text[part.start : part.end] for part in failed]
+    """Sentences that failed their check, and cited ones that were never checked."""
+    return [
+        answer.text[part.start : part.end] + (f" ({part.problem})" if part.problem else "")
+        for part in answer.sections
+        if part.problem or (part.citations and not part.supported)
+    ]
 
 
 def _summary(run: Run) -> str:

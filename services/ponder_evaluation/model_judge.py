@@ -92,7 +92,8 @@ class ModelJudge:
                 response.opinions.extend(await self._ask(case, unread, response.usage))
             except ProviderError as error:
                 error.note("llm.judge", response.usage)
-        weigh_in(case, judgement, [*standing, *response.opinions], self.local.scorer)
+        threshold = self.local.scorer.relevance_threshold
+        weigh_in(case, judgement, [*standing, *response.opinions], threshold)
 
         del response.thinking[:]
         for opinion in filter(lambda opinion: opinion.reasoning, response.opinions):

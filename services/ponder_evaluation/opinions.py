@@ -14,7 +14,7 @@ from ponder.v1.evaluation_pb2 import Opinion
 from ponder.v1.evidence_pb2 import Finding, Judgement, Ranked
 from ponder_evaluation.case import Case
 from ponder_evaluation.extraction import wants_phrase
-from ponder_evaluation.judging import Judge, _whole
+from ponder_evaluation.judging import _whole
 
 # Shifts of log-odds. They are chosen, not fitted: each model would need a fit of its own.
 _ENDORSED = 2.0
@@ -25,7 +25,9 @@ _SURE = 0.8
 _ENDORSED_MARGIN = 30.0
 
 
-def weigh_in(case: Case, judgement: Judgement, opinions: Sequence[Opinion], local: Judge) -> None:
+def weigh_in(
+    case: Case, judgement: Judgement, opinions: Sequence[Opinion], threshold: float
+) -> None:
     """`opinions` are in the order in which they were given."""
     if not opinions:
         return
@@ -42,12 +44,12 @@ def weigh_in(case: Case, judgement: Judgement, opinions: Sequence[Opinion], loca
     rejected = {key for opinion in opinions for key in opinion.shown_ids} - {*endorsed, *proves}
     for key, ranked in ranking.items():
         if key in proving:
-            ranked.score = max(_vouched_for(ranked.score), local.relevance_threshold)
+            ranked.score = max(_vouched_for(ranked.score), threshold)
         elif key in endorsed:
             ranked.score = _shifted(ranked.score, _ENDORSED)
         elif key in rejected and ranked.score < _SURE:
             ranked.score = _shifted(ranked.score, _REJECTED)
-        _describe(ranked, proves.get(key), endorsed.get(key), local.relevance_threshold)
+        _describe(ranked, proves.get(key), endorsed.get(key), threshold)
     judgement.ranking.sort(key=lambda ranked: (ranked.passage_id not in proves, -ranked.score))
     judgement.whole.CopyFrom(_whole(case, list(judgement.findings)))
 

@@ -1,0 +1,1 @@
+"""Whether some words of a source bear out a sentence."""
