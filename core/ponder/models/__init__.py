@@ -36,8 +36,8 @@ class Models:
         async def hosted(remote: Remote) -> "Embedder":
             from ponder.providers.embedding import HostedEmbedder
 
-            cache = self._settings.ponder_model_cache
-            return await HostedEmbedder.open(remote, await self._api(remote), cache)
+            folder = self._settings.ponder_data / "embedders"
+            return await HostedEmbedder.open(remote, await self._api(remote), folder)
 
         return await self._load("ponder_embedder", LocalEmbedder, hosted)
 

@@ -45,10 +45,10 @@ class HostedEmbedder:
         self._centres = centres  # That of documents, then that of queries.
 
     @classmethod
-    async def open(cls, remote: Remote, api: EmbeddingApi, cache: Path) -> "HostedEmbedder":
-        """Only the first start needs the provider."""
+    async def open(cls, remote: Remote, api: EmbeddingApi, folder: Path) -> "HostedEmbedder":
+        """Only the first start needs the provider: what it measures is kept in `folder`."""
         digest = hashlib.sha256(f"{remote.base_url} {remote.name}".encode()).hexdigest()[:16]
-        path = cache / "models" / f"{remote.provider}-{digest}.npy"
+        path = folder / f"{remote.provider}-{digest}.npy"
         if not path.exists():
             texts = (files(__package__) / "unrelated.txt").read_text("utf-8").splitlines()
             both = [await _vectors(remote, api, texts, Usage(), queries=q) for q in (False, True)]
@@ -107,5 +107,5 @@ def _save(path: Path, centres: Floats) -> None:
             draft.replace(path)
     except OSError as error:
         raise FailedPrecondition(
-            f"Cannot write {path}: {error.strerror}. Set PONDER_MODEL_CACHE to another folder."
+            f"Cannot write {path}: {error.strerror}. Set PONDER_DATA to another folder."
         ) from error
