@@ -13,14 +13,21 @@ from ponder.v1.runs_pb2 import Run, RunStatus
 from ponder.v1.search_pb2 import Question
 from ponder_cli.answer_view import print_answer
 from ponder_cli.connection import open_client
+from ponder_cli.history import last_turn
 from ponder_cli.terminal import err, print_json
 from ponder_cli.thinking_view import ThinkingView
 
 
-async def ask(question: Question, as_json: bool) -> int:
+async def ask(
+    question: Question, as_json: bool, follows_up: bool, conversation_id: str | None
+) -> int:
     settings = load_settings()
     view = ThinkingView(shown=err.is_terminal or not as_json)
     async with open_client(settings) as client:
+        if follows_up or conversation_id:
+            question.conversation_id, turn = await last_turn(client, conversation_id)
+            if not question.filter.ListFields():
+                question.filter.CopyFrom(turn.filter)
         with view:
             run = await follow(client, question, view)
         if as_json:

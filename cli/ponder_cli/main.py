@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from ponder.errors import PonderError
-from ponder_cli.options import json_option, question_from, question_options
+from ponder_cli.options import collection_option, json_option, question_from, question_options
 
 SERVICES = ("gateway", "orchestration", "decomposition", "retrieval", "evaluation")
 EVAL_MODES = ("keyword", "standard", "hybrid", "hybrid+rerank", "agentic")
@@ -32,7 +32,7 @@ def main() -> None:
 
 @main.command()
 @click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False))
-@click.option("-c", "--collection", default="default", show_default=True, metavar="NAME")
+@collection_option
 def ingest(paths: tuple[Path, ...], collection: str) -> None:
     """Index files and folders.
 
@@ -47,8 +47,17 @@ def ingest(paths: tuple[Path, ...], collection: str) -> None:
 @main.command()
 @click.argument("words", metavar="QUESTION", nargs=-1, required=True)
 @question_options(default_mode="agentic")
+@click.option(
+    "--continue",
+    "follows_up",
+    is_flag=True,
+    help="Follow up your last question. Its filters hold, unless you give any.",
+)
+@click.option("--conversation", metavar="ID", help="Follow up in this conversation instead.")
 @json_option("Print the run as JSON.")
-def ask(words: tuple[str, ...], as_json: bool, **flags: Any) -> None:
+def ask(
+    words: tuple[str, ...], follows_up: bool, conversation: str | None, as_json: bool, **flags: Any
+) -> None:
     """Answer a question, with citations.
 
     The thinking goes to stderr as it happens, and the answer to stdout. Ctrl-C stops the search
@@ -56,7 +65,7 @@ def ask(words: tuple[str, ...], as_json: bool, **flags: Any) -> None:
     """
     from ponder_cli.ask import ask
 
-    _run(ask(question_from(words, **flags), as_json))
+    _run(ask(question_from(words, **flags), as_json, follows_up, conversation))
 
 
 @main.command()
@@ -68,6 +77,77 @@ def search(words: tuple[str, ...], as_json: bool, **flags: Any) -> None:
     from ponder_cli.search import search
 
     _run(search(question_from(words, **flags), as_json))
+
+
+@main.command()
+@click.argument("rating", type=click.IntRange(1, 5))
+@click.option("--run", "run_id", metavar="ID", help="[default: your last question]")
+@click.option("--comment", metavar="TEXT")
+def rate(rating: int, run_id: str | None, comment: str | None) -> None:
+    """Rate an answer from 1 to 5.
+
+    At 4 or 5, the rewrites that rescued its search are remembered, and tried first from then on.
+    """
+    from ponder_cli import knowledge
+
+    _run(knowledge.rate(rating, run_id, comment))
+
+
+@main.group()
+def rewrites() -> None:
+    """Manage the rewrites that ratings have taught."""
+
+
+@rewrites.command("list")
+@collection_option
+@json_option("Print them as JSON.")
+def list_rewrites(collection: str, as_json: bool) -> None:
+    """List a collection's rewrites, newest first."""
+    from ponder_cli import knowledge
+
+    _run(knowledge.list_rewrites(collection, as_json))
+
+
+@rewrites.command("clear")
+@collection_option
+def clear_rewrites(collection: str) -> None:
+    """Forget a collection's rewrites."""
+    from ponder_cli import knowledge
+
+    _run(knowledge.clear_rewrites(collection))
+
+
+@main.group()
+def profile() -> None:
+    """Manage a collection's glossary, references and named parts."""
+
+
+@profile.command("set")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@collection_option
+def set_profile(file: Path, collection: str) -> None:
+    """Replace a collection's profile with a YAML file."""
+    from ponder_cli import knowledge
+
+    _run(knowledge.set_profile(file, collection))
+
+
+@profile.command("show")
+@collection_option
+def show_profile(collection: str) -> None:
+    """Print a collection's profile as YAML."""
+    from ponder_cli import knowledge
+
+    _run(knowledge.show_profile(collection))
+
+
+@profile.command("clear")
+@collection_option
+def clear_profile(collection: str) -> None:
+    """Take a collection's profile away."""
+    from ponder_cli import knowledge
+
+    _run(knowledge.clear_profile(collection))
 
 
 @main.command()
@@ -125,6 +205,18 @@ def evaluate(**flags: Any) -> None:
     from ponder_cli.evaluation.command import Options, evaluate
 
     _run(evaluate(Options(**flags)))
+
+
+@main.command()
+def doctor() -> None:
+    """Check the stores, the models and the provider, and suggest timeouts.
+
+    It times each model on a made-up passage, with two calls to a language model if one is chosen.
+    Exits 1 if a check fails.
+    """
+    from ponder_cli.doctor import doctor
+
+    _run(doctor())
 
 
 @main.group()

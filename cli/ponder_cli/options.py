@@ -1,4 +1,4 @@
-"""The flags that `ask` and `search` share, and the question that they describe."""
+"""The flags that commands share, and the question that they describe."""
 
 import json
 from collections.abc import Callable
@@ -18,6 +18,13 @@ MODES = ("standard", "keyword", "hybrid", "hierarchical", "agentic")
 
 def json_option(help: str) -> Callable[[Command], Command]:
     return click.option("--json", "as_json", is_flag=True, help=help)
+
+
+def collection_option(command: Command) -> Command:
+    option = click.option(
+        "-c", "--collection", default="default", show_default=True, metavar="NAME"
+    )
+    return option(command)
 
 
 def question_options(default_mode: str) -> Callable[[Command], Command]:

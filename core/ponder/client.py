@@ -4,17 +4,25 @@ import asyncio
 from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from typing import IO, Any, TypeVar
+from urllib.parse import quote
 
 import httpx2
 from google.protobuf.message import Message
 
 from ponder.codec import event_from_json, from_json, parse_json, to_json
 from ponder.errors import PonderError, Unavailable, error_with_code
+from ponder.v1.conversations_pb2 import Conversation
 from ponder.v1.documents_pb2 import Collection
 from ponder.v1.events_pb2 import Event
 from ponder.v1.http_pb2 import AcceptedRun, Problem
+from ponder.v1.orchestration_pb2 import (
+    ListConversationsResponse,
+    ListRewritesResponse,
+    RateRunResponse,
+)
+from ponder.v1.profiles_pb2 import Profile
 from ponder.v1.retrieval_pb2 import Job, ListCollectionsResponse
-from ponder.v1.runs_pb2 import Run
+from ponder.v1.runs_pb2 import Feedback, Run
 from ponder.v1.search_pb2 import Question, SearchResult
 
 M = TypeVar("M", bound=Message)
@@ -62,6 +70,20 @@ class Client:
         async for sent in self._follow(f"/api/runs/{run_id}/events"):
             yield event_from_json(sent.event, int(sent.id), parse_json(sent.data))
 
+    async def rate_run(self, run_id: str, feedback: Feedback) -> RateRunResponse:
+        path = f"/api/runs/{_segment(run_id)}/feedback"
+        return await self._call(RateRunResponse, "POST", path, json=to_json(feedback))
+
+    async def get_conversation(self, conversation_id: str) -> Conversation:
+        path = f"/api/conversations/{_segment(conversation_id)}"
+        return await self._call(Conversation, "GET", path)
+
+    async def latest_conversation(self) -> Conversation | None:
+        """Of those that the caller has asked in. It comes without its turns."""
+        path = "/api/conversations?mine=true&limit=1"
+        page = await self._call(ListConversationsResponse, "GET", path)
+        return page.conversations[0] if page.conversations else None
+
     async def start_ingest(self, files: Iterable[tuple[str, IO[bytes]]], collection: str) -> Job:
         """Upload files under their names, to be indexed in the background."""
         return await self._call(
@@ -81,6 +103,29 @@ class Client:
     async def list_collections(self) -> list[Collection]:
         listing = await self._call(ListCollectionsResponse, "GET", "/api/collections")
         return list(listing.collections)
+
+    async def get_profile(self, collection: str) -> Profile:
+        return await self._call(Profile, "GET", f"/api/collections/{_segment(collection)}/profile")
+
+    async def put_profile(self, collection: str, profile: Profile) -> Profile:
+        path = f"/api/collections/{_segment(collection)}/profile"
+        return await self._call(Profile, "PUT", path, json=to_json(profile))
+
+    async def delete_profile(self, collection: str) -> None:
+        await self._delete(f"/api/collections/{_segment(collection)}/profile")
+
+    async def list_rewrites(self, collection: str) -> ListRewritesResponse:
+        path = f"/api/collections/{_segment(collection)}/rewrites"
+        return await self._call(ListRewritesResponse, "GET", path)
+
+    async def delete_rewrites(self, collection: str) -> None:
+        await self._delete(f"/api/collections/{_segment(collection)}/rewrites")
+
+    async def _delete(self, path: str) -> None:
+        with self._reaching():
+            response = await self._http.delete(path)
+        if response.status_code != 204:
+            raise self._error_of(response)
 
     async def _call(self, kind: type[M], method: str, path: str, **request: Any) -> M:
         with self._reaching():
@@ -143,3 +188,8 @@ class Client:
             )
         problem = from_json(response.json(), Problem, strict=False)
         return error_with_code(problem.code, problem.detail, field=problem.field or None)
+
+
+def _segment(name: str) -> str:
+    """One step of a path, whatever the name holds. A bare ".." would be resolved away."""
+    return quote(name, safe="", errors="replace").replace(".", "%2E")

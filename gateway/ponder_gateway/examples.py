@@ -4,6 +4,8 @@ from google.protobuf.message import Message
 
 from ponder.codec import Json
 from ponder.v1.http_pb2 import DocumentBatch
+from ponder.v1.profiles_pb2 import Profile
+from ponder.v1.runs_pb2 import Feedback
 from ponder.v1.search_pb2 import Question
 
 RUN_ID = "5f0c3b7e9a2d4c61b8e4d7a1c9f03e26"
@@ -16,6 +18,13 @@ _ANSWER = f"{_QUOTE} [1]"
 BODIES: dict[type[Message], Json] = {
     Question: {"query": _QUESTION},
     DocumentBatch: {"documents": [{"id": "varga", "title": "Ilse Varga", "text": _QUOTE}]},
+    Feedback: {"rating": 5, "comment": "It found the right clause."},
+    Profile: {
+        "description": "The town's by-laws.",
+        "referenceFormat": "{article}.{clause}",
+        "glossary": [{"phrases": ["bike", "bicycle"], "terms": ["pedal cycle"]}],
+        "parts": [{"names": ["the noise rule"], "reference": "7.2"}],
+    },
 }
 
 EVENTS: dict[str, Json] = {

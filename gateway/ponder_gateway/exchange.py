@@ -40,6 +40,11 @@ class Exchange:
         """The `{id}` of the route."""
         return unquote(self.request.path_params["id"])
 
+    @property
+    def name(self) -> str:
+        """The `{name}` of the route."""
+        return unquote(self.request.path_params["name"])
+
     def query(self, kind: type[M]) -> M:
         fields = members(kind.DESCRIPTOR)
         given: Json = dict(self.request.query_params)

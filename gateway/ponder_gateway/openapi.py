@@ -16,6 +16,7 @@ from ponder_gateway import examples, problems
 from ponder_gateway.operations import Operation
 
 _TEXT = {"type": "string"}
+_PATH_PARAMETERS = {"id": "Percent-encoded, slashes included.", "name": "The collection."}
 _FILES = {
     "type": "object",
     "required": ["files"],
@@ -80,6 +81,8 @@ def _operation(operation: Operation, schemas: Schemas, streams: Json) -> Json:
         }
         if operation.takes_files:
             content["multipart/form-data"] = {"schema": _FILES}
+        if operation.takes_yaml:
+            content["application/yaml"] = content["application/json"]
         described["requestBody"] = {"required": True, "content": content}
     return described
 
@@ -89,17 +92,11 @@ def _parameters(operation: Operation, schemas: Schemas) -> list[Json]:
         {"name": name, "in": "header", "description": description, "schema": _TEXT}
         for name, description in operation.headers.items()
     ]
-    if "{id" in operation.path:
-        description = "Percent-encoded, slashes included."
-        found.append(
-            {
-                "name": "id",
-                "in": "path",
-                "required": True,
-                "description": description,
-                "schema": _TEXT,
-            }
-        )
+    found += [
+        {"name": name, "in": "path", "required": True, "description": description, "schema": _TEXT}
+        for name, description in _PATH_PARAMETERS.items()
+        if f"{{{name}" in operation.path
+    ]
     if operation.query:
         fields = schemas.describe(operation.query.DESCRIPTOR, request=True)["properties"]
         found += [{"name": n, "in": "query", "schema": s} for n, s in fields.items() if n != "id"]

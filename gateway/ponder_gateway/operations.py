@@ -41,6 +41,7 @@ class Operation:
     query: type[Message] | None = None
     body: type[Message] | None = None
     takes_files: bool = False
+    takes_yaml: bool = False
     headers: Mapping[str, str] = field(default_factory=dict)  # their descriptions
     credential: Literal["none", "key", "key or run token"] = "key"
     seconds: float | None = CALL_SECONDS  # None where the handler sets its own deadline

@@ -8,6 +8,7 @@ from ponder.v1.evidence_pb2 import Probe
 from ponder.v1.plan_pb2 import Thinking
 from ponder_decomposition.planner import plan_for
 from ponder_decomposition.replanning import replan
+from ponder_decomposition.understanding import look_up_plan, understood
 
 SERVICE = "decomposition"
 
@@ -23,9 +24,13 @@ class LocalPlanner:
     max_sub_queries: int
 
     async def plan(self, request: pb.DecomposeRequest) -> pb.DecomposeResponse:
-        plan = plan_for(request.question, self.max_sub_queries)
-        thinking = Thinking(service=SERVICE, text=plan.reasoning)
-        return pb.DecomposeResponse(plan=plan, thinking=[thinking])
+        question, thinking = understood(request)
+        plan = look_up_plan(question, request.profiles) or plan_for(question, self.max_sub_queries)
+        thinking.append(Thinking(text=plan.reasoning))
+        for thought in thinking:
+            thought.service = SERVICE
+        changed = question if question != request.question else None
+        return pb.DecomposeResponse(plan=plan, thinking=thinking, standalone_question=changed)
 
     async def replan(self, request: pb.ReplanRequest) -> pb.ReplanResponse:
         response = pb.ReplanResponse()

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from ponder.errors import InvalidInput
+from ponder.profiles import check_profile
 from ponder.questions import checked_question
 from ponder.runtime import Runtime
 from ponder.v1 import decomposition_pb2 as pb
@@ -12,6 +13,7 @@ from ponder.v1.decomposition_pb2_grpc import DecompositionServiceServicer
 from ponder.v1.search_pb2 import SEARCH_MODE_AGENTIC, Question
 from ponder_decomposition.model_planner import ModelPlanner
 from ponder_decomposition.planning import SERVICE, LocalPlanner, Planner
+from ponder_decomposition.understanding import use_corpus_words
 
 
 @asynccontextmanager
@@ -28,7 +30,11 @@ class DecompositionService(DecompositionServiceServicer):
         self, request: pb.DecomposeRequest, context: object
     ) -> pb.DecomposeResponse:
         checked_question(Question(query=request.question), SEARCH_MODE_AGENTIC)
-        return await self._planner.plan(request)
+        for profile in request.profiles:
+            check_profile(profile)
+        response = await self._planner.plan(request)
+        use_corpus_words(response.plan, request.profiles)
+        return response
 
     async def Fill(self, request: pb.FillRequest, context: object) -> pb.FillResponse:
         response = pb.FillResponse(sub_queries=request.sub_queries)

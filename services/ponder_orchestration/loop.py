@@ -13,6 +13,7 @@ from ponder.v1.retrieval_pb2 import RetrievalServiceSearchRequest
 from ponder.v1.runs_pb2 import Run
 from ponder_orchestration.reasoning.agenda import Agenda
 from ponder_orchestration.reasoning.answering import Answering
+from ponder_orchestration.reasoning.background import Background
 from ponder_orchestration.reasoning.inquiry import Inquiry
 from ponder_orchestration.reasoning.record import RoundLog, record_search
 
@@ -23,6 +24,7 @@ async def pursue(
     question: pb.Question,
     run: Run,
     *,
+    background: Background,
     runtime: Runtime,
     emit: Callable[[Event], None],
     cancelled: asyncio.Event,
@@ -30,7 +32,7 @@ async def pursue(
 ) -> None:
     """Fills in `run` as it goes. A run that is cut short still answers from what it has."""
     chat = await runtime.models.chat()
-    inquiry = Inquiry(question, run, runtime.peers, runtime.settings, emit)
+    inquiry = Inquiry(question, background, run, runtime.peers, runtime.settings, emit)
     agentic = question.mode == pb.SEARCH_MODE_AGENTIC
     search = _search_in_rounds(inquiry) if agentic else _search_once(inquiry)
     stop = await _until_stopped(search, runtime.settings.agentic_timeout_ms / 1000, cancelled)
@@ -47,23 +49,21 @@ async def pursue(
 
 async def _search_in_rounds(inquiry: Inquiry) -> Stop:
     agenda, log = Agenda(inquiry), RoundLog(inquiry)
-
-    # The question is searched as typed while it is being planned, so planning costs no wait.
-    head_start = asyncio.create_task(inquiry.gather([agenda.as_typed()]))
-    try:
-        await inquiry.decompose()
-        inquiry.round = 1
-        await head_start
-    finally:
-        head_start.cancel()
-    agenda.claim_head_start()
+    await _plan(inquiry, agenda)
     probes = await agenda.ready()
 
     while True:
+        probes += inquiry.remembered(probes)
         await inquiry.gather(probes)
         first = [sub_query.id for sub_query in inquiry.sub_queries] if inquiry.round == 1 else []
         await inquiry.judge(first or {probe.sub_query_id for probe in probes})
         progressed = log.close_round(agenda.max_rounds)
+        if inquiry.dossier.plan.look_up:
+            return (
+                pb.STOP_REASON_SUFFICIENT
+                if inquiry.dossier.passages
+                else pb.STOP_REASON_NO_PROGRESS
+            )
 
         hops = agenda.hops()
         if agenda.is_sufficient() and not hops:
@@ -81,14 +81,35 @@ async def _search_in_rounds(inquiry: Inquiry) -> Stop:
             return pb.STOP_REASON_NO_PROGRESS
 
 
+async def _plan(inquiry: Inquiry, agenda: Agenda) -> None:
+    """The whole question is searched too: while it is being planned, unless that may change it."""
+    early = not inquiry.background.may_change_question
+    head_start = asyncio.create_task(inquiry.gather([agenda.as_typed()] if early else []))
+    try:
+        await inquiry.decompose()
+        inquiry.round = 1
+        await head_start
+    finally:
+        head_start.cancel()
+    if not inquiry.dossier.plan.look_up:
+        await inquiry.gather([] if early else [agenda.as_typed()])
+        agenda.claim_head_start()
+
+
 async def _search_once(inquiry: Inquiry) -> Stop:
     """A single pass in the caller's mode. The judge only reads it, for the answer's sake."""
+    if inquiry.background.may_change_question:
+        await inquiry.understand(planning=False)
     request = RetrievalServiceSearchRequest(question=inquiry.question)
     reply = await inquiry.peers.retrieval.Search(request)
+    reply.result.ClearField("query")  # The run keeps the question as it was typed.
     inquiry.run.search.MergeFrom(reply.result)
     inquiry.count(reply.usage)
     inquiry.round = 1
-    inquiry.adopt(inquiry.plain_plan("A single pass was asked for."))
+    plan = inquiry.plain_plan("A single pass was asked for.")
+    if reply.look_up:
+        plan.look_up = True
+    inquiry.adopt(plan)
     reply.search.probe.sub_query_id = inquiry.sub_queries[0].id
     inquiry.dossier.searches.append(reply.search)
     inquiry.dossier.passages.extend(reply.result.results)

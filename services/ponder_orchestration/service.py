@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager, closing
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from ponder.calls import current_call
-from ponder.errors import InvalidInput
+from ponder.errors import FailedPrecondition, InvalidInput, PermissionDenied
 from ponder.questions import check_range, checked_name, checked_question
 from ponder.runtime import Runtime
 from ponder.telemetry import current_trace_id
@@ -18,10 +18,13 @@ from ponder.v1.orchestration_pb2_grpc import OrchestrationServiceServicer
 from ponder.v1.retrieval_pb2 import CheckFilterRequest, RetrievalServiceSearchRequest
 from ponder.v1.runs_pb2 import Run
 from ponder.v1.search_pb2 import Question, SearchMode
+from ponder_orchestration.conversations import conversation_of, recent_turns, runs_of
 from ponder_orchestration.loop import pursue
+from ponder_orchestration.reasoning.background import Background
+from ponder_orchestration.rewrites import check_feedback, worth_remembering
 from ponder_orchestration.runs.manager import RunManager
 from ponder_orchestration.runs.sqlite import SqliteRunStore
-from ponder_orchestration.runs.store import RunStore
+from ponder_orchestration.runs.store import UNFINISHED, RunStore
 
 DEFAULT_PAGE = 20
 
@@ -86,9 +89,7 @@ class Orchestration(OrchestrationServiceServicer):
         return api.GetRunResponse(run=run)
 
     async def ListRuns(self, request: api.ListRunsRequest, _: object) -> api.ListRunsResponse:
-        if not request.HasField("limit"):
-            request.limit = DEFAULT_PAGE
-        check_range("limit", request.limit, 1, 100)
+        _settle_limit(request)
         _check_time("since", request.since)
         _check_time("until", request.until)
         page = await self._store.history(current_call().organisation, request)
@@ -103,6 +104,54 @@ class Orchestration(OrchestrationServiceServicer):
         await self._runs.delete(request.run_id)
         return api.DeleteRunResponse()
 
+    async def RateRun(self, request: api.RateRunRequest, _: object) -> api.RateRunResponse:
+        check_feedback(request.feedback)
+        call = current_call()
+        run = await self._store.get(call.organisation, request.run_id)
+        if run.status in UNFINISHED:
+            raise FailedPrecondition("The run has not ended. Rate it once it has.")
+        if call.role == "read" and run.user != call.user:
+            raise PermissionDenied("This API key may only read, and rate its own user's runs.")
+        run.feedback.CopyFrom(request.feedback)
+        # A rewrite changes everyone's searches, which a key that only reads may not do.
+        rewrites = [] if call.role == "read" else worth_remembering(run)
+        await self._store.rate(call.organisation, run, rewrites)
+        return api.RateRunResponse(feedback=run.feedback, remembered=rewrites)
+
+    async def GetConversation(
+        self, request: api.GetConversationRequest, _: object
+    ) -> api.GetConversationResponse:
+        runs = await runs_of(self._store, current_call().organisation, request.id)
+        return api.GetConversationResponse(conversation=conversation_of(runs))
+
+    async def ListConversations(
+        self, request: api.ListConversationsRequest, _: object
+    ) -> api.ListConversationsResponse:
+        _settle_limit(request)
+        call = current_call()
+        return await self._store.conversations(call.organisation, call.user, request)
+
+    async def DeleteConversation(
+        self, request: api.DeleteConversationRequest, _: object
+    ) -> api.DeleteConversationResponse:
+        runs = await runs_of(self._store, current_call().organisation, request.id)
+        await self._runs.delete(*(run.search.run_id for run in runs))
+        return api.DeleteConversationResponse()
+
+    async def ListRewrites(
+        self, request: api.ListRewritesRequest, _: object
+    ) -> api.ListRewritesResponse:
+        collection = checked_name(request.collection, "collection")
+        found = await self._store.rewrites(current_call().organisation, [collection])
+        return api.ListRewritesResponse(rewrites=found)
+
+    async def DeleteRewrites(
+        self, request: api.DeleteRewritesRequest, _: object
+    ) -> api.DeleteRewritesResponse:
+        collection = checked_name(request.collection, "collection")
+        await self._store.delete_rewrites(current_call().organisation, collection)
+        return api.DeleteRewritesResponse()
+
     async def _ask(self, asked: Question) -> Run:
         question = checked_question(asked, SearchMode.SEARCH_MODE_AGENTIC)
         conversation_id = question.conversation_id or uuid.uuid4().hex
@@ -115,15 +164,31 @@ class Orchestration(OrchestrationServiceServicer):
             await pursue(
                 question,
                 run,
+                background=background,
                 runtime=self._runtime,
                 emit=emit,
                 cancelled=cancelled,
                 write_answer=conversation_id is not None,
             )
 
-        await self._runtime.peers.retrieval.CheckFilter(CheckFilterRequest(filter=question.filter))
+        background = await self._background(question, conversation_id)
         await self._runtime.warm_up()
         return await self._runs.start(question, work, conversation_id)
+
+    async def _background(self, question: Question, conversation_id: str | None) -> Background:
+        """Raises if the question's collections cannot be searched."""
+        organisation, store = current_call().organisation, self._store
+        request = CheckFilterRequest(filter=question.filter)
+        searched = await self._runtime.peers.retrieval.CheckFilter(request)
+        turns = await recent_turns(store, organisation, conversation_id) if conversation_id else []
+        rewrites = await store.rewrites(organisation, searched.collections)
+        return Background(turns, searched.profiles, rewrites)
+
+
+def _settle_limit(request: api.ListRunsRequest | api.ListConversationsRequest) -> None:
+    if not request.HasField("limit"):
+        request.limit = DEFAULT_PAGE
+    check_range("limit", request.limit, 1, 100)
 
 
 def _checked_after(after: int) -> int:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ponder.sqlite import Database
 from ponder.v1.documents_pb2 import Collection, Document, Passage
+from ponder.v1.profiles_pb2 import Profile
 
 _MIGRATIONS = [
     """
@@ -38,7 +39,16 @@ _MIGRATIONS = [
         PRIMARY KEY (organisation, id)
     );
     CREATE INDEX passages_by_document ON passages (organisation, collection, document_id)
+    """,
     """
+    CREATE TABLE profiles (
+        organisation TEXT NOT NULL,
+        collection TEXT NOT NULL,
+        profile BLOB NOT NULL,  -- a ponder.v1.Profile
+        PRIMARY KEY (organisation, collection),
+        FOREIGN KEY (organisation, collection) REFERENCES collections ON DELETE CASCADE
+    )
+    """,
 ]
 _DOCUMENT = "organisation = ? AND collection = ? AND id = ?"
 _LISTED = "id IN (SELECT value FROM json_each(?))"
@@ -124,6 +134,24 @@ class Catalogue:
             organisation,
         )
         return [Collection(name=n, document_count=d, passage_count=p) for n, d, p in rows]
+
+    async def profiles(self, organisation: str, collections: Sequence[str]) -> list[Profile]:
+        """Of those that have one."""
+        rows = await self._select(
+            "SELECT profile FROM profiles WHERE organisation = ? "
+            "AND collection IN (SELECT value FROM json_each(?)) ORDER BY collection",
+            organisation,
+            json.dumps(list(collections)),
+        )
+        return [Profile.FromString(profile) for (profile,) in rows]
+
+    async def put_profile(self, organisation: str, profile: Profile) -> None:
+        row = (organisation, profile.collection, profile.SerializeToString())
+        await self._select("REPLACE INTO profiles VALUES (?, ?, ?)", *row)
+
+    async def delete_profile(self, organisation: str, collection: str) -> None:
+        sql = "DELETE FROM profiles WHERE organisation = ? AND collection = ?"
+        await self._select(sql, organisation, collection)
 
     async def passages(self, organisation: str, ids: Sequence[str]) -> dict[str, Passage]:
         """Those that are current."""

@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from google.protobuf.json_format import MessageToDict
@@ -35,12 +36,23 @@ def scope_of(organisation: str, conditions: Filter, collections: Sequence[str]) 
         groups.append([_tag("type", conditions.source_type)])
     for key, value in MessageToDict(conditions.metadata).items():
         groups.append(list(_metadata_tags(key, value)))
-    return Scope(organisation, groups)
+    return Scope(organisation, groups, collections)
 
 
 def among_documents(scope: Scope, document_ids: Sequence[str]) -> Scope:
     group = [_tag("document", document_id) for document_id in document_ids]
-    return Scope(scope.organisation, [*scope.tag_groups, group])
+    return replace(scope, tag_groups=[*scope.tag_groups, group])
+
+
+def at_place(scope: Scope, place: Mapping[str, str]) -> Scope:
+    """People write a reference's words in any case, and its numbers with any leading zeros."""
+    groups = [
+        list(
+            _metadata_tags(key, [part, part.lstrip("0"), part.lower(), part.title(), part.upper()])
+        )
+        for key, part in place.items()
+    ]
+    return replace(scope, tag_groups=[*scope.tag_groups, *groups])
 
 
 def _metadata_tags(key: str, value: Any) -> Iterator[str]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ponder.models import Models
+from ponder.profiles import glossed, other_terms
 from ponder.scores import calibrated
 from ponder.text import stems, terms, with_heading
 from ponder.v1 import search_pb2 as pb
@@ -15,6 +16,7 @@ from ponder.v1.retrieval_pb2 import RetrievalServiceSearchResponse
 from ponder_retrieval.filters import among_documents, scope_of
 from ponder_retrieval.index import Scope, Scored, Vector
 from ponder_retrieval.library import Library
+from ponder_retrieval.references import Lookup, References
 
 _RERANKED = 20
 _LEG_DEPTH = 50
@@ -31,16 +33,20 @@ async def search(
     library: Library, models: Models, organisation: str, question: pb.Question
 ) -> RetrievalServiceSearchResponse:
     response = RetrievalServiceSearchResponse()
-    query = question.query
     collections = await library.collections_for(organisation, question.filter)
-    scope = scope_of(organisation, question.filter, collections)
-    vector = None
-    if question.mode != pb.SEARCH_MODE_KEYWORD:
-        [vector] = await library.embedder.embed([query], response.usage)
+    profiles = await library.catalogue.profiles(organisation, collections)
+    query, _ = glossed(question.query, profiles)
     wanted = max(question.limit, _RERANKED) if question.rerank else question.limit
-    found = await candidates(library, scope, query, vector, question.mode, wanted)
+    references = References(library, organisation, question.filter, profiles)
+    if lookup := await references.look_up(query, response.usage, max(wanted, _LEG_DEPTH)):
+        found, response.look_up = _looked_up(lookup)[:wanted], lookup.exact
+    else:
+        scope, vector = scope_of(organisation, question.filter, collections), None
+        if question.mode != pb.SEARCH_MODE_KEYWORD:
+            [vector] = await library.embedder.embed([query], response.usage)
+        found = await candidates(library, scope, query, vector, question.mode, wanted)
 
-    if question.rerank:
+    if question.rerank and not response.look_up:
         reranker = await models.reranker()
         pairs = [(query, with_heading(passage)) for passage, _ in found]
         logits = await reranker.score(pairs, response.usage)
@@ -80,7 +86,9 @@ async def candidates(
     async def by_keyword() -> Scored:
         if mode == pb.SEARCH_MODE_STANDARD:
             return []
-        matching = await library.index.matching(scope, terms(text) or stems(text), depth)
+        profiles = await library.catalogue.profiles(scope.organisation, scope.collections)
+        wanted = [*(terms(text) or stems(text)), *other_terms(text, profiles)]
+        matching = await library.index.matching(scope, wanted, depth)
         return [(found, score / matching[0][1]) for found, score in matching]
 
     similar, matching = await asyncio.gather(by_vector(), by_keyword())
@@ -99,6 +107,17 @@ async def candidates(
         )
         found.append(Candidate(passage, hit))
     return found
+
+
+def _looked_up(lookup: Lookup) -> list[Candidate]:
+    """A part that was asked for is certain, and in order. Else its closest passages come first."""
+    found = [
+        Candidate(p, Hit(passage_id=p.id, similarity=p.score, named=1)) for p in lookup.passages
+    ]
+    if lookup.exact:
+        for passage in lookup.passages:
+            passage.score = 1
+    return sorted(found, key=lambda candidate: -candidate.passage.score)
 
 
 def _fused(*legs: Scored) -> Scored:

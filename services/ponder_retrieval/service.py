@@ -5,18 +5,19 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 
 from ponder.calls import current_call
-from ponder.errors import InvalidInput
+from ponder.errors import InvalidInput, NotFound
 from ponder.models import Models
+from ponder.profiles import check_profile
 from ponder.questions import DEFAULT_COLLECTION, check_range, checked_name, checked_question
 from ponder.runtime import Runtime
 from ponder.v1 import retrieval_pb2 as pb
 from ponder.v1.retrieval_pb2_grpc import RetrievalServiceServicer
 from ponder.v1.search_pb2 import SEARCH_MODE_AGENTIC, SEARCH_MODE_STANDARD
 from ponder_retrieval.catalogue import Catalogue
-from ponder_retrieval.gathering import Gathering
 from ponder_retrieval.index.embedded import EmbeddedIndex
 from ponder_retrieval.ingestion import Jobs
 from ponder_retrieval.library import Library, no_document
+from ponder_retrieval.rounds import gather
 from ponder_retrieval.search import search
 
 
@@ -61,11 +62,12 @@ class RetrievalService(RetrievalServiceServicer):
     async def CheckFilter(
         self, request: pb.CheckFilterRequest, context: object
     ) -> pb.CheckFilterResponse:
-        await self._library.collections_for(_organisation(), request.filter)
-        return pb.CheckFilterResponse()
+        collections = await self._library.collections_for(_organisation(), request.filter)
+        profiles = await self._library.catalogue.profiles(_organisation(), collections)
+        return pb.CheckFilterResponse(collections=collections, profiles=profiles)
 
     async def Gather(self, request: pb.GatherRequest, context: object) -> pb.GatherResponse:
-        return await Gathering(self._library, self._models, _organisation(), request).run()
+        return await gather(self._library, self._models, _organisation(), request)
 
     async def Ingest(
         self, request_iterator: AsyncIterator[pb.IngestRequest], context: object
@@ -106,6 +108,41 @@ class RetrievalService(RetrievalServiceServicer):
     ) -> pb.ListCollectionsResponse:
         found = await self._library.catalogue.collections(_organisation())
         return pb.ListCollectionsResponse(collections=found)
+
+    async def GetProfile(
+        self, request: pb.GetProfileRequest, context: object
+    ) -> pb.GetProfileResponse:
+        collection = await self._existing(request.collection)
+        if not (found := await self._library.catalogue.profiles(_organisation(), [collection])):
+            raise NotFound(
+                f"Collection '{collection}' has no profile. Give it one with `ponder profile set`."
+            )
+        return pb.GetProfileResponse(profile=found[0])
+
+    async def PutProfile(
+        self, request: pb.PutProfileRequest, context: object
+    ) -> pb.PutProfileResponse:
+        check_profile(request.profile)
+        request.profile.collection = await self._existing(request.profile.collection)
+        await self._library.catalogue.put_profile(_organisation(), request.profile)
+        return pb.PutProfileResponse(profile=request.profile)
+
+    async def DeleteProfile(
+        self, request: pb.DeleteProfileRequest, context: object
+    ) -> pb.DeleteProfileResponse:
+        collection = await self._existing(request.collection)
+        await self._library.catalogue.delete_profile(_organisation(), collection)
+        return pb.DeleteProfileResponse()
+
+    async def _existing(self, name: str) -> str:
+        collection = _collection(name)
+        known = await self._library.catalogue.collections(_organisation())
+        if collection not in (each.name for each in known):
+            raise NotFound(
+                f"There is no collection named '{collection}'. Add its documents first.",
+                field="collection",
+            )
+        return collection
 
 
 def _organisation() -> str:

@@ -10,7 +10,7 @@ from ponder.keys import Keys, bearer_token
 from ponder.questions import checked_name
 from ponder.rpc import wire
 
-_WRITING_METHODS = ("Ingest", "Delete")
+_WRITING_METHODS = ("Ingest", "Put", "Delete")
 
 
 class Access:

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18ponder/v1/profiles.proto\x12\tponder.v1\"\xb0\x01\n\x07Profile\x12\x13\n\x0b\x64\x65scription\x18\x01 \x01(\t\x12\x11\n\tstructure\x18\x02 \x01(\t\x12\x18\n\x10reference_format\x18\x03 \x01(\t\x12*\n\x08glossary\x18\x04 \x03(\x0b\x32\x18.ponder.v1.GlossaryEntry\x12#\n\x05parts\x18\x05 \x03(\x0b\x32\x14.ponder.v1.NamedPart\x12\x12\n\ncollection\x18\x06 \x01(\t\"/\n\rGlossaryEntry\x12\x0f\n\x07phrases\x18\x01 \x03(\t\x12\r\n\x05terms\x18\x02 \x03(\t\"-\n\tNamedPart\x12\r\n\x05names\x18\x01 \x03(\t\x12\x11\n\treference\x18\x02 \x01(\tb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18ponder/v1/profiles.proto\x12\tponder.v1\"\xbf\x01\n\x07Profile\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\r\n\x05names\x18\x02 \x03(\t\x12\x13\n\x0b\x64\x65scription\x18\x03 \x01(\t\x12\x11\n\tstructure\x18\x04 \x01(\t\x12\x18\n\x10reference_format\x18\x05 \x01(\t\x12*\n\x08glossary\x18\x06 \x03(\x0b\x32\x18.ponder.v1.GlossaryEntry\x12#\n\x05parts\x18\x07 \x03(\x0b\x32\x14.ponder.v1.NamedPart\"/\n\rGlossaryEntry\x12\x0f\n\x07phrases\x18\x01 \x03(\t\x12\r\n\x05terms\x18\x02 \x03(\t\"-\n\tNamedPart\x12\r\n\x05names\x18\x01 \x03(\t\x12\x11\n\treference\x18\x02 \x01(\tb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -32,9 +32,9 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'ponder.v1.profiles_pb2', _g
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_PROFILE']._serialized_start=40
-  _globals['_PROFILE']._serialized_end=216
-  _globals['_GLOSSARYENTRY']._serialized_start=218
-  _globals['_GLOSSARYENTRY']._serialized_end=265
-  _globals['_NAMEDPART']._serialized_start=267
-  _globals['_NAMEDPART']._serialized_end=312
+  _globals['_PROFILE']._serialized_end=231
+  _globals['_GLOSSARYENTRY']._serialized_start=233
+  _globals['_GLOSSARYENTRY']._serialized_end=280
+  _globals['_NAMEDPART']._serialized_start=282
+  _globals['_NAMEDPART']._serialized_end=327
 # @@protoc_insertion_point(module_scope)

@@ -24,22 +24,27 @@ class Profile(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    COLLECTION_FIELD_NUMBER: _builtins.int
+    NAMES_FIELD_NUMBER: _builtins.int
     DESCRIPTION_FIELD_NUMBER: _builtins.int
     STRUCTURE_FIELD_NUMBER: _builtins.int
     REFERENCE_FORMAT_FIELD_NUMBER: _builtins.int
     GLOSSARY_FIELD_NUMBER: _builtins.int
     PARTS_FIELD_NUMBER: _builtins.int
-    COLLECTION_FIELD_NUMBER: _builtins.int
+    collection: _builtins.str
+    """Filled in by the server."""
     description: _builtins.str
-    """What the corpus is."""
+    """What it is."""
     structure: _builtins.str
     """How it is organised."""
     reference_format: _builtins.str
     """How its parts are cited, with a key of the documents' metadata in each pair of braces, as in
     `{book}.{chapter}.{verse}`. A reference that stops after its second key, or later, is also one.
     """
-    collection: _builtins.str
-    """Filled in by the server."""
+    @_builtins.property
+    def names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What the corpus is called, as before a reference."""
+
     @_builtins.property
     def glossary(self) -> _containers.RepeatedCompositeFieldContainer[Global___GlossaryEntry]: ...
     @_builtins.property
@@ -47,16 +52,17 @@ class Profile(_message.Message):
     def __init__(
         self,
         *,
+        collection: _builtins.str = ...,
+        names: _abc.Iterable[_builtins.str] | None = ...,
         description: _builtins.str = ...,
         structure: _builtins.str = ...,
         reference_format: _builtins.str = ...,
         glossary: _abc.Iterable[Global___GlossaryEntry] | None = ...,
         parts: _abc.Iterable[Global___NamedPart] | None = ...,
-        collection: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "description", b"description", "glossary", b"glossary", "parts", b"parts", "reference_format", b"reference_format", "structure", b"structure"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "description", b"description", "glossary", b"glossary", "names", b"names", "parts", b"parts", "reference_format", b"reference_format", "structure", b"structure"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

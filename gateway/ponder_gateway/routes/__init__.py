@@ -1,5 +1,9 @@
 """Every route of the HTTP API. A handler translates, and holds no logic of a service's."""
 
-from ponder_gateway.routes import documents, questions, runs, server
+from ponder_gateway.routes import collections, conversations, documents, questions, runs, server
 
-OPERATIONS = [*questions.operations, *runs.operations, *documents.operations, *server.operations]
+OPERATIONS = [
+    operation
+    for routes in (questions, runs, conversations, documents, collections, server)
+    for operation in routes.operations
+]

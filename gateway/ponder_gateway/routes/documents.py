@@ -1,4 +1,4 @@
-"""Documents, the jobs that index them, and collections."""
+"""Documents, and the jobs that index them."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -17,8 +17,6 @@ from ponder.v1.retrieval_pb2 import (
     GetJobRequest,
     IngestOptions,
     Job,
-    ListCollectionsRequest,
-    ListCollectionsResponse,
     ListDocumentsRequest,
     ListDocumentsResponse,
 )
@@ -92,12 +90,6 @@ async def delete_document(exchange: Exchange) -> Response:
     request.id = exchange.id
     await exchange.runtime.peers.retrieval.DeleteDocument(request)
     return Response(status_code=204)
-
-
-@operations.add("GET", "/api/collections", replies={200: ListCollectionsResponse})
-async def list_collections(exchange: Exchange) -> Response:
-    """List the collections, with their sizes."""
-    return reply(await exchange.runtime.peers.retrieval.ListCollections(ListCollectionsRequest()))
 
 
 @operations.add("GET", "/api/jobs/{id}", replies={200: Job})

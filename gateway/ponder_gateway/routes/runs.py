@@ -16,8 +16,10 @@ from ponder.v1.orchestration_pb2 import (
     GetRunRequest,
     ListRunsRequest,
     ListRunsResponse,
+    RateRunRequest,
+    RateRunResponse,
 )
-from ponder.v1.runs_pb2 import Run
+from ponder.v1.runs_pb2 import Feedback, Run
 from ponder_gateway.exchange import Exchange, reply, sse_event, stream
 from ponder_gateway.following import LAST_SEQUENCE, follow_debug, follow_events, read_log
 from ponder_gateway.operations import Operations
@@ -54,6 +56,16 @@ async def cancel_run(exchange: Exchange) -> Response:
     """
     request = CancelRunRequest(run_id=exchange.id)
     return reply((await exchange.runtime.peers.orchestration.CancelRun(request)).run)
+
+
+@operations.add("POST", "/api/runs/{id}/feedback", body=Feedback, replies={200: RateRunResponse})
+async def rate_run(exchange: Exchange) -> Response:
+    """Rate a run that has ended.
+
+    A new rating replaces the last. At 4 or 5, the rewrites that rescued the run are remembered.
+    """
+    request = RateRunRequest(run_id=exchange.id, feedback=await exchange.body(Feedback))
+    return reply(await exchange.runtime.peers.orchestration.RateRun(request))
 
 
 @operations.add(

@@ -6,11 +6,18 @@ from typing import Protocol, TypeVar
 
 from ponder.calls import time_left, within
 from ponder.errors import PonderError
+from ponder.probes import is_repeat
 from ponder.providers.failures import degradations
 from ponder.rpc import Peers
 from ponder.settings import LOCAL, Settings
 from ponder.v1 import plan_pb2
-from ponder.v1.decomposition_pb2 import DecomposeRequest, FillRequest, ReplanRequest, Shortfall
+from ponder.v1.decomposition_pb2 import (
+    DecomposeRequest,
+    DecomposeResponse,
+    FillRequest,
+    ReplanRequest,
+    Shortfall,
+)
 from ponder.v1.evaluation_pb2 import JudgeRequest, Opinion
 from ponder.v1.events_pb2 import Event
 from ponder.v1.evidence_pb2 import Dossier, Finding, Judgement, Probe, Search
@@ -19,6 +26,8 @@ from ponder.v1.retrieval_pb2 import GatherRequest
 from ponder.v1.runs_pb2 import Run
 from ponder.v1.search_pb2 import Question, Usage
 from ponder_orchestration.reasoning.allowance import has_given_up, reached_cap
+from ponder_orchestration.reasoning.background import Background
+from ponder_orchestration.rewrites import recalled
 
 
 class _Thoughtful(Protocol):
@@ -40,12 +49,14 @@ class Inquiry:
     def __init__(
         self,
         question: Question,
+        background: Background,
         run: Run,
         peers: Peers,
         settings: Settings,
         emit: Callable[[Event], None],
     ) -> None:
         self.question = question
+        self.background = background
         self.run = run
         self.peers = peers
         self.settings = settings
@@ -78,14 +89,44 @@ class Inquiry:
 
     async def decompose(self) -> None:
         started = self.elapsed_ms
-        request = DecomposeRequest(question=self.question.query, skip_llm=not self.may_use_llm())
-        reply = await self.consult(
-            "decomposition", lambda: self.peers.decomposition.Decompose(request)
-        )
+        plan = await self.understand(planning=True)
         self.run.search.timings.plan_ms = self.elapsed_ms - started
-        if reply:
-            self.count(reply.usage)
-        self.adopt(reply.plan if reply else self.plain_plan("The planner is out of reach."))
+        self.adopt(plan or self.plain_plan("The planner is out of reach."))
+
+    async def understand(self, *, planning: bool) -> Plan | None:
+        """From here on, the question is the one that stands alone, in the corpus's words."""
+        request = DecomposeRequest(
+            question=self.question.query,
+            turns=self.background.turns,
+            profiles=self.background.profiles,
+            skip_llm=not ((planning or self.background.turns) and self.may_use_llm()),
+        )
+
+        async def ask() -> DecomposeResponse:
+            reply = await self.peers.decomposition.Decompose(request)
+            if not planning:
+                del reply.thinking[-1:]  # The reasons for a plan that will not be followed.
+            return reply
+
+        if (reply := await self.consult("decomposition", ask)) is None:
+            return None
+        self.count(reply.usage)
+        if standalone := reply.standalone_question:
+            self.question.query = self.dossier.question = self.run.standalone_query = standalone
+        return reply.plan
+
+    def remembered(self, probes: Sequence[Probe]) -> list[Probe]:
+        """Rewrites that rescued the same searches before, to be tried without waiting to fail."""
+        searches = self.dossier.searches
+        planned = [*(search.probe for search in searches if search.probe.sub_query_id), *probes]
+        found = []
+        for probe in planned:
+            again = recalled(probe, self.background.rewrites)
+            if again and not is_repeat(again, searches):
+                why = f"“{again.text}” rescued “{probe.text}” in an answer that was rated helpful"
+                self.say(f"{why}, so I try it at once.", again)
+                found.append(again)
+        return found
 
     def plain_plan(self, reasoning: str) -> Plan:
         whole = SubQuery(

@@ -58,6 +58,7 @@ class RunManager:
             status=RunStatus.RUN_STATUS_QUEUED,
             conversation_id=conversation_id,
             user=call.user,
+            filter=question.filter,
         )
         run.created_at.GetCurrentTime()
         journal = Journal(call.organisation, run, self._store, self._bus)
@@ -99,13 +100,15 @@ class RunManager:
             await self._store.request_cancel(current_call().organisation, run_id)
         return await self._after_ending(run_id)
 
-    async def delete(self, run_id: str) -> None:
+    async def delete(self, *run_ids: str) -> None:
+        """If the caller may not delete one of them, none is deleted."""
         call = current_call()
-        run = await self._store.get(call.organisation, run_id)
-        if run.user != call.user and call.role != "admin":
+        users = {(await self._store.get(call.organisation, run_id)).user for run_id in run_ids}
+        if users != {call.user} and call.role != "admin":
             raise PermissionDenied("Only a key with the admin role may delete another user's run.")
-        await self.cancel(run_id)
-        await self._store.delete(call.organisation, run_id)
+        for run_id in run_ids:
+            await self.cancel(run_id)
+            await self._store.delete(call.organisation, run_id)
 
     async def drain(self, grace_seconds: float) -> None:
         """Refuse new runs, give the others this long, and then fail what is left, visibly."""

@@ -1,5 +1,6 @@
 """The embedded run store."""
 
+import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,10 +8,17 @@ from sqlite3 import Connection
 
 from ponder.errors import InvalidInput
 from ponder.sqlite import Database
+from ponder.v1.conversations_pb2 import Conversation, Rewrite
 from ponder.v1.events_pb2 import Event
-from ponder.v1.orchestration_pb2 import ListRunEventsResponse, ListRunsRequest, ListRunsResponse
+from ponder.v1.orchestration_pb2 import (
+    ListConversationsRequest,
+    ListConversationsResponse,
+    ListRunEventsResponse,
+    ListRunsRequest,
+    ListRunsResponse,
+)
 from ponder.v1.runs_pb2 import Run
-from ponder_orchestration.runs.store import UNFINISHED, Unfinished, no_such_run
+from ponder_orchestration.runs.store import MAX_REWRITES, UNFINISHED, Unfinished, no_such_run
 
 # `run` and `event` are the protos. The other columns repeat what is searched by.
 MIGRATIONS = [
@@ -38,10 +46,22 @@ MIGRATIONS = [
         PRIMARY KEY (organisation, run_id, sequence),
         FOREIGN KEY (organisation, run_id) REFERENCES runs ON DELETE CASCADE
     )
+    """,
     """
+    CREATE TABLE rewrites (
+        id INTEGER PRIMARY KEY,  -- rises with time
+        organisation TEXT NOT NULL,
+        collection TEXT NOT NULL,
+        run_id TEXT NOT NULL,
+        rewrite BLOB NOT NULL,
+        FOREIGN KEY (organisation, run_id) REFERENCES runs ON DELETE CASCADE
+    );
+    CREATE INDEX rewrites_by_collection ON rewrites (organisation, collection);
+    CREATE INDEX rewrites_by_run ON rewrites (organisation, run_id)
+    """,
 ]
 
-_CURSOR = re.compile(r"([0-9]{1,18})-(\w+)")
+_CURSOR = re.compile(r"([0-9]{1,18})-([\w-]+)")
 
 
 class SqliteRunStore:
@@ -118,6 +138,66 @@ class SqliteRunStore:
             page.next_cursor = f"{last.created_at.ToMicroseconds()}-{last.search.run_id}"
         return page
 
+    async def conversations(
+        self, organisation: str, user: str, request: ListConversationsRequest
+    ) -> ListConversationsResponse:
+        having: dict[str, tuple[object, ...]] = {"TRUE": ()}
+        if request.mine:
+            having["max(user = ?)"] = (user,)
+        if request.cursor:
+            having["(updated_us, conversation_id) < (?, ?)"] = _position(request.cursor)
+        sql = f"""
+            SELECT conversation_id, count(*), max(created_us) AS updated_us,
+                   (SELECT run FROM runs AS own WHERE own.organisation = runs.organisation
+                    AND own.conversation_id = runs.conversation_id ORDER BY created_us, id LIMIT 1)
+            FROM runs WHERE organisation = ? AND conversation_id IS NOT NULL
+            GROUP BY conversation_id HAVING {" AND ".join(having)}
+            ORDER BY updated_us DESC, conversation_id DESC LIMIT ?"""
+        values = (organisation, *(v for each in having.values() for v in each), request.limit + 1)
+        rows = await self._database.transact(lambda db: db.execute(sql, values).fetchall())
+        page = ListConversationsResponse(
+            conversations=[_conversation(*row) for row in rows[: request.limit]]
+        )
+        if len(rows) > request.limit:
+            last = page.conversations[-1]
+            page.next_cursor = f"{last.updated_at.ToMicroseconds()}-{last.id}"
+        return page
+
+    async def rate(self, organisation: str, run: Run, rewrites: Sequence[Rewrite]) -> None:
+        key = (organisation, run.search.run_id)
+
+        def write(db: Connection) -> None:
+            update = "UPDATE runs SET run = ? WHERE organisation = ? AND id = ?"
+            if not db.execute(update, (run.SerializeToString(), *key)).rowcount:
+                raise no_such_run(run.search.run_id)
+            db.execute("DELETE FROM rewrites WHERE organisation = ? AND run_id = ?", key)
+            db.executemany(
+                "INSERT INTO rewrites (organisation, run_id, collection, rewrite) VALUES (?,?,?,?)",
+                [(*key, rewrite.collection, rewrite.SerializeToString()) for rewrite in rewrites],
+            )
+
+        await self._database.transact(write)
+
+    async def rewrites(self, organisation: str, collections: Sequence[str]) -> list[Rewrite]:
+        rows = await self._query(
+            """SELECT rewrite FROM rewrites WHERE organisation = ?
+               AND collection IN (SELECT value FROM json_each(?)) ORDER BY id DESC LIMIT ?""",
+            organisation,
+            json.dumps(list(collections)),
+            MAX_REWRITES,
+        )
+        newest: dict[tuple[str, str], Rewrite] = {}
+        for rewrite in (Rewrite.FromString(record) for (record,) in rows):
+            newest.setdefault((rewrite.collection, rewrite.query), rewrite)
+        return list(newest.values())
+
+    async def delete_rewrites(self, organisation: str, collection: str) -> None:
+        await self._query(
+            "DELETE FROM rewrites WHERE organisation = ? AND collection = ?",
+            organisation,
+            collection,
+        )
+
     async def request_cancel(self, organisation: str, run_id: str) -> None:
         await self._query(
             "UPDATE runs SET cancel_requested = 1 WHERE organisation = ? AND id = ? AND ended = 0",
@@ -162,7 +242,24 @@ def _conditions(request: ListRunsRequest) -> dict[str, tuple[object, ...]]:
     if request.HasField("until"):
         conditions["created_us < ?"] = (request.until.ToMicroseconds(),)
     if request.cursor:
-        if not (cursor := _CURSOR.fullmatch(request.cursor)):
-            raise InvalidInput("cursor must be the nextCursor of the page before.", field="cursor")
-        conditions["(created_us, id) < (?, ?)"] = (int(cursor[1]), cursor[2])
+        conditions["(created_us, id) < (?, ?)"] = _position(request.cursor)
     return conditions
+
+
+def _position(cursor: str) -> tuple[int, str]:
+    if not (parts := _CURSOR.fullmatch(cursor)):
+        raise InvalidInput("cursor must be the nextCursor of the page before.", field="cursor")
+    return int(parts[1]), parts[2]
+
+
+def _conversation(key: str, turn_count: int, updated_us: int, first_run: bytes) -> Conversation:
+    first = Run.FromString(first_run)
+    conversation = Conversation(
+        id=key,
+        title=first.search.query,
+        user=first.user,
+        turn_count=turn_count,
+        created_at=first.created_at,
+    )
+    conversation.updated_at.FromMicroseconds(updated_us)
+    return conversation

@@ -5,11 +5,19 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from ponder.errors import NotFound
+from ponder.v1.conversations_pb2 import Rewrite
 from ponder.v1.events_pb2 import Event
-from ponder.v1.orchestration_pb2 import ListRunEventsResponse, ListRunsRequest, ListRunsResponse
+from ponder.v1.orchestration_pb2 import (
+    ListConversationsRequest,
+    ListConversationsResponse,
+    ListRunEventsResponse,
+    ListRunsRequest,
+    ListRunsResponse,
+)
 from ponder.v1.runs_pb2 import Run, RunStatus
 
 UNFINISHED = (RunStatus.RUN_STATUS_QUEUED, RunStatus.RUN_STATUS_RUNNING)
+MAX_REWRITES = 500
 
 
 @dataclass(frozen=True)
@@ -32,6 +40,19 @@ class RunStore(Protocol):
 
     async def history(self, organisation: str, request: ListRunsRequest) -> ListRunsResponse:
         """One page of `request.limit` runs, newest first."""
+
+    async def conversations(
+        self, organisation: str, user: str, request: ListConversationsRequest
+    ) -> ListConversationsResponse:
+        """One page of `request.limit`, without their turns. `user` is the caller."""
+
+    async def rate(self, organisation: str, run: Run, rewrites: Sequence[Rewrite]) -> None:
+        """Commit an ended run's feedback, and these in place of its earlier rewrites."""
+
+    async def rewrites(self, organisation: str, collections: Sequence[str]) -> list[Rewrite]:
+        """Of the newest `MAX_REWRITES`, the newest for each query. One goes when its run does."""
+
+    async def delete_rewrites(self, organisation: str, collection: str) -> None: ...
 
     async def request_cancel(self, organisation: str, run_id: str) -> None: ...
 

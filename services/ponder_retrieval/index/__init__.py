@@ -28,6 +28,8 @@ class Scope:
 
     organisation: str
     tag_groups: Sequence[Sequence[str]]
+    # The collections that the tags stand for, whose profiles apply. An index has no use for them.
+    collections: Sequence[str] = ()
 
 
 class Index(Protocol):

@@ -1,0 +1,50 @@
+"""What a question means, given the conversation before it and the corpus that it is put to."""
+
+from collections.abc import Sequence
+
+from ponder.profiles import glossed, only_refers, references_in
+from ponder.questions import MAX_QUERY_CHARACTERS
+from ponder.v1 import plan_pb2 as pb
+from ponder.v1.decomposition_pb2 import DecomposeRequest
+from ponder.v1.profiles_pb2 import Profile
+from ponder_decomposition.follow_ups import stand_alone
+
+
+def understood(request: DecomposeRequest) -> tuple[str, list[pb.Thinking]]:
+    """The question standing alone and in the corpus's words, with the reason for each change."""
+    thinking = []
+    alone = stand_alone(request.question, request.turns)
+    if alone != request.question:
+        earlier = request.turns[-1].standalone_query
+        thinking.append(pb.Thinking(text=f"This follows “{earlier}”, so I read it as “{alone}”"))
+    question, changes = glossed(alone, request.profiles)
+    question = question[:MAX_QUERY_CHARACTERS]
+    if changes:
+        meanings = " and ".join(dict.fromkeys(f"“{c.said}” is {c.meant}" for c in changes))
+        where = ", ".join(dict.fromkeys(change.collection for change in changes))
+        text = f"By the profile of {where}, {meanings}, so I change the search to “{question}”"
+        thinking.append(pb.Thinking(text=text, strategy=pb.STRATEGY_REWRITE))
+    return question, thinking
+
+
+def look_up_plan(question: str, profiles: Sequence[Profile]) -> pb.Plan | None:
+    if not only_refers(question, profiles):
+        return None
+    places = " and ".join(dict.fromkeys(found.text for found in references_in(question, profiles)))
+    whole = pb.SubQuery(id="q1", text=question, intent=pb.INTENT_EXPLORATION, priority=5)
+    return pb.Plan(
+        intent=whole.intent,
+        complexity=1,
+        intent_confidence=1,
+        reasoning=f"It asks for the text of {places}, which needs a look-up and no search.",
+        sub_queries=[whole],
+        look_up=True,
+    )
+
+
+def use_corpus_words(plan: pb.Plan, profiles: Sequence[Profile]) -> None:
+    """A language model may keep a user's phrase in its steps, whatever its prompt says."""
+    for sub_query in plan.sub_queries:
+        sub_query.text, _ = glossed(sub_query.text, profiles)
+        if sub_query.template:
+            sub_query.template, _ = glossed(sub_query.template, profiles)

@@ -1,0 +1,65 @@
+"""A conversation is its runs, so it needs no record of its own."""
+
+from collections.abc import Sequence
+
+from ponder.errors import NotFound
+from ponder.v1.conversations_pb2 import Conversation, Turn
+from ponder.v1.orchestration_pb2 import ListRunsRequest
+from ponder.v1.plan_pb2 import STRATEGY_HOP
+from ponder.v1.runs_pb2 import Run
+from ponder_orchestration.runs.store import RunStore
+
+# Each turn is made to stand alone, so the last few carry what the earlier ones were about.
+_RECALLED_TURNS = 4
+_PAGE = 100
+
+
+async def recent_turns(store: RunStore, organisation: str, conversation_id: str) -> list[Turn]:
+    request = ListRunsRequest(conversation_id=conversation_id, limit=_RECALLED_TURNS)
+    return [_turn(run) for run in reversed((await store.history(organisation, request)).runs)]
+
+
+async def runs_of(store: RunStore, organisation: str, conversation_id: str) -> list[Run]:
+    """Oldest first."""
+    request = ListRunsRequest(conversation_id=conversation_id, limit=_PAGE)
+    runs: list[Run] = []
+    while not runs or request.cursor:
+        page = await store.history(organisation, request)
+        if not page.runs:
+            break
+        runs += page.runs
+        request.cursor = page.next_cursor
+    if not runs:
+        raise NotFound(
+            f"There is no conversation {conversation_id[:80]!r}. It may have been deleted.",
+            field="conversationId",
+        )
+    return runs[::-1]
+
+
+def conversation_of(runs: Sequence[Run]) -> Conversation:
+    return Conversation(
+        id=runs[0].conversation_id,
+        title=runs[0].search.query,
+        user=runs[0].user,
+        turn_count=len(runs),
+        created_at=runs[0].created_at,
+        updated_at=runs[-1].created_at,
+        turns=map(_turn, runs),
+    )
+
+
+def _turn(run: Run) -> Turn:
+    standalone = run.standalone_query or run.search.query
+    searched = [step.query for step in run.iterations if step.strategy != STRATEGY_HOP]
+    return Turn(
+        run_id=run.search.run_id,
+        status=run.status,
+        query=run.search.query,
+        standalone_query=standalone,
+        search_terms=dict.fromkeys(searched or [standalone]),
+        short_answer=run.answer.short_answer or None,
+        answer=run.answer.text,
+        filter=run.filter,
+        created_at=run.created_at,
+    )

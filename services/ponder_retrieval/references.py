@@ -1,0 +1,118 @@
+"""Looks up the parts of a corpus that a text refers to, where other text is searched for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ponder.models import Models
+from ponder.profiles import keys_of, only_refers, references_in
+from ponder.text import terms, with_heading
+from ponder.v1.documents_pb2 import Passage
+from ponder.v1.evidence_pb2 import Hit, Search
+from ponder.v1.plan_pb2 import STRATEGY_PLANNED, Thinking
+from ponder.v1.profiles_pb2 import Profile
+from ponder.v1.retrieval_pb2 import GatherRequest, GatherResponse
+from ponder.v1.search_pb2 import Filter, Usage
+from ponder_retrieval.filters import at_place, scope_of
+from ponder_retrieval.library import Library
+
+_MAX_REFERENCES = 8
+# Of a part that is longer, a question gets the passages that are closest to it.
+_MAX_PASSAGES = 24
+
+
+@dataclass(frozen=True)
+class Lookup:
+    # In the corpus's order, each scored by its similarity to the text.
+    passages: list[Passage]
+    references: list[str]
+    # The text asks for these passages and for nothing else, so they are its whole answer.
+    exact: bool
+
+
+@dataclass(frozen=True)
+class References:
+    """The caller's filter holds for a reference as it does for any search."""
+
+    library: Library
+    organisation: str
+    conditions: Filter
+    profiles: Sequence[Profile]
+
+    async def look_up(self, text: str, usage: Usage, limit: int = _MAX_PASSAGES) -> Lookup | None:
+        """None if the text is to be searched for: "10.5 per cent" only looks like a reference."""
+        references = references_in(text, self.profiles)[:_MAX_REFERENCES]
+        if not references:
+            return None
+        [vector] = await self.library.embedder.embed([text], usage)
+        passages: dict[str, Passage] = {}
+        for reference in references:
+            scope = scope_of(self.organisation, self.conditions, [reference.collection])
+            nearest = await self.library.index.nearest(
+                at_place(scope, reference.place), vector, limit
+            )
+            similarity = dict(nearest)
+            found = await self.library.catalogue.passages(self.organisation, list(similarity))
+            for passage in sorted(found.values(), key=self._position):
+                passage.score = max(0.0, similarity[passage.id])
+                passages[passage.id] = passage
+        exact = only_refers(text, self.profiles)
+        written = list(dict.fromkeys(reference.text for reference in references))
+        return Lookup(list(passages.values()), written, exact) if passages or exact else None
+
+    async def gather(self, request: GatherRequest, models: Models) -> dict[int, GatherResponse]:
+        """By position, a response for each probe that can be looked up.
+
+        Only a planned one is: if the part does not hold the answer, refinements search everything.
+        """
+        scored = {
+            (search.probe.text, hit.passage_id): hit.relevance
+            for search in request.earlier
+            for hit in search.hits
+            if hit.HasField("relevance")
+        }
+        responses = {}
+        for at, probe in enumerate(request.probes):
+            response = GatherResponse()
+            planned = probe.strategy == STRATEGY_PLANNED
+            if not (planned and (found := await self.look_up(probe.text, response.usage))):
+                continue
+            if not (found.exact or request.skip_rerank):
+                new = [p for p in found.passages if (probe.text, p.id) not in scored]
+                pairs = [(probe.text, with_heading(passage)) for passage in new]
+                logits = await (await models.reranker()).score(pairs, response.usage)
+                scored.update(zip([(probe.text, p.id) for p in new], logits, strict=True))
+            hits = [
+                Hit(
+                    passage_id=passage.id,
+                    similarity=passage.score,
+                    relevance=scored.get((probe.text, passage.id)),
+                    named=1,
+                )
+                for passage in found.passages
+            ]
+            response.searches.append(Search(probe=probe, hits=hits))
+            response.passages.extend(found.passages)
+            asked = terms(f"{request.question} {probe.text}")
+            response.term_rarity.update(await self.library.index.rarity(self.organisation, asked))
+            response.thinking.append(_report(found, probe.sub_query_id))
+            responses[at] = response
+        return responses
+
+    def _position(self, passage: Passage) -> tuple[object, ...]:
+        [profile] = [each for each in self.profiles if each.collection == passage.collection]
+        metadata = dict(passage.metadata.items())
+        written = [str(metadata.get(key, "")).removesuffix(".0") for key in keys_of(profile)]
+        return [(len(part), part) for part in written], passage.document_id, passage.start
+
+
+def _report(found: Lookup, sub_query_id: str) -> Thinking:
+    count = len(found.passages)
+    outcome = f"{count} passage{'s' * (count != 1)}" if count else "nothing is there"
+    if count >= _MAX_PASSAGES:
+        outcome += ", which may not be all of it"
+    return Thinking(
+        service="retrieval",
+        text=f"Looked up {' and '.join(found.references)} directly: {outcome}.",
+        strategy=STRATEGY_PLANNED,
+        sub_query_id=sub_query_id or None,
+    )

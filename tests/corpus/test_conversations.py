@@ -1,0 +1,49 @@
+import pytest
+
+from tests.support import town
+from tests.support.http import problem
+
+
+def ask(http, query, **fields):
+    return http.post("/api/chat", json={"query": query, **fields}).raise_for_status().json()
+
+
+@pytest.mark.parametrize("mode", ["agentic", "hybrid"])
+def test_a_follow_up_is_answered_and_the_history_keeps_its_searches(http, mode):
+    first = ask(http, "Who designed the Larkspur Bridge?", mode=mode)
+    second = ask(http, "and when was she born?", mode=mode, conversationId=first["conversationId"])
+
+    assert second["answer"]["shortAnswer"] == "1889"
+    assert second["query"] == "and when was she born?"
+    assert "When was Ilse Varga born?" in second["thinking"][0]["text"]
+    conversation = http.get(f"/api/conversations/{first['conversationId']}").json()
+    assert (conversation["title"], conversation["turnCount"]) == (first["query"], 2)
+    assert [(turn["searchTerms"][0], turn["shortAnswer"]) for turn in conversation["turns"]] == [
+        ("Who designed the Larkspur Bridge?", "Ilse Varga"),
+        ("When was Ilse Varga born?", "1889"),
+    ]
+
+
+def test_conversations_are_listed_paged_and_deleted(organisation, http):
+    organisation.ingest(town.DOCUMENTS[:1])
+    with organisation.http("ada") as ada, organisation.http("bo") as bo:
+        for client, name in ((ada, "a-1"), (ada, "a-2"), (bo, "b"), (bo, "a-1")):
+            last = ask(client, "steel", mode="keyword", conversationId=name)
+
+        def listed(client, **params):
+            page = client.get("/api/conversations", params=params).json()
+            return [each["id"] for each in page["conversations"]], page.get("nextCursor")
+
+        first, cursor = listed(ada, limit=1)
+        assert (first, listed(ada, cursor=cursor)) == (["a-1"], (["b", "a-2"], None))
+        assert listed(bo, mine="true")[0] == ["a-1", "b"]
+        problem(ada.get("/api/conversations?cursor=x"), 400)
+        problem(http.get("/api/conversations/a-1"), 404)
+        problem(http.delete("/api/conversations/a-1"), 404)
+
+        problem(ada.delete("/api/conversations/a-1"), 403)
+        assert ada.get("/api/conversations/a-1").json()["turnCount"] == 2
+        with organisation.http("admin") as admin:
+            assert admin.delete("/api/conversations/a-1").status_code == 204
+        assert listed(ada)[0] == ["b", "a-2"]
+        problem(bo.get(f"/api/runs/{last['runId']}"), 404)

@@ -1,0 +1,60 @@
+import pytest
+
+from tests.support import town
+from tests.support.http import problem
+
+MISSPELT = "Who founded the Quinse Bakry?"
+REWRITES = "/api/collections/default/rewrites"
+
+
+def ask(http, query, **fields):
+    return http.post("/api/chat", json={"query": query, **fields}).raise_for_status().json()
+
+
+def rate(http, run, rating, **fields):
+    return http.post(f"/api/runs/{run['runId']}/feedback", json={"rating": rating, **fields})
+
+
+def remembered(http):
+    return [rewrite["query"] for rewrite in http.get(REWRITES).json()["rewrites"]]
+
+
+def test_a_rescue_that_was_rated_helpful_is_tried_first(organisation, http):
+    organisation.ingest(town.DOCUMENTS)
+    with organisation.http() as ada, organisation.http("reader") as reader:
+        rescued = ask(ada, MISSPELT)
+        assert rescued["agentic"]["iterations"] > 1 and remembered(ada) == []
+        [rewrite] = rate(ada, rescued, 5, comment="Right.").json()["remembered"]
+        assert "quince" in rewrite["rewritten"].lower()
+        assert (remembered(ada), remembered(http)) == ([MISSPELT], [])
+        stored = ada.get(f"/api/runs/{rescued['runId']}").json()
+        assert stored["feedback"] == {"rating": 5, "comment": "Right."}
+
+        again = ask(ada, MISSPELT.lower(), maxIterations=1)
+        assert again["results"][0]["documentId"] == "bakery"
+        assert any("rated helpful" in thought["text"] for thought in again["thinking"])
+
+        problem(rate(reader, rescued, 1), 403)
+        problem(reader.delete(REWRITES), 403)
+        rate(ada, rescued, 2)
+        assert remembered(ada) == []
+        for forget in (REWRITES, f"/api/runs/{rescued['runId']}"):
+            rate(ada, rescued, 4)
+            assert remembered(ada) == [MISSPELT]
+            assert ada.delete(forget).status_code == 204
+            assert remembered(ada) == []
+
+
+@pytest.mark.parametrize(
+    ("feedback", "field"),
+    [({}, "rating"), ({"rating": 6}, "rating"), ({"rating": 3, "comment": "x" * 2001}, "comment")],
+)
+def test_bad_feedback_names_its_field(http, feedback, field):
+    assert problem(http.post("/api/runs/any/feedback", json=feedback), 400)["field"] == field
+
+
+def test_only_the_organisations_own_run_can_be_rated(http, organisation):
+    run = ask(http, "steel", mode="keyword")
+    with organisation.http() as stranger:
+        problem(rate(stranger, run, 5), 404)
+    assert rate(http, run, 5).json() == {"feedback": {"rating": 5}, "remembered": []}
