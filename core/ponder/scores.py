@@ -2,6 +2,19 @@
 
 import math
 from collections.abc import Collection, Iterable, Mapping
+from typing import Protocol
+
+_NAMED_BONUS = 4.0
+
+
+class _Sighting(Protocol):
+    relevance: float
+    named: float
+
+
+def promise_of(sighting: _Sighting) -> float:
+    """The cross-encoder's logit, raised for a passage about something that the query names."""
+    return sighting.relevance + _NAMED_BONUS * sighting.named
 
 
 def sigmoid(logit: float) -> float:

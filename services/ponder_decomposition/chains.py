@@ -29,7 +29,8 @@ _PREPOSITION = any_of(PREPOSITIONS)
 
 _OF_NAME = re.compile(
     rf"the {_MODIFIERS}(?P<head>{_WORD}) (?P<link>of|in|for|behind) "
-    rf"(?:the )?(?:{_WORD} ){{0,2}}{NAME}(?! ?'s| and {NAME})"
+    rf"(?:the )?(?:{_WORD} ){{0,2}}{NAME}(?: (?:in|from) (?:the (?:{_WORD} )?)?{NAME})?"
+    rf"(?! ?'s| and (?:the )?{NAME})"
 )
 _NAME_AND_ROLE = re.compile(rf"the (?P<owner>(?:\d\S* )?{NAME}) (?P<head>{_WORD})(?! of| {NAME})\b")
 _RELATIVE = re.compile(
@@ -78,8 +79,7 @@ def _possessions(text: str) -> Iterator[_Description]:
             noun = " ".join(words[:count])
             if is_entity(head) and text.startswith(noun, start.end()):
                 after = text[start.end() + len(noun) :]
-                following = re.match(rf" ({_WORD})", after)  # As in "X's merger plan".
-                if not after.startswith(" of ") and (not following or is_verb(following[1])):
+                if not after.startswith(" of ") and _ends_phrase(after):
                     question = f"{_who_or_what(head)} is the {noun} of {start[0][0]}"
                     yield _Description(start.start(), start.end() + len(noun), question)
                 break
@@ -89,7 +89,8 @@ def _relations(text: str) -> Iterator[_Description]:
     for match in _every(_OF_NAME, text):
         # "The school in Leeds" could be any; "the oldest school in Leeds" is one.
         unique = match["link"] == "of" or re.search(r"est |\bmost ", match[0])
-        if is_person(match["head"]) or (is_entity(match["head"]) and unique):
+        entity = is_person(match["head"]) or (is_entity(match["head"]) and unique)
+        if entity and _ends_phrase(text[match.end() :]):
             yield _Description(*match.span(), f"{_who_or_what(match['head'])} is {match[0]}")
     for match in _every(_NAME_AND_ROLE, text):
         following = text[match.end() :].split()[:1]
@@ -97,13 +98,18 @@ def _relations(text: str) -> Iterator[_Description]:
             yield _Description(*match.span(), f"who is the {match['head']} of {match['owner']}")
 
 
+def _ends_phrase(after: str) -> bool:
+    """A noun after it would be its real head, as in "X's merger plan"."""
+    following = re.match(rf" ({_WORD})", after)
+    return not following or is_verb(following[1]) or len(after.split()) == 1
+
+
 def _clauses(text: str) -> Iterator[_Description]:
     for match in (*_every(_RELATIVE, text), *_every(_REDUCED, text)):
         if not match["link"] and not is_entity(match["head"]):
             continue
         clause = _own_words(text[: match.start()], match["clause"])
-        has_verb = any(map(is_verb, clause.split())) or re.match(r"\w+ing ", clause)
-        if has_verb and (re.search(NAME, clause) or terms(clause)[1:]):
+        if _has_verb(clause.split()) and (re.search(NAME, clause) or terms(clause)[1:]):
             end = match.start("clause") + len(clause)
             yield _Description(match.start(), end, _ask(match, clause))
 
@@ -139,9 +145,13 @@ def _up_to(awaited: Callable[[str], bool], clause: str) -> str:
     words = clause.split()
     for at in range(1, len(words)):
         bound = words[at - 1] in AUXILIARIES | {"to", "and", "the", "a", "an", "that", "who"}
-        if awaited(words[at]) and not bound and any(map(is_verb, words[:at])):
+        if awaited(words[at]) and not bound and _has_verb(words[:at]):
             return " ".join(words[:at])
     return clause
+
+
+def _has_verb(words: list[str]) -> bool:
+    return any(map(is_verb, words)) or "".join(words[:1]).endswith("ing")
 
 
 def _ask(match: re.Match[str], clause: str) -> str:

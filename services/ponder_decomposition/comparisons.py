@@ -7,7 +7,7 @@ from ponder.text import terms
 from ponder.v1 import plan_pb2 as pb
 from ponder_decomposition.chains import add_chain
 from ponder_decomposition.english import AUXILIARIES, PREPOSITIONS, any_of, is_past, is_person
-from ponder_decomposition.masking import NAME
+from ponder_decomposition.masking import NAME, Masked
 from ponder_decomposition.steps import Steps
 
 _AUXILIARY = any_of(AUXILIARIES)
@@ -33,8 +33,10 @@ _CONTRAST = [
 _BETWEEN_SIDES = re.compile(
     r",? (?:and|or|vs\.?|versus|instead of|differ(?:ent)? from|compared? (?:to|with)) |, "
 )
-_EARLIER = re.compile(r"\b(?:first|earlier|earliest|older|oldest|sooner|before)\b")
-_LATER = re.compile(r"\b(?:last|later|latest|younger|youngest|newer|newest|recent|recently)\b")
+# "The first composer to..." orders nothing; "born first" and "has the older director" do.
+_ORDERS = r"\b(?:has|have|had|with) (?:the|an?) (?:{0}) |\b(?:{0})(?=$| ?[,:{{]| (?:than|out|between|of|date)\b)"
+_EARLIER = re.compile(_ORDERS.format("first|earlier|earliest|older|oldest|sooner"))
+_LATER = re.compile(_ORDERS.format("last|later|latest|younger|youngest|newer|newest|recent|recently"))
 _DURATION = re.compile(r"\b(?:lived?|last(?:ed)?|ran|run) (longer|shorter)\b")
 _COUNT = re.compile(
     r"\b(more|most|fewer|fewest|less|least|(?:larger|higher|greater|bigger|smaller|lower)"
@@ -51,7 +53,7 @@ _MEASURES = {
 }
 _LESSER = re.compile(r"few|less|least|small|low|short|slow|light|cheap")
 _SAME = re.compile(r"\b(same|different) ((?:(?:type|kind) of )?\w+)")
-_COMMON = re.compile(r"\b(?:what|which) (?:(?:type|kind) of )?(\w+)")
+_COMMON = re.compile(r"\b(?:what|which) (?!one\b)((?:(?:type|kind) of )?\w+)")
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,9 @@ def find_contrast(text: str) -> list[str]:
             sides = _BETWEEN_SIDES.split(match["sides"])
             if len(sides) < 2:
                 sides = re.split(r" (?:with|to|against) ", match["sides"], maxsplit=1)
+            # In "sync and async clients", the noun belongs to both.
+            if len(sides) == 2 and re.fullmatch(r"[a-z-]+\|[a-z-]+ [a-z]+s", "|".join(sides)):
+                sides[0] += "" if sides[0].endswith("s") else f" {sides[1].split()[1]}"
             if all(len(side.split()) <= 8 for side in sides):
                 return sides
     return []
@@ -85,25 +90,26 @@ def find_comparison(text: str) -> Comparison | None:
     rest = f"{before}{{}}{after}"
     polar = re.match(rf"{_AUXILIARY}\b", text) is not None
     choice = pair["joint"] == "or" or re.search(r"\b(?:between|out of|among) $|^of $", before)
-    if choice and (polar or re.search(r"\b(?:which|who|whose|what)\b", rest)):
+    asks = re.search(r"\b(?:which|who|whose|what)\b", rest) and not polar
+    if choice and (polar or asks):
         criterion, question = _choice(rest)
     elif polar and (same := _SAME.search(rest)):
         criterion = pb.CRITERION_SAME if same[1] == "same" else pb.CRITERION_DIFFERENT
         question = _attribute(same[2], rest)
-    elif re.search(r"\b(?:in common|shared?|both|mutual)\b", rest) and not polar:
+    elif re.search(r"\b(?:in common|shared?|both|mutual)\b", rest) and asks:
         noun = _COMMON.search(rest)
         criterion = pb.CRITERION_COMMON
         question = _attribute(noun[1], rest) if noun and terms(noun[1]) else "what is {}"
-    elif polar and re.fullmatch(rf"{_AUXILIARY} (?:both |each )?(?:the )?(?:\w+ ){{0,2}}", before):
+    elif not asks and re.fullmatch(rf"(?:{_AUXILIARY} (?:\w+ ){{0,3}})|both ", before):
         criterion, question = pb.CRITERION_BOTH, _statement(rest)
     else:
         return None
     return Comparison([*pair["first"].split(", "), pair["second"]], criterion, question)
 
 
-def add_comparison(comparison: Comparison, steps: Steps) -> None:
+def add_comparison(comparison: Comparison, masked: Masked, steps: Steps) -> None:
     share = steps.room // len(comparison.sides)
-    for side in comparison.sides:
+    for side in map(masked.as_one_name, comparison.sides):
         question = comparison.question.replace("{}", side)
         if comparison.criterion in (pb.CRITERION_BOTH, pb.CRITERION_WHICH):
             steps.add(question, topic=side)
@@ -121,7 +127,8 @@ def _choice(rest: str) -> tuple[pb.Criterion.ValueType, str]:
     for measure, forms in _MEASURES.items():
         if (form := re.search(rf"\b(?:is|was) (?:the )?({'|'.join(forms)})\b", rest)) is not None:
             return _direction(form[1]), f"how {measure} is {subject}"
-    if count := _COUNT.search(rest):
+    count = _COUNT.search(rest)
+    if count and (count[2].endswith("s") or not count[1].startswith(("m", "le"))):
         countable = count[2].endswith("s")
         asked = f"how many {count[2]} does {subject} have" if countable else ""
         return _direction(count[1]), asked or f"what is the {count[2]} of {subject}"
@@ -167,11 +174,11 @@ def _attribute(noun: str, rest: str) -> str:
     event = re.search(r"\b(\w+) (in|on|by|at) (?:the same|different)", rest)
     if event and is_past(event[1]):
         return f"{event[2]} which {noun} was {subject} {event[1]}"
-    return f"what is the {noun} of {subject}"
+    return f"what {noun} is {subject}" if " of " in noun else f"what is the {noun} of {subject}"
 
 
 def _statement(rest: str) -> str:
     """What is claimed of a side, as words to search for beside its name."""
-    claim = re.sub(r"\b(?:both|either|each|in between|between|out of)\b|\{\}|,", " ", rest).strip()
+    claim = re.sub(r"\b(?:both|either|each|also|in between|between|out of)\b|\{\}|,", " ", rest).strip()
     asking = rf"^(?:(?:which|what|who|whose)(?: one| of \w+)?|{_AUXILIARY})\b"
     return "{} " + re.sub(rf"{asking}| {any_of(PREPOSITIONS)}$", "", claim)

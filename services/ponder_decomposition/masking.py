@@ -3,15 +3,15 @@
 import re
 
 from ponder.text import STOP_WORDS
-from ponder_decomposition.english import AUXILIARIES, PREPOSITIONS, REQUESTS
+from ponder_decomposition.english import AUXILIARIES, PEOPLE, PREPOSITIONS, REQUESTS
 
 _FIRST_NAME, _FIRST_REFERENCE = 0xE000, 0xF000
 # A name, or a reference to an earlier sub-query's answer.
 NAME = "[\ue000-\uf8ff]"
 
-_TOKEN = re.compile(r"""["“][^"“”]{1,150}["”]|`[^`]+`|\([^()]{1,60}\)|[^\s,;?]+|[,;?]""")
+_TOKEN = re.compile(r"""["“][^"“”]{1,150}["”]|'[A-Z][^']{1,60}'(?!\w)|`[^`]+`|\([^()]{1,60}\)|[^\s,;?]+|[,;?]""")
 _JOINERS = frozenset(
-    "of the a an in on at to for with de da di du del la le van von der el al y v. & - –".split()  # noqa: SIM905
+    "of the a an in on at to for with de da di du del la le van von der el al ul bin ibn y v. & - –".split()  # noqa: SIM905
 )
 _OPENERS = STOP_WORDS | AUXILIARIES | PREPOSITIONS | REQUESTS
 _OPENERS |= {"according", "considering", "along", "among", "please", "given", "besides", "based"}
@@ -32,6 +32,11 @@ class Masked:
     @property
     def name_count(self) -> int:
         return len(self._names)
+
+    def as_one_name(self, text: str) -> str:
+        """Hides more of the question, once it is known to be one name."""
+        self._names.append(self.reveal(text))
+        return chr(_FIRST_NAME + len(self._names) - 1)
 
     def reveal(self, text: str) -> str:
         """With its names back, and each reference as `{q1}`."""
@@ -69,7 +74,8 @@ def _name_spans(text: str) -> list[tuple[int, int]]:
         continues = between == [] and (word[0] in "(0123456789" or word == "I")
         after_auxiliary = at and tokens[at - 1][0].lower() in AUXILIARIES
         pronoun = word == "I" and (after_auxiliary or not _is_name_word(tokens[at + 1 : at + 2]))
-        if continues or (_is_name_word([token]) and not opener and not pronoun):
+        role = word.lower() in PEOPLE and word.isupper()  # CEO
+        if continues or (_is_name_word([token]) and not (opener or pronoun or role)):
             if between is not None and _joins(between, tokens[at : at + 6]):
                 spans[-1] = (spans[-1][0], end)
             else:

@@ -18,7 +18,7 @@ _AUXILIARY = any_of(AUXILIARIES)
 _ASKS = rf"(?:{any_of(PREPOSITIONS)} )?{any_of(QUESTION_WORDS)}\b"
 _REQUEST = rf"{any_of(REQUESTS - {'name', 'include', 'contrast'})}\b"
 _NEXT_PART = re.compile(
-    rf"[?;] (?:and |also,? )?|(?:,? and |, (?:and )?then |\. )(?:also |then )?"
+    rf"[?;] (?:and |also,? )?(?=\w)|(?:,? and |, (?:and )?then |\. )(?:also |then )?"
     rf"(?={_ASKS}|{_REQUEST})|, (?={_REQUEST}|(?:what|how|why) {_AUXILIARY}\b)"
 )
 _OPENING = re.compile(
@@ -29,9 +29,30 @@ _PRONOUN = re.compile(
     r"\b(it|they|them|he|she|him|each(?: one)?|one)\b(?! of)|\b(its|their|his|her)\b"
 )
 _CLAUSE_BREAK = re.compile(
-    r"[,;] (?:and |but |while |whereas )?| (?:while|whereas|compared (?:to|with)|as opposed to"
-    r"|in contrast (?:to|with)|as well as|but also|consistent with|align with|(?:before|after)"
-    rf"(?= the | {NAME})|and(?= the | also | another |{NAME} \w+ | {_AUXILIARY} | \w+ed )) ?"
+    r"[,;] (?!\d)(?:and |but |while |whereas )?| (?:while|whereas|compared (?:to|with)|as opposed to"
+    r"|in contrast (?:to|with)|as well as|but also|consistent with|align with|(?:before|after|than)"
+    rf"(?= the | {NAME})|and(?= the | also | another | again | {NAME} \w+ | {_AUXILIARY} | \w+ed )) ?"
+)
+_SOURCE = r"(?:articles?|reports?|reviews?|stor(?:y|ies)|papers?|posts?|memos?|sources?|coverage)"
+_SOURCES = rf"(?:both )?(?:the )?{NAME}(?:(?:,| and|, and| \|) (?:the )?{NAME})*"
+_SAYS = (
+    r"(?:suggest|indicat|mention|stat|claim|discuss|report|describ|detail|cover|note|impl|say)"
+    r"(?:e|es|s|ed|ing|y|ies)?"
+)
+# Who said a thing, and when, is rarely in the words that say it.
+_ATTRIBUTION = re.compile(
+    rf"\b(?:(?:according to|as per|(?:as )?(?:also )?{_SAYS} (?:by|in)) (?:an? |another )?"
+    rf"{_SOURCES}(?: {_SOURCE})?"
+    rf"|(?:the |an? |another )?(?:\w+t |same |later )?{_SOURCE} (?:from|by|in) {_SOURCES}"
+    rf"|published (?:later|earlier|(?:on|in|before|after) {NAME}(?:,? \d{{4}})?)"
+    rf"|(?:the same|a later) {_SOURCE})(?: {_SAYS}\b(?: that)?)?"
+    rf"|(?:\bthe (?:\w+ )?)?{_SOURCES}(?:'s)? (?:{_SOURCE}(?: {_SAYS})?|reported)\b(?: that| on| about)?"
+    rf"|\bon {NAME}, \d{{4}}"
+)
+_ASKS_ABOUT = re.compile(
+    r"^what (?:is|was|were|has been|did (?:they|we)|do (?:we|you)) "
+    r"(?:said|say|discuss(?:ed)?|decided?|known?) (?:about|on|regarding) "
+    r"|^(?:an? )?(?:overview|summary) of "
 )
 _LONG_QUESTION_WORDS = 26
 _CLUE_TERMS = 4
@@ -68,6 +89,12 @@ def topic_of(part: str) -> str:
     return re.sub(rf"^(?:please )?{_REQUEST}(?: me| us)?(?: about)? ", "", part)
 
 
+def theme_of(part: str) -> str:
+    """What to search for: "what was said about X" is answered by passages on X."""
+    theme = topic_of(re.sub(r"^(?:can|could|would) you ", "", part))
+    return _ASKS_ABOUT.sub("", theme) or part
+
+
 def keep_subject(part: str, subject: str) -> str:
     """The part with its pronoun, or what it leaves unsaid, replaced by the subject."""
     if pronoun := _PRONOUN.search(part):
@@ -99,12 +126,13 @@ def split_clues(text: str, revealed: str) -> list[str]:
         return []
     clues = [""]
     for clause in _CLAUSE_BREAK.split(text):
+        clause = " ".join(_ATTRIBUTION.sub(" ", clause).split()).removeprefix("'s ")
         if _weight(clues[-1]) >= _CLUE_TERMS:
             clues.append("")
         clues[-1] = f"{clues[-1]} {clause}".strip()
     if len(clues) > 1 and _weight(clues[-1]) < _CLUE_TERMS:
         clues[-2:] = [" ".join(clues[-2:])]
-    return clues if len(clues) > 1 else []
+    return clues if len(clues) > 1 or _ATTRIBUTION.search(text) else []
 
 
 def _weight(clause: str) -> int:

@@ -39,12 +39,14 @@ _SIMPLE_TERMS = 7
 
 def plan_for(question: str, max_sub_queries: int) -> pb.Plan:
     masked = Masked(question)
+    involved = len(terms(question)) > _SIMPLE_TERMS or masked.name_count > 1
     steps = Steps(masked, max_sub_queries)
     plan = _draft(question, masked, steps)
     plan.sub_queries.extend(steps.sub_queries)
-    if len(plan.sub_queries) == 1 and not plan.listing:
+    for sub_query in plan.sub_queries:
+        sub_query.text = sub_query.text or question
+    if len(plan.sub_queries) == 1 and plan.intent != pb.INTENT_EXPLORATION:
         plan.sub_queries[0].text = question
-    involved = len(terms(question)) > _SIMPLE_TERMS or masked.name_count > 1
     plan.complexity = min(5, max(len(plan.sub_queries), 1 + involved))
     return plan
 
@@ -68,18 +70,18 @@ def _draft(question: str, masked: Masked, steps: Steps) -> pb.Plan:
     short = len(question.split()) <= _LONGEST_COMPARISON_WORDS
     comparison = find_comparison(text) if short else None
     if comparison and len(comparison.sides) <= steps.room:
-        add_comparison(comparison, steps)
+        add_comparison(comparison, masked, steps)
         reason = f"It compares {_quoted(comparison.sides, masked)}, so I ask the same of each"
         return _plan(pb.INTENT_COMPARISON, 0.85, reason, criterion=comparison.criterion)
     if steps.room > 1 and (clues := parts.split_clues(text, question)):
         for clue in _at_most(clues, steps.room):
             steps.add(clue, pb.INTENT_EXPLORATION, clue=True)
-        reason = f"It has {len(clues)} clauses, which different documents may bear out"
+        reason = "It is long, and different documents may bear out its clauses"
         return _plan(pb.INTENT_MULTI_PART, 0.6, reason)
 
     intent = _intent_of(text, asked=question.rstrip().endswith(("?", "？")))
     if intent != pb.INTENT_SINGLE_FACT:
-        steps.add(text, intent)
+        steps.add(parts.theme_of(text), intent)
         wanted = "steps to follow" if intent == pb.INTENT_HOW_TO else "an account, not one fact"
         return _plan(intent, 0.8, f"It asks for {wanted}")
     add_chain(text, steps)
@@ -123,7 +125,7 @@ def _add_parts(asked: list[str], steps: Steps) -> None:
             found = add_chain(text, steps, topic=topic, reserve=len(asked) - at - 1)
             answer = answer if at else found
         else:
-            steps.add(text, intent, topic=topic)
+            steps.add(parts.theme_of(text), intent, topic=topic)
 
 
 def _at_most(pieces: list[str], count: int) -> list[str]:

@@ -65,7 +65,8 @@ def _remedies(shortfall: Shortfall, rarity: Mapping[str, float]) -> Iterator[Rem
             ", ".join(first.other_collections),
         )
         yield varied(change), f"I looked only in {tried}, so I pivot to {others}."
-    if paraphrases := _paraphrases(missing):
+    in_names = set(words(_essentials(text, [])))
+    if paraphrases := _paraphrases([word for word in missing if word not in in_names]):
         why = f"The best passage lacks {_listed(list(paraphrases))}, which may be put another way"
         yield rewritten(_substituted(text, paraphrases), why)
     if rare and finding.match <= _ON_TOPIC:
@@ -85,7 +86,7 @@ def _remedies(shortfall: Shortfall, rarity: Mapping[str, float]) -> Iterator[Rem
 
 def _paraphrases(missing: list[str]) -> dict[str, str]:
     return {
-        word: " or ".join([other for other in row if stem(other) != stem(word)][:2])
+        word: f"{word} ({', '.join([other for other in row if stem(other) != stem(word)][:3])})"
         for word in missing
         for row in PARAPHRASES
         if stem(word) in map(stem, row)

@@ -4,17 +4,16 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
-from ponder.scores import coverage
-from ponder.text import terms, with_heading
+from ponder.scores import coverage, promise_of
+from ponder.text import names, terms, with_heading
 from ponder.v1 import plan_pb2
 from ponder.v1.evidence_pb2 import Dossier, Hit, Reading, Search
 from ponder.v1.plan_pb2 import SubQuery
 
 # A rewritten query drops words, which makes any passage on the topic look better.
 _REWRITE_DISCOUNT = 2.0
-_NAMED_BONUS = 4.0
 _POLAR = re.compile(
     r"\W*(?:is|are|was|were|do|does|did|has|have|had|can|could|will|should)\b", re.I
 )
@@ -35,11 +34,14 @@ class Lead:
     keyword: float = 0.0
     named: float = 0.0
     covered: float = 0.0
+    names_covered: float = 0.0
+    in_one_sentence: float = 0.0
+    headed: float = 0.0  # How much of its title, or of its section's heading, the query says.
     continues: str = ""
 
     @property
     def promise(self) -> float:
-        return self.relevance + _NAMED_BONUS * self.named
+        return promise_of(self)
 
 
 class Case:
@@ -73,6 +75,13 @@ class Case:
             searches += self._searches_for(self.plan.sub_queries[0])
         return self._merged(self.question, [s for s in searches if not s.probe.anchor_id])
 
+    @property
+    def has_clues(self) -> bool:
+        return self.plan.sub_queries[0].clue
+
+    def document_of(self, passage_id: str) -> tuple[str, str]:
+        return self.passages[passage_id].collection, self.passages[passage_id].document_id
+
     def takes_account(self, sub_query: SubQuery) -> bool:
         """Whether sentences on its topic would answer it. A link in a chain needs a phrase."""
         in_chain = sub_query.HasField("dependency") or any(
@@ -85,6 +94,11 @@ class Case:
         """How much of the text these passages hold between them."""
         present = set().union(*(self.terms[passage_id] for passage_id in passage_ids))
         return coverage(terms(text), present, self.rarity)
+
+    def names_covered(self, text: str, *passage_ids: str) -> float:
+        """The same for its names alone. Without them, an answer is about something else."""
+        named = _names_in(text)
+        return self.covered(named, *passage_ids) if named else 1.0
 
     def relevance(self, text: str, hit: Hit) -> float:
         if hit.HasField("relevance"):
@@ -115,9 +129,16 @@ class Case:
                 lead.similarity = max(lead.similarity, hit.similarity)
                 lead.keyword = max(lead.keyword, 0 if reworded else hit.keyword)
                 lead.named = max(lead.named, hit.named)
+                lead.in_one_sentence = max(lead.in_one_sentence, hit.in_one_sentence)
                 lead.continues = lead.continues or hit.continues
                 wording = text if shortened else search.probe.text
                 lead.covered = max(lead.covered, self.covered(wording, hit.passage_id))
+                named = self.names_covered(wording, hit.passage_id)
+                lead.names_covered = max(lead.names_covered, named)
+        asked = set(terms(text))
+        for key, lead in leads.items():
+            headings = (self.passages[key].title, self.passages[key].section.rpartition(" > ")[2])
+            lead.headed = max(coverage(terms(heading), asked, {}) for heading in headings)
         return sorted(leads.values(), key=lambda lead: -lead.promise)
 
 
@@ -137,6 +158,13 @@ def invites_explanation(sub_query: SubQuery) -> bool:
 def is_polar(question: str) -> bool:
     """A question that yes or no would answer."""
     return bool(_POLAR.match(question)) and not re.search(r" (?:or|wh(?:at|o|ich)) ", question)
+
+
+@lru_cache(maxsize=256)
+def _names_in(text: str) -> str:
+    """A lone word that opens the text is only capitalised for that."""
+    found = (text[start:end] for start, end in names(text) if start or " " in text[:end])
+    return " ".join(name for name in found if terms(name))
 
 
 def shares(logits: Mapping[str, float], temperature: float) -> dict[str, float]:

@@ -7,10 +7,13 @@ from itertools import combinations
 
 from ponder.text import STOP_WORDS, sentences, stem, terms, words
 from ponder.v1 import plan_pb2 as pb
-from ponder_evaluation.quantities import Date, amount_in, dates_in, homelands_in
+from ponder_evaluation.quantities import HOMELANDS, Date, amount_in, dates_in, homelands_in
 
 _BRACKETED = re.compile(r"\(([^()]*\d{3,4}[^()]*)\)")
 _DENIAL = re.compile(r"\b(?:not|no|never|neither|cannot)\b|n['’]t\b")
+# Claims that finding their words does not prove.
+_BEYOND_WORDS = re.compile(rf"{_DENIAL.pattern}|\b(?:more|most|less|fewer|than|still|\w+est)\b")
+_LIGHT = set(terms("type kind located considered include famous known example based"))
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ def decide(criterion: pb.Criterion.ValueType, sides: Sequence[Side]) -> str | No
             return shared.pop() if len(shared) == 1 else None
         case pb.CRITERION_BOTH:
             # A passage that is silent on a claim does not deny it, so this never says no.
-            return "yes" if all(_borne_out(side) == 1 for side in sides) else None
+            return "yes" if all(all(_borne_out(side).values()) and _borne_out(side) for side in sides) else None
     for side in sides:
         if all(_beats(criterion, side, other) for other in sides if other is not side):
             return side.name
@@ -52,7 +55,9 @@ def _beats(criterion: pb.Criterion.ValueType, side: Side, other: Side) -> bool |
             return _exceeds(_duration(side), _duration(other))
         case pb.CRITERION_MORE | pb.CRITERION_LESS:
             return _is_more(side, other)
-    return _borne_out(side) >= max(0.75, _borne_out(other) + 0.5)
+    mine, theirs = _borne_out(side), _borne_out(other)
+    ahead = sum(mine.values()) - sum(theirs.values())
+    return 4 * sum(mine.values()) >= 3 * len(mine) > 0 and 3 * ahead >= len(mine)
 
 
 def _yes(holds: bool) -> str:
@@ -80,6 +85,8 @@ def _date(side: Side) -> Date | None:
         span = _life_span(side)
         if len(span) == 2 and span[0].before(span[1]):
             return span["die" in asked]
+        if len(span) == 1 and "born" in asked and re.search(r"\(\W*born\b", side.text):
+            return span[0]
         answered = answered if side.sure else []
         return answered[-1 if "die" in asked else 0] if answered else None
     stated = answered if side.sure else dates_in(_opening(side))
@@ -108,11 +115,12 @@ def _is_same(first: Side, second: Side) -> bool | None:
     if {"nationality", "country"} & set(words(first.question)):
         one, other = homelands_in(first.answer), homelands_in(second.answer)
         return bool(one & other) if one and other else None
-    one, other = (set(terms(side.answer.partition(",")[0])) for side in (first, second))
+    asked = set(terms(first.question)) & set(terms(second.question))
+    one, other = (set(terms(side.answer.partition(",")[0])) - asked for side in (first, second))
     if one and other and (one <= other or other <= one):
         return True
     # Answers that overlap in part, as a city and its state do, settle nothing.
-    return False if set(terms(first.answer)).isdisjoint(terms(second.answer)) else None
+    return None if set(terms(first.answer)) & set(terms(second.answer)) - asked else False
 
 
 def _shared(first: Side, second: Side) -> str | None:
@@ -126,11 +134,14 @@ def _shared(first: Side, second: Side) -> str | None:
     return phrases[-1] if phrases else None
 
 
-def _borne_out(side: Side) -> float:
-    """The share of what is claimed of a side that its passage states, outside any denial."""
-    claim = [term for term in terms(side.question) if term not in terms(side.name)]
+def _borne_out(side: Side) -> dict[str, bool]:
+    """For each term that is claimed of a side, whether its passage states it, outside any denial."""
+    claim = side.question.replace(side.name, "")
+    if _BEYOND_WORDS.search(claim):
+        return {}
     stating = [side.text[start:end] for start, end in sentences(side.text)]
-    held = set(terms(" ".join(s for s in stating if not _DENIAL.search(s))))
-    if not claim or _DENIAL.search(side.question):
-        return 0.0
-    return sum(term in held for term in claim) / len(claim)
+    stated = " ".join(sentence for sentence in stating if not _DENIAL.search(sentence))
+    held = set(terms(stated))
+    if homelands_in(claim) & homelands_in(_opening(side)) & set(HOMELANDS):
+        held |= {stem(word.lower()) for word in re.findall(r"[A-Z]\w+", claim)}
+    return {term: term in held for term in terms(claim) if term not in _LIGHT}

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ponder.models.reader import Reader
 from ponder.models.reranker import Reranker
-from ponder.text import with_heading
+from ponder.text import terms, with_heading
 from ponder.v1 import answer_pb2, plan_pb2
 from ponder.v1.documents_pb2 import IMPORTANCE_LOW, Passage
 from ponder.v1.evaluation_pb2 import Conclusion, Proof
@@ -14,11 +14,13 @@ from ponder.v1.search_pb2 import Usage
 from ponder_evaluation.accounts import Account
 from ponder_evaluation.case import Case, is_polar
 from ponder_evaluation.comparing import Side, decide
-from ponder_evaluation.extraction import is_news, located
+from ponder_evaluation.extraction import could_answer, located
 from ponder_evaluation.quoting import best_sentence, sentence_around
 
 _CHAIN_PASSAGES = 2
 _CHAIN_MARGIN = -2.0
+_MENDING_MARGIN = 2.0
+_LONGEST_PHRASE = 14
 _SURE_SIDE = 0.5
 
 
@@ -50,7 +52,8 @@ class Concluding:
             proofs = []
             if self.case.takes_account(end):
                 proofs = await self._account(end, finding, len(ends), list(conclusion.proofs))
-                if proofs and len(ends) == 1 and finding.settled and finding.HasField("answer"):
+                brief = 0 < len(finding.answer.text.split()) <= _LONGEST_PHRASE
+                if proofs and len(ends) == 1 and finding.settled and brief:
                     conclusion.short_answer = finding.answer.text
             elif self._holds(end):
                 proofs = self._chain_proofs(end)
@@ -63,22 +66,33 @@ class Concluding:
     async def _fact(self, end: SubQuery) -> Conclusion:
         """One answer, from the planned chain or else from the evidence read as a whole."""
         finding = self._findings.get(end.id, Finding())
-        together = None
-        if self.case.plan.complexity > 1 and not is_polar(self.case.question):
-            together = await self._read_together([r.passage_id for r in self._evidence])
+        chained = end.HasField("dependency")
+        if self._holds(end) and (chained or self.case.plan.complexity == 1):
+            return _answered(finding.answer.text, self._chain_proofs(end))
+        together = await self._read_together() if self.case.plan.complexity > 1 else None
+        if together and chained and not self._mends(end, *together):
+            together = None
         if self._holds(end) and (together is None or finding.answer.margin >= together[1].margin):
             return _answered(finding.answer.text, self._chain_proofs(end))
-        if together is not None:
-            return self._answered_by(*together)
-        return self._insufficient([end])
+        return self._answered_by(*together) if together else self._insufficient([end])
+
+    def _mends(self, end: SubQuery, passage_id: str, span: AnswerSpan) -> bool:
+        """Whether a reading of the whole can stand in for a chain that broke.
+
+        Asked when someone's father died and shown only the son's passage, the reader gives the
+        son's death. So the answer must not come from the passage of a link that held.
+        """
+        held = [self._findings[step.id] for step in self._chain(end) if self._holds(step)]
+        elsewhere = all(finding.passage_ids[0] != passage_id for finding in held)
+        repeats = any(set(terms(span.text)) & set(terms(finding.answer.text)) for finding in held)
+        return elsewhere and not repeats and span.margin >= _MENDING_MARGIN
 
     async def _from_clues(self, clues: list[SubQuery]) -> Conclusion:
         found = [self._findings[clue.id] for clue in clues if self._holds(clue)]
         if not self._evidence:
             return self._insufficient(clues)
         proofs = [self._proof(f.sub_query_id, f.passage_ids[0]) for f in found]
-        evidence = [ranked.passage_id for ranked in self._evidence]
-        if not is_polar(self.case.question) and (together := await self._read_together(evidence)):
+        if not is_polar(self.case.question) and (together := await self._read_together()):
             conclusion = self._answered_by(*together)
             conclusion.proofs.extend(proofs)
             return conclusion
@@ -102,6 +116,8 @@ class Concluding:
                 conclusion.missing.append(self._first_gap(end))
         if not conclusion.missing and (verdict := decide(self.case.plan.criterion, sides)):
             conclusion.short_answer = verdict
+        elif not conclusion.missing:
+            conclusion.missing.extend(end.text for end in ends if not self._holds(end))
         return _with_verdict(conclusion)
 
     async def _account(
@@ -112,9 +128,9 @@ class Concluding:
         account = Account(self.case, end, evidence, self.reranker, self.usage)
         return await account.proofs(finding, parts, quoted)
 
-    async def _read_together(self, passage_ids: list[str]) -> tuple[str, AnswerSpan] | None:
+    async def _read_together(self) -> tuple[str, AnswerSpan] | None:
         """Some answers only show when the passages of a chain are read as one."""
-        passages = [self.case.passages[key] for key in passage_ids[:_CHAIN_PASSAGES]]
+        passages = [self.case.passages[r.passage_id] for r in self._evidence[:_CHAIN_PASSAGES]]
         if not passages:
             return None
         joined = Passage(text=" ".join(map(with_heading, passages)))
@@ -126,7 +142,7 @@ class Concluding:
                 if offset <= span.start and span.end <= offset + length:
                     own = span._replace(start=span.start - offset, end=span.end - offset)
                     found = located(passage, own)
-                    if found.margin >= _CHAIN_MARGIN and is_news(found.text, self.case.question):
+                    if found.margin >= _CHAIN_MARGIN and could_answer(found.text, self.case.question):
                         return passage.id, found
                 offset += length + 1
         return None

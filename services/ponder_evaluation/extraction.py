@@ -10,12 +10,17 @@ from ponder.v1.documents_pb2 import Passage
 from ponder.v1.evidence_pb2 import AnswerSpan, Reading
 from ponder.v1.search_pb2 import Usage
 from ponder_evaluation.case import Case, Lead, is_polar
+from ponder_evaluation.quantities import MONTH
 
 _AT_A_TIME = 2
 _MOST_READ = 4
 # A passage this far behind the most promising one is not worth the reader's time.
 _OUT_OF_REACH = 7.0
 _CONVINCING_MARGIN = 3.0
+_ASKS_TIME = re.compile(r"\b(?:what|which) (?:year|date)\b", re.I)
+_ASKS_NAME = re.compile(r"^\W*(?:where|who)\b|\b(?:what|which)(?: is| was)?(?: the)? (?:place|city)", re.I)
+_TIME = re.compile(r"\d|day\b|year\b")
+_ONLY_DATE = re.compile(rf"(?:{MONTH}|[\d\s,–-])*\d{{3,4}}", re.I)
 _STATEMENTS = (plan_pb2.CRITERION_BOTH, plan_pb2.CRITERION_WHICH)
 
 
@@ -52,9 +57,21 @@ def extracts(case: Case, sub_query: plan_pb2.SubQuery) -> list[Extract]:
     found = []
     for lead in case.leads[sub_query.id]:
         if reading := case.readings.get((sub_query.text, lead.passage_id)):
-            spans = [span for span in reading.spans if is_news(span.text, sub_query.text)]
+            text = case.passages[lead.passage_id].text
+            # The reader knows prose only, and is confidently wrong inside code.
+            in_prose = [span for span in reading.spans if text.count("```", 0, span.start) % 2 == 0]
+            spans = [span for span in in_prose if could_answer(span.text, sub_query.text)]
             found += [Extract(lead, span) for span in spans[:1]]
     return sorted(found, key=lambda extract: -extract.merit)
+
+
+def could_answer(answer: str, question: str) -> bool:
+    """The reader will give a date for "where" if that is all the passage has."""
+    if _ASKS_TIME.search(question):
+        fits = bool(_TIME.search(answer))
+    else:
+        fits = not (_ASKS_NAME.search(question) and _ONLY_DATE.fullmatch(answer))
+    return fits and is_news(answer, question)
 
 
 def is_news(answer: str, question: str) -> bool:
@@ -77,7 +94,8 @@ def located(passage: Passage, span: Span) -> AnswerSpan:
     start = first + raw.index(text) - heading
     if start < 0:
         return AnswerSpan(text=text, margin=span.margin)
-    return AnswerSpan(text=text, start=start, end=start + len(text), margin=span.margin)
+    plain = " ".join(re.sub(r"`|\*\*", "", text).split())
+    return AnswerSpan(text=plain, start=start, end=start + len(text), margin=span.margin)
 
 
 def _next_to_read(case: Case) -> list[tuple[str, str]]:

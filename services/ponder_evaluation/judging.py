@@ -1,6 +1,7 @@
 """The local judge: a score for every passage, and a finding for every sub-query."""
 
 import difflib
+from collections import Counter
 from dataclasses import dataclass
 
 from ponder.scores import sigmoid
@@ -10,12 +11,13 @@ from ponder.v1.evidence_pb2 import Finding, Judgement, Ranked
 from ponder.v1.plan_pb2 import SubQuery
 from ponder_evaluation.case import Case, Lead, is_open
 from ponder_evaluation.extraction import extracts, wants_phrase
-from ponder_evaluation.features import answer_features, chain_features, direct_features
+from ponder_evaluation.features import Features, clue_features, answer_features, chain_features, direct_features, pair_features
 from ponder_evaluation.weights import Weights, probability
 
 # Below this the reader is guessing, and its words are not worth a search of their own.
 _LEAST_MARGIN = -6.0
 _SETTLED_CONFIDENCE = 0.4
+_FURTHER_PASSAGE = 0.8
 _CONTINUATION = 0.95
 _UNSEEN = 0.999
 _ASKING = frozenset(
@@ -32,7 +34,7 @@ class Judge:
         scores = self.scores(case)
         findings = [self._finding(case, case.sub_queries[key], scores) for key in case.leads]
         ranking = self._ranking(case, scores, findings)
-        return Judgement(ranking=ranking, findings=findings, whole=_whole(case, findings))
+        return Judgement(ranking=ranking, findings=findings, whole=whole_finding(case, findings))
 
     def answer_confidence(self, case: Case) -> dict[str, float]:
         found = {key: extracts(case, case.sub_queries[key]) for key in case.leads}
@@ -45,11 +47,10 @@ class Judge:
     def scores(self, case: Case) -> dict[str, float]:
         """For each passage, the chance that it is evidence."""
         scores = dict.fromkeys(case.passages, 0.0)
-        if not all(map(is_open, case.plan.sub_queries)):
-            direct = direct_features(case, self.answer_confidence(case))
-            prior = {key: probability(self.weights.direct, row) for key, row in direct.items()}
-            chained = chain_features(case, prior)
-            scores = {k: probability(self.weights.chain, direct[k], chained[k]) for k in direct}
+        if case.has_clues:
+            scores = self._clue_scores(case)
+        elif not all(map(is_open, case.plan.sub_queries)):
+            scores = self._fact_scores(case)
         for key, leads in case.leads.items():
             if case.takes_account(case.sub_queries[key]):
                 for lead in leads:
@@ -59,10 +60,49 @@ class Judge:
                     scores[lead.passage_id] = max(scores[lead.passage_id], inherited)
         return scores
 
+    def chain_rows(self, case: Case) -> dict[str, Features]:
+        """Each passage's features, by itself and as part of a chain."""
+        direct = direct_features(case, self.answer_confidence(case))
+        prior = {key: probability(self.weights.direct, row) for key, row in direct.items()}
+        linked = pair_features(case, prior)
+        pairs = {pair: probability(self.weights.pair, row) for pair, row in linked.items()}
+        return {key: direct[key] | row for key, row in chain_features(case, prior, pairs).items()}
+
+    def clue_rows(self, case: Case) -> dict[tuple[str, str], Features]:
+        """Each document's features, with how well a hop reached it."""
+        rows = clue_features(case)
+        for key, chained in self.chain_rows(case).items():
+            row = rows[case.document_of(key)]
+            for name in ("reached", "whole_named"):
+                row[name] = max(row[name], chained.get(name, 0))
+        return rows
+
+    def _fact_scores(self, case: Case) -> dict[str, float]:
+        scores = {k: probability(self.weights.chain, r) for k, r in self.chain_rows(case).items()}
+        # A passage is at least as likely to be evidence as the answer from it is to be right.
+        trust: dict[str, float] = {}
+        for key, sure in self.answer_confidence(case).items():
+            step = case.sub_queries[key]
+            best = extracts(case, step)[0].lead.passage_id
+            scores[best] = max(scores[best], min(sure, trust.get(step.dependency, 1.0)))
+            trust[key] = min(scores[best], trust.get(step.dependency, 1.0))
+        return scores
+
+    def _clue_scores(self, case: Case) -> dict[str, float]:
+        """A document's score goes to its clearest passage, and less of it to each further one."""
+        left = {k: probability(self.weights.clues, r) for k, r in self.clue_rows(case).items()}
+        leads = [lead for leads in case.leads.values() for lead in leads]
+        clearest = [lead.passage_id for lead in sorted(leads, key=lambda x: -x.in_one_sentence)]
+        scores = {}
+        for key in dict.fromkeys([*clearest, *case.passages]):
+            scores[key] = left[case.document_of(key)]
+            left[case.document_of(key)] *= _FURTHER_PASSAGE
+        return scores
+
     def _finding(self, case: Case, sub_query: SubQuery, scores: dict[str, float]) -> Finding:
         leads = case.leads[sub_query.id]
         finding = Finding(sub_query_id=sub_query.id, match=max(map(on_topic, leads), default=0))
-        ids = sorted((lead.passage_id for lead in leads), key=lambda key: -scores[key])
+        ids = [lead.passage_id for lead in leads]
         if wants_phrase(case, sub_query):
             for best in extracts(case, sub_query)[:1]:
                 finding.confidence = probability(self.weights.answer, answer_features(best))
@@ -73,10 +113,12 @@ class Judge:
         takes_account = case.takes_account(sub_query)
         if not sure and (takes_account or not wants_phrase(case, sub_query)):
             ids = [lead.passage_id for lead in leads]
-            ids.sort(key=lambda key: -scores[key] * takes_account)
+            ids.sort(key=lambda key: -scores[key] * (takes_account or sub_query.clue))
             finding.ClearField("answer")
             finding.confidence = max((scores[key] for key in ids[:1]), default=0)
             sure = True
+        elif takes_account:
+            finding.confidence = max(finding.confidence, finding.match)
         finding.passage_ids.extend(ids)
         finding.settled = sure and bool(ids) and scores[ids[0]] >= self.relevance_threshold
         finding.missing_words.extend(_missing_words(case, sub_query.text, ids[:1]))
@@ -113,15 +155,24 @@ class Judge:
                 ranked.reason = f"It is the best evidence for {finding.sub_query_id}{said}"
             ranked.reason += "."
             ranking.append(ranked)
-        return sorted(ranking, key=lambda r: (r.passage_id not in proves, -r.score))
+        ranking.sort(key=lambda ranked: (ranked.passage_id not in proves, -ranked.score))
+        # Past the evidence, a document that has not been shown is worth more than more of one.
+        shown: Counter[tuple[str, str]] = Counter()
+        repeats = {}
+        for ranked in ranking:
+            document = case.document_of(ranked.passage_id)
+            repeats[ranked.passage_id] = shown[document] * (ranked.score < self.relevance_threshold)
+            shown[document] += 1
+        return sorted(ranking, key=lambda ranked: repeats[ranked.passage_id] > 0)
 
 
 def on_topic(lead: Lead) -> float:
     """How surely a passage is about what was asked. Any number of passages may be."""
-    return sigmoid(0.35 * lead.relevance + 2.5 * lead.covered + 4 * lead.similarity - 2.4)
+    meaning = 0.3 * lead.relevance + 4 * lead.similarity
+    return sigmoid(meaning + 2.5 * lead.covered + 1.5 * lead.headed - 2.5)
 
 
-def _whole(case: Case, findings: list[Finding]) -> Finding:
+def whole_finding(case: Case, findings: list[Finding]) -> Finding:
     """A chain is as sure as its weakest link; independent parts count equally."""
     confidence = {finding.sub_query_id: finding.confidence for finding in findings}
     for sub_query in case.plan.sub_queries:

@@ -6,23 +6,26 @@ from dataclasses import dataclass
 from ponder.text import STOP_WORDS, words
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-_MONTH = rf"(?:{'|'.join(_MONTHS)})[a-z]*\.?"
+MONTH = rf"(?:{'|'.join(_MONTHS)})[a-z]*\.?"
 _DATE = re.compile(
     r"(?P<iso>\d{4})-(?P<iso_month>0\d|1[0-2])-(?P<iso_day>[0-3]\d)\b"
-    rf"|(?:(?:(?P<day>\d{{1,2}})(?:st|nd|rd|th)? (?:of )?)?(?P<month>{_MONTH})"
+    rf"|(?:(?:(?P<day>\d{{1,2}})(?:st|nd|rd|th)? (?:of )?)?(?P<month>{MONTH})"
     r"(?: (?P<late_day>\d{1,2})(?:st|nd|rd|th)?\b)? ?,? ?|(?<![\d,.]))"
     r"(?P<year>[12]\d{3}|\d{3}(?![\d,]))(?P<era> ?BCE?\b)?",
     re.IGNORECASE,
 )
+_DAY = rf"(?:\d\d? {MONTH}|{MONTH} \d\d?)"
+# In "3 May to 9 June 1944", the year belongs to both.
+_OPEN_RANGE = re.compile(rf"\b({_DAY})( ?(?:to|and|until|[-–]) ?{_DAY},? )(\d{{4}})", re.IGNORECASE)
 _NUMBER_WORDS = (
     "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 )
-_GROUPS = {"duo": 2, "trio": 3, "quartet": 4, "quintet": 5, "sextet": 6, "dozen": 12}
+_GROUPS = {"only": 1, "once": 1, "twice": 2, "duo": 2, "trio": 3, "quartet": 4, "quintet": 5, "sextet": 6, "dozen": 12}
 _SCALES = {"hundred": 1e2, "thousand": 1e3, "million": 1e6, "billion": 1e9, "trillion": 1e12}
 _METRES = {"m": 1, "metre": 1, "meter": 1, "km": 1e3, "kilometre": 1e3, "kilometer": 1e3}
 _METRES |= {"ft": 0.3048, "foot": 0.3048, "feet": 0.3048, "mi": 1609.3, "mile": 1609.3}
 # Peoples whose name does not begin as their country's does.
-_HOMELANDS = {
+HOMELANDS = {
     "united states": "american|america|usa|u s|us",
     "united kingdom": "british|britain|uk|english|england|scottish|scotland|welsh|wales",
     "france": "french",
@@ -70,7 +73,7 @@ class Amount:
 
 def dates_in(text: str) -> list[Date]:
     found = []
-    for match in _DATE.finditer(text):
+    for match in _DATE.finditer(_OPEN_RANGE.sub(r"\1 \3\2\3", text)):
         if match["iso"]:
             found.append(Date(int(match["iso"]), int(match["iso_month"]), int(match["iso_day"])))
             continue
@@ -103,7 +106,7 @@ def homelands_in(text: str) -> set[str]:
     """Keys that a country and its people share: "Italy" and "Italian-born" both give "ital"."""
     plain = " ".join(words(" ".join(re.findall(r"\b[A-Z][\w.]*", text))))
     found = set()
-    for country, others in _HOMELANDS.items():
+    for country, others in HOMELANDS.items():
         plain, count = re.subn(rf"\b(?:{country}|{others})\b", "", plain)
         found |= {country} if count else set()
     vague = STOP_WORDS | {"north", "south", "east", "west", "new", "republic"}

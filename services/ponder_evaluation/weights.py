@@ -10,17 +10,19 @@ from ponder.scores import sigmoid
 
 @dataclass(frozen=True)
 class Weights:
-    """Three logistic regressions, each a weight by feature name and a `bias`."""
+    """Logistic regressions, each a weight by feature name and a `bias`."""
 
-    answer: Mapping[str, float]  # That an extracted answer comes from the right passage.
+    answer: Mapping[str, float]  # That an extracted answer is right.
     direct: Mapping[str, float]  # That a passage is evidence, by itself.
-    chain: Mapping[str, float]  # The same, given the direct scores of the others.
+    pair: Mapping[str, float]  # That an anchor and a passage that it led to both are.
+    chain: Mapping[str, float]  # That a passage is evidence, given those two.
+    clues: Mapping[str, float]  # That a document is evidence for a long question.
 
     @classmethod
     def shipped(cls) -> "Weights":
         return cls(**json.loads((files(__package__) / "weights.json").read_bytes()))
 
 
-def probability(weights: Mapping[str, float], *rows: Mapping[str, float]) -> float:
-    total = sum(weights.get(name, 0) * value for row in rows for name, value in row.items())
+def probability(weights: Mapping[str, float], features: Mapping[str, float]) -> float:
+    total = sum(weights.get(name, 0) * value for name, value in features.items())
     return sigmoid(weights["bias"] + total)

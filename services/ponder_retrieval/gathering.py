@@ -2,26 +2,29 @@
 
 import asyncio
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ponder.errors import InvalidInput
 from ponder.models import Models
 from ponder.scores import coverage
-from ponder.text import STOP_WORDS, label, stem, terms, with_heading, words
+from ponder.text import STOP_WORDS, heading_of, label, sentences, stem, terms, with_heading, words
 from ponder.v1.documents_pb2 import Passage
-from ponder.v1.evidence_pb2 import Hit, Probe, Search
+from ponder.v1.evidence_pb2 import Hit, Link, Probe, Search
 from ponder.v1.plan_pb2 import STRATEGY_HOP, STRATEGY_RELAX, Thinking
 from ponder.v1.retrieval_pb2 import GatherRequest, GatherResponse
 from ponder_retrieval.filters import scope_of
 from ponder_retrieval.index import Scope, Vector
 from ponder_retrieval.library import Library
 from ponder_retrieval.links import links_from, named_in, weight_of
-from ponder_retrieval.search import candidates
+from ponder_retrieval.search import Candidate, candidates
 
 _MAX_PROBES = 64
 _MAX_POOL = 100
 _MAX_NAMED = 5
-_CANDIDATES = 100
+_UNLINKED = 3
+_SHORT_SENTENCE = 120
+_CANDIDATES = 60
 _SECTION_REACH = 2
 _LEAST_NAMED = 0.25
 # The collections that hold these first candidates are the likeliest.
@@ -38,6 +41,7 @@ class Gathering:
     def __post_init__(self) -> None:
         self._response = GatherResponse()
         self._passages: dict[str, Passage] = {}
+        self._excerpts: dict[tuple[str, str], str] = {}
         self._seen = {
             (search.probe.text, hit.passage_id): hit
             for search in self.request.earlier
@@ -87,13 +91,14 @@ class Gathering:
         search = Search(probe=probe)
         chosen = [name for name in probe.collections.values if name in self._collections]
         scope = self._scope(chosen or self._collections)
-        depth = _CANDIDATES if probe.one_per_document else _CANDIDATES // 2
         ranked, named = await asyncio.gather(
-            candidates(self.library, scope, probe.text, vector, probe.mode, depth, probe.floor),
+            candidates(self.library, scope, probe.text, vector, probe.mode, _CANDIDATES, probe.floor),
             named_in(self.library, scope, probe.text, terms(probe.text)),
         )
+        if probe.one_per_document:
+            ranked, named = self._by_document(probe, ranked), []
         strength = {found.passage.id: found.strength for found in named}
-        keyword = {found.passage.id: found.hit.keyword for found in ranked}
+        hits = {found.passage.id: found.hit for found in ranked}
         mentioned = [found.passage for found in named if found.strength >= _LEAST_NAMED]
         ordered = [*mentioned[:_MAX_NAMED], *(found.passage for found in ranked)]
         pool = list({passage.id: passage for passage in ordered}.values())
@@ -103,22 +108,32 @@ class Gathering:
             pool = [passage for passage in pool if passage.collection in chosen]
             search.probe.collections.values.extend(chosen)
             search.other_collections.extend(n for n in self._collections if n not in chosen)
-        if probe.one_per_document:
-            firsts = {(p.collection, p.document_id): p.id for p in reversed(pool)}
-            pool = [passage for passage in pool if passage.id in firsts.values()]
         if probe.strategy == STRATEGY_RELAX:
             pool = [passage for passage in pool if (probe.text, passage.id) not in self._seen]
         pool = pool[: probe.pool + len(mentioned[:_MAX_NAMED]) // 2]
 
         for passage, similarity in zip(pool, await self._similarities(pool, vector), strict=True):
             self._passages[passage.id] = passage
-            search.hits.add(
-                passage_id=passage.id,
-                similarity=similarity,
-                keyword=keyword.get(passage.id, 0.0),
-                named=strength.get(passage.id, 0.0),
-            )
+            hit = hits.get(passage.id) or Hit(passage_id=passage.id)
+            hit.similarity, hit.named = max(hit.similarity, similarity), strength.get(passage.id, 0)
+            search.hits.append(hit)
         return search
+
+    def _by_document(self, probe: Probe, ranked: list[Candidate]) -> list[Candidate]:
+        """For each document, its passage with the best sentence and the best signals of them all."""
+        wanted, rarity = terms(probe.text), dict(self._response.term_rarity)
+        documents: dict[tuple[str, str], list[Candidate]] = {}
+        for found in ranked:
+            excerpt, found.hit.in_one_sentence = _best_excerpt(found.passage, wanted, rarity)
+            self._excerpts[probe.text, found.passage.id] = excerpt
+            documents.setdefault((found.passage.collection, found.passage.document_id), []).append(found)
+        chosen = []
+        for own in documents.values():
+            best = max(own, key=lambda found: found.hit.in_one_sentence + found.passage.score / 4)
+            best.hit.keyword = max(found.hit.keyword for found in own)
+            best.hit.similarity = max(found.hit.similarity for found in own)
+            chosen.append((own[0].passage.score + 2 * best.hit.in_one_sentence, best))
+        return [best for _, best in sorted(chosen, key=lambda pair: -pair[0])]
 
     async def _hop(self, probe: Probe, anchor: Passage | None, vector: Vector) -> Search:
         search = Search(probe=probe)
@@ -127,6 +142,10 @@ class Gathering:
         wanted = terms(probe.text)
         scope = self._scope(self._collections)
         linked = await links_from(self.library, scope, anchor, self.request.question, wanted)
+        # What is left open may also be found on its own, where no name leads to it.
+        reached = {anchor.id, *(passage.id for passage, _ in linked)}
+        direct = await candidates(self.library, scope, probe.text, vector, probe.mode, _UNLINKED)
+        linked += [(passage, Link()) for passage, _ in direct if passage.id not in reached]
         similarities = await self._similarities([passage for passage, _ in linked], vector)
         promising = []
         for (passage, link), similarity in zip(linked, similarities, strict=True):
@@ -146,7 +165,10 @@ class Gathering:
         ]
         scores = {p: hit.relevance for p, hit in self._seen.items() if hit.HasField("relevance")}
         new = list(dict.fromkeys(pair for pair, _ in hits if pair not in scores))
-        pairs = [(text, with_heading(self._passages[passage_id])) for text, passage_id in new]
+        pairs = [
+            (text, self._excerpts.get((text, key)) or with_heading(self._passages[key]))
+            for text, key in new
+        ]
         reranker = await self.models.reranker()
         scores.update(zip(new, await reranker.score(pairs, self._response.usage), strict=True))
         for pair, hit in hits:
@@ -174,7 +196,7 @@ class Gathering:
         probe, hits = search.probe, search.hits
         count = f"{len(hits)} passage{'s' * (len(hits) != 1)}"
         if probe.anchor_id in anchors:
-            followed = ", ".join(list(dict.fromkeys(hit.link.name for hit in hits))[:3])
+            followed = ", ".join(list(dict.fromkeys(hit.link.name for hit in hits if hit.link.name))[:3])
             text = f"Followed {followed or 'the names'} from {label(anchors[probe.anchor_id])}"
             text += f" to {count}."
         else:
@@ -188,6 +210,17 @@ class Gathering:
             strategy=probe.strategy,
             sub_query_id=probe.sub_query_id or None,
         )
+
+
+def _best_excerpt(passage: Passage, wanted: list[str], rarity: Mapping[str, float]) -> tuple[str, float]:
+    """Its sentence that holds most of what is wanted, as a model should see it, and how much."""
+    heading = heading_of(passage.title, passage.section)
+    headed = terms(heading)
+    said = [passage.text[start:end] for start, end in sentences(passage.text)]
+    covered = [coverage(wanted, {*headed, *terms(sentence)}, rarity) for sentence in said]
+    at = covered.index(max(covered))
+    excerpt = " ".join(said[at : at + 1 + (len(said[at]) < _SHORT_SENTENCE)])
+    return f"{heading}: {excerpt}" if heading else excerpt, covered[at]
 
 
 def _left_open(question: str, anchor: Passage) -> str:

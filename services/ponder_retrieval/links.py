@@ -13,7 +13,7 @@ from ponder_retrieval.library import Library
 from ponder_retrieval.subjects import Mention, mentions_in, subjects_of
 
 _PER_SUBJECT = 4
-_PER_QUERY = 12
+_PER_QUERY = 16
 _MAX_NAMES = 40
 _RARE_TERM = 0.72
 _WORD = re.compile(r"[^\W_]+")
@@ -74,8 +74,9 @@ async def links_from(
         offer(named.passage, link)
 
     back = [
-        Link(kind=LINK_KIND_BACK, name=key, strength=weight * _specificity(stems(key), rarity))
+        Link(kind=LINK_KIND_BACK, name=_as_written(key, anchor), strength=weight * _specificity(stems(key), rarity))
         for key, weight in own_keys.items()
+        if len(key.partition(" ")[0]) > 1
     ]
     shared = [
         Link(
@@ -87,11 +88,12 @@ async def links_from(
         for start, end in [*names(text)[:_MAX_NAMES], *_rare_words(text, rarity)]
         if not asked.issuperset(stems(text[start:end]))
     ]
-    for links in filter(None, (back, shared)):
+    # Few passages name the anchor's subject, so those count even with none of the wanted terms.
+    for links, sought in ((back, [*wanted, *terms(" ".join(own_keys))]), (shared, wanted)):
         phrases = [(stems(link.name), link) for link in links]
-        hits = await library.index.matching(
-            scope, wanted, _PER_QUERY, [phrase for phrase, _ in phrases if phrase]
-        )
+        if not phrases:
+            continue
+        hits = await library.index.matching(scope, sought, _PER_QUERY, [p for p, _ in phrases])
         passages = await library.catalogue.passages(scope.organisation, [p for p, _ in hits])
         for passage in passages.values():
             held = stems(with_heading(passage))
@@ -102,14 +104,19 @@ async def links_from(
 
 
 def weight_of(link: Link) -> float:
-    by_kind = {LINK_KIND_ABOUT: 1.0, LINK_KIND_BACK: 0.6, LINK_KIND_SHARED: 0.45}
-    return by_kind[link.kind] * link.strength * (1 + link.context / 2)
+    by_kind = {LINK_KIND_ABOUT: 2.0, LINK_KIND_BACK: 1.2, LINK_KIND_SHARED: 0.9}
+    return by_kind.get(link.kind, 0) * link.strength * (1 + link.context / 4)
 
 
 def _specificity(name: Iterable[str], rarity: Mapping[str, float]) -> float:
     """One rare word, or a few common ones together, are unlikely to meet by chance."""
     total = sum(rarity.get(term, 0.3) for term in name if term not in STOP_WORDS)
     return 1 - math.exp(-2.5 * total**2)
+
+
+def _as_written(key: str, passage: Passage) -> str:
+    written = re.search(r"\W+".join(map(re.escape, key.split())), with_heading(passage), re.I)
+    return written[0] if written else key
 
 
 def _lies_within(inner: Mention, outer: Mention) -> bool:

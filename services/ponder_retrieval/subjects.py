@@ -13,7 +13,8 @@ from ponder.text import STOP_WORDS, fold, names, words
 from ponder.v1.documents_pb2 import Passage
 
 _MAX_WORDS = 12
-_ALIAS = 0.7
+_ALIAS = 0.8
+_LOOSE = 0.6
 _QUALIFIER = re.compile(r"\s*\([^()]*\)\s*$")
 _OPENING = re.compile(
     r"""\W*(.{2,120}?)["”]?\s*(?:\(|\[|:\s|\s[-–—]\s|,\s(?:an?|or|also|[a-z]+ly|known|born)\s"""
@@ -38,7 +39,9 @@ def subjects_of(passage: Passage) -> dict[str, float]:
     full = [passage.title, title, passage.section.rpartition(" > ")[2], "" if title else opening]
     aliases = [opening, title.partition(",")[0], opening.partition(",")[0]]
     aliases += [*_short_forms(opening), *(_other_names(passage.text) if opening else ())]
-    found = {key_of(name): _ALIAS for name in aliases} | {key_of(name): 1.0 for name in full}
+    aliases += [_turned_round(title or opening), *map(_other_number, full)]
+    found = {key: _LOOSE for name in (title, opening) for key in _initial_keys(name)}
+    found |= {key_of(name): _ALIAS for name in aliases} | {key_of(name): 1.0 for name in full}
     return {key: weight for key, weight in found.items() if _is_usable(key)}
 
 
@@ -69,6 +72,8 @@ def mentions_in(text: str) -> dict[str, Mention]:
     for start, end in spans:
         for short in _short_forms(text[start:end]):
             note(key_of(short), Mention(start, end, _ALIAS))
+        for key in _initial_keys(text[start:end]):
+            note(key, Mention(start, end, _ALIAS))
     return {key: mention for key, mention in found.items() if _is_usable(key)}
 
 
@@ -92,15 +97,41 @@ def _opening(text: str) -> str:
     return match[1]
 
 
-def _short_forms(name: str) -> Iterator[str]:
-    """People go by their last name after a first, middle or nickname."""
+def _name_parts(name: str) -> list[str]:
+    """The words of what may be a person's name, without honours; else none."""
     parts = name.partition(",")[0].split()
     parts = [p for p in parts if p.rstrip(".") not in ("Sir", "Dr", "Jr", "Sr") and p != '"']
-    while len(parts) > 2 and parts[-1].isupper():  # Honours and regnal numbers.
+    while len(parts) > 2 and parts[-1].isupper():
         parts.pop()
-    if 2 <= len(parts) <= 5 and not any(part.lower() in STOP_WORDS for part in parts):
-        for given in (parts[0], parts[-2], *_NICKNAME.findall(name)):
-            yield f"{given} {parts[-1]}"
+    personal = 2 <= len(parts) <= 5 and not any(part.lower() in STOP_WORDS for part in parts)
+    return parts if personal else []
+
+
+def _short_forms(name: str) -> Iterator[str]:
+    """People go by their last name after any other of theirs, or by their first two."""
+    if parts := _name_parts(name):
+        yield from (f"{given} {parts[-1]}" for given in (*parts[:-1], *_NICKNAME.findall(name)))
+        yield " ".join(parts[:2])
+
+
+def _initial_keys(name: str) -> list[str]:
+    """Tom Hale and Thomas Hale meet as "t hale"."""
+    parts = _name_parts(name)
+    return [key_of(f"{parts[0][0]} {parts[-1]}")] if parts and parts[0][0].isalpha() else []
+
+
+def _other_number(name: str) -> str:
+    """A page on "Proxies" is about a proxy, and one on "Proxy" about proxies."""
+    if " " in name or len(name) < 5 or not name.isalpha():
+        return ""
+    if name.endswith("s"):
+        return re.sub(r"ies$", "y", name).removesuffix("s")
+    return re.sub(r"(?<![aeiou])y$", "ie", name) + "s"
+
+
+def _turned_round(name: str) -> str:
+    """The University of Leeds is also Leeds University."""
+    return re.sub(r"^(?:The )?(\w+) of (?:the )?(.+)", r"\2 \1", name)
 
 
 def _other_names(text: str) -> Iterator[str]:

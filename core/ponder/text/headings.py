@@ -18,4 +18,5 @@ def heading_of(title: str, section: str) -> str:
 def label(passage: Passage) -> str:
     """How thinking refers to a passage: by its heading, or else its first words."""
     name = heading_of(passage.title, passage.section) or passage.text
-    return f"“{shorten(name, 70, placeholder='') or name[:70]}”"
+    short = shorten(name, 60, placeholder="…")
+    return f"“{name[:60] if short == '…' else short}”"

@@ -79,7 +79,9 @@ class Probe(_message.Message):
     whole_section: _builtins.bool
     """Bring the rest of the best passage's section too, since steps run on across passages."""
     one_per_document: _builtins.bool
-    """Take only the best passage of each document."""
+    """Take one passage of each document, and score only its best sentences: a long document is
+    relevant if it says the thing once.
+    """
     @_builtins.property
     def collections(self) -> _json_pb2.StringList:
         """Some of the caller's collections. Absent: the likeliest, which retrieval fills in."""
@@ -151,6 +153,7 @@ class Hit(_message.Message):
     NAMED_FIELD_NUMBER: _builtins.int
     LINK_FIELD_NUMBER: _builtins.int
     CONTINUES_FIELD_NUMBER: _builtins.int
+    IN_ONE_SENTENCE_FIELD_NUMBER: _builtins.int
     passage_id: _builtins.str
     relevance: _builtins.float
     """The cross-encoder's logit for the probe's text."""
@@ -162,6 +165,8 @@ class Hit(_message.Message):
     """How surely the probe's text names what the passage is about, 0-1."""
     continues: _builtins.str
     """The passage whose section it is part of, for a probe that wants the whole section."""
+    in_one_sentence: _builtins.float
+    """For a probe by document, how much of the probe's text its best sentence holds, 0-1."""
     @_builtins.property
     def link(self) -> Global___Link:
         """For a hop, how it was reached."""
@@ -176,10 +181,11 @@ class Hit(_message.Message):
         named: _builtins.float = ...,
         link: Global___Link | None = ...,
         continues: _builtins.str = ...,
+        in_one_sentence: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_relevance", b"_relevance", "link", b"link", "relevance", b"relevance"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_relevance", b"_relevance", "continues", b"continues", "keyword", b"keyword", "link", b"link", "named", b"named", "passage_id", b"passage_id", "relevance", b"relevance", "similarity", b"similarity"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_relevance", b"_relevance", "continues", b"continues", "in_one_sentence", b"in_one_sentence", "keyword", b"keyword", "link", b"link", "named", b"named", "passage_id", b"passage_id", "relevance", b"relevance", "similarity", b"similarity"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__relevance: _TypeAlias = _typing.Literal["relevance"]  # noqa: Y015
     _WhichOneofArgType__relevance: _TypeAlias = _typing.Literal["_relevance", b"_relevance"]  # noqa: Y015

@@ -4,6 +4,7 @@ import re
 
 from ponder.probes import CANDIDATE_FLOOR, is_repeat, relaxed
 from ponder.questions import ALL_COLLECTIONS, MAX_ITERATIONS
+from ponder.scores import promise_of
 from ponder.v1 import plan_pb2 as pb
 from ponder.v1.decomposition_pb2 import Shortfall
 from ponder.v1.evidence_pb2 import Probe
@@ -14,11 +15,14 @@ _REFINEMENT_ROUNDS = 3
 _QUESTION_POOL = 10
 _STEP_POOL = 5
 _ACCOUNT_POOL = 14
-_HOP_POOL = 6
 _WIDEST_POOL = 24
-_FIRST_ANCHORS = 3
-_LATER_ANCHORS = 1
-_LEAST_ANCHOR_SCORE = 0.15
+# Candidates to score from each anchor, the best anchor first.
+_SIMPLE_HOP_POOLS = (5,)
+_FIRST_HOP_POOLS = (6, 3, 3)
+_LATER_HOP_POOLS = (6, 3)
+_ANCHOR_PLACES = 4
+_ANCHOR_REACH = 5.0
+_LEAST_ANCHOR_SCORE = 0.25
 
 
 class Agenda:
@@ -52,32 +56,47 @@ class Agenda:
             self._filled_with |= fillings
             answers = {key: text for found in fillings.values() for key, text in found.items()}
             await inquiry.fill([sub for sub in inquiry.sub_queries if sub.id in fillings], answers)
-        return [
+        probes = [
             self._probe_for(sub_query)
             for sub_query in inquiry.sub_queries
             if not _is_waiting(sub_query) and not inquiry.searches_for(sub_query)
         ]
+        if inquiry.round > 1:
+            return probes
+        if inquiry.sub_queries[0].clue:  # Which documents meet all of the clues counts too.
+            probes.append(_planned("", inquiry.question.query, _QUESTION_POOL))
+            probes[-1].one_per_document = True
+        return probes + self._first_hops()
 
     def hops(self) -> list[Probe]:
         """Follow the names in the best passages, while the question may need more."""
-        inquiry, plan = self._inquiry, self._inquiry.dossier.plan
-        factual = any(sub.intent == pb.INTENT_SINGLE_FACT for sub in plan.sub_queries)
-        followed = {s.probe.anchor_id for s in inquiry.dossier.searches} - {""}
-        unplanned_hop = plan.complexity > len(plan.sub_queries) and not followed
-        if not (inquiry.settings.enable_link_hops and factual):
-            return []
-        if self.is_sufficient() and not unplanned_hop:
-            return []
-        best = inquiry.judgement.ranking[: _FIRST_ANCHORS + bool(followed)]
-        anchors = [
+        followed = {search.probe.anchor_id for search in self._inquiry.dossier.searches}
+        likely = [
             ranked.passage_id
-            for place, ranked in enumerate(best)
-            if ranked.passage_id not in followed
-            and (ranked.score >= _LEAST_ANCHOR_SCORE or (place == 0 and plan.complexity > 1))
+            for ranked in self._inquiry.judgement.ranking[:_ANCHOR_PLACES]
+            if ranked.score >= _LEAST_ANCHOR_SCORE and ranked.passage_id not in followed
         ]
+        return [] if self.is_sufficient() else self._hops_from(likely, _LATER_HOP_POOLS)
+
+    def _first_hops(self) -> list[Probe]:
+        """A plan sees only the hops that grammar shows, so one without any still takes a look."""
+        plan = self._inquiry.dossier.plan
+        planned = any(sub_query.HasField("dependency") for sub_query in plan.sub_queries)
+        if planned or plan.intent == pb.INTENT_COMPARISON or len(plan.sub_queries) > 2:
+            return []
+        hits = sorted(self._inquiry.dossier.searches[0].hits, key=promise_of, reverse=True)
+        close = [hit for hit in hits if promise_of(hit) > promise_of(hits[0]) - _ANCHOR_REACH]
+        pools = _FIRST_HOP_POOLS if plan.complexity > len(plan.sub_queries) else _SIMPLE_HOP_POOLS
+        return self._hops_from([hit.passage_id for hit in close], pools)
+
+    def _hops_from(self, anchors: list[str], pools: tuple[int, ...]) -> list[Probe]:
+        sub_queries = self._inquiry.sub_queries
+        factual = any(sub.intent == pb.INTENT_SINGLE_FACT or sub.clue for sub in sub_queries)
+        if not (self._inquiry.settings.enable_link_hops and factual):
+            return []
         return [
-            Probe(strategy=pb.STRATEGY_HOP, anchor_id=key, pool=_HOP_POOL, mode=SEARCH_MODE_HYBRID)
-            for key in anchors[: _LATER_ANCHORS if followed else _FIRST_ANCHORS]
+            Probe(strategy=pb.STRATEGY_HOP, anchor_id=key, pool=pool, mode=SEARCH_MODE_HYBRID)
+            for key, pool in zip(anchors, pools, strict=False)
         ]
 
     async def refinements(self) -> list[Probe]:
@@ -135,12 +154,12 @@ class Agenda:
 
     def _probe_for(self, sub_query: pb.SubQuery) -> Probe:
         pool = _ACCOUNT_POOL if len(self._inquiry.sub_queries) == 1 else _QUESTION_POOL
-        if sub_query.intent == pb.INTENT_SINGLE_FACT or sub_query.clue:
+        if sub_query.intent == pb.INTENT_SINGLE_FACT:
             pool = _STEP_POOL
-        probe = _planned(sub_query.id, sub_query.text, pool)
+        listing = self._inquiry.dossier.plan.listing
+        probe = _planned(sub_query.id, sub_query.text, _WIDEST_POOL if listing else pool)
         probe.whole_section = sub_query.intent == pb.INTENT_HOW_TO
-        if self._inquiry.dossier.plan.listing:
-            probe.one_per_document, probe.pool = True, _WIDEST_POOL
+        probe.one_per_document = listing or sub_query.clue
         return probe
 
 

@@ -1,0 +1,72 @@
+import asyncio
+import threading
+from contextlib import closing
+
+import pytest
+
+from ponder.errors import FailedPrecondition
+from ponder.models import Models
+from ponder.models.queue import InferenceQueue, Priority
+from ponder.settings import Settings
+from ponder.v1.search_pb2 import Usage
+
+BERLIN = (
+    "Berlin had a population of 3,520,031 registered inhabitants in an area of 891.82 square "
+    "kilometers."
+)
+
+
+@pytest.fixture(scope="module")
+def models():
+    with closing(Models(Settings())) as models:
+        yield models
+
+
+async def test_the_reranker_gives_its_model_cards_logits(models):
+    question = "How many people live in Berlin?"
+    pairs = [(question, BERLIN), (question, "Berlin is well known for its museums.")]
+    logits = await (await models.reranker()).score(pairs, Usage())
+    assert logits == pytest.approx([8.607, -4.320], abs=0.5)
+
+
+async def test_a_vector_does_not_depend_on_its_batch(models):
+    embedder, usage = await models.embedder(), Usage()
+    cat, kitten, tax = await embedder.embed(["a cat", "a kitten", "tax law " * 400], usage)
+    assert cat @ kitten > 0.6 > 0.3 > cat @ tax
+    assert (await embedder.embed(["a cat"], usage))[0].tolist() == cat.tolist()
+    assert usage.model_calls == 2
+
+
+async def test_the_reader_points_at_exact_words_and_knows_when_there_are_none(models):
+    passage = "😀 The film  was directed\nby Xawery Żuławski in 2009."
+    pairs = [("Who directed the film?", passage), ("What did the soup cost?", passage)]
+    [found, *_], [absent, *_] = await (await models.reader()).read(pairs, Usage())
+    assert passage[found.start : found.end] == "Xawery Żuławski"
+    assert found.margin > 0 > absent.margin
+
+
+async def test_a_folder_that_is_no_model_is_named(tmp_path):
+    settings = Settings(ponder_reader=f"local:{tmp_path}", ponder_model_cache=tmp_path / "cache")
+    with pytest.raises(FailedPrecondition, match=r"PONDER_READER .* has no model\.safetensors"):
+        await Models(settings).reader()
+
+
+async def test_questions_go_first_and_abandoned_work_is_dropped(monkeypatch):
+    monkeypatch.setattr("ponder.models.queue._MAX_WORKERS", 1)
+    done, busy, go_on = [], threading.Event(), threading.Event()
+    with closing(InferenceQueue()) as queue:
+
+        def start(work, item, priority):
+            return asyncio.create_task(queue.map(work, [item], priority))
+
+        holding = start(lambda _: (busy.set(), go_on.wait()), None, Priority.INGESTION)
+        await asyncio.to_thread(busy.wait)
+        ingestion = start(done.append, "ingestion", Priority.INGESTION)
+        abandoned = start(done.append, "abandoned", Priority.QUESTION)
+        question = start(done.append, "question", Priority.QUESTION)
+        await asyncio.sleep(0)
+        abandoned.cancel()
+        await asyncio.wait([abandoned])
+        go_on.set()
+        await asyncio.gather(holding, ingestion, question)
+    assert done == ["question", "ingestion"]

@@ -1,0 +1,71 @@
+"""A quick guard on retrieval quality, on an invented world whose names share no words."""
+
+import random
+
+import pytest
+
+from ponder_cli.evaluation.measures import answer_f1, complete, distinct
+
+COMPANIES = 24
+
+
+def invent(seed=7):
+    """Documents, and questions as (text, gold document ids, answer)."""
+    rng = random.Random(seed)
+    heads = ["Bar", "Cor", "Del", "Fen", "Gal", "Hol", "Jas", "Kel", "Lor", "Mar", "Nor", "Pel"]
+    tails = ["avik", "endo", "imar", "oten", "usk", "wyn", "etta", "brook", "sand", "quist", "by"]
+    names = iter(rng.sample([head + tail for head in heads for tail in tails], 5 * COMPANIES))
+    years = rng.sample(range(1900, 1980), COMPANIES)
+    documents, questions, earlier = [], [], None
+    for year in years:
+        company, founder = f"{next(names)} Works", f"{next(names)} {next(names)}"
+        town, river = next(names), next(names)
+        goods = rng.choice(["bicycles", "lamps", "kettles", "sails"])
+        documents += [
+            (company, f"{company} is a maker of {goods}. It was founded by {founder}."),
+            (founder, f"{founder} (born {year}) is an engineer who was born in {town}."),
+            (town, f"{town} is a market town. The river {river} flows through it."),
+        ]
+        shapes = [
+            (f"Where was the founder of {company} born?", [company, founder], town),
+            (
+                f"Which river flows through the town where the founder of {company} was born?",
+                [company, founder, town],
+                river,
+            ),
+            (f"{company} was started by an engineer born in what year?", [company, founder], year),
+        ]
+        if earlier:
+            shapes.append(
+                (
+                    f"Which company's founder was born first, {company} or {earlier[1]}?",
+                    [company, founder, *earlier[1:]],
+                    min((year, company), earlier[:2])[1],
+                )
+            )
+        questions.append(shapes[len(questions) % len(shapes)])
+        earlier = (year, company, founder)
+    return documents, questions[:12]
+
+
+@pytest.mark.parametrize("with_titles", [True, False], ids=["titled", "untitled"])
+def test_the_loop_finds_the_chains_that_one_pass_misses(organisation, with_titles):
+    documents, questions = invent()
+    organisation.ingest(
+        [{"id": name, "title": name * with_titles, "text": text} for name, text in documents]
+    )
+
+    def score(**fields):
+        whole = right = 0
+        with organisation.http() as http:
+            for query, gold, answer in questions:
+                body = {"query": query, "threshold": 0, "limit": 20, **fields}
+                run = http.post("/api/chat", json=body).json()
+                whole += complete(distinct(p["documentId"] for p in run["results"]), gold, 5)
+                right += answer_f1(run["answer"]["shortAnswer"], [str(answer)])
+        return whole / len(questions), right / len(questions)
+
+    whole, right = score(mode="agentic")
+    assert whole >= 0.9
+    assert right >= 0.8
+    assert score(mode="hybrid", rerank=True)[0] <= 0.5
