@@ -34,9 +34,14 @@ _BETWEEN_SIDES = re.compile(
     r",? (?:and|or|vs\.?|versus|instead of|differ(?:ent)? from|compared? (?:to|with)) |, "
 )
 # "The first composer to..." orders nothing; "born first" and "has the older director" do.
-_ORDERS = r"\b(?:has|have|had|with) (?:the|an?) (?:{0}) |\b(?:{0})(?=$| ?[,:{{]| (?:than|out|between|of|date)\b)"
+_ORDERS = (
+    r"\b(?:has|have|had|with) (?:the|an?) (?:{0}) "
+    r"|\b(?:{0})(?=$| ?[,:{{]| (?:than|out|between|of|date)\b)"
+)
 _EARLIER = re.compile(_ORDERS.format("first|earlier|earliest|older|oldest|sooner"))
-_LATER = re.compile(_ORDERS.format("last|later|latest|younger|youngest|newer|newest|recent|recently"))
+_LATER = re.compile(
+    _ORDERS.format("last|later|latest|younger|youngest|newer|newest|recent|recently")
+)
 _DURATION = re.compile(r"\b(?:lived?|last(?:ed)?|ran|run) (longer|shorter)\b")
 _COUNT = re.compile(
     r"\b(more|most|fewer|fewest|less|least|(?:larger|higher|greater|bigger|smaller|lower)"
@@ -179,6 +184,8 @@ def _attribute(noun: str, rest: str) -> str:
 
 def _statement(rest: str) -> str:
     """What is claimed of a side, as words to search for beside its name."""
-    claim = re.sub(r"\b(?:both|either|each|also|in between|between|out of)\b|\{\}|,", " ", rest).strip()
+    claim = re.sub(
+        r"\b(?:both|either|each|also|in between|between|out of)\b|\{\}|,", " ", rest
+    ).strip()
     asking = rf"^(?:(?:which|what|who|whose)(?: one| of \w+)?|{_AUXILIARY})\b"
     return "{} " + re.sub(rf"{asking}| {any_of(PREPOSITIONS)}$", "", claim)

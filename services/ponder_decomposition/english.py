@@ -41,8 +41,8 @@ PAST_FORMS = _words(
 PEOPLE = _words(
     """father mother parent son daughter child brother sister sibling husband wife spouse partner
     girlfriend boyfriend person man woman one individual artist actress architect president king
-    queen monarch chair chairman head chief coach host captain boss ceo cto cfo lead employee politician
-    musician character member star student"""
+    queen monarch chair chairman head chief coach host captain boss ceo cto cfo lead employee
+    politician musician character member star student"""
 )
 PLACES_AND_BODIES = _words(
     """city town village county state province region country nation capital continent island river
@@ -132,6 +132,6 @@ _NOT_DOERS = _words(
     """number order matter power water river border center color error factor sector quarter chapter
     letter paper answer other former latter layer header folder buffer cluster parameter behavior
     identifier transfer remainder diameter disaster winter summer gender corner tower floor interior
-    exterior honor flavor vector list checklist server container offer fewer older younger earlier later
-    higher lower longer shorter larger smaller bigger greater taller newer faster"""
+    exterior honor flavor vector list checklist server container offer fewer older younger earlier
+    later higher lower longer shorter larger smaller bigger greater taller newer faster"""
 )

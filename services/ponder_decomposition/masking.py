@@ -9,10 +9,11 @@ _FIRST_NAME, _FIRST_REFERENCE = 0xE000, 0xF000
 # A name, or a reference to an earlier sub-query's answer.
 NAME = "[\ue000-\uf8ff]"
 
-_TOKEN = re.compile(r"""["“][^"“”]{1,150}["”]|'[A-Z][^']{1,60}'(?!\w)|`[^`]+`|\([^()]{1,60}\)|[^\s,;?]+|[,;?]""")
-_JOINERS = frozenset(
-    "of the a an in on at to for with de da di du del la le van von der el al ul bin ibn y v. & - –".split()  # noqa: SIM905
+_TOKEN = re.compile(
+    r"""["“][^"“”]{1,150}["”]|'[A-Z][^']{1,60}'(?!\w)|`[^`]+`|\([^()]{1,60}\)|[^\s,;?]+|[,;?]"""
 )
+_JOINERS = {"of", "the", "a", "an", "in", "on", "at", "to", "for", "with", "v.", "&", "-", "–"}
+_JOINERS |= set("de da di du del la le van von der el al ul bin ibn y".split())  # noqa: SIM905
 _OPENERS = STOP_WORDS | AUXILIARIES | PREPOSITIONS | REQUESTS
 _OPENERS |= {"according", "considering", "along", "among", "please", "given", "besides", "based"}
 

@@ -29,9 +29,10 @@ _PRONOUN = re.compile(
     r"\b(it|they|them|he|she|him|each(?: one)?|one)\b(?! of)|\b(its|their|his|her)\b"
 )
 _CLAUSE_BREAK = re.compile(
-    r"[,;] (?!\d)(?:and |but |while |whereas )?| (?:while|whereas|compared (?:to|with)|as opposed to"
-    r"|in contrast (?:to|with)|as well as|but also|consistent with|align with|(?:before|after|than)"
-    rf"(?= the | {NAME})|and(?= the | also | another | again | {NAME} \w+ | {_AUXILIARY} | \w+ed )) ?"
+    r"[,;] (?!\d)(?:and |but |while |whereas )?"
+    r"| (?:while|whereas|compared (?:to|with)|as opposed to|in contrast (?:to|with)|as well as"
+    rf"|but also|consistent with|align with|(?:before|after|than)(?= the | {NAME})"
+    rf"|and(?= the | also | another | again | {NAME} \w+ | {_AUXILIARY} | \w+ed )) ?"
 )
 _SOURCE = r"(?:articles?|reports?|reviews?|stor(?:y|ies)|papers?|posts?|memos?|sources?|coverage)"
 _SOURCES = rf"(?:both )?(?:the )?{NAME}(?:(?:,| and|, and| \|) (?:the )?{NAME})*"
@@ -46,7 +47,8 @@ _ATTRIBUTION = re.compile(
     rf"|(?:the |an? |another )?(?:\w+t |same |later )?{_SOURCE} (?:from|by|in) {_SOURCES}"
     rf"|published (?:later|earlier|(?:on|in|before|after) {NAME}(?:,? \d{{4}})?)"
     rf"|(?:the same|a later) {_SOURCE})(?: {_SAYS}\b(?: that)?)?"
-    rf"|(?:\bthe (?:\w+ )?)?{_SOURCES}(?:'s)? (?:{_SOURCE}(?: {_SAYS})?|reported)\b(?: that| on| about)?"
+    rf"|(?:\bthe (?:\w+ )?)?{_SOURCES}(?:'s)? (?:{_SOURCE}(?: {_SAYS})?|reported)\b"
+    r"(?: that| on| about)?"
     rf"|\bon {NAME}, \d{{4}}"
 )
 _ASKS_ABOUT = re.compile(

@@ -123,7 +123,9 @@ class Account:
         for unit in chosen:
             following = self._after(unit)
             if len(chosen) < min(most, _LEAST_SENTENCES) and following and following not in chosen:
-                chosen += [following] if _stands_alone(following) and not _introduces(following) else []
+                chosen += (
+                    [following] if _stands_alone(following) and not _introduces(following) else []
+                )
         order = list(dict.fromkeys(unit.passage.id for unit in chosen))
         return sorted(chosen, key=lambda unit: (order.index(unit.passage.id), unit.start))
 
@@ -172,7 +174,9 @@ class Account:
 
     def _after(self, unit: Unit) -> Unit | None:
         """The next sentence of its paragraph."""
-        return next((other for other in self._units[unit.passage.id] if unit.runs_into(other)), None)
+        return next(
+            (other for other in self._units[unit.passage.id] if unit.runs_into(other)), None
+        )
 
     def _joined(self, units: Iterable[Unit]) -> Iterable[Proof]:
         """Sentences that follow one another are quoted as one."""

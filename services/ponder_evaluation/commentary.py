@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 from ponder.text import label
-from ponder.v1.answer_pb2 import Answer
 from ponder.v1.documents_pb2 import IMPORTANCE_MEDIUM
 from ponder.v1.evaluation_pb2 import Conclusion
 from ponder.v1.evidence_pb2 import Finding, Judgement
@@ -46,13 +45,4 @@ def on_conclusion(case: Case, conclusion: Conclusion) -> Iterator[Thinking]:
         text = "Every side is found, but their words do not decide it, so I quote each."
         if conclusion.short_answer:
             text = f"Set side by side, they give the answer: {conclusion.short_answer}."
-        yield Thinking(service=SERVICE, text=text)
-
-
-def on_verification(answer: Answer) -> Iterator[Thinking]:
-    if unsupported := [section for section in answer.sections if not section.supported]:
-        first = answer.text[unsupported[0].start : unsupported[0].end].strip()
-        text = (
-            f"The sources do not bear out {len(unsupported)} of the statements, such as “{first}”"
-        )
         yield Thinking(service=SERVICE, text=text)

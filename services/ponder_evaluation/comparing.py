@@ -37,7 +37,11 @@ def decide(criterion: pb.Criterion.ValueType, sides: Sequence[Side]) -> str | No
             return shared.pop() if len(shared) == 1 else None
         case pb.CRITERION_BOTH:
             # A passage that is silent on a claim does not deny it, so this never says no.
-            return "yes" if all(all(_borne_out(side).values()) and _borne_out(side) for side in sides) else None
+            return (
+                "yes"
+                if all(all(_borne_out(side).values()) and _borne_out(side) for side in sides)
+                else None
+            )
     for side in sides:
         if all(_beats(criterion, side, other) for other in sides if other is not side):
             return side.name
@@ -135,7 +139,7 @@ def _shared(first: Side, second: Side) -> str | None:
 
 
 def _borne_out(side: Side) -> dict[str, bool]:
-    """For each term that is claimed of a side, whether its passage states it, outside any denial."""
+    """For each term claimed of a side, whether its passage states it, outside any denial."""
     claim = side.question.replace(side.name, "")
     if _BEYOND_WORDS.search(claim):
         return {}

@@ -142,7 +142,9 @@ class Concluding:
                 if offset <= span.start and span.end <= offset + length:
                     own = span._replace(start=span.start - offset, end=span.end - offset)
                     found = located(passage, own)
-                    if found.margin >= _CHAIN_MARGIN and could_answer(found.text, self.case.question):
+                    if found.margin >= _CHAIN_MARGIN and could_answer(
+                        found.text, self.case.question
+                    ):
                         return passage.id, found
                 offset += length + 1
         return None

@@ -18,7 +18,9 @@ _MOST_READ = 4
 _OUT_OF_REACH = 7.0
 _CONVINCING_MARGIN = 3.0
 _ASKS_TIME = re.compile(r"\b(?:what|which) (?:year|date)\b", re.I)
-_ASKS_NAME = re.compile(r"^\W*(?:where|who)\b|\b(?:what|which)(?: is| was)?(?: the)? (?:place|city)", re.I)
+_ASKS_NAME = re.compile(
+    r"^\W*(?:where|who)\b|\b(?:what|which)(?: is| was)?(?: the)? (?:place|city)", re.I
+)
 _TIME = re.compile(r"\d|day\b|year\b")
 _ONLY_DATE = re.compile(rf"(?:{MONTH}|[\d\s,–-])*\d{{3,4}}", re.I)
 _STATEMENTS = (plan_pb2.CRITERION_BOTH, plan_pb2.CRITERION_WHICH)

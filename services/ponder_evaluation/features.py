@@ -185,5 +185,3 @@ def clue_features(case: Case) -> dict[tuple[str, str], Features]:
 
 def _last_word(name: str) -> str:
     return "".join(words(name)[-1:])
-
-

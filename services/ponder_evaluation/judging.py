@@ -11,7 +11,14 @@ from ponder.v1.evidence_pb2 import Finding, Judgement, Ranked
 from ponder.v1.plan_pb2 import SubQuery
 from ponder_evaluation.case import Case, Lead, is_open
 from ponder_evaluation.extraction import extracts, wants_phrase
-from ponder_evaluation.features import Features, clue_features, answer_features, chain_features, direct_features, pair_features
+from ponder_evaluation.features import (
+    Features,
+    answer_features,
+    chain_features,
+    clue_features,
+    direct_features,
+    pair_features,
+)
 from ponder_evaluation.weights import Weights, probability
 
 # Below this the reader is guessing, and its words are not worth a search of their own.

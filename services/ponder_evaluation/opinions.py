@@ -14,7 +14,7 @@ from ponder.v1.evaluation_pb2 import Opinion
 from ponder.v1.evidence_pb2 import Finding, Judgement, Ranked
 from ponder_evaluation.case import Case
 from ponder_evaluation.extraction import wants_phrase
-from ponder_evaluation.judging import _whole
+from ponder_evaluation.judging import whole_finding
 
 # Shifts of log-odds. They are chosen, not fitted: each model would need a fit of its own.
 _ENDORSED = 2.0
@@ -51,7 +51,7 @@ def weigh_in(
             ranked.score = _shifted(ranked.score, _REJECTED)
         _describe(ranked, proves.get(key), endorsed.get(key), threshold)
     judgement.ranking.sort(key=lambda ranked: (ranked.passage_id not in proves, -ranked.score))
-    judgement.whole.CopyFrom(_whole(case, list(judgement.findings)))
+    judgement.whole.CopyFrom(whole_finding(case, list(judgement.findings)))
 
 
 def _revise(case: Case, finding: Finding, opinion: Opinion) -> bool:

@@ -20,7 +20,17 @@ _OPEN_RANGE = re.compile(rf"\b({_DAY})( ?(?:to|and|until|[-–]) ?{_DAY},? )(\d{
 _NUMBER_WORDS = (
     "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 )
-_GROUPS = {"only": 1, "once": 1, "twice": 2, "duo": 2, "trio": 3, "quartet": 4, "quintet": 5, "sextet": 6, "dozen": 12}
+_GROUPS = {
+    "only": 1,
+    "once": 1,
+    "twice": 2,
+    "duo": 2,
+    "trio": 3,
+    "quartet": 4,
+    "quintet": 5,
+    "sextet": 6,
+    "dozen": 12,
+}
 _SCALES = {"hundred": 1e2, "thousand": 1e3, "million": 1e6, "billion": 1e9, "trillion": 1e12}
 _METRES = {"m": 1, "metre": 1, "meter": 1, "km": 1e3, "kilometre": 1e3, "kilometer": 1e3}
 _METRES |= {"ft": 0.3048, "foot": 0.3048, "feet": 0.3048, "mi": 1609.3, "mile": 1609.3}

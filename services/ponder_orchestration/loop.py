@@ -114,7 +114,7 @@ async def _search_once(inquiry: Inquiry) -> Stop:
     inquiry.dossier.searches.append(reply.search)
     inquiry.dossier.passages.extend(reply.result.results)
     inquiry.dossier.term_rarity.update(reply.term_rarity)
-    return pb.STOP_REASON_MAX_ITERATIONS
+    return pb.STOP_REASON_NO_PROGRESS
 
 
 async def _until_stopped(

@@ -92,7 +92,9 @@ class Gathering:
         chosen = [name for name in probe.collections.values if name in self._collections]
         scope = self._scope(chosen or self._collections)
         ranked, named = await asyncio.gather(
-            candidates(self.library, scope, probe.text, vector, probe.mode, _CANDIDATES, probe.floor),
+            candidates(
+                self.library, scope, probe.text, vector, probe.mode, _CANDIDATES, probe.floor
+            ),
             named_in(self.library, scope, probe.text, terms(probe.text)),
         )
         if probe.one_per_document:
@@ -120,13 +122,15 @@ class Gathering:
         return search
 
     def _by_document(self, probe: Probe, ranked: list[Candidate]) -> list[Candidate]:
-        """For each document, its passage with the best sentence and the best signals of them all."""
+        """For each document, its passage with the best sentence and its best signals."""
         wanted, rarity = terms(probe.text), dict(self._response.term_rarity)
         documents: dict[tuple[str, str], list[Candidate]] = {}
         for found in ranked:
             excerpt, found.hit.in_one_sentence = _best_excerpt(found.passage, wanted, rarity)
             self._excerpts[probe.text, found.passage.id] = excerpt
-            documents.setdefault((found.passage.collection, found.passage.document_id), []).append(found)
+            documents.setdefault((found.passage.collection, found.passage.document_id), []).append(
+                found
+            )
         chosen = []
         for own in documents.values():
             best = max(own, key=lambda found: found.hit.in_one_sentence + found.passage.score / 4)
@@ -196,7 +200,9 @@ class Gathering:
         probe, hits = search.probe, search.hits
         count = f"{len(hits)} passage{'s' * (len(hits) != 1)}"
         if probe.anchor_id in anchors:
-            followed = ", ".join(list(dict.fromkeys(hit.link.name for hit in hits if hit.link.name))[:3])
+            followed = ", ".join(
+                list(dict.fromkeys(hit.link.name for hit in hits if hit.link.name))[:3]
+            )
             text = f"Followed {followed or 'the names'} from {label(anchors[probe.anchor_id])}"
             text += f" to {count}."
         else:
@@ -212,7 +218,9 @@ class Gathering:
         )
 
 
-def _best_excerpt(passage: Passage, wanted: list[str], rarity: Mapping[str, float]) -> tuple[str, float]:
+def _best_excerpt(
+    passage: Passage, wanted: list[str], rarity: Mapping[str, float]
+) -> tuple[str, float]:
     """Its sentence that holds most of what is wanted, as a model should see it, and how much."""
     heading = heading_of(passage.title, passage.section)
     headed = terms(heading)

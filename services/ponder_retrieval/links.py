@@ -74,7 +74,11 @@ async def links_from(
         offer(named.passage, link)
 
     back = [
-        Link(kind=LINK_KIND_BACK, name=_as_written(key, anchor), strength=weight * _specificity(stems(key), rarity))
+        Link(
+            kind=LINK_KIND_BACK,
+            name=_as_written(key, anchor),
+            strength=weight * _specificity(stems(key), rarity),
+        )
         for key, weight in own_keys.items()
         if len(key.partition(" ")[0]) > 1
     ]

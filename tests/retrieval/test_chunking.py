@@ -40,7 +40,19 @@ def test_a_document_of_headings_alone_is_still_searchable():
     assert (chunk.start, chunk.end) == (0, 18)
 
 
-PIECES = ["word", "A sentence ends.", " ", "\n", "\n\n", "```", "x" * 400, "😀", "句子。", "- item", ":"]
+PIECES = [
+    "word",
+    "A sentence ends.",
+    " ",
+    "\n",
+    "\n\n",
+    "```",
+    "x" * 400,
+    "😀",
+    "句子。",
+    "- item",
+    ":",
+]
 
 
 @settings(derandomize=True, max_examples=200, deadline=None, database=None)

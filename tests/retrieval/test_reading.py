@@ -14,7 +14,15 @@ Ada Lind: on Friday.
 00:01:05.000 --> 00:01:06.000
 <v Bo Ek>Q&amp;A comes after.
 """
-SRT = "1\n00:00:01,000 --> 00:00:02,000\nNote: it is\nlate.\n\n2\n00:00:02,000 --> 00:00:03,000\nGo.\n"
+SRT = """1
+00:00:01,000 --> 00:00:02,000
+Note: it is
+late.
+
+2
+00:00:02,000 --> 00:00:03,000
+Go.
+"""
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -51,7 +59,11 @@ def test_captions_become_turns_with_times():
     assert document.text == "Ada Lind: The launch is on Friday.\n\nBo Ek: Q&A comes after."
     assert (document.source_type, document.recording_id) == (SOURCE_TYPE_TRANSCRIPT, "launch")
     cues = [(document.text[c.start :][:5], c.start_ms, c.speaker) for c in document.cues.values]
-    assert cues == [("Ada L", 1000, "Ada Lind"), ("on Fr", 2500, "Ada Lind"), ("Bo Ek", 65000, "Bo Ek")]
+    assert cues == [
+        ("Ada L", 1000, "Ada Lind"),
+        ("on Fr", 2500, "Ada Lind"),
+        ("Bo Ek", 65000, "Bo Ek"),
+    ]
 
 
 def test_a_colon_in_speech_is_no_speaker():

@@ -87,14 +87,21 @@ def test_two_hops_cite_the_exact_words_of_each(library):
     assert cited(run) == ["film", "director"]
     texts = {document["id"]: document["text"] for document in films.DOCUMENTS}
     for citation in answer["citations"]:
-        assert citation["quote"] == texts[citation["documentId"]][citation["start"] : citation["end"]]
-    assert "".join(answer["text"][s["start"] : s["end"]] for s in answer["sections"]) == answer["text"]
+        assert (
+            citation["quote"] == texts[citation["documentId"]][citation["start"] : citation["end"]]
+        )
+    assert (
+        "".join(answer["text"][s["start"] : s["end"]] for s in answer["sections"]) == answer["text"]
+    )
     assert all(section["supported"] for section in answer["sections"])
 
     agentic = run["agentic"]
     assert agentic["subQueries"][1]["text"] == "Who is the mother of Tobias Verrin?"
     assert (agentic["iterations"], agentic["stopReason"]) == (2, "sufficient")
-    assert [agentic["citationMap"][p["id"]] for p in run["results"]] in ([["q1"], ["q2"]], [["q2"], ["q1"]])
+    assert [agentic["citationMap"][p["id"]] for p in run["results"]] in (
+        [["q1"], ["q2"]],
+        [["q2"], ["q1"]],
+    )
     assert any("Found Tobias Verrin" in thought["text"] for thought in run["thinking"])
 
 
@@ -134,7 +141,9 @@ def test_a_broken_chain_says_which_link_is_missing(library):
     assert (answer["verdict"], answer["shortAnswer"]) == ("insufficient", None)
     assert answer["missing"] == ["When did Tobias Verrin die?"]
     assert run["agentic"]["stopReason"] == "no_progress"
-    searches = [(i["query"], i["mode"], i["strategy"]) for i in run["iterations"] if i["subQueryId"]]
+    searches = [
+        (i["query"], i["mode"], i["strategy"]) for i in run["iterations"] if i["subQueryId"]
+    ]
     assert len(searches) == len(set(searches))
 
 

@@ -31,6 +31,7 @@ _POOR_QUALITY = 0.8
 _CUT_SHORT = {
     search_pb2.STOP_REASON_DEADLINE: "The search ran out of time",
     search_pb2.STOP_REASON_CANCELLED: "The search was stopped",
+    search_pb2.STOP_REASON_MAX_ITERATIONS: "The search ran out of rounds",
 }
 
 
