@@ -50,6 +50,8 @@ async def pursue(
 async def _search_in_rounds(inquiry: Inquiry) -> Stop:
     agenda, log = Agenda(inquiry), RoundLog(inquiry)
     await _plan(inquiry, agenda)
+    if inquiry.dossier.plan.look_up:
+        return await _look_up(inquiry, agenda, log)
     probes = await agenda.ready()
 
     while True:
@@ -58,12 +60,6 @@ async def _search_in_rounds(inquiry: Inquiry) -> Stop:
         first = [sub_query.id for sub_query in inquiry.sub_queries] if inquiry.round == 1 else []
         await inquiry.judge(first or {probe.sub_query_id for probe in probes})
         progressed = log.close_round(agenda.max_rounds)
-        if inquiry.dossier.plan.look_up:
-            return (
-                pb.STOP_REASON_SUFFICIENT
-                if inquiry.dossier.passages
-                else pb.STOP_REASON_NO_PROGRESS
-            )
 
         hops = agenda.hops()
         if agenda.is_sufficient() and not hops:
@@ -94,6 +90,16 @@ async def _plan(inquiry: Inquiry, agenda: Agenda) -> None:
     if not inquiry.dossier.plan.look_up:
         await inquiry.gather([] if early else [agenda.as_typed()])
         agenda.claim_head_start()
+
+
+async def _look_up(inquiry: Inquiry, agenda: Agenda, log: RoundLog) -> Stop:
+    """What is at a reference is all that was asked for, so no other search could help."""
+    probe = agenda.as_typed()
+    probe.sub_query_id = inquiry.sub_queries[0].id
+    await inquiry.gather([probe])
+    await inquiry.judge([probe.sub_query_id])
+    log.close_round(max_rounds=1)
+    return pb.STOP_REASON_SUFFICIENT if inquiry.dossier.passages else pb.STOP_REASON_NO_PROGRESS
 
 
 async def _search_once(inquiry: Inquiry) -> Stop:

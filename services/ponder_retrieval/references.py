@@ -54,6 +54,7 @@ class References:
             found = await self.library.catalogue.passages(self.organisation, list(similarity))
             for passage in sorted(found.values(), key=self._position):
                 passage.score = max(0.0, similarity[passage.id])
+                _label(passage, reference.text)
                 passages[passage.id] = passage
         exact = only_refers(text, self.profiles)
         written = list(dict.fromkeys(reference.text for reference in references))
@@ -103,6 +104,12 @@ class References:
         metadata = dict(passage.metadata.items())
         written = [str(metadata.get(key, "")).removesuffix(".0") for key in keys_of(profile)]
         return [(len(part), part) for part in written], passage.document_id, passage.start
+
+
+def _label(passage: Passage, reference: str) -> None:
+    """Only its metadata may say where it is, and a judge would then find that missing from it."""
+    if reference not in f"{passage.title} {passage.section}":
+        passage.section = " > ".join(filter(None, [reference, passage.section]))
 
 
 def _report(found: Lookup, sub_query_id: str) -> Thinking:

@@ -1,6 +1,6 @@
 import json
 
-from tests.support import almanac, town
+from tests.support import almanac, harbour, town
 
 
 def test_a_profile_is_set_shown_and_cleared(quick_ponder, organisation, tmp_path):
@@ -31,12 +31,12 @@ def test_continue_follows_up_in_the_same_collection(quick_ponder, organisation):
 
 
 def test_a_rating_teaches_a_rewrite_that_can_be_listed_and_cleared(quick_ponder, organisation):
-    organisation.ingest(town.DOCUMENTS)
+    organisation.ingest(harbour.DOCUMENTS)
     settings = organisation.command_settings()
-    quick_ponder("ask", "Who founded the Quinse Bakry?", **settings)
+    quick_ponder("ask", harbour.QUESTION, **settings)
 
-    assert "Quinse Bakry? →" in quick_ponder("rate", "5", **settings).stdout
-    assert "Quinse Bakry? →" in quick_ponder("rewrites", "list", **settings).stdout
+    assert f"{harbour.QUESTION} →" in quick_ponder("rate", "5", **settings).stdout
+    assert f"{harbour.QUESTION} →" in quick_ponder("rewrites", "list", **settings).stdout
     quick_ponder("rewrites", "clear", **settings)
     listed = quick_ponder("rewrites", "list", "--json", **settings)
     assert json.loads(listed.stdout) == {"rewrites": []}

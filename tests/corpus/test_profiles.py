@@ -53,8 +53,9 @@ def test_a_single_pass_answer_quotes_the_reference(http):
 
 
 def test_a_question_about_a_part_is_answered_from_it(http):
-    run = ask(http, "What lay in the dark in the creation hymn?", threshold=0, maxIterations=1)
-    assert ids(run)[0] == "2.10.2" and sorted(ids(run)) == sorted(SEED)
+    run = ask(http, "What lay in the dark in the creation hymn?")
+    assert ids(run)[0] == run["answer"]["citations"][0]["documentId"] == "2.10.2"
+    assert any("Looked up 2.10 directly" in thought["text"] for thought in run["thinking"])
 
 
 def test_a_reference_to_nothing_is_not_found(http):

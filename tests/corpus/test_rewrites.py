@@ -1,9 +1,8 @@
 import pytest
 
-from tests.support import town
+from tests.support.harbour import DOCUMENTS, QUESTION
 from tests.support.http import problem
 
-MISSPELT = "Who founded the Quinse Bakry?"
 REWRITES = "/api/collections/default/rewrites"
 
 
@@ -20,18 +19,18 @@ def remembered(http):
 
 
 def test_a_rescue_that_was_rated_helpful_is_tried_first(organisation, http):
-    organisation.ingest(town.DOCUMENTS)
+    organisation.ingest(DOCUMENTS)
     with organisation.http() as ada, organisation.http("reader") as reader:
-        rescued = ask(ada, MISSPELT)
+        rescued = ask(ada, QUESTION)
         assert rescued["agentic"]["iterations"] > 1 and remembered(ada) == []
         [rewrite] = rate(ada, rescued, 5, comment="Right.").json()["remembered"]
-        assert "quince" in rewrite["rewritten"].lower()
-        assert (remembered(ada), remembered(http)) == ([MISSPELT], [])
+        assert "manager" in rewrite["rewritten"].lower()
+        assert (remembered(ada), remembered(http)) == ([QUESTION], [])
         stored = ada.get(f"/api/runs/{rescued['runId']}").json()
         assert stored["feedback"] == {"rating": 5, "comment": "Right."}
 
-        again = ask(ada, MISSPELT.lower(), maxIterations=1)
-        assert again["results"][0]["documentId"] == "bakery"
+        again = ask(ada, QUESTION.lower(), maxIterations=1)
+        assert again["results"][0]["documentId"] == "manager"
         assert any("rated helpful" in thought["text"] for thought in again["thinking"])
 
         problem(rate(reader, rescued, 1), 403)
@@ -40,7 +39,7 @@ def test_a_rescue_that_was_rated_helpful_is_tried_first(organisation, http):
         assert remembered(ada) == []
         for forget in (REWRITES, f"/api/runs/{rescued['runId']}"):
             rate(ada, rescued, 4)
-            assert remembered(ada) == [MISSPELT]
+            assert remembered(ada) == [QUESTION]
             assert ada.delete(forget).status_code == 204
             assert remembered(ada) == []
 
