@@ -41,6 +41,8 @@ def print_answer(run: Run) -> None:
         marker = Text(f"[{citation.number}] ", "cyan")
         print_item(out, marker, source_of(citation))
         print_item(out, Text(" " * len(marker)), _quoted(citation.quote))
+    for message in dict.fromkeys(failure.message for failure in run.usage.failures):
+        print_warning(message)
     if run.search.degraded:
         print_warning(f"This run went without {', '.join(run.search.degraded)}.")
     if err.is_terminal:

@@ -40,9 +40,11 @@ class Library:
         """Make the index hold what the catalogue does, whatever happened to either."""
         recorded = await self.catalogue.claim_embedder(self.embedder.name)
         if recorded != self.embedder.name:
+            hosted = recorded.startswith(("openai:", "gemini:"))
+            setting = recorded if hosted else f"local:{recorded}"
             raise FailedPrecondition(
                 f"The library was indexed with {recorded}, and PONDER_EMBEDDER names "
-                f"{self.embedder.name}. Set it to local:{recorded}, or use another PONDER_DATA."
+                f"{self.embedder.name}. Set it to {setting}, or use another PONDER_DATA."
             )
         for organisation in await self.catalogue.organisations():
             current = await self.catalogue.passage_ids(organisation)

@@ -28,4 +28,5 @@ async def gather(
         response.thinking.extend(found.thinking)
         response.usage.model_calls += found.usage.model_calls
         response.usage.input_tokens += found.usage.input_tokens
+        response.usage.failures.extend(found.usage.failures)
     return response

@@ -72,6 +72,8 @@ async def candidates(
     floor: float = -1.0,
 ) -> list[Candidate]:
     """The best current passages. `floor` is the least similarity at which a vector match counts."""
+    if vector is not None and not vector.any():  # A hosted embedder has failed.
+        mode = pb.SEARCH_MODE_KEYWORD
     if mode == pb.SEARCH_MODE_HIERARCHICAL:
         broad = await candidates(library, scope, text, vector, pb.SEARCH_MODE_HYBRID, 100, floor)
         scope = among_documents(scope, _best_documents(broad, max(_BEST_DOCUMENTS, limit // 2)))

@@ -8,6 +8,7 @@ from ponder.calls import current_call
 from ponder.errors import InvalidInput, NotFound
 from ponder.models import Models
 from ponder.profiles import check_profile
+from ponder.providers.failures import degradations
 from ponder.questions import DEFAULT_COLLECTION, check_range, checked_name, checked_question
 from ponder.runtime import Runtime
 from ponder.v1 import retrieval_pb2 as pb
@@ -54,6 +55,7 @@ class RetrievalService(RetrievalServiceServicer):
         response = await search(self._library, self._models, _organisation(), question)
         result = response.result
         result.query, result.mode = question.query, question.mode
+        result.degraded.extend(degradations(response.usage))
         result.count = result.metadata.chunks_retrieved = len(result.results)
         result.metadata.iteration_count = result.metadata.sub_queries_executed = 1
         result.timings.total_ms = round((time.monotonic() - started) * 1000)

@@ -13,6 +13,7 @@ from ponder.v1.answer_pb2 import VERDICT_ANSWERED, VERDICT_INSUFFICIENT, VERDICT
 from ponder.v1.json_pb2 import StringList
 from ponder.v1.runs_pb2 import RUN_STATUS_CANCELLED, RUN_STATUS_COMPLETED
 from ponder.v1.search_pb2 import Filter, Question
+from ponder_cli.answer_view import print_answer
 from ponder_decomposition import model_planner
 from ponder_evaluation import model_judge
 from tests.support.hosted import hosted
@@ -157,6 +158,13 @@ async def test_one_bad_reply_costs_only_its_own_step(ponder, provider, change, d
     assert list(run.search.degraded) == [f"llm.{degraded}"]
     assert run.answer.short_answer == "Omar Reyes"
     assert "Ada" not in shown(events) + run.answer.text
+
+
+async def test_the_command_says_plainly_that_the_key_is_wrong(ponder, provider, capsys):
+    provider.script = lambda call: Says(error="key")
+    run, _ = await ponder.ask(SIMPLE)
+    print_answer(run)
+    assert "refused the key. Check" in capsys.readouterr().err
 
 
 async def test_a_stalled_stream_leaves_time_to_quote(ponder, provider, monkeypatch):

@@ -107,6 +107,8 @@ async def test_a_library_on_hosted_models_outlives_them(provider, tmp_path):
         assert (run.answer.short_answer, list(run.search.degraded)) == ("Omar Reyes", lost)
         found = await ponder.client.search(Question(query="rye bread", rerank=True))
         assert (found.results[0].title, list(found.degraded)) == ("Quince Bakery", lost)
+        found = await ponder.client.search(Question(query="rye bread"))
+        assert [passage.title for passage in found.results] == ["Quince Bakery"]
         refused = await ponder.post("/api/documents", documents=[{"text": "New."}])
         assert "openai:e is unavailable" in refused.text
 
