@@ -1,6 +1,6 @@
 """How often verification flags true sentences, and altered ones.
 
-    python benchmarks/verification.py SETS [--each 100] [--seed 1] [--misses]
+    python -m benchmarks.verification SETS [--each 100] [--seed 1] [--misses]
 
 SETS holds folders in BEIR layout. Each sentence is generated from a paragraph by rule, and is
 verified as a model's answer that cites the whole paragraph. No model is loaded.
@@ -16,8 +16,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from rewording import ALTERATIONS, brief, restated, reworded, shortened
-
+from benchmarks.rewording import ALTERATIONS, brief, restated, reworded, shortened
 from ponder.text import sentences
 from ponder.v1.answer_pb2 import Answer, AnswerSection, Citation
 from ponder.v1.evaluation_pb2 import VerifyRequest
