@@ -4,6 +4,8 @@ import math
 from collections.abc import Collection, Iterable, Mapping
 from typing import Protocol
 
+# The rarity of a term that no document has.
+UNSEEN = 0.999
 _NAMED_BONUS = 4.0
 
 

@@ -44,7 +44,7 @@ _SAYS = (
 _ATTRIBUTION = re.compile(
     rf"\b(?:(?:according to|as per|(?:as )?(?:also )?{_SAYS} (?:by|in)) (?:an? |another )?"
     rf"{_SOURCES}(?: {_SOURCE})?"
-    rf"|(?:the |an? |another )?(?:\w+t |same |later )?{_SOURCE} (?:from|by|in) {_SOURCES}"
+    rf"|(?:the |an? |another )?(?:\w+t |same |later )?{_SOURCE} (?:from|by|in) {_SOURCES}(?!'s)"
     rf"|published (?:later|earlier|(?:on|in|before|after) {NAME}(?:,? \d{{4}})?)"
     rf"|(?:the same|a later) {_SOURCE})(?: {_SAYS}\b(?: that)?)?"
     rf"|(?:\bthe (?:\w+ )?)?{_SOURCES}(?:'s)? (?:{_SOURCE}(?: {_SAYS})?|reported)\b"
@@ -57,6 +57,7 @@ _ASKS_ABOUT = re.compile(
     r"|^(?:an? )?(?:overview|summary) of "
 )
 _LONG_QUESTION_WORDS = 26
+_LONG_ATTRIBUTED_WORDS = 20
 _CLUE_TERMS = 4
 
 
@@ -65,12 +66,14 @@ def split_parts(text: str) -> list[str]:
     parts: list[str] = []
     start = 0
     for boundary in _NEXT_PART.finditer(text):
-        part = text[start : boundary.start()]
+        part, rest = text[start : boundary.start()], text[boundary.end() :]
         asks = re.match(rf"{_ASKS}|{_REQUEST}|{_AUXILIARY}\b|please\b", part)
-        relative = re.match(r"(?:who|which|whose) ", text[boundary.end() :]) and re.search(
+        relative = re.match(r"(?:who|which|whose) ", rest) and re.search(
             r". (?:who|which|whose|that) ", part
         )
-        if asks and len(part.split()) > 1 and (not relative or boundary[0].startswith("?")):
+        # In "which shops open late, provide parking and ...", the verb asks for nothing.
+        listed = boundary[0] == ", " and re.match(_ASKS, part) and re.match(_REQUEST, rest)
+        if asks and " " in part and not listed and (not relative or boundary[0].startswith("?")):
             parts.append(part)
             start = boundary.end()
     return [*parts, text[start:]]
@@ -124,7 +127,8 @@ def refers_to_answer(part: str, earlier: str) -> bool:
 
 def split_clues(text: str, revealed: str) -> list[str]:
     """The clauses of a long question, which no one passage is likely to match together."""
-    if len(revealed.split()) < _LONG_QUESTION_WORDS:
+    long = _LONG_ATTRIBUTED_WORDS if _ATTRIBUTION.search(text) else _LONG_QUESTION_WORDS
+    if len(revealed.split()) < long:
         return []
     clues = [""]
     for clause in _CLAUSE_BREAK.split(text):

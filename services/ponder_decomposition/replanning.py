@@ -1,10 +1,10 @@
 """Says why a sub-query fell short, and picks the search that answers that cause."""
 
-import re
 from collections.abc import Iterator, Mapping
 
 from ponder.probes import WIDE_POOL, is_repeat, relaxed
-from ponder.text import STOP_WORDS, fold, names, stem, terms, words
+from ponder.scores import UNSEEN
+from ponder.text import STOP_WORDS, WORD, fold, names, stem, terms, words
 from ponder.v1.decomposition_pb2 import Shortfall
 from ponder.v1.evidence_pb2 import Probe
 from ponder.v1.plan_pb2 import STRATEGY_PIVOT, STRATEGY_REWRITE
@@ -13,7 +13,6 @@ from ponder_decomposition.english import PARAPHRASES, REQUESTS
 
 _MISSED, _ON_TOPIC = 0.3, 0.6
 _RARE = 0.6
-_UNSEEN = 0.999
 
 Remedy = tuple[Probe, str]
 
@@ -38,8 +37,8 @@ def _remedies(shortfall: Shortfall, rarity: Mapping[str, float]) -> Iterator[Rem
     text, finding = shortfall.sub_query.text, shortfall.finding
     first = shortfall.tried[0]
     missing = list(finding.missing_words)
-    unseen = [word for word in missing if rarity.get(stem(word), 0) >= _UNSEEN]
-    rare = [word for word in missing if _RARE <= rarity.get(stem(word), 0) < _UNSEEN]
+    unseen = [word for word in missing if rarity.get(stem(word), 0) >= UNSEEN]
+    rare = [word for word in missing if _RARE <= rarity.get(stem(word), 0) < UNSEEN]
 
     def varied(change: Probe) -> Probe:
         probe = Probe()
@@ -94,7 +93,7 @@ def _paraphrases(missing: list[str]) -> dict[str, str]:
 
 
 def _substituted(text: str, replacements: Mapping[str, str]) -> str:
-    return re.sub(r"[^\W_]+", lambda word: replacements.get(fold(word[0]), word[0]), text)
+    return WORD.sub(lambda word: replacements.get(fold(word[0]), word[0]), text)
 
 
 def _essentials(text: str, wanted: list[str]) -> str:

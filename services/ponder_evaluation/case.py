@@ -5,12 +5,16 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import TypeVar
 
 from ponder.scores import coverage, promise_of
 from ponder.text import names, terms, with_heading
 from ponder.v1 import plan_pb2
 from ponder.v1.evidence_pb2 import Dossier, Hit, Reading, Search
 from ponder.v1.plan_pb2 import SubQuery
+from ponder_evaluation.spelling import as_respelled
+
+K = TypeVar("K")
 
 # A rewritten query drops words, which makes any passage on the topic look better.
 _REWRITE_DISCOUNT = 2.0
@@ -47,8 +51,7 @@ class Lead:
 class Case:
     def __init__(self, dossier: Dossier) -> None:
         self.dossier = dossier
-        self.question = dossier.question
-        self.plan = dossier.plan
+        self.question, self.plan = as_respelled(dossier)
         self.passages = {passage.id: passage for passage in dossier.passages}
         self.rarity: Mapping[str, float] = dict(dossier.term_rarity)
         self.terms = {p.id: set(terms(with_heading(p))) for p in dossier.passages}
@@ -70,7 +73,8 @@ class Case:
 
     @cached_property
     def whole_leads(self) -> list[Lead]:
-        searches = [s for s in self.dossier.searches if s.probe.text == self.question]
+        wordings = (self.question, self.dossier.question)
+        searches = [s for s in self.dossier.searches if s.probe.text in wordings]
         if len(self.sub_queries) == 1:
             searches += self._searches_for(self.plan.sub_queries[0])
         return self._merged(self.question, [s for s in searches if not s.probe.anchor_id])
@@ -167,7 +171,7 @@ def _names_in(text: str) -> str:
     return " ".join(name for name in found if terms(name))
 
 
-def shares(logits: Mapping[str, float], temperature: float) -> dict[str, float]:
+def shares(logits: Mapping[K, float], temperature: float) -> dict[K, float]:
     """Softmax: how each stands against its rivals."""
     top = max(logits.values(), default=0)
     weights = {key: math.exp((logit - top) / temperature) for key, logit in logits.items()}

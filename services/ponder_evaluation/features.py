@@ -173,6 +173,14 @@ def clue_features(case: Case) -> dict[tuple[str, str], Features]:
             for name, value in signals.items():
                 rows[document][f"{group}_{name}"] = max(rows[document][f"{group}_{name}"], value)
 
+    for leads in case.leads.values():
+        merit: dict[tuple[str, str], float] = {}
+        for lead in sorted(leads, key=_merit_for_clue):
+            merit[case.document_of(lead.passage_id)] = _merit_for_clue(lead)
+        for document, share in shares(merit, 1).items():
+            rows[document]["clue_share"] = max(rows[document]["clue_share"], share**0.5)
+            rows[document]["clue_shares"] += share**0.5 / len(case.leads)
+
     clues = " . ".join(clue.text for clue in case.plan.sub_queries)
     clearest = sorted(max((x.in_one_sentence for x in leads), default=0) for _, leads in lists[1:])
     for document, row in rows.items():
@@ -181,6 +189,10 @@ def clue_features(case: Case) -> dict[tuple[str, str], Features]:
         row["document_names"] = case.names_covered(clues, *own) ** 2
         row["clues_met"] = sum(clearest[-2:]) / max(1, len(clearest[-2:]))
     return rows
+
+
+def _merit_for_clue(lead: Lead) -> float:
+    return lead.relevance / 4 + 6 * lead.in_one_sentence + 3 * lead.keyword + 4 * lead.similarity
 
 
 def _last_word(name: str) -> str:

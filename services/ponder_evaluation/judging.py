@@ -1,11 +1,10 @@
 """The local judge: a score for every passage, and a finding for every sub-query."""
 
-import difflib
 from collections import Counter
 from dataclasses import dataclass
 
 from ponder.scores import sigmoid
-from ponder.text import STOP_WORDS, label, stem, with_heading, words
+from ponder.text import STOP_WORDS, label, stem, words
 from ponder.v1 import documents_pb2 as documents
 from ponder.v1.evidence_pb2 import Finding, Judgement, Ranked
 from ponder.v1.plan_pb2 import SubQuery
@@ -19,6 +18,7 @@ from ponder_evaluation.features import (
     direct_features,
     pair_features,
 )
+from ponder_evaluation.spelling import spellings
 from ponder_evaluation.weights import Weights, probability
 
 # Below this the reader is guessing, and its words are not worth a search of their own.
@@ -26,7 +26,6 @@ _LEAST_MARGIN = -6.0
 _SETTLED_CONFIDENCE = 0.4
 _FURTHER_PASSAGE = 0.8
 _CONTINUATION = 0.95
-_UNSEEN = 0.999
 _ASKING = frozenset(
     "explain describe show list give tell compare many much name please work".split()  # noqa: SIM905
 )
@@ -129,7 +128,8 @@ class Judge:
         finding.passage_ids.extend(ids)
         finding.settled = sure and bool(ids) and scores[ids[0]] >= self.relevance_threshold
         finding.missing_words.extend(_missing_words(case, sub_query.text, ids[:1]))
-        finding.spellings.update(_spellings(case, list(finding.missing_words), ids))
+        seen = (case.passages[key] for key in ids)
+        finding.spellings.update(spellings(finding.missing_words, seen, case.rarity))
         if not finding.settled:
             lacking = ", ".join(finding.missing_words[:3])
             finding.gaps.append(lacking or sub_query.text)
@@ -197,6 +197,7 @@ def _origins(case: Case, scores: dict[str, float]) -> dict[str, tuple[str, str]]
         for search in case.hops
         if search.probe.anchor_id in scores
         for hit in search.hits
+        if hit.link.name
     ]
     links.sort(key=lambda link: link[0])
     return {hit.passage_id: (anchor, hit.link.name) for _, anchor, hit in links}
@@ -207,13 +208,3 @@ def _missing_words(case: Case, text: str, best: list[str]) -> list[str]:
     wanted = [w for w in dict.fromkeys(words(text)) if w not in STOP_WORDS and w not in _ASKING]
     missing = [word for word in wanted if stem(word) not in held]
     return sorted(missing, key=lambda word: -case.rarity.get(stem(word), 0))
-
-
-def _spellings(case: Case, missing: list[str], passage_ids: list[str]) -> dict[str, str]:
-    unseen = [w for w in missing if len(w) > 4 and case.rarity.get(stem(w), 0) >= _UNSEEN]
-    unseen = [word for word in unseen if word.isalpha()]
-    if not unseen:
-        return {}
-    used = sorted({w for key in passage_ids for w in words(with_heading(case.passages[key]))})
-    close = {word: difflib.get_close_matches(word, used, 1, cutoff=0.82) for word in unseen}
-    return {word: found[0] for word, found in close.items() if found}

@@ -3,13 +3,16 @@
 import hashlib
 import io
 import json
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from ponder.client import Client
 from ponder.questions import DEFAULT_COLLECTION
+from ponder.settings import Settings
+from ponder_cli.connection import open_client
 from ponder_cli.evaluation.beir import read_corpus
 from ponder_cli.ingest import Tally, document_id
 from ponder_cli.terminal import counted, print_warning
@@ -52,6 +55,29 @@ class Corpus:
                 f"The corpus has {counted(self.size, 'document')}, but its index in {data} holds "
                 f"{held:,}. The scores are those of that index."
             )
+
+
+@asynccontextmanager
+async def open_indexed(
+    corpus: Corpus, settings: Settings, data: Path | None = None
+) -> AsyncIterator[Client]:
+    """Ponder, holding this corpus alone. Unless `data` is given, the index is kept in the cache."""
+    data = (data or settings.ponder_model_cache / "eval" / corpus.fingerprint).absolute()
+    async with open_client(_apart(settings, data)) as client:
+        await corpus.index(client, data)
+        yield client
+
+
+def _apart(settings: Settings, data: Path) -> Settings:
+    """The user's models and thresholds, but not their library, history, server or keys."""
+    left_out = (
+        "ponder_url",
+        "ponder_api_key",
+        "ponder_api_keys",
+        "ponder_api_keys_file",
+        "nats_url",
+    )
+    return settings.model_copy(update={"ponder_data": data, **dict.fromkeys(left_out)})
 
 
 def _joined(lines: Iterator[bytes]) -> Iterator[bytes]:
