@@ -93,7 +93,7 @@ def answer_rows(examples: Sequence[Example]) -> Rows:
         for best in extracts(case, last)[:1] if labelled else ():
             answers = example.labels.answers
             right = bool(answers) and measures.answer_f1(best.span.text, answers) > 0
-            yield answer_features(best), right
+            yield answer_features(case, best), right
 
 
 def direct_rows(examples: Sequence[Example], weights: Weights) -> Rows:

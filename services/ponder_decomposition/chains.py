@@ -41,6 +41,14 @@ _REDUCED = re.compile(
     rf"\b(?:the|an?) (?P<noun>{_MODIFIERS}?(?P<head>{_WORD})) (?P<link>)"
     rf"(?P<clause>(?:\w+ed {_PREPOSITION} |\w+ing (?={NAME})|{NAME} (?={_WORD}|was|is)).+)"
 )
+# "The author who wrote what novel" holds the question itself, so it cannot be looked up first.
+_ASKS_WITHIN = re.compile(
+    r"\b(?:what|whom|how (?:many|much))\b|\b(?:for|against|as|\w+ed) which\b|\bin which \w+$"
+)
+_ASKED_ABOUT = re.compile(
+    rf"(?:the|an?|this) (?P<noun>{_MODIFIERS}?(?P<head>{_WORD})),? "
+    rf"(?:(?:who|that|which) (?P<finite>.+)|(?P<reduced>(?:\w+ed|born|known) {_PREPOSITION} .+))"
+)
 # What is left when the description is itself the thing asked for.
 _NOTHING_MORE = re.compile(
     rf"(?:(?:who|what|which)(?:'s| is| was| are| were)|name) (?:the (?:full )?name of )?{NAME}"
@@ -57,17 +65,38 @@ class _Description(NamedTuple):
 def add_chain(text: str, steps: Steps, *, topic: str = "", reserve: int = 0) -> str:
     """Adds the look-ups that `text` needs and then `text` itself, leaving `reserve` steps free."""
     text = _spell_out_kin(text)
+    if steps.room > reserve + 1 and (split := _outer_first(text)):
+        found = steps.add(split[0], topic=topic)
+        return steps.add(_question_first(f"{found} {split[1]}"), topic=topic)
     while steps.room > reserve + 1 and (inner := _innermost(text)):
         found = steps.add(inner.question, topic=topic)
         text = text[: inner.start] + found + text[inner.end :]
     return steps.add(_owner_last(text), topic=topic)
 
 
+def _outer_first(text: str) -> tuple[str, str] | None:
+    """In "X was built by an engineer born in what year", the engineer must be found first."""
+    for match in _every(_ASKED_ABOUT, text):
+        before, clause = text[: match.start()], match["finite"] or f"was {match['reduced']}"
+        words = before.split()
+        states = re.search(NAME, before) and QUESTION_WORDS.isdisjoint(words) and _has_verb(words)
+        defines = re.search(r"\b(?:is|was|are|were) $", before)
+        if (
+            states
+            and not defines
+            and _ASKS_WITHIN.search(clause)
+            and is_verb(clause.partition(" ")[0])
+        ):
+            return f"{before}which {match['noun']}", clause
+    return None
+
+
 def _innermost(text: str) -> _Description | None:
     found = [*_possessions(text), *_relations(text), *_clauses(text)]
     for description in sorted(found, key=lambda d: (-d.start, d.end)):
         rest = f"{text[: description.start]}\uf8ff{text[description.end :]}"
-        if not _NOTHING_MORE.fullmatch(rest.strip(" ,")):
+        asks = _ASKS_WITHIN.search(text, description.start, description.end)
+        if not asks and len(rest) > 1 and not _NOTHING_MORE.fullmatch(rest.strip(" ,")):
             return description
     return None
 
@@ -94,7 +123,11 @@ def _relations(text: str) -> Iterator[_Description]:
             yield _Description(*match.span(), f"{_who_or_what(match['head'])} is {match[0]}")
     for match in _every(_NAME_AND_ROLE, text):
         following = text[match.end() :].split()[:1]
-        if is_doer(match["head"]) and not {"who", "that", "which", "whose"} & set(following):
+        described = {"who", "that", "which", "whose", ","} & {*following, text[match.end() :][:1]}
+        named_next = re.match(rf" (?:\w+ )?{NAME}", text[match.end() :]) and not is_verb(
+            following[0]
+        )
+        if is_doer(match["head"]) and not described and not named_next:
             yield _Description(*match.span(), f"who is the {match['head']} of {match['owner']}")
 
 
@@ -168,6 +201,12 @@ def _ask(match: re.Match[str], clause: str) -> str:
 
 def _who_or_what(noun: str) -> str:
     return "who" if is_person(noun) else "what"
+
+
+def _question_first(text: str) -> str:
+    """And with "in what year was X born" than with "X was born in what year"."""
+    asked_last = rf"^({NAME}) (was|is) (\w+) ({_PREPOSITION} (?:what|which) .+)"
+    return re.sub(asked_last, r"\4 \2 \1 \3", text)
 
 
 def _owner_last(text: str) -> str:

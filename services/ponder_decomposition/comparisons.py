@@ -42,7 +42,9 @@ _EARLIER = re.compile(_ORDERS.format("first|earlier|earliest|older|oldest|sooner
 _LATER = re.compile(
     _ORDERS.format("last|later|latest|younger|youngest|newer|newest|recent|recently")
 )
-_DURATION = re.compile(r"\b(?:lived?|last(?:ed)?|ran|run) (longer|shorter)\b")
+_DURATION = re.compile(
+    r"\b(?:lived?|last(?:ed)?|ran|run) (?:to an? )?(longer|shorter|older|greater)\b"
+)
 _COUNT = re.compile(
     r"\b(more|most|fewer|fewest|less|least|(?:larger|higher|greater|bigger|smaller|lower)"
     r"(?: (?:number|amount) of)?) (?!of\b|than\b)(\w+(?: (?!than\b)[a-z]+s\b)?)"
@@ -125,7 +127,7 @@ def add_comparison(comparison: Comparison, masked: Masked, steps: Steps) -> None
 def _choice(rest: str) -> tuple[pb.Criterion.ValueType, str]:
     subject = _subject(rest)
     if duration := _DURATION.search(rest):
-        criterion = pb.CRITERION_LONGER if duration[1] == "longer" else pb.CRITERION_SHORTER
+        criterion = pb.CRITERION_SHORTER if duration[1] == "shorter" else pb.CRITERION_LONGER
         return criterion, f"when did {subject} {'live' if 'live' in duration[0] else 'take place'}"
     if (earlier := _EARLIER.search(rest)) or _LATER.search(rest):
         return pb.CRITERION_EARLIER if earlier else pb.CRITERION_LATER, _when(rest, subject)

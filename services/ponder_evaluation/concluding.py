@@ -1,5 +1,6 @@
 """From the judged evidence to a verdict, a short answer and the words that prove it."""
 
+import math
 from dataclasses import dataclass
 
 from ponder.models.reader import Reader
@@ -18,7 +19,10 @@ from ponder_evaluation.extraction import could_answer, located
 from ponder_evaluation.quoting import best_sentence, sentence_around
 
 _CHAIN_PASSAGES = 2
+_VOTING_PASSAGES = 8
 _CHAIN_MARGIN = -2.0
+# Two passages that are evidence together hold the answer, however unsure the reader is of it.
+_PAIRED_MARGIN = -9.0
 _MENDING_MARGIN = 2.0
 _LONGEST_PHRASE = 14
 _SURE_SIDE = 0.5
@@ -92,13 +96,33 @@ class Concluding:
         if not self._evidence:
             return self._insufficient(clues)
         proofs = [self._proof(f.sub_query_id, f.passage_ids[0]) for f in found]
-        if not is_polar(self.case.question) and (together := await self._read_together()):
-            conclusion = self._answered_by(*together)
-            conclusion.proofs.extend(proofs)
-            return conclusion
+        if not is_polar(self.case.question) and (common := await self._common_name(clues[0])):
+            passage_id, span = common
+            return _answered(span.text, [self._proof("", passage_id, span), *proofs])
         proofs = proofs or [self._proof("", self._evidence[0].passage_id)]
         missing = [clue.text for clue in clues if not self._holds(clue)]
         return _with_verdict(Conclusion(proofs=proofs, missing=missing))
+
+    async def _common_name(self, asking: SubQuery) -> tuple[str, AnswerSpan] | None:
+        """What clues describe is named in several of their documents. The reader knows its kind."""
+        best = self.judgement.ranking[:_VOTING_PASSAGES]
+        passages = [self.case.passages[r.passage_id] for r in self._evidence[:_CHAIN_PASSAGES]]
+        pairs = [(f"{asking.text}?", with_heading(passage)) for passage in passages]
+        read = zip(passages, await self.reader.read(pairs, self.usage), strict=True)
+        found = [(p.id, located(p, span)) for p, spans in read for span in spans]
+
+        def votes(span: AnswerSpan) -> float:
+            named = set(terms(span.text)) - set(terms(self.case.question))
+            naming = {
+                self.case.document_of(ranked.passage_id): ranked.score
+                for ranked in reversed(best)
+                if named and named <= self.case.terms[ranked.passage_id]
+            }
+            return sum(naming.values()) + span.margin / 20 if len(naming) > 1 else -math.inf
+
+        names = [(key, span) for key, span in found if not span.text.islower()]
+        winner = max(names, key=lambda name: votes(name[1]), default=None)
+        return winner if winner and votes(winner[1]) > 0 else None
 
     def _compare(self, ends: list[SubQuery]) -> Conclusion:
         conclusion = Conclusion()
@@ -133,6 +157,7 @@ class Concluding:
         passages = [self.case.passages[r.passage_id] for r in self._evidence[:_CHAIN_PASSAGES]]
         if not passages:
             return None
+        least = _PAIRED_MARGIN if len(passages) > 1 else _CHAIN_MARGIN
         joined = Passage(text=" ".join(map(with_heading, passages)))
         [spans] = await self.reader.read([(self.case.question, joined.text)], self.usage)
         for span in spans:
@@ -142,9 +167,7 @@ class Concluding:
                 if offset <= span.start and span.end <= offset + length:
                     own = span._replace(start=span.start - offset, end=span.end - offset)
                     found = located(passage, own)
-                    if found.margin >= _CHAIN_MARGIN and could_answer(
-                        found.text, self.case.question
-                    ):
+                    if found.margin >= least and could_answer(found.text, self.case.question):
                         return passage.id, found
                 offset += length + 1
         return None
@@ -155,11 +178,13 @@ class Concluding:
         return _answered(span.text, [*proofs, self._proof("", passage_id, span)])
 
     def _insufficient(self, ends: list[SubQuery]) -> Conclusion:
-        """The links of a broken chain that do hold are still shown."""
+        """The links of a broken chain that do hold are still shown, or else any evidence."""
         steps = [step for end in ends for step in self._chain(end)[:-1] if self._holds(step)]
+        proofs = [self._chain_proofs(step)[-1] for step in steps]
+        evidence = self._evidence[:_CHAIN_PASSAGES]
         return Conclusion(
             verdict=answer_pb2.VERDICT_INSUFFICIENT,
-            proofs=[self._chain_proofs(step)[-1] for step in steps],
+            proofs=proofs or [self._proof("", ranked.passage_id) for ranked in evidence],
             missing=[self._first_gap(end) for end in ends],
         )
 

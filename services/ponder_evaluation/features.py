@@ -21,13 +21,16 @@ _WEAK_PAIR = 0.1
 _LINK_NAMES = {LINK_KIND_ABOUT: "about", LINK_KIND_BACK: "back", LINK_KIND_SHARED: "shared"}
 
 
-def answer_features(extract: Extract) -> Features:
+def answer_features(case: Case, extract: Extract) -> Features:
     lead, margin = extract.lead, extract.span.margin
     return {
         "margin": max(-10, min(margin, 14)) / 10,
         "relevance": lead.relevance / 10,
         "names_covered": lead.names_covered**2,
         "similarity": lead.similarity,
+        # A question that may hide a hop is often answered of the wrong thing.
+        "simple": float(case.plan.complexity == 1),
+        "lone_margin": (len(case.sub_queries) == 1) * max(-10, min(margin, 14)) / 10,
     }
 
 

@@ -45,7 +45,7 @@ class Judge:
     def answer_confidence(self, case: Case) -> dict[str, float]:
         found = {key: extracts(case, case.sub_queries[key]) for key in case.leads}
         return {
-            key: probability(self.weights.answer, answer_features(best[0]))
+            key: probability(self.weights.answer, answer_features(case, best[0]))
             for key, best in found.items()
             if best
         }
@@ -111,7 +111,7 @@ class Judge:
         ids = [lead.passage_id for lead in leads]
         if wants_phrase(case, sub_query):
             for best in extracts(case, sub_query)[:1]:
-                finding.confidence = probability(self.weights.answer, answer_features(best))
+                finding.confidence = probability(self.weights.answer, answer_features(case, best))
                 if best.span.margin >= _LEAST_MARGIN:
                     finding.answer.CopyFrom(best.span)
                     ids.sort(key=lambda key: key != best.lead.passage_id)

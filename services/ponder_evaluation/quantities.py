@@ -36,7 +36,7 @@ _METRES = {"m": 1, "metre": 1, "meter": 1, "km": 1e3, "kilometre": 1e3, "kilomet
 _METRES |= {"ft": 0.3048, "foot": 0.3048, "feet": 0.3048, "mi": 1609.3, "mile": 1609.3}
 # Peoples whose name does not begin as their country's does.
 HOMELANDS = {
-    "united states": "american|america|usa|u s|us",
+    "united states": "american|america|usa|u s|us|hawaiian|puerto rican",
     "united kingdom": "british|britain|uk|english|england|scottish|scotland|welsh|wales",
     "france": "french",
     "netherlands": "dutch|holland",

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from ponder.text import STOP_WORDS, contains, fold, names, stem, stems, terms, with_heading
+from ponder.text import STOP_WORDS, WORD, contains, fold, names, stem, stems, terms, with_heading
 from ponder.v1.documents_pb2 import Passage
 from ponder.v1.evidence_pb2 import LINK_KIND_ABOUT, LINK_KIND_BACK, LINK_KIND_SHARED, Link
 from ponder_retrieval.index import Scope
@@ -16,7 +16,8 @@ _PER_SUBJECT = 4
 _PER_QUERY = 16
 _MAX_NAMES = 40
 _RARE_TERM = 0.72
-_WORD = re.compile(r"[^\W_]+")
+# A name can be shared by chance. An identifier stands for one thing, wherever it is.
+_IDENTIFIER = re.compile(r"[^\W\d_]\w*_\w+|[A-Z]{2,}-\d{2,}")
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,7 @@ async def links_from(
     ]
     shared = [
         Link(
-            kind=LINK_KIND_SHARED,
+            kind=LINK_KIND_ABOUT if _IDENTIFIER.fullmatch(text[start:end]) else LINK_KIND_SHARED,
             name=text[start:end],
             strength=_specificity(stems(text[start:end]), rarity),
             context=_context(text, start, end, cues, rarity),
@@ -132,7 +133,7 @@ def _rare_words(text: str, rarity: Mapping[str, float]) -> list[tuple[int, int]]
     """Jargon links passages as names do, where nothing is capitalised."""
     return [
         word.span()
-        for word in _WORD.finditer(text)
+        for word in WORD.finditer(text)
         if word[0].islower() and rarity.get(stem(fold(word[0])), 0) >= _RARE_TERM
     ][:_MAX_NAMES]
 

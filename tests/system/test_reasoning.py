@@ -225,11 +225,10 @@ def test_relaxing_reaches_a_passage_below_the_first_pool(organisation):
 
 
 def test_rewriting_finds_the_documents_own_spelling(organisation):
-    organisation.ingest(
-        untitled(["The Kestrelwood tunnel is 840 metres long.", "The Marlow tunnel is closed."])
-    )
-    query = "How long is the Kastrlewood tunnel?"
-    assert_rescued(organisation, query, "rewrite", "No document has “kastrlewood”", "840")
+    texts = ["The Quince Bakery was founded by Tom Hale.", "The Marlow tunnel is closed."]
+    organisation.ingest(untitled(texts))
+    query = "Who founded the Quinse Bakry?"
+    assert_rescued(organisation, query, "rewrite", "No document has “bakry”, “quinse”", "Tom Hale")
 
 
 def test_pivoting_turns_to_the_callers_other_collections(organisation):
