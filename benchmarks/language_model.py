@@ -1,6 +1,6 @@
 """Asks the same multi-hop questions with and without a language model.
 
-    python -m benchmarks.language_model FOLDER RESULTS.jsonl [--count 20] [--at-once 1] [--report]
+    python -m benchmarks.language_model FOLDER RESULTS.jsonl [--count 20] [--report]
 
 FOLDER is a set in BEIR layout, whose corpus is already in PONDER_DATA's default collection. Run it
 once with PONDER_LLM set and once without. Each result is appended as it comes, and a question that
@@ -16,7 +16,6 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from ponder.client import Client
 from ponder.codec import to_json
 from ponder.settings import load_settings
 from ponder.v1.search_pb2 import Question
@@ -41,20 +40,15 @@ def read_runs(results: Path) -> dict[str, dict[str, Any]]:
     return runs
 
 
-async def ask_all(cases: list[Case], results: Path, at_once: int) -> None:
+async def ask_all(cases: list[Case], results: Path) -> None:
     settings = load_settings()
     done = read_runs(results).get(settings.ponder_llm, {})
-    waiting = (case for case in cases if case.id not in done)
-
-    async def ask_in_turn(client: Client) -> None:
-        for case in waiting:
+    async with open_client(settings) as client:
+        for case in (case for case in cases if case.id not in done):
             run = await client.ask(Question(query=case.text, threshold=0))
             result = {"llm": settings.ponder_llm, "id": case.id, "run": to_json(run)}
             with results.open("a") as lines:
                 print(json.dumps(result), file=lines)
-
-    async with open_client(settings) as client:
-        await asyncio.gather(*(ask_in_turn(client) for _ in range(at_once)))
 
 
 def measured(case: Case, run: dict[str, Any]) -> dict[str, float]:
@@ -70,6 +64,7 @@ def measured(case: Case, run: dict[str, Any]) -> dict[str, float]:
         "fully supported": all(section["supported"] for section in answer["sections"]),
         "calls": run["usage"]["llmCalls"],
         "tokens": int(run["usage"]["llmTokens"]),
+        "seconds": run["timings"]["totalMs"] / 1000,
     }
 
 
@@ -91,12 +86,11 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("results", type=Path)
     parser.add_argument("--count", type=int, default=20)
-    parser.add_argument("--at-once", type=int, default=1, help="for a server that batches")
     parser.add_argument("--report", action="store_true", help="ask nothing new")
     options = parser.parse_args()
     cases = sample(options.folder, options.count)
     if not options.report:
-        asyncio.run(ask_all(cases, options.results, options.at_once))
+        asyncio.run(ask_all(cases, options.results))
     report(cases, options.results)
 
 
