@@ -6,10 +6,8 @@ transaction. A hit that the catalogue lacks is dropped, so a write that was cut 
 
 import asyncio
 import hashlib
-import json
 from collections.abc import Awaitable, Sequence
 
-from ponder.cues import cues_between, place_in_time
 from ponder.errors import FailedPrecondition, NotFound
 from ponder.models.embedder import Embedder
 from ponder.models.queue import Priority
@@ -22,7 +20,7 @@ from ponder_retrieval.catalogue import Catalogue, Edition
 from ponder_retrieval.chunking import Chunker
 from ponder_retrieval.filters import tags_of
 from ponder_retrieval.index import Entry, Index
-from ponder_retrieval.reading import is_markdown
+from ponder_retrieval.passages import passages_of
 from ponder_retrieval.subjects import subjects_of
 
 _EMBEDDING_BATCH = 256
@@ -121,29 +119,7 @@ class Library:
             return displaced
 
     def _edition(self, document: Document, version: str) -> Edition:
-        chunks = self._chunker.chunks(document.text, document.title, markdown=is_markdown(document))
-        text = document.text
-        passages = [
-            Passage(
-                id=_digest(json.dumps([version, chunk.start]).encode()),
-                document_id=document.id,
-                collection=document.collection,
-                title=document.title,
-                text=text[chunk.start : chunk.end],
-                start=chunk.start,
-                end=chunk.end,
-                section=chunk.section or None,
-                source_type=document.source_type,
-                source=document.source or None,
-                recording_id=document.recording_id or None,
-                metadata=document.metadata or None,
-            )
-            for chunk in chunks
-        ]
-        for passage in passages:
-            if cues := cues_between(document.cues.values, passage.start, passage.end):
-                passage.cues.values.extend(cues)
-                place_in_time(passage, cues)
+        passages = passages_of(document, version, self._chunker)
         document.passage_count = len(passages)
         document.updated_at.GetCurrentTime()
         return Edition(document, version, passages)

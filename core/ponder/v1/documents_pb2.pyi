@@ -10,6 +10,7 @@ from google.protobuf import struct_pb2 as _struct_pb2
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from ponder.v1 import json_pb2 as _json_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -81,6 +82,8 @@ class Document(_message.Message):
     PASSAGE_COUNT_FIELD_NUMBER: _builtins.int
     UPDATED_AT_FIELD_NUMBER: _builtins.int
     CUES_FIELD_NUMBER: _builtins.int
+    OUTLINE_FIELD_NUMBER: _builtins.int
+    WARNINGS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """A file's id is its absolute path. Left empty on ingestion, it is derived from the content."""
     collection: _builtins.str
@@ -100,6 +103,14 @@ class Document(_message.Message):
     def cues(self) -> Global___Cues:
         """For a transcript, in order. Left out of listings."""
 
+    @_builtins.property
+    def outline(self) -> Global___Outline:
+        """The structure of the file that it was read from. Ignored on ingestion; left out of listings."""
+
+    @_builtins.property
+    def warnings(self) -> _json_pb2.StringList:
+        """What could not be read of that file, as in "Pages 3-4 have no text layer"."""
+
     def __init__(
         self,
         *,
@@ -114,10 +125,12 @@ class Document(_message.Message):
         passage_count: _builtins.int = ...,
         updated_at: _timestamp_pb2.Timestamp | None = ...,
         cues: Global___Cues | None = ...,
+        outline: Global___Outline | None = ...,
+        warnings: _json_pb2.StringList | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_recording_id", b"_recording_id", "_source", b"_source", "_text", b"_text", "cues", b"cues", "metadata", b"metadata", "recording_id", b"recording_id", "source", b"source", "text", b"text", "updated_at", b"updated_at"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_recording_id", b"_recording_id", "_source", b"_source", "_text", b"_text", "cues", b"cues", "metadata", b"metadata", "outline", b"outline", "recording_id", b"recording_id", "source", b"source", "text", b"text", "updated_at", b"updated_at", "warnings", b"warnings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_recording_id", b"_recording_id", "_source", b"_source", "_text", b"_text", "collection", b"collection", "cues", b"cues", "id", b"id", "metadata", b"metadata", "passage_count", b"passage_count", "recording_id", b"recording_id", "source", b"source", "source_type", b"source_type", "text", b"text", "title", b"title", "updated_at", b"updated_at"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_recording_id", b"_recording_id", "_source", b"_source", "_text", b"_text", "collection", b"collection", "cues", b"cues", "id", b"id", "metadata", b"metadata", "outline", b"outline", "passage_count", b"passage_count", "recording_id", b"recording_id", "source", b"source", "source_type", b"source_type", "text", b"text", "title", b"title", "updated_at", b"updated_at", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__recording_id: _TypeAlias = _typing.Literal["recording_id"]  # noqa: Y015
     _WhichOneofArgType__recording_id: _TypeAlias = _typing.Literal["_recording_id", b"_recording_id"]  # noqa: Y015
@@ -133,6 +146,105 @@ class Document(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__text) -> _WhichOneofReturnType__text | None: ...
 
 Global___Document: _TypeAlias = Document  # noqa: Y015
+
+@_typing.final
+class Outline(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PARTS_FIELD_NUMBER: _builtins.int
+    TABLES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def parts(self) -> _containers.RepeatedCompositeFieldContainer[Global___Part]:
+        """In order. Only headings and white space lie between them."""
+
+    @_builtins.property
+    def tables(self) -> _containers.RepeatedCompositeFieldContainer[Global___Table]: ...
+    def __init__(
+        self,
+        *,
+        parts: _abc.Iterable[Global___Part] | None = ...,
+        tables: _abc.Iterable[Global___Table] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["parts", b"parts", "tables", b"tables"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Outline: _TypeAlias = Outline  # noqa: Y015
+
+@_typing.final
+class Part(_message.Message):
+    """A stretch of a document's text that no passage runs out of."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    START_FIELD_NUMBER: _builtins.int
+    END_FIELD_NUMBER: _builtins.int
+    SECTION_FIELD_NUMBER: _builtins.int
+    PAGE_FIELD_NUMBER: _builtins.int
+    REFERENCE_LIST_FIELD_NUMBER: _builtins.int
+    start: _builtins.int
+    end: _builtins.int
+    section: _builtins.str
+    """The headings above it, as in "Setup > Proxy"."""
+    page: _builtins.int
+    """The page or slide, from 1. A sentence belongs to the page on which it begins."""
+    reference_list: _builtins.bool
+    """Whether it lists the works that the document cites."""
+    def __init__(
+        self,
+        *,
+        start: _builtins.int = ...,
+        end: _builtins.int = ...,
+        section: _builtins.str | None = ...,
+        page: _builtins.int | None = ...,
+        reference_list: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_page", b"_page", "_section", b"_section", "page", b"page", "section", b"section"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_page", b"_page", "_section", b"_section", "end", b"end", "page", b"page", "reference_list", b"reference_list", "section", b"section", "start", b"start"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__page: _TypeAlias = _typing.Literal["page"]  # noqa: Y015
+    _WhichOneofArgType__page: _TypeAlias = _typing.Literal["_page", b"_page"]  # noqa: Y015
+    _WhichOneofReturnType__section: _TypeAlias = _typing.Literal["section"]  # noqa: Y015
+    _WhichOneofArgType__section: _TypeAlias = _typing.Literal["_section", b"_section"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__page) -> _WhichOneofReturnType__page | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__section) -> _WhichOneofReturnType__section | None: ...
+
+Global___Part: _TypeAlias = Part  # noqa: Y015
+
+@_typing.final
+class Table(_message.Message):
+    """A stretch of a document's text that is rows."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    START_FIELD_NUMBER: _builtins.int
+    END_FIELD_NUMBER: _builtins.int
+    HEADER_FIELD_NUMBER: _builtins.int
+    start: _builtins.int
+    end: _builtins.int
+    header: _builtins.str
+    """Its first row. Absent where each cell names its own column, as in "Name: Ada | Role: Chair"."""
+    def __init__(
+        self,
+        *,
+        start: _builtins.int = ...,
+        end: _builtins.int = ...,
+        header: _builtins.str | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_header", b"_header", "header", b"header"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_header", b"_header", "end", b"end", "header", b"header", "start", b"start"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__header: _TypeAlias = _typing.Literal["header"]  # noqa: Y015
+    _WhichOneofArgType__header: _TypeAlias = _typing.Literal["_header", b"_header"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__header) -> _WhichOneofReturnType__header | None: ...
+
+Global___Table: _TypeAlias = Table  # noqa: Y015
 
 @_typing.final
 class Cues(_message.Message):
@@ -212,6 +324,8 @@ class Passage(_message.Message):
     SPEAKER_FIELD_NUMBER: _builtins.int
     METADATA_FIELD_NUMBER: _builtins.int
     CUES_FIELD_NUMBER: _builtins.int
+    TABLE_HEADER_FIELD_NUMBER: _builtins.int
+    REFERENCE_LIST_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Unique across collections."""
     document_id: _builtins.str
@@ -234,6 +348,10 @@ class Passage(_message.Message):
     start_ms: _builtins.int
     end_ms: _builtins.int
     speaker: _builtins.str
+    table_header: _builtins.str
+    """Where it begins in the middle of a table: the names of the columns that it goes on with."""
+    reference_list: _builtins.bool
+    """True in a list of cited works, which ranks below body text."""
     @_builtins.property
     def metadata(self) -> _struct_pb2.Struct: ...
     @_builtins.property
@@ -262,10 +380,12 @@ class Passage(_message.Message):
         speaker: _builtins.str | None = ...,
         metadata: _struct_pb2.Struct | None = ...,
         cues: Global___Cues | None = ...,
+        table_header: _builtins.str | None = ...,
+        reference_list: _builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_end_ms", b"_end_ms", "_page", b"_page", "_recording_id", b"_recording_id", "_section", b"_section", "_source", b"_source", "_speaker", b"_speaker", "_start_ms", b"_start_ms", "cues", b"cues", "end_ms", b"end_ms", "metadata", b"metadata", "page", b"page", "recording_id", b"recording_id", "section", b"section", "source", b"source", "speaker", b"speaker", "start_ms", b"start_ms"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_end_ms", b"_end_ms", "_page", b"_page", "_recording_id", b"_recording_id", "_reference_list", b"_reference_list", "_section", b"_section", "_source", b"_source", "_speaker", b"_speaker", "_start_ms", b"_start_ms", "_table_header", b"_table_header", "cues", b"cues", "end_ms", b"end_ms", "metadata", b"metadata", "page", b"page", "recording_id", b"recording_id", "reference_list", b"reference_list", "section", b"section", "source", b"source", "speaker", b"speaker", "start_ms", b"start_ms", "table_header", b"table_header"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_end_ms", b"_end_ms", "_page", b"_page", "_recording_id", b"_recording_id", "_section", b"_section", "_source", b"_source", "_speaker", b"_speaker", "_start_ms", b"_start_ms", "collection", b"collection", "cues", b"cues", "document_id", b"document_id", "end", b"end", "end_ms", b"end_ms", "id", b"id", "importance", b"importance", "metadata", b"metadata", "page", b"page", "recording_id", b"recording_id", "score", b"score", "section", b"section", "source", b"source", "source_type", b"source_type", "speaker", b"speaker", "start", b"start", "start_ms", b"start_ms", "text", b"text", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_end_ms", b"_end_ms", "_page", b"_page", "_recording_id", b"_recording_id", "_reference_list", b"_reference_list", "_section", b"_section", "_source", b"_source", "_speaker", b"_speaker", "_start_ms", b"_start_ms", "_table_header", b"_table_header", "collection", b"collection", "cues", b"cues", "document_id", b"document_id", "end", b"end", "end_ms", b"end_ms", "id", b"id", "importance", b"importance", "metadata", b"metadata", "page", b"page", "recording_id", b"recording_id", "reference_list", b"reference_list", "score", b"score", "section", b"section", "source", b"source", "source_type", b"source_type", "speaker", b"speaker", "start", b"start", "start_ms", b"start_ms", "table_header", b"table_header", "text", b"text", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__end_ms: _TypeAlias = _typing.Literal["end_ms"]  # noqa: Y015
     _WhichOneofArgType__end_ms: _TypeAlias = _typing.Literal["_end_ms", b"_end_ms"]  # noqa: Y015
@@ -273,6 +393,8 @@ class Passage(_message.Message):
     _WhichOneofArgType__page: _TypeAlias = _typing.Literal["_page", b"_page"]  # noqa: Y015
     _WhichOneofReturnType__recording_id: _TypeAlias = _typing.Literal["recording_id"]  # noqa: Y015
     _WhichOneofArgType__recording_id: _TypeAlias = _typing.Literal["_recording_id", b"_recording_id"]  # noqa: Y015
+    _WhichOneofReturnType__reference_list: _TypeAlias = _typing.Literal["reference_list"]  # noqa: Y015
+    _WhichOneofArgType__reference_list: _TypeAlias = _typing.Literal["_reference_list", b"_reference_list"]  # noqa: Y015
     _WhichOneofReturnType__section: _TypeAlias = _typing.Literal["section"]  # noqa: Y015
     _WhichOneofArgType__section: _TypeAlias = _typing.Literal["_section", b"_section"]  # noqa: Y015
     _WhichOneofReturnType__source: _TypeAlias = _typing.Literal["source"]  # noqa: Y015
@@ -281,12 +403,16 @@ class Passage(_message.Message):
     _WhichOneofArgType__speaker: _TypeAlias = _typing.Literal["_speaker", b"_speaker"]  # noqa: Y015
     _WhichOneofReturnType__start_ms: _TypeAlias = _typing.Literal["start_ms"]  # noqa: Y015
     _WhichOneofArgType__start_ms: _TypeAlias = _typing.Literal["_start_ms", b"_start_ms"]  # noqa: Y015
+    _WhichOneofReturnType__table_header: _TypeAlias = _typing.Literal["table_header"]  # noqa: Y015
+    _WhichOneofArgType__table_header: _TypeAlias = _typing.Literal["_table_header", b"_table_header"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__end_ms) -> _WhichOneofReturnType__end_ms | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__page) -> _WhichOneofReturnType__page | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__recording_id) -> _WhichOneofReturnType__recording_id | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__reference_list) -> _WhichOneofReturnType__reference_list | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__section) -> _WhichOneofReturnType__section | None: ...
     @_typing.overload
@@ -295,6 +421,8 @@ class Passage(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__speaker) -> _WhichOneofReturnType__speaker | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__start_ms) -> _WhichOneofReturnType__start_ms | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__table_header) -> _WhichOneofReturnType__table_header | None: ...
 
 Global___Passage: _TypeAlias = Passage  # noqa: Y015
 

@@ -1,0 +1,64 @@
+"""Which files Ponder reads, going by their names. Clients use it to choose what to send."""
+
+from pathlib import PurePosixPath
+
+MAX_FILE_BYTES = 256 * 2**20
+
+_SUFFIXES = {
+    "pdf": "pdf",
+    "docx": "docx docm",
+    "pptx": "pptx pptm",
+    "xlsx": "xlsx xlsm",
+    "csv": "csv tsv",
+    "html": "html htm xhtml",
+    "markdown": "md markdown mdx",
+    "rst": "rst",
+    "json": "json",
+    "jsonl": "jsonl ndjson",
+    "captions": "vtt srt",
+    "text": "txt text log adoc org tex",
+    "code": "bash bat c cc cfg cjs clj cmake conf cpp cs css cu cxx dart el erl ex exs fs go "
+    "gradle graphql groovy h hpp hs ini java jl js jsx kt kts lua m mjs ml php pl properties "
+    "proto ps1 py pyi r rb rs scala scss sh sol sql svelte swift tf toml ts tsx vb vue xml yaml "
+    "yml zig zsh",
+}
+_NAMES = {
+    "text": "authors changelog changes contributing copying install licence license news notes "
+    "notice readme todo",
+    "code": "dockerfile gemfile jenkinsfile justfile makefile rakefile",
+}
+_BY_SUFFIX = {f".{suffix}": kind for kind, all_ in _SUFFIXES.items() for suffix in all_.split()}
+_BY_NAME = {name: kind for kind, all_ in _NAMES.items() for name in all_.split()}
+
+# Files that hold words, and what to make of them so that Ponder can read those.
+_REMEDIES = {
+    "doc odt rtf pages wpd": "Save it as .docx or .pdf.",
+    "ppt odp": "Save it as .pptx or .pdf.",
+    "xls xlsb ods numbers": "Save it as .xlsx or .csv.",
+    "epub mobi djvu xps ps eml msg mht one": "Save it as .pdf.",
+    "zip 7z rar tar tgz gz": "Unpack it first.",
+    "mp3 m4a wav flac ogg mp4 mov mkv webm": "Give Ponder its transcript, as .vtt or .srt.",
+}
+_REMEDY = {f".{suffix}": remedy for all_, remedy in _REMEDIES.items() for suffix in all_.split()}
+
+
+def path_of(name: str) -> PurePosixPath:
+    """A file's name, from whichever system sent it."""
+    return PurePosixPath(name.replace("\\", "/"))
+
+
+def format_of(name: str) -> str | None:
+    path = path_of(name)
+    return _BY_SUFFIX.get(path.suffix.lower()) or _BY_NAME.get(path.name.lower())
+
+
+def why_unsupported(name: str) -> str:
+    suffix = path_of(name).suffix.lower()
+    remedy = _REMEDY.get(suffix, "If it holds text, save it as .txt, .pdf or .docx.")
+    return f"Ponder cannot read {suffix or 'extensionless'} files. {remedy}"
+
+
+def why_too_large(size: int) -> str | None:
+    if size <= MAX_FILE_BYTES:
+        return None
+    return f"It is over the limit of {MAX_FILE_BYTES >> 20} MiB for one file. Split it."

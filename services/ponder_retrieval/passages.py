@@ -1,0 +1,38 @@
+"""Makes a document's passages from nothing but the document as it is stored."""
+
+import hashlib
+import json
+
+from ponder.cues import cues_between, place_in_time
+from ponder.v1.documents_pb2 import Document, Passage
+from ponder_retrieval.chunking import Chunker
+from ponder_retrieval.reading import is_markdown
+
+
+def passages_of(document: Document, version: str, chunker: Chunker) -> list[Passage]:
+    """In order. Their ids follow from `version` and where they start."""
+    text = document.text
+    passages = [
+        Passage(
+            id=hashlib.blake2b(
+                json.dumps([version, chunk.start]).encode(), digest_size=12
+            ).hexdigest(),
+            document_id=document.id,
+            collection=document.collection,
+            title=document.title,
+            text=text[chunk.start : chunk.end],
+            start=chunk.start,
+            end=chunk.end,
+            section=chunk.section or None,
+            source_type=document.source_type,
+            source=document.source or None,
+            recording_id=document.recording_id or None,
+            metadata=document.metadata or None,
+        )
+        for chunk in chunker.chunks(text, document.title, markdown=is_markdown(document))
+    ]
+    for passage in passages:
+        if cues := cues_between(document.cues.values, passage.start, passage.end):
+            passage.cues.values.extend(cues)
+            place_in_time(passage, cues)
+    return passages
