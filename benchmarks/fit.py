@@ -48,8 +48,9 @@ def gather(eval_set: EvalSet) -> list[Example]:
         Concluding, "conclude", autospec=True, side_effect=Concluding.conclude
     ) as spy:
         asyncio.run(trials_of(eval_set, "agentic"))
-    cases = {call.args[0].case.question: call.args[0].case for call in spy.call_args_list}
-    return [Example(labels, cases[labels.text.strip()]) for labels in eval_set.cases()]
+    concluded = (call.args[0].case for call in spy.call_args_list)
+    cases = {case.dossier.question: case for case in concluded}
+    return [Example(labels, cases[labels.text]) for labels in eval_set.cases()]
 
 
 def fit(examples: Sequence[Example]) -> Weights:
