@@ -59,6 +59,10 @@ def _beats(criterion: pb.Criterion.ValueType, side: Side, other: Side) -> bool |
             return _exceeds(_duration(side), _duration(other))
         case pb.CRITERION_MORE | pb.CRITERION_LESS:
             return _is_more(side, other)
+    return _fits_better(side, other)
+
+
+def _fits_better(side: Side, other: Side) -> bool:
     mine, theirs = _borne_out(side), _borne_out(other)
     ahead = sum(mine.values()) - sum(theirs.values())
     return 4 * sum(mine.values()) >= 3 * len(mine) > 0 and 3 * ahead >= len(mine)
