@@ -18,8 +18,9 @@ BERLIN = (
 
 @pytest.fixture(scope="module")
 def models():
-    with closing(Models(Settings())) as models:
-        yield models
+    models = Models(Settings())
+    yield models
+    asyncio.run(models.aclose())
 
 
 async def test_the_reranker_gives_its_model_cards_logits(models):

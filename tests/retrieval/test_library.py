@@ -1,3 +1,4 @@
+import asyncio
 import shutil
 import sqlite3
 from contextlib import asynccontextmanager, closing
@@ -18,8 +19,9 @@ from ponder_retrieval.service import open_service
 
 @pytest.fixture(scope="module")
 def models():
-    with closing(Models(Settings())) as models:
-        yield models
+    models = Models(Settings())
+    yield models
+    asyncio.run(models.aclose())
 
 
 @pytest.fixture
