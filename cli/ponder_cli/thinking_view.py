@@ -73,7 +73,8 @@ class ThinkingView:
             line += Text.assemble(" → ", one_line(iteration.short_answer, "green"))
         if iteration.HasField("confidence"):
             line.append(f"  {iteration.confidence:.0%}", "dim")
-        found = iteration.short_answer or any(passage.relevant for passage in iteration.passages)
+        relevant = any(passage.relevant for passage in iteration.passages)
+        found = iteration.short_answer or (relevant and not iteration.gaps)
         self._print(Text("  ✓ ", "green") if found else Text("  ○ ", "yellow"), line)
 
     def _enter_round(self, number: int) -> None:
