@@ -9,11 +9,12 @@ from ponder.text import sentences, terms
 from ponder.v1.documents_pb2 import SOURCE_TYPE_TRANSCRIPT, Passage
 
 _CODE_BLOCK = re.compile(r"^ *(`{3,}|~{3,}) ?[\w+-]*(?: [^\n`]*)?\n.*?\n *\1 *$", re.M | re.S)
-_ITEM = re.compile(r"(?:[-*+]|\d{1,3}[.)])\s")
-# Headings, rules, directives, comments, link definitions, images and lines of bare HTML.
+_ITEM = re.compile(r"(?:[-*+|]|\d{1,3}[.)])\s")
+_TABLE_ROW = re.compile(r"^\|.*\|(?= *$)", re.M)
+# Headings, tables' too, rules, directives, comments, link definitions, images and bare HTML.
 _LAYOUT = re.compile(
-    r"<!--(?s:.*?)-->|^ *(?:#{1,6} .*|[-=|:+* ]{3,}|(?:```|~~~|:::|!!!|///|\.\. ).*|\[[^\]]+\]: .*"
-    r"|\(\S+\)=|\[?!\[.*|<.*>) *$",
+    r"<!--(?s:.*?)-->|^ *(?:#{1,6} .*|(?:\|.*\n(?=\|[ :]*-))?[-=|:+* ]{3,}|\[[^\]]+\]: .*"
+    r"|(?:```|~~~|:::|!!!|///|\.\. ).*|\(\S+\)=|\[?!\[.*|<.*>) *$",
     re.M,
 )
 
@@ -32,7 +33,7 @@ def best_sentence(text: str, asked: str, rarity: Mapping[str, float]) -> tuple[i
 
 @dataclass(frozen=True)
 class Unit:
-    """A sentence, a list item's sentence or a whole code block: the least that can be quoted."""
+    """A sentence, a table's row or a whole code block: the least that can be quoted."""
 
     passage: Passage
     start: int
@@ -63,9 +64,9 @@ def units_of(passage: Passage) -> list[Unit]:
 
     def add_prose(start: int, end: int) -> None:
         blanked = _LAYOUT.sub(lambda line: "\n" * len(line[0]), text[start:end])
-        found.extend(
-            Unit(passage, start + first, start + last) for first, last in sentences(blanked)
-        )
+        rows = [row.span() for row in _TABLE_ROW.finditer(blanked)]
+        prose = sentences(_TABLE_ROW.sub(lambda row: "\n" * len(row[0]), blanked))
+        found.extend(Unit(passage, start + at, start + to) for at, to in sorted(rows + prose))
 
     copied = 0
     for block in _CODE_BLOCK.finditer(text):

@@ -6,11 +6,14 @@ from textwrap import dedent
 _CODE_SPAN = re.compile(r"(?<![`\\])(`+)(?!`).+?(?<!`)\1(?!`)")
 _LINK = re.compile(r"!?\[([^\[\]]*)\](?:\([^()\s]*(?:\([^()]*\)[^()\s]*)*\)|\[[^\[\]\d]*\])")
 _BLOCK_MARK = re.compile(r"^\s*(?:[-*+>]|\d{1,3}[.)])\s+")
+_TABLE_ROW = re.compile(r"\|.*\|")
 _FENCED = re.compile(r"\s*(`{3,}|~{3,})([^\n`]*)\n(.*?)(?:\n\s*\1\s*)?", re.DOTALL)
 
 
 def inline(words: str) -> str:
     """On one line, with no link, image, HTML or bracket that could pass for a citation marker."""
+    if _TABLE_ROW.fullmatch(words):
+        words = " · ".join(filter(str.strip, re.split(r"(?<!\\)\|", words)))
     line = _LINK.sub(r"\1", " ".join(_BLOCK_MARK.sub("", words).split()))
     pieces = []
     copied = 0
@@ -21,7 +24,9 @@ def inline(words: str) -> str:
 
 
 def list_marker(words: str) -> str:
-    """What makes the words an item of a list, if they are one."""
+    """What makes the words an item of a list, if they are one or a table's row."""
+    if _TABLE_ROW.fullmatch(words):
+        return "- "
     mark = _BLOCK_MARK.match(words)
     if mark is None or ">" in mark[0]:
         return ""
