@@ -115,6 +115,11 @@ class OrchestrationServiceStub:
                 request_serializer=ponder_dot_v1_dot_orchestration__pb2.DeleteRewritesRequest.SerializeToString,
                 response_deserializer=ponder_dot_v1_dot_orchestration__pb2.DeleteRewritesResponse.FromString,
                 _registered_method=True)
+        self.DeleteQuotes = channel.unary_unary(
+                '/ponder.v1.OrchestrationService/DeleteQuotes',
+                request_serializer=ponder_dot_v1_dot_orchestration__pb2.DeleteQuotesRequest.SerializeToString,
+                response_deserializer=ponder_dot_v1_dot_orchestration__pb2.DeleteQuotesResponse.FromString,
+                _registered_method=True)
 
 
 class OrchestrationServiceServicer:
@@ -229,6 +234,14 @@ class OrchestrationServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def DeleteQuotes(self, request, context):
+        """Erases a deleted document's words from runs, their events and rewrites, on disk and on the
+        bus. It waits for the runs under way.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_OrchestrationServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -311,6 +324,11 @@ def add_OrchestrationServiceServicer_to_server(servicer, server):
                     servicer.DeleteRewrites,
                     request_deserializer=ponder_dot_v1_dot_orchestration__pb2.DeleteRewritesRequest.FromString,
                     response_serializer=ponder_dot_v1_dot_orchestration__pb2.DeleteRewritesResponse.SerializeToString,
+            ),
+            'DeleteQuotes': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteQuotes,
+                    request_deserializer=ponder_dot_v1_dot_orchestration__pb2.DeleteQuotesRequest.FromString,
+                    response_serializer=ponder_dot_v1_dot_orchestration__pb2.DeleteQuotesResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -746,6 +764,33 @@ class OrchestrationService:
             '/ponder.v1.OrchestrationService/DeleteRewrites',
             ponder_dot_v1_dot_orchestration__pb2.DeleteRewritesRequest.SerializeToString,
             ponder_dot_v1_dot_orchestration__pb2.DeleteRewritesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeleteQuotes(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ponder.v1.OrchestrationService/DeleteQuotes',
+            ponder_dot_v1_dot_orchestration__pb2.DeleteQuotesRequest.SerializeToString,
+            ponder_dot_v1_dot_orchestration__pb2.DeleteQuotesResponse.FromString,
             options,
             channel_credentials,
             insecure,

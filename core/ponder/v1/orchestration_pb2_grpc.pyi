@@ -44,6 +44,10 @@ class OrchestrationServiceStub:
     ListRewrites: _aio.UnaryUnaryMultiCallable[_orchestration_pb2.ListRewritesRequest, _orchestration_pb2.ListRewritesResponse]
     """Newest first."""
     DeleteRewrites: _aio.UnaryUnaryMultiCallable[_orchestration_pb2.DeleteRewritesRequest, _orchestration_pb2.DeleteRewritesResponse]
+    DeleteQuotes: _aio.UnaryUnaryMultiCallable[_orchestration_pb2.DeleteQuotesRequest, _orchestration_pb2.DeleteQuotesResponse]
+    """Erases a deleted document's words from runs, their events and rewrites, on disk and on the
+    bus. It waits for the runs under way.
+    """
 
 class OrchestrationServiceServicer(metaclass=_abc_1.ABCMeta):
     """Runs the loop and keeps its record. Send an API key as `authorization: Bearer KEY` metadata."""
@@ -171,5 +175,15 @@ class OrchestrationServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _orchestration_pb2.DeleteRewritesRequest,
         context: _aio.ServicerContext[_orchestration_pb2.DeleteRewritesRequest, _abc.Awaitable[_orchestration_pb2.DeleteRewritesResponse]],
     ) -> _abc.Awaitable[_orchestration_pb2.DeleteRewritesResponse]: ...
+
+    @_abc_1.abstractmethod
+    def DeleteQuotes(
+        self,
+        request: _orchestration_pb2.DeleteQuotesRequest,
+        context: _aio.ServicerContext[_orchestration_pb2.DeleteQuotesRequest, _abc.Awaitable[_orchestration_pb2.DeleteQuotesResponse]],
+    ) -> _abc.Awaitable[_orchestration_pb2.DeleteQuotesResponse]:
+        """Erases a deleted document's words from runs, their events and rewrites, on disk and on the
+        bus. It waits for the runs under way.
+        """
 
 def add_OrchestrationServiceServicer_to_server(servicer: OrchestrationServiceServicer, server: _aio.Server) -> None: ...

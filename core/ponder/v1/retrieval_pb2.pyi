@@ -10,6 +10,7 @@ from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from ponder.v1 import documents_pb2 as _documents_pb2
 from ponder.v1 import evidence_pb2 as _evidence_pb2
+from ponder.v1 import json_pb2 as _json_pb2
 from ponder.v1 import plan_pb2 as _plan_pb2
 from ponder.v1 import profiles_pb2 as _profiles_pb2
 from ponder.v1 import runs_pb2 as _runs_pb2
@@ -36,6 +37,8 @@ class _IngestStatusEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_IngestSt
     INGEST_STATUS_REPLACED: _IngestStatus.ValueType  # 2
     INGEST_STATUS_UNCHANGED: _IngestStatus.ValueType  # 3
     INGEST_STATUS_FAILED: _IngestStatus.ValueType  # 4
+    INGEST_STATUS_DELETED: _IngestStatus.ValueType  # 5
+    """It was deleted while the job ran."""
 
 class IngestStatus(_IngestStatus, metaclass=_IngestStatusEnumTypeWrapper): ...
 
@@ -44,6 +47,8 @@ INGEST_STATUS_ADDED: IngestStatus.ValueType  # 1
 INGEST_STATUS_REPLACED: IngestStatus.ValueType  # 2
 INGEST_STATUS_UNCHANGED: IngestStatus.ValueType  # 3
 INGEST_STATUS_FAILED: IngestStatus.ValueType  # 4
+INGEST_STATUS_DELETED: IngestStatus.ValueType  # 5
+"""It was deleted while the job ran."""
 Global___IngestStatus: _TypeAlias = IngestStatus  # noqa: Y015
 
 @_typing.final
@@ -357,7 +362,7 @@ Global___IngestResponse: _TypeAlias = IngestResponse  # noqa: Y015
 
 @_typing.final
 class Job(_message.Message):
-    """An ingestion and how far it has come. It is kept for an hour after it ends."""
+    """An ingestion and how far it has come. It is kept for a day after it ends."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -368,6 +373,7 @@ class Job(_message.Message):
     DONE_FIELD_NUMBER: _builtins.int
     DOCUMENTS_FIELD_NUMBER: _builtins.int
     ERROR_FIELD_NUMBER: _builtins.int
+    FILES_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     status: _runs_pb2.RunStatus.ValueType
     collection: _builtins.str
@@ -383,6 +389,10 @@ class Job(_message.Message):
     def error(self) -> _runs_pb2.Failure:
         """Why the job as a whole failed."""
 
+    @_builtins.property
+    def files(self) -> _containers.RepeatedCompositeFieldContainer[Global___FileProgress]:
+        """In the order that they were sent."""
+
     def __init__(
         self,
         *,
@@ -393,14 +403,45 @@ class Job(_message.Message):
         done: _builtins.int = ...,
         documents: _abc.Iterable[Global___IngestOutcome] | None = ...,
         error: _runs_pb2.Failure | None = ...,
+        files: _abc.Iterable[Global___FileProgress] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["error", b"error"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "documents", b"documents", "done", b"done", "error", b"error", "id", b"id", "status", b"status", "total", b"total"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "documents", b"documents", "done", b"done", "error", b"error", "files", b"files", "id", b"id", "status", b"status", "total", b"total"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Job: _TypeAlias = Job  # noqa: Y015
+
+@_typing.final
+class FileProgress(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    STATUS_FIELD_NUMBER: _builtins.int
+    TOTAL_FIELD_NUMBER: _builtins.int
+    DONE_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    status: _runs_pb2.RunStatus.ValueType
+    """`completed` once its documents are searchable and durable; `failed` if it gave none."""
+    total: _builtins.int
+    """As in Job."""
+    done: _builtins.int
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        status: _runs_pb2.RunStatus.ValueType = ...,
+        total: _builtins.int = ...,
+        done: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["done", b"done", "name", b"name", "status", b"status", "total", b"total"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FileProgress: _TypeAlias = FileProgress  # noqa: Y015
 
 @_typing.final
 class IngestOutcome(_message.Message):
@@ -411,6 +452,7 @@ class IngestOutcome(_message.Message):
     PASSAGES_FIELD_NUMBER: _builtins.int
     SOURCE_FIELD_NUMBER: _builtins.int
     ERROR_FIELD_NUMBER: _builtins.int
+    WARNINGS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     status: Global___IngestStatus.ValueType
     passages: _builtins.int
@@ -418,6 +460,10 @@ class IngestOutcome(_message.Message):
     """The file that it came from."""
     error: _builtins.str
     """Why it failed."""
+    @_builtins.property
+    def warnings(self) -> _json_pb2.StringList:
+        """As in Document."""
+
     def __init__(
         self,
         *,
@@ -426,10 +472,11 @@ class IngestOutcome(_message.Message):
         passages: _builtins.int = ...,
         source: _builtins.str | None = ...,
         error: _builtins.str | None = ...,
+        warnings: _json_pb2.StringList | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_error", b"_error", "_source", b"_source", "error", b"error", "source", b"source"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_error", b"_error", "_source", b"_source", "error", b"error", "source", b"source", "warnings", b"warnings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_error", b"_error", "_source", b"_source", "error", b"error", "id", b"id", "passages", b"passages", "source", b"source", "status", b"status"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_error", b"_error", "_source", b"_source", "error", b"error", "id", b"id", "passages", b"passages", "source", b"source", "status", b"status", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__error: _TypeAlias = _typing.Literal["error"]  # noqa: Y015
     _WhichOneofArgType__error: _TypeAlias = _typing.Literal["_error", b"_error"]  # noqa: Y015
@@ -525,6 +572,58 @@ class GetDocumentResponse(_message.Message):
 Global___GetDocumentResponse: _TypeAlias = GetDocumentResponse  # noqa: Y015
 
 @_typing.final
+class GetOriginalRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COLLECTION_FIELD_NUMBER: _builtins.int
+    ID_FIELD_NUMBER: _builtins.int
+    collection: _builtins.str
+    """Empty: `default`."""
+    id: _builtins.str
+    def __init__(
+        self,
+        *,
+        collection: _builtins.str = ...,
+        id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "id", b"id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetOriginalRequest: _TypeAlias = GetOriginalRequest  # noqa: Y015
+
+@_typing.final
+class GetOriginalResponse(_message.Message):
+    """One part of it. There is at least one."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CONTENT_FIELD_NUMBER: _builtins.int
+    SIZE_FIELD_NUMBER: _builtins.int
+    IS_FILE_FIELD_NUMBER: _builtins.int
+    content: _builtins.bytes
+    size: _builtins.int
+    """Of all the parts together, in bytes."""
+    is_file: _builtins.bool
+    """False where it is the document's text, as UTF-8."""
+    def __init__(
+        self,
+        *,
+        content: _builtins.bytes = ...,
+        size: _builtins.int = ...,
+        is_file: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "is_file", b"is_file", "size", b"size"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetOriginalResponse: _TypeAlias = GetOriginalResponse  # noqa: Y015
+
+@_typing.final
 class ListDocumentsRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -586,18 +685,24 @@ class DeleteDocumentRequest(_message.Message):
 
     COLLECTION_FIELD_NUMBER: _builtins.int
     ID_FIELD_NUMBER: _builtins.int
+    PURGE_FIELD_NUMBER: _builtins.int
     collection: _builtins.str
     """Empty: `default`."""
     id: _builtins.str
+    purge: _builtins.bool
+    """Leave none of its words on disk, even if it was deleted before. Over HTTP this covers runs
+    too; over gRPC, call OrchestrationService.DeleteQuotes next.
+    """
     def __init__(
         self,
         *,
         collection: _builtins.str = ...,
         id: _builtins.str = ...,
+        purge: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "id", b"id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "id", b"id", "purge", b"purge"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -617,6 +722,44 @@ class DeleteDocumentResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___DeleteDocumentResponse: _TypeAlias = DeleteDocumentResponse  # noqa: Y015
+
+@_typing.final
+class DeleteCollectionRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    PURGE_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    purge: _builtins.bool
+    """As for a document, for every one that it has ever held."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        purge: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "purge", b"purge"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DeleteCollectionRequest: _TypeAlias = DeleteCollectionRequest  # noqa: Y015
+
+@_typing.final
+class DeleteCollectionResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DeleteCollectionResponse: _TypeAlias = DeleteCollectionResponse  # noqa: Y015
 
 @_typing.final
 class ListCollectionsRequest(_message.Message):

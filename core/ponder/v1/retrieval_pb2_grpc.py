@@ -65,6 +65,11 @@ class RetrievalServiceStub:
                 request_serializer=ponder_dot_v1_dot_retrieval__pb2.GetDocumentRequest.SerializeToString,
                 response_deserializer=ponder_dot_v1_dot_retrieval__pb2.GetDocumentResponse.FromString,
                 _registered_method=True)
+        self.GetOriginal = channel.unary_stream(
+                '/ponder.v1.RetrievalService/GetOriginal',
+                request_serializer=ponder_dot_v1_dot_retrieval__pb2.GetOriginalRequest.SerializeToString,
+                response_deserializer=ponder_dot_v1_dot_retrieval__pb2.GetOriginalResponse.FromString,
+                _registered_method=True)
         self.ListDocuments = channel.unary_unary(
                 '/ponder.v1.RetrievalService/ListDocuments',
                 request_serializer=ponder_dot_v1_dot_retrieval__pb2.ListDocumentsRequest.SerializeToString,
@@ -79,6 +84,11 @@ class RetrievalServiceStub:
                 '/ponder.v1.RetrievalService/ListCollections',
                 request_serializer=ponder_dot_v1_dot_retrieval__pb2.ListCollectionsRequest.SerializeToString,
                 response_deserializer=ponder_dot_v1_dot_retrieval__pb2.ListCollectionsResponse.FromString,
+                _registered_method=True)
+        self.DeleteCollection = channel.unary_unary(
+                '/ponder.v1.RetrievalService/DeleteCollection',
+                request_serializer=ponder_dot_v1_dot_retrieval__pb2.DeleteCollectionRequest.SerializeToString,
+                response_deserializer=ponder_dot_v1_dot_retrieval__pb2.DeleteCollectionResponse.FromString,
                 _registered_method=True)
         self.GetProfile = channel.unary_unary(
                 '/ponder.v1.RetrievalService/GetProfile',
@@ -141,6 +151,13 @@ class RetrievalServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetOriginal(self, request, context):
+        """The file as it was sent or, for a document that was not a whole file, its text.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ListDocuments(self, request, context):
         """In order of id.
         """
@@ -149,13 +166,21 @@ class RetrievalServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def DeleteDocument(self, request, context):
-        """Missing associated documentation comment in .proto file."""
+        """Also takes it out of every ingestion under way.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def ListCollections(self, request, context):
         """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DeleteCollection(self, request, context):
+        """With its documents and its profile. Its ingestions under way fail. Needs the admin role.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
@@ -212,6 +237,11 @@ def add_RetrievalServiceServicer_to_server(servicer, server):
                     request_deserializer=ponder_dot_v1_dot_retrieval__pb2.GetDocumentRequest.FromString,
                     response_serializer=ponder_dot_v1_dot_retrieval__pb2.GetDocumentResponse.SerializeToString,
             ),
+            'GetOriginal': grpc.unary_stream_rpc_method_handler(
+                    servicer.GetOriginal,
+                    request_deserializer=ponder_dot_v1_dot_retrieval__pb2.GetOriginalRequest.FromString,
+                    response_serializer=ponder_dot_v1_dot_retrieval__pb2.GetOriginalResponse.SerializeToString,
+            ),
             'ListDocuments': grpc.unary_unary_rpc_method_handler(
                     servicer.ListDocuments,
                     request_deserializer=ponder_dot_v1_dot_retrieval__pb2.ListDocumentsRequest.FromString,
@@ -226,6 +256,11 @@ def add_RetrievalServiceServicer_to_server(servicer, server):
                     servicer.ListCollections,
                     request_deserializer=ponder_dot_v1_dot_retrieval__pb2.ListCollectionsRequest.FromString,
                     response_serializer=ponder_dot_v1_dot_retrieval__pb2.ListCollectionsResponse.SerializeToString,
+            ),
+            'DeleteCollection': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteCollection,
+                    request_deserializer=ponder_dot_v1_dot_retrieval__pb2.DeleteCollectionRequest.FromString,
+                    response_serializer=ponder_dot_v1_dot_retrieval__pb2.DeleteCollectionResponse.SerializeToString,
             ),
             'GetProfile': grpc.unary_unary_rpc_method_handler(
                     servicer.GetProfile,
@@ -417,6 +452,33 @@ class RetrievalService:
             _registered_method=True)
 
     @staticmethod
+    def GetOriginal(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/ponder.v1.RetrievalService/GetOriginal',
+            ponder_dot_v1_dot_retrieval__pb2.GetOriginalRequest.SerializeToString,
+            ponder_dot_v1_dot_retrieval__pb2.GetOriginalResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def ListDocuments(request,
             target,
             options=(),
@@ -487,6 +549,33 @@ class RetrievalService:
             '/ponder.v1.RetrievalService/ListCollections',
             ponder_dot_v1_dot_retrieval__pb2.ListCollectionsRequest.SerializeToString,
             ponder_dot_v1_dot_retrieval__pb2.ListCollectionsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeleteCollection(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ponder.v1.RetrievalService/DeleteCollection',
+            ponder_dot_v1_dot_retrieval__pb2.DeleteCollectionRequest.SerializeToString,
+            ponder_dot_v1_dot_retrieval__pb2.DeleteCollectionResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -26,10 +26,15 @@ class RetrievalServiceStub:
     """Indexes files and documents. The same id replaces."""
     GetJob: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.GetJobRequest, _retrieval_pb2.GetJobResponse]
     GetDocument: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.GetDocumentRequest, _retrieval_pb2.GetDocumentResponse]
+    GetOriginal: _aio.UnaryStreamMultiCallable[_retrieval_pb2.GetOriginalRequest, _retrieval_pb2.GetOriginalResponse]
+    """The file as it was sent or, for a document that was not a whole file, its text."""
     ListDocuments: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.ListDocumentsRequest, _retrieval_pb2.ListDocumentsResponse]
     """In order of id."""
     DeleteDocument: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.DeleteDocumentRequest, _retrieval_pb2.DeleteDocumentResponse]
+    """Also takes it out of every ingestion under way."""
     ListCollections: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.ListCollectionsRequest, _retrieval_pb2.ListCollectionsResponse]
+    DeleteCollection: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.DeleteCollectionRequest, _retrieval_pb2.DeleteCollectionResponse]
+    """With its documents and its profile. Its ingestions under way fail. Needs the admin role."""
     GetProfile: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.GetProfileRequest, _retrieval_pb2.GetProfileResponse]
     PutProfile: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.PutProfileRequest, _retrieval_pb2.PutProfileResponse]
     """Replaces a collection's profile. Nothing is indexed again."""
@@ -85,6 +90,14 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _abc.Awaitable[_retrieval_pb2.GetDocumentResponse]: ...
 
     @_abc_1.abstractmethod
+    def GetOriginal(
+        self,
+        request: _retrieval_pb2.GetOriginalRequest,
+        context: _aio.ServicerContext[_retrieval_pb2.GetOriginalRequest, _abc.AsyncIterator[_retrieval_pb2.GetOriginalResponse]],
+    ) -> _abc.AsyncIterator[_retrieval_pb2.GetOriginalResponse]:
+        """The file as it was sent or, for a document that was not a whole file, its text."""
+
+    @_abc_1.abstractmethod
     def ListDocuments(
         self,
         request: _retrieval_pb2.ListDocumentsRequest,
@@ -97,7 +110,8 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
         self,
         request: _retrieval_pb2.DeleteDocumentRequest,
         context: _aio.ServicerContext[_retrieval_pb2.DeleteDocumentRequest, _abc.Awaitable[_retrieval_pb2.DeleteDocumentResponse]],
-    ) -> _abc.Awaitable[_retrieval_pb2.DeleteDocumentResponse]: ...
+    ) -> _abc.Awaitable[_retrieval_pb2.DeleteDocumentResponse]:
+        """Also takes it out of every ingestion under way."""
 
     @_abc_1.abstractmethod
     def ListCollections(
@@ -105,6 +119,14 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _retrieval_pb2.ListCollectionsRequest,
         context: _aio.ServicerContext[_retrieval_pb2.ListCollectionsRequest, _abc.Awaitable[_retrieval_pb2.ListCollectionsResponse]],
     ) -> _abc.Awaitable[_retrieval_pb2.ListCollectionsResponse]: ...
+
+    @_abc_1.abstractmethod
+    def DeleteCollection(
+        self,
+        request: _retrieval_pb2.DeleteCollectionRequest,
+        context: _aio.ServicerContext[_retrieval_pb2.DeleteCollectionRequest, _abc.Awaitable[_retrieval_pb2.DeleteCollectionResponse]],
+    ) -> _abc.Awaitable[_retrieval_pb2.DeleteCollectionResponse]:
+        """With its documents and its profile. Its ingestions under way fail. Needs the admin role."""
 
     @_abc_1.abstractmethod
     def GetProfile(

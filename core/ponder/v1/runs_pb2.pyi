@@ -66,12 +66,16 @@ class Run(_message.Message):
     STANDALONE_QUERY_FIELD_NUMBER: _builtins.int
     FILTER_FIELD_NUMBER: _builtins.int
     FEEDBACK_FIELD_NUMBER: _builtins.int
+    CONSULTED_FIELD_NUMBER: _builtins.int
+    PURGED_FIELD_NUMBER: _builtins.int
     status: Global___RunStatus.ValueType
     conversation_id: _builtins.str
     """Absent for an agentic search, which belongs to no conversation."""
     user: _builtins.str
     standalone_query: _builtins.str
     """The question as it was understood, where a conversation or a profile changed it."""
+    purged: _builtins.bool
+    """True once a document that it consulted has been purged, and with it some of this record."""
     @_builtins.property
     def search(self) -> _search_pb2.SearchResult: ...
     @_builtins.property
@@ -100,6 +104,12 @@ class Run(_message.Message):
     def feedback(self) -> Global___Feedback:
         """The latest rating."""
 
+    @_builtins.property
+    def consulted(self) -> _containers.RepeatedCompositeFieldContainer[Global___DocumentKey]:
+        """The documents whose words it may hold: those that it looked at, and those behind the earlier
+        turns and the rewrites that it used. Left out of listings.
+        """
+
     def __init__(
         self,
         *,
@@ -117,21 +127,49 @@ class Run(_message.Message):
         standalone_query: _builtins.str | None = ...,
         filter: _search_pb2.Filter | None = ...,
         feedback: Global___Feedback | None = ...,
+        consulted: _abc.Iterable[Global___DocumentKey] | None = ...,
+        purged: _builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_conversation_id", b"_conversation_id", "_standalone_query", b"_standalone_query", "answer", b"answer", "conversation_id", b"conversation_id", "created_at", b"created_at", "error", b"error", "feedback", b"feedback", "filter", b"filter", "plan", b"plan", "search", b"search", "standalone_query", b"standalone_query", "usage", b"usage"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_conversation_id", b"_conversation_id", "_purged", b"_purged", "_standalone_query", b"_standalone_query", "answer", b"answer", "conversation_id", b"conversation_id", "created_at", b"created_at", "error", b"error", "feedback", b"feedback", "filter", b"filter", "plan", b"plan", "purged", b"purged", "search", b"search", "standalone_query", b"standalone_query", "usage", b"usage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_conversation_id", b"_conversation_id", "_standalone_query", b"_standalone_query", "answer", b"answer", "conversation_id", b"conversation_id", "created_at", b"created_at", "error", b"error", "feedback", b"feedback", "filter", b"filter", "iterations", b"iterations", "plan", b"plan", "search", b"search", "standalone_query", b"standalone_query", "status", b"status", "thinking", b"thinking", "usage", b"usage", "user", b"user"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_conversation_id", b"_conversation_id", "_purged", b"_purged", "_standalone_query", b"_standalone_query", "answer", b"answer", "consulted", b"consulted", "conversation_id", b"conversation_id", "created_at", b"created_at", "error", b"error", "feedback", b"feedback", "filter", b"filter", "iterations", b"iterations", "plan", b"plan", "purged", b"purged", "search", b"search", "standalone_query", b"standalone_query", "status", b"status", "thinking", b"thinking", "usage", b"usage", "user", b"user"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__conversation_id: _TypeAlias = _typing.Literal["conversation_id"]  # noqa: Y015
     _WhichOneofArgType__conversation_id: _TypeAlias = _typing.Literal["_conversation_id", b"_conversation_id"]  # noqa: Y015
+    _WhichOneofReturnType__purged: _TypeAlias = _typing.Literal["purged"]  # noqa: Y015
+    _WhichOneofArgType__purged: _TypeAlias = _typing.Literal["_purged", b"_purged"]  # noqa: Y015
     _WhichOneofReturnType__standalone_query: _TypeAlias = _typing.Literal["standalone_query"]  # noqa: Y015
     _WhichOneofArgType__standalone_query: _TypeAlias = _typing.Literal["_standalone_query", b"_standalone_query"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__conversation_id) -> _WhichOneofReturnType__conversation_id | None: ...
     @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__purged) -> _WhichOneofReturnType__purged | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__standalone_query) -> _WhichOneofReturnType__standalone_query | None: ...
 
 Global___Run: _TypeAlias = Run  # noqa: Y015
+
+@_typing.final
+class DocumentKey(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COLLECTION_FIELD_NUMBER: _builtins.int
+    ID_FIELD_NUMBER: _builtins.int
+    collection: _builtins.str
+    id: _builtins.str
+    def __init__(
+        self,
+        *,
+        collection: _builtins.str = ...,
+        id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "id", b"id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DocumentKey: _TypeAlias = DocumentKey  # noqa: Y015
 
 @_typing.final
 class Feedback(_message.Message):
