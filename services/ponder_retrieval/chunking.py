@@ -2,26 +2,32 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 from ponder.text import heading_of, sentences
+from ponder.v1.documents_pb2 import Document, Part, Table
 
 # Short enough to be about one thing, and to be cheap to rerank and read.
 _TARGET_TOKENS = 160
 _SPECIAL_TOKENS = 4
+# A tokenizer takes many times a text's size in memory, so a longer one is counted in pieces.
+_MAX_COUNTED_CHARACTERS = 200_000
 _FENCE = re.compile(r"^ *(`{3,}|~{3,}).*?(?:^ *\1|\Z)", re.MULTILINE | re.DOTALL)
-_HEADING = re.compile(r"^(#{1,6})[ \t]+(.+?)[ \t#]*$|^([^\s|>-].*)\n(={3,}|-{3,})[ \t]*$", re.M)
 
 Range = tuple[int, int]
+# Given a text, and the same with its tables blotted out: where it may be cut.
+Splitter = Callable[[str, str], list[int]]
 
 
 @dataclass(frozen=True)
 class Chunk:
     start: int
     end: int
-    section: str
+    part: Part
+    table_header: str = ""
 
 
 @dataclass(frozen=True)
@@ -29,36 +35,65 @@ class Chunker:
     count_tokens: Callable[[str], int]
     max_tokens: int
 
-    def chunks(self, text: str, title: str, *, markdown: bool) -> list[Chunk]:
+    def chunks(self, document: Document) -> Iterator[Chunk]:
         """Every character but white space and headings is in exactly one chunk."""
-        sections = list(_sections(text, title)) if markdown else []
-        if not any(text[start:end].strip() for start, end, _ in sections):
-            sections = [(0, len(text), "")]
-        found = []
-        for start, end, section in sections:
-            room = self.max_tokens - _SPECIAL_TOKENS - self.count_tokens(heading_of(title, section))
-            cuts = self._cut(text, (start, end), max(room, self.max_tokens // 4), level=0)
-            found += [Chunk(*cut, section) for cut in cuts]
-        return found
+        text, tables = document.text, list(document.outline.tables)
+        prose = _without_tables(text, tables)
+        for part in document.outline.parts or [Part(end=len(text))]:
+            heading = self.count_tokens(heading_of(document.title, part.section))
+            room = max(self.max_tokens - _SPECIAL_TOKENS - heading, self.max_tokens // 16, 1)
+            first, last = (_tables_before(tables, at) for at in (part.start, part.end))
+            headers = {
+                table.start: self._shortened(table.header, room // 3)
+                for table in tables[first:last]
+            }
+            room -= max(map(self.count_tokens, headers.values()), default=0)
+            cutter = _Cutter(text, prose, self.count_tokens, room, part.source_code)
+            for start, end in cutter.cuts((part.start, part.end)):
+                before = _tables_before(tables, start)
+                inside = before > first and start < tables[before - 1].end
+                yield Chunk(start, end, part, headers[tables[before - 1].start] if inside else "")
 
-    def _cut(self, text: str, span: Range, room: int, level: int) -> list[Range]:
+    def _shortened(self, header: str, room: int) -> str:
+        while header and self.count_tokens(header) > room:
+            header = header[: len(header) * 3 // 4]
+        return header
+
+
+@dataclass(frozen=True)
+class _Cutter:
+    text: str
+    prose: str
+    count_tokens: Callable[[str], int]
+    room: int
+    source_code: bool
+
+    def cuts(self, span: Range) -> Iterator[Range]:
+        for cut in self._cut(span, 0):
+            # Pieces can take more tokens together than apart, as when line breaks count.
+            yield from self._halved(cut)
+
+    def _cut(self, span: Range, level: int) -> list[Range]:
         """Keep what fits whole; split the rest at the coarsest boundary, and pack the pieces."""
-        start, end = _trimmed(text, span)
+        start, end = self._trimmed(span)
         if start == end:
             return []
-        total = self.count_tokens(text[start:end])
-        if total <= room or end - start == 1:
+        total = self._size((start, end)) if end - start <= _MAX_COUNTED_CHARACTERS else None
+        if (total is not None and total <= self.room) or end - start == 1:
             return [(start, end)]
-        split = _SPLITTERS[min(level, len(_SPLITTERS) - 1)]
-        edges = [start, *(start + at for at in split(text[start:end])), end]
-        pieces = [cut for part in pairwise(edges) for cut in self._cut(text, part, room, level + 1)]
+        splitters = _CODE_SPLITTERS if self.source_code else _PROSE_SPLITTERS
+        split = splitters[min(level, len(splitters) - 1)]
+        inner = split(self.text[start:end], self.prose[start:end])
+        edges = [start, *(start + at for at in inner), end]
+        pieces = [cut for part in pairwise(edges) for cut in self._cut(part, level + 1)]
+        sizes = [self._size(piece) for piece in pieces]
 
-        even_share = total / math.ceil(total / min(room, _TARGET_TOKENS))
+        total = total or sum(sizes) or 1
+        even_share = total / math.ceil(total / min(self.room, _TARGET_TOKENS))
         packed: list[Range] = []
         filled = 0
-        for piece in pieces:
-            size = self.count_tokens(text[piece[0] : piece[1]])
-            if packed and filled + size <= room and filled + size / 2 <= even_share:
+        for piece, size in zip(pieces, sizes, strict=True):
+            if packed and filled + size <= self.room and filled + size / 2 <= even_share:
                 packed[-1] = (packed[-1][0], piece[1])
                 filled += size
             else:
@@ -66,55 +101,58 @@ class Chunker:
                 filled = size
         return packed
 
+    def _halved(self, span: Range) -> list[Range]:
+        start, end = self._trimmed(span)
+        if end - start <= 1 or self._size((start, end)) <= self.room:
+            return [(start, end)]
+        middle = (start + end) // 2
+        at = max(self.text.rfind(space, start, middle) for space in " \n")
+        at = at if at > start else middle
+        return self._halved((start, at)) + self._halved((at, end))
 
-def first_heading(markdown: str) -> str:
-    """The document's title, if it opens with a top-level heading."""
-    for _, level, name in _headings(markdown):
-        return name if level == 1 else ""
-    return ""
+    def _size(self, span: Range) -> int:
+        return self.count_tokens(self.text[span[0] : span[1]])
 
-
-def _headings(text: str) -> Iterator[tuple[re.Match[str], int, str]]:
-    front_matter = re.match(r"---\n.*?\n---\n", text, re.DOTALL)
-    for heading in _HEADING.finditer(
-        _without_code(text), front_matter.end() if front_matter else 0
-    ):
-        level = len(heading[1]) if heading[1] else 1 if heading[4][0] == "=" else 2
-        yield heading, level, (heading[2] or heading[3]).strip()
-
-
-def _sections(text: str, title: str) -> Iterator[tuple[int, int, str]]:
-    path: list[tuple[int, str]] = []
-    start, section = 0, ""
-    for heading, level, name in _headings(text):
-        yield start, heading.start(), section
-        path = [(above, label) for above, label in path if above < level]
-        if (level, name) != (1, title):
-            path.append((level, name))
-        start, section = heading.end(), " > ".join(label for _, label in path)
-    yield start, len(text), section
+    def _trimmed(self, span: Range) -> Range:
+        piece = self.text[span[0] : span[1]]
+        start = span[1] - len(piece.lstrip())
+        return start, start + len(piece.strip())
 
 
-def _without_code(text: str) -> str:
+def without_code(text: str) -> str:
     """The same offsets, with nothing in a fenced block that could pass for structure."""
     return _FENCE.sub(lambda block: "|" * len(block[0]), text)
 
 
-def _trimmed(text: str, span: Range) -> Range:
-    piece = text[span[0] : span[1]]
-    start = span[1] - len(piece.lstrip())
-    return start, start + len(piece.strip())
+def _without_tables(text: str, tables: Sequence[Table]) -> str:
+    pieces, copied = [], 0
+    for table in tables:
+        pieces += [text[copied : table.start], "|" * (table.end - table.start)]
+        copied = table.end
+    return "".join([*pieces, text[copied:]])
+
+
+def _tables_before(tables: Sequence[Table], offset: int) -> int:
+    return bisect_left(tables, offset, key=lambda table: table.start)
 
 
 def _after(pattern: str, text: str) -> list[int]:
     return [match.end() for match in re.finditer(pattern, text)]
 
 
-_SPLITTERS: list[Callable[[str], list[int]]] = [
+_LAST_RESORTS: list[Splitter] = [
+    lambda text, _: _after(r"\n", text),
+    lambda text, _: _after(r"\s+", text),
+    lambda text, _: [len(text) // 2],
+]
+_PROSE_SPLITTERS: list[Splitter] = [
     # A line that ends in a colon stays with the block that it introduces.
-    lambda text: _after(r"(?<!:)\n\s*\n", _without_code(text)),
-    lambda text: [end for _, end in sentences(_without_code(text))],
-    lambda text: _after(r"\n", text),
-    lambda text: _after(r"\s+", text),
-    lambda text: [len(text) // 2],
+    lambda _, prose: _after(r"(?<!:)\n\s*\n", without_code(prose)),
+    lambda _, prose: [end for _, end in sentences(without_code(prose))],
+    *_LAST_RESORTS,
+]
+_CODE_SPLITTERS: list[Splitter] = [
+    lambda text, _: _after(r"\n[ \t]*\n(?=[^\s})\]])", text),  # Between top-level definitions.
+    lambda text, _: _after(r"\n\s*\n", text),
+    *_LAST_RESORTS,
 ]

@@ -6,7 +6,6 @@ import json
 from ponder.cues import cues_between, place_in_time
 from ponder.v1.documents_pb2 import Document, Passage
 from ponder_retrieval.chunking import Chunker
-from ponder_retrieval.reading import is_markdown
 
 
 def passages_of(document: Document, version: str, chunker: Chunker) -> list[Passage]:
@@ -23,13 +22,16 @@ def passages_of(document: Document, version: str, chunker: Chunker) -> list[Pass
             text=text[chunk.start : chunk.end],
             start=chunk.start,
             end=chunk.end,
-            section=chunk.section or None,
+            page=chunk.part.page or None,
+            section=chunk.part.section or None,
+            table_header=chunk.table_header or None,
+            reference_list=chunk.part.reference_list or None,
             source_type=document.source_type,
             source=document.source or None,
             recording_id=document.recording_id or None,
             metadata=document.metadata or None,
         )
-        for chunk in chunker.chunks(text, document.title, markdown=is_markdown(document))
+        for chunk in chunker.chunks(document)
     ]
     for passage in passages:
         if cues := cues_between(document.cues.values, passage.start, passage.end):

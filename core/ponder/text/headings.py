@@ -8,11 +8,14 @@ from ponder.v1.documents_pb2 import Passage
 def with_heading(passage: Passage) -> str:
     """The passage as models read it: a passage rarely repeats what its document is about."""
     heading = heading_of(passage.title, passage.section)
-    return f"{heading}: {passage.text}" if heading else passage.text
+    text = f"{passage.table_header}\n{passage.text}" if passage.table_header else passage.text
+    return f"{heading}: {text}" if heading else text
 
 
 def heading_of(title: str, section: str) -> str:
-    return " > ".join(part for part in (title, section) if part)[:200]
+    """Cut by bytes, so that in no script can it fill the embedder's window."""
+    heading = " > ".join(part for part in (title, section) if part)
+    return heading.encode()[:200].decode(errors="ignore")
 
 
 def label(passage: Passage) -> str:

@@ -184,6 +184,7 @@ class Part(_message.Message):
     SECTION_FIELD_NUMBER: _builtins.int
     PAGE_FIELD_NUMBER: _builtins.int
     REFERENCE_LIST_FIELD_NUMBER: _builtins.int
+    SOURCE_CODE_FIELD_NUMBER: _builtins.int
     start: _builtins.int
     end: _builtins.int
     section: _builtins.str
@@ -192,6 +193,8 @@ class Part(_message.Message):
     """The page or slide, from 1. A sentence belongs to the page on which it begins."""
     reference_list: _builtins.bool
     """Whether it lists the works that the document cites."""
+    source_code: _builtins.bool
+    """Whether it is a program or a configuration, to be cut between blocks rather than sentences."""
     def __init__(
         self,
         *,
@@ -200,10 +203,11 @@ class Part(_message.Message):
         section: _builtins.str | None = ...,
         page: _builtins.int | None = ...,
         reference_list: _builtins.bool = ...,
+        source_code: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_page", b"_page", "_section", b"_section", "page", b"page", "section", b"section"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_page", b"_page", "_section", b"_section", "end", b"end", "page", b"page", "reference_list", b"reference_list", "section", b"section", "start", b"start"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_page", b"_page", "_section", b"_section", "end", b"end", "page", b"page", "reference_list", b"reference_list", "section", b"section", "source_code", b"source_code", "start", b"start"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__page: _TypeAlias = _typing.Literal["page"]  # noqa: Y015
     _WhichOneofArgType__page: _TypeAlias = _typing.Literal["_page", b"_page"]  # noqa: Y015

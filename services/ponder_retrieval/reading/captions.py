@@ -8,17 +8,20 @@ from webvtt.errors import MalformedCaptionError, MalformedFileError
 
 from ponder.errors import InvalidInput
 from ponder.v1.documents_pb2 import SOURCE_TYPE_TRANSCRIPT, Document
+from ponder_retrieval.reading.decoding import decode
 
 _SPEAKER = re.compile(r"([^:\n]{1,60}): +")
 
 
-def read_transcript(content: str, kind: str) -> Document:
+def read(content: bytes) -> Document:
+    written = decode(content).strip()
+    kind = "vtt" if written.startswith("WEBVTT") else "srt"
     try:
         captions = webvtt.WebVTT.from_buffer(
-            content.strip().split("\n"), kind, strict=True
+            [line.strip() for line in written.split("\n")], kind, strict=True
         ).captions
     except (MalformedFileError, MalformedCaptionError) as error:
-        raise InvalidInput(f"It is not a valid .{kind} file: {error}") from error
+        raise InvalidInput(f"It is not valid WebVTT or SRT: {error}") from error
     said = [" ".join(html.unescape(caption.text).split()) for caption in captions]
     # Where few captions open with "Name:", those colons belong to what was said.
     labelled = 2 * sum(bool(_SPEAKER.match(words)) for words in said) > len(said)

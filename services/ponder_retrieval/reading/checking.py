@@ -1,0 +1,57 @@
+"""What every document must satisfy, however it arrived."""
+
+import hashlib
+import json
+
+from ponder.errors import InvalidInput
+from ponder.formats import format_of
+from ponder.v1.documents_pb2 import SOURCE_TYPE_DOCUMENT, Document, SourceType
+from ponder.v1.retrieval_pb2 import INGEST_STATUS_FAILED, IngestOutcome
+from ponder_retrieval.reading.limits import check_length
+from ponder_retrieval.reading.markdown import markdown_outline
+
+_MAX_ID_CHARACTERS = 4096
+
+Read = Document | IngestOutcome
+
+
+def checked(document: Document) -> Read:
+    """A caller's document with its defaults filled in, or why it cannot be indexed."""
+    document.ClearField("outline")
+    document.ClearField("warnings")
+    if format_of(document.source or document.id) == "markdown":
+        document.outline.CopyFrom(markdown_outline(document.text, document.title))
+    return completed(document)
+
+
+def completed(document: Document) -> Read:
+    """The same for a document that Ponder has read itself, whose outline can be trusted."""
+    try:
+        _check(document)
+    except InvalidInput as error:
+        long = len(document.id) > _MAX_ID_CHARACTERS
+        return failure(document.id[:80] if long else document.id, document.source, str(error))
+    if not document.id:
+        content = json.dumps([document.title, document.text]).encode()
+        document.id = hashlib.blake2b(content, digest_size=8).hexdigest()
+    document.source_type = document.source_type or SOURCE_TYPE_DOCUMENT
+    document.ClearField("passage_count")
+    document.ClearField("updated_at")
+    return document
+
+
+def failure(document_id: str, source: str, reason: str) -> IngestOutcome:
+    return IngestOutcome(
+        id=document_id, source=source or None, status=INGEST_STATUS_FAILED, error=reason
+    )
+
+
+def _check(document: Document) -> None:
+    text = document.text
+    if not text.strip():
+        raise InvalidInput("It has no text.")
+    check_length(len(text))
+    if len(document.id) > _MAX_ID_CHARACTERS:
+        raise InvalidInput(f"Its id is longer than {_MAX_ID_CHARACTERS} characters.")
+    if document.source_type not in SourceType.values():
+        raise InvalidInput("sourceType must be document or transcript.")

@@ -1,0 +1,70 @@
+"""Builds a document block by block, as Markdown-like text with an outline."""
+
+from collections.abc import Iterable
+
+from ponder.v1.documents_pb2 import Document, Table
+from ponder_retrieval.reading.decoding import storable
+from ponder_retrieval.reading.limits import check_length
+from ponder_retrieval.reading.outline import Heading, PageStart, outline_of
+
+
+class Draft:
+    def __init__(self) -> None:
+        self._pieces: list[str] = []
+        self._length = 0
+        self._marks: list[Heading | PageStart] = []
+        self._tables: list[Table] = []
+        self._in_list = False
+
+    def page(self, number: int) -> None:
+        self._marks.append(PageStart(self._length, number))
+
+    def heading(self, level: int, words: str) -> None:
+        if name := one_line(words):
+            start = self._add(f"{'#' * min(max(level, 1), 6)} {name}")
+            self._marks.append(Heading(start, self._length, level, name))
+
+    def paragraph(self, words: str) -> None:
+        if text := "\n".join(filter(None, map(one_line, words.split("\n")))):
+            self._add(text)
+
+    def item(self, words: str, marker: str = "-") -> None:
+        if text := one_line(words):
+            self._add(f"{marker} {text}", "\n" if self._in_list else "\n\n")
+            self._in_list = True
+
+    def code(self, source: str) -> None:
+        if source.strip():
+            fence = "~~~~" if "```" in source else "```"
+            self._add("\n".join([fence, storable(source).strip("\n").rstrip(), fence]))
+
+    def rows(self, rows: Iterable[Iterable[str]]) -> None:
+        start = None
+        for row in rows:
+            if cells := [one_line(cell).replace("|", r"\|") for cell in row if cell.strip()]:
+                at = self._add(f"| {' | '.join(cells)} |", "\n\n" if start is None else "\n")
+                start = at if start is None else start
+        if start is not None:
+            self._tables.append(Table(start=start, end=self._length))
+
+    def document(self, title: str = "") -> Document:
+        """Without a title it takes the heading that it opens with, if that is of the top level."""
+        text = "".join(self._pieces)
+        first = next((mark for mark in self._marks if isinstance(mark, Heading)), None)
+        opening = first.name if first and first.start == 0 and first.level <= 1 else ""
+        title = one_line(title) or opening
+        outline = outline_of(text, title, self._marks, self._tables)
+        return Document(title=title, text=text, outline=outline)
+
+    def _add(self, block: str, gap: str = "\n\n") -> int:
+        gap = gap if self._pieces else ""
+        start = self._length + len(gap)
+        self._length = start + len(block)
+        check_length(self._length)
+        self._pieces.append(gap + block)
+        self._in_list = False
+        return start
+
+
+def one_line(words: str) -> str:
+    return " ".join(storable(words).replace("\xad", "").split())

@@ -1,0 +1,25 @@
+"""How much of a file is read before it is refused. The limit on its size is in `ponder.formats`."""
+
+from ponder.errors import InvalidInput
+
+MAX_CHARACTERS = 50_000_000
+MAX_UNPACKED_BYTES = 256 * 2**20
+MAX_NESTING = 200
+MAX_PAGES = 10_000
+
+
+def check_length(characters: int) -> None:
+    if characters > MAX_CHARACTERS:
+        raise InvalidInput(
+            f"Its text is over the limit of {MAX_CHARACTERS:,} characters for one document. "
+            "Split it."
+        )
+
+
+def check_nesting(depth: int) -> None:
+    if depth > MAX_NESTING:
+        raise too_deep()
+
+
+def too_deep() -> InvalidInput:
+    return InvalidInput(f"It is nested deeper than the limit of {MAX_NESTING} levels. Flatten it.")

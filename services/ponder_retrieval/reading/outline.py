@@ -1,0 +1,70 @@
+"""Divides a text into parts at its headings and pages."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from ponder.v1.documents_pb2 import Outline, Table
+
+REFERENCES = re.compile(
+    r"(?:[\dIVX]+\.? +)?(?:references?(?: and notes| cited| list)?|bibliograph(?:y|ie)"
+    r"|(?:works|literature) cited|literatur(?:verzeichnis)?|références|referencias|参考文献):?",
+    re.IGNORECASE,
+)
+_CITED = re.compile(r"\b(?:1[89]|20)\d\d[a-z]?\b|https?://|\bdoi\b")
+_CHARACTERS_PER_CITATION = 600
+_MAX_HEADING_CHARACTERS = 200
+
+
+@dataclass(frozen=True)
+class Heading:
+    start: int
+    end: int
+    level: int
+    name: str
+
+
+@dataclass(frozen=True)
+class PageStart:
+    start: int
+    page: int
+
+
+def outline_of(
+    text: str, title: str, marks: Iterable[Heading | PageStart], tables: Iterable[Table] = ()
+) -> Outline:
+    """A heading lives on in the sections beneath it. With nothing beneath it, it is a part."""
+    outline = Outline(tables=tables)
+    path: list[Heading] = []
+    start, page = 0, None
+    bare: tuple[Heading, int | None] | None = None  # The last heading, until text follows it.
+
+    def add_part(start: int, end: int, page: int | None) -> None:
+        names = [h.name for h in path if not (h is path[0] and h.name == title)]
+        citations = len(_CITED.findall(text, start, end)) if _lists_references(names) else 0
+        outline.parts.add(
+            start=start,
+            end=end,
+            section=" > ".join(names) or None,
+            page=page,
+            reference_list=citations * _CHARACTERS_PER_CITATION >= end - start,
+        )
+
+    for mark in [*marks, Heading(len(text), len(text), 0, "")]:
+        if len(getattr(mark, "name", "")) > _MAX_HEADING_CHARACTERS:
+            continue  # A paragraph in a heading's style.
+        if text[start : mark.start].strip():
+            add_part(start, mark.start, page)
+            bare = None
+        if isinstance(mark, PageStart):
+            start, page = mark.start, mark.page
+            continue
+        if bare and bare[0].level >= mark.level:
+            add_part(bare[0].start, bare[0].end, bare[1])
+        path = [*(above for above in path if above.level < mark.level), mark]
+        start, bare = mark.end, (mark, page)
+    return outline
+
+
+def _lists_references(names: list[str]) -> bool:
+    return any(map(REFERENCES.fullmatch, names))
