@@ -6,6 +6,8 @@ from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 
+from ponder.errors import PermissionDenied
+
 
 @dataclass(frozen=True)
 class Call:
@@ -21,6 +23,11 @@ _current: ContextVar[Call] = ContextVar("call")
 
 def current_call() -> Call:
     return _current.get()
+
+
+def require_admin(action: str) -> None:
+    if current_call().role != "admin":
+        raise PermissionDenied(f"Only a key with the admin role may {action}.")
 
 
 def time_left() -> float | None:

@@ -5,25 +5,32 @@ transaction. A hit that the catalogue lacks is dropped, so a write that was cut 
 """
 
 import asyncio
-import hashlib
-from collections.abc import Awaitable, Sequence
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
 
-from ponder.errors import FailedPrecondition, NotFound
+from ponder.errors import FailedPrecondition, NotFound, Unavailable
 from ponder.models.embedder import Embedder
 from ponder.models.queue import Priority
 from ponder.questions import ALL_COLLECTIONS, DEFAULT_COLLECTION
-from ponder.text import stems, with_heading
-from ponder.v1 import retrieval_pb2 as pb
+from ponder.text import with_heading
 from ponder.v1.documents_pb2 import Document, Passage
 from ponder.v1.search_pb2 import Filter, Usage
-from ponder_retrieval.catalogue import Catalogue, Edition
+from ponder_retrieval.catalogue import Catalogue, Edition, File
 from ponder_retrieval.chunking import Chunker
-from ponder_retrieval.filters import tags_of
-from ponder_retrieval.index import Entry, Index
+from ponder_retrieval.entries import entry_of
+from ponder_retrieval.index import Index, Vector
 from ponder_retrieval.passages import passages_of
-from ponder_retrieval.subjects import subjects_of
 
 _EMBEDDING_BATCH = 256
+# A text's terms take many times its memory, so a large file's are not all made at once.
+_INDEXING_BATCH = 4096
+_POLL_SECONDS = 0.1
+
+_log = logging.getLogger(__name__)
+
+# A passage, whether it opens its document, and its vector.
+Embedded = tuple[Passage, bool, Vector]
 
 
 class Library:
@@ -32,77 +39,19 @@ class Library:
         self.index = index
         self.embedder = embedder
         self._chunker = Chunker(embedder.count_tokens, embedder.max_tokens)
-        self._writing = asyncio.Lock()
-
-    async def repair(self) -> None:
-        """Make the index hold what the catalogue does, whatever happened to either."""
-        recorded = await self.catalogue.claim_embedder(self.embedder.name)
-        if recorded != self.embedder.name:
-            hosted = recorded.startswith(("openai:", "gemini:"))
-            setting = recorded if hosted else f"local:{recorded}"
-            raise FailedPrecondition(
-                f"The library was indexed with {recorded}, and PONDER_EMBEDDER names "
-                f"{self.embedder.name}. Set it to {setting}, or use another PONDER_DATA."
-            )
-        for organisation in await self.catalogue.organisations():
-            current = await self.catalogue.passage_ids(organisation)
-            indexed = await self.index.passage_ids(organisation)
-            await self.index.remove(organisation, list(indexed - current.keys()))
-            lost = list(current.keys() - indexed)
-            for at in range(0, len(lost), _EMBEDDING_BATCH):
-                found = await self.catalogue.passages(organisation, lost[at:][:_EMBEDDING_BATCH])
-                openings = {passage_id for passage_id in found if current[passage_id]}
-                await self.index.add(organisation, await self._entries([*found.values()], openings))
-
-    async def put(
-        self, organisation: str, collection: str, documents: Sequence[Document]
-    ) -> list[pb.IngestOutcome]:
-        """Searchable and durable when it returns. The documents' ids must differ."""
-        known = await self.catalogue.versions(organisation, collection, [d.id for d in documents])
-        editions: list[Edition] = []
-        outcomes = []
-        for document in documents:
-            document.collection = collection
-            version = _digest(document.SerializeToString(deterministic=True))
-            held, passages = known.get(document.id, ("", 0))
-            status = pb.INGEST_STATUS_UNCHANGED
-            if held != version:
-                editions.append(await asyncio.to_thread(self._edition, document, version))
-                passages = document.passage_count
-                status = pb.INGEST_STATUS_REPLACED if held else pb.INGEST_STATUS_ADDED
-            source = document.source or None
-            outcomes.append(
-                pb.IngestOutcome(id=document.id, status=status, passages=passages, source=source)
-            )
-        entries = await self._entries(
-            [passage for edition in editions for passage in edition.passages],
-            {edition.passages[0].id for edition in editions},
-        )
-
-        async def switch() -> list[str]:
-            await self.index.add(organisation, entries)
-            return await self.catalogue.put(organisation, editions)
-
-        await asyncio.shield(self._write(organisation, switch()))
-        return outcomes
-
-    async def delete(self, organisation: str, collection: str, document_id: str) -> None:
-        removal = self.catalogue.delete(organisation, collection, document_id)
-        if not await asyncio.shield(self._write(organisation, removal)):
-            raise no_document(collection, document_id)
 
     async def collections_for(self, organisation: str, conditions: Filter) -> list[str]:
         """The collections that a filter names. Raises if one is unknown, or nothing is indexed."""
+        # Read first, or a job that ends between the two readings would be in neither.
+        arriving = await self.catalogue.being_indexed(organisation)
         known = await self.catalogue.collections(organisation)
-        if not any(collection.document_count for collection in known):
+        if not arriving and not any(collection.document_count for collection in known):
             raise FailedPrecondition(
                 "The library is empty. Add documents with `ponder ingest PATH` or "
                 "POST /api/documents."
             )
-        names = [collection.name for collection in known]
-        wanted = list(dict.fromkeys(conditions.collections.values))
-        if not conditions.HasField("collections"):
-            wanted = [DEFAULT_COLLECTION]
+        names = sorted(arriving | {collection.name for collection in known})
+        wanted = _named_by(conditions)
         for name in wanted:
             if name not in (*names, ALL_COLLECTIONS):
                 raise NotFound(
@@ -112,34 +61,111 @@ class Library:
                 )
         return names if ALL_COLLECTIONS in wanted else wanted
 
-    async def _write(self, organisation: str, change: Awaitable[list[str]]) -> list[str]:
-        async with self._writing:
-            displaced = await change
-            await self.index.remove(organisation, displaced)
-            return displaced
+    async def is_incomplete(self, organisation: str, conditions: Filter) -> bool:
+        """Whether an ingestion is under way in a collection that the filter names."""
+        arriving, wanted = await self.catalogue.being_indexed(organisation), _named_by(conditions)
+        return any(ALL_COLLECTIONS in wanted or name in wanted for name in arriving)
 
-    def _edition(self, document: Document, version: str) -> Edition:
+    def edition(self, document: Document, version: str, file: str | None = None) -> Edition:
+        """Slow: call it off the event loop."""
         passages = passages_of(document, version, self._chunker)
         document.passage_count = len(passages)
         document.updated_at.GetCurrentTime()
-        return Edition(document, version, passages)
+        return Edition(document, version, passages, file)
 
-    async def _entries(self, passages: Sequence[Passage], openings: set[str]) -> list[Entry]:
-        entries = []
+    async def embed(self, editions: Sequence[Edition]) -> list[Embedded]:
+        return await self._embed(
+            [(p, at == 0) for edition in editions for at, p in enumerate(edition.passages)]
+        )
+
+    async def add_to_index(self, organisation: str, embedded: Sequence[Embedded]) -> None:
+        for at in range(0, len(embedded), _INDEXING_BATCH):
+            entries = (entry_of(*each) for each in embedded[at : at + _INDEXING_BATCH])
+            await self.index.add(organisation, await asyncio.to_thread(list, entries))
+
+    async def put(
+        self,
+        organisation: str,
+        job_id: str,
+        editions: Sequence[Edition],
+        embedded: Sequence[Embedded],
+        files: Sequence[File],
+    ) -> set[str]:
+        """Searchable and durable when it returns, but for the ids it gives: those were deleted."""
+        reserved = await self.catalogue.reserve(organisation, job_id, editions)
+        ids = {edition.document.id for edition in reserved}
+        await self.add_to_index(organisation, [e for e in embedded if e[0].document_id in ids])
+        deleted = await self.catalogue.switch(organisation, job_id, reserved, files)
+        await self.tidy()
+        return deleted
+
+    async def delete(
+        self, organisation: str, collection: str, document_id: str | None, *, purge: bool = False
+    ) -> bool:
+        """Delete a document, or with None a collection. False if there is nothing to do."""
+        key = (organisation, collection, document_id)
+        deleted = await self.catalogue.delete(*key)
+        if not purge or not (deleted or await self.catalogue.was_deleted(*key)):
+            await asyncio.shield(self.tidy())
+            return deleted
+        await asyncio.shield(self._sweep())
+        while not await self.catalogue.is_settled(*key):  # Another is writing or removing some.
+            await asyncio.sleep(_POLL_SECONDS)
+            await asyncio.shield(self._sweep())
+        await self.index.erase(organisation)
+        await self.catalogue.scrub()
+        return True
+
+    async def tidy(self) -> None:
+        """No search returns a leftover, so one that cannot be removed now can wait."""
+        try:
+            await self._sweep()
+        except Unavailable as error:
+            _log.warning("The index still holds old passages. %s", error)
+
+    async def repair(self) -> None:
+        """Finish what was left half done, and refill an index that has lost entries."""
+        await self.tidy()
+        for organisation in await self.catalogue.organisations():
+            expected = sum(c.passage_count for c in await self.catalogue.collections(organisation))
+            if await self.index.count(organisation) < expected:
+                await self._refill(organisation)
+
+    async def _sweep(self) -> None:
+        claimed = await self.catalogue.claim_leftovers()
+        try:
+            for organisation, ids in list(claimed.items()):
+                await self.index.remove(organisation, ids)
+                await self.catalogue.release_leftovers(organisation, ids, removed=True)
+                del claimed[organisation]
+        finally:
+            for organisation, ids in claimed.items():
+                with suppress(Unavailable):  # Then the claim lasts until its lease runs out.
+                    await self.catalogue.release_leftovers(organisation, ids, removed=False)
+
+    async def _refill(self, organisation: str) -> None:
+        current = await self.catalogue.passage_ids(organisation)
+        lost = list(current.keys() - await self.index.passage_ids(organisation))
+        if lost:
+            _log.warning("The index lacks %d passages. Embedding them again.", len(lost))
+        for at in range(0, len(lost), _INDEXING_BATCH):
+            found = await self.catalogue.passages(organisation, lost[at : at + _INDEXING_BATCH])
+            embedded = await self._embed([(p, current[p.id]) for p in found.values()])
+            await self.add_to_index(organisation, embedded)
+
+    async def _embed(self, passages: Sequence[tuple[Passage, bool]]) -> list[Embedded]:
+        vectors: list[Vector] = []
         for at in range(0, len(passages), _EMBEDDING_BATCH):
-            batch = passages[at : at + _EMBEDDING_BATCH]
-            texts = [with_heading(passage) for passage in batch]
-            vectors = await self.embedder.embed(texts, Usage(), Priority.INGESTION)
-            entries += [
-                Entry(p.id, stems(text), list(subjects_of(p)), p.id in openings, tags_of(p), vector)
-                for p, text, vector in zip(batch, texts, vectors, strict=True)
-            ]
-        return entries
+            texts = [with_heading(passage) for passage, _ in passages[at : at + _EMBEDDING_BATCH]]
+            vectors.extend(await self.embedder.embed(texts, Usage(), Priority.INGESTION))
+        return [(p, opens, vector) for (p, opens), vector in zip(passages, vectors, strict=True)]
 
 
 def no_document(collection: str, document_id: str) -> NotFound:
     return NotFound(f"Collection '{collection}' has no document with the id {document_id!r}.")
 
 
-def _digest(content: bytes) -> str:
-    return hashlib.blake2b(content, digest_size=12).hexdigest()
+def _named_by(conditions: Filter) -> list[str]:
+    if not conditions.HasField("collections"):
+        return [DEFAULT_COLLECTION]
+    return list(dict.fromkeys(conditions.collections.values))

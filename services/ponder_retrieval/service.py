@@ -2,9 +2,9 @@
 
 import time
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import asynccontextmanager
 
-from ponder.calls import current_call
+from ponder.calls import current_call, require_admin
 from ponder.errors import InvalidInput, NotFound
 from ponder.models import Models
 from ponder.profiles import check_profile
@@ -12,31 +12,32 @@ from ponder.providers.failures import degradations
 from ponder.questions import DEFAULT_COLLECTION, check_range, checked_name, checked_question
 from ponder.runtime import Runtime
 from ponder.v1 import retrieval_pb2 as pb
+from ponder.v1.documents_pb2 import Document
 from ponder.v1.retrieval_pb2_grpc import RetrievalServiceServicer
-from ponder.v1.search_pb2 import SEARCH_MODE_AGENTIC, SEARCH_MODE_STANDARD
-from ponder_retrieval.catalogue import Catalogue
-from ponder_retrieval.index.embedded import EmbeddedIndex
-from ponder_retrieval.ingestion import Jobs
+from ponder.v1.search_pb2 import SEARCH_MODE_AGENTIC, SEARCH_MODE_STANDARD, ProviderFailure
+from ponder_retrieval.catalogue import PART_BYTES
+from ponder_retrieval.jobs import Jobs
 from ponder_retrieval.library import Library, no_document
 from ponder_retrieval.rounds import gather
 from ponder_retrieval.search import search
+from ponder_retrieval.stores import open_library
+
+_INCOMPLETE = ProviderFailure(
+    part="index",
+    reason="incomplete",
+    message="Indexing is incomplete, so some text cannot be found yet.",
+)
 
 
 @asynccontextmanager
 async def open_service(runtime: Runtime) -> AsyncIterator["RetrievalService"]:
-    folder = runtime.settings.ponder_data / "library"
-    async with AsyncExitStack() as stack:
-        catalogue = Catalogue(folder / "catalogue.db")
-        stack.callback(catalogue.close)
-        embedder = await runtime.models.embedder()
+    async with open_library(runtime.settings, runtime.models) as library:
         await runtime.models.reranker()
-        index = EmbeddedIndex(folder / "index", embedder.dimensions)
-        stack.callback(index.close)
-        library = Library(catalogue, index, embedder)
-        await library.repair()
         jobs = Jobs(library)
-        stack.push_async_callback(jobs.close)
-        yield RetrievalService(library, jobs, runtime.models)
+        try:
+            yield RetrievalService(library, jobs, runtime.models)
+        finally:
+            await jobs.close()
 
 
 class RetrievalService(RetrievalServiceServicer):
@@ -52,7 +53,10 @@ class RetrievalService(RetrievalServiceServicer):
         question = checked_question(request.question, SEARCH_MODE_STANDARD)
         if question.mode == SEARCH_MODE_AGENTIC:
             raise InvalidInput("Agentic search is OrchestrationService.Search.", field="mode")
+        incomplete = await self._library.is_incomplete(_organisation(), question.filter)
         response = await search(self._library, self._models, _organisation(), question)
+        if incomplete:
+            response.usage.failures.append(_INCOMPLETE)
         result = response.result
         result.query, result.mode = question.query, question.mode
         result.degraded.extend(degradations(response.usage))
@@ -69,7 +73,11 @@ class RetrievalService(RetrievalServiceServicer):
         return pb.CheckFilterResponse(collections=collections, profiles=profiles)
 
     async def Gather(self, request: pb.GatherRequest, context: object) -> pb.GatherResponse:
-        return await gather(self._library, self._models, _organisation(), request)
+        incomplete = await self._library.is_incomplete(_organisation(), request.filter)
+        response = await gather(self._library, self._models, _organisation(), request)
+        if incomplete:
+            response.usage.failures.append(_INCOMPLETE)
+        return response
 
     async def Ingest(
         self, request_iterator: AsyncIterator[pb.IngestRequest], context: object
@@ -77,16 +85,24 @@ class RetrievalService(RetrievalServiceServicer):
         return pb.IngestResponse(job=await self._jobs.ingest(_organisation(), request_iterator))
 
     async def GetJob(self, request: pb.GetJobRequest, context: object) -> pb.GetJobResponse:
-        return pb.GetJobResponse(job=self._jobs.get(_organisation(), request.id))
+        return pb.GetJobResponse(job=await self._jobs.get(_organisation(), request.id))
 
     async def GetDocument(
         self, request: pb.GetDocumentRequest, context: object
     ) -> pb.GetDocumentResponse:
-        collection = _collection(request.collection)
-        document = await self._library.catalogue.document(_organisation(), collection, request.id)
-        if document is None:
-            raise no_document(collection, request.id)
-        return pb.GetDocumentResponse(document=document)
+        return pb.GetDocumentResponse(document=await self._document(request.collection, request.id))
+
+    async def GetOriginal(
+        self, request: pb.GetOriginalRequest, context: object
+    ) -> AsyncIterator[pb.GetOriginalResponse]:
+        key, is_file = (_organisation(), _collection(request.collection), request.id), False
+        async for part in self._library.catalogue.original(*key):
+            is_file = True
+            yield part
+        if not is_file:
+            text = (await self._document(request.collection, request.id)).text.encode()
+            for at in range(0, len(text), PART_BYTES):
+                yield pb.GetOriginalResponse(content=text[at : at + PART_BYTES], size=len(text))
 
     async def ListDocuments(
         self, request: pb.ListDocumentsRequest, context: object
@@ -102,7 +118,9 @@ class RetrievalService(RetrievalServiceServicer):
     async def DeleteDocument(
         self, request: pb.DeleteDocumentRequest, context: object
     ) -> pb.DeleteDocumentResponse:
-        await self._library.delete(_organisation(), _collection(request.collection), request.id)
+        name = _collection(request.collection)
+        if not await self._library.delete(_organisation(), name, request.id, purge=request.purge):
+            raise no_document(name, request.id)
         return pb.DeleteDocumentResponse()
 
     async def ListCollections(
@@ -110,6 +128,15 @@ class RetrievalService(RetrievalServiceServicer):
     ) -> pb.ListCollectionsResponse:
         found = await self._library.catalogue.collections(_organisation())
         return pb.ListCollectionsResponse(collections=found)
+
+    async def DeleteCollection(
+        self, request: pb.DeleteCollectionRequest, context: object
+    ) -> pb.DeleteCollectionResponse:
+        require_admin("delete a collection")
+        name = checked_name(request.name, "collection")
+        if not await self._library.delete(_organisation(), name, None, purge=request.purge):
+            raise NotFound(f"There is no collection named '{name}'.", field="collection")
+        return pb.DeleteCollectionResponse()
 
     async def GetProfile(
         self, request: pb.GetProfileRequest, context: object
@@ -135,6 +162,13 @@ class RetrievalService(RetrievalServiceServicer):
         collection = await self._existing(request.collection)
         await self._library.catalogue.delete_profile(_organisation(), collection)
         return pb.DeleteProfileResponse()
+
+    async def _document(self, collection: str, document_id: str) -> Document:
+        name = _collection(collection)
+        document = await self._library.catalogue.document(_organisation(), name, document_id)
+        if document is None:
+            raise no_document(name, document_id)
+        return document
 
     async def _existing(self, name: str) -> str:
         collection = _collection(name)

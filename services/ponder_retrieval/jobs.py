@@ -1,0 +1,116 @@
+"""Runs ingestions as jobs. Their state is in the catalogue, where any replica can read it."""
+
+import asyncio
+import logging
+import time
+import uuid
+from collections.abc import AsyncIterable
+from contextlib import suppress
+
+from ponder.errors import NotFound, Overloaded, PonderError, Unavailable, error_with_code
+from ponder.questions import DEFAULT_COLLECTION, checked_name
+from ponder.v1.retrieval_pb2 import FileProgress, IngestRequest, Job
+from ponder.v1.runs_pb2 import RUN_STATUS_COMPLETED, RUN_STATUS_QUEUED, RUN_STATUS_RUNNING, Failure
+from ponder_retrieval.catalogue import INTERRUPTED, LEASE_SECONDS, fail
+from ponder_retrieval.ingestion import Ingestion
+from ponder_retrieval.library import Library
+from ponder_retrieval.uploads import Upload
+
+_MAX_RUNNING = 16
+_SAVE_SECONDS = 0.5
+_RENEWAL_SECONDS = LEASE_SECONDS / 6
+
+_log = logging.getLogger(__name__)
+
+
+class Jobs:
+    def __init__(self, library: Library) -> None:
+        self._library = library
+        self._catalogue = library.catalogue
+        self._running: set[asyncio.Task[None]] = set()
+        # Those whose end the catalogue could not record, as on a full disk.
+        self._unrecorded: dict[tuple[str, str], Job] = {}
+
+    async def ingest(self, organisation: str, parts: AsyncIterable[IngestRequest]) -> Job:
+        if len(self._running) >= _MAX_RUNNING:
+            raise Overloaded("Too many ingestions are running. Try again when one has ended.")
+        upload = await Upload.receive(parts)
+        job = Job(
+            id=uuid.uuid4().hex,
+            collection=checked_name(upload.options.collection or DEFAULT_COLLECTION, "collection"),
+            status=RUN_STATUS_RUNNING,
+            files=[FileProgress(name=file.name, status=RUN_STATUS_QUEUED) for file in upload.files],
+        )
+        await self._record_endings()
+        await self._catalogue.save_job(organisation, job)
+        task = asyncio.create_task(self._run(organisation, job, upload))
+        self._running.add(task)
+        task.add_done_callback(self._running.discard)
+        if not upload.options.background:
+            await task
+            if job.HasField("error"):
+                raise error_with_code(job.error.code, job.error.message)
+        return job
+
+    async def get(self, organisation: str, job_id: str) -> Job:
+        job = self._unrecorded.get((organisation, job_id))
+        if job := job or await self._catalogue.job(organisation, job_id):
+            return job
+        raise NotFound(
+            f"There is no job {job_id[:80]!r}. Jobs are forgotten a day after they end; send the "
+            "documents again, and those that are indexed will be skipped."
+        )
+
+    async def close(self) -> None:
+        for task in self._running:
+            task.cancel()
+        await asyncio.gather(*self._running, return_exceptions=True)
+
+    async def _run(self, organisation: str, job: Job, upload: Upload) -> None:
+        ingestion = Ingestion(self._library, organisation, job)
+        saving = asyncio.create_task(self._keep_saving(organisation, job))
+        failure: Failure | None = INTERRUPTED
+        try:
+            await ingestion.run(upload)
+            failure = None
+        except Exception as error:
+            failure = _failure(error)
+        finally:
+            saving.cancel()
+            job.documents.extend(ingestion.outcomes)
+            job.status = RUN_STATUS_COMPLETED
+            if failure:
+                fail(job, failure)
+            await self._record_ending(organisation, job)
+            if failure:
+                await self._library.tidy()
+
+    async def _keep_saving(self, organisation: str, job: Job) -> None:
+        """As it moves, and to show that it is alive."""
+        saved, saved_at = job.SerializeToString(), time.monotonic()
+        while True:
+            await asyncio.sleep(_SAVE_SECONDS)
+            state, now = job.SerializeToString(), time.monotonic()
+            if state != saved or now > saved_at + _RENEWAL_SECONDS:
+                with suppress(Unavailable):
+                    await self._catalogue.save_job(organisation, job)
+                    saved, saved_at = state, now
+
+    async def _record_endings(self) -> None:
+        for (organisation, _), job in list(self._unrecorded.items()):
+            await self._record_ending(organisation, job)
+
+    async def _record_ending(self, organisation: str, job: Job) -> None:
+        try:
+            await asyncio.shield(self._catalogue.save_job(organisation, job))
+        except Unavailable:
+            self._unrecorded[organisation, job.id] = job
+        else:
+            self._unrecorded.pop((organisation, job.id), None)
+
+
+def _failure(error: Exception) -> Failure:
+    if not isinstance(error, PonderError):
+        _log.error("An ingestion failed", exc_info=error)
+        error = PonderError("The ingestion failed. The server's log has the cause.")
+    return Failure(code=error.code, message=str(error), retryable=error.retryable)
