@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from ponder.probes import WIDE_POOL, is_repeat, relaxed
 from ponder.scores import UNSEEN
 from ponder.text import STOP_WORDS, WORD, fold, names, stem, terms, words
+from ponder.text.languages import is_foreign_query
 from ponder.v1.decomposition_pb2 import Shortfall
 from ponder.v1.evidence_pb2 import Probe
 from ponder.v1.plan_pb2 import STRATEGY_PIVOT, STRATEGY_REWRITE
@@ -36,7 +37,8 @@ def _remedies(shortfall: Shortfall, rarity: Mapping[str, float]) -> Iterator[Rem
     """Those that answer a cause in the evidence come first; widening the search is always left."""
     text, finding = shortfall.sub_query.text, shortfall.finding
     first = shortfall.tried[0]
-    missing = list(finding.missing_words)
+    # Where keywords decide, to drop or add some would only change what counts as evidence.
+    missing = [] if is_foreign_query(text) else list(finding.missing_words)
     unseen = [word for word in missing if rarity.get(stem(word), 0) >= UNSEEN]
     rare = [word for word in missing if _RARE <= rarity.get(stem(word), 0) < UNSEEN]
 

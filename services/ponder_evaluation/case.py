@@ -42,6 +42,7 @@ class Lead:
     in_one_sentence: float = 0.0
     headed: float = 0.0  # How much of its title, or of its section's heading, the query says.
     continues: str = ""
+    foreign: bool = False  # The reader cannot read it, so its relevance is all that there is.
 
     @property
     def promise(self) -> float:
@@ -94,6 +95,9 @@ class Case:
         plain = not in_chain and not self.plan.HasField("criterion")
         return is_open(sub_query) or (plain and invites_explanation(sub_query))
 
+    def rests_on_foreign_text(self, sub_query: SubQuery) -> bool:
+        return any(lead.foreign for lead in self.leads.get(sub_query.id, [])[:1])
+
     def covered(self, text: str, *passage_ids: str) -> float:
         """How much of the text these passages hold between them."""
         present = set().union(*(self.terms[passage_id] for passage_id in passage_ids))
@@ -134,6 +138,7 @@ class Case:
                 lead.keyword = max(lead.keyword, 0 if reworded else hit.keyword)
                 lead.named = max(lead.named, hit.named)
                 lead.in_one_sentence = max(lead.in_one_sentence, hit.in_one_sentence)
+                lead.foreign |= hit.foreign
                 lead.continues = lead.continues or hit.continues
                 wording = text if shortened else search.probe.text
                 lead.covered = max(lead.covered, self.covered(wording, hit.passage_id))

@@ -16,6 +16,7 @@ from ponder_evaluation.accounts import Account
 from ponder_evaluation.case import Case, is_polar
 from ponder_evaluation.comparing import Side, decide
 from ponder_evaluation.extraction import could_answer, located
+from ponder_evaluation.foreign import keyword_proofs
 from ponder_evaluation.quoting import best_sentence, sentence_around
 
 _CHAIN_PASSAGES = 2
@@ -48,13 +49,17 @@ class Concluding:
             return self._compare(ends)
         if ends[0].clue:
             return await self._from_clues(ends)
-        if len(ends) == 1 and not self.case.takes_account(ends[0]):
+        if len(ends) == 1 and not (self.case.takes_account(ends[0]) or self._is_unread(ends[0])):
             return await self._fact(ends[0])
         conclusion = Conclusion()
         for end in ends:
             finding = self._findings.get(end.id, Finding())
             proofs = []
-            if self.case.takes_account(end):
+            if self._is_unread(end):
+                evidence = {ranked.passage_id for ranked in self._evidence}
+                found = [key for key in finding.passage_ids if key in evidence]
+                proofs = keyword_proofs(self.case, end, found)
+            elif self.case.takes_account(end):
                 proofs = await self._account(end, finding, len(ends), list(conclusion.proofs))
                 brief = 0 < len(finding.answer.text.split()) <= _LONGEST_PHRASE
                 if proofs and len(ends) == 1 and finding.settled and brief:
@@ -191,6 +196,11 @@ class Concluding:
     def _chain(self, end: SubQuery) -> list[SubQuery]:
         before = self.case.sub_queries.get(end.dependency)
         return [*(self._chain(before) if before else []), end]
+
+    def _is_unread(self, end: SubQuery) -> bool:
+        """A language model may have found an answer where the reader could not."""
+        answered = self._findings.get(end.id, Finding()).HasField("answer")
+        return self.case.rests_on_foreign_text(end) and not answered
 
     def _holds(self, end: SubQuery) -> bool:
         return all(self._findings.get(step.id, Finding()).settled for step in self._chain(end))

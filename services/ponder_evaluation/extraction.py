@@ -118,6 +118,7 @@ def _next_to_read(case: Case) -> list[tuple[str, str]]:
             (sub_query.text, lead.passage_id)
             for lead in leads[:_MOST_READ]
             if lead.promise > best and (sub_query.text, lead.passage_id) not in case.readings
+            if not lead.foreign
         ]
         wanted += unread[:_AT_A_TIME]
     return wanted

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from ponder.scores import sigmoid
+from ponder.scores import calibrated, sigmoid
 from ponder.text import STOP_WORDS, label, stem, words
 from ponder.v1 import documents_pb2 as documents
 from ponder.v1.evidence_pb2 import Finding, Judgement, Ranked
@@ -26,6 +26,7 @@ _LEAST_MARGIN = -6.0
 _SETTLED_CONFIDENCE = 0.4
 _FURTHER_PASSAGE = 0.8
 _CONTINUATION = 0.95
+_NOT_EVIDENCE = 0.5  # Of the threshold.
 _ASKING = frozenset(
     "explain describe show list give tell compare many much name please work".split()  # noqa: SIM905
 )
@@ -64,7 +65,7 @@ class Judge:
                 for lead in filter(lambda lead: lead.continues, leads):
                     inherited = _CONTINUATION * scores.get(lead.continues, 0)
                     scores[lead.passage_id] = max(scores[lead.passage_id], inherited)
-        return scores
+        return self._below_body_text(case, scores | _foreign_scores(case))
 
     def chain_rows(self, case: Case) -> dict[str, Features]:
         """Each passage's features, by itself and as part of a chain."""
@@ -82,6 +83,14 @@ class Judge:
             for name in ("reached", "whole_named"):
                 row[name] = max(row[name], chained.get(name, 0))
         return rows
+
+    def _below_body_text(self, case: Case, scores: dict[str, float]) -> dict[str, float]:
+        """A reference list is evidence only where no body text is."""
+        lists = {key for key in scores if case.passages[key].reference_list}
+        if any(scores[key] >= self.relevance_threshold for key in scores.keys() - lists):
+            for key in lists:
+                scores[key] *= _NOT_EVIDENCE * self.relevance_threshold
+        return scores
 
     def _fact_scores(self, case: Case) -> dict[str, float]:
         scores = {k: probability(self.weights.chain, r) for k, r in self.chain_rows(case).items()}
@@ -116,7 +125,7 @@ class Judge:
                     finding.answer.CopyFrom(best.span)
                     ids.sort(key=lambda key: key != best.lead.passage_id)
         sure = finding.HasField("answer") and finding.confidence >= _SETTLED_CONFIDENCE
-        takes_account = case.takes_account(sub_query)
+        takes_account = case.takes_account(sub_query) or case.rests_on_foreign_text(sub_query)
         if not sure and (takes_account or not wants_phrase(case, sub_query)):
             ids = [lead.passage_id for lead in leads]
             ids.sort(key=lambda key: -scores[key] * (takes_account or sub_query.clue))
@@ -170,11 +179,14 @@ class Judge:
             document = case.document_of(ranked.passage_id)
             repeats[ranked.passage_id] = shown[document] * (ranked.score < self.relevance_threshold)
             shown[document] += 1
-        return sorted(ranking, key=lambda ranked: repeats[ranked.passage_id] > 0)
+        ranking.sort(key=lambda ranked: repeats[ranked.passage_id] > 0)
+        return sorted(ranking, key=lambda ranked: _is_idle_reference(case, ranked))
 
 
 def on_topic(lead: Lead) -> float:
     """How surely a passage is about what was asked. Any number of passages may be."""
+    if lead.foreign:
+        return calibrated(lead.relevance)
     meaning = 0.3 * lead.relevance + 4 * lead.similarity
     return sigmoid(meaning + 2.5 * lead.covered + 1.5 * lead.headed - 2.5)
 
@@ -188,6 +200,22 @@ def whole_finding(case: Case, findings: list[Finding]) -> Finding:
     needed = {sub_query.dependency for sub_query in case.plan.sub_queries}
     ends = [confidence[key] for key in case.sub_queries if key not in needed]
     return Finding(confidence=sum(ends) / max(1, len(ends)))
+
+
+def _foreign_scores(case: Case) -> dict[str, float]:
+    """The fitted models know only English. Other text counts by a search for it, never by a hop."""
+    seen = (hit for search in case.dossier.searches for hit in search.hits if hit.foreign)
+    scores = {hit.passage_id: 0.0 for hit in seen if hit.passage_id in case.passages}
+    for leads in (*case.leads.values(), case.whole_leads):
+        for lead in leads:
+            if lead.passage_id in scores:
+                scores[lead.passage_id] = max(scores[lead.passage_id], on_topic(lead))
+    return scores
+
+
+def _is_idle_reference(case: Case, ranked: Ranked) -> bool:
+    low = ranked.importance == documents.IMPORTANCE_LOW
+    return low and case.passages[ranked.passage_id].reference_list
 
 
 def _origins(case: Case, scores: dict[str, float]) -> dict[str, tuple[str, str]]:

@@ -13,11 +13,12 @@ from ponder.v1.documents_pb2 import Passage
 from ponder.v1.evidence_pb2 import Hit, Link, Probe, Search
 from ponder.v1.plan_pb2 import STRATEGY_HOP, STRATEGY_RELAX, Thinking
 from ponder.v1.retrieval_pb2 import GatherRequest, GatherResponse
+from ponder_retrieval.candidates import Candidate, candidates
 from ponder_retrieval.filters import scope_of
 from ponder_retrieval.index import Scope, Vector
 from ponder_retrieval.library import Library
 from ponder_retrieval.links import links_from, named_in, weight_of
-from ponder_retrieval.search import Candidate, candidates
+from ponder_retrieval.relevance import Pair, Relevance, query_vectors
 
 _MAX_PROBES = 64
 _MAX_POOL = 100
@@ -43,7 +44,7 @@ class Gathering:
         self._passages: dict[str, Passage] = {}
         self._excerpts: dict[tuple[str, str], str] = {}
         self._seen = {
-            (search.probe.text, hit.passage_id): hit
+            (search.probe.text, hit.passage_id)
             for search in self.request.earlier
             for hit in search.hits
         }
@@ -64,7 +65,7 @@ class Gathering:
         texts = list(dict.fromkeys(probe.text for probe in request.probes))
         every_term = terms(" ".join([request.question, *texts]))
         response.term_rarity.update(await self.library.index.rarity(self.organisation, every_term))
-        embedded = await self.library.embedder.embed(texts, response.usage)
+        embedded = await query_vectors(self.library.embedder, texts, response.usage)
         vectors = dict(zip(texts, embedded, strict=True))
 
         response.searches.extend(
@@ -77,8 +78,7 @@ class Gathering:
                 )
             )
         )
-        if not request.skip_rerank:
-            await self._rerank()
+        await self._score()
         for search in response.searches:
             if search.probe.whole_section and search.hits:
                 await self._complete_section(search)
@@ -128,9 +128,7 @@ class Gathering:
         for found in ranked:
             excerpt, found.hit.in_one_sentence = _best_excerpt(found.passage, wanted, rarity)
             self._excerpts[probe.text, found.passage.id] = excerpt
-            documents.setdefault((found.passage.collection, found.passage.document_id), []).append(
-                found
-            )
+            documents.setdefault(found.document, []).append(found)
         chosen = []
         for own in documents.values():
             best = max(own, key=lambda found: found.hit.in_one_sentence + found.passage.score / 4)
@@ -149,34 +147,30 @@ class Gathering:
         # What is left open may also be found on its own, where no name leads to it.
         reached = {anchor.id, *(passage.id for passage, _ in linked)}
         direct = await candidates(self.library, scope, probe.text, vector, probe.mode, _UNLINKED)
-        linked += [(passage, Link()) for passage, _ in direct if passage.id not in reached]
+        linked += [(each.passage, Link()) for each in direct if each.passage.id not in reached]
         similarities = await self._similarities([passage for passage, _ in linked], vector)
         promising = []
         for (passage, link), similarity in zip(linked, similarities, strict=True):
             covered = coverage(wanted, terms(with_heading(passage)), self._response.term_rarity)
             hit = Hit(passage_id=passage.id, similarity=similarity, link=link)
             promising.append((weight_of(link) + covered + similarity, passage, hit))
-        for _, passage, hit in sorted(promising, key=lambda item: -item[0])[: probe.pool]:
+        promising.sort(key=lambda item: (item[1].reference_list, -item[0]))
+        for _, passage, hit in promising[: probe.pool]:
             self._passages[passage.id] = passage
             search.hits.append(hit)
         return search
 
-    async def _rerank(self) -> None:
-        hits = [
-            ((search.probe.text, hit.passage_id), hit)
-            for search in self._response.searches
-            for hit in search.hits
-        ]
-        scores = {p: hit.relevance for p, hit in self._seen.items() if hit.HasField("relevance")}
-        new = list(dict.fromkeys(pair for pair, _ in hits if pair not in scores))
+    async def _score(self) -> None:
+        request, response = self.request, self._response
         pairs = [
-            (text, self._excerpts.get((text, key)) or with_heading(self._passages[key]))
-            for text, key in new
+            Pair(text, self._passages[key], hit, self._excerpts.get((text, key), ""))
+            for search in response.searches
+            for hit in search.hits
+            for text, key in [(search.probe.text, hit.passage_id)]
         ]
-        reranker = await self.models.reranker()
-        scores.update(zip(new, await reranker.score(pairs, self._response.usage), strict=True))
-        for pair, hit in hits:
-            hit.relevance = scores[pair]
+        embedder, reranker = self.library.embedder, await self.models.reranker()
+        relevance = Relevance(embedder, reranker, response.term_rarity, response.usage)
+        await relevance.score(pairs, rerank=not request.skip_rerank, earlier=request.earlier)
 
     async def _complete_section(self, search: Search) -> None:
         best = max(search.hits, key=lambda hit: (hit.relevance, hit.similarity))

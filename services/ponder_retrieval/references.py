@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ponder.models import Models
 from ponder.profiles import keys_of, only_refers, references_in
-from ponder.text import terms, with_heading
+from ponder.text import terms
 from ponder.v1.documents_pb2 import Passage
 from ponder.v1.evidence_pb2 import Hit, Search
 from ponder.v1.plan_pb2 import STRATEGY_PLANNED, Thinking
@@ -14,6 +14,7 @@ from ponder.v1.retrieval_pb2 import GatherRequest, GatherResponse
 from ponder.v1.search_pb2 import Filter, Usage
 from ponder_retrieval.filters import at_place, scope_of
 from ponder_retrieval.library import Library
+from ponder_retrieval.relevance import Pair, Relevance
 
 _MAX_REFERENCES = 8
 # Of a part that is longer, a question gets the passages that are closest to it.
@@ -65,36 +66,30 @@ class References:
 
         Only a planned one is: if the part does not hold the answer, refinements search everything.
         """
-        scored = {
-            (search.probe.text, hit.passage_id): hit.relevance
-            for search in request.earlier
-            for hit in search.hits
-            if hit.HasField("relevance")
-        }
         responses = {}
         for at, probe in enumerate(request.probes):
             response = GatherResponse()
             planned = probe.strategy == STRATEGY_PLANNED
             if not (planned and (found := await self.look_up(probe.text, response.usage))):
                 continue
-            if not (found.exact or request.skip_rerank):
-                new = [p for p in found.passages if (probe.text, p.id) not in scored]
-                pairs = [(probe.text, with_heading(passage)) for passage in new]
-                logits = await (await models.reranker()).score(pairs, response.usage)
-                scored.update(zip([(probe.text, p.id) for p in new], logits, strict=True))
-            hits = [
-                Hit(
-                    passage_id=passage.id,
-                    similarity=passage.score,
-                    relevance=scored.get((probe.text, passage.id)),
-                    named=1,
+            asked = terms(f"{request.question} {probe.text}")
+            rarity = await self.library.index.rarity(self.organisation, asked)
+            pairs = [
+                Pair(
+                    probe.text,
+                    passage,
+                    Hit(passage_id=passage.id, similarity=passage.score, named=1),
                 )
                 for passage in found.passages
             ]
-            response.searches.append(Search(probe=probe, hits=hits))
+            if not found.exact:
+                embedder, reranker = self.library.embedder, await models.reranker()
+                await Relevance(embedder, reranker, rarity, response.usage).score(
+                    pairs, rerank=not request.skip_rerank, earlier=request.earlier
+                )
+            response.searches.append(Search(probe=probe, hits=[pair.hit for pair in pairs]))
             response.passages.extend(found.passages)
-            asked = terms(f"{request.question} {probe.text}")
-            response.term_rarity.update(await self.library.index.rarity(self.organisation, asked))
+            response.term_rarity.update(rarity)
             response.thinking.append(_report(found, probe.sub_query_id))
             responses[at] = response
         return responses

@@ -16,6 +16,7 @@ class Embedder(Protocol):
     name: str
     dimensions: int
     max_tokens: int
+    multilingual: bool
 
     def count_tokens(self, text: str) -> int: ...
 

@@ -17,6 +17,9 @@ T = TypeVar("T")
 R = TypeVar("R")
 Floats = NDArray[np.float32]
 
+# Models of English have about 30,000 to 50,000 tokens, and those of many languages 100,000 or more.
+_MULTILINGUAL_VOCABULARY = 100_000
+
 _tracer = trace.get_tracer(__name__)
 
 
@@ -37,6 +40,7 @@ class Encoder:
         )
         config = checkpoint.read("config.json")
         self.name = checkpoint.name
+        self.multilingual: bool = config.get("vocab_size", 0) >= _MULTILINGUAL_VOCABULARY
         self._queue = queue
         self._tokenizer = _load_tokenizer(checkpoint)
         self._is_bert = config["model_type"] == "bert"

@@ -10,6 +10,8 @@ from ponder.v1.search_pb2 import Usage
 
 
 class Reranker(Protocol):
+    multilingual: bool
+
     async def score(self, pairs: Sequence[tuple[str, str]], usage: Usage) -> list[float]:
         """A logit for each (query, passage)."""
 

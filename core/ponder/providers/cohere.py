@@ -28,6 +28,8 @@ class _Ranking(BaseModel):
 
 
 class CohereReranker:
+    multilingual = True
+
     def __init__(self, remote: Remote, fallback: Reranker) -> None:
         self._remote = remote
         self._fallback = fallback

@@ -36,6 +36,7 @@ class EmbeddingApi(Protocol):
 class HostedEmbedder:
     # Far below any provider's limit: passages should be as small as they are with local models.
     max_tokens = 256
+    multilingual = True
 
     def __init__(self, remote: Remote, api: EmbeddingApi, centres: Floats) -> None:
         self.name = remote.name

@@ -27,6 +27,7 @@ class Reason(StrEnum):
     CUT_OFF = "cut_off"
     MALFORMED = "malformed"
     OVER_BUDGET = "over_budget"
+    LANGUAGE = "language"
 
 
 # These last until an operator acts.
@@ -45,6 +46,13 @@ class ProviderError(Unavailable):
         """Record that `part` went without its provider. The usage carries that back to the run."""
         usage.failures.add(part=part, reason=self.reason, message=str(self))
         logger.log(logging.ERROR if self.reason in MISCONFIGURED else logging.INFO, "%s", self)
+
+
+def note_language(part: str, instead: str, usage: Usage) -> None:
+    """Record, once, that a model was not asked about text in a language that it cannot read."""
+    if f"{part}:{Reason.LANGUAGE}" not in degradations(usage):
+        message = f"The {part} reads only English, so {instead}."
+        usage.failures.add(part=part, reason=Reason.LANGUAGE, message=message)
 
 
 def degradations(usage: Usage) -> list[str]:

@@ -2,7 +2,17 @@
 
 from ponder.text.headings import heading_of, label, with_heading
 from ponder.text.spans import names, sentences
-from ponder.text.vocabulary import STOP_WORDS, WORD, contains, fold, stem, stems, terms, words
+from ponder.text.vocabulary import (
+    STOP_WORDS,
+    WORD,
+    contains,
+    fold,
+    index_terms,
+    stem,
+    stems,
+    terms,
+    words,
+)
 
 __all__ = [
     "STOP_WORDS",
@@ -10,6 +20,7 @@ __all__ = [
     "contains",
     "fold",
     "heading_of",
+    "index_terms",
     "label",
     "names",
     "sentences",

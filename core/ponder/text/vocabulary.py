@@ -7,6 +7,8 @@ from functools import lru_cache
 
 import Stemmer
 
+from ponder.text.scripts import HAN, INDIC, ONE_SCRIPT, SIGNS, UNSPACED, characters_and_pairs, pairs
+
 STOP_WORDS = frozenset(
     """a about after all also am an and any are as at be because been before being between both
     but by can could did do does during each for from had has have he her hers him his how i if in
@@ -15,16 +17,27 @@ STOP_WORDS = frozenset(
     whom whose why will with would you your""".split()  # noqa: SIM905
 )
 
-# To `re`, the vowel signs of Devanagari and its sister scripts are not part of a word.
-_SIGNS = "".join(
-    sign for sign in map(chr, range(0x900, 0xE00)) if unicodedata.category(sign).startswith("M")
+# What only asks or joins in Chinese, Japanese, Korean and Hindi.
+_ASKING = re.compile(
+    "[为為]?什[么麼]|怎[么麼][样樣]?|如何|哪[里裡儿兒个個些]?|多[少长長高大久远遠]|[请請][问問]|[谁誰吗嗎呢]"
+    "|[でま]すか|でしたか|ましたか|について|いつ|どこ|だれ|なぜ|どの|どれ|何(?![\u4e00-\u9fff])"
+    "|무엇|어디|언제|누구|누가|얼마|입니까|인가요"
 )
-WORD = re.compile(rf"[^\W_]+(?:[{_SIGNS}]+[^\W_]*)*")
-# Latin accents, then Vedic ones, which may sit on a 1 or a 3 inside a word.
+_PARTICLES = frozenset(
+    """的 是 在 了 有 和 与 與 之 被 何 का की के को में से पर ने और है हैं था थी थे क्या कौन कब कहाँ कहां क्यों कैसे
+    किस किसने कितना कितनी कितने""".split()  # noqa: SIM905
+)
+_HAN = re.compile(f"[{HAN}]")
+
+WORD = re.compile(rf"[^\W_]+(?:[\u0300-\u036f{SIGNS}]+[^\W_]*)*")
+# Latin accents, Hebrew and Arabic vowel points, then Vedic accents, which may sit on a 1 or a 3.
 _ACCENTS = re.compile(
-    r"[\u0300-\u036f]|[१३]?[\u0951-\u0954]|[\u1cd0-\u1ce8\ua8e0-\ua8f1]"
-    rf"|(?<=[{_SIGNS}])[\u200c\u200d]"
+    r"[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u065f\u0670]"
+    r"|[१३]?[\u0951-\u0954]|[\u1cd0-\u1ce8\ua8e0-\ua8f1]"
+    rf"|(?<=[{SIGNS}])[\u200c\u200d]"
 )
+_PLAIN_LETTERS = str.maketrans({**dict(zip("łøđðı", "loddi", strict=True)), "æ": "ae", "œ": "oe"})
+_FRAGMENT = "~"
 _stemmer = Stemmer.Stemmer("english")
 _stemmer_lock = threading.Lock()
 
@@ -34,7 +47,7 @@ def fold(text: str) -> str:
     if text.isascii():
         return text.lower()
     plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold()))
-    return plain.translate(str.maketrans("łøđðı", "loddi"))
+    return unicodedata.normalize("NFC", plain).translate(_PLAIN_LETTERS)
 
 
 def words(text: str) -> list[str]:
@@ -48,12 +61,48 @@ def stem(word: str) -> str:
 
 
 def stems(text: str) -> list[str]:
-    return [stem(word) for word in words(text)]
+    """One for each word, and for a script without spaces, each character and each pair."""
+    if text.isascii():
+        return [stem(word) for word in words(text)]
+    return [
+        piece
+        for run in _runs(fold(text))
+        for piece in (characters_and_pairs(run) if UNSPACED.match(run) else [stem(run)])
+    ]
 
 
 def terms(text: str) -> list[str]:
     """The stems that carry meaning, each once, in order."""
-    return list(dict.fromkeys(stem(word) for word in words(text) if word not in STOP_WORDS))
+    found: list[str] = []
+    for run in words(text) if text.isascii() else _runs(_ASKING.sub(" ", fold(text))):
+        if run in STOP_WORDS or run in _PARTICLES:
+            continue
+        if not UNSPACED.match(run):
+            found.append(stem(run))
+        elif _HAN.match(run):  # Only there is a character a word, and not just a sound.
+            found += [piece for piece in characters_and_pairs(run) if piece not in _PARTICLES]
+        else:
+            found += pairs(run)
+    return list(dict.fromkeys(found))
+
+
+def fragments(word: str) -> list[str]:
+    """Index terms by which a word of an Indic script is found inside a longer one."""
+    return [_FRAGMENT + pair for pair in pairs(word)] if INDIC.match(word) else []
+
+
+def index_terms(text: str) -> list[str]:
+    """Its stems, then its words' fragments, each word's set apart from the next one's."""
+    found = stems(text)
+    apart = ([*pieces, _FRAGMENT] for pieces in map(fragments, found) if pieces)
+    return found if text.isascii() else found + [piece for pieces in apart for piece in pieces]
+
+
+def _runs(folded: str) -> list[str]:
+    found = WORD.findall(folded)
+    if not UNSPACED.search(folded):
+        return found
+    return [run for word in found for run in ONE_SCRIPT.findall(word)]
 
 
 def contains(haystack: list[str], needle: list[str]) -> bool:

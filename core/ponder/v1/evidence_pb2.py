@@ -28,7 +28,7 @@ from ponder.v1 import plan_pb2 as ponder_dot_v1_dot_plan__pb2
 from ponder.v1 import search_pb2 as ponder_dot_v1_dot_search__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18ponder/v1/evidence.proto\x12\tponder.v1\x1a\x19ponder/v1/documents.proto\x1a\x14ponder/v1/json.proto\x1a\x14ponder/v1/plan.proto\x1a\x16ponder/v1/search.proto\"\x84\x02\n\x05Probe\x12\x14\n\x0csub_query_id\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12#\n\x04mode\x18\x03 \x01(\x0e\x32\x15.ponder.v1.SearchMode\x12%\n\x08strategy\x18\x04 \x01(\x0e\x32\x13.ponder.v1.Strategy\x12\x0c\n\x04pool\x18\x05 \x01(\x05\x12\r\n\x05\x66loor\x18\x06 \x01(\x01\x12\x11\n\tanchor_id\x18\x07 \x01(\t\x12*\n\x0b\x63ollections\x18\x08 \x01(\x0b\x32\x15.ponder.v1.StringList\x12\x15\n\rwhole_section\x18\t \x01(\x08\x12\x18\n\x10one_per_document\x18\n \x01(\x08\"b\n\x06Search\x12\x1f\n\x05probe\x18\x01 \x01(\x0b\x32\x10.ponder.v1.Probe\x12\x1c\n\x04hits\x18\x02 \x03(\x0b\x32\x0e.ponder.v1.Hit\x12\x19\n\x11other_collections\x18\x03 \x03(\t\"\xbe\x01\n\x03Hit\x12\x12\n\npassage_id\x18\x01 \x01(\t\x12\x16\n\trelevance\x18\x02 \x01(\x01H\x00\x88\x01\x01\x12\x12\n\nsimilarity\x18\x03 \x01(\x01\x12\x0f\n\x07keyword\x18\x04 \x01(\x01\x12\r\n\x05named\x18\x05 \x01(\x01\x12\x1d\n\x04link\x18\x06 \x01(\x0b\x32\x0f.ponder.v1.Link\x12\x11\n\tcontinues\x18\x07 \x01(\t\x12\x17\n\x0fin_one_sentence\x18\x08 \x01(\x01\x42\x0c\n\n_relevance\"Z\n\x04Link\x12!\n\x04kind\x18\x01 \x01(\x0e\x32\x13.ponder.v1.LinkKind\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x10\n\x08strength\x18\x03 \x01(\x01\x12\x0f\n\x07\x63ontext\x18\x04 \x01(\x01\"U\n\x07Reading\x12\x10\n\x08question\x18\x01 \x01(\t\x12\x12\n\npassage_id\x18\x02 \x01(\t\x12$\n\x05spans\x18\x03 \x03(\x0b\x32\x15.ponder.v1.AnswerSpan\"F\n\nAnswerSpan\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\r\n\x05start\x18\x02 \x01(\x05\x12\x0b\n\x03\x65nd\x18\x03 \x01(\x05\x12\x0e\n\x06margin\x18\x04 \x01(\x01\"\x97\x02\n\x07\x44ossier\x12\x10\n\x08question\x18\x01 \x01(\t\x12\x1d\n\x04plan\x18\x02 \x01(\x0b\x32\x0f.ponder.v1.Plan\x12#\n\x08searches\x18\x03 \x03(\x0b\x32\x11.ponder.v1.Search\x12$\n\x08passages\x18\x04 \x03(\x0b\x32\x12.ponder.v1.Passage\x12\x37\n\x0bterm_rarity\x18\x05 \x03(\x0b\x32\".ponder.v1.Dossier.TermRarityEntry\x12$\n\x08readings\x18\x06 \x03(\x0b\x32\x12.ponder.v1.Reading\x1a\x31\n\x0fTermRarityEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"\x9c\x02\n\x07\x46inding\x12\x14\n\x0csub_query_id\x18\x01 \x01(\t\x12\x12\n\nconfidence\x18\x02 \x01(\x01\x12\r\n\x05match\x18\x03 \x01(\x01\x12\x15\n\rmissing_words\x18\x04 \x03(\t\x12\x0c\n\x04gaps\x18\x05 \x03(\t\x12%\n\x06\x61nswer\x18\x06 \x01(\x0b\x32\x15.ponder.v1.AnswerSpan\x12\x13\n\x0bpassage_ids\x18\x07 \x03(\t\x12\x0f\n\x07settled\x18\x08 \x01(\x08\x12\x34\n\tspellings\x18\t \x03(\x0b\x32!.ponder.v1.Finding.SpellingsEntry\x1a\x30\n\x0eSpellingsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"|\n\x06Ranked\x12\x12\n\npassage_id\x18\x01 \x01(\t\x12\r\n\x05score\x18\x02 \x01(\x01\x12)\n\nimportance\x18\x03 \x01(\x0e\x32\x15.ponder.v1.Importance\x12\x0e\n\x06reason\x18\x04 \x01(\t\x12\x14\n\x0creached_from\x18\x05 \x01(\t\"x\n\tJudgement\x12\"\n\x07ranking\x18\x01 \x03(\x0b\x32\x11.ponder.v1.Ranked\x12$\n\x08\x66indings\x18\x02 \x03(\x0b\x32\x12.ponder.v1.Finding\x12!\n\x05whole\x18\x03 \x01(\x0b\x32\x12.ponder.v1.Finding*d\n\x08LinkKind\x12\x19\n\x15LINK_KIND_UNSPECIFIED\x10\x00\x12\x13\n\x0fLINK_KIND_ABOUT\x10\x01\x12\x12\n\x0eLINK_KIND_BACK\x10\x02\x12\x14\n\x10LINK_KIND_SHARED\x10\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18ponder/v1/evidence.proto\x12\tponder.v1\x1a\x19ponder/v1/documents.proto\x1a\x14ponder/v1/json.proto\x1a\x14ponder/v1/plan.proto\x1a\x16ponder/v1/search.proto\"\x84\x02\n\x05Probe\x12\x14\n\x0csub_query_id\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12#\n\x04mode\x18\x03 \x01(\x0e\x32\x15.ponder.v1.SearchMode\x12%\n\x08strategy\x18\x04 \x01(\x0e\x32\x13.ponder.v1.Strategy\x12\x0c\n\x04pool\x18\x05 \x01(\x05\x12\r\n\x05\x66loor\x18\x06 \x01(\x01\x12\x11\n\tanchor_id\x18\x07 \x01(\t\x12*\n\x0b\x63ollections\x18\x08 \x01(\x0b\x32\x15.ponder.v1.StringList\x12\x15\n\rwhole_section\x18\t \x01(\x08\x12\x18\n\x10one_per_document\x18\n \x01(\x08\"b\n\x06Search\x12\x1f\n\x05probe\x18\x01 \x01(\x0b\x32\x10.ponder.v1.Probe\x12\x1c\n\x04hits\x18\x02 \x03(\x0b\x32\x0e.ponder.v1.Hit\x12\x19\n\x11other_collections\x18\x03 \x03(\t\"\xcf\x01\n\x03Hit\x12\x12\n\npassage_id\x18\x01 \x01(\t\x12\x16\n\trelevance\x18\x02 \x01(\x01H\x00\x88\x01\x01\x12\x12\n\nsimilarity\x18\x03 \x01(\x01\x12\x0f\n\x07keyword\x18\x04 \x01(\x01\x12\r\n\x05named\x18\x05 \x01(\x01\x12\x1d\n\x04link\x18\x06 \x01(\x0b\x32\x0f.ponder.v1.Link\x12\x11\n\tcontinues\x18\x07 \x01(\t\x12\x17\n\x0fin_one_sentence\x18\x08 \x01(\x01\x12\x0f\n\x07\x66oreign\x18\t \x01(\x08\x42\x0c\n\n_relevance\"Z\n\x04Link\x12!\n\x04kind\x18\x01 \x01(\x0e\x32\x13.ponder.v1.LinkKind\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x10\n\x08strength\x18\x03 \x01(\x01\x12\x0f\n\x07\x63ontext\x18\x04 \x01(\x01\"U\n\x07Reading\x12\x10\n\x08question\x18\x01 \x01(\t\x12\x12\n\npassage_id\x18\x02 \x01(\t\x12$\n\x05spans\x18\x03 \x03(\x0b\x32\x15.ponder.v1.AnswerSpan\"F\n\nAnswerSpan\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\r\n\x05start\x18\x02 \x01(\x05\x12\x0b\n\x03\x65nd\x18\x03 \x01(\x05\x12\x0e\n\x06margin\x18\x04 \x01(\x01\"\x97\x02\n\x07\x44ossier\x12\x10\n\x08question\x18\x01 \x01(\t\x12\x1d\n\x04plan\x18\x02 \x01(\x0b\x32\x0f.ponder.v1.Plan\x12#\n\x08searches\x18\x03 \x03(\x0b\x32\x11.ponder.v1.Search\x12$\n\x08passages\x18\x04 \x03(\x0b\x32\x12.ponder.v1.Passage\x12\x37\n\x0bterm_rarity\x18\x05 \x03(\x0b\x32\".ponder.v1.Dossier.TermRarityEntry\x12$\n\x08readings\x18\x06 \x03(\x0b\x32\x12.ponder.v1.Reading\x1a\x31\n\x0fTermRarityEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"\x9c\x02\n\x07\x46inding\x12\x14\n\x0csub_query_id\x18\x01 \x01(\t\x12\x12\n\nconfidence\x18\x02 \x01(\x01\x12\r\n\x05match\x18\x03 \x01(\x01\x12\x15\n\rmissing_words\x18\x04 \x03(\t\x12\x0c\n\x04gaps\x18\x05 \x03(\t\x12%\n\x06\x61nswer\x18\x06 \x01(\x0b\x32\x15.ponder.v1.AnswerSpan\x12\x13\n\x0bpassage_ids\x18\x07 \x03(\t\x12\x0f\n\x07settled\x18\x08 \x01(\x08\x12\x34\n\tspellings\x18\t \x03(\x0b\x32!.ponder.v1.Finding.SpellingsEntry\x1a\x30\n\x0eSpellingsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"|\n\x06Ranked\x12\x12\n\npassage_id\x18\x01 \x01(\t\x12\r\n\x05score\x18\x02 \x01(\x01\x12)\n\nimportance\x18\x03 \x01(\x0e\x32\x15.ponder.v1.Importance\x12\x0e\n\x06reason\x18\x04 \x01(\t\x12\x14\n\x0creached_from\x18\x05 \x01(\t\"x\n\tJudgement\x12\"\n\x07ranking\x18\x01 \x03(\x0b\x32\x11.ponder.v1.Ranked\x12$\n\x08\x66indings\x18\x02 \x03(\x0b\x32\x12.ponder.v1.Finding\x12!\n\x05whole\x18\x03 \x01(\x0b\x32\x12.ponder.v1.Finding*d\n\x08LinkKind\x12\x19\n\x15LINK_KIND_UNSPECIFIED\x10\x00\x12\x13\n\x0fLINK_KIND_ABOUT\x10\x01\x12\x12\n\x0eLINK_KIND_BACK\x10\x02\x12\x14\n\x10LINK_KIND_SHARED\x10\x03\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -39,30 +39,30 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_DOSSIER_TERMRARITYENTRY']._serialized_options = b'8\001'
   _globals['_FINDING_SPELLINGSENTRY']._loaded_options = None
   _globals['_FINDING_SPELLINGSENTRY']._serialized_options = b'8\001'
-  _globals['_LINKKIND']._serialized_start=1758
-  _globals['_LINKKIND']._serialized_end=1858
+  _globals['_LINKKIND']._serialized_start=1775
+  _globals['_LINKKIND']._serialized_end=1875
   _globals['_PROBE']._serialized_start=135
   _globals['_PROBE']._serialized_end=395
   _globals['_SEARCH']._serialized_start=397
   _globals['_SEARCH']._serialized_end=495
   _globals['_HIT']._serialized_start=498
-  _globals['_HIT']._serialized_end=688
-  _globals['_LINK']._serialized_start=690
-  _globals['_LINK']._serialized_end=780
-  _globals['_READING']._serialized_start=782
-  _globals['_READING']._serialized_end=867
-  _globals['_ANSWERSPAN']._serialized_start=869
-  _globals['_ANSWERSPAN']._serialized_end=939
-  _globals['_DOSSIER']._serialized_start=942
-  _globals['_DOSSIER']._serialized_end=1221
-  _globals['_DOSSIER_TERMRARITYENTRY']._serialized_start=1172
-  _globals['_DOSSIER_TERMRARITYENTRY']._serialized_end=1221
-  _globals['_FINDING']._serialized_start=1224
-  _globals['_FINDING']._serialized_end=1508
-  _globals['_FINDING_SPELLINGSENTRY']._serialized_start=1460
-  _globals['_FINDING_SPELLINGSENTRY']._serialized_end=1508
-  _globals['_RANKED']._serialized_start=1510
-  _globals['_RANKED']._serialized_end=1634
-  _globals['_JUDGEMENT']._serialized_start=1636
-  _globals['_JUDGEMENT']._serialized_end=1756
+  _globals['_HIT']._serialized_end=705
+  _globals['_LINK']._serialized_start=707
+  _globals['_LINK']._serialized_end=797
+  _globals['_READING']._serialized_start=799
+  _globals['_READING']._serialized_end=884
+  _globals['_ANSWERSPAN']._serialized_start=886
+  _globals['_ANSWERSPAN']._serialized_end=956
+  _globals['_DOSSIER']._serialized_start=959
+  _globals['_DOSSIER']._serialized_end=1238
+  _globals['_DOSSIER_TERMRARITYENTRY']._serialized_start=1189
+  _globals['_DOSSIER_TERMRARITYENTRY']._serialized_end=1238
+  _globals['_FINDING']._serialized_start=1241
+  _globals['_FINDING']._serialized_end=1525
+  _globals['_FINDING_SPELLINGSENTRY']._serialized_start=1477
+  _globals['_FINDING_SPELLINGSENTRY']._serialized_end=1525
+  _globals['_RANKED']._serialized_start=1527
+  _globals['_RANKED']._serialized_end=1651
+  _globals['_JUDGEMENT']._serialized_start=1653
+  _globals['_JUDGEMENT']._serialized_end=1773
 # @@protoc_insertion_point(module_scope)

@@ -154,9 +154,10 @@ class Hit(_message.Message):
     LINK_FIELD_NUMBER: _builtins.int
     CONTINUES_FIELD_NUMBER: _builtins.int
     IN_ONE_SENTENCE_FIELD_NUMBER: _builtins.int
+    FOREIGN_FIELD_NUMBER: _builtins.int
     passage_id: _builtins.str
     relevance: _builtins.float
-    """The cross-encoder's logit for the probe's text."""
+    """The cross-encoder's logit for the probe's text, or what stands in for it on that scale."""
     similarity: _builtins.float
     """Cosine similarity to the probe's text."""
     keyword: _builtins.float
@@ -167,6 +168,8 @@ class Hit(_message.Message):
     """The passage whose section it is part of, for a probe that wants the whole section."""
     in_one_sentence: _builtins.float
     """For a probe by document, how much of the probe's text its best sentence holds, 0-1."""
+    foreign: _builtins.bool
+    """The probe's text or the passage is in a language that models of English cannot read."""
     @_builtins.property
     def link(self) -> Global___Link:
         """For a hop, how it was reached."""
@@ -182,10 +185,11 @@ class Hit(_message.Message):
         link: Global___Link | None = ...,
         continues: _builtins.str = ...,
         in_one_sentence: _builtins.float = ...,
+        foreign: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_relevance", b"_relevance", "link", b"link", "relevance", b"relevance"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_relevance", b"_relevance", "continues", b"continues", "in_one_sentence", b"in_one_sentence", "keyword", b"keyword", "link", b"link", "named", b"named", "passage_id", b"passage_id", "relevance", b"relevance", "similarity", b"similarity"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_relevance", b"_relevance", "continues", b"continues", "foreign", b"foreign", "in_one_sentence", b"in_one_sentence", "keyword", b"keyword", "link", b"link", "named", b"named", "passage_id", b"passage_id", "relevance", b"relevance", "similarity", b"similarity"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__relevance: _TypeAlias = _typing.Literal["relevance"]  # noqa: Y015
     _WhichOneofArgType__relevance: _TypeAlias = _typing.Literal["_relevance", b"_relevance"]  # noqa: Y015

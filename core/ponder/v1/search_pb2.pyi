@@ -259,6 +259,73 @@ class SearchResult(_message.Message):
 Global___SearchResult: _TypeAlias = SearchResult  # noqa: Y015
 
 @_typing.final
+class GetRelatedPassagesRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    LIMIT_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    limit: _builtins.int
+    """How many similar passages, 1-50. Absent: 5."""
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        limit: _builtins.int | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_limit", b"_limit", "limit", b"limit"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_limit", b"_limit", "id", b"id", "limit", b"limit"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__limit: _TypeAlias = _typing.Literal["limit"]  # noqa: Y015
+    _WhichOneofArgType__limit: _TypeAlias = _typing.Literal["_limit", b"_limit"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__limit) -> _WhichOneofReturnType__limit | None: ...
+
+Global___GetRelatedPassagesRequest: _TypeAlias = GetRelatedPassagesRequest  # noqa: Y015
+
+@_typing.final
+class GetRelatedPassagesResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PASSAGE_FIELD_NUMBER: _builtins.int
+    BEFORE_FIELD_NUMBER: _builtins.int
+    AFTER_FIELD_NUMBER: _builtins.int
+    SIMILAR_FIELD_NUMBER: _builtins.int
+    DEGRADED_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def passage(self) -> _documents_pb2.Passage: ...
+    @_builtins.property
+    def before(self) -> _containers.RepeatedCompositeFieldContainer[_documents_pb2.Passage]:
+        """Up to two on each side of it in its document, in the document's order."""
+
+    @_builtins.property
+    def after(self) -> _containers.RepeatedCompositeFieldContainer[_documents_pb2.Passage]: ...
+    @_builtins.property
+    def similar(self) -> _containers.RepeatedCompositeFieldContainer[_documents_pb2.Passage]:
+        """Other passages of its collection, the most similar first."""
+
+    @_builtins.property
+    def degraded(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """As in SearchResult."""
+
+    def __init__(
+        self,
+        *,
+        passage: _documents_pb2.Passage | None = ...,
+        before: _abc.Iterable[_documents_pb2.Passage] | None = ...,
+        after: _abc.Iterable[_documents_pb2.Passage] | None = ...,
+        similar: _abc.Iterable[_documents_pb2.Passage] | None = ...,
+        degraded: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["passage", b"passage"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "before", b"before", "degraded", b"degraded", "passage", b"passage", "similar", b"similar"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetRelatedPassagesResponse: _TypeAlias = GetRelatedPassagesResponse  # noqa: Y015
+
+@_typing.final
 class AgenticSummary(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 

@@ -36,12 +36,19 @@ class Index(Protocol):
     async def add(self, organisation: str, entries: Sequence[Entry]) -> None:
         """Durable when it returns. An entry replaces one with the same id."""
 
-    async def remove(self, organisation: str, passage_ids: Sequence[str]) -> None: ...
+    async def remove(self, organisation: str, passage_ids: Sequence[str]) -> None:
+        """Ids that it does not hold are passed over."""
+
+    async def erase(self, organisation: str) -> None:
+        """Leave nothing on disk of the entries that were removed. It may be slow."""
+
+    async def count(self, organisation: str) -> int:
+        """Cheap. It may overlook that entries are half written, which `passage_ids` does not."""
 
     async def passage_ids(self, organisation: str) -> set[str]: ...
 
     async def nearest(self, scope: Scope, vector: Vector, limit: int) -> Scored:
-        """By cosine similarity."""
+        """By cosine similarity. In a large scope it may miss a few."""
 
     async def similarities(
         self, organisation: str, passage_ids: Sequence[str], vector: Vector

@@ -3,7 +3,8 @@
 import asyncio
 import sqlite3
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import TypeVar
 
@@ -34,10 +35,11 @@ _MIGRATIONS = [
 class _Shard:
     """Each organisation has its own, so that not even term statistics are shared."""
 
-    def __init__(self, folder: Path, dimensions: int, rows: sqlite3.Cursor) -> None:
+    def __init__(self, folder: Path, vectors: Vectors, rows: sqlite3.Cursor) -> None:
         self.keywords = Keywords(folder)
-        self.vectors = Vectors(dimensions)
+        self.vectors = vectors
         self.lock = threading.Lock()
+        self.writing = asyncio.Lock()
         for passage_id, tags, vector in rows:
             self.vectors.add(passage_id, tags.split(), np.frombuffer(vector, np.float32))
 
@@ -54,6 +56,15 @@ class EmbeddedIndex:
 
     async def remove(self, organisation: str, passage_ids: Sequence[str]) -> None:
         await self._write(organisation, passage_ids, [])
+
+    async def erase(self, organisation: str) -> None:
+        async with self._writing(organisation):
+            await self._keywords(organisation, Keywords.rewrite)
+            await self._database.scrub()
+
+    async def count(self, organisation: str) -> int:
+        shard = await self._shard(organisation)
+        return min(len(shard.vectors), len(shard.keywords))
 
     async def passage_ids(self, organisation: str) -> set[str]:
         by_vector = await self._vectors(organisation, Vectors.passage_ids)
@@ -109,12 +120,18 @@ class EmbeddedIndex:
 
         if not removed:
             return
-        try:
+        async with self._writing(organisation):
             await self._keywords(organisation, lambda k: k.write(removed, added))
-        except ValueError as error:  # How tantivy reports a full disk.
-            raise Unavailable(f"The keyword index cannot be written: {error}.") from error
-        await self._database.transact(store)
-        await self._vectors(organisation, remember)
+            await self._database.transact(store)
+            await self._vectors(organisation, remember)
+
+    @asynccontextmanager
+    async def _writing(self, organisation: str) -> AsyncIterator[None]:
+        async with (await self._shard(organisation)).writing:
+            try:
+                yield
+            except ValueError as error:  # How tantivy reports a full disk.
+                raise Unavailable(f"The keyword index cannot be written: {error}.") from error
 
     async def _keywords(self, organisation: str, work: Callable[[Keywords], T]) -> T:
         return await asyncio.to_thread(work, (await self._shard(organisation)).keywords)
@@ -131,13 +148,12 @@ class EmbeddedIndex:
     async def _shard(self, organisation: str) -> _Shard:
         def load(connection: sqlite3.Connection) -> None:
             if organisation not in self._shards:
-                rows = connection.execute(
-                    "SELECT passage_id, tags, vector FROM vectors WHERE organisation = ?",
-                    (organisation,),
-                )
+                own, name = "FROM vectors WHERE organisation = ?", (organisation,)
+                (count,) = connection.execute(f"SELECT count(*) {own}", name).fetchone()
+                rows = connection.execute(f"SELECT passage_id, tags, vector {own}", name)
                 # In hex, since names that differ in case are one folder on some systems.
                 folder = self._folder / "keywords" / organisation.encode().hex()
-                self._shards[organisation] = _Shard(folder, self._dimensions, rows)
+                self._shards[organisation] = _Shard(folder, Vectors(self._dimensions, count), rows)
 
         if organisation not in self._shards:
             await self._database.transact(load)

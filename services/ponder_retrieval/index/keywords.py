@@ -1,7 +1,9 @@
 """One organisation's keyword index, in tantivy. Queries are built as objects, never parsed."""
 
 import math
-from collections.abc import Sequence
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import tantivy
@@ -13,19 +15,28 @@ _OPENING_BONUS = 5.0
 
 
 def _schema() -> tantivy.Schema:
+    """Everything is stored, so that the index can be written afresh from itself."""
     builder = tantivy.SchemaBuilder()
     builder.add_text_field("id", stored=True, tokenizer_name="raw", index_option="basic")
-    builder.add_text_field("stems", tokenizer_name="whitespace")
-    builder.add_text_field("subjects", tokenizer_name="raw", index_option="basic")
-    builder.add_text_field("tags", tokenizer_name="raw", index_option="basic")
-    builder.add_boolean_field("opens", indexed=True)
+    builder.add_text_field("stems", stored=True, tokenizer_name="whitespace")
+    builder.add_text_field("subjects", stored=True, tokenizer_name="raw", index_option="basic")
+    builder.add_text_field("tags", stored=True, tokenizer_name="raw", index_option="basic")
+    builder.add_boolean_field("opens", stored=True, indexed=True)
     return builder.build()
+
+
+def _is_usable(folder: Path, schema: tantivy.Schema) -> bool:
+    return tantivy.Index.is_compatible(str(folder)) and (
+        tantivy.Index.open(str(folder)).schema == schema
+    )
 
 
 class Keywords:
     def __init__(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
         self._schema = _schema()
+        if (folder / "meta.json").exists() and not _is_usable(folder, self._schema):
+            shutil.rmtree(folder)  # It is rebuilt, as a lost one is.
+        folder.mkdir(parents=True, exist_ok=True)
         self._index = tantivy.Index(self._schema, str(folder))
         self._index.config_reader("manual")
 
@@ -33,8 +44,7 @@ class Keywords:
         return self._index.searcher().num_docs
 
     def write(self, removed: Sequence[str], added: Sequence[Entry] = ()) -> None:
-        writer = self._index.writer(heap_size=32_000_000, num_threads=1)
-        try:
+        with self._writer() as writer:
             for passage_id in removed:
                 writer.delete_documents_by_term("id", passage_id)
             for entry in added:
@@ -46,10 +56,18 @@ class Keywords:
                     "opens": entry.opens_document,
                 }
                 writer.add_document(tantivy.Document.from_dict(fields, self._schema))
-            writer.commit()
-        finally:
-            writer.wait_merging_threads()
-        self._index.reload()
+
+    def rewrite(self) -> None:
+        """A segment only marks what is deleted, and tantivy cannot be told to merge one."""
+        searcher = self._index.searcher()
+        hits = searcher.search(Query.all_query(), max(1, searcher.num_docs), count=False).hits
+        with self._writer() as writer:
+            writer.delete_all_documents()
+            for address in sorted((a for _, a in hits), key=lambda a: (a.segment_ord, a.doc)):
+                writer.add_document(searcher.doc(address))
+        del searcher
+        with self._writer() as writer:
+            writer.garbage_collect_files()
 
     def passage_ids(self) -> set[str]:
         return {found for found, _ in self._search(Query.all_query(), max(1, len(self)))}
@@ -91,14 +109,30 @@ class Keywords:
             for term in terms
         }
 
+    @contextmanager
+    def _writer(self) -> Iterator[tantivy.IndexWriter]:
+        """All that is written with it commits together, or not at all."""
+        writer = self._index.writer(heap_size=32_000_000, num_threads=1)
+        try:
+            yield writer
+            writer.commit()
+        finally:
+            writer.wait_merging_threads()
+        self._index.reload()
+
     def _search(self, query: Query, limit: int) -> Scored:
         searcher = self._index.searcher()
         hits = searcher.search(query, limit, count=False).hits
         return [(searcher.doc(address)["id"][0], score) for score, address in hits]
 
     def _within(self, scope: Scope) -> list[tuple[Occur, Query]]:
-        groups = (Query.term_set_query(self._schema, "tags", tags) for tags in scope.tag_groups)
+        groups = map(self._any_tag, scope.tag_groups)
         return [(Occur.Must, Query.const_score_query(group, 0)) for group in groups]
+
+    def _any_tag(self, tags: Sequence[str]) -> Query:
+        if len(tags) == 1:  # A set is first spelled out over the whole index, and one term is not.
+            return Query.term_query(self._schema, "tags", tags[0], "basic")
+        return Query.term_set_query(self._schema, "tags", tags)
 
     def _any_term(self, terms: Sequence[str]) -> Query:
         return Query.boolean_query([(Occur.Should, self._phrase([term])) for term in terms])

@@ -1,23 +1,35 @@
-"""One organisation's vectors in memory, searched exactly."""
+"""One organisation's vectors in memory. A search is exact, unless its scope is large."""
 
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ponder_retrieval.index import Scope, Scored, Vector
+from ponder_retrieval.index.sketches import Sketches
+
+EXACT_UP_TO = 20_000
+# Past that, this share of a scope is compared in full, and never fewer than the least.
+_SHORTLIST_SHARE = 0.05
+_LEAST_SHORTLIST = 5000
+_BLOCK = 256  # Rows that are copied out together, and still fit the processor's cache.
 
 
 class Vectors:
     """Not safe across threads: its owner makes one call at a time."""
 
-    def __init__(self, dimensions: int) -> None:
-        self._matrix = np.zeros((0, dimensions), np.float32)
-        self._live = np.zeros(0, bool)
+    def __init__(self, dimensions: int, expected: int = 0) -> None:
+        self._matrix = np.zeros((expected, dimensions), np.float32)
+        self._live = np.zeros(expected, bool)
+        self._sketches: Sketches | None = None
         self._ids: list[str] = []
         self._rows: dict[str, int] = {}
         self._tagged: defaultdict[str, array[int]] = defaultdict(lambda: array("i"))
+
+    def __len__(self) -> int:
+        return len(self._rows)
 
     def passage_ids(self) -> set[str]:
         return set(self._rows)
@@ -27,8 +39,10 @@ class Vectors:
         row = len(self._ids)
         if row == len(self._matrix):
             more = row // 2 + 64
-            self._matrix = np.pad(self._matrix, ((0, more), (0, 0)))
-            self._live = np.pad(self._live, (0, more))
+            # Rows that are left as zeros take no memory until they are written.
+            grown = np.zeros((row + more, self._matrix.shape[1]), np.float32)
+            grown[:row] = self._matrix
+            self._matrix, self._live = grown, np.pad(self._live, (0, more))
         self._matrix[row], self._live[row] = vector, True
         self._ids.append(passage_id)
         self._rows[passage_id] = row
@@ -48,8 +62,10 @@ class Vectors:
                 tagged[np.array(self._tagged[tag])] = True
             allowed &= tagged
         rows = np.flatnonzero(allowed)
-        # einsum stays on this thread, where BLAS would start a pool that spins against inference.
-        scores = np.einsum("ij,j->i", self._matrix[: len(self._ids)], vector)[rows]
+        if len(rows) > EXACT_UP_TO:
+            shortlist = max(_LEAST_SHORTLIST, int(_SHORTLIST_SHARE * len(rows)), limit)
+            rows = self._sketched().closest(rows, vector, shortlist)
+        scores = self._cosines(rows, vector)
         best = np.argpartition(-scores, limit)[:limit] if len(rows) > limit else range(len(rows))
         found = [(self._ids[rows[at]], float(scores[at])) for at in best]
         return sorted(found, key=lambda hit: (-hit[1], hit[0]))
@@ -57,3 +73,18 @@ class Vectors:
     def similarities(self, passage_ids: Sequence[str], vector: Vector) -> list[float]:
         rows = (self._rows.get(passage_id) for passage_id in passage_ids)
         return [0.0 if row is None else float(self._matrix[row] @ vector) for row in rows]
+
+    def _cosines(self, rows: NDArray[np.intp], vector: Vector) -> Vector:
+        scores = np.empty(len(rows), np.float32)
+        for at in range(0, len(rows), _BLOCK):
+            # einsum stays on this thread, where BLAS starts a pool that spins against inference.
+            block = self._matrix[rows[at : at + _BLOCK]]
+            scores[at : at + _BLOCK] = np.einsum("ij,j->i", block, vector)
+        return scores
+
+    def _sketched(self) -> Sketches:
+        matrix = self._matrix[: len(self._ids)]
+        if self._sketches is None or len(matrix) > 2 * self._sketches.centred_on:
+            self._sketches = Sketches(matrix)
+        self._sketches.extend(matrix)
+        return self._sketches
