@@ -16,6 +16,7 @@ from ponder_cli.terminal import (
     out,
     plain,
     print_item,
+    print_losses,
     print_warning,
     printable,
     source_of,
@@ -43,8 +44,7 @@ def print_answer(run: Run) -> None:
         print_item(out, Text(" " * len(marker)), _quoted(citation.quote))
     for message in dict.fromkeys(failure.message for failure in run.usage.failures):
         print_warning(message)
-    if run.search.degraded:
-        print_warning(f"This run went without {', '.join(run.search.degraded)}.")
+    print_losses("run", run.search.degraded)
     if err.is_terminal:
         err.print(f"\n{_summary(run)}", style="dim")
 

@@ -15,6 +15,10 @@ SERVICES = ("gateway", "orchestration", "decomposition", "retrieval", "evaluatio
 EVAL_MODES = ("keyword", "standard", "hybrid", "hybrid+rerank", "agentic")
 INTERRUPTED = 130
 
+purge_option = click.option(
+    "--purge", is_flag=True, help="Also erase the words from earlier runs, and from the disk."
+)
+
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(package_name="ponder")
@@ -33,15 +37,80 @@ def main() -> None:
 @main.command()
 @click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False))
 @collection_option
-def ingest(paths: tuple[Path, ...], collection: str) -> None:
+@click.option("--sync", is_flag=True, help="Also drop the documents of files deleted from PATHS.")
+def ingest(paths: tuple[Path, ...], collection: str, sync: bool) -> None:
     """Index files and folders.
 
-    Folders are searched for text, Markdown, JSON Lines and caption files. Exits 1 if any file
-    failed; the rest are kept. Ingesting again replaces what changed and skips what did not.
+    Folders are searched for PDF, Office, web, text, code, data and caption files. Exits 1 if any
+    file failed; the rest are kept. Ingesting again replaces what changed and skips what did not.
     """
     from ponder_cli.ingest import ingest
 
-    _run(ingest(paths, collection))
+    _run(ingest(paths, collection, sync))
+
+
+@main.group()
+def documents() -> None:
+    """List and remove documents."""
+
+
+@documents.command("list")
+@collection_option
+@json_option("Print them as JSON.")
+def list_documents(collection: str, as_json: bool) -> None:
+    """List a collection's documents, in order of id."""
+    from ponder_cli import library
+
+    _run(library.list_documents(collection, as_json))
+
+
+@documents.command("remove")
+@click.argument("names", metavar="ID_OR_FILE...", nargs=-1, required=True)
+@collection_option
+@purge_option
+def remove_documents(names: tuple[str, ...], collection: str, purge: bool) -> None:
+    """Remove documents, by id or by the path of their file. The files are not touched."""
+    from ponder_cli import library
+
+    _run(library.remove_documents(names, collection, purge))
+
+
+@main.group()
+def collections() -> None:
+    """List and remove collections."""
+
+
+@collections.command("list")
+@json_option("Print them as JSON.")
+def list_collections(as_json: bool) -> None:
+    """List the collections, with their sizes."""
+    from ponder_cli import library
+
+    _run(library.list_collections(as_json))
+
+
+@collections.command("remove")
+@click.argument("name")
+@purge_option
+@click.option("-y", "--yes", is_flag=True, help="Do not ask first, as it does on a terminal.")
+def remove_collection(name: str, purge: bool, yes: bool) -> None:
+    """Remove a collection, with its documents, profile and rewrites."""
+    from ponder_cli import library
+
+    if not yes and sys.stdin.isatty():
+        click.confirm(f"Remove {name!r} and all its documents?", abort=True, err=True)
+    _run(library.remove_collection(name, purge))
+
+
+@main.command()
+def reindex() -> None:
+    """Index every document again from its stored text, with PONDER_EMBEDDER.
+
+    Stop the server first. The old index stays in use until the new one is whole.
+    """
+    from ponder_cli import library
+
+    _run(library.reindex())
 
 
 @main.command()

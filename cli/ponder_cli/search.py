@@ -7,12 +7,14 @@ from ponder.settings import load_settings
 from ponder.v1.search_pb2 import Question, SearchMode, SearchResult
 from ponder_cli.connection import open_client
 from ponder_cli.terminal import (
+    INDEX_INCOMPLETE,
     counted,
     err,
     one_line,
     out,
     print_item,
     print_json,
+    print_losses,
     print_warning,
     source_of,
 )
@@ -39,8 +41,9 @@ def _print_result(result: SearchResult) -> None:
             excerpt.truncate(EXCERPT_CHARACTERS, overflow="ellipsis")
         print_item(out, Text("     "), excerpt)
         out.print()
-    if result.degraded:
-        print_warning(f"This search went without {', '.join(result.degraded)}.")
+    if INDEX_INCOMPLETE in result.degraded:
+        print_warning("Indexing is incomplete, so some text cannot be found yet.")
+    print_losses("search", result.degraded)
     if not result.results:
         err.print("Nothing matched. Try other words, another --mode, or fewer filters.")
         return

@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 from rich.console import Console
@@ -20,6 +21,7 @@ from rich.text import Text
 from ponder.v1.answer_pb2 import Citation
 from ponder.v1.documents_pb2 import Passage
 
+INDEX_INCOMPLETE = "index:incomplete"
 MAX_WIDTH = 100  # of prose, which is hard to read across a wide window
 
 out = Console(markup=False, highlight=False, emoji=False)
@@ -59,6 +61,11 @@ def print_error(message: str) -> None:
 
 def print_warning(message: str) -> None:
     err.print(Text.assemble(("Warning: ", "bold yellow"), plain(message)), soft_wrap=True)
+
+
+def print_losses(what: str, degraded: Sequence[str]) -> None:
+    if lost := [name for name in degraded if name != INDEX_INCOMPLETE]:
+        print_warning(f"This {what} went without {', '.join(lost)}.")
 
 
 def print_json(value: Any) -> None:

@@ -7,11 +7,14 @@ from typing import IO
 
 from ponder.client import Client
 from ponder.errors import InvalidInput, error_with_code
+from ponder.formats import path_of
 from ponder.v1.retrieval_pb2 import IngestOutcome, IngestStatus, Job
-from ponder_cli.terminal import counted, progress_bar
+from ponder.v1.runs_pb2 import RUN_STATUS_RUNNING
+from ponder_cli.terminal import counted, printable, progress_bar
 
 BATCH_FILES = 100
 BATCH_BYTES = 8 * 2**20  # a larger file goes alone
+_NAME_WIDTH = 24
 
 
 @dataclass(frozen=True)
@@ -29,23 +32,22 @@ async def upload_all(
 ) -> None:
     with progress_bar() as bar:
         task = bar.add_task("Indexing", total=sum(file.size for file in uploads), detail="")
-        bytes_done = documents_done = 0
+        sizes = {upload.name: upload.size for upload in uploads}
+        bytes_done = files_done = 0
 
         def show(job: Job) -> None:
-            # A job's total grows as its files are read, and the bar must not move back.
-            reached = bytes_done + size * job.done / max(job.total, 1)
-            bar.update(
-                task,
-                completed=max(reached, bar.tasks[0].completed),
-                detail=counted(documents_done + job.done, "document"),
-            )
+            under_way = [file.name for file in job.files if file.status == RUN_STATUS_RUNNING]
+            done = files_done + sum(0 < file.done == file.total for file in job.files)
+            reached = sum(sizes.get(f.name, 0) * f.done / max(f.total, 1) for f in job.files)
+            name = printable(path_of(under_way[0]).name)[:_NAME_WIDTH] if under_way else ""
+            detail = f"{done:,} of {counted(len(uploads), 'file')}  {name}"
+            bar.update(task, completed=bytes_done + reached, detail=detail)
 
         for batch in _batches(uploads):
-            size = sum(file.size for file in batch)
             for outcome in await _index(client, batch, collection, show):
-                documents_done += 1
                 on_outcome(outcome)
-            bytes_done += size
+            bytes_done += sum(file.size for file in batch)
+            files_done += len(batch)
 
 
 def failure(name: str, reason: str) -> IngestOutcome:

@@ -12,7 +12,7 @@ from google.protobuf.message import Message
 from ponder.codec import event_from_json, from_json, parse_json, to_json
 from ponder.errors import PonderError, Unavailable, error_with_code
 from ponder.v1.conversations_pb2 import Conversation
-from ponder.v1.documents_pb2 import Collection
+from ponder.v1.documents_pb2 import Collection, Document
 from ponder.v1.events_pb2 import Event
 from ponder.v1.http_pb2 import AcceptedRun, Problem
 from ponder.v1.orchestration_pb2 import (
@@ -21,7 +21,7 @@ from ponder.v1.orchestration_pb2 import (
     RateRunResponse,
 )
 from ponder.v1.profiles_pb2 import Profile
-from ponder.v1.retrieval_pb2 import Job, ListCollectionsResponse
+from ponder.v1.retrieval_pb2 import Job, ListCollectionsResponse, ListDocumentsResponse
 from ponder.v1.runs_pb2 import Feedback, Run
 from ponder.v1.search_pb2 import Question, SearchResult
 
@@ -100,6 +100,39 @@ class Client:
         async for sent in self._follow(f"/api/jobs/{job_id}/events"):
             yield from_json(parse_json(sent.data), Job, strict=False)
 
+    async def list_documents(self, collection: str) -> AsyncIterator[Document]:
+        """All of them, in order of id and without their text."""
+        query = {"collection": collection, "limit": "1000"}
+        while True:
+            page = await self._call(ListDocumentsResponse, "GET", "/api/documents", params=query)
+            for document in page.documents:
+                yield document
+            if not page.next_cursor:
+                return
+            query["cursor"] = page.next_cursor
+
+    async def get_document(self, document_id: str, collection: str) -> Document:
+        path = f"/api/documents/{_segment(document_id)}"
+        return await self._call(Document, "GET", path, params={"collection": collection})
+
+    async def get_original(self, document_id: str, collection: str) -> bytes:
+        path = f"/api/documents/{_segment(document_id)}/file"
+        with self._reaching():
+            response = await self._http.get(path, params={"collection": collection})
+        if not response.is_success:
+            raise self._error_of(response)
+        return response.content
+
+    async def delete_document(
+        self, document_id: str, collection: str, *, purge: bool = False
+    ) -> None:
+        """`purge` also erases its words from earlier runs, and from the disk."""
+        path = f"/api/documents/{_segment(document_id)}"
+        await self._delete(path, collection=collection, purge=purge)
+
+    async def delete_collection(self, name: str, *, purge: bool = False) -> None:
+        await self._delete(f"/api/collections/{_segment(name)}", purge=purge)
+
     async def list_collections(self) -> list[Collection]:
         listing = await self._call(ListCollectionsResponse, "GET", "/api/collections")
         return list(listing.collections)
@@ -121,9 +154,9 @@ class Client:
     async def delete_rewrites(self, collection: str) -> None:
         await self._delete(f"/api/collections/{_segment(collection)}/rewrites")
 
-    async def _delete(self, path: str) -> None:
+    async def _delete(self, path: str, **query: str | bool) -> None:
         with self._reaching():
-            response = await self._http.delete(path)
+            response = await self._http.delete(path, params=query)
         if response.status_code != 204:
             raise self._error_of(response)
 

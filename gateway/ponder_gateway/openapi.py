@@ -99,7 +99,11 @@ def _parameters(operation: Operation, schemas: Schemas) -> list[Json]:
     ]
     if operation.query:
         fields = schemas.describe(operation.query.DESCRIPTOR, request=True)["properties"]
-        found += [{"name": n, "in": "query", "schema": s} for n, s in fields.items() if n != "id"]
+        found += [
+            {"name": name, "in": "query", "schema": schema}
+            for name, schema in fields.items()
+            if name not in _PATH_PARAMETERS
+        ]
     return found
 
 

@@ -24,6 +24,8 @@ Handler = Callable[[Exchange], Awaitable[Response]]
 
 # How long a service may take over a call that only reads or writes a store.
 CALL_SECONDS = 60
+# A purge rewrites whole stores.
+PURGE_SECONDS = 3600
 
 logger = logging.getLogger(__name__)
 

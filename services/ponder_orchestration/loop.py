@@ -118,7 +118,7 @@ async def _search_once(inquiry: Inquiry) -> Stop:
     inquiry.adopt(plan)
     reply.search.probe.sub_query_id = inquiry.sub_queries[0].id
     inquiry.dossier.searches.append(reply.search)
-    inquiry.dossier.passages.extend(reply.result.results)
+    inquiry.take(reply.result.results)
     inquiry.dossier.term_rarity.update(reply.term_rarity)
     return pb.STOP_REASON_NO_PROGRESS
 

@@ -7,9 +7,9 @@ from contextlib import asynccontextmanager, closing
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
-from ponder.calls import current_call
+from ponder.calls import current_call, require_admin
 from ponder.errors import FailedPrecondition, InvalidInput, PermissionDenied
-from ponder.questions import check_range, checked_name, checked_question
+from ponder.questions import DEFAULT_COLLECTION, check_range, checked_name, checked_question
 from ponder.runtime import Runtime
 from ponder.telemetry import current_trace_id
 from ponder.v1 import orchestration_pb2 as api
@@ -22,7 +22,9 @@ from ponder_orchestration.conversations import conversation_of, recent_turns, ru
 from ponder_orchestration.loop import pursue
 from ponder_orchestration.reasoning.background import Background
 from ponder_orchestration.rewrites import check_feedback, worth_remembering
+from ponder_orchestration.runs.erasure import Erasure
 from ponder_orchestration.runs.manager import RunManager
+from ponder_orchestration.runs.provenance import inherit_from_rewrites, inherit_from_turns
 from ponder_orchestration.runs.sqlite import SqliteRunStore
 from ponder_orchestration.runs.store import UNFINISHED, RunStore
 
@@ -94,7 +96,7 @@ class Orchestration(OrchestrationServiceServicer):
         _check_time("until", request.until)
         page = await self._store.history(current_call().organisation, request)
         for run in page.runs:
-            del run.search.results[:], run.thinking[:], run.iterations[:]
+            del run.search.results[:], run.thinking[:], run.iterations[:], run.consulted[:]
         return page
 
     async def CancelRun(self, request: api.CancelRunRequest, _: object) -> api.CancelRunResponse:
@@ -152,6 +154,16 @@ class Orchestration(OrchestrationServiceServicer):
         await self._store.delete_rewrites(current_call().organisation, collection)
         return api.DeleteRewritesResponse()
 
+    async def DeleteQuotes(
+        self, request: api.DeleteQuotesRequest, _: object
+    ) -> api.DeleteQuotesResponse:
+        collection = checked_name(request.collection or DEFAULT_COLLECTION, "collection")
+        document_id = request.document_id if request.HasField("document_id") else None
+        if document_id is None:
+            require_admin("purge a collection")
+        await self._runs.purge(Erasure(collection, document_id))
+        return api.DeleteQuotesResponse()
+
     async def _ask(self, asked: Question) -> Run:
         question = checked_question(asked, SearchMode.SEARCH_MODE_AGENTIC)
         conversation_id = question.conversation_id or uuid.uuid4().hex
@@ -161,6 +173,8 @@ class Orchestration(OrchestrationServiceServicer):
         """Start a run. One that belongs to no conversation is a search, and writes no answer."""
 
         async def work(run: Run, emit: Callable[[Event], None], cancelled: asyncio.Event) -> None:
+            organisation = current_call().organisation
+            await inherit_from_turns(self._store, organisation, run, background.turns)
             await pursue(
                 question,
                 run,
@@ -170,6 +184,7 @@ class Orchestration(OrchestrationServiceServicer):
                 cancelled=cancelled,
                 write_answer=conversation_id is not None,
             )
+            await inherit_from_rewrites(self._store, organisation, run, background.rewrites)
 
         background = await self._background(question, conversation_id)
         await self._runtime.warm_up()

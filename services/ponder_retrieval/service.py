@@ -14,10 +14,17 @@ from ponder.runtime import Runtime
 from ponder.v1 import retrieval_pb2 as pb
 from ponder.v1.documents_pb2 import Document
 from ponder.v1.retrieval_pb2_grpc import RetrievalServiceServicer
-from ponder.v1.search_pb2 import SEARCH_MODE_AGENTIC, SEARCH_MODE_STANDARD, ProviderFailure
+from ponder.v1.search_pb2 import (
+    SEARCH_MODE_AGENTIC,
+    SEARCH_MODE_STANDARD,
+    GetRelatedPassagesRequest,
+    GetRelatedPassagesResponse,
+    ProviderFailure,
+)
 from ponder_retrieval.catalogue import PART_BYTES
 from ponder_retrieval.jobs import Jobs
 from ponder_retrieval.library import Library, no_document
+from ponder_retrieval.related import related
 from ponder_retrieval.rounds import gather
 from ponder_retrieval.search import search
 from ponder_retrieval.stores import open_library
@@ -122,6 +129,11 @@ class RetrievalService(RetrievalServiceServicer):
         if not await self._library.delete(_organisation(), name, request.id, purge=request.purge):
             raise no_document(name, request.id)
         return pb.DeleteDocumentResponse()
+
+    async def GetRelatedPassages(
+        self, request: GetRelatedPassagesRequest, context: object
+    ) -> GetRelatedPassagesResponse:
+        return await related(self._library, _organisation(), request)
 
     async def ListCollections(
         self, request: pb.ListCollectionsRequest, context: object

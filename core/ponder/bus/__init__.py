@@ -22,6 +22,9 @@ class Bus(Protocol):
         Messages may be missing. Raises Unavailable if the bus is down, or when it goes down.
         """
 
+    async def erase(self, topic: str) -> None:
+        """Destroy the messages that it keeps of a topic. Raises Unavailable if the bus is down."""
+
 
 def events_topic(organisation: str, run_id: str) -> str:
     """Carries `Event`s, whose kind is their type."""

@@ -81,6 +81,23 @@ class JetStreamBus:
             with suppress(NatsError, OSError):
                 await subscription.unsubscribe()
 
+    async def erase(self, topic: str) -> None:
+        try:
+            async with asyncio.timeout(PATIENCE_SECONDS):
+                await self._outbox.join()
+                await self._client.flush()
+            sequence = 1
+            with suppress(NotFoundError):
+                while True:
+                    # Deleting a message overwrites it; purging a subject leaves its bytes on disk.
+                    kept = await self._stream.get_msg(STREAM, sequence, f"{topic}.*", next=True)
+                    sequence = kept.seq or sequence
+                    await self._stream.delete_msg(STREAM, sequence)
+        except (NatsError, TimeoutError) as error:
+            raise Unavailable(
+                f"NATS at {self._where} (NATS_URL) could not erase a run's events. Try again."
+            ) from error
+
     async def _connect(self) -> None:
         try:
             # Endless reconnection also applies to the first attempt, so that one gets a timeout.

@@ -37,7 +37,11 @@ class MemoryBus:
         log = self._topics.setdefault(topic, _Topic())
         seen = 0
         while True:
-            if seen == len(log.messages):
+            while seen >= len(log.messages):
                 await log.grew.wait()
             yield log.messages[seen].open(message_type)
             seen += 1
+
+    async def erase(self, topic: str) -> None:
+        if log := self._topics.get(topic):
+            log.messages.clear()

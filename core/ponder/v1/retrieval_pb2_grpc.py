@@ -4,6 +4,7 @@ import grpc
 import warnings
 
 from ponder.v1 import retrieval_pb2 as ponder_dot_v1_dot_retrieval__pb2
+from ponder.v1 import search_pb2 as ponder_dot_v1_dot_search__pb2
 
 GRPC_GENERATED_VERSION = '1.86.0'
 GRPC_VERSION = grpc.__version__
@@ -79,6 +80,11 @@ class RetrievalServiceStub:
                 '/ponder.v1.RetrievalService/DeleteDocument',
                 request_serializer=ponder_dot_v1_dot_retrieval__pb2.DeleteDocumentRequest.SerializeToString,
                 response_deserializer=ponder_dot_v1_dot_retrieval__pb2.DeleteDocumentResponse.FromString,
+                _registered_method=True)
+        self.GetRelatedPassages = channel.unary_unary(
+                '/ponder.v1.RetrievalService/GetRelatedPassages',
+                request_serializer=ponder_dot_v1_dot_search__pb2.GetRelatedPassagesRequest.SerializeToString,
+                response_deserializer=ponder_dot_v1_dot_search__pb2.GetRelatedPassagesResponse.FromString,
                 _registered_method=True)
         self.ListCollections = channel.unary_unary(
                 '/ponder.v1.RetrievalService/ListCollections',
@@ -172,6 +178,13 @@ class RetrievalServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetRelatedPassages(self, request, context):
+        """A passage's neighbours in its document, and the passages most like it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ListCollections(self, request, context):
         """Missing associated documentation comment in .proto file."""
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
@@ -251,6 +264,11 @@ def add_RetrievalServiceServicer_to_server(servicer, server):
                     servicer.DeleteDocument,
                     request_deserializer=ponder_dot_v1_dot_retrieval__pb2.DeleteDocumentRequest.FromString,
                     response_serializer=ponder_dot_v1_dot_retrieval__pb2.DeleteDocumentResponse.SerializeToString,
+            ),
+            'GetRelatedPassages': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetRelatedPassages,
+                    request_deserializer=ponder_dot_v1_dot_search__pb2.GetRelatedPassagesRequest.FromString,
+                    response_serializer=ponder_dot_v1_dot_search__pb2.GetRelatedPassagesResponse.SerializeToString,
             ),
             'ListCollections': grpc.unary_unary_rpc_method_handler(
                     servicer.ListCollections,
@@ -522,6 +540,33 @@ class RetrievalService:
             '/ponder.v1.RetrievalService/DeleteDocument',
             ponder_dot_v1_dot_retrieval__pb2.DeleteDocumentRequest.SerializeToString,
             ponder_dot_v1_dot_retrieval__pb2.DeleteDocumentResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetRelatedPassages(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ponder.v1.RetrievalService/GetRelatedPassages',
+            ponder_dot_v1_dot_search__pb2.GetRelatedPassagesRequest.SerializeToString,
+            ponder_dot_v1_dot_search__pb2.GetRelatedPassagesResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -6,6 +6,7 @@ isort:skip_file
 from collections import abc as _abc
 from grpc import aio as _aio
 from ponder.v1 import retrieval_pb2 as _retrieval_pb2
+from ponder.v1 import search_pb2 as _search_pb2
 import abc as _abc_1
 
 
@@ -32,6 +33,8 @@ class RetrievalServiceStub:
     """In order of id."""
     DeleteDocument: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.DeleteDocumentRequest, _retrieval_pb2.DeleteDocumentResponse]
     """Also takes it out of every ingestion under way."""
+    GetRelatedPassages: _aio.UnaryUnaryMultiCallable[_search_pb2.GetRelatedPassagesRequest, _search_pb2.GetRelatedPassagesResponse]
+    """A passage's neighbours in its document, and the passages most like it."""
     ListCollections: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.ListCollectionsRequest, _retrieval_pb2.ListCollectionsResponse]
     DeleteCollection: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.DeleteCollectionRequest, _retrieval_pb2.DeleteCollectionResponse]
     """With its documents and its profile. Its ingestions under way fail. Needs the admin role."""
@@ -112,6 +115,14 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _aio.ServicerContext[_retrieval_pb2.DeleteDocumentRequest, _abc.Awaitable[_retrieval_pb2.DeleteDocumentResponse]],
     ) -> _abc.Awaitable[_retrieval_pb2.DeleteDocumentResponse]:
         """Also takes it out of every ingestion under way."""
+
+    @_abc_1.abstractmethod
+    def GetRelatedPassages(
+        self,
+        request: _search_pb2.GetRelatedPassagesRequest,
+        context: _aio.ServicerContext[_search_pb2.GetRelatedPassagesRequest, _abc.Awaitable[_search_pb2.GetRelatedPassagesResponse]],
+    ) -> _abc.Awaitable[_search_pb2.GetRelatedPassagesResponse]:
+        """A passage's neighbours in its document, and the passages most like it."""
 
     @_abc_1.abstractmethod
     def ListCollections(

@@ -6,12 +6,14 @@ from starlette.responses import Response
 
 from ponder.profiles.files import read_profile
 from ponder.v1.orchestration_pb2 import (
+    DeleteQuotesRequest,
     DeleteRewritesRequest,
     ListRewritesRequest,
     ListRewritesResponse,
 )
 from ponder.v1.profiles_pb2 import Profile
 from ponder.v1.retrieval_pb2 import (
+    DeleteCollectionRequest,
     DeleteProfileRequest,
     GetProfileRequest,
     ListCollectionsRequest,
@@ -19,7 +21,7 @@ from ponder.v1.retrieval_pb2 import (
     PutProfileRequest,
 )
 from ponder_gateway.exchange import MIB, Exchange, reply
-from ponder_gateway.operations import Operations
+from ponder_gateway.operations import PURGE_SECONDS, Operations
 
 operations = Operations()
 
@@ -28,6 +30,27 @@ operations = Operations()
 async def list_collections(exchange: Exchange) -> Response:
     """List the collections, with their sizes."""
     return reply(await exchange.runtime.peers.retrieval.ListCollections(ListCollectionsRequest()))
+
+
+@operations.add(
+    "DELETE",
+    "/api/collections/{name}",
+    query=DeleteCollectionRequest,
+    replies={204: None},
+    seconds=PURGE_SECONDS,
+)
+async def delete_collection(exchange: Exchange) -> Response:
+    """Delete a collection, with its documents, profile and rewrites.
+
+    It needs the admin role. Earlier runs keep their quotes, unless `purge` is set.
+    """
+    request, peers = exchange.query(DeleteCollectionRequest), exchange.runtime.peers
+    request.name = exchange.name
+    await peers.retrieval.DeleteCollection(request)
+    await peers.orchestration.DeleteRewrites(DeleteRewritesRequest(collection=request.name))
+    if request.purge:
+        await peers.orchestration.DeleteQuotes(DeleteQuotesRequest(collection=request.name))
+    return Response(status_code=204)
 
 
 @operations.add("GET", "/api/collections/{name}/profile", replies={200: Profile})

@@ -11,10 +11,12 @@ from ponder.codec import to_json
 from ponder.errors import PonderError, error_with_code
 from ponder.v1.documents_pb2 import Document
 from ponder.v1.http_pb2 import DocumentBatch
+from ponder.v1.orchestration_pb2 import DeleteQuotesRequest
 from ponder.v1.retrieval_pb2 import (
     DeleteDocumentRequest,
     GetDocumentRequest,
     GetJobRequest,
+    GetOriginalRequest,
     IngestOptions,
     Job,
     ListDocumentsRequest,
@@ -22,7 +24,8 @@ from ponder.v1.retrieval_pb2 import (
 )
 from ponder.v1.runs_pb2 import Failure, RunStatus
 from ponder_gateway.exchange import Exchange, reply, sse_event, stream
-from ponder_gateway.operations import CALL_SECONDS, Operations
+from ponder_gateway.operations import CALL_SECONDS, PURGE_SECONDS, Operations
+from ponder_gateway.originals import original_response
 from ponder_gateway.uploads import ingest_parts
 
 JOB_POLL_SECONDS = 0.2
@@ -68,6 +71,26 @@ async def list_documents(exchange: Exchange) -> Response:
     return reply(await exchange.runtime.peers.retrieval.ListDocuments(request))
 
 
+# Before the next, which would take `/file` for the end of an id.
+@operations.add(
+    "GET",
+    "/api/documents/{id:path}/file",
+    query=GetOriginalRequest,
+    replies={200: "application/octet-stream"},
+    seconds=None,  # a download takes as long as its reader does
+)
+async def get_original(exchange: Exchange) -> Response:
+    """Download the file that a document was read from.
+
+    A PDF opens inline, and HTML is sent as plain text. A document that was not a whole file comes
+    as its text.
+    """
+    request = exchange.query(GetOriginalRequest)
+    request.id = exchange.id
+    parts = exchange.runtime.peers.retrieval.GetOriginal(request)
+    return await original_response(request.id, aiter(parts))
+
+
 @operations.add(
     "GET", "/api/documents/{id:path}", query=GetDocumentRequest, replies={200: Document}
 )
@@ -79,16 +102,24 @@ async def get_document(exchange: Exchange) -> Response:
 
 
 @operations.add(
-    "DELETE", "/api/documents/{id:path}", query=DeleteDocumentRequest, replies={204: None}
+    "DELETE",
+    "/api/documents/{id:path}",
+    query=DeleteDocumentRequest,
+    replies={204: None},
+    seconds=PURGE_SECONDS,
 )
 async def delete_document(exchange: Exchange) -> Response:
     """Delete a document.
 
-    Earlier runs keep their quotes from it.
+    Earlier runs keep their quotes from it. With `purge`, no store keeps its words, and a document
+    that was deleted before can be purged too.
     """
     request = exchange.query(DeleteDocumentRequest)
     request.id = exchange.id
     await exchange.runtime.peers.retrieval.DeleteDocument(request)
+    if request.purge:
+        quotes = DeleteQuotesRequest(collection=request.collection, document_id=request.id)
+        await exchange.runtime.peers.orchestration.DeleteQuotes(quotes)
     return Response(status_code=204)
 
 

@@ -18,6 +18,7 @@ from ponder.v1.decomposition_pb2 import (
     ReplanRequest,
     Shortfall,
 )
+from ponder.v1.documents_pb2 import Passage
 from ponder.v1.evaluation_pb2 import JudgeRequest, Opinion
 from ponder.v1.events_pb2 import Event
 from ponder.v1.evidence_pb2 import Dossier, Finding, Judgement, Probe, Search
@@ -28,6 +29,7 @@ from ponder.v1.search_pb2 import Question, Usage
 from ponder_orchestration.reasoning.allowance import has_given_up, reached_cap
 from ponder_orchestration.reasoning.background import Background
 from ponder_orchestration.rewrites import recalled
+from ponder_orchestration.runs.provenance import note_passages
 
 
 class _Thoughtful(Protocol):
@@ -169,10 +171,14 @@ class Inquiry:
                 )
             )
             self.dossier.searches.extend(reply.searches)
-            self.dossier.passages.extend(reply.passages)
+            self.take(reply.passages)
             self.dossier.term_rarity.update(reply.term_rarity)
             self.count(reply.usage)
             self.think(*reply.thinking)
+
+    def take(self, passages: Sequence[Passage]) -> None:
+        self.dossier.passages.extend(passages)
+        note_passages(self.run, passages)
 
     async def judge(self, searched: Iterable[str], *, skip_llm: bool = False) -> None:
         request = JudgeRequest(

@@ -3,21 +3,25 @@
 import asyncio
 import uuid
 from collections.abc import AsyncGenerator
+from contextlib import suppress
 from dataclasses import replace
 
-from ponder.bus import Bus
+from ponder.bus import Bus, debug_topic, events_topic
 from ponder.calls import acting_as, current_call
-from ponder.errors import Overloaded, PermissionDenied, Unavailable, error_with_code
+from ponder.errors import NotFound, Overloaded, PermissionDenied, Unavailable, error_with_code
 from ponder.settings import Settings
 from ponder.telemetry import current_trace_id
 from ponder.v1.events_pb2 import Event
+from ponder.v1.orchestration_pb2 import ListRunsRequest
 from ponder.v1.runs_pb2 import Run, RunStatus
 from ponder.v1.search_pb2 import Question, SearchResult
+from ponder_orchestration.runs.erasure import Erasure
 from ponder_orchestration.runs.journal import Journal
 from ponder_orchestration.runs.live import INTERRUPTED, LiveRun, Work
 from ponder_orchestration.runs.store import UNFINISHED, RunStore
 
 UNRECORDED = "The run store could not record how this run ended. Check the disk, and ask again."
+_PAGE = 100
 
 
 class RunManager:
@@ -108,7 +112,28 @@ class RunManager:
             raise PermissionDenied("Only a key with the admin role may delete another user's run.")
         for run_id in run_ids:
             await self.cancel(run_id)
+            # No later purge could find them. If the bus is down, they last until they expire.
+            with suppress(Unavailable):
+                await self._erase_from_bus(run_id)
             await self._store.delete(call.organisation, run_id)
+
+    async def purge(self, erasure: Erasure) -> None:
+        """Erase a deleted document's words. A run under way may still take them from an old one."""
+        organisation = current_call().organisation
+        while True:
+            for live in [run for key, run in self._live.items() if key[0] == organisation]:
+                await live.ended()
+            if not (run_ids := await self._concerned_by(erasure)):
+                break
+            for run_id in run_ids:
+                with suppress(NotFound):
+                    run = await self._after_ending(run_id)
+                    log = await self._store.events(organisation, run_id, after=0)
+                    # First, so that if the bus is down, trying again finds this run again.
+                    await self._erase_from_bus(run_id)
+                    erasure.apply(run, log.events)
+                    await self._store.replace(organisation, run, log.events)
+        await self._store.scrub()
 
     async def drain(self, grace_seconds: float) -> None:
         """Refuse new runs, give the others this long, and then fail what is left, visibly."""
@@ -120,6 +145,19 @@ class RunManager:
         for live in runs:
             live.abandon()
         await asyncio.wait([live.task for live in runs])
+
+    async def _concerned_by(self, erasure: Erasure) -> list[str]:
+        request, found = ListRunsRequest(limit=_PAGE), []
+        while True:
+            page = await self._store.history(current_call().organisation, request)
+            found += [run.search.run_id for run in page.runs if erasure.concerns(run)]
+            if not page.next_cursor:
+                return found
+            request.cursor = page.next_cursor
+
+    async def _erase_from_bus(self, run_id: str) -> None:
+        for topic in (events_topic, debug_topic):
+            await self._bus.erase(topic(current_call().organisation, run_id))
 
     def _find(self, run_id: str) -> LiveRun | None:
         return self._live.get((current_call().organisation, run_id))

@@ -210,6 +210,24 @@ class SqliteRunStore:
             "DELETE FROM runs WHERE organisation = ? AND id = ?", organisation, run_id
         )
 
+    async def replace(self, organisation: str, run: Run, events: Sequence[Event]) -> None:
+        key = (organisation, run.search.run_id)
+
+        def write(db: Connection) -> None:
+            update = "UPDATE runs SET run = ? WHERE organisation = ? AND id = ?"
+            db.execute(update, (run.SerializeToString(), *key))
+            db.executemany(
+                "UPDATE events SET event = ? "
+                "WHERE organisation = ? AND run_id = ? AND sequence = ?",
+                [(event.SerializeToString(), *key, event.sequence) for event in events],
+            )
+            db.execute("DELETE FROM rewrites WHERE organisation = ? AND run_id = ?", key)
+
+        await self._database.transact(write)
+
+    async def scrub(self) -> None:
+        await self._database.scrub()
+
     async def unfinished(self) -> list[Unfinished]:
         def read(db: Connection) -> list[Unfinished]:
             rows = db.execute(

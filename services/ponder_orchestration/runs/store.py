@@ -58,6 +58,12 @@ class RunStore(Protocol):
 
     async def delete(self, organisation: str, run_id: str) -> None: ...
 
+    async def replace(self, organisation: str, run: Run, events: Sequence[Event]) -> None:
+        """Overwrite an ended run and its whole log, and forget its rewrites, if it still exists."""
+
+    async def scrub(self) -> None:
+        """Leave no byte of what was deleted or replaced on disk."""
+
     async def unfinished(self) -> list[Unfinished]:
         """Every organisation's runs that have not ended."""
 
