@@ -38,9 +38,13 @@ def code_block(words: str) -> str | None:
     block = _FENCED.fullmatch(words)
     if block is None:
         return None
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`+", block[3]))])
     language = re.match(r"\s*\{?([\w+-]*)", block[2])
-    return f"{fence}{language[1] if language else ''}\n{dedent(block[3])}\n{fence}"
+    return fenced(block[3], language[1] if language else "")
+
+
+def fenced(code: str, language: str = "") -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`+", code))])
+    return f"{fence}{language}\n{dedent(code)}\n{fence}"
 
 
 def _escaped(text: str) -> str:

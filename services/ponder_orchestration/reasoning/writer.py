@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from ponder.cues import cues_between, place_in_time
+from ponder.formats import format_of
 from ponder.v1 import plan_pb2
 from ponder.v1.answer_pb2 import VERDICT_INSUFFICIENT, Answer, Citation
 from ponder.v1.documents_pb2 import (
@@ -16,7 +17,7 @@ from ponder.v1.documents_pb2 import (
 )
 from ponder.v1.evaluation_pb2 import Conclusion, Proof
 from ponder.v1.evidence_pb2 import Dossier
-from ponder_orchestration.reasoning.markdown import code_block, inline, list_marker
+from ponder_orchestration.reasoning.markdown import code_block, fenced, inline, list_marker
 
 _PLACE_FIELDS = ("source", "page", "section", "recording_id")
 
@@ -149,7 +150,7 @@ class _Draft:
     def quote(self, proof: Proof, importance: Importance.ValueType, lead: str = "") -> None:
         passage = self.passages[proof.passage_id]
         words = passage.text[proof.start : proof.end]
-        if block := code_block(words):
+        if block := fenced(words) if format_of(passage.source) == "code" else code_block(words):
             self.add(f"{block}\n", importance, [proof], then="\n\n")
         else:
             speaker = self.answer.citations[self._cite(proof) - 1].speaker
