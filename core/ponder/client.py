@@ -23,7 +23,7 @@ from ponder.v1.orchestration_pb2 import (
 from ponder.v1.profiles_pb2 import Profile
 from ponder.v1.retrieval_pb2 import Job, ListCollectionsResponse, ListDocumentsResponse
 from ponder.v1.runs_pb2 import Feedback, Run
-from ponder.v1.search_pb2 import Question, SearchResult
+from ponder.v1.search_pb2 import GetRelatedPassagesResponse, Question, SearchResult
 
 M = TypeVar("M", bound=Message)
 
@@ -52,6 +52,10 @@ class Client:
 
     async def search(self, question: Question) -> SearchResult:
         return await self._call(SearchResult, "POST", "/api/search", json=to_json(question))
+
+    async def related_passages(self, passage_id: str, limit: int = 5) -> GetRelatedPassagesResponse:
+        path = f"/api/passages/{_segment(passage_id)}/related"
+        return await self._call(GetRelatedPassagesResponse, "GET", path, params={"limit": limit})
 
     async def ask(self, question: Question) -> Run:
         return await self._call(Run, "POST", "/api/chat", json=to_json(question))

@@ -6,6 +6,8 @@ from typing import Protocol
 
 # The rarity of a term that no document has.
 UNSEEN = 0.999
+# In logits. A list of cited titles has a query's words, and says nothing about them.
+REFERENCE_LIST_PENALTY = 6.0
 _NAMED_BONUS = 4.0
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import TypeVar
 
-from ponder.scores import coverage, promise_of
+from ponder.scores import REFERENCE_LIST_PENALTY, coverage, promise_of
 from ponder.text import names, terms, with_heading
 from ponder.v1 import plan_pb2
 from ponder.v1.evidence_pb2 import Dossier, Hit, Reading, Search
@@ -112,7 +112,8 @@ class Case:
         if hit.HasField("relevance"):
             return hit.relevance
         # The caller turned reranking off, so the cheaper signals stand in on the same scale.
-        return 15 * self.covered(text, hit.passage_id) + 9 * hit.similarity - 11
+        penalty = REFERENCE_LIST_PENALTY * self.passages[hit.passage_id].reference_list
+        return 15 * self.covered(text, hit.passage_id) + 9 * hit.similarity - 11 - penalty
 
     def _searches_for(self, sub_query: SubQuery) -> list[Search]:
         """Since it was last filled in: what was found for an earlier filling no longer counts."""

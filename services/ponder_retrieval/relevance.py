@@ -9,7 +9,7 @@ import numpy as np
 from ponder.models.embedder import Embedder
 from ponder.models.reranker import Reranker
 from ponder.providers.failures import note_language
-from ponder.scores import unread_relevance
+from ponder.scores import REFERENCE_LIST_PENALTY, unread_relevance
 from ponder.text import with_heading
 from ponder.text.languages import is_foreign_passage, is_foreign_query
 from ponder.text.literals import keyword_evidence
@@ -17,9 +17,6 @@ from ponder.v1.documents_pb2 import Passage
 from ponder.v1.evidence_pb2 import Hit, Search
 from ponder.v1.search_pb2 import Usage
 from ponder_retrieval.index import Vector
-
-# In logits. A list of titles has a query's words, and says nothing about them.
-_REFERENCE_LIST_PENALTY = 6.0
 
 
 class Pair(NamedTuple):
@@ -93,4 +90,4 @@ class Relevance:
 
 
 def _penalty(passage: Passage) -> float:
-    return _REFERENCE_LIST_PENALTY * passage.reference_list
+    return REFERENCE_LIST_PENALTY * passage.reference_list

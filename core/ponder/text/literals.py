@@ -1,4 +1,4 @@
-"""Matches a query by its letters: identifiers, parts of words, and languages that no model reads."""
+"""Matches a query by its letters: identifiers, parts of words, and text that no model reads."""
 
 import re
 from collections.abc import Mapping
@@ -11,7 +11,7 @@ from ponder.text.vocabulary import fold, fragments, stem, stems, terms, words
 
 _IDENTIFIER = re.compile(
     r"\w*[a-z\d]_+[a-z\d]\w*|\b(?!(?:mid|pre|post|late|early)-)[a-z]{2,}-\d{3,}\b"
-    r"|(?-i:\b[A-Z]{2,})-\d+\b",
+    r"|(?-i:\b[A-Z]{2,})-\d{2,}\b",
     re.IGNORECASE | re.ASCII,
 )
 # Asked for by itself, anything that punctuation holds together is one, such as `os.path.join`.
@@ -59,7 +59,9 @@ def keyword_evidence(query: str, text: str, rarity: Mapping[str, float]) -> floa
 
 
 def _weight(term: str, rarity: float) -> float:
-    """A pair of characters that no document has most likely lies across two words."""
+    if INDIC.match(term):  # A long word there is several, run together.
+        return rarity * max(1, len(term) / 4)
+    # A pair of characters that no document has most likely lies across two words.
     straddles = len(term) == 2 and UNSPACED.match(term) and rarity >= UNSEEN
     grammar = term in _FUNCTION_STEMS or _ENDING.match(term)
     return rarity * (_SLIGHT if straddles or grammar else 1)
