@@ -1,23 +1,36 @@
 """Finding the files that `ponder ingest` was pointed at."""
 
 import os
+import re
 import stat
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-SUFFIXES = (".txt", ".md", ".markdown", ".jsonl", ".vtt", ".srt")
+from ponder.formats import format_of, holds_words, why_too_large, why_unsupported
+
+# Other people's code and programs' leavings. Hidden folders are skipped too.
+_SKIPPED_FOLDERS = {"node_modules", "bower_components", "site-packages", "__pycache__", "__MACOSX"}
+# What virtual environments and build caches hold, whatever they are called.
+_FOLDER_MARKS = ("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG")
+# Hidden files, the locks of editors and package managers, minified code and Windows' own notes.
+_SKIPPED_FILES = re.compile(
+    r"(?:\.|~\$).*|.*(?:\.lock|-lock\.(?:json|yaml)|\.min\.(?:js|css))|desktop\.ini|thumbs\.db",
+    re.IGNORECASE,
+)
 
 
 @dataclass
 class Found:
     sizes: dict[Path, int] = field(default_factory=dict)  # by absolute path
     problems: dict[Path, str] = field(default_factory=dict)
-    passed_over: int = 0  # files of other kinds, in folders
+    # In folders: files with words that Ponder cannot read, and the count of all other kinds.
+    unsupported: dict[Path, str] = field(default_factory=dict)
+    passed_over: int = 0
 
 
 def find_files(paths: Iterable[Path]) -> Found:
-    """A file that is named is taken whatever it is, so that it fails with a reason if it must."""
+    """What is named is never skipped: it is taken, or is a problem with a reason."""
     found = Found()
     visited: set[tuple[int, int]] = set()
     for path in paths:
@@ -30,7 +43,11 @@ def _visit(path: Path, found: Found, visited: set[tuple[int, int]]) -> None:
     try:
         status = path.stat()
         if stat.S_ISREG(status.st_mode):
-            found.sizes[path] = status.st_size
+            readable = format_of(path.name)
+            if reason := why_too_large(status.st_size) if readable else why_unsupported(path.name):
+                found.problems[path] = reason
+            else:
+                found.sizes[path] = status.st_size
         elif not stat.S_ISDIR(status.st_mode):
             found.problems[path] = "It is not a regular file."
         elif (identity := (status.st_dev, status.st_ino)) not in visited:
@@ -43,9 +60,22 @@ def _visit(path: Path, found: Found, visited: set[tuple[int, int]]) -> None:
 def _visit_folder(folder: Path, found: Found, visited: set[tuple[int, int]]) -> None:
     # Links come last, so that a folder is met under its own name first.
     for path in sorted(folder.iterdir(), key=lambda path: (path.is_symlink(), path)):
-        if path.name.startswith(".") or (path.is_symlink() and not path.exists()):
+        if _is_skipped(path):
             continue
-        if path.is_dir() or path.suffix.lower() in SUFFIXES:
+        if path.is_dir() or format_of(path.name):
             _visit(path, found, visited)
+        elif holds_words(path.name):
+            found.unsupported[path] = why_unsupported(path.name)
         else:
             found.passed_over += 1
+
+
+def _is_skipped(path: Path) -> bool:
+    # Unlike Path's, these functions do not raise where a folder may not be read.
+    if not os.path.isdir(path):  # noqa: PTH112
+        dangling = path.is_symlink() and not os.path.exists(path)  # noqa: PTH110
+        return dangling or bool(_SKIPPED_FILES.fullmatch(path.name))
+    marked = any(os.path.lexists(path / mark) for mark in _FOLDER_MARKS)
+    # A link to a folder above would lead out of the one that the user named, and back into it.
+    loops = path.is_symlink() and path.parent.resolve().is_relative_to(path.resolve())
+    return path.name.startswith(".") or path.name in _SKIPPED_FOLDERS or marked or loops

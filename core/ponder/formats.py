@@ -52,6 +52,11 @@ def format_of(name: str) -> str | None:
     return _BY_SUFFIX.get(path.suffix.lower()) or _BY_NAME.get(path.name.lower())
 
 
+def holds_words(name: str) -> bool:
+    """Whether a file that Ponder cannot read is of a kind that its owner would miss."""
+    return path_of(name).suffix.lower() in _REMEDY
+
+
 def why_unsupported(name: str) -> str:
     suffix = path_of(name).suffix.lower()
     remedy = _REMEDY.get(suffix, "If it holds text, save it as .txt, .pdf or .docx.")

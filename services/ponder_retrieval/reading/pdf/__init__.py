@@ -36,8 +36,10 @@ def read(content: bytes) -> Document:
     for paragraph, level in zip(paragraphs, heading_levels(paragraphs, body), strict=True):
         if paragraph.page != page:
             draft.page(page := paragraph.page)
-        if level and not (page == 1 and paragraph.text.casefold() == title.casefold()):
+        if level and not (page == 1 and title.casefold().startswith(paragraph.text.casefold())):
             draft.heading(level, paragraph.text)
+        elif paragraph.is_code:
+            draft.code(paragraph.text)
         else:
             draft.paragraph(paragraph.text)
     document = draft.document(title)
@@ -54,7 +56,10 @@ def read(content: bytes) -> Document:
 def _largest_words(paragraphs: Sequence[Paragraph], body: float) -> str:
     opening = [p for p in paragraphs if p.page == paragraphs[0].page and 3 < len(p.text) < 250]
     largest = max(opening, key=lambda paragraph: paragraph.size, default=None)
-    return largest.text if largest and largest.size > 1.1 * body else ""
+    if largest is None or largest.size <= 1.1 * body:
+        return ""
+    with_subtitle = opening[opening.index(largest) :][: 1 + largest.text.endswith(":")]
+    return " ".join(paragraph.text for paragraph in with_subtitle)
 
 
 def _no_text_layer(pages: list[int]) -> str:

@@ -22,6 +22,7 @@ _PDFIUM = threading.Lock()  # It is not thread-safe, even across documents.
 _BREAK_HYPHEN = "\x02"
 _WORD = re.compile(r"[^\s\x02]+\x02?")
 _BOLD = re.compile(rb"bold|black|demi|-medi|cmbx|sfbx|cmb10|TB$", re.IGNORECASE)
+_MONOSPACED = re.compile(rb"mono(?!type)|courier|consol|menlo|cmtt|sftt|nimbusmon", re.IGNORECASE)
 _ACCENTS = dict(zip("´¨ˆ˜ˇ˘˚¸", "\u0301\u0308\u0302\u0303\u030c\u0306\u030a\u0327", strict=True))
 _LOOSE_ACCENT = re.compile(f"([{''.join(_ACCENTS)}])([A-Za-zı])")
 _REPAIRS = {
@@ -44,6 +45,7 @@ class Run:
     baseline: float  # It grows down the page.
     size: float
     bold: bool
+    monospaced: bool
     turns: int  # Quarter turns from upright, and then from the rest of the page.
 
 
@@ -106,6 +108,7 @@ def extend(run: Run, more: Run) -> None:
     run.text += f" {more.text}"
     run.left, run.right = min(run.left, more.left), max(run.right, more.right)
     run.bold = run.bold and more.bold
+    run.monospaced = run.monospaced and more.monospaced
 
 
 def _follows(run: Run, word: Run) -> bool:
@@ -137,6 +140,7 @@ def _word(layer: Any, characters: str, start: int, end: int) -> Run:
         baseline=down,
         size=round(size, 1) or 1.0,
         bold=bool(_BOLD.search(font.value)),
+        monospaced=bool(_MONOSPACED.search(font.value)),
         turns=turns,
     )
 

@@ -15,7 +15,17 @@ _MAX_CHARACTERS = 120
 
 def heading_levels(paragraphs: Sequence[Paragraph], body: float) -> list[int]:
     """For each paragraph: its level from 1, or 0 if it is no heading."""
-    found = [paragraph if _is_heading(paragraph, body) else None for paragraph in paragraphs]
+    found: list[Paragraph | None] = []
+    over_text = False  # The large words of a chart stand over its numbers and labels instead.
+    for paragraph in reversed(paragraphs):
+        if _is_heading(paragraph, body):
+            sure = _depth(paragraph) or REFERENCES.fullmatch(paragraph.text)
+            found.append(paragraph if over_text or sure else None)
+        else:
+            found.append(None)
+            in_body_type = abs(paragraph.size - body) < 0.03 * body
+            over_text = in_body_type or paragraph.is_code or len(paragraph.text) > 60
+    found.reverse()
     headings = [paragraph for paragraph in found if paragraph]
     numbered = {h.size: depth for h in reversed(headings) if (depth := _depth(h))}
     # A size that only the first page uses is for a title or authors, which head nothing.
@@ -41,6 +51,8 @@ def _depth(heading: Paragraph) -> int:
 
 def _is_heading(paragraph: Paragraph, body: float) -> bool:
     text = paragraph.text
+    if paragraph.is_code:
+        return False
     if REFERENCES.fullmatch(text) and not text[0].islower():
         return True
     wordy = 2 * sum(map(str.isalpha, text[:_MAX_CHARACTERS])) > len(text) > 1

@@ -26,14 +26,20 @@ class Paragraph:
     page: int
     size: float
     bold: bool
+    is_code: bool = False
 
 
 def paragraphs_of(pages: Sequence[list[Run]], body: float) -> list[Paragraph]:
     joiner = _Joiner(pages)
     leading = _usual_leading(pages)
+    fixed = [line.monospaced for lines in pages for line in lines]
+    typewritten = sum(fixed) > 0.8 * len(fixed)
     paragraphs: list[Paragraph] = []
     for number, lines in enumerate(pages, 1):
         for block in _blocks(lines, leading):
+            if not typewritten and all(line.monospaced for line in block):
+                _add_code(paragraphs, block, number)
+                continue
             text = block[0].text
             for line in block[1:]:
                 text = joiner.join(text, line.text)
@@ -48,6 +54,17 @@ def paragraphs_of(pages: Sequence[list[Run]], body: float) -> list[Paragraph]:
             if paragraph.text:
                 paragraphs.append(paragraph)
     return paragraphs
+
+
+def _add_code(paragraphs: list[Paragraph], block: list[Run], page: int) -> None:
+    margin = min(line.left for line in block)
+    code = "\n".join(
+        " " * min(40, round((line.left - margin) / (0.6 * line.size))) + line.text for line in block
+    )
+    if paragraphs and paragraphs[-1].is_code and paragraphs[-1].page == page:
+        paragraphs[-1].text += f"\n{code}"
+    else:
+        paragraphs.append(Paragraph(code, page, block[0].size, bold=False, is_code=True))
 
 
 class _Joiner:
@@ -79,7 +96,8 @@ class _Joiner:
         last, first = head.rpartition("-")[2], tail.partition("-")[0]
         both_words = all(self._words[half] for half in (last, first))
         compound = "-" in head + tail or min(len(last), len(first)) > 3
-        return last in _HYPHENATED or (both_words and compound)
+        adverb = len(last) > 6 and last.endswith("ly")
+        return last in _HYPHENATED or adverb or (both_words and compound)
 
 
 def _usual_leading(pages: Sequence[list[Run]]) -> float:
@@ -111,11 +129,15 @@ def _starts_anew(block: list[Run], line: Run, leading: float) -> bool:
         return True
     if REFERENCES.fullmatch(above.text) and len(block) == 1:
         return True
+    if line.monospaced != above.monospaced and (
+        above.text.endswith(":") or (len(block) > 1 and all(run.monospaced for run in block))
+    ):
+        return True
     if line.text[0].islower() or above.text[-1] in "-\xad":
         return False
     if abs(line.size - above.size) > 0.08 * line.size:
         return True
-    if all(earlier.bold for earlier in block) and not line.bold:
+    if len(block) <= 3 and all(earlier.bold for earlier in block) and not line.bold:
         return True
     finished = bool(_FINISHED.search(above.text[-6:]))
     right = max(line.right, *(earlier.right for earlier in block[-3:]))
@@ -127,7 +149,7 @@ def _starts_anew(block: list[Run], line: Run, leading: float) -> bool:
 def _broken_off(earlier: list[Paragraph], rest: Paragraph, body: float) -> Paragraph | None:
     """The paragraph that this one goes on with, past any footnotes and captions in between."""
     for paragraph in reversed(earlier[-8:]):
-        if rest.page - paragraph.page > 1:
+        if rest.page - paragraph.page > 1 or paragraph.is_code or paragraph.bold > rest.bold:
             return None
         if abs(paragraph.size - rest.size) < 0.03 * body and not _CAPTION.match(paragraph.text):
             unfinished = len(paragraph.text) > 30 and not _FINISHED.search(paragraph.text[-6:])

@@ -1,0 +1,94 @@
+import io
+import re
+
+import pypdfium2
+import pytest
+
+from ponder_retrieval.chunking import Chunker
+from ponder_retrieval.passages import passages_of
+from ponder_retrieval.reading import read_file
+from tests.support.papers import RUNNING_HEAD, TITLE, made_up_sentences, paper, typeset
+
+SENTENCES = made_up_sentences(180)
+CHUNKER = Chunker(lambda text: len(text.split()), 120)
+
+
+def read(content):
+    [document] = read_file("/papers/ferries.PDF", content)
+    return document
+
+
+@pytest.fixture(scope="module")
+def two_columns():
+    return paper(SENTENCES)
+
+
+@pytest.mark.parametrize("columns", [1, 2, 3])
+def test_every_sentence_is_read_whole_and_in_order(columns):
+    document = read(paper(SENTENCES, columns))
+    assert re.findall(r"Finding [^.]*\.", document.text) == SENTENCES
+    assert document.title == TITLE
+    assert RUNNING_HEAD not in document.text and "Volume" not in document.text
+    assert not re.search(r"^\d+$", document.text, re.M)
+
+
+def test_passages_know_their_page_and_section_and_references_are_marked(two_columns):
+    pages = [page.get_textpage().get_text_range() for page in pypdfium2.PdfDocument(two_columns)]
+    *body, references = passages_of(read(two_columns), "1", CHUNKER)
+    assert {passage.page for passage in body} == set(range(1, len(pages) + 1)) != {1}
+    for passage in body:
+        for number in map(int, re.findall(r"Finding (\d+)", passage.text)):
+            assert re.search(rf"\b{number}\s", pages[passage.page - 1])
+            survey = number // 30 + 1
+            assert passage.section == f"{survey} Survey {survey} > {survey}.1 Method"
+    assert not any(passage.reference_list for passage in body)
+    assert (references.section, references.reference_list) == ("References", True)
+
+
+@pytest.mark.parametrize("order", [(0, 4, 1, 5, 2, 6, 3, 7), (4, 5, 6, 7, 0, 1, 2, 3)])
+def test_columns_are_read_down_however_they_were_drawn(order):
+    lines = [f"and this is line {n} of the running text" for n in range(8)]
+    placed = (f"#place(dx: {n // 4 * 230}pt, dy: {n % 4 * 14}pt)[{lines[n]}]" for n in order)
+    assert read(typeset("\n".join(placed))).text == " ".join(lines)
+
+
+def test_a_table_is_read_across():
+    rows = [f"[Pier {n}], [Closed on Sunday {n}]," for n in range(6)]
+    text = " ".join(read(typeset(f"#table(columns: (1fr, 1fr), {' '.join(rows)})")).text.split())
+    assert text == " ".join(f"Pier {n} Closed on Sunday {n}" for n in range(6))
+
+
+def test_a_hyphen_stays_where_the_document_spells_the_word_with_one():
+    source = "A co-op is a self-\\\nmade co-\\\nop with infra-\\\nstructure from Anglo-\\\nSaxons."
+    expected = "A co-op is a self-made co-op with infrastructure from Anglo-Saxons."
+    assert read(typeset(source.replace("-\\\n", "-#linebreak()"))).text == expected
+
+
+@pytest.mark.parametrize(
+    ("declared", "title"), [("Tides", "Tides"), ("Microsoft Word - draft3.doc", "ferries")]
+)
+def test_the_declared_title_counts_unless_a_program_made_it_up(declared, title):
+    assert read(typeset(f'#set document(title: "{declared}")\nWords.')).title == title
+
+
+def test_pages_without_a_text_layer_are_named():
+    scan = "#page(rect(width: 100%, height: 100%, fill: gray))\n"
+    document = read(typeset(f"One.\n{scan}{scan}Four.\n{scan}"))
+    assert document.warnings.values[0].startswith("Pages 2-3, 5 have no text layer")
+    assert [part.page for part in document.outline.parts] == [1, 4]
+    assert "scanned" in read(typeset(scan)).error
+
+
+def test_encrypted_and_damaged_files_say_so(two_columns):
+    key = "<" + "ab" * 32 + ">"
+    locked = f"trailer<</Encrypt<</Filter/Standard/V 1/R 2/P -4/O{key}/U{key}>>"
+    saved = io.BytesIO()
+    pypdfium2.PdfDocument(typeset("Secret.")).save(saved)
+    content, count = re.subn(rb"trailer\s*<<", locked.encode(), saved.getvalue())
+    assert count == 1 and "encrypted" in read(content).error
+    assert "corrupt" in read(two_columns[:500]).error
+
+
+def test_code_keeps_its_lines():
+    text = "Run this before anything else:\n\n```\nif late:\n  wait()\n```\n\nThen board the ferry."
+    assert read(typeset(text)).text == text
