@@ -1,6 +1,8 @@
 import pytest
 
-from ponder.text import names, sentences
+from ponder.text import index_terms, names, sentences
+from ponder.text.languages import is_foreign_passage, is_foreign_query
+from ponder.text.literals import literals
 
 
 def cut(spans, text):
@@ -24,3 +26,33 @@ def test_sentences(parts):
 def test_names_and_identifiers():
     text = "The Bank of Elmby hired J. R. Hale's son, and he fixed ERR_CONN_42 in maxRetries."
     assert cut(names, text) == ["Bank of Elmby", "J. R. Hale", "ERR_CONN_42", "maxRetries"]
+
+
+@pytest.mark.parametrize(
+    ("query", "foreign"),
+    [
+        ("Wer hat die Brücke gebaut?", True),
+        ("¿Dónde nació Ilse Varga?", True),
+        ("ERR_CONN_42 是什么", True),
+        ("what is कविरासीन्नो", True),
+        ("Who directed La Casa de los Espíritus?", False),
+        ("Tour de France winners", False),
+        ("Wat Arun opening hours", False),
+        ("α decay half-life", False),
+        ("When was the university in Beijing (北京) founded?", False),
+    ],
+)
+def test_a_name_or_a_symbol_does_not_make_a_query_foreign(query, foreign):
+    assert is_foreign_query(query) == foreign
+
+
+def test_a_passage_with_its_translation_is_not_foreign():
+    verse = "होता जातवेदसाग्निना सह अग्निः तिष्ठति ॥"
+    assert is_foreign_passage(verse)
+    assert not is_foreign_passage(f"{verse} The priest stands with the fire.")
+
+
+def test_ordinary_words_have_their_stems_and_nothing_more():
+    text = "The well-known bridges opened in the mid-1990s"
+    assert index_terms(text) == "the well known bridg open in the mid 1990s".split()
+    assert literals(text) == []

@@ -1,5 +1,7 @@
 """What every index must do."""
 
+import asyncio
+
 import numpy as np
 import pytest
 
@@ -86,3 +88,23 @@ async def test_replacing_and_removing_outlast_a_restart(index, open_index):
         assert await current.passage_ids("acme") == {"a", "c"}
         assert await current.matching(ACME, ["fox"], 5) == []
         assert ids(await current.nearest(ACME, NORTH, 1)) == ["a"]
+
+
+async def test_writes_may_overlap_and_name_what_is_absent(index):
+    adding = [index.add("acme", [entry(key, "grey owl")]) for key in "def"]
+    await asyncio.gather(*adding, index.remove("acme", ["a", "never there"]))
+    assert await index.passage_ids("acme") == set("bcdef")
+    assert (await index.count("acme"), await index.count("nobody")) == (5, 0)
+
+
+@pytest.mark.parametrize("removed", ["a", "abc"])
+async def test_erasing_keeps_what_was_not_removed(index, open_index, removed):
+    await index.remove("acme", list(removed))
+    await index.erase("acme")
+    index = open_index()
+    kept = set("abc") - set(removed)
+    assert await index.passage_ids("acme") == kept
+    assert set(ids(await index.matching(Scope("acme", [["y"]]), ["hen"], 5))) == kept
+    assert set(ids(await index.matching(ACME, ["hen"], 5, [["red", "hen"]]))) == kept & {"b"}
+    assert await index.about(ACME, ["fox"], [], 1) == ({"fox": ["b"]} if kept else {})
+    assert (await index.rarity("acme", ["den"]))["den"] == 1

@@ -1,9 +1,17 @@
 """Every route of the HTTP API. A handler translates, and holds no logic of a service's."""
 
-from ponder_gateway.routes import collections, conversations, documents, questions, runs, server
+from ponder_gateway.routes import (
+    collections,
+    conversations,
+    documents,
+    passages,
+    questions,
+    runs,
+    server,
+)
 
 OPERATIONS = [
     operation
-    for routes in (questions, runs, conversations, documents, collections, server)
+    for routes in (questions, runs, conversations, documents, passages, collections, server)
     for operation in routes.operations
 ]
