@@ -95,7 +95,7 @@ def test_sheets_are_sections_whose_rows_name_their_columns():
 
 @pytest.mark.parametrize("name", ["a.docx", "a.pptx", "a.xlsx"])
 def test_an_archive_that_unpacks_past_the_limit_is_refused_unopened(name, monkeypatch):
-    monkeypatch.setattr("ponder_retrieval.reading.office.MAX_UNPACKED_BYTES", 2**23)
+    monkeypatch.setattr("ponder_retrieval.reading.limits.MAX_UNPACKED_BYTES", 2**23)
     saved = io.BytesIO()
     with zipfile.ZipFile(saved, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("part.xml", b" " * 2**24)
@@ -106,3 +106,10 @@ def test_an_archive_that_unpacks_past_the_limit_is_refused_unopened(name, monkey
     tracemalloc.stop()
     assert "Unpacked, it is over the limit of 8 MiB" in outcome.error
     assert peak < 2**22
+
+
+def test_a_part_that_is_parsed_whole_has_a_lower_limit(monkeypatch):
+    monkeypatch.setattr("ponder_retrieval.reading.limits.MAX_PARSED_BYTES", 2**20)
+    made = docx.Document()
+    made.add_paragraph("word " * 2**18)
+    assert "over the limit of 1 MiB" in read("a.docx", made).error

@@ -1,5 +1,6 @@
 import io
 import re
+import zlib
 
 import pypdfium2
 import pytest
@@ -92,3 +93,50 @@ def test_encrypted_and_damaged_files_say_so(two_columns):
 def test_code_keeps_its_lines():
     text = "Run this before anything else:\n\n```\nif late:\n  wait()\n```\n\nThen board the ferry."
     assert read(typeset(text)).text == text
+
+
+def sections(source):
+    return [(part.section, part.reference_list) for part in read(typeset(source)).outline.parts]
+
+
+def test_a_blank_page_is_no_cause_for_a_warning():
+    document = read(typeset("One. #pagebreak() #pagebreak() Three."))
+    assert [part.page for part in document.outline.parts] == [1, 3]
+    assert not document.warnings.values
+
+
+def test_bookmarks_tell_headings_that_their_type_does_not():
+    plain = '#show heading: it => block(text(11pt, weight: "regular", it.body), spacing: 2em)\n'
+    source = (
+        f"{plain}Hello.\n= Setup\n== Proxy\nSet it.\n\n*Not a heading*\n\nSave it.\n= Use\nRun it."
+    )
+    assert sections(source) == [("", False), ("Setup > Proxy", False), ("Use", False)]
+
+
+def test_sections_in_roman_numerals_hold_lettered_ones():
+    lines = ["*I\\. TIDES*", "_A. Spring tides_", SENTENCES[0], "*II\\. FOG*", SENTENCES[1]]
+    assert sections("\n\n".join(lines)) == [
+        ("I. TIDES > A. Spring tides", False),
+        ("II. FOG", False),
+    ]
+
+
+def test_contents_and_references_with_no_heading_rank_below_the_body():
+    body = "".join(f"= Survey {name}\n{SENTENCES[0]}\n\n" for name in "ABCDE")
+    works = "".join(f"\\[{n}\\] A. Lind. Tides. Coastal Press, 201{n}.\n\n" for n in (1, 2, 3))
+    contents, *surveys, references = sections(f"#outline()\n#pagebreak()\n{body}{works}")
+    assert (contents[1], references) == (True, ("References", True))
+    assert surveys == [(f"Survey {name}", False) for name in "ABCDE"]
+
+
+def test_a_running_head_goes_even_if_it_is_larger_than_the_text():
+    pages = "#pagebreak()".join(SENTENCES[:3])
+    assert "Lind" not in read(typeset(f"#set page(header: text(14pt)[A. Lind])\n{pages}")).text
+
+
+def test_a_stream_that_unpacks_past_the_limit_is_refused(monkeypatch, two_columns):
+    monkeypatch.setattr("ponder_retrieval.reading.limits.MAX_UNPACKED_BYTES", 2**20)
+    stream = b"99 0 obj<<%s/Filter/FlateDecode>>stream\n%s\nendstream endobj\n"
+    packed = zlib.compress(b" " * 2**21)
+    assert "over the limit of 1 MiB" in read(two_columns + stream % (b"", packed)).error
+    assert read(two_columns + stream % (b"/Subtype/Image", packed)).title == TITLE

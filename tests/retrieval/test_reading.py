@@ -133,7 +133,8 @@ def test_a_page_loses_its_navigation_and_keeps_its_structure():
     <div class="side-menu"><a href="/">Pricing</a></div><h1>Guide</h1>
     <h2>Setup<a class="headerlink">#</a></h2><p>Use a <b>pro</b>xy &amp;
     wait.<p hidden>Gone.<ol><li><p>Open</p><li>Close</ol><pre>a\n  b</pre>
-    <table><tr><th>Host<th>Port<tr><td rowspan=2>gate<td>80<tr><td>81</table><footer>Legal</footer>"""
+    <table><tr><th>Host<th>Port<tr><td rowspan=2>gate<td>80<tr><td>81</table>
+    <footer>Legal</footer>"""
     [document] = read_file("a.html", page)
     assert document.title == "Guide"
     assert document.text == (
@@ -161,3 +162,43 @@ def test_only_a_section_that_cites_works_is_a_reference_list():
     text = "## References\n\nA reference is an alias.\n\n## Bibliography\n\nLind, Tides, 2019."
     [document] = read_file("a.md", text.encode())
     assert [part.reference_list for part in document.outline.parts] == [False, True]
+
+
+def test_captions_are_read_as_teams_and_youtube_save_them():
+    [teams] = read_file("a.vtt", b"WEBVTT\n\nab/3-0\n0:1:2.5 --> 0:1:3.20\n<v Ada>Hi.</v>")
+    assert (teams.text, teams.cues.values[0].start_ms) == ("Ada: Hi.", 62500)
+    shown = [" \nwe<00:00:00.400><c> ship</c>", "we ship\n ", "we ship\nin<00:00:02.4><c> May</c>"]
+    cues = [f"00:00:0{n}.000 --> 00:00:0{n}.900\n{words}" for n, words in enumerate(shown)]
+    [rolling] = read_file("a.vtt", "\n\n".join(["WEBVTT", *cues]).encode())
+    assert rolling.text == "we ship in May"
+    assert [cue.start_ms for cue in rolling.cues.values] == [0, 2000]
+
+
+@pytest.mark.parametrize(
+    ("content", "last_row"),
+    [
+        ("Name,Fee\nAda,1\n\nPiers\nPier,Depth\nEast,9", "| Pier: East | Depth: 9 |"),
+        ("Name,Fee\nAda,1\n\nBo,n/a\nCy,9", "| Name: Cy | Fee: 9 |"),
+        ("Name,Fee\nAda,1\n\nBo,12 a month\nCy,9", "| Name: Cy | Fee: 9 |"),
+        ("Who,,In,,Out\nA,B,C,D,E\nx,y,1,2,3", "| A: x | B: y | C: 1 | D: 2 | E: 3 |"),
+    ],
+)
+def test_a_row_is_named_by_the_header_of_its_own_table(content, last_row):
+    [document] = read_file("a.csv", content.encode())
+    assert document.text.split("\n")[-1] == last_row
+
+
+def test_a_section_is_named_without_its_link_or_anchor():
+    [document] = read_file("a.md", b"## [Setup](s.md) {#s}\n### **Proxy**\nSet it.")
+    assert [part.section for part in document.outline.parts] == ["Setup > Proxy"]
+
+
+def test_settings_with_comments_are_kept_as_they_are():
+    text = '{\n  // Why it is strict.\n  "url": "http://a/*", /* old */\n}'
+    [document] = read_file("tsconfig.json", text.encode())
+    assert document.text == text
+
+
+def test_a_log_loses_its_colour_codes():
+    [document] = read_file("ci.log", b"\x1b[1;31mERR_CONN_42\x1b[0m again")
+    assert document.text == "ERR_CONN_42 again"

@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections.abc import Iterator
 
 import webvtt
 from webvtt.errors import MalformedCaptionError, MalformedFileError
@@ -11,18 +12,20 @@ from ponder.v1.documents_pb2 import SOURCE_TYPE_TRANSCRIPT, Document
 from ponder_retrieval.reading.decoding import decode
 
 _SPEAKER = re.compile(r"([^:\n]{1,60}): +")
+_TIME = re.compile(r"(?:(\d+):)?(\d{1,2}):(\d{1,2})[.,](\d{1,3})")
+_POSITION = re.compile(r"\{\\an\d\}")
 
 
 def read(content: bytes) -> Document:
     written = decode(content).strip()
     kind = "vtt" if written.startswith("WEBVTT") else "srt"
     try:
-        captions = webvtt.WebVTT.from_buffer(
-            [line.strip() for line in written.split("\n")], kind, strict=True
-        ).captions
+        captions = webvtt.WebVTT.from_buffer(_lines(written, kind), kind, strict=True).captions
     except (MalformedFileError, MalformedCaptionError) as error:
         raise InvalidInput(f"It is not valid WebVTT or SRT: {error}") from error
-    said = [" ".join(html.unescape(caption.text).split()) for caption in captions]
+    shown = [html.unescape(_POSITION.sub("", caption.text)) for caption in captions]
+    # Automatic captions, which time each word, scroll: each repeats the last line before it.
+    said = [" ".join(words.split()) for words in (_unrolled(shown) if "><c>" in written else shown)]
     # Where few captions open with "Name:", those colons belong to what was said.
     labelled = 2 * sum(bool(_SPEAKER.match(words)) for words in said) > len(said)
 
@@ -48,3 +51,22 @@ def read(content: bytes) -> Document:
         previous = speaker
     document.text = text
     return document
+
+
+def _lines(written: str, kind: str) -> list[str]:
+    """As the standard has them: Teams does not pad its times, and YouTube pads its captions."""
+    point = "." if kind == "vtt" else ","
+
+    def padded(time: re.Match[str]) -> str:
+        return f"{time[1] or 0:0>2}:{time[2]:0>2}:{time[3]:0>2}{point}{time[4]:0<3}"
+
+    lines = re.sub(r"(-->.*\n) +\n(?=.*><c>)", r"\1", written).split("\n")
+    return [_TIME.sub(padded, line.strip()) if "-->" in line else line.strip() for line in lines]
+
+
+def _unrolled(shown: list[str]) -> Iterator[str]:
+    last = ""
+    for caption in shown:
+        lines = caption.splitlines()
+        yield " ".join(lines[1:] if lines[:1] == [last] else lines)
+        last = lines[-1] if lines else last

@@ -15,6 +15,7 @@ _MARKS = {
     codecs.BOM_UTF8: "utf-8",
 }
 _CONTROL = re.compile(r"[\x01-\x08\x0e-\x19\x1c-\x1f]")
+_COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")  # In a log saved from a terminal.
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -28,7 +29,8 @@ def decode(content: bytes, declared: str = "") -> str:
     sample = text[:_SAMPLE]
     if len(_CONTROL.findall(sample)) > max(2, len(sample) // 20):
         raise _binary()
-    text = re.sub(r"\r\r\n|\r\n?", "\n", storable(text)).lstrip("\ufeff").rstrip("\x1a")
+    text = _COLOUR.sub("", storable(text))
+    text = re.sub(r"\r\r\n|\r\n?", "\n", text).lstrip("\ufeff").rstrip("\x1a")
     if not text.strip():
         raise InvalidInput("It is empty.")
     return text

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from ponder.v1.documents_pb2 import Document, Table
 from ponder_retrieval.reading.decoding import storable
 from ponder_retrieval.reading.limits import check_length
-from ponder_retrieval.reading.outline import Heading, PageStart, outline_of
+from ponder_retrieval.reading.outline import Heading, PageStart, could_be_title, outline_of
 
 
 class Draft:
@@ -52,7 +52,7 @@ class Draft:
         text = "".join(self._pieces)
         first = next((mark for mark in self._marks if isinstance(mark, Heading)), None)
         opening = first.name if first and first.start == 0 and first.level <= 1 else ""
-        title = one_line(title) or opening
+        title = one_line(title) or (opening if could_be_title(opening) else "")
         outline = outline_of(text, title, self._marks, self._tables)
         return Document(title=title, text=text, outline=outline)
 
@@ -67,4 +67,4 @@ class Draft:
 
 
 def one_line(words: str) -> str:
-    return " ".join(storable(words).replace("\xad", "").split())
+    return " ".join(storable(words).replace("\xad", "").replace("\u200b", "").split())

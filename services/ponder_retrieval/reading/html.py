@@ -21,11 +21,12 @@ _NOT_CONTENT = etree.XPath(
     " | //button[not(ancestor::h2 or ancestor::h3 or ancestor::h4)]"
     " | //body//*[@hidden or @aria-hidden='true' or @role='navigation' or @role='banner'"
     " or @role='contentinfo' or @role='search' or contains(@class, 'headerlink')"
+    " or @class='navheader' or @class='navfooter'"
     " or contains(translate(@style, ' ', ''), 'display:none')]"
     " | (//footer | //aside | //header[not(.//h1)])"
     "[not(ancestor::main or ancestor::article or ancestor::section or ancestor::*[@role='main'])]"
 )
-_MENU = re.compile(r"\b(?:nav|navbar|navigation|menu|sidebar|breadcrumbs?|footer)\b", re.I)
+_MENU = re.compile(r"\b(?:nav|navbar|navigation|menu|sidebar|breadcrumbs?|footer|toc)\b", re.I)
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _BLOCKS = {
     *_HEADINGS,
@@ -54,7 +55,7 @@ def read(content: bytes) -> Document:
     page.flush()
     # A <title> often adds the site's name to the page's own.
     own = one_line(_words(first)) if (first := body.find(".//h1")) is not None else ""
-    return page.draft.document(own if own and (not title or title.startswith(own)) else title)
+    return page.draft.document(own if own and (own in title or title in own) else title)
 
 
 class _Page:

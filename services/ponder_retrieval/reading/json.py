@@ -1,14 +1,20 @@
 """Reads JSON as rows of named values, as in `| owner.name: Ada | tags: red, blue |`."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from ponder.errors import InvalidInput
 from ponder.v1.documents_pb2 import Document
+from ponder_retrieval.reading import code
 from ponder_retrieval.reading.decoding import decode
 from ponder_retrieval.reading.draft import Draft
 from ponder_retrieval.reading.limits import check_length, check_nesting, too_deep
+
+_STRING = r'("[^"\\]*+(?:\\.[^"\\]*+)*+"?)'
+_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*[}}\]])")
 
 
 def read(content: bytes) -> Document:
@@ -17,10 +23,21 @@ def read(content: bytes) -> Document:
     try:
         return document_of(parse_as_written(text))
     except json.JSONDecodeError as error:
+        if _is_commented_json(text):
+            return code.read(content)  # Its comments are worth finding too.
         raise InvalidInput(
             f"It is not valid JSON: {error.msg} at line {error.lineno}. If it has a record on "
             "each line, name it .jsonl; to index it as it is, name it .txt."
         ) from error
+
+
+def _is_commented_json(text: str) -> bool:
+    """As in tsconfig.json and editors' settings."""
+    try:
+        parse_as_written(_TRAILING_COMMA.sub(r"\1", _COMMENT.sub(r"\1", text)))
+    except json.JSONDecodeError:
+        return False
+    return True
 
 
 def parse_as_written(text: str) -> Any:

@@ -11,6 +11,8 @@ from ponder_retrieval.reading.outline import Heading, outline_of
 _FRONT_MATTER = re.compile(r"---\n.*?\n---\n", re.DOTALL)
 _DECLARED_TITLE = re.compile(r"^title: *(\S.*)$", re.M)
 _HEADING = re.compile(r"^(#{1,6})[ \t]+(\S.*)$|^([^\s|>-].*)\n(={3,}|-{3,})[ \t]*$", re.M)
+# A heading's anchor, link or bold type is no part of its name.
+_DRESSING = re.compile(r" *\{#[\w-]+\}$|!?\[([^\[\]]+)\]\([^()]*\)|\*\*([^*]+)\*\*")
 _TABLE = re.compile(r"^(?=.*\|)(.+)\n(?=.*\|)(?=.*-)[-:| \t]+$(?:\n(?=.*\|).+)*", re.M)
 
 
@@ -40,6 +42,6 @@ def _headings(text: str) -> Iterator[Heading]:
     front_matter = _FRONT_MATTER.match(text)
     for found in _HEADING.finditer(without_code(text), front_matter.end() if front_matter else 0):
         level = len(found[1]) if found[1] else 1 if found[4][0] == "=" else 2
-        name = (found[2] or found[3]).strip()
+        name = _DRESSING.sub(r"\1\2", (found[2] or found[3]).strip())
         unclosed = name.rstrip("#")  # "## Setup ##" is closed, and "## C#" is not.
         yield Heading(*found.span(), level, unclosed.strip() if unclosed.endswith(" ") else name)

@@ -9,7 +9,7 @@ from zipfile import ZipFile
 from lxml import etree
 
 from ponder.errors import InvalidInput
-from ponder_retrieval.reading.limits import MAX_UNPACKED_BYTES, too_deep
+from ponder_retrieval.reading.limits import check_unpacked, too_deep
 
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _NEVER_READ = re.compile(r"/(?:media|embeddings|fonts)/(?!.*\.(?:xml|rels)$)")
@@ -27,10 +27,7 @@ class Package:
             )
         self._archive = ZipFile(io.BytesIO(content))
         parts = [part for part in self._archive.infolist() if not _NEVER_READ.search(part.filename)]
-        if sum(part.file_size for part in parts) > MAX_UNPACKED_BYTES:
-            raise InvalidInput(
-                f"Unpacked, it is over the limit of {MAX_UNPACKED_BYTES >> 20} MiB. Split it."
-            )
+        check_unpacked(sum(part.file_size for part in parts))
         for part in parts:  # One that understates its size fails its checksum here.
             with self._archive.open(part) as stream:
                 while stream.read(2**20):
@@ -40,6 +37,7 @@ class Package:
     def xml(self, name: str) -> Any:
         if name not in self._names:
             raise KeyError(name)
+        check_unpacked(self._archive.getinfo(name).file_size, parsed_whole=True)
         try:
             root = etree.fromstring(
                 self._archive.read(name), etree.XMLParser(resolve_entities=False)

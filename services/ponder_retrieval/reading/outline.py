@@ -11,8 +11,14 @@ REFERENCES = re.compile(
     r"|(?:works|literature) cited|literatur(?:verzeichnis)?|références|referencias|参考文献):?",
     re.IGNORECASE,
 )
-_CITED = re.compile(r"\b(?:1[89]|20)\d\d[a-z]?\b|https?://|\bdoi\b")
-_CHARACTERS_PER_CITATION = 600
+CONTENTS = re.compile(
+    r"(?:table of )?contents|list of (?:tables|figures)|(?:(?:subject|concept|general) )?index"
+    r"|inhalt(?:sverzeichnis)?|table des matières|índice|目录",
+    re.IGNORECASE,
+)
+ENTRY = re.compile(r" … [\divx][\divx, ]*$", re.MULTILINE)  # A line that leads to a page's number.
+CITED = re.compile(r"\b(?:1[89]|20)\d\d[a-z]?\b|https?://|\bdoi\b")
+_CHARACTERS_PER_POINTER = 600
 _MAX_HEADING_CHARACTERS = 200
 
 
@@ -41,13 +47,12 @@ def outline_of(
 
     def add_part(start: int, end: int, page: int | None) -> None:
         names = [h.name for h in path if not (h is path[0] and h.name == title)]
-        citations = len(_CITED.findall(text, start, end)) if _lists_references(names) else 0
         outline.parts.add(
             start=start,
             end=end,
             section=" > ".join(names) or None,
             page=page,
-            reference_list=citations * _CHARACTERS_PER_CITATION >= end - start,
+            reference_list=_only_points_elsewhere(names, text[start:end]),
         )
 
     for mark in [*marks, Heading(len(text), len(text), 0, "")]:
@@ -66,5 +71,15 @@ def outline_of(
     return outline
 
 
-def _lists_references(names: list[str]) -> bool:
-    return any(map(REFERENCES.fullmatch, names))
+def could_be_title(heading: str) -> bool:
+    """Not where it is plainly the first of the document's sections."""
+    return not (CONTENTS.fullmatch(heading) or re.match(r"(?:1\.?|I\.) ", heading))
+
+
+def _only_points_elsewhere(names: list[str], text: str) -> bool:
+    """Whether it is a list of works, a table of contents or an index, by name and by content."""
+    return any(
+        len(pointer.findall(text)) * _CHARACTERS_PER_POINTER >= len(text)
+        for name, pointer in ((REFERENCES, CITED), (CONTENTS, ENTRY))
+        if any(map(name.fullmatch, names))
+    )

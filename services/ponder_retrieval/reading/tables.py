@@ -2,25 +2,51 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice, zip_longest
+from itertools import chain, groupby, islice, zip_longest
+from operator import itemgetter
 from statistics import median_high
 
 from ponder_retrieval.reading.draft import Draft
 
 _ROWS_TO_FIND_HEADER = 30
 _AMOUNT = re.compile(r"(?!(?:19|20)\d\d$)[-+$€£(]*\d[\d.,:/ -]*[%)€]?")
+# What stands in a row for a figure that is missing, or that has words with it.
+_NO_VALUE = re.compile(
+    r"\W*|#.*|n/?a|nan|null|none|tb[acd]|unknown|pending|free|(?!(?:19|20)\d\d$)\W*\d.*", re.I
+)
 
 Row = Sequence[str]
 
 
 def add_sheet(draft: Draft, rows: Iterable[Row]) -> None:
+    """A sheet may hold several tables, one beneath another."""
+    for _, table in groupby(_numbered_by_table(rows), key=itemgetter(0)):
+        _add_rows(draft, (row for _, row in table))
+
+
+def _numbered_by_table(rows: Iterable[Row]) -> Iterator[tuple[int, Row]]:
+    """Another table starts where rows with figures, then a gap, are followed by a header."""
+    number, in_figures = 0, False
+    for filled, stretch in groupby(rows, key=lambda row: _width(row) > 0):
+        if not filled:
+            continue
+        top = list(islice(stretch, 3))
+        wide = [row for row in top if _width(row) > 1]
+        number += in_figures and len(wide) > 1 and _heads(wide[0], wide[1])
+        for row in chain(top, stretch):
+            in_figures = _amounts(row) > 0 if _width(row) > 1 else in_figures
+            yield number, row
+
+
+def _add_rows(draft: Draft, filled: Iterator[Row]) -> None:
     """Rows above the header, such as a title, become paragraphs."""
-    filled = (row for row in rows if _width(row))
     top = list(islice(filled, _ROWS_TO_FIND_HEADER))
-    if not top:
-        return
     usual = median_high([width for row in top if (width := _width(row)) > 1] or [1])
     at = next(n for n, row in enumerate(top) if _width(row) > min(usual - 1, max(1, usual / 2)))
+    # Notes, or names for groups of columns, can be wide enough to pass for the header.
+    full = next(n for n, row in enumerate(top) if _width(row) >= usual)
+    if full + 1 < len(top) and not any(map(_amounts, top[at:full])) and _heads(*top[full:][:2]):
+        at = full
     for row in top[:at]:
         draft.paragraph(" ".join(row))
     headed = len(top) > at + 1 and _could_be_header(top[at])
@@ -41,9 +67,22 @@ def _width(row: Row) -> int:
     return sum(bool(cell.strip()) for cell in row)
 
 
+def _amounts(row: Row) -> int:
+    return sum(bool(_AMOUNT.fullmatch(cell.strip())) for cell in row)
+
+
+def _heads(row: Row, below: Row) -> bool:
+    """Surely a header: it has a name, and no figure, over each of the figures below it."""
+    over = [
+        name.strip()
+        for name, cell in zip_longest(row, below, fillvalue="")
+        if _AMOUNT.fullmatch(cell.strip())
+    ]
+    return bool(over) and not _amounts(row) and not any(map(_NO_VALUE.fullmatch, over))
+
+
 def _could_be_header(row: Row) -> bool:
-    amounts = sum(bool(_AMOUNT.fullmatch(cell.strip())) for cell in row)
-    return 2 * amounts < _width(row) and all(len(cell) <= 200 for cell in row)
+    return 2 * _amounts(row) < _width(row) and all(len(cell) <= 200 for cell in row)
 
 
 def _named(header: Row, rows: Iterable[Row]) -> Iterator[Row]:

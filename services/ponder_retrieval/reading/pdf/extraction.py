@@ -4,8 +4,10 @@ import math
 import re
 import threading
 import unicodedata
+import zlib
 from collections import Counter
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, suppress
 from ctypes import c_double, create_string_buffer
 from dataclasses import dataclass
 from typing import Any
@@ -15,14 +17,17 @@ from pypdfium2 import raw
 
 from ponder.errors import InvalidInput
 from ponder_retrieval.reading.decoding import storable
-from ponder_retrieval.reading.limits import MAX_PAGES, check_length
+from ponder_retrieval.reading.limits import MAX_PAGES, check_length, check_unpacked
 
 _PDFIUM = threading.Lock()  # It is not thread-safe, even across documents.
 # PDFium puts this in place of a hyphen that ends a line, and leaves out the line break.
 _BREAK_HYPHEN = "\x02"
 _WORD = re.compile(r"[^\s\x02]+\x02?")
-_BOLD = re.compile(rb"bold|black|demi|-medi|cmbx|sfbx|cmb10|TB$", re.IGNORECASE)
-_MONOSPACED = re.compile(rb"mono(?!type)|courier|consol|menlo|cmtt|sftt|nimbusmon", re.IGNORECASE)
+_BOLD = re.compile(rb"bold|black|demi|-medi|cmbx|ssbx|sf[bs]x|cmb10|TB$", re.IGNORECASE)
+_MONOSPACED = re.compile(rb"mono(?!type)|courier|consol|menlo|(?:cm|sf|x)tt|nimbusmon", re.I)
+_DEFLATED = re.compile(rb">>\s*stream\r?\n(?=x)")
+_NEVER_UNPACKED = re.compile(rb"/(?:Subtype\s*/Image|Type\s*/EmbeddedFile)\b")
+_STEP = 2**12  # Deflate unpacks this to 4 MiB at most.
 _ACCENTS = dict(zip("´¨ˆ˜ˇ˘˚¸", "\u0301\u0308\u0302\u0303\u030c\u0306\u030a\u0327", strict=True))
 _LOOSE_ACCENT = re.compile(f"([{''.join(_ACCENTS)}])([A-Za-zı])")
 _REPAIRS = {
@@ -53,10 +58,19 @@ class Run:
 class Page:
     runs: list[Run]  # In the order in which they are drawn.
     has_picture: bool
+    is_blank: bool
 
 
-def extract(content: bytes) -> tuple[str, list[Page]]:
-    """The title that the file declares, and its pages."""
+@dataclass(frozen=True)
+class Bookmark:
+    name: str
+    page: int
+    level: int
+
+
+def extract(content: bytes) -> tuple[str, list[Page], list[Bookmark]]:
+    """The title that the file declares, its pages and its bookmarks."""
+    _check_streams(content)
     with _PDFIUM, closing(_open(content)) as pdf:
         if len(pdf) > MAX_PAGES:
             raise InvalidInput(f"It is over the limit of {MAX_PAGES:,} pages. Split it.")
@@ -66,11 +80,33 @@ def extract(content: bytes) -> tuple[str, list[Page]]:
                 check_length(characters := characters + layer.count_chars())
                 runs = _runs(layer.raw)
                 pictures = page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]) if len(runs) < 10 else ()
-                pages.append(Page(runs, any(True for _ in pictures)))
-        try:
-            return pdf.get_metadata_value("Title").strip(), pages
-        except UnicodeDecodeError:
-            return "", pages
+                blank = raw.FPDFPage_CountObjects(page) == 0
+                pages.append(Page(runs, any(True for _ in pictures), blank))
+        title = ""
+        with suppress(UnicodeDecodeError):
+            title = pdf.get_metadata_value("Title").strip()
+        return title, pages, list(_bookmarks(pdf))
+
+
+def _check_streams(content: bytes) -> None:
+    """PDFium unpacks a stream whole, however large, so each is measured here first."""
+    for stream in _DEFLATED.finditer(content):
+        described = content[max(0, stream.start() - 1024) : stream.start()].rpartition(b"obj")[2]
+        if _NEVER_UNPACKED.search(described):
+            continue
+        inflater, at, size = zlib.decompressobj(), stream.end(), 0
+        with suppress(zlib.error):
+            while not inflater.eof and at < len(content):
+                check_unpacked(size := size + len(inflater.decompress(content[at : at + _STEP])))
+                at += _STEP
+
+
+def _bookmarks(pdf: Any) -> Iterator[Bookmark]:
+    for bookmark in pdf.get_toc():
+        target = bookmark.get_dest()
+        if target and (index := target.get_index()) is not None:
+            with suppress(UnicodeDecodeError):
+                yield Bookmark(bookmark.get_title().strip(), index + 1, bookmark.level + 1)
 
 
 def _open(content: bytes) -> Any:

@@ -22,7 +22,7 @@ def body_size(runs: Iterable[Run]) -> float:
 
 def without_running_heads(pages: Sequence[Page], body: float) -> list[list[Run]]:
     """A running head stands apart at a page's edge, and recurs but for the page's number."""
-    edges = [[run for run in _at_edges(page.runs) if run.size < 1.15 * body] for page in pages]
+    edges = [[run for run in _at_edges(page.runs) if run.size < 1.4 * body] for page in pages]
     seen = Counter(
         form for n, runs in enumerate(edges) for form in {f for r in runs for f in _forms(r, n)}
     )

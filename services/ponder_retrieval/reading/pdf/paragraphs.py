@@ -14,6 +14,8 @@ _BULLET = re.compile(r"[•◦▪‣●■] ?")
 _NUMBERED = re.compile(r"(?:\[\d{1,3}\]|\(?\d{1,2}[.)]|[-–*]) ")
 _FINISHED = re.compile(r"""[.!?:。！？]["'”’)\]]*\d{0,2}$""")
 _CAPTION = re.compile(r"(?:Fig(?:ure|\.)|Table) ?[\dIVX]+")
+_LEADER = re.compile(r" ?(?:[.·] ?){5,}")
+_SUBSECTION = re.compile(r"(?:\d+|[A-Z])(?:\.\d+)+\.? ")
 _COMPOUND = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 _UNSPACED = re.compile(r"[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]{2}")
 # First halves that are whole words far more often than they are syllables.
@@ -43,6 +45,7 @@ def paragraphs_of(pages: Sequence[list[Run]], body: float) -> list[Paragraph]:
             text = block[0].text
             for line in block[1:]:
                 text = joiner.join(text, line.text)
+            text = _LEADER.sub(" … ", text).strip()
             if bullet := _BULLET.match(text):
                 text = f"- {text[bullet.end() :]}"
             paragraph = Paragraph(text, number, block[0].size, all(line.bold for line in block))
@@ -129,6 +132,8 @@ def _starts_anew(block: list[Run], line: Run, leading: float) -> bool:
         return True
     if REFERENCES.fullmatch(above.text) and len(block) == 1:
         return True
+    if _LEADER.search(above.text) or (line.bold and _SUBSECTION.match(line.text)):
+        return True
     if line.monospaced != above.monospaced and (
         above.text.endswith(":") or (len(block) > 1 and all(run.monospaced for run in block))
     ):
@@ -152,7 +157,8 @@ def _broken_off(earlier: list[Paragraph], rest: Paragraph, body: float) -> Parag
         if rest.page - paragraph.page > 1 or paragraph.is_code or paragraph.bold > rest.bold:
             return None
         if abs(paragraph.size - rest.size) < 0.03 * body and not _CAPTION.match(paragraph.text):
-            unfinished = len(paragraph.text) > 30 and not _FINISHED.search(paragraph.text[-6:])
+            finished = _FINISHED.search(paragraph.text[-6:]) or " … " in paragraph.text[-10:]
+            unfinished = len(paragraph.text) > 30 and not finished
             # One that opens in lower case is no new sentence, unless it is a line of code.
             goes_on = re.match(r"[^\W\d_]+[ ,.;]", rest.text) and rest.text[0].islower()
             return paragraph if unfinished and goes_on and paragraph.text[-1] not in ";{}" else None
