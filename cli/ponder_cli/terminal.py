@@ -23,6 +23,7 @@ from ponder.v1.answer_pb2 import Citation
 from ponder.v1.documents_pb2 import Passage
 
 INDEX_INCOMPLETE = "index:incomplete"
+_UNREAD = ":language"
 MAX_WIDTH = 100  # of prose, which is hard to read across a wide window
 
 out = Console(markup=False, highlight=False, emoji=False)
@@ -65,7 +66,11 @@ def print_warning(message: str) -> None:
 
 
 def print_losses(what: str, degraded: Sequence[str]) -> None:
-    if lost := [name for name in degraded if name != INDEX_INCOMPLETE]:
+    unread = [name for name in degraded if name.endswith(_UNREAD)]
+    if unread:
+        models = ", ".join(name.removesuffix(_UNREAD) for name in unread)
+        print_warning(f"This {what} went without the models that read only English ({models}).")
+    if lost := [name for name in degraded if name not in (INDEX_INCOMPLETE, *unread)]:
         print_warning(f"This {what} went without {', '.join(lost)}.")
 
 

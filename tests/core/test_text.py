@@ -35,6 +35,7 @@ def test_names_and_identifiers():
         ("¿Dónde nació Ilse Varga?", True),
         ("ERR_CONN_42 是什么", True),
         ("what is कविरासीन्नो", True),
+        ("ॐ", True),
         ("Who directed La Casa de los Espíritus?", False),
         ("Tour de France winners", False),
         ("Wat Arun opening hours", False),

@@ -1,5 +1,7 @@
 """What only the index on local disk can show."""
 
+import asyncio
+import tracemalloc
 from contextlib import closing
 
 import numpy as np
@@ -9,6 +11,7 @@ from ponder_retrieval.index import Entry, Scope
 from ponder_retrieval.index.embedded import EmbeddedIndex
 from ponder_retrieval.index.vectors import EXACT_UP_TO, Vectors
 
+ACME = Scope("acme", [["t"]])
 SECRET = Entry("a", ["zqxjkvw"], ["wvkjxqz"], True, ["t"], np.array([0.123, 0.987], np.float32))
 KEPT = Entry("b", ["owl"], [], True, ["t"], np.array([1, 0], np.float32))
 
@@ -22,7 +25,10 @@ async def test_erasing_leaves_no_byte_of_a_removed_entry(tmp_path):
         await index.add("acme", [SECRET, KEPT])
         await index.remove("acme", ["a"])
         assert all(traces())
-        await index.erase("acme")
+        erasing = asyncio.create_task(index.erase("acme"))
+        while not erasing.done():
+            assert [key for key, _ in await index.matching(ACME, ["owl"], 5)] == ["b"]
+        await erasing
         assert not any(traces())
 
 
@@ -33,6 +39,20 @@ async def test_keywords_in_another_layout_count_as_lost(tmp_path):
     with closing(EmbeddedIndex(tmp_path, 2)) as index:
         await index.add("acme", [KEPT])
         assert await index.count("acme") == 1
+
+
+def test_replaced_vectors_give_their_memory_back():
+    vectors, axes = Vectors(1000), np.eye(1000, dtype=np.float32)
+    tracemalloc.start()
+    for turn in range(10_000):
+        vectors.add(str(turn % 7), [f"turn {turn}", str(turn % 7 % 2)], axes[turn % 1000])
+        if turn == 20:
+            vectors.add("kept", ["1"], axes[500])
+    held, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert held < 2 * axes.nbytes
+    odd = dict(vectors.nearest(Scope("acme", [["1"]]), axes[500] + axes[999] / 2, 9))
+    assert odd == {"kept": 1, "3": 0.5, "1": 0, "5": 0}
 
 
 def test_a_large_scope_finds_the_nearest_and_keeps_to_its_filter():

@@ -23,8 +23,10 @@ FUNCTION_WORDS = _ASKING | _JOINING
 _ONLY_ENGLISH = STOP_WORDS - frozenset(
     "a also am an as do had has he her i in is me of on s so t was we will".split()  # noqa: SIM905
 )
-# A lone Greek letter is a symbol, where a lone Chinese character is a word.
-_NOT_LATIN = re.compile(r"[\u0370-\u1dff\u1f00-\u1fff]{2}|[\u3005-\ud7ff\uf900-\U0003134f]")
+# A lone Greek letter is a symbol, where a lone Indic or Chinese character is a word.
+_NOT_LATIN = re.compile(
+    r"[\u0370-\u1dff\u1f00-\u1fff]{2}|[\u0900-\u0dff\u3005-\ud7ff\uf900-\U0003134f]"
+)
 _LEAST_JOINING = 3
 _ENGLISH_IN_PROSE = 0.04
 

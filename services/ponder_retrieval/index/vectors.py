@@ -14,6 +14,7 @@ EXACT_UP_TO = 20_000
 # Past that, this share of a scope is compared in full, and never fewer than the least.
 _SHORTLIST_SHARE = 0.05
 _LEAST_SHORTLIST = 5000
+_SPARE_ROWS = 1024
 _BLOCK = 256  # Rows that are copied out together, and still fit the processor's cache.
 
 
@@ -53,6 +54,8 @@ class Vectors:
         for passage_id in passage_ids:
             if (row := self._rows.pop(passage_id, None)) is not None:
                 self._live[row] = False
+        if len(self._ids) > 2 * len(self._rows) + _SPARE_ROWS:
+            self._compact()
 
     def nearest(self, scope: Scope, vector: Vector, limit: int) -> Scored:
         allowed = self._live.copy()
@@ -73,6 +76,19 @@ class Vectors:
     def similarities(self, passage_ids: Sequence[str], vector: Vector) -> list[float]:
         rows = (self._rows.get(passage_id) for passage_id in passage_ids)
         return [0.0 if row is None else float(self._matrix[row] @ vector) for row in rows]
+
+    def _compact(self) -> None:
+        """Else a server's memory would grow with every file that is replaced."""
+        live, moved_to = self._live, np.cumsum(self._live) - 1
+        self._ids = [self._ids[row] for row in np.flatnonzero(live)]
+        self._rows = {passage_id: row for row, passage_id in enumerate(self._ids)}
+        self._matrix, self._live = self._matrix[live], live[live]
+        self._sketches = None
+        tagged = dict(self._tagged)
+        self._tagged.clear()
+        for tag, rows in tagged.items():
+            if kept := [moved_to[row] for row in rows if live[row]]:
+                self._tagged[tag].extend(kept)
 
     def _cosines(self, rows: NDArray[np.intp], vector: Vector) -> Vector:
         scores = np.empty(len(rows), np.float32)
