@@ -10,9 +10,9 @@ from ponder.models.embedder import Embedder
 from ponder.models.reranker import Reranker
 from ponder.providers.failures import note_language
 from ponder.scores import REFERENCE_LIST_PENALTY, unread_relevance
-from ponder.text import with_heading
+from ponder.text import fold, with_heading
 from ponder.text.languages import is_foreign_passage, is_foreign_query
-from ponder.text.literals import keyword_evidence
+from ponder.text.literals import keyword_evidence, literals
 from ponder.v1.documents_pb2 import Passage
 from ponder.v1.evidence_pb2 import Hit, Search
 from ponder.v1.search_pb2 import Usage
@@ -74,9 +74,14 @@ class Relevance:
                 pair.hit.relevance = scores[pair.key]
 
     def _is_foreign(self, pair: Pair) -> bool:
-        """An English query reaches a passage in another language only through such a model."""
+        """Only such a model or a literal leads from English to a passage in another language."""
+        if is_foreign_query(pair.query):
+            return True
+        text = pair.passage.text
         bridged = self.embedder.multilingual or self.reranker.multilingual
-        return is_foreign_query(pair.query) or (bridged and is_foreign_passage(pair.passage.text))
+        if bridged or any(literal.is_in(fold(text)) for literal in literals(pair.query)):
+            return is_foreign_passage(text)
+        return False
 
     def _stand_in(self, pair: Pair, rerank: bool) -> float:
         by_meaning = self.embedder.multilingual

@@ -82,6 +82,14 @@ def test_the_loop_answers_with_a_citation_and_says_how(notes, question, quote):
     assert any("keyword evidence decides" in thought["text"] for thought in run["thinking"])
 
 
+@pytest.mark.parametrize("question", ["What is ERR_DISK_7?", "What does ERR_DISK_7 mean?"])
+def test_an_identifier_leads_from_english_to_a_quote_in_another_language(notes, question):
+    run = notes.ask(question)
+    quotes = [citation["quote"] for citation in run["answer"]["citations"]]
+    assert len(quotes) == 1 and "ERR_DISK_7" in quotes[0]
+    assert (run["answer"]["shortAnswer"], run["degraded"]) == (None, UNREAD[1:])
+
+
 def test_a_single_pass_is_answered_too(notes):
     answer = notes.ask("数据库什么时候备份？", mode="keyword")["answer"]
     assert [citation["documentId"] for citation in answer["citations"]] == ["zh-backup"]

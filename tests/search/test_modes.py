@@ -22,6 +22,8 @@ CODES = {
     "apart": "err conn 42, err conn 42",
     "proposal": "Among much else, the long meeting on Thursday also took up EIP-7732 for a minute.",
     "scattered": "EIP list: EIP-4844, EIP-7251, EIP-773 and ticket 7732.",
+    "letter": "C is old. Plan C is to use C by force, and force is C's way.",
+    "sharp": "The tools, which nobody has touched in years, are in C# and take `--force`.",
     "syntax": 'Write title:"a*" AND NOT (b OR c) to search C++ files.',
 }
 
@@ -75,13 +77,24 @@ def test_no_hop_or_refinement_leaves_the_filter(filtered, conditions):
 @pytest.mark.parametrize("mode", ["keyword", "hybrid", "hierarchical"])
 @pytest.mark.parametrize(
     ("query", "best"),
-    [("ERR_CONN_42", "exact"), ("What does err_conn_42 mean?", "exact"), ("EIP-7732", "proposal")],
+    [
+        ("ERR_CONN_42", "exact"),
+        ("What does err_conn_42 mean?", "exact"),
+        ("EIP-7732", "proposal"),
+    ],
 )
 def test_the_exact_identifier_comes_first(codes, query, best, mode, rerank):
     found = codes.search(query, mode, rerank=rerank)["results"]
     scores = [passage["score"] for passage in found]
     assert (found[0]["documentId"], scores) == (best, sorted(scores, reverse=True))
     assert codes.ids(query, mode, rerank=rerank, limit=1) == [best]
+
+
+@pytest.mark.parametrize(
+    ("query", "best"), [("C++", "syntax"), ("C#", "sharp"), ("use --force", "sharp")]
+)
+def test_punctuation_can_be_part_of_a_name(codes, query, best):
+    assert codes.ids(query)[:2] == [best, "letter"]
 
 
 @pytest.mark.parametrize("mode", MODES)

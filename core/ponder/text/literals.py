@@ -11,7 +11,7 @@ from ponder.text.vocabulary import fold, fragments, stem, stems, terms, words
 
 _IDENTIFIER = re.compile(
     r"\w*[a-z\d]_+[a-z\d]\w*|\b(?!(?:mid|pre|post|late|early)-)[a-z]{2,}-\d{3,}\b"
-    r"|(?-i:\b[A-Z]{2,})-\d{2,}\b",
+    r"|(?-i:\b[A-Z]{2,})-\d{2,}\b|\b[a-z]+\+\+|\b[a-z]#(?!\w)|(?<![^\s`'\"(])--[a-z][\w-]*\w",
     re.IGNORECASE | re.ASCII,
 )
 # Asked for by itself, anything that punctuation holds together is one, such as `os.path.join`.
@@ -37,10 +37,7 @@ class Literal:
 def literals(query: str) -> list[Literal]:
     lone = _LONE_TOKEN.fullmatch(query)
     identifiers = dict.fromkeys(map(fold, [lone[1]] if lone else _IDENTIFIER.findall(query)))
-    found = [
-        Literal(stems(name), re.compile(rf"(?<!\w){re.escape(name)}(?!\w)", re.ASCII))
-        for name in identifiers
-    ]
+    found = [Literal(stems(name), _whole(name)) for name in identifiers]
     wanted = terms(query)
     for word in dict.fromkeys(words(query)):
         if word in wanted and (phrase := fragments(word)):
@@ -56,6 +53,11 @@ def keyword_evidence(query: str, text: str, rarity: Mapping[str, float]) -> floa
     weights = {term: _weight(term, rarity.get(term, 0.5)) for term in terms(query)}
     found = [term for term in weights if term in held or (INDIC.match(term) and term in folded)]
     return sum(weights[term] for term in found) / (sum(weights.values()) or 1)
+
+
+def _whole(name: str) -> re.Pattern[str]:
+    end = "" if name.endswith("+") else r"(?!\w)"  # C++17 is C++.
+    return re.compile(rf"(?<!\w){re.escape(name)}{end}", re.ASCII)
 
 
 def _weight(term: str, rarity: float) -> float:
