@@ -113,3 +113,12 @@ def test_a_part_that_is_parsed_whole_has_a_lower_limit(monkeypatch):
     made = docx.Document()
     made.add_paragraph("word " * 2**18)
     assert "over the limit of 1 MiB" in read("a.docx", made).error
+
+
+def test_an_exponent_does_not_run_into_its_number():
+    made = docx.Document()
+    paragraph = made.add_paragraph("10")
+    paragraph.add_run("0 or 10")
+    paragraph.add_run("6").font.superscript = True
+    [page] = read_file("a.html", b"<p>10<b>0</b> or 10<sup>6</sup>")
+    assert read("a.docx", made).text == page.text == "100 or 10^6"

@@ -140,3 +140,8 @@ def test_a_stream_that_unpacks_past_the_limit_is_refused(monkeypatch, two_column
     packed = zlib.compress(b" " * 2**21)
     assert "over the limit of 1 MiB" in read(two_columns + stream % (b"", packed)).error
     assert read(two_columns + stream % (b"/Subtype/Image", packed)).title == TITLE
+
+
+def test_an_exponent_does_not_run_into_its_number():
+    text = read(typeset("Some 10#super(typographic: false)[6] people took 106 ferries.")).text
+    assert text == "Some 10^6 people took 106 ferries."

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import pytest
 
 from ponder.v1.documents_pb2 import SOURCE_TYPE_TRANSCRIPT
@@ -202,3 +204,15 @@ def test_settings_with_comments_are_kept_as_they_are():
 def test_a_log_loses_its_colour_codes():
     [document] = read_file("ci.log", b"\x1b[1;31mERR_CONN_42\x1b[0m again")
     assert document.text == "ERR_CONN_42 again"
+
+
+def test_a_text_past_the_limit_is_refused_undecoded(monkeypatch):
+    monkeypatch.setattr("ponder_retrieval.reading.limits.MAX_CHARACTERS", 2**20)
+    [within] = read_file("a.md", "é".encode() * 2**20)
+    content = b"word " * 2**20
+    tracemalloc.start()
+    [outcome] = read_file("a.md", content)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert len(within.text) == 2**20
+    assert "over the limit" in outcome.error and peak < len(content) / 10

@@ -10,7 +10,7 @@ from itertools import islice
 from ponder.v1.documents_pb2 import Document
 from ponder_retrieval.reading.decoding import decode
 from ponder_retrieval.reading.draft import Draft
-from ponder_retrieval.reading.limits import MAX_CHARACTERS, check_length
+from ponder_retrieval.reading.limits import MAX_CHARACTERS
 from ponder_retrieval.reading.tables import add_sheet
 
 csv.field_size_limit(MAX_CHARACTERS)
@@ -18,7 +18,6 @@ csv.field_size_limit(MAX_CHARACTERS)
 
 def read(content: bytes) -> Document:
     text = decode(content)
-    check_length(len(text))
     if declared := re.match(r'"?sep=(.)"?\n', text):  # Excel's own hint.
         text, delimiter = text[declared.end() :], declared[1]
     else:

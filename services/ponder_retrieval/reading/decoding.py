@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 
 from ponder.errors import InvalidInput
+from ponder_retrieval.reading.limits import check_length
 
 _SAMPLE = 2**16
 _MARKS = {
@@ -16,10 +17,18 @@ _MARKS = {
 }
 _CONTROL = re.compile(r"[\x01-\x08\x0e-\x19\x1c-\x1f]")
 _COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")  # In a log saved from a terminal.
+_NO_CHARACTER = b"\0\r" + bytes(range(0x80, 0xC0))  # Bytes that need not add one to the text.
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def decode(content: bytes, declared: str = "") -> str:
+    """The text of one document. Its length is checked first, as decoding takes much memory."""
+    pieces = (content[at : at + _SAMPLE] for at in range(0, len(content), _SAMPLE))
+    check_length(sum(len(piece.translate(None, _NO_CHARACTER)) for piece in pieces))
+    return decode_any_length(content, declared)
+
+
+def decode_any_length(content: bytes, declared: str = "") -> str:
     """With `\\n` line endings. What a file declares counts only where it is not Unicode."""
     encoding = _unicode_encoding(content) or declared or _legacy_encoding(content)
     try:

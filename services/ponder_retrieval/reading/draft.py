@@ -1,5 +1,6 @@
 """Builds a document block by block, as Markdown-like text with an outline."""
 
+import re
 from collections.abc import Iterable
 
 from ponder.v1.documents_pb2 import Document, Table
@@ -64,6 +65,12 @@ class Draft:
         self._pieces.append(gap + block)
         self._in_list = False
         return start
+
+
+def superscript(raised: str, *, after: str) -> str:
+    """Marked where it would run into a number: ten to the sixth is not 106."""
+    joins = re.search(r"\d\.?$", after[-2:]) and re.match(r"[-−–]?\d", raised)
+    return f"^{raised}" if joins else raised
 
 
 def one_line(words: str) -> str:

@@ -9,8 +9,8 @@ from lxml import etree, html
 from ponder.errors import InvalidInput
 from ponder.v1.documents_pb2 import Document
 from ponder_retrieval.reading.decoding import decode
-from ponder_retrieval.reading.draft import Draft, one_line
-from ponder_retrieval.reading.limits import check_length, check_nesting
+from ponder_retrieval.reading.draft import Draft, one_line, superscript
+from ponder_retrieval.reading.limits import check_nesting
 from ponder_retrieval.reading.tables import add_table
 
 _CHARSET = re.compile(rb"""<meta[^>]{0,200}charset=["']?([\w-]+)""", re.I)
@@ -38,7 +38,6 @@ _BLOCKS = {
 
 def read(content: bytes) -> Document:
     text = decode(content, _declared_encoding(content))
-    check_length(len(text))
     parser = html.HTMLParser(encoding="utf-8", remove_comments=True, huge_tree=True)
     root = etree.fromstring(text.encode(), parser)
     if root is None:
@@ -48,6 +47,10 @@ def read(content: bytes) -> Document:
         element.drop_tree()
     for element in list(filter(_is_menu, root.iter("div", "ul", "td"))):
         element.drop_tree()
+    for raised in root.iter("sup"):
+        previous = raised.getprevious()
+        before = raised.getparent().text if previous is None else previous.tail
+        raised.text = superscript(raised.text or "", after=before or "")
     main = root.xpath("//main | //*[@role='main']")
     body = main[0] if len(main) == 1 and main[0].text_content().strip() else root
     page = _Page()

@@ -10,7 +10,7 @@ from ponder.v1.documents_pb2 import Document
 from ponder_retrieval.reading import code
 from ponder_retrieval.reading.decoding import decode
 from ponder_retrieval.reading.draft import Draft
-from ponder_retrieval.reading.limits import check_length, check_nesting, too_deep
+from ponder_retrieval.reading.limits import check_nesting, too_deep
 
 _STRING = r'("[^"\\]*+(?:\\.[^"\\]*+)*+"?)'
 _COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
@@ -19,7 +19,6 @@ _TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*[}}\]])")
 
 def read(content: bytes) -> Document:
     text = decode(content)
-    check_length(len(text))
     try:
         return document_of(parse_as_written(text))
     except json.JSONDecodeError as error:

@@ -10,7 +10,7 @@ from ponder.errors import InvalidInput
 from ponder.formats import path_of
 from ponder.v1.documents_pb2 import Document
 from ponder_retrieval.reading.checking import Read, checked, completed, failure
-from ponder_retrieval.reading.decoding import decode, storable
+from ponder_retrieval.reading.decoding import decode_any_length, storable
 from ponder_retrieval.reading.json import document_of, parse_as_written
 from ponder_retrieval.reading.limits import check_length, check_nesting
 
@@ -18,7 +18,7 @@ _FIELDS = ("title", "text", "metadata", "sourceType", "recordingId")
 
 
 def read_lines(name: str, content: bytes) -> Iterator[Read]:
-    text = decode(content)
+    text = decode_any_length(content)
     lines = {n: line for n, line in enumerate(text.split("\n"), 1) if line.strip()}
     if '"text"' not in text:  # A log or an export, whose records make one document.
         check_length(len(text))

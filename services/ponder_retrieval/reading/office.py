@@ -9,6 +9,7 @@ from zipfile import ZipFile
 from lxml import etree
 
 from ponder.errors import InvalidInput
+from ponder_retrieval.reading.draft import superscript
 from ponder_retrieval.reading.limits import check_unpacked, too_deep
 
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
@@ -76,10 +77,17 @@ class Package:
 def words_of(element: Any) -> str:
     """Of a paragraph or a cell, in Word or PowerPoint."""
     marks = {"p": "\n", "br": "\n", "cr": "\n", "tab": " ", "noBreakHyphen": "-"}
-    return "".join(
-        marks.get(etree.QName(inner).localname) or inner.text or ""
-        for inner in element.iter("{*}t", *(f"{{*}}{mark}" for mark in marks))
-    ).strip()
+    pieces = [""]
+    for inner in element.iter("{*}t", *(f"{{*}}{mark}" for mark in marks)):
+        words = marks.get(etree.QName(inner).localname) or inner.text or ""
+        marked = superscript(words, after=pieces[-1])
+        pieces.append(marked if marked != words and _is_raised(inner.getparent()) else words)
+    return "".join(pieces).strip()
+
+
+def _is_raised(run: Any) -> bool:
+    in_slide = attribute(run, "rPr", "baseline").lstrip("0")[:1].isdigit()
+    return in_slide or attribute(run, "rPr/vertAlign") == "superscript"
 
 
 def attribute(element: Any, path: str, name: str = "val") -> str:

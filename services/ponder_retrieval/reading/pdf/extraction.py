@@ -23,6 +23,7 @@ _PDFIUM = threading.Lock()  # It is not thread-safe, even across documents.
 # PDFium puts this in place of a hyphen that ends a line, and leaves out the line break.
 _BREAK_HYPHEN = "\x02"
 _WORD = re.compile(r"[^\s\x02]+\x02?")
+_INSIDE_NUMBER = re.compile(r"(?<=\d)(?=[-−]?\d)")
 _BOLD = re.compile(rb"bold|black|demi|-medi|cmbx|ssbx|sf[bs]x|cmb10|TB$", re.IGNORECASE)
 _MONOSPACED = re.compile(rb"mono(?!type)|courier|consol|menlo|(?:cm|sf|x)tt|nimbusmon", re.I)
 _DEFLATED = re.compile(rb">>\s*stream\r?\n(?=x)")
@@ -170,7 +171,7 @@ def _word(layer: Any, characters: str, start: int, end: int) -> Run:
     reach = (box.right, box.top, -box.left, -box.bottom)[turns]
     size = abs(raw.FPDFText_GetFontSize(layer, start)) * math.hypot(matrix.c, matrix.d)
     return Run(
-        text=_repaired(characters[start:end]),
+        text=_repaired(_with_exponent(layer, characters, start, end)),
         left=min(along, reach),
         right=max(along, reach),
         baseline=down,
@@ -179,6 +180,25 @@ def _word(layer: Any, characters: str, start: int, end: int) -> Run:
         monospaced=bool(_MONOSPACED.search(font.value)),
         turns=turns,
     )
+
+
+def _with_exponent(layer: Any, characters: str, start: int, end: int) -> str:
+    """Where a number goes on in smaller type, higher up, a caret says so."""
+    for inside in _INSIDE_NUMBER.finditer(characters, start, end):
+        at = inside.start()
+        if at > start:
+            size, base = _size_and_height(layer, at - 1)
+            smaller, raised = _size_and_height(layer, at)
+            if smaller < 0.9 * size and raised > base + 0.1 * size:
+                return f"{characters[start:at]}^{characters[at:end]}"
+    return characters[start:end]
+
+
+def _size_and_height(layer: Any, at: int) -> tuple[float, float]:
+    matrix, x, y = raw.FS_MATRIX(), c_double(), c_double()
+    raw.FPDFText_GetMatrix(layer, at, matrix)
+    raw.FPDFText_GetCharOrigin(layer, at, x, y)
+    return abs(raw.FPDFText_GetFontSize(layer, at)) * math.hypot(matrix.c, matrix.d), y.value
 
 
 def _repaired(word: str) -> str:
