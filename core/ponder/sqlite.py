@@ -61,7 +61,13 @@ class Database:
 
     async def transact(self, work: Callable[[sqlite3.Connection], T]) -> T:
         """Run `work` off the event loop. Its writes commit together, or not at all."""
-        return await self._run(self._thread, self._connection, work)
+
+        def whole(connection: sqlite3.Connection) -> T:
+            # Left to itself, sqlite3 begins at the first write, after the reads that it rests on.
+            connection.execute("BEGIN IMMEDIATE")
+            return work(connection)
+
+        return await self._run(self._thread, self._connection, whole)
 
     async def read(self, sql: str, *values: object) -> list[sqlite3.Row]:
         """The rows of one query, which waits for no write."""
@@ -80,7 +86,7 @@ class Database:
             if connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
                 raise Unavailable(f"Another program is reading {self._path.name}. Close it.")
 
-        await self.transact(rewrite)
+        await self._run(self._thread, self._connection, rewrite)
 
     def close(self) -> None:
         self._reading_thread.shutdown()

@@ -3,6 +3,7 @@ from urllib.parse import quote
 import pytest
 
 from tests.support.http import events, problem
+from tests.support.papers import typeset
 from tests.support.town import DOCUMENTS
 
 
@@ -97,3 +98,43 @@ def test_documents_are_listed_in_pages(http):
 def test_a_refused_upload_indexes_nothing(empty, sent, hint):
     assert hint in problem(empty.post("/api/documents", **sent), 400)["detail"]
     assert empty.get("/api/collections").json() == {"collections": []}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "media_type"),
+    [
+        ("/a b/Żu.txt", "Café".encode("utf-16") + " ".encode("utf-16-le") * 2**20, "text/plain"),
+        ("page.html", b"<p>Words.</p><script>alert(1)</script>", "text/plain"),
+        ("/papers/file/one.pdf", None, "application/pdf"),
+    ],
+    ids=["text", "html", "pdf"],
+)
+def test_the_original_comes_back_byte_for_byte_and_cannot_run(empty, name, content, media_type):
+    content = content or typeset("Words on a page.")
+    empty.post("/api/documents", files={"files": (name, content)}).raise_for_status()
+
+    reply = empty.get(f"{path_of(name)}/file")
+
+    assert reply.content == content
+    assert reply.headers["content-type"].split(";")[0] == media_type
+    assert reply.headers["x-content-type-options"] == "nosniff"
+    assert reply.headers["content-disposition"].endswith(quote(name.split("/")[-1]))
+    empty.delete(path_of(name))
+    problem(empty.get(f"{path_of(name)}/file"), 404)
+
+
+def test_a_document_that_was_no_file_comes_as_its_text(empty, http):
+    empty.post("/api/documents", json={"documents": [{"id": "a/file", "text": "Żuławski."}]})
+    assert empty.get(path_of("a/file")).json()["id"] == "a/file"
+    assert empty.get(f"{path_of('a/file')}/file").text == "Żuławski."
+    problem(http.get(f"{path_of('a/file')}/file"), 404)  # another organisation's
+
+
+def test_only_an_admin_deletes_a_collection(organisation, empty, http):
+    organisation.ingest(DOCUMENTS)
+    problem(empty.delete("/api/collections/default"), 403)
+    with organisation.http("admin") as admin:
+        assert admin.delete("/api/collections/default").status_code == 204
+        problem(admin.delete("/api/collections/default"), 404)
+    assert empty.get("/api/collections").json() == {"collections": []}
+    assert http.get(path_of("bridge")).is_success  # another organisation's

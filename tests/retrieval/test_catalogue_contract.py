@@ -1,0 +1,330 @@
+"""What every catalogue must do. To add one, give it an entry in `STORES`."""
+
+import asyncio
+import uuid
+from contextlib import AsyncExitStack, asynccontextmanager, closing
+
+import pytest
+
+from ponder.errors import FailedPrecondition, Unavailable
+from ponder.v1.documents_pb2 import Document, Passage
+from ponder.v1.profiles_pb2 import Profile
+from ponder.v1.retrieval_pb2 import FileProgress, Job
+from ponder.v1.runs_pb2 import RUN_STATUS_COMPLETED, RUN_STATUS_FAILED, RUN_STATUS_RUNNING
+from ponder_retrieval.catalogue import (
+    INTERRUPTED,
+    LEASE_SECONDS,
+    PART_BYTES,
+    Edition,
+    File,
+    IndexRecord,
+)
+from ponder_retrieval.catalogue.sqlite import SqliteCatalogue
+
+ORG, NOTES = "acme", "notes"
+SMALL, LARGE = IndexRecord("small", 4), IndexRecord("large", 8)
+
+
+def sqlite(request):
+    path = request.getfixturevalue("tmp_path") / "catalogue.db"
+
+    @asynccontextmanager
+    async def connect(lease_seconds):
+        with closing(SqliteCatalogue(path, lease_seconds)) as catalogue:
+            yield catalogue
+
+    return connect
+
+
+# Each makes an empty store, and returns a way to open it any number of times.
+STORES = [sqlite]
+
+
+@pytest.fixture(params=STORES)
+def store(request):
+    return request.param(request)
+
+
+@pytest.fixture
+async def replica(store):
+    async with AsyncExitStack() as opened:
+        yield lambda lease_seconds=LEASE_SECONDS: opened.enter_async_context(store(lease_seconds))
+
+
+@pytest.fixture
+async def catalogue(replica):
+    return await replica()
+
+
+def edition(name, version="v1", passages=2, file=None, collection=NOTES):
+    own = {"document_id": name, "collection": collection}
+    return Edition(
+        Document(id=name, collection=collection, text=f"{name} {version}", passage_count=passages),
+        version,
+        [Passage(id=f"{name}-{version}-{n}", text=f"Part {n}", **own) for n in range(passages)],
+        file,
+    )
+
+
+def ids(*editions):
+    return {passage.id for each in editions for passage in each.passages}
+
+
+async def start(catalogue, name="job", organisation=ORG, collection=NOTES):
+    job = Job(id=name, collection=collection, status=RUN_STATUS_RUNNING)
+    job.files.append(FileProgress(name="a.txt", status=RUN_STATUS_RUNNING))
+    await catalogue.save_job(organisation, job)
+    return job
+
+
+async def finish(catalogue, job, organisation=ORG):
+    job.status = RUN_STATUS_COMPLETED
+    await catalogue.save_job(organisation, job)
+
+
+async def put(catalogue, *editions, files=(), organisation=ORG):
+    collection = editions[0].document.collection if editions else NOTES
+    job = await start(catalogue, uuid.uuid4().hex, organisation, collection)
+    reserved = await catalogue.reserve(organisation, job.id, editions)
+    await catalogue.switch(organisation, job.id, reserved, files)
+    await finish(catalogue, job, organisation)
+
+
+async def sizes(catalogue):
+    return [(c.name, c.document_count, c.passage_count) for c in await catalogue.collections(ORG)]
+
+
+async def leftovers(catalogue):
+    return set((await catalogue.claim_leftovers()).get(ORG, []))
+
+
+async def original(catalogue, name):
+    return b"".join([part.content async for part in catalogue.original(ORG, NOTES, name)])
+
+
+async def test_documents_are_read_whole_and_listed_in_pages_without_their_text(catalogue):
+    names = ["Z", "a", "a'; --%_", "b/é"]  # in order of code point, whatever the locale
+    await put(catalogue, *(edition(name) for name in reversed(names)))
+
+    assert await catalogue.document(ORG, NOTES, names[2]) == edition(names[2]).document
+    first = await catalogue.documents(ORG, NOTES, "", 3)
+    rest = await catalogue.documents(ORG, NOTES, first[-1].id, 3)
+    assert [(d.id, d.text) for d in first + rest] == [(name, "") for name in names]
+    assert await catalogue.versions(ORG, NOTES, ["a", "missing"]) == {"a": ("v1", 2)}
+    assert await sizes(catalogue) == [(NOTES, 4, 8)]
+
+
+async def test_passages_know_their_place(catalogue):
+    long, other = edition("long", passages=5), edition("other", passages=1)
+    await put(catalogue, long, other)
+    first, second, third, fourth, _ = long.passages
+
+    assert await catalogue.passages(ORG, [third.id, "missing"]) == {third.id: third}
+    assert await catalogue.neighbours(ORG, second, 2) == [first, third, fourth]
+    opening = {found for found, opens in (await catalogue.passage_ids(ORG)).items() if opens}
+    assert opening == {first.id, *ids(other)}
+
+
+async def test_organisations_and_collections_stay_apart(catalogue):
+    await put(catalogue, edition("a"))
+    await put(catalogue, edition("a", "v2", collection="other"))
+    await put(catalogue, edition("a", "v3"), organisation="rival")
+    job = await start(catalogue)
+
+    assert await catalogue.passages("rival", list(ids(edition("a")))) == {}
+    assert await catalogue.job("rival", job.id) is None
+    assert await catalogue.being_indexed("rival") == set()
+    assert await catalogue.delete("rival", NOTES, None)
+    assert await catalogue.delete(ORG, "other", "a")
+    assert (await catalogue.document(ORG, NOTES, "a")).text == "a v1"
+    assert await catalogue.being_indexed(ORG) == {NOTES}
+    assert await catalogue.organisations() == [ORG]
+
+
+async def test_a_new_version_appears_all_at_once_and_leaves_the_old_over(catalogue, replica):
+    other, old, new = await replica(), edition("a"), edition("a", "v2", passages=3)
+    await put(catalogue, old)
+    job = await start(catalogue)
+
+    await catalogue.reserve(ORG, job.id, [new])
+    assert set(await other.passage_ids(ORG)) == ids(old)
+    assert await leftovers(other) == set()
+
+    await catalogue.switch(ORG, job.id, [new], [])
+    assert set(await other.passage_ids(ORG)) == ids(new)
+    assert await sizes(other) == [(NOTES, 1, 3)]
+    assert await leftovers(other) == ids(old)
+
+
+async def test_replicas_that_write_one_document_at_once_leave_one_version(catalogue, replica):
+    replicas = [catalogue, await replica(), await replica()]
+    written = [edition("a", f"v{n % 2}", passages=2 + n % 2) for n in range(9)]
+    await asyncio.gather(*(put(replicas[n % 3], each) for n, each in enumerate(written)))
+
+    current = set(await catalogue.passage_ids(ORG))
+    assert current in [ids(each) for each in written]
+    assert await sizes(catalogue) == [(NOTES, 1, len(current))]
+    claims = await asyncio.gather(*map(leftovers, replicas))
+    assert sorted(each for claim in claims for each in claim) == sorted(ids(*written) - current)
+
+
+async def test_an_id_that_is_being_removed_from_the_index_is_not_used_again(catalogue):
+    await put(catalogue, edition("a"))
+    await catalogue.delete(ORG, NOTES, "a")
+    being_removed = await leftovers(catalogue)
+    await put(catalogue, edition("a"))
+    current = set(await catalogue.passage_ids(ORG))
+    assert len(current) == len(being_removed) == 2 and not current & being_removed
+
+
+async def test_leftovers_have_one_claimant_until_released_or_abandoned(catalogue, replica):
+    await put(catalogue, edition("a"))
+    await catalogue.delete(ORG, NOTES, "a")
+    left = ids(edition("a"))
+
+    assert await leftovers(await replica(lease_seconds=0)) == left
+    assert await leftovers(catalogue) == left
+    assert await leftovers(catalogue) == set()
+    await catalogue.release_leftovers(ORG, list(left), removed=False)
+    assert not await catalogue.is_settled(ORG, NOTES, "a")
+    assert await leftovers(catalogue) == left
+    await catalogue.release_leftovers(ORG, list(left), removed=True)
+    assert await catalogue.is_settled(ORG, NOTES, None)
+
+
+async def test_a_deletion_bars_a_document_from_running_jobs_only(catalogue, replica):
+    other, job = await replica(), await start(catalogue)
+    early, late, kept = edition("early"), edition("late"), edition("kept")
+
+    assert await other.delete(ORG, NOTES, "early")
+    assert await catalogue.reserve(ORG, job.id, [early, late, kept]) == [late, kept]
+    assert await other.delete(ORG, NOTES, "late")
+    assert await leftovers(other) == set()  # The job may be writing them.
+    assert await catalogue.switch(ORG, job.id, [late, kept], []) == {"early", "late"}
+    assert set(await catalogue.passage_ids(ORG)) == ids(kept)
+    assert await leftovers(other) == ids(late)
+
+    await put(other, edition("late", "v2"))
+    assert await sizes(catalogue) == [(NOTES, 2, 4)]
+
+
+async def test_a_deletion_is_remembered_through_a_scrub(catalogue):
+    await put(catalogue, edition("a"), edition("b"))
+    assert not await catalogue.delete(ORG, NOTES, "missing")
+    assert not await catalogue.was_deleted(ORG, NOTES, None)
+    assert [await catalogue.delete(ORG, NOTES, "a") for _ in range(2)] == [True, False]
+    await catalogue.scrub()
+    remembered = [await catalogue.was_deleted(ORG, NOTES, name) for name in ("a", "b", None)]
+    assert remembered == [True, False, True]
+    assert await sizes(catalogue) == [(NOTES, 1, 2)]
+
+
+async def test_deleting_a_collection_takes_its_profile_and_fails_its_jobs(catalogue, replica):
+    await put(catalogue, edition("a"))
+    await catalogue.put_profile(ORG, Profile(collection=NOTES))
+    job, arriving = await start(catalogue), edition("b")
+    await catalogue.reserve(ORG, job.id, [arriving])
+
+    assert await (await replica()).delete(ORG, NOTES, None)
+
+    with pytest.raises(FailedPrecondition, match="collection was deleted"):
+        await catalogue.switch(ORG, job.id, [arriving], [])
+    assert await leftovers(catalogue) == ids(edition("a"))
+    await finish(catalogue, job)
+    assert (await catalogue.job(ORG, job.id)).status == RUN_STATUS_FAILED
+    assert await leftovers(catalogue) == ids(arriving)
+    assert await sizes(catalogue) == await catalogue.profiles(ORG, [NOTES]) == []
+
+
+async def test_a_profile_is_replaced_and_taken_away(catalogue):
+    await put(catalogue, edition("a"))
+    for description in ("Old.", "New."):
+        await catalogue.put_profile(ORG, Profile(collection=NOTES, description=description))
+    assert [p.description for p in await catalogue.profiles(ORG, [NOTES, "other"])] == ["New."]
+    await catalogue.delete_profile(ORG, NOTES)
+    assert await catalogue.profiles(ORG, [NOTES]) == []
+
+
+async def test_any_replica_reads_a_job(catalogue, replica):
+    other, job = await replica(), await start(catalogue)
+    job.done = 3
+    await catalogue.save_job(ORG, job)
+    assert await other.job(ORG, job.id) == job
+    assert await other.being_indexed(ORG) == {NOTES}
+    await finish(catalogue, job)
+    assert await other.job(ORG, job.id) == job
+    assert await other.being_indexed(ORG) == set()
+
+
+async def test_a_job_whose_lease_ran_out_has_failed_and_cannot_switch(catalogue, replica):
+    stalled, arriving = await replica(lease_seconds=0), edition("a")
+    job = await start(stalled)
+    await stalled.reserve(ORG, job.id, [arriving])
+
+    seen = await catalogue.job(ORG, job.id)
+    assert (seen.error, seen.files[0].status) == (INTERRUPTED, RUN_STATUS_FAILED)
+    assert await catalogue.being_indexed(ORG) == set()
+    assert await leftovers(catalogue) == ids(arriving)
+    await catalogue.save_job(ORG, job)
+    with pytest.raises(Unavailable, match="cut off"):
+        await stalled.switch(ORG, job.id, [arriving], [])
+    assert await catalogue.passage_ids(ORG) == {}
+
+
+async def test_a_file_drops_what_it_lost_and_is_known_while_it_is_intact(catalogue):
+    lines = [edition(name, file="f") for name in "abc"]
+    await put(catalogue, *lines, files=[File("f", "first", dict.fromkeys("abc", "v1"), b"")])
+    await put(catalogue, files=[File("f", "second", dict.fromkeys("ab", "v1"), b"")])
+
+    digest, held = await catalogue.file(ORG, NOTES, "f")
+    assert (digest, [d.id for d in held]) == ("second", ["a", "b"])
+    assert await catalogue.was_deleted(ORG, NOTES, "c")
+    await catalogue.delete(ORG, NOTES, "b")
+    assert (await catalogue.file(ORG, NOTES, "f"))[0] is None
+
+
+async def test_an_original_goes_with_its_document_and_is_never_mixed_with_the_next(catalogue):
+    async def save(version, content):
+        file = File("f", version, {"f": version}, content)
+        await put(catalogue, edition("f", version, file="f"), files=[file])
+
+    content = b"\0\xff" * PART_BYTES + b"end"
+    await save("v1", content)
+    assert await original(catalogue, "f") == content
+
+    download = catalogue.original(ORG, NOTES, "f")
+    assert (await anext(download)).size == len(content)
+    await save("v2", content[::-1])
+    with pytest.raises(Unavailable, match="replaced"):
+        await anext(download)
+    await catalogue.delete(ORG, NOTES, "f")
+    assert await original(catalogue, "f") == b""
+
+
+async def test_the_embedder_changes_freely_only_while_there_are_no_passages(catalogue, replica):
+    assert await catalogue.claim_index(SMALL) == SMALL
+    in_use = await catalogue.claim_index(LARGE)
+    assert in_use == SMALL.followed_by(LARGE)
+    await put(catalogue, edition("a"))
+    assert await (await replica()).claim_index(SMALL) == in_use
+
+
+async def test_staged_passages_are_adopted_together_or_not_at_all(catalogue):
+    await catalogue.claim_index(SMALL)
+    await put(catalogue, edition("a"), edition("b"))
+    staged, following = [edition(name, "next", 3) for name in "ab"], SMALL.followed_by(LARGE)
+    await catalogue.stage(ORG, staged)
+    await put(catalogue, edition("b", "v2"))
+
+    with pytest.raises(FailedPrecondition, match="changed during"):
+        await catalogue.adopt_stage(following)
+    assert await catalogue.claim_index(LARGE) == SMALL
+    assert await sizes(catalogue) == [(NOTES, 2, 4)]
+
+    await catalogue.clear_stage()
+    await catalogue.stage(ORG, staged)
+    await catalogue.adopt_stage(following)
+    assert await catalogue.claim_index(SMALL) == following
+    assert set(await catalogue.passage_ids(ORG)) == ids(*staged)
+    assert await catalogue.versions(ORG, NOTES, ["a"]) == {"a": ("v1", 3)}
+    assert await sizes(catalogue) == [(NOTES, 2, 6)]

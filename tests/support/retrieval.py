@@ -1,0 +1,114 @@
+"""The retrieval service called directly, with an embedder that a test can watch and hold."""
+
+import asyncio
+from contextlib import asynccontextmanager
+from types import SimpleNamespace
+
+from ponder.calls import Call, acting_as
+from ponder.codec import word_for
+from ponder.models.queue import Priority
+from ponder.settings import Settings
+from ponder.v1 import retrieval_pb2 as pb
+from ponder.v1.documents_pb2 import Document
+from ponder.v1.runs_pb2 import RUN_STATUS_RUNNING
+from ponder.v1.search_pb2 import SEARCH_MODE_HYBRID, Question
+from ponder_retrieval.service import open_service
+
+
+class Gate:
+    """Lets `passes` callers through, and holds the rest until it is opened."""
+
+    def __init__(self, passes=0):
+        self._passes = passes
+        self.reached, self._opened = asyncio.Event(), asyncio.Event()
+
+    async def __call__(self):
+        self._passes -= 1
+        if self._passes < 0:
+            self.reached.set()
+            await asyncio.wait_for(self._opened.wait(), 60)  # A failed test never opens it.
+
+    def open(self):
+        self._opened.set()
+
+
+class WatchedEmbedder:
+    """A real embedder. With fewer dimensions or tokens, it stands for another model."""
+
+    def __init__(self, real, **differences):
+        self._real = real
+        self.embedded, self.gate = [], None
+        vars(self).update(differences)
+
+    def __getattr__(self, name):
+        return getattr(self._real, name)
+
+    async def embed(self, texts, usage, priority=Priority.QUESTION):
+        if priority == Priority.INGESTION:
+            self.embedded += texts
+            if self.gate:
+                await self.gate()
+        return (await self._real.embed(texts, usage, priority))[:, : self.dimensions]
+
+
+class Retrieval:
+    def __init__(self, service):
+        self.service = service
+
+    async def put(self, **texts):
+        """Documents by id. Gives their statuses."""
+        parts = [pb.IngestRequest(document=Document(id=k, text=v)) for k, v in texts.items()]
+        return statuses(await self._ingest(parts))
+
+    async def send(self, files, *, background=False):
+        parts = [pb.IngestRequest(options=pb.IngestOptions(background=background))]
+        for name, text in files.items():
+            parts += [
+                pb.IngestRequest(file_name=name),
+                pb.IngestRequest(file_content=text.encode()),
+            ]
+        return await self._ingest(parts)
+
+    async def job(self, job, until=lambda job: job.status != RUN_STATUS_RUNNING):
+        async with asyncio.timeout(60):
+            while True:
+                job = (await self.service.GetJob(pb.GetJobRequest(id=job.id), None)).job
+                if until(job):
+                    return job
+                await asyncio.sleep(0.01)
+
+    async def search(self):
+        question = Question(query="the fox", mode=SEARCH_MODE_HYBRID, limit=100)
+        request = pb.RetrievalServiceSearchRequest(question=question)
+        return (await self.service.Search(request, None)).result
+
+    async def found(self):
+        return sorted(passage.text for passage in (await self.search()).results)
+
+    async def delete(self, name, *, purge=False):
+        await self.service.DeleteDocument(pb.DeleteDocumentRequest(id=name, purge=purge), None)
+
+    async def _ingest(self, parts):
+        async def stream():
+            for part in parts:
+                yield part
+
+        return (await self.service.Ingest(stream(), None)).job
+
+
+def statuses(job):
+    return [word_for(pb.IngestStatus, outcome.status) for outcome in job.documents]
+
+
+@asynccontextmanager
+async def open_retrieval(data, models, embedder):
+    async def chosen():
+        return embedder
+
+    runtime = SimpleNamespace(
+        settings=Settings(ponder_data=data),
+        models=SimpleNamespace(embedder=chosen, reranker=models.reranker),
+    )
+    with acting_as(Call("acme", role="admin")):
+        async with open_service(runtime) as service:
+            yield Retrieval(service)
