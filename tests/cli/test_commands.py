@@ -57,7 +57,7 @@ def test_the_flags_keep_up_with_the_protos():
 
 def test_ingest_keeps_the_rest_and_names_each_failure(quick_ponder, organisation, tmp_path):
     notes = tmp_path / "notes"
-    for name in ("a/same.MD", "b/same.MD", ".git/hidden.md", "picture.png"):
+    for name in ("a/same.MD", "b/same.MD", ".git/hidden.md", "picture.png", "old.doc"):
         (notes / name).parent.mkdir(parents=True, exist_ok=True)
         (notes / name).write_text(f"Words of {name}.")
     (notes / "a/loop").symlink_to(notes)
@@ -71,6 +71,7 @@ def test_ingest_keeps_the_rest_and_names_each_failure(quick_ponder, organisation
     assert ended.stdout == "Indexed 3 documents (3 passages) in mine: 3 added, 3 failed.\n"
     for said in ("gone.md: No such file", "empty.txt: It is empty", "Line 2", "Passed over 1 file"):
         assert said in ended.stderr
+    assert "old.doc: Ponder cannot read .doc files" in ended.stderr
     with organisation.http() as http:
         listed = http.get("/api/documents?collection=mine").json()["documents"]
     assert [d["id"] for d in listed] == [f"{notes}/a/same.MD", f"{notes}/b/same.MD", "one"]

@@ -13,7 +13,7 @@ _WORDS = (  # noqa: SIM905
 ).split()
 
 
-def made_up_sentences(count, seed=1):
+def made_up_sentences(count: int, seed: int = 1) -> list[str]:
     choose = random.Random(seed)
     return [
         f"Finding {number} concerns {' '.join(choose.choices(_WORDS, k=choose.randint(6, 18)))}."
@@ -21,11 +21,11 @@ def made_up_sentences(count, seed=1):
     ]
 
 
-def typeset(source):
+def typeset(source: str) -> bytes:
     return typst.compile(source.encode(), ignore_system_fonts=True)
 
 
-def paper(sentences, columns=2):
+def paper(sentences: list[str], columns: int = 2) -> bytes:
     """Justified and hyphenated, with a section to each 30 sentences and then its references."""
     body = ""
     for number, sentence in enumerate(sentences):

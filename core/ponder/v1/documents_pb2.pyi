@@ -192,7 +192,7 @@ class Part(_message.Message):
     page: _builtins.int
     """The page or slide, from 1. A sentence belongs to the page on which it begins."""
     reference_list: _builtins.bool
-    """Whether it lists the works that the document cites."""
+    """Whether it only points elsewhere: cited works, a table of contents or an index."""
     source_code: _builtins.bool
     """Whether it is a program or a configuration, to be cut between blocks rather than sentences."""
     def __init__(
@@ -355,7 +355,7 @@ class Passage(_message.Message):
     table_header: _builtins.str
     """Where it begins in the middle of a table: the names of the columns that it goes on with."""
     reference_list: _builtins.bool
-    """True in a list of cited works, which ranks below body text."""
+    """True in a list of cited works, a table of contents or an index. They rank below body text."""
     @_builtins.property
     def metadata(self) -> _struct_pb2.Struct: ...
     @_builtins.property
