@@ -120,7 +120,5 @@ def _print_passed_over(found: Found) -> None:
     for path, reason in found.unsupported.items():
         line = Text.assemble(("Skipped: ", "bold yellow"), plain(f"{document_id(path)}: {reason}"))
         err.print(line, soft_wrap=True)
-    for path, reason in found.unsupported.items():
-        print_warning(f"Skipped {document_id(path)}: {reason}")
     if found.passed_over:
         err.print(f"Passed over {counted(found.passed_over, 'file')} of other kinds.", style="dim")
