@@ -48,7 +48,7 @@ Documents = list[dict[str, str]]
 _PASSAGE_WORDS = 70
 _UPLOAD = 2000
 _TURNS = 2
-_PER_TURN = 600
+_PER_TURN = 2000
 _QUERIES = 200
 _QUESTIONS = 5
 

@@ -39,7 +39,7 @@ class Address(NamedTuple):
         """A listening socket. `chosen_by` names the option that would pick another address."""
         family = socket.AF_INET6 if ":" in self.host else socket.AF_INET
         try:
-            return socket.create_server(tuple(self), family=family)
+            listener = socket.create_server(tuple(self), family=family)
         except (OSError, OverflowError, TypeError) as error:
             causes = {
                 errno.EADDRINUSE: "the port is already in use",
@@ -49,3 +49,6 @@ class Address(NamedTuple):
             raise FailedPrecondition(
                 f"Cannot listen on {self}: {cause}. Choose another with {chosen_by}."
             ) from error
+        # asyncio leaves it off on this kind of socket, and a reply's body then waits 40 ms.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        return listener

@@ -37,7 +37,7 @@ class _Batch:
 
 
 class Ingestion:
-    """Keeps `job` up to date. One batch is written while the next is read and embedded."""
+    """Keeps `job` up to date. One batch is read while those before it are embedded and written."""
 
     def __init__(self, library: Library, organisation: str, job: pb.Job) -> None:
         # Of what is durable.
@@ -46,6 +46,7 @@ class Ingestion:
         self._organisation = organisation
         self._job = job
         self._batch = _Batch()
+        self._embedding: set[asyncio.Task[list[Embedded]]] = set()
         self._writing: asyncio.Task[None] | None = None
         self._file_digests: dict[str, str] = {}
         self._versions: dict[str, str] = {}
@@ -61,6 +62,9 @@ class Ingestion:
             await self._flush()
             await self._written()
         finally:
+            for embedding in self._embedding:
+                embedding.cancel()
+            await asyncio.gather(*self._embedding, return_exceptions=True)
             # A write that outlived its job could add entries that nothing would ever remove.
             if self._writing:
                 await asyncio.gather(self._written(), return_exceptions=True)
@@ -155,15 +159,19 @@ class Ingestion:
 
     async def _flush(self) -> None:
         batch, self._batch = self._batch, _Batch()
-        embedded = await self._library.embed(batch.editions)
+        # Queued before the last batch is done, so that the embedder is never left idle.
+        embedding = asyncio.create_task(self._library.embed(batch.editions))
+        self._embedding.add(embedding)
         await self._written()
-        self._writing = asyncio.create_task(self._write(batch, embedded))
+        self._writing = asyncio.create_task(self._write(batch, embedding))
 
     async def _written(self) -> None:
         if self._writing:
             await asyncio.shield(self._writing)
 
-    async def _write(self, batch: _Batch, embedded: Sequence[Embedded]) -> None:
+    async def _write(self, batch: _Batch, embedding: asyncio.Task[list[Embedded]]) -> None:
+        embedded = await embedding
+        self._embedding.discard(embedding)
         deleted: set[str] = set()
         if batch.editions or batch.files:
             deleted = await self._library.put(

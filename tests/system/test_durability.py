@@ -55,7 +55,7 @@ class Ledger:
             while self.write(http).is_success:
                 pass
 
-    def check(self, http):
+    def check(self, http, *, tolerated=()):
         listed = [d["id"] for d in http.get("/api/documents").json()["documents"]]
         held = {name: http.get(f"/api/documents/{name}").json()["text"] for name in listed}
         for name in NAMES:
@@ -66,7 +66,8 @@ class Ledger:
         for mode in ("keyword", "standard"):
             reply = http.post("/api/search", json={"query": "ledger", "mode": mode, "limit": 100})
             found = reply.raise_for_status().json()
-            assert (found["count"], found["degraded"]) == (SECTIONS * len(held), [])
+            assert found["count"] == SECTIONS * len(held)
+            assert set(found["degraded"]) <= set(tolerated)
             for passage in found["results"]:
                 text = held[passage["documentId"]]
                 assert passage["text"] == text[passage["start"] : passage["end"]]
@@ -112,7 +113,8 @@ def test_a_full_disk_fails_the_write_and_nothing_else(tmp_path):
             replies = (ledger.write(http) for _ in range(5))
             refusal = next(reply for reply in replies if not reply.is_success)
             assert "Make room on the disk" in problem(refusal, 503)["detail"]
-            ledger.check(http)
+            # There may be no room even to record that the job has ended.
+            ledger.check(http, tolerated=["index:incomplete"])
             resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (most, most))
         ledger.write(http).raise_for_status()
         ledger.check(http)

@@ -51,6 +51,15 @@ def test_a_combination_that_cannot_work_is_refused(settings, service, host, name
         plan_addresses(Settings(**settings), service, host, None)
 
 
+def test_a_connection_sends_small_writes_at_once():
+    with (
+        Address("127.0.0.1", 0).listen(chosen_by="the test") as listener,
+        socket.create_connection(listener.getsockname()),
+        listener.accept()[0] as accepted,
+    ):
+        assert accepted.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
+
+
 def test_an_option_overrides_a_lone_services_address():
     settings = Settings(ponder_retrieval_addr="localhost:7000", **NATS)
     for port, planned in ((None, 7000), (7001, 7001)):
