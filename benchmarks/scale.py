@@ -120,6 +120,7 @@ def client_of(url: str) -> httpx2.AsyncClient:
 async def fill(data: Path, documents: Documents, vectors: list[Floats], embedded: int) -> None:
     """Adds what it indexes to `vectors`, of which the first `embedded` are the model's own."""
     embed, chance = LocalEmbedder.embed, np.random.default_rng(len(vectors))
+    in_turn = asyncio.Lock()
 
     def blend() -> Floats:
         total = np.sum([vectors[at] for at in chance.integers(embedded, size=3)], axis=0)
@@ -128,10 +129,12 @@ async def fill(data: Path, documents: Documents, vectors: list[Floats], embedded
     async def embed_or_blend(
         embedder: LocalEmbedder, texts: Sequence[str], usage: Usage, priority: Priority
     ) -> Floats:
-        first = len(vectors)
-        vectors.extend(await embed(embedder, texts[: max(0, embedded - first)], usage, priority))
-        vectors.extend([blend() for _ in texts[len(vectors) - first :]])
-        return np.array(vectors[first:])
+        async with in_turn:
+            first = len(vectors)
+            real = texts[: max(0, embedded - first)]
+            vectors.extend(await embed(embedder, real, usage, priority))
+            vectors.extend([blend() for _ in texts[len(real) :]])
+            return np.array(vectors[first:])
 
     with patch.object(LocalEmbedder, "embed", embed_or_blend):
         ports = dict.fromkeys(EVERYTHING, ANY_PORT)
