@@ -12,7 +12,7 @@ RUN_ID = "5f0c3b7e9a2d4c61b8e4d7a1c9f03e26"
 _QUESTION = "Where was the designer of the Larkspur Bridge born?"
 _QUOTE = "Ilse Varga was born in Tromsø."
 _PLACE = {"documentId": "/notes/varga.md", "collection": "default", "title": "Ilse Varga"}
-_SPAN = {"start": 0, "end": len(_QUOTE)}
+_EVIDENCE = {**_PLACE, "start": 0, "end": len(_QUOTE), "score": 0.96, "importance": "high"}
 _ANSWER = f"{_QUOTE} [1]"
 
 BODIES: dict[type[Message], Json] = {
@@ -65,20 +65,19 @@ EVENTS: dict[str, Json] = {
         "mode": "hybrid",
         "confidence": 0.96,
         "shortAnswer": "Tromsø",
+        "startMs": 210,
         "durationMs": 180,
     },
-    "evidence": {
-        "passages": [
-            {"id": "p1", "text": _QUOTE, "score": 0.96, "importance": "high", **_PLACE, **_SPAN}
-        ]
-    },
+    "evidence": {"passages": [{"id": "p1", "text": _QUOTE, **_EVIDENCE}]},
     "answer_delta": {"text": _ANSWER},
     "answer": {
         "verdict": "answered",
         "shortAnswer": "Tromsø",
         "text": _ANSWER,
         "quality": 1,
-        "citations": [{"number": 1, "passageId": "p1", "quote": _QUOTE, **_PLACE, **_SPAN}],
+        "citations": [
+            {"number": 1, "passageId": "p1", "quote": _QUOTE, "subQueryIds": ["q2"], **_EVIDENCE}
+        ],
         "sections": [
             {"end": len(_ANSWER), "importance": "high", "supported": True, "citations": [1]}
         ],

@@ -107,7 +107,8 @@ async def _search_once(inquiry: Inquiry) -> Stop:
     if inquiry.background.may_change_question:
         await inquiry.understand(planning=False)
     request = RetrievalServiceSearchRequest(question=inquiry.question)
-    reply = await inquiry.peers.retrieval.Search(request)
+    with inquiry.timed("search"):
+        reply = await inquiry.peers.retrieval.Search(request)
     reply.result.ClearField("query")  # The run keeps the question as it was typed.
     inquiry.run.search.MergeFrom(reply.result)
     inquiry.count(reply.usage)

@@ -96,7 +96,8 @@ class Orchestration(OrchestrationServiceServicer):
         _check_time("until", request.until)
         page = await self._store.history(current_call().organisation, request)
         for run in page.runs:
-            del run.search.results[:], run.thinking[:], run.iterations[:], run.consulted[:]
+            del run.search.results[:], run.thinking[:], run.iterations[:]
+            del run.stages[:], run.consulted[:]
         return page
 
     async def CancelRun(self, request: api.CancelRunRequest, _: object) -> api.CancelRunResponse:

@@ -119,6 +119,9 @@ class Citation(_message.Message):
     START_MS_FIELD_NUMBER: _builtins.int
     END_MS_FIELD_NUMBER: _builtins.int
     SPEAKER_FIELD_NUMBER: _builtins.int
+    IMPORTANCE_FIELD_NUMBER: _builtins.int
+    SCORE_FIELD_NUMBER: _builtins.int
+    SUB_QUERY_IDS_FIELD_NUMBER: _builtins.int
     number: _builtins.int
     passage_id: _builtins.str
     document_id: _builtins.str
@@ -135,6 +138,13 @@ class Citation(_message.Message):
     start_ms: _builtins.int
     end_ms: _builtins.int
     speaker: _builtins.str
+    importance: _documents_pb2.Importance.ValueType
+    """Those of its passage."""
+    score: _builtins.float
+    @_builtins.property
+    def sub_query_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The sub-queries that found its passage."""
+
     def __init__(
         self,
         *,
@@ -153,10 +163,13 @@ class Citation(_message.Message):
         start_ms: _builtins.int | None = ...,
         end_ms: _builtins.int | None = ...,
         speaker: _builtins.str | None = ...,
+        importance: _documents_pb2.Importance.ValueType = ...,
+        score: _builtins.float = ...,
+        sub_query_ids: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_end_ms", b"_end_ms", "_page", b"_page", "_recording_id", b"_recording_id", "_section", b"_section", "_source", b"_source", "_speaker", b"_speaker", "_start_ms", b"_start_ms", "end_ms", b"end_ms", "page", b"page", "recording_id", b"recording_id", "section", b"section", "source", b"source", "speaker", b"speaker", "start_ms", b"start_ms"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_end_ms", b"_end_ms", "_page", b"_page", "_recording_id", b"_recording_id", "_section", b"_section", "_source", b"_source", "_speaker", b"_speaker", "_start_ms", b"_start_ms", "collection", b"collection", "document_id", b"document_id", "end", b"end", "end_ms", b"end_ms", "number", b"number", "page", b"page", "passage_id", b"passage_id", "quote", b"quote", "recording_id", b"recording_id", "section", b"section", "source", b"source", "speaker", b"speaker", "start", b"start", "start_ms", b"start_ms", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_end_ms", b"_end_ms", "_page", b"_page", "_recording_id", b"_recording_id", "_section", b"_section", "_source", b"_source", "_speaker", b"_speaker", "_start_ms", b"_start_ms", "collection", b"collection", "document_id", b"document_id", "end", b"end", "end_ms", b"end_ms", "importance", b"importance", "number", b"number", "page", b"page", "passage_id", b"passage_id", "quote", b"quote", "recording_id", b"recording_id", "score", b"score", "section", b"section", "source", b"source", "speaker", b"speaker", "start", b"start", "start_ms", b"start_ms", "sub_query_ids", b"sub_query_ids", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__end_ms: _TypeAlias = _typing.Literal["end_ms"]  # noqa: Y015
     _WhichOneofArgType__end_ms: _TypeAlias = _typing.Literal["_end_ms", b"_end_ms"]  # noqa: Y015

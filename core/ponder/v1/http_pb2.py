@@ -26,7 +26,7 @@ from ponder.v1 import documents_pb2 as ponder_dot_v1_dot_documents__pb2
 from ponder.v1 import runs_pb2 as ponder_dot_v1_dot_runs__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14ponder/v1/http.proto\x12\tponder.v1\x1a\x19ponder/v1/documents.proto\x1a\x14ponder/v1/runs.proto\"K\n\rDocumentBatch\x12\x12\n\ncollection\x18\x01 \x01(\t\x12&\n\tdocuments\x18\x02 \x03(\x0b\x32\x13.ponder.v1.Document\"p\n\x0b\x41\x63\x63\x65ptedRun\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12$\n\x06status\x18\x02 \x01(\x0e\x32\x14.ponder.v1.RunStatus\x12\x17\n\x0f\x63onversation_id\x18\x03 \x01(\t\x12\x12\n\nevents_url\x18\x04 \x01(\t\"*\n\x06Health\x12\x0e\n\x06status\x18\x01 \x01(\t\x12\x10\n\x08\x64\x65graded\x18\x02 \x03(\t\"\x85\x01\n\x07Problem\x12\x0c\n\x04type\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12\x0e\n\x06status\x18\x03 \x01(\x05\x12\x0e\n\x06\x64\x65tail\x18\x04 \x01(\t\x12\x0c\n\x04\x63ode\x18\x05 \x01(\t\x12\x11\n\tretryable\x18\x06 \x01(\x08\x12\x12\n\x05\x66ield\x18\x07 \x01(\tH\x00\x88\x01\x01\x42\x08\n\x06_fieldb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14ponder/v1/http.proto\x12\tponder.v1\x1a\x19ponder/v1/documents.proto\x1a\x14ponder/v1/runs.proto\"K\n\rDocumentBatch\x12\x12\n\ncollection\x18\x01 \x01(\t\x12&\n\tdocuments\x18\x02 \x03(\x0b\x32\x13.ponder.v1.Document\"p\n\x0b\x41\x63\x63\x65ptedRun\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12$\n\x06status\x18\x02 \x01(\x0e\x32\x14.ponder.v1.RunStatus\x12\x17\n\x0f\x63onversation_id\x18\x03 \x01(\t\x12\x12\n\nevents_url\x18\x04 \x01(\t\"\xa1\x01\n\x02Me\x12\x14\n\x0corganisation\x18\x01 \x01(\t\x12\x0c\n\x04user\x18\x02 \x01(\t\x12\x0c\n\x04role\x18\x03 \x01(\t\x12\x15\n\rkeys_required\x18\x04 \x01(\x08\x12\x16\n\ttrace_url\x18\x05 \x01(\tH\x00\x88\x01\x01\x12\x18\n\x10max_upload_bytes\x18\x06 \x01(\x03\x12\x12\n\nextensions\x18\x07 \x03(\tB\x0c\n\n_trace_url\"*\n\x06Health\x12\x0e\n\x06status\x18\x01 \x01(\t\x12\x10\n\x08\x64\x65graded\x18\x02 \x03(\t\"\x85\x01\n\x07Problem\x12\x0c\n\x04type\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12\x0e\n\x06status\x18\x03 \x01(\x05\x12\x0e\n\x06\x64\x65tail\x18\x04 \x01(\t\x12\x0c\n\x04\x63ode\x18\x05 \x01(\t\x12\x11\n\tretryable\x18\x06 \x01(\x08\x12\x12\n\x05\x66ield\x18\x07 \x01(\tH\x00\x88\x01\x01\x42\x08\n\x06_fieldb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,8 +37,10 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_DOCUMENTBATCH']._serialized_end=159
   _globals['_ACCEPTEDRUN']._serialized_start=161
   _globals['_ACCEPTEDRUN']._serialized_end=273
-  _globals['_HEALTH']._serialized_start=275
-  _globals['_HEALTH']._serialized_end=317
-  _globals['_PROBLEM']._serialized_start=320
-  _globals['_PROBLEM']._serialized_end=453
+  _globals['_ME']._serialized_start=276
+  _globals['_ME']._serialized_end=437
+  _globals['_HEALTH']._serialized_start=439
+  _globals['_HEALTH']._serialized_end=481
+  _globals['_PROBLEM']._serialized_start=484
+  _globals['_PROBLEM']._serialized_end=617
 # @@protoc_insertion_point(module_scope)

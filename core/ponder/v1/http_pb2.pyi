@@ -81,6 +81,54 @@ class AcceptedRun(_message.Message):
 Global___AcceptedRun: _TypeAlias = AcceptedRun  # noqa: Y015
 
 @_typing.final
+class Me(_message.Message):
+    """Who the caller is, and what a client needs to know of this server."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ORGANISATION_FIELD_NUMBER: _builtins.int
+    USER_FIELD_NUMBER: _builtins.int
+    ROLE_FIELD_NUMBER: _builtins.int
+    KEYS_REQUIRED_FIELD_NUMBER: _builtins.int
+    TRACE_URL_FIELD_NUMBER: _builtins.int
+    MAX_UPLOAD_BYTES_FIELD_NUMBER: _builtins.int
+    EXTENSIONS_FIELD_NUMBER: _builtins.int
+    organisation: _builtins.str
+    user: _builtins.str
+    """Empty where the key names none, or keys are off."""
+    role: _builtins.str
+    """`read`, `write` or `admin`."""
+    keys_required: _builtins.bool
+    trace_url: _builtins.str
+    """The address of a trace in the operator's viewer, with `{trace_id}` to fill in."""
+    max_upload_bytes: _builtins.int
+    """The largest body that an upload may have."""
+    @_builtins.property
+    def extensions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Of the files that can be read, as in `.pdf`."""
+
+    def __init__(
+        self,
+        *,
+        organisation: _builtins.str = ...,
+        user: _builtins.str = ...,
+        role: _builtins.str = ...,
+        keys_required: _builtins.bool = ...,
+        trace_url: _builtins.str | None = ...,
+        max_upload_bytes: _builtins.int = ...,
+        extensions: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_trace_url", b"_trace_url", "trace_url", b"trace_url"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_trace_url", b"_trace_url", "extensions", b"extensions", "keys_required", b"keys_required", "max_upload_bytes", b"max_upload_bytes", "organisation", b"organisation", "role", b"role", "trace_url", b"trace_url", "user", b"user"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__trace_url: _TypeAlias = _typing.Literal["trace_url"]  # noqa: Y015
+    _WhichOneofArgType__trace_url: _TypeAlias = _typing.Literal["_trace_url", b"_trace_url"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__trace_url) -> _WhichOneofReturnType__trace_url | None: ...
+
+Global___Me: _TypeAlias = Me  # noqa: Y015
+
+@_typing.final
 class Health(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 

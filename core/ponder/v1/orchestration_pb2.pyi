@@ -379,7 +379,7 @@ class ListRunsResponse(_message.Message):
     """Absent on the last page."""
     @_builtins.property
     def runs(self) -> _containers.RepeatedCompositeFieldContainer[_runs_pb2.Run]:
-        """Without their passages, thinking and iterations."""
+        """Without their passages, thinking, iterations and stages."""
 
     def __init__(
         self,

@@ -68,6 +68,7 @@ class Run(_message.Message):
     FEEDBACK_FIELD_NUMBER: _builtins.int
     CONSULTED_FIELD_NUMBER: _builtins.int
     PURGED_FIELD_NUMBER: _builtins.int
+    STAGES_FIELD_NUMBER: _builtins.int
     status: Global___RunStatus.ValueType
     conversation_id: _builtins.str
     """Absent for an agentic search, which belongs to no conversation."""
@@ -110,6 +111,10 @@ class Run(_message.Message):
         turns and the rewrites that it used. Left out of listings.
         """
 
+    @_builtins.property
+    def stages(self) -> _containers.RepeatedCompositeFieldContainer[Global___Stage]:
+        """Where its time went, in the order in which they began. Left out of listings."""
+
     def __init__(
         self,
         *,
@@ -129,10 +134,11 @@ class Run(_message.Message):
         feedback: Global___Feedback | None = ...,
         consulted: _abc.Iterable[Global___DocumentKey] | None = ...,
         purged: _builtins.bool | None = ...,
+        stages: _abc.Iterable[Global___Stage] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_conversation_id", b"_conversation_id", "_purged", b"_purged", "_standalone_query", b"_standalone_query", "answer", b"answer", "conversation_id", b"conversation_id", "created_at", b"created_at", "error", b"error", "feedback", b"feedback", "filter", b"filter", "plan", b"plan", "purged", b"purged", "search", b"search", "standalone_query", b"standalone_query", "usage", b"usage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_conversation_id", b"_conversation_id", "_purged", b"_purged", "_standalone_query", b"_standalone_query", "answer", b"answer", "consulted", b"consulted", "conversation_id", b"conversation_id", "created_at", b"created_at", "error", b"error", "feedback", b"feedback", "filter", b"filter", "iterations", b"iterations", "plan", b"plan", "purged", b"purged", "search", b"search", "standalone_query", b"standalone_query", "status", b"status", "thinking", b"thinking", "usage", b"usage", "user", b"user"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_conversation_id", b"_conversation_id", "_purged", b"_purged", "_standalone_query", b"_standalone_query", "answer", b"answer", "consulted", b"consulted", "conversation_id", b"conversation_id", "created_at", b"created_at", "error", b"error", "feedback", b"feedback", "filter", b"filter", "iterations", b"iterations", "plan", b"plan", "purged", b"purged", "search", b"search", "stages", b"stages", "standalone_query", b"standalone_query", "status", b"status", "thinking", b"thinking", "usage", b"usage", "user", b"user"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__conversation_id: _TypeAlias = _typing.Literal["conversation_id"]  # noqa: Y015
     _WhichOneofArgType__conversation_id: _TypeAlias = _typing.Literal["_conversation_id", b"_conversation_id"]  # noqa: Y015
@@ -148,6 +154,44 @@ class Run(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__standalone_query) -> _WhichOneofReturnType__standalone_query | None: ...
 
 Global___Run: _TypeAlias = Run  # noqa: Y015
+
+@_typing.final
+class Stage(_message.Message):
+    """One timed step of a run. Stages can overlap: the question is searched while it is planned."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    SERVICE_FIELD_NUMBER: _builtins.int
+    ROUND_FIELD_NUMBER: _builtins.int
+    START_MS_FIELD_NUMBER: _builtins.int
+    DURATION_MS_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """`plan`, `search`, `judge`, `replan`, `write` or `verify`."""
+    service: _builtins.str
+    """The service that did the work."""
+    round: _builtins.int
+    """The round of search that it is part of or, after the last, follows. The first plan is 0."""
+    start_ms: _builtins.int
+    """From when the run began to work, as are its timings."""
+    duration_ms: _builtins.int
+    """0 until it has ended."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        service: _builtins.str = ...,
+        round: _builtins.int = ...,
+        start_ms: _builtins.int = ...,
+        duration_ms: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["duration_ms", b"duration_ms", "name", b"name", "round", b"round", "service", b"service", "start_ms", b"start_ms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Stage: _TypeAlias = Stage  # noqa: Y015
 
 @_typing.final
 class DocumentKey(_message.Message):
@@ -214,6 +258,7 @@ class Iteration(_message.Message):
     GAPS_FIELD_NUMBER: _builtins.int
     SHORT_ANSWER_FIELD_NUMBER: _builtins.int
     DURATION_MS_FIELD_NUMBER: _builtins.int
+    START_MS_FIELD_NUMBER: _builtins.int
     round: _builtins.int
     """Round `round` of at most `max_rounds`."""
     max_rounds: _builtins.int
@@ -226,6 +271,9 @@ class Iteration(_message.Message):
     """Absent when nothing was judged."""
     short_answer: _builtins.str
     duration_ms: _builtins.int
+    """Of its whole round, whose searches go together."""
+    start_ms: _builtins.int
+    """When its round began, on the clock of the run's stages."""
     @_builtins.property
     def passages(self) -> _containers.RepeatedCompositeFieldContainer[Global___PassageVerdict]:
         """The best passages that it found, kept or not."""
@@ -246,10 +294,11 @@ class Iteration(_message.Message):
         gaps: _abc.Iterable[_builtins.str] | None = ...,
         short_answer: _builtins.str | None = ...,
         duration_ms: _builtins.int = ...,
+        start_ms: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_confidence", b"_confidence", "_short_answer", b"_short_answer", "confidence", b"confidence", "short_answer", b"short_answer"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_confidence", b"_confidence", "_short_answer", b"_short_answer", "confidence", b"confidence", "duration_ms", b"duration_ms", "gaps", b"gaps", "max_rounds", b"max_rounds", "mode", b"mode", "passages", b"passages", "query", b"query", "round", b"round", "short_answer", b"short_answer", "strategy", b"strategy", "sub_query_id", b"sub_query_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_confidence", b"_confidence", "_short_answer", b"_short_answer", "confidence", b"confidence", "duration_ms", b"duration_ms", "gaps", b"gaps", "max_rounds", b"max_rounds", "mode", b"mode", "passages", b"passages", "query", b"query", "round", b"round", "short_answer", b"short_answer", "start_ms", b"start_ms", "strategy", b"strategy", "sub_query_id", b"sub_query_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__confidence: _TypeAlias = _typing.Literal["confidence"]  # noqa: Y015
     _WhichOneofArgType__confidence: _TypeAlias = _typing.Literal["_confidence", b"_confidence"]  # noqa: Y015

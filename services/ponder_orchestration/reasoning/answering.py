@@ -21,7 +21,7 @@ from ponder.v1.evaluation_pb2 import (
 from ponder.v1.events_pb2 import AnswerDelta, Event, Reset
 from ponder_orchestration.reasoning.inquiry import Inquiry
 from ponder_orchestration.reasoning.model_writer import PART, ModelWriter
-from ponder_orchestration.reasoning.record import ranking_of
+from ponder_orchestration.reasoning.record import ranking_of, record_answer
 from ponder_orchestration.reasoning.stopping import unless
 from ponder_orchestration.reasoning.writer import Brief, QuotingWriter, Writer
 
@@ -59,8 +59,7 @@ class Answering:
         answer = await self._in_the_models_words(brief)
         if answer is None:
             answer = (await self._write(QuotingWriter(), brief)).answer
-        inquiry.run.answer.CopyFrom(answer)
-        inquiry.emit(Event(answer=answer))
+        record_answer(inquiry, answer)
 
     async def _conclude(self, stop: search_pb2.StopReason.ValueType) -> Conclusion | None:
         inquiry = self.inquiry
@@ -71,9 +70,7 @@ class Answering:
             if stop in _CUT_SHORT or not await unless(self.cancelled, inquiry.judge(every)):
                 await inquiry.judge(every, skip_llm=True)
         request = ConcludeRequest(dossier=inquiry.dossier, judgement=inquiry.judgement)
-        reply = await inquiry.consult(
-            "evaluation", lambda: inquiry.peers.evaluation.Conclude(request)
-        )
+        reply = await inquiry.consult("judge", lambda: inquiry.peers.evaluation.Conclude(request))
         if reply is None:
             return None
         inquiry.count(reply.usage)
@@ -122,13 +119,14 @@ class Answering:
 
     async def _write(self, writer: Writer, brief: Brief) -> VerifyResponse:
         inquiry = self.inquiry
-        draft = await writer.write(brief, self._show)
+        with inquiry.timed("write"):
+            draft = await writer.write(brief, self._show)
         request = VerifyRequest(answer=draft, question=brief.question, generated=writer.generates)
         checked = None
         if draft.text:
             with suppress(TimeoutError):
                 checked = await inquiry.consult(
-                    "evaluation", lambda: inquiry.peers.evaluation.Verify(request)
+                    "verify", lambda: inquiry.peers.evaluation.Verify(request)
                 )
         if checked is None:
             return VerifyResponse(answer=draft)

@@ -1,8 +1,9 @@
 """One question under way: what has been gathered, and the calls that add to it."""
 
 import time
-from collections.abc import Awaitable, Callable, Iterable, Sequence
-from typing import Protocol, TypeVar
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Literal, Protocol, TypeVar
 
 from ponder.calls import time_left, within
 from ponder.errors import PonderError
@@ -38,7 +39,16 @@ class _Thoughtful(Protocol):
 
 
 R = TypeVar("R", bound=_Thoughtful)
+StageName = Literal["plan", "search", "judge", "replan", "write", "verify"]
 
+_SERVICE_OF: dict[StageName, str] = {
+    "plan": "decomposition",
+    "search": "retrieval",
+    "judge": "evaluation",
+    "replan": "decomposition",
+    "write": "orchestration",
+    "verify": "evaluation",
+}
 _WITHOUT = {
     "decomposition": "I search the question as it stands",
     "evaluation": "passages stay in the reranker's order and nothing is verified",
@@ -81,6 +91,17 @@ class Inquiry:
     def findings(self) -> dict[str, Finding]:
         return {finding.sub_query_id: finding for finding in self.judgement.findings}
 
+    @contextmanager
+    def timed(self, name: StageName) -> Iterator[None]:
+        """Records a stage of the run, even one that fails or is cut short."""
+        stage = self.run.stages.add(name=name, service=_SERVICE_OF[name], start_ms=self.elapsed_ms)
+        # The first round's search does not wait for the plan.
+        stage.round = self.round if name == "plan" else max(self.round, 1)
+        try:
+            yield
+        finally:
+            stage.duration_ms = self.elapsed_ms - stage.start_ms
+
     def searches_for(self, sub_query: SubQuery) -> list[Search]:
         """Its planned search as it now reads, and the refinements of that."""
         own = [s for s in self.dossier.searches if s.probe.sub_query_id == sub_query.id]
@@ -110,7 +131,7 @@ class Inquiry:
                 del reply.thinking[-1:]  # The reasons for a plan that will not be followed.
             return reply
 
-        if (reply := await self.consult("decomposition", ask)) is None:
+        if (reply := await self.consult("plan", ask)) is None:
             return None
         self.count(reply.usage)
         if standalone := reply.standalone_question:
@@ -143,16 +164,14 @@ class Inquiry:
 
     async def fill(self, sub_queries: Sequence[SubQuery], answers: dict[str, str]) -> None:
         request = FillRequest(sub_queries=sub_queries, answers=answers)
-        reply = await self.consult("decomposition", lambda: self.peers.decomposition.Fill(request))
+        reply = await self.consult("plan", lambda: self.peers.decomposition.Fill(request))
         for sub_query, filled in zip(sub_queries, reply.sub_queries if reply else (), strict=False):
             sub_query.text = filled.text
 
     async def replan(self, shortfalls: Sequence[Shortfall]) -> list[Probe] | None:
         request = ReplanRequest(shortfalls=shortfalls, term_rarity=self.dossier.term_rarity)
         request.skip_llm = not self.may_use_llm()
-        reply = await self.consult(
-            "decomposition", lambda: self.peers.decomposition.Replan(request)
-        )
+        reply = await self.consult("replan", lambda: self.peers.decomposition.Replan(request))
         if reply is None:
             return None
         self.count(reply.usage)
@@ -161,15 +180,15 @@ class Inquiry:
     async def gather(self, probes: Sequence[Probe]) -> None:
         parallel = self.settings.subquery_parallel_execution
         for batch in filter(None, [probes] if parallel else [[probe] for probe in probes]):
-            reply = await self.peers.retrieval.Gather(
-                GatherRequest(
-                    question=self.question.query,
-                    filter=self.question.filter,
-                    probes=batch,
-                    earlier=self.dossier.searches,
-                    skip_rerank=self.question.HasField("rerank") and not self.question.rerank,
-                )
+            request = GatherRequest(
+                question=self.question.query,
+                filter=self.question.filter,
+                probes=batch,
+                earlier=self.dossier.searches,
+                skip_rerank=self.question.HasField("rerank") and not self.question.rerank,
             )
+            with self.timed("search"):
+                reply = await self.peers.retrieval.Gather(request)
             self.dossier.searches.extend(reply.searches)
             self.take(reply.passages)
             self.dossier.term_rarity.update(reply.term_rarity)
@@ -187,19 +206,20 @@ class Inquiry:
             opinions=self.opinions,
             skip_llm=skip_llm or not self.may_use_llm(),
         )
-        if reply := await self.consult("evaluation", lambda: self.peers.evaluation.Judge(request)):
+        if reply := await self.consult("judge", lambda: self.peers.evaluation.Judge(request)):
             self.judgement = reply.judgement
             self.dossier.readings.extend(reply.readings)
             self.opinions += reply.opinions
             self.count(reply.usage)
 
-    async def consult(self, service: str, call: Callable[[], Awaitable[R]]) -> R | None:
+    async def consult(self, stage: StageName, call: Callable[[], Awaitable[R]]) -> R | None:
         """Call a service that the run can do without. Once it fails, it is not asked again."""
+        service = _SERVICE_OF[stage]
         if service in self.run.search.degraded:
             return None
         share = _DECOMPOSITION_SHARE if service == "decomposition" else 1
         try:
-            with within((time_left() or 0) * share):
+            with self.timed(stage), within((time_left() or 0) * share):
                 reply = await call()
         except PonderError as error:
             if (time_left() or 0) < 0.01:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ponder.scores import calibrated
 from ponder.text import label
 from ponder.v1 import plan_pb2
+from ponder.v1.answer_pb2 import Answer
 from ponder.v1.documents_pb2 import IMPORTANCE_LOW, Passage
 from ponder.v1.events_pb2 import Event, NewEvidence
 from ponder.v1.evidence_pb2 import Ranked, Search
@@ -97,6 +98,7 @@ class RoundLog:
             strategy=probe.strategy,
             mode=probe.mode,
             passages=verdicts[:_VERDICTS_SHOWN],
+            start_ms=self._round_began_ms,
             duration_ms=inquiry.elapsed_ms - self._round_began_ms,
         )
         if finding := inquiry.findings.get(probe.sub_query_id):
@@ -127,6 +129,16 @@ def record_search(inquiry: Inquiry, stop: StopReason.ValueType) -> None:
     result.metadata.chunks_retrieved = len(inquiry.dossier.passages)
     result.metadata.refinements = sum(s.probe.strategy in _REFINEMENTS for s in searches)
     result.metadata.sub_queries_executed = len({s.probe.sub_query_id for s in searches} - {""})
+
+
+def record_answer(inquiry: Inquiry, answer: Answer) -> None:
+    ranking = {ranked.passage_id: ranked for ranked in ranking_of(inquiry)}
+    for citation in answer.citations:
+        if ranked := ranking.get(citation.passage_id):
+            citation.score, citation.importance = ranked.score, ranked.importance
+        citation.sub_query_ids.extend(_finders(inquiry, citation.passage_id))
+    inquiry.run.answer.CopyFrom(answer)
+    inquiry.emit(Event(answer=answer))
 
 
 def _finders(inquiry: Inquiry, passage_id: str) -> list[str]:
