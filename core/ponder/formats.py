@@ -29,6 +29,7 @@ _NAMES = {
 }
 _BY_SUFFIX = {f".{suffix}": kind for kind, all_ in _SUFFIXES.items() for suffix in all_.split()}
 _BY_NAME = {name: kind for kind, all_ in _NAMES.items() for name in all_.split()}
+EXTENSIONS = sorted(_BY_SUFFIX)
 
 # Files that hold words, and what to make of them so that Ponder can read those.
 _REMEDIES = {

@@ -40,6 +40,12 @@ def _http_url(value: str) -> str:
     return value.rstrip("/")
 
 
+def _trace_url(value: str) -> str:
+    if not (_is_url(value, "http", "https") and "{trace_id}" in value):
+        raise ValueError("it should be a URL such as http://127.0.0.1:16686/trace/{trace_id}")
+    return value
+
+
 def _origins(value: str) -> str:
     origins = [origin.strip().rstrip("/").lower() for origin in value.split(",") if origin.strip()]
     for origin in origins:
@@ -179,6 +185,7 @@ class Settings(BaseSettings):
     ponder_max_queued_runs: int = Field(default=64, ge=0)
     ponder_drain_timeout_ms: int = Field(default=20000, ge=0)
     ponder_log_level: Literal["debug", "info", "warning", "error"] = "warning"
+    ponder_trace_url: Annotated[str, AfterValidator(_trace_url)] | None = None
 
     def address_of(self, service: str) -> Address | None:
         value = getattr(self, address_variable(service).lower())

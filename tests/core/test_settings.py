@@ -27,6 +27,8 @@ from ponder.settings import Settings, load_settings
         ("PONDER_RETRIEVAL_ADDR", "http://hunter2:1"),
         ("PONDER_RETRIEVAL_ADDR", "hunter2:70000"),
         ("PONDER_URL", "hunter2:8080"),
+        ("PONDER_TRACE_URL", "http://hunter2/trace"),
+        ("PONDER_TRACE_URL", "javascript://hunter2/{trace_id}"),
         ("PONDER_API_KEY", "hunter2 é"),
         ("NATS_URL", "http://ada:hunter2@127.0.0.1"),
         ("NATS_URL", "nats://127.0.0.1:hunter2"),

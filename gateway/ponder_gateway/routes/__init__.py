@@ -4,6 +4,7 @@ from ponder_gateway.routes import (
     collections,
     conversations,
     documents,
+    me,
     passages,
     questions,
     runs,
@@ -12,6 +13,6 @@ from ponder_gateway.routes import (
 
 OPERATIONS = [
     operation
-    for routes in (questions, runs, conversations, documents, passages, collections, server)
+    for routes in (questions, runs, conversations, documents, passages, collections, me, server)
     for operation in routes.operations
 ]
