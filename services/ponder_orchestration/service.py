@@ -5,14 +5,13 @@ import uuid
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, closing
 
-from google.protobuf.timestamp_pb2 import Timestamp
-
 from ponder.calls import current_call, require_admin
 from ponder.errors import FailedPrecondition, InvalidInput, PermissionDenied
 from ponder.questions import DEFAULT_COLLECTION, check_range, checked_name, checked_question
 from ponder.runtime import Runtime
 from ponder.telemetry import current_trace_id
 from ponder.v1 import orchestration_pb2 as api
+from ponder.v1.analytics_pb2 import GetAnalyticsRequest, GetAnalyticsResponse
 from ponder.v1.events_pb2 import Event
 from ponder.v1.orchestration_pb2_grpc import OrchestrationServiceServicer
 from ponder.v1.retrieval_pb2 import CheckFilterRequest, RetrievalServiceSearchRequest
@@ -92,8 +91,7 @@ class Orchestration(OrchestrationServiceServicer):
 
     async def ListRuns(self, request: api.ListRunsRequest, _: object) -> api.ListRunsResponse:
         _settle_limit(request)
-        _check_time("since", request.since)
-        _check_time("until", request.until)
+        _check_period(request)
         page = await self._store.history(current_call().organisation, request)
         for run in page.runs:
             del run.search.results[:], run.thinking[:], run.iterations[:]
@@ -120,6 +118,10 @@ class Orchestration(OrchestrationServiceServicer):
         rewrites = [] if call.role == "read" else worth_remembering(run)
         await self._store.rate(call.organisation, run, rewrites)
         return api.RateRunResponse(feedback=run.feedback, remembered=rewrites)
+
+    async def GetAnalytics(self, request: GetAnalyticsRequest, _: object) -> GetAnalyticsResponse:
+        _check_period(request)
+        return await self._store.analytics(current_call().organisation, request)
 
     async def GetConversation(
         self, request: api.GetConversationRequest, _: object
@@ -213,8 +215,9 @@ def _checked_after(after: int) -> int:
     return after
 
 
-def _check_time(field: str, time: Timestamp) -> None:
-    try:
-        time.ToDatetime()
-    except (ValueError, OverflowError):
-        raise InvalidInput(f"{field} is not a time in the years 1-9999.", field=field) from None
+def _check_period(request: api.ListRunsRequest | GetAnalyticsRequest) -> None:
+    for field, time in (("since", request.since), ("until", request.until)):
+        try:
+            time.ToDatetime()
+        except (ValueError, OverflowError):
+            raise InvalidInput(f"{field} is not a time in the years 1-9999.", field=field) from None

@@ -10,6 +10,8 @@ from tests.support.processes import Server, run_ponder
 from tests.support.town import QUESTION
 
 FRIEND = "http://localhost:5173"
+TRACE_URL = "http://localhost:16686/trace/{trace_id}"
+KEYLESS_SETTINGS = {"PONDER_MAX_UPLOAD_MB": 1, "PONDER_TRACE_URL": TRACE_URL}
 
 
 @pytest.fixture
@@ -22,7 +24,7 @@ def stranger(server):
 def keyless(tmp_path_factory):
     data = tmp_path_factory.mktemp("keyless") / "data"
     with (
-        Server(data, PONDER_CORS_ORIGINS=f"{FRIEND}/", PONDER_MAX_UPLOAD_MB=1) as server,
+        Server(data, PONDER_CORS_ORIGINS=f"{FRIEND}/", **KEYLESS_SETTINGS) as server,
         httpx2.Client(base_url=server.ready().url, trust_env=False, timeout=600) as client,
     ):
         yield client
@@ -115,3 +117,9 @@ def test_a_file_over_the_upload_limit_fails_alone(keyless, tmp_path):
     assert ended.returncode == 1
     assert "huge.txt: The request is over 1 MiB" in ended.stderr
     assert "1 added, 1 failed" in ended.stdout
+
+
+def test_without_keys_the_caller_owns_the_server_and_sees_its_settings(keyless):
+    me = keyless.get("/api/me").json()
+    assert (me["organisation"], me["role"], me["keysRequired"]) == ("default", "admin", False)
+    assert (me["traceUrl"], me["maxUploadBytes"]) == (TRACE_URL, 2**20)

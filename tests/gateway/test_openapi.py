@@ -34,7 +34,8 @@ def test_every_route_is_described(api):
 
 def test_real_replies_fit_their_schemas(api, http, run):
     check(api, content(api, "post", "/api/chat")["application/json"]["schema"], run)
-    for path in ("/api/runs", "/api/documents", "/api/collections", "/readyz"):
+    listings = ("/api/runs", "/api/documents", "/api/collections")
+    for path in (*listings, "/api/analytics", "/api/me", "/readyz"):
         check(api, content(api, "get", path)["application/json"]["schema"], http.get(path).json())
     refusal = content(api, "post", "/api/search", "default")["application/problem+json"]
     check(api, refusal["schema"], http.post("/api/search", json={}).json())

@@ -23,6 +23,7 @@ _sym_db = _symbol_database.Default()
 
 
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
+from ponder.v1 import analytics_pb2 as ponder_dot_v1_dot_analytics__pb2
 from ponder.v1 import conversations_pb2 as ponder_dot_v1_dot_conversations__pb2
 from ponder.v1 import events_pb2 as ponder_dot_v1_dot_events__pb2
 from ponder.v1 import plan_pb2 as ponder_dot_v1_dot_plan__pb2
@@ -30,81 +31,81 @@ from ponder.v1 import runs_pb2 as ponder_dot_v1_dot_runs__pb2
 from ponder.v1 import search_pb2 as ponder_dot_v1_dot_search__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dponder/v1/orchestration.proto\x12\tponder.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dponder/v1/conversations.proto\x1a\x16ponder/v1/events.proto\x1a\x14ponder/v1/plan.proto\x1a\x14ponder/v1/runs.proto\x1a\x16ponder/v1/search.proto\"6\n\rSearchRequest\x12%\n\x08question\x18\x01 \x01(\x0b\x32\x13.ponder.v1.Question\"9\n\x0eSearchResponse\x12\'\n\x06result\x18\x01 \x01(\x0b\x32\x17.ponder.v1.SearchResult\"3\n\nAskRequest\x12%\n\x08question\x18\x01 \x01(\x0b\x32\x13.ponder.v1.Question\"*\n\x0b\x41skResponse\x12\x1b\n\x03run\x18\x01 \x01(\x0b\x32\x0e.ponder.v1.Run\"9\n\x10\x41skStreamRequest\x12%\n\x08question\x18\x01 \x01(\x0b\x32\x13.ponder.v1.Question\"4\n\x11\x41skStreamResponse\x12\x1f\n\x05\x65vent\x18\x01 \x01(\x0b\x32\x10.ponder.v1.Event\"8\n\x0fStartRunRequest\x12%\n\x08question\x18\x01 \x01(\x0b\x32\x13.ponder.v1.Question\"/\n\x10StartRunResponse\x12\x1b\n\x03run\x18\x01 \x01(\x0b\x32\x0e.ponder.v1.Run\"0\n\x0fWatchRunRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\r\n\x05\x61\x66ter\x18\x02 \x01(\x05\"3\n\x10WatchRunResponse\x12\x1f\n\x05\x65vent\x18\x01 \x01(\x0b\x32\x10.ponder.v1.Event\"5\n\x14ListRunEventsRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\r\n\x05\x61\x66ter\x18\x02 \x01(\x05\"H\n\x15ListRunEventsResponse\x12 \n\x06\x65vents\x18\x01 \x03(\x0b\x32\x10.ponder.v1.Event\x12\r\n\x05\x65nded\x18\x02 \x01(\x08\"\x1f\n\rGetRunRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"-\n\x0eGetRunResponse\x12\x1b\n\x03run\x18\x01 \x01(\x0b\x32\x0e.ponder.v1.Run\"\x86\x02\n\x0fListRunsRequest\x12\x12\n\x05limit\x18\x01 \x01(\x05H\x00\x88\x01\x01\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\x12\x11\n\x04user\x18\x03 \x01(\tH\x01\x88\x01\x01\x12!\n\x06intent\x18\x04 \x01(\x0e\x32\x11.ponder.v1.Intent\x12\x1c\n\x0f\x63onversation_id\x18\x05 \x01(\tH\x02\x88\x01\x01\x12)\n\x05since\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12)\n\x05until\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x08\n\x06_limitB\x07\n\x05_userB\x12\n\x10_conversation_id\"Z\n\x10ListRunsResponse\x12\x1c\n\x04runs\x18\x01 \x03(\x0b\x32\x0e.ponder.v1.Run\x12\x18\n\x0bnext_cursor\x18\x02 \x01(\tH\x00\x88\x01\x01\x42\x0e\n\x0c_next_cursor\"\"\n\x10\x43\x61ncelRunRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"0\n\x11\x43\x61ncelRunResponse\x12\x1b\n\x03run\x18\x01 \x01(\x0b\x32\x0e.ponder.v1.Run\"\"\n\x10\x44\x65leteRunRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"\x13\n\x11\x44\x65leteRunResponse\"G\n\x0eRateRunRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12%\n\x08\x66\x65\x65\x64\x62\x61\x63k\x18\x02 \x01(\x0b\x32\x13.ponder.v1.Feedback\"`\n\x0fRateRunResponse\x12%\n\x08\x66\x65\x65\x64\x62\x61\x63k\x18\x01 \x01(\x0b\x32\x13.ponder.v1.Feedback\x12&\n\nremembered\x18\x02 \x03(\x0b\x32\x12.ponder.v1.Rewrite\"$\n\x16GetConversationRequest\x12\n\n\x02id\x18\x01 \x01(\t\"H\n\x17GetConversationResponse\x12-\n\x0c\x63onversation\x18\x01 \x01(\x0b\x32\x17.ponder.v1.Conversation\"V\n\x18ListConversationsRequest\x12\x12\n\x05limit\x18\x01 \x01(\x05H\x00\x88\x01\x01\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\x12\x0c\n\x04mine\x18\x03 \x01(\x08\x42\x08\n\x06_limit\"u\n\x19ListConversationsResponse\x12.\n\rconversations\x18\x01 \x03(\x0b\x32\x17.ponder.v1.Conversation\x12\x18\n\x0bnext_cursor\x18\x02 \x01(\tH\x00\x88\x01\x01\x42\x0e\n\x0c_next_cursor\"\'\n\x19\x44\x65leteConversationRequest\x12\n\n\x02id\x18\x01 \x01(\t\"\x1c\n\x1a\x44\x65leteConversationResponse\")\n\x13ListRewritesRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\"<\n\x14ListRewritesResponse\x12$\n\x08rewrites\x18\x01 \x03(\x0b\x32\x12.ponder.v1.Rewrite\"+\n\x15\x44\x65leteRewritesRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\"\x18\n\x16\x44\x65leteRewritesResponse\"S\n\x13\x44\x65leteQuotesRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x18\n\x0b\x64ocument_id\x18\x02 \x01(\tH\x00\x88\x01\x01\x42\x0e\n\x0c_document_id\"\x16\n\x14\x44\x65leteQuotesResponse2\xa1\n\n\x14OrchestrationService\x12=\n\x06Search\x12\x18.ponder.v1.SearchRequest\x1a\x19.ponder.v1.SearchResponse\x12\x34\n\x03\x41sk\x12\x15.ponder.v1.AskRequest\x1a\x16.ponder.v1.AskResponse\x12H\n\tAskStream\x12\x1b.ponder.v1.AskStreamRequest\x1a\x1c.ponder.v1.AskStreamResponse0\x01\x12\x43\n\x08StartRun\x12\x1a.ponder.v1.StartRunRequest\x1a\x1b.ponder.v1.StartRunResponse\x12\x45\n\x08WatchRun\x12\x1a.ponder.v1.WatchRunRequest\x1a\x1b.ponder.v1.WatchRunResponse0\x01\x12R\n\rListRunEvents\x12\x1f.ponder.v1.ListRunEventsRequest\x1a .ponder.v1.ListRunEventsResponse\x12=\n\x06GetRun\x12\x18.ponder.v1.GetRunRequest\x1a\x19.ponder.v1.GetRunResponse\x12\x43\n\x08ListRuns\x12\x1a.ponder.v1.ListRunsRequest\x1a\x1b.ponder.v1.ListRunsResponse\x12\x46\n\tCancelRun\x12\x1b.ponder.v1.CancelRunRequest\x1a\x1c.ponder.v1.CancelRunResponse\x12\x46\n\tDeleteRun\x12\x1b.ponder.v1.DeleteRunRequest\x1a\x1c.ponder.v1.DeleteRunResponse\x12@\n\x07RateRun\x12\x19.ponder.v1.RateRunRequest\x1a\x1a.ponder.v1.RateRunResponse\x12X\n\x0fGetConversation\x12!.ponder.v1.GetConversationRequest\x1a\".ponder.v1.GetConversationResponse\x12^\n\x11ListConversations\x12#.ponder.v1.ListConversationsRequest\x1a$.ponder.v1.ListConversationsResponse\x12\x61\n\x12\x44\x65leteConversation\x12$.ponder.v1.DeleteConversationRequest\x1a%.ponder.v1.DeleteConversationResponse\x12O\n\x0cListRewrites\x12\x1e.ponder.v1.ListRewritesRequest\x1a\x1f.ponder.v1.ListRewritesResponse\x12U\n\x0e\x44\x65leteRewrites\x12 .ponder.v1.DeleteRewritesRequest\x1a!.ponder.v1.DeleteRewritesResponse\x12O\n\x0c\x44\x65leteQuotes\x12\x1e.ponder.v1.DeleteQuotesRequest\x1a\x1f.ponder.v1.DeleteQuotesResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dponder/v1/orchestration.proto\x12\tponder.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19ponder/v1/analytics.proto\x1a\x1dponder/v1/conversations.proto\x1a\x16ponder/v1/events.proto\x1a\x14ponder/v1/plan.proto\x1a\x14ponder/v1/runs.proto\x1a\x16ponder/v1/search.proto\"6\n\rSearchRequest\x12%\n\x08question\x18\x01 \x01(\x0b\x32\x13.ponder.v1.Question\"9\n\x0eSearchResponse\x12\'\n\x06result\x18\x01 \x01(\x0b\x32\x17.ponder.v1.SearchResult\"3\n\nAskRequest\x12%\n\x08question\x18\x01 \x01(\x0b\x32\x13.ponder.v1.Question\"*\n\x0b\x41skResponse\x12\x1b\n\x03run\x18\x01 \x01(\x0b\x32\x0e.ponder.v1.Run\"9\n\x10\x41skStreamRequest\x12%\n\x08question\x18\x01 \x01(\x0b\x32\x13.ponder.v1.Question\"4\n\x11\x41skStreamResponse\x12\x1f\n\x05\x65vent\x18\x01 \x01(\x0b\x32\x10.ponder.v1.Event\"8\n\x0fStartRunRequest\x12%\n\x08question\x18\x01 \x01(\x0b\x32\x13.ponder.v1.Question\"/\n\x10StartRunResponse\x12\x1b\n\x03run\x18\x01 \x01(\x0b\x32\x0e.ponder.v1.Run\"0\n\x0fWatchRunRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\r\n\x05\x61\x66ter\x18\x02 \x01(\x05\"3\n\x10WatchRunResponse\x12\x1f\n\x05\x65vent\x18\x01 \x01(\x0b\x32\x10.ponder.v1.Event\"5\n\x14ListRunEventsRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\r\n\x05\x61\x66ter\x18\x02 \x01(\x05\"H\n\x15ListRunEventsResponse\x12 \n\x06\x65vents\x18\x01 \x03(\x0b\x32\x10.ponder.v1.Event\x12\r\n\x05\x65nded\x18\x02 \x01(\x08\"\x1f\n\rGetRunRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"-\n\x0eGetRunResponse\x12\x1b\n\x03run\x18\x01 \x01(\x0b\x32\x0e.ponder.v1.Run\"\x86\x02\n\x0fListRunsRequest\x12\x12\n\x05limit\x18\x01 \x01(\x05H\x00\x88\x01\x01\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\x12\x11\n\x04user\x18\x03 \x01(\tH\x01\x88\x01\x01\x12!\n\x06intent\x18\x04 \x01(\x0e\x32\x11.ponder.v1.Intent\x12\x1c\n\x0f\x63onversation_id\x18\x05 \x01(\tH\x02\x88\x01\x01\x12)\n\x05since\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12)\n\x05until\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x08\n\x06_limitB\x07\n\x05_userB\x12\n\x10_conversation_id\"Z\n\x10ListRunsResponse\x12\x1c\n\x04runs\x18\x01 \x03(\x0b\x32\x0e.ponder.v1.Run\x12\x18\n\x0bnext_cursor\x18\x02 \x01(\tH\x00\x88\x01\x01\x42\x0e\n\x0c_next_cursor\"\"\n\x10\x43\x61ncelRunRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"0\n\x11\x43\x61ncelRunResponse\x12\x1b\n\x03run\x18\x01 \x01(\x0b\x32\x0e.ponder.v1.Run\"\"\n\x10\x44\x65leteRunRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"\x13\n\x11\x44\x65leteRunResponse\"G\n\x0eRateRunRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12%\n\x08\x66\x65\x65\x64\x62\x61\x63k\x18\x02 \x01(\x0b\x32\x13.ponder.v1.Feedback\"`\n\x0fRateRunResponse\x12%\n\x08\x66\x65\x65\x64\x62\x61\x63k\x18\x01 \x01(\x0b\x32\x13.ponder.v1.Feedback\x12&\n\nremembered\x18\x02 \x03(\x0b\x32\x12.ponder.v1.Rewrite\"$\n\x16GetConversationRequest\x12\n\n\x02id\x18\x01 \x01(\t\"H\n\x17GetConversationResponse\x12-\n\x0c\x63onversation\x18\x01 \x01(\x0b\x32\x17.ponder.v1.Conversation\"V\n\x18ListConversationsRequest\x12\x12\n\x05limit\x18\x01 \x01(\x05H\x00\x88\x01\x01\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\x12\x0c\n\x04mine\x18\x03 \x01(\x08\x42\x08\n\x06_limit\"u\n\x19ListConversationsResponse\x12.\n\rconversations\x18\x01 \x03(\x0b\x32\x17.ponder.v1.Conversation\x12\x18\n\x0bnext_cursor\x18\x02 \x01(\tH\x00\x88\x01\x01\x42\x0e\n\x0c_next_cursor\"\'\n\x19\x44\x65leteConversationRequest\x12\n\n\x02id\x18\x01 \x01(\t\"\x1c\n\x1a\x44\x65leteConversationResponse\")\n\x13ListRewritesRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\"<\n\x14ListRewritesResponse\x12$\n\x08rewrites\x18\x01 \x03(\x0b\x32\x12.ponder.v1.Rewrite\"+\n\x15\x44\x65leteRewritesRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\"\x18\n\x16\x44\x65leteRewritesResponse\"S\n\x13\x44\x65leteQuotesRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x18\n\x0b\x64ocument_id\x18\x02 \x01(\tH\x00\x88\x01\x01\x42\x0e\n\x0c_document_id\"\x16\n\x14\x44\x65leteQuotesResponse2\xf2\n\n\x14OrchestrationService\x12=\n\x06Search\x12\x18.ponder.v1.SearchRequest\x1a\x19.ponder.v1.SearchResponse\x12\x34\n\x03\x41sk\x12\x15.ponder.v1.AskRequest\x1a\x16.ponder.v1.AskResponse\x12H\n\tAskStream\x12\x1b.ponder.v1.AskStreamRequest\x1a\x1c.ponder.v1.AskStreamResponse0\x01\x12\x43\n\x08StartRun\x12\x1a.ponder.v1.StartRunRequest\x1a\x1b.ponder.v1.StartRunResponse\x12\x45\n\x08WatchRun\x12\x1a.ponder.v1.WatchRunRequest\x1a\x1b.ponder.v1.WatchRunResponse0\x01\x12R\n\rListRunEvents\x12\x1f.ponder.v1.ListRunEventsRequest\x1a .ponder.v1.ListRunEventsResponse\x12=\n\x06GetRun\x12\x18.ponder.v1.GetRunRequest\x1a\x19.ponder.v1.GetRunResponse\x12\x43\n\x08ListRuns\x12\x1a.ponder.v1.ListRunsRequest\x1a\x1b.ponder.v1.ListRunsResponse\x12\x46\n\tCancelRun\x12\x1b.ponder.v1.CancelRunRequest\x1a\x1c.ponder.v1.CancelRunResponse\x12\x46\n\tDeleteRun\x12\x1b.ponder.v1.DeleteRunRequest\x1a\x1c.ponder.v1.DeleteRunResponse\x12@\n\x07RateRun\x12\x19.ponder.v1.RateRunRequest\x1a\x1a.ponder.v1.RateRunResponse\x12O\n\x0cGetAnalytics\x12\x1e.ponder.v1.GetAnalyticsRequest\x1a\x1f.ponder.v1.GetAnalyticsResponse\x12X\n\x0fGetConversation\x12!.ponder.v1.GetConversationRequest\x1a\".ponder.v1.GetConversationResponse\x12^\n\x11ListConversations\x12#.ponder.v1.ListConversationsRequest\x1a$.ponder.v1.ListConversationsResponse\x12\x61\n\x12\x44\x65leteConversation\x12$.ponder.v1.DeleteConversationRequest\x1a%.ponder.v1.DeleteConversationResponse\x12O\n\x0cListRewrites\x12\x1e.ponder.v1.ListRewritesRequest\x1a\x1f.ponder.v1.ListRewritesResponse\x12U\n\x0e\x44\x65leteRewrites\x12 .ponder.v1.DeleteRewritesRequest\x1a!.ponder.v1.DeleteRewritesResponse\x12O\n\x0c\x44\x65leteQuotes\x12\x1e.ponder.v1.DeleteQuotesRequest\x1a\x1f.ponder.v1.DeleteQuotesResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'ponder.v1.orchestration_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_SEARCHREQUEST']._serialized_start=200
-  _globals['_SEARCHREQUEST']._serialized_end=254
-  _globals['_SEARCHRESPONSE']._serialized_start=256
-  _globals['_SEARCHRESPONSE']._serialized_end=313
-  _globals['_ASKREQUEST']._serialized_start=315
-  _globals['_ASKREQUEST']._serialized_end=366
-  _globals['_ASKRESPONSE']._serialized_start=368
-  _globals['_ASKRESPONSE']._serialized_end=410
-  _globals['_ASKSTREAMREQUEST']._serialized_start=412
-  _globals['_ASKSTREAMREQUEST']._serialized_end=469
-  _globals['_ASKSTREAMRESPONSE']._serialized_start=471
-  _globals['_ASKSTREAMRESPONSE']._serialized_end=523
-  _globals['_STARTRUNREQUEST']._serialized_start=525
-  _globals['_STARTRUNREQUEST']._serialized_end=581
-  _globals['_STARTRUNRESPONSE']._serialized_start=583
-  _globals['_STARTRUNRESPONSE']._serialized_end=630
-  _globals['_WATCHRUNREQUEST']._serialized_start=632
-  _globals['_WATCHRUNREQUEST']._serialized_end=680
-  _globals['_WATCHRUNRESPONSE']._serialized_start=682
-  _globals['_WATCHRUNRESPONSE']._serialized_end=733
-  _globals['_LISTRUNEVENTSREQUEST']._serialized_start=735
-  _globals['_LISTRUNEVENTSREQUEST']._serialized_end=788
-  _globals['_LISTRUNEVENTSRESPONSE']._serialized_start=790
-  _globals['_LISTRUNEVENTSRESPONSE']._serialized_end=862
-  _globals['_GETRUNREQUEST']._serialized_start=864
-  _globals['_GETRUNREQUEST']._serialized_end=895
-  _globals['_GETRUNRESPONSE']._serialized_start=897
-  _globals['_GETRUNRESPONSE']._serialized_end=942
-  _globals['_LISTRUNSREQUEST']._serialized_start=945
-  _globals['_LISTRUNSREQUEST']._serialized_end=1207
-  _globals['_LISTRUNSRESPONSE']._serialized_start=1209
-  _globals['_LISTRUNSRESPONSE']._serialized_end=1299
-  _globals['_CANCELRUNREQUEST']._serialized_start=1301
-  _globals['_CANCELRUNREQUEST']._serialized_end=1335
-  _globals['_CANCELRUNRESPONSE']._serialized_start=1337
-  _globals['_CANCELRUNRESPONSE']._serialized_end=1385
-  _globals['_DELETERUNREQUEST']._serialized_start=1387
-  _globals['_DELETERUNREQUEST']._serialized_end=1421
-  _globals['_DELETERUNRESPONSE']._serialized_start=1423
-  _globals['_DELETERUNRESPONSE']._serialized_end=1442
-  _globals['_RATERUNREQUEST']._serialized_start=1444
-  _globals['_RATERUNREQUEST']._serialized_end=1515
-  _globals['_RATERUNRESPONSE']._serialized_start=1517
-  _globals['_RATERUNRESPONSE']._serialized_end=1613
-  _globals['_GETCONVERSATIONREQUEST']._serialized_start=1615
-  _globals['_GETCONVERSATIONREQUEST']._serialized_end=1651
-  _globals['_GETCONVERSATIONRESPONSE']._serialized_start=1653
-  _globals['_GETCONVERSATIONRESPONSE']._serialized_end=1725
-  _globals['_LISTCONVERSATIONSREQUEST']._serialized_start=1727
-  _globals['_LISTCONVERSATIONSREQUEST']._serialized_end=1813
-  _globals['_LISTCONVERSATIONSRESPONSE']._serialized_start=1815
-  _globals['_LISTCONVERSATIONSRESPONSE']._serialized_end=1932
-  _globals['_DELETECONVERSATIONREQUEST']._serialized_start=1934
-  _globals['_DELETECONVERSATIONREQUEST']._serialized_end=1973
-  _globals['_DELETECONVERSATIONRESPONSE']._serialized_start=1975
-  _globals['_DELETECONVERSATIONRESPONSE']._serialized_end=2003
-  _globals['_LISTREWRITESREQUEST']._serialized_start=2005
-  _globals['_LISTREWRITESREQUEST']._serialized_end=2046
-  _globals['_LISTREWRITESRESPONSE']._serialized_start=2048
-  _globals['_LISTREWRITESRESPONSE']._serialized_end=2108
-  _globals['_DELETEREWRITESREQUEST']._serialized_start=2110
-  _globals['_DELETEREWRITESREQUEST']._serialized_end=2153
-  _globals['_DELETEREWRITESRESPONSE']._serialized_start=2155
-  _globals['_DELETEREWRITESRESPONSE']._serialized_end=2179
-  _globals['_DELETEQUOTESREQUEST']._serialized_start=2181
-  _globals['_DELETEQUOTESREQUEST']._serialized_end=2264
-  _globals['_DELETEQUOTESRESPONSE']._serialized_start=2266
-  _globals['_DELETEQUOTESRESPONSE']._serialized_end=2288
-  _globals['_ORCHESTRATIONSERVICE']._serialized_start=2291
-  _globals['_ORCHESTRATIONSERVICE']._serialized_end=3604
+  _globals['_SEARCHREQUEST']._serialized_start=227
+  _globals['_SEARCHREQUEST']._serialized_end=281
+  _globals['_SEARCHRESPONSE']._serialized_start=283
+  _globals['_SEARCHRESPONSE']._serialized_end=340
+  _globals['_ASKREQUEST']._serialized_start=342
+  _globals['_ASKREQUEST']._serialized_end=393
+  _globals['_ASKRESPONSE']._serialized_start=395
+  _globals['_ASKRESPONSE']._serialized_end=437
+  _globals['_ASKSTREAMREQUEST']._serialized_start=439
+  _globals['_ASKSTREAMREQUEST']._serialized_end=496
+  _globals['_ASKSTREAMRESPONSE']._serialized_start=498
+  _globals['_ASKSTREAMRESPONSE']._serialized_end=550
+  _globals['_STARTRUNREQUEST']._serialized_start=552
+  _globals['_STARTRUNREQUEST']._serialized_end=608
+  _globals['_STARTRUNRESPONSE']._serialized_start=610
+  _globals['_STARTRUNRESPONSE']._serialized_end=657
+  _globals['_WATCHRUNREQUEST']._serialized_start=659
+  _globals['_WATCHRUNREQUEST']._serialized_end=707
+  _globals['_WATCHRUNRESPONSE']._serialized_start=709
+  _globals['_WATCHRUNRESPONSE']._serialized_end=760
+  _globals['_LISTRUNEVENTSREQUEST']._serialized_start=762
+  _globals['_LISTRUNEVENTSREQUEST']._serialized_end=815
+  _globals['_LISTRUNEVENTSRESPONSE']._serialized_start=817
+  _globals['_LISTRUNEVENTSRESPONSE']._serialized_end=889
+  _globals['_GETRUNREQUEST']._serialized_start=891
+  _globals['_GETRUNREQUEST']._serialized_end=922
+  _globals['_GETRUNRESPONSE']._serialized_start=924
+  _globals['_GETRUNRESPONSE']._serialized_end=969
+  _globals['_LISTRUNSREQUEST']._serialized_start=972
+  _globals['_LISTRUNSREQUEST']._serialized_end=1234
+  _globals['_LISTRUNSRESPONSE']._serialized_start=1236
+  _globals['_LISTRUNSRESPONSE']._serialized_end=1326
+  _globals['_CANCELRUNREQUEST']._serialized_start=1328
+  _globals['_CANCELRUNREQUEST']._serialized_end=1362
+  _globals['_CANCELRUNRESPONSE']._serialized_start=1364
+  _globals['_CANCELRUNRESPONSE']._serialized_end=1412
+  _globals['_DELETERUNREQUEST']._serialized_start=1414
+  _globals['_DELETERUNREQUEST']._serialized_end=1448
+  _globals['_DELETERUNRESPONSE']._serialized_start=1450
+  _globals['_DELETERUNRESPONSE']._serialized_end=1469
+  _globals['_RATERUNREQUEST']._serialized_start=1471
+  _globals['_RATERUNREQUEST']._serialized_end=1542
+  _globals['_RATERUNRESPONSE']._serialized_start=1544
+  _globals['_RATERUNRESPONSE']._serialized_end=1640
+  _globals['_GETCONVERSATIONREQUEST']._serialized_start=1642
+  _globals['_GETCONVERSATIONREQUEST']._serialized_end=1678
+  _globals['_GETCONVERSATIONRESPONSE']._serialized_start=1680
+  _globals['_GETCONVERSATIONRESPONSE']._serialized_end=1752
+  _globals['_LISTCONVERSATIONSREQUEST']._serialized_start=1754
+  _globals['_LISTCONVERSATIONSREQUEST']._serialized_end=1840
+  _globals['_LISTCONVERSATIONSRESPONSE']._serialized_start=1842
+  _globals['_LISTCONVERSATIONSRESPONSE']._serialized_end=1959
+  _globals['_DELETECONVERSATIONREQUEST']._serialized_start=1961
+  _globals['_DELETECONVERSATIONREQUEST']._serialized_end=2000
+  _globals['_DELETECONVERSATIONRESPONSE']._serialized_start=2002
+  _globals['_DELETECONVERSATIONRESPONSE']._serialized_end=2030
+  _globals['_LISTREWRITESREQUEST']._serialized_start=2032
+  _globals['_LISTREWRITESREQUEST']._serialized_end=2073
+  _globals['_LISTREWRITESRESPONSE']._serialized_start=2075
+  _globals['_LISTREWRITESRESPONSE']._serialized_end=2135
+  _globals['_DELETEREWRITESREQUEST']._serialized_start=2137
+  _globals['_DELETEREWRITESREQUEST']._serialized_end=2180
+  _globals['_DELETEREWRITESRESPONSE']._serialized_start=2182
+  _globals['_DELETEREWRITESRESPONSE']._serialized_end=2206
+  _globals['_DELETEQUOTESREQUEST']._serialized_start=2208
+  _globals['_DELETEQUOTESREQUEST']._serialized_end=2291
+  _globals['_DELETEQUOTESRESPONSE']._serialized_start=2293
+  _globals['_DELETEQUOTESRESPONSE']._serialized_end=2315
+  _globals['_ORCHESTRATIONSERVICE']._serialized_start=2318
+  _globals['_ORCHESTRATIONSERVICE']._serialized_end=3712
 # @@protoc_insertion_point(module_scope)

@@ -3,6 +3,7 @@
 import grpc
 import warnings
 
+from ponder.v1 import analytics_pb2 as ponder_dot_v1_dot_analytics__pb2
 from ponder.v1 import orchestration_pb2 as ponder_dot_v1_dot_orchestration__pb2
 
 GRPC_GENERATED_VERSION = '1.86.0'
@@ -89,6 +90,11 @@ class OrchestrationServiceStub:
                 '/ponder.v1.OrchestrationService/RateRun',
                 request_serializer=ponder_dot_v1_dot_orchestration__pb2.RateRunRequest.SerializeToString,
                 response_deserializer=ponder_dot_v1_dot_orchestration__pb2.RateRunResponse.FromString,
+                _registered_method=True)
+        self.GetAnalytics = channel.unary_unary(
+                '/ponder.v1.OrchestrationService/GetAnalytics',
+                request_serializer=ponder_dot_v1_dot_analytics__pb2.GetAnalyticsRequest.SerializeToString,
+                response_deserializer=ponder_dot_v1_dot_analytics__pb2.GetAnalyticsResponse.FromString,
                 _registered_method=True)
         self.GetConversation = channel.unary_unary(
                 '/ponder.v1.OrchestrationService/GetConversation',
@@ -201,6 +207,13 @@ class OrchestrationServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetAnalytics(self, request, context):
+        """Figures of the organisation's runs that have ended.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetConversation(self, request, context):
         """Missing associated documentation comment in .proto file."""
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
@@ -299,6 +312,11 @@ def add_OrchestrationServiceServicer_to_server(servicer, server):
                     servicer.RateRun,
                     request_deserializer=ponder_dot_v1_dot_orchestration__pb2.RateRunRequest.FromString,
                     response_serializer=ponder_dot_v1_dot_orchestration__pb2.RateRunResponse.SerializeToString,
+            ),
+            'GetAnalytics': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetAnalytics,
+                    request_deserializer=ponder_dot_v1_dot_analytics__pb2.GetAnalyticsRequest.FromString,
+                    response_serializer=ponder_dot_v1_dot_analytics__pb2.GetAnalyticsResponse.SerializeToString,
             ),
             'GetConversation': grpc.unary_unary_rpc_method_handler(
                     servicer.GetConversation,
@@ -629,6 +647,33 @@ class OrchestrationService:
             '/ponder.v1.OrchestrationService/RateRun',
             ponder_dot_v1_dot_orchestration__pb2.RateRunRequest.SerializeToString,
             ponder_dot_v1_dot_orchestration__pb2.RateRunResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetAnalytics(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ponder.v1.OrchestrationService/GetAnalytics',
+            ponder_dot_v1_dot_analytics__pb2.GetAnalyticsRequest.SerializeToString,
+            ponder_dot_v1_dot_analytics__pb2.GetAnalyticsResponse.FromString,
             options,
             channel_credentials,
             insecure,

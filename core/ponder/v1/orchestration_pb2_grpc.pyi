@@ -5,6 +5,7 @@ isort:skip_file
 
 from collections import abc as _abc
 from grpc import aio as _aio
+from ponder.v1 import analytics_pb2 as _analytics_pb2
 from ponder.v1 import orchestration_pb2 as _orchestration_pb2
 import abc as _abc_1
 
@@ -36,6 +37,8 @@ class OrchestrationServiceStub:
     DeleteRun: _aio.UnaryUnaryMultiCallable[_orchestration_pb2.DeleteRunRequest, _orchestration_pb2.DeleteRunResponse]
     RateRun: _aio.UnaryUnaryMultiCallable[_orchestration_pb2.RateRunRequest, _orchestration_pb2.RateRunResponse]
     """Rates a run that has ended. The rewrites that rescued a helpful one are remembered."""
+    GetAnalytics: _aio.UnaryUnaryMultiCallable[_analytics_pb2.GetAnalyticsRequest, _analytics_pb2.GetAnalyticsResponse]
+    """Figures of the organisation's runs that have ended."""
     GetConversation: _aio.UnaryUnaryMultiCallable[_orchestration_pb2.GetConversationRequest, _orchestration_pb2.GetConversationResponse]
     ListConversations: _aio.UnaryUnaryMultiCallable[_orchestration_pb2.ListConversationsRequest, _orchestration_pb2.ListConversationsResponse]
     """The most recently continued first."""
@@ -137,6 +140,14 @@ class OrchestrationServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _aio.ServicerContext[_orchestration_pb2.RateRunRequest, _abc.Awaitable[_orchestration_pb2.RateRunResponse]],
     ) -> _abc.Awaitable[_orchestration_pb2.RateRunResponse]:
         """Rates a run that has ended. The rewrites that rescued a helpful one are remembered."""
+
+    @_abc_1.abstractmethod
+    def GetAnalytics(
+        self,
+        request: _analytics_pb2.GetAnalyticsRequest,
+        context: _aio.ServicerContext[_analytics_pb2.GetAnalyticsRequest, _abc.Awaitable[_analytics_pb2.GetAnalyticsResponse]],
+    ) -> _abc.Awaitable[_analytics_pb2.GetAnalyticsResponse]:
+        """Figures of the organisation's runs that have ended."""
 
     @_abc_1.abstractmethod
     def GetConversation(

@@ -1,6 +1,7 @@
 """Every route of the HTTP API. A handler translates, and holds no logic of a service's."""
 
 from ponder_gateway.routes import (
+    analytics,
     collections,
     conversations,
     documents,
@@ -13,6 +14,16 @@ from ponder_gateway.routes import (
 
 OPERATIONS = [
     operation
-    for routes in (questions, runs, conversations, documents, passages, collections, me, server)
+    for routes in (
+        questions,
+        runs,
+        analytics,
+        conversations,
+        documents,
+        passages,
+        collections,
+        me,
+        server,
+    )
     for operation in routes.operations
 ]

@@ -8,6 +8,7 @@ from sqlite3 import Connection
 
 from ponder.errors import InvalidInput
 from ponder.sqlite import Database
+from ponder.v1.analytics_pb2 import GetAnalyticsRequest, GetAnalyticsResponse
 from ponder.v1.conversations_pb2 import Conversation, Rewrite
 from ponder.v1.events_pb2 import Event
 from ponder.v1.orchestration_pb2 import (
@@ -18,9 +19,12 @@ from ponder.v1.orchestration_pb2 import (
     ListRunsResponse,
 )
 from ponder.v1.runs_pb2 import Run
+from ponder_orchestration.runs.measures import Measures, measures_of
+from ponder_orchestration.runs.sqlite_analytics import aggregate
 from ponder_orchestration.runs.store import MAX_REWRITES, UNFINISHED, Unfinished, no_such_run
 
-# `run` and `event` are the protos. The other columns repeat what is searched by.
+# `run` and `event` are the protos. The other columns repeat what is searched by or averaged,
+# and stand first so that reading them skips the protos' pages.
 MIGRATIONS = [
     """
     CREATE TABLE runs (
@@ -32,6 +36,13 @@ MIGRATIONS = [
         intent INTEGER NOT NULL,
         ended INTEGER NOT NULL,
         cancel_requested INTEGER NOT NULL DEFAULT 0,
+        plan_ms INTEGER,
+        rounds INTEGER,
+        confidence REAL,
+        latency_ms INTEGER,
+        refined INTEGER,
+        succeeded INTEGER,
+        rating INTEGER,
         run BLOB NOT NULL,
         PRIMARY KEY (organisation, id)
     );
@@ -61,6 +72,12 @@ MIGRATIONS = [
     """,
 ]
 
+_CHANGING = ("intent", "ended", *Measures._fields, "run")
+_SAVE = f"""
+    INSERT INTO runs (organisation, id, user, conversation_id, created_us, {", ".join(_CHANGING)})
+    VALUES (?, ?, ?, ?, ?{", ?" * len(_CHANGING)})
+    ON CONFLICT (organisation, id) DO UPDATE
+    SET {", ".join(f"{column} = excluded.{column}" for column in _CHANGING)}"""
 _CURSOR = re.compile(r"([0-9]{1,18})-([\w-]+)")
 
 
@@ -81,19 +98,13 @@ class SqliteRunStore:
             run.created_at.ToMicroseconds(),
             run.plan.intent,
             run.status not in UNFINISHED,
+            *measures_of(run),
             run.SerializeToString(),
         )
         log = [(organisation, e.run_id, e.sequence, e.SerializeToString()) for e in events]
 
         def write(db: Connection) -> None:
-            db.execute(
-                """INSERT INTO runs
-                   (organisation, id, user, conversation_id, created_us, intent, ended, run)
-                   VALUES (?, ?, ?, ?, ?, ?, ?, ?)
-                   ON CONFLICT (organisation, id) DO UPDATE
-                   SET intent = excluded.intent, ended = excluded.ended, run = excluded.run""",
-                row,
-            )
+            db.execute(_SAVE, row)
             db.executemany("INSERT INTO events VALUES (?, ?, ?, ?)", log)
 
         await self._database.transact(write)
@@ -125,7 +136,7 @@ class SqliteRunStore:
         return await self._database.transact(read)
 
     async def history(self, organisation: str, request: ListRunsRequest) -> ListRunsResponse:
-        conditions = {"organisation = ?": (organisation,), **_conditions(request)}
+        conditions = _whose_and_when(organisation, request) | _of_listing(request)
         rows = await self._query(
             f"""SELECT run FROM runs WHERE {" AND ".join(conditions)}
                 ORDER BY created_us DESC, id DESC LIMIT ?""",
@@ -137,6 +148,11 @@ class SqliteRunStore:
             last = page.runs[-1]
             page.next_cursor = f"{last.created_at.ToMicroseconds()}-{last.search.run_id}"
         return page
+
+    async def analytics(
+        self, organisation: str, request: GetAnalyticsRequest
+    ) -> GetAnalyticsResponse:
+        return await aggregate(self._database, _whose_and_when(organisation, request))
 
     async def conversations(
         self, organisation: str, user: str, request: ListConversationsRequest
@@ -167,8 +183,9 @@ class SqliteRunStore:
         key = (organisation, run.search.run_id)
 
         def write(db: Connection) -> None:
-            update = "UPDATE runs SET run = ? WHERE organisation = ? AND id = ?"
-            if not db.execute(update, (run.SerializeToString(), *key)).rowcount:
+            update = "UPDATE runs SET rating = ?, run = ? WHERE organisation = ? AND id = ?"
+            values = (measures_of(run).rating, run.SerializeToString(), *key)
+            if not db.execute(update, values).rowcount:
                 raise no_such_run(run.search.run_id)
             db.execute("DELETE FROM rewrites WHERE organisation = ? AND run_id = ?", key)
             db.executemany(
@@ -247,18 +264,25 @@ class SqliteRunStore:
         return await self._database.transact(lambda db: db.execute(sql, values).fetchall())
 
 
-def _conditions(request: ListRunsRequest) -> dict[str, tuple[object, ...]]:
-    conditions: dict[str, tuple[object, ...]] = {}
+def _whose_and_when(
+    organisation: str, request: ListRunsRequest | GetAnalyticsRequest
+) -> dict[str, tuple[object, ...]]:
+    conditions: dict[str, tuple[object, ...]] = {"organisation = ?": (organisation,)}
     if request.HasField("user"):
         conditions["user = ?"] = (request.user,)
-    if request.intent:
-        conditions["intent = ?"] = (request.intent,)
-    if request.HasField("conversation_id"):
-        conditions["conversation_id = ?"] = (request.conversation_id,)
     if request.HasField("since"):
         conditions["created_us >= ?"] = (request.since.ToMicroseconds(),)
     if request.HasField("until"):
         conditions["created_us < ?"] = (request.until.ToMicroseconds(),)
+    return conditions
+
+
+def _of_listing(request: ListRunsRequest) -> dict[str, tuple[object, ...]]:
+    conditions: dict[str, tuple[object, ...]] = {}
+    if request.intent:
+        conditions["intent = ?"] = (request.intent,)
+    if request.HasField("conversation_id"):
+        conditions["conversation_id = ?"] = (request.conversation_id,)
     if request.cursor:
         conditions["(created_us, id) < (?, ?)"] = _position(request.cursor)
     return conditions

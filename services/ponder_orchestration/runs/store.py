@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from ponder.errors import NotFound
+from ponder.v1.analytics_pb2 import GetAnalyticsRequest, GetAnalyticsResponse
 from ponder.v1.conversations_pb2 import Rewrite
 from ponder.v1.events_pb2 import Event
 from ponder.v1.orchestration_pb2 import (
@@ -40,6 +41,11 @@ class RunStore(Protocol):
 
     async def history(self, organisation: str, request: ListRunsRequest) -> ListRunsResponse:
         """One page of `request.limit` runs, newest first."""
+
+    async def analytics(
+        self, organisation: str, request: GetAnalyticsRequest
+    ) -> GetAnalyticsResponse:
+        """Aggregates the `Measures` of the runs that have ended, without loading a run."""
 
     async def conversations(
         self, organisation: str, user: str, request: ListConversationsRequest

@@ -1,0 +1,96 @@
+"""What a client is told of itself, of one run's time, and of all runs together."""
+
+from datetime import UTC, datetime
+
+import pytest
+
+from tests.support.http import problem
+from tests.support.town import DOCUMENTS, QUESTION
+
+
+def test_me_describes_the_key_and_the_server(town):
+    with town.http("reader") as http:
+        me = http.get("/api/me").json()
+    assert {".pdf", ".md", ".vtt"} <= set(me.pop("extensions"))
+    assert me == {
+        "organisation": town.name,
+        "user": "reader",
+        "role": "read",
+        "keysRequired": True,
+        "maxUploadBytes": 256 * 2**20,
+    }
+
+
+def test_stages_account_for_a_runs_time(http, run):
+    stages, total = run["stages"], run["timings"]["totalMs"]
+    assert {(stage["name"], stage["service"]) for stage in stages} >= {
+        ("plan", "decomposition"),
+        ("search", "retrieval"),
+        ("judge", "evaluation"),
+    }
+    assert [stage["name"] for stage in stages[-2:]] == ["write", "verify"]
+    assert stages == sorted(stages, key=lambda stage: stage["startMs"])
+    assert all(stage["startMs"] + stage["durationMs"] <= total for stage in stages)
+    assert sum(stage["durationMs"] for stage in stages) > total / 2
+
+    rounds = {iteration["round"]: iteration for iteration in run["iterations"]}
+    searches = [stage for stage in stages if stage["name"] == "search"]
+    assert {search["round"] for search in searches} == set(rounds) >= {1, 2}
+    for search in searches:
+        own = rounds[search["round"]]
+        assert own["startMs"] <= search["startMs"] <= own["startMs"] + own["durationMs"]
+    assert not any(listed["stages"] for listed in http.get("/api/runs").json()["runs"])
+
+
+def test_a_single_pass_has_stages_and_full_citations_too(http):
+    run = http.post("/api/chat", json={"query": "Who founded the bakery?", "mode": "hybrid"}).json()
+    names = [stage["name"] for stage in run["stages"]]
+    assert list(dict.fromkeys(names)) == ["search", "judge", "write", "verify"]
+    assert run["answer"]["citations"][0]["subQueryIds"] == ["q1"]
+
+
+def test_a_citation_says_how_its_passage_was_found_and_judged(run):
+    passages = {passage["id"]: passage for passage in run["results"]}
+    citations = run["answer"]["citations"]
+    assert {c["documentId"]: c["subQueryIds"] for c in citations} == {
+        "bridge": ["q1"],
+        "varga": ["q2"],
+    }
+    for citation in citations:
+        passage = passages[citation["passageId"]]
+        assert (citation["score"], citation["importance"]) == (passage["score"], "high")
+
+
+def test_analytics_cover_the_organisations_own_runs(organisation, empty, run):
+    nothing = empty.get("/api/analytics").json()
+    assert (nothing["intents"], nothing["days"]) == ([], [])
+    given = {name: value for name, value in nothing["overall"].items() if value is not None}
+    assert given == {"count": 0, "ratingCount": 0}
+
+    organisation.ingest(DOCUMENTS)
+    own = empty.post("/api/chat", json={"query": QUESTION}).json()
+    empty.post(f"/api/runs/{own['runId']}/feedback", json={"rating": 4})
+    figures = {
+        "count": 1,
+        "decompositionMs": own["timings"]["planMs"],
+        "rounds": own["agentic"]["iterations"],
+        "confidence": own["agentic"]["confidence"],
+        "latencyMs": own["timings"]["totalMs"],
+        "latencyP95Ms": own["timings"]["totalMs"],
+        "refinementRate": min(1, own["metadata"]["refinements"]),
+        "successRate": 1,
+        "rating": 4,
+        "ratingCount": 1,
+    }
+    assert empty.get("/api/analytics", params={"user": "ada"}).json() == {
+        "overall": figures,
+        "intents": [{"intent": own["plan"]["intent"], **figures}],
+        "days": [{"day": own["createdAt"][:10], **figures}],
+    }
+    for others in ({"user": "bo"}, {"since": datetime.now(UTC).isoformat()}):
+        assert empty.get("/api/analytics", params=others).json() == nothing
+
+
+@pytest.mark.parametrize("field", ["since", "until", "intent"])
+def test_a_wrong_analytics_filter_is_named(http, field):
+    assert problem(http.get("/api/analytics", params={field: "yesterday"}), 400)["field"] == field
