@@ -7,13 +7,14 @@ from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
-from starlette.routing import Route
+from starlette.routing import Mount, Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ponder.runtime import Runtime
 from ponder_gateway.access import Access
 from ponder_gateway.openapi import describe
 from ponder_gateway.operations import Endpoint
+from ponder_gateway.page_files import PageFiles
 from ponder_gateway.problems import no_such_route
 from ponder_gateway.routes import OPERATIONS
 
@@ -35,12 +36,14 @@ def create_app(runtime: Runtime) -> Starlette:
         allow_private_network=True,
         expose_headers=["Location", "Retry-After"],
     )
+    page_files = PageFiles()
     app = Starlette(
-        routes=routes,
+        routes=[*routes, Mount("/page", page_files)],
         middleware=[cors, Middleware(_route_before_decoding)],
         exception_handlers={HTTPException: no_such_route},
     )
     app.router.redirect_slashes = False
+    app.state.page_files = page_files
     app.state.describe = cache(lambda: describe(OPERATIONS))
     return app
 

@@ -50,7 +50,3 @@ def test_each_event_type_has_a_schema_that_fits_its_example_and_real_events(api,
         check(api, schemas[kind], stream["examples"][kind]["value"])
     for _, kind, data in events(http, f"/api/runs/{run['runId']}/events"):
         check(api, schemas[kind], data)
-
-
-def test_the_front_page_says_how_to_begin(http, server):
-    assert f"curl {server.url}/api/chat" in http.get("/").text

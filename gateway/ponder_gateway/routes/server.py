@@ -2,44 +2,26 @@
 
 import asyncio
 
-from starlette.responses import JSONResponse, PlainTextResponse, Response
+from starlette.responses import JSONResponse, Response
 
 from ponder.errors import Unavailable
 from ponder.rpc import SERVICES
 from ponder.v1.http_pb2 import Health
 from ponder_gateway.exchange import Exchange, reply
 from ponder_gateway.operations import Operations
+from ponder_gateway.page_files import PageFiles
 
 # Without either of the others, a run is degraded but still answers.
 ESSENTIAL_SERVICES = ("orchestration", "retrieval")
 
-_WELCOME = """\
-Ponder answers hard questions over your own documents, with citations to exact words.
-
-From a terminal:
-
-  ponder ingest FOLDER
-  ponder ask "A question about those files"
-
-Over HTTP{key_note}:
-
-  curl {url}/api/documents -F files=@notes.md
-  curl {url}/api/search -d '{{"query": "Some words", "mode": "hybrid"}}'
-  curl {url}/api/chat -d '{{"query": "A question"}}' -N -H 'Accept: text/event-stream'
-
-Every route is described at {url}/openapi.json
-"""
-
 operations = Operations()
 
 
-@operations.add("GET", "/", replies={200: "text/plain"}, credential="none")
-async def welcome(exchange: Exchange) -> Response:
-    """How to begin."""
-    key_note = ", with -H 'Authorization: Bearer KEY'" if exchange.runtime.keys.required else ""
-    url = str(exchange.request.base_url).rstrip("/")
-    text = _WELCOME.format(url=url, key_note=key_note)
-    return PlainTextResponse(text, headers={"X-Content-Type-Options": "nosniff"})
+@operations.add("GET", "/", replies={200: "text/html"}, credential="none")
+async def page(exchange: Exchange) -> Response:
+    """The web page."""
+    files: PageFiles = exchange.request.app.state.page_files
+    return await files.get_response("index.html", exchange.request.scope)
 
 
 @operations.add("GET", "/openapi.json", replies={200: "application/json"}, credential="none")

@@ -1,0 +1,58 @@
+// How the organisation's questions have fared.
+
+import { get } from "../api.js";
+import { figures, h, pageHeading } from "../dom.js";
+import { INTENTS, duration, number, percent } from "../format.js";
+import { bars, columns } from "./charts.js";
+
+const PERIODS = ["7", "30", "90"];
+const DAY_MS = 86_400_000;
+
+// Each figure's title, how it is shown, and the top of its scale if it has one.
+const FIGURES = {
+  count: ["Questions", number],
+  successRate: ["Success rate", percent, 1],
+  confidence: ["Confidence", percent, 1],
+  latencyMs: ["Time to answer", duration],
+  rounds: ["Rounds of search", number],
+  rating: ["Rating, of 5", number, 5],
+  refinementRate: ["Needed refining", percent, 1],
+  decompositionMs: ["Time to plan", duration],
+};
+
+export async function analyticsView(chosen) {
+  const period = PERIODS.includes(chosen) ? chosen : "30";
+  const today = Math.floor(Date.now() / DAY_MS);
+  const dates = Array.from({ length: +period }, (_, at) => new Date((today - period + 1 + at) * DAY_MS));
+  const analytics = await get("api/analytics", { since: dates[0].toISOString() });
+  const tabs = PERIODS.map((days) =>
+    h("a", { href: `#/analytics/${days}`, "aria-current": days === period && "page" }, `${days} days`),
+  );
+  return h(
+    "div.view.wide.stack",
+    pageHeading("Analytics"),
+    h("nav.tabs", { "aria-label": "Period" }, tabs),
+    analytics.overall.count ? report(analytics, dates) : h("p.empty", "No questions in this period."),
+  );
+}
+
+function report({ overall, intents, days }, dates) {
+  const byDay = (name) =>
+    dates.map((date) => [
+      date.toLocaleDateString([], { day: "numeric", month: "short", timeZone: "UTC" }),
+      days.find(({ day }) => date.toISOString().startsWith(day))?.[name],
+    ]);
+  const byIntent = (name) => intents.map((one) => [INTENTS[one.intent] ?? "Not planned", one[name]]);
+  const all = Object.entries(FIGURES);
+  return [
+    figures(all.slice(0, 6).map(([name, [title, show]]) => [title, show(overall[name])])),
+    h("h2", "By day"),
+    h(
+      "div.charts",
+      columns("Questions", byDay("count"), (count) => number(count ?? 0)),
+      columns("Time to answer", byDay("latencyMs"), duration),
+    ),
+    h("h2", "By kind of question"),
+    h("div.charts", all.map(([name, [title, ...scale]]) => bars(title, byIntent(name), ...scale))),
+  ];
+}

@@ -1,0 +1,72 @@
+// The cards under an answer: one for each quote, which opens its document.
+
+import { bar, h, unseen, words } from "../dom.js";
+import { IMPORTANCE, percent, placeOf, titleOf, unitsAt } from "../format.js";
+import { icon } from "../icons.js";
+import { isPdf, originalLink } from "../original.js";
+import { openReader } from "../reader.js";
+
+/** The element, and `open(number)`, which unfolds one card and goes to it. */
+export function citationCards(run) {
+  const citations = run.answer?.citations ?? [];
+  const cards = new Map(citations.map((citation) => [citation.number, card(citation, run)]));
+
+  function open(number) {
+    const chosen = cards.get(number);
+    chosen.open = true;
+    chosen.querySelector("summary").focus({ preventScroll: true });
+    chosen.scrollIntoView({ block: "nearest" });
+  }
+
+  const element = cards.size > 0 && h("div.sources", h("h3.label", "Sources"), [...cards.values()]);
+  return { element, open };
+}
+
+function card(citation, run) {
+  const { number, importance, score, subQueryIds } = citation;
+  const subQueries = run.agentic?.subQueries ?? [];
+  const finders = subQueries.filter(({ id }) => subQueryIds.includes(id));
+  const excerpts = run.answer.sections
+    .flatMap((section) => section.excerpts)
+    .filter((excerpt) => excerpt.citation === number)
+    .sort((one, other) => one.start - other.start);
+  const read = () => openReader(citation, { quote: citation.quote });
+  return h(
+    `details.card.${importance}`,
+    h(
+      "summary",
+      h(`span.marker.${importance}`, number),
+      h("span.named", words("b", titleOf(citation)), words("small", placeOf(citation))),
+      h("span.importance", IMPORTANCE[importance]),
+      h("span.relevance", bar(score), unseen("Relevance "), percent(score)),
+    ),
+    h(
+      "div.stack",
+      words("blockquote", marked(citation, excerpts)),
+      h(
+        "dl.facts",
+        finders.length > 0 && [h("dt", "Found by"), finders.map(({ text }) => words("dd", text))],
+        [h("dt", "Source"), words("dd", citation.source ?? citation.documentId)],
+        [h("dt", "Collection"), h("dd", citation.collection)],
+      ),
+      h(
+        "div.row",
+        h("button", { onclick: read }, icon("document"), "Open the document"),
+        isPdf(citation) && originalLink(citation),
+      ),
+    ),
+  );
+}
+
+/** The quote, with the words that the answer was checked against marked. */
+function marked({ quote, start }, excerpts) {
+  const edges = [0];
+  for (const excerpt of excerpts) {
+    const after = edges.at(-1);
+    edges.push(Math.max(after, excerpt.start - start), Math.max(after, excerpt.end - start));
+  }
+  return unitsAt(quote, edges).map((from, index, all) => {
+    const stretch = quote.slice(from, all[index + 1]);
+    return index % 2 ? stretch && h("mark", stretch) : stretch;
+  });
+}

@@ -1,0 +1,93 @@
+// One question and all that follows from it, drawn from its events or from its record.
+
+import { get, path } from "../api.js";
+import { fill, h, words } from "../dom.js";
+import { follow } from "../events.js";
+import { outcomeOf } from "../format.js";
+import { announce, failure } from "../notices.js";
+import { actions } from "./actions.js";
+import { answerText, caveats } from "./answer.js";
+import { citationCards } from "./citations.js";
+import { thinkingPanel } from "./thinking.js";
+
+const unstarted = () => ({ status: "running", thinking: [], iterations: [], draft: "" });
+
+// How each event changes the run so far.
+const CHANGES = {
+  plan: (run, plan) => ({ plan }),
+  thinking: (run, thought) => ({ thinking: [...run.thinking, thought] }),
+  iteration: (run, iteration) => ({ iterations: [...run.iterations, iteration] }),
+  answer_delta: (run, { text }) => ({ draft: run.draft + text }),
+  reset: (run, { everything }) => (everything ? { ...unstarted(), plan: null } : { draft: "" }),
+};
+
+export class Turn {
+  #thinking = thinkingPanel();
+  #understood = h("p.muted");
+  #result = h("div.result");
+  #headline;
+
+  constructor(query) {
+    const question = words("h2.question", query);
+    this.element = h("article.turn", question, this.#understood, this.#thinking.element, this.#result);
+    this.#thinking.show(unstarted());
+  }
+
+  /** Follows the run from its first event to its last. */
+  async watch(runId, signal) {
+    let run = unstarted();
+    let frame;
+    const change = (changes) => {
+      run = { ...run, ...changes };
+      cancelAnimationFrame(frame);
+      frame = requestAnimationFrame(() => this.#showSoFar(run));
+    };
+    const events = follow(path`api/runs/${runId}/events`, {
+      signal,
+      onoutage: () => change({ outage: true }),
+    });
+    try {
+      for await (const [type, data] of events) change({ ...CHANGES[type]?.(run, data), outage: false });
+    } catch {
+      // The record says what became of the run, or why it cannot be had.
+    }
+    cancelAnimationFrame(frame);
+    if (signal.aborted) return;
+    const ended = await this.load(runId);
+    if (ended) announce(`${outcomeOf(ended)}. ${ended.answer?.shortAnswer ?? ""}`);
+  }
+
+  async load(runId) {
+    try {
+      const run = await get(path`api/runs/${runId}`);
+      this.#showEnded(run);
+      return run;
+    } catch (error) {
+      this.#thinking.element.hidden = true;
+      fill(this.#result, failure(error));
+    }
+  }
+
+  #showSoFar(run) {
+    const headline = this.#thinking.show(run);
+    if (headline !== this.#headline) announce((this.#headline = headline));
+    fill(this.#result, run.draft && h("div.draft", answerText({ text: run.draft })));
+  }
+
+  #showEnded(run) {
+    const { answer, error, query, standaloneQuery } = run;
+    const cards = citationCards(run);
+    const reworded = standaloneQuery && standaloneQuery !== query;
+    fill(this.#understood, reworded && ["Understood as ", words("q", standaloneQuery)]);
+    this.#thinking.show(run);
+    fill(
+      this.#result,
+      error && failure(error),
+      answer && answer.verdict !== "answered" && h("p.verdict", outcomeOf({ answer })),
+      answer && answerText(answer, cards.open),
+      caveats(run),
+      cards.element,
+      actions(run),
+    );
+  }
+}

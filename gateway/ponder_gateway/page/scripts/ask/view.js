@@ -1,0 +1,102 @@
+// A conversation, or the start of one.
+
+import { get, mayWrite, path, post } from "../api.js";
+import { fill, h, words } from "../dom.js";
+import { counted } from "../format.js";
+import { icon } from "../icons.js";
+import { failure } from "../notices.js";
+import { listRecent } from "../sidebar.js";
+import { composer } from "./composer.js";
+import { optionsPanel } from "./options.js";
+import { isUnderWay } from "./thinking.js";
+import { Turn } from "./turn.js";
+
+export async function askView(conversationId, signal) {
+  const [{ collections }, conversation] = await Promise.all([
+    get("api/collections"),
+    conversationId && get(path`api/conversations/${conversationId}`),
+  ]);
+  const documents = collections.reduce((sum, { documentCount }) => sum + documentCount, 0);
+  if (!conversation && !documents) return emptyLibrary();
+
+  const past = conversation ? conversation.turns : [];
+  const opening = h("div.opening", conversation ? title(conversation.title) : welcome(documents));
+  const turns = h("div.turns");
+  const trouble = h("div");
+  const box = composer(optionsPanel(collections, past.at(-1)?.filter), ask);
+  const view = h("div.view.ask", opening, turns, h("div.dock", trouble, box.element));
+
+  function add(query) {
+    const turn = new Turn(query);
+    turns.append(turn.element);
+    return turn;
+  }
+
+  const cancel = (runId) => post(path`api/runs/${runId}/cancel`);
+
+  async function watch(turn, runId) {
+    box.setBusy(() => cancel(runId));
+    await turn.watch(runId, signal);
+    box.setBusy();
+  }
+
+  async function ask(question) {
+    const turn = add(question.query);
+    const starting = post("api/runs", { ...question, conversationId: conversationId || undefined });
+    fill(trouble);
+    box.setBusy(async () => cancel((await starting).runId));
+    turn.element.scrollIntoView();
+    let accepted;
+    try {
+      accepted = await starting;
+    } catch (error) {
+      turn.element.remove();
+      fill(trouble, failure(error));
+      box.restore(question.query);
+      box.setBusy();
+      return;
+    }
+    if (!conversationId && !signal.aborted) {
+      conversationId = accepted.conversationId;
+      history.pushState(null, "", path`#/conversations/${conversationId}`);
+      fill(opening, title(question.query));
+      document.title = `${question.query} · Ponder`;
+    }
+    listRecent();
+    await watch(turn, accepted.runId);
+  }
+
+  const loading = past.map(({ query, runId, status }) => {
+    const turn = add(query);
+    if (!isUnderWay({ status })) return turn.load(runId);
+    watch(turn, runId);
+  });
+  await Promise.all(loading);
+  view.addEventListener("shown", () => {
+    if (past.length > 1) turns.lastChild.scrollIntoView({ behavior: "instant" });
+  });
+  return view;
+}
+
+const title = (text) => words("h1.unseen", text);
+
+function welcome(documents) {
+  const library = h("a", { href: "#/library" }, counted(documents, "document"));
+  return [
+    h("h1", "What would you like to know?"),
+    h("p.muted", "Ponder searches your ", library, ", shows its thinking, and cites exact words."),
+  ];
+}
+
+function emptyLibrary() {
+  const add = h("a.button.primary", { href: "#/library" }, icon("upload"), "Add documents");
+  return h(
+    "div.view.ask",
+    h(
+      "div.opening",
+      h("h1", "First, add some documents"),
+      h("p.muted", "Ponder answers only from what is in its library, and the library is empty."),
+      mayWrite() ? add : h("p.muted", "Your key can only read. Ask someone who can add them."),
+    ),
+  );
+}

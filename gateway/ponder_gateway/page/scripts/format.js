@@ -1,0 +1,70 @@
+// Figures and the API's words, as people read them.
+
+const NOTHING = "–";
+
+const known = (show) => (value) => (value === null || value === undefined ? NOTHING : show(value));
+
+export const number = known((value) => value.toLocaleString("en", { maximumFractionDigits: 1 }));
+export const percent = known((share) => `${Math.round(share * 100)}%`);
+export const duration = known((ms) =>
+  ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`,
+);
+export const counted = (count, one, many = `${one}s`) =>
+  `${number(count)} ${count === 1 ? one : many}`;
+export const when = (time) =>
+  new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+export const joined = (...parts) => parts.filter(Boolean).join(" · ");
+
+export const INTENTS = {
+  single_fact: "Single fact",
+  multi_part: "Several parts",
+  comparison: "Comparison",
+  exploration: "Exploration",
+  how_to: "How-to",
+};
+
+export const STRATEGIES = {
+  planned: "As planned",
+  hop: "Following a lead",
+  relax: "Relaxed",
+  rewrite: "Rewritten",
+  pivot: "Pivoted",
+};
+
+export const STOP_REASONS = {
+  sufficient: "Found enough",
+  no_progress: "Nothing more to find",
+  max_iterations: "Used every round",
+  deadline: "Ran out of time",
+  cancelled: "Stopped",
+};
+
+export const IMPORTANCE = { high: "Key", medium: "Supporting", low: "Context" };
+
+const VERDICTS = { answered: "Answered", partial: "Partly answered", insufficient: "Not answered" };
+const STATUSES = { queued: "Waiting", running: "Running", failed: "Failed", cancelled: "Stopped" };
+
+export const outcomeOf = (run) =>
+  STATUSES[run.status] ?? VERDICTS[run.answer?.verdict] ?? "Searched";
+
+export const searchTermsOf = (run) => [...new Set(run.iterations.map(({ query }) => query))];
+
+/** Where a citation or a passage stands in its document. */
+export function placeOf({ page, section, startMs, speaker, source }) {
+  const clock = startMs !== undefined && new Date(startMs).toISOString().slice(11, 19);
+  const leaf = /\.pptx$/i.test(source ?? "") ? "slide" : "page";
+  return joined(page && `${leaf} ${page}`, section, clock, speaker);
+}
+
+export const titleOf = ({ title, documentId, id }) => title || documentId || id;
+
+/** The API counts code points, and JavaScript counts UTF-16 units. Offsets must be in order. */
+export function unitsAt(text, offsets) {
+  let [points, units] = [0, 0];
+  return offsets.map((offset) => {
+    for (; points < offset && units < text.length; points += 1) {
+      units += text.codePointAt(units) > 0xffff ? 2 : 1;
+    }
+    return units;
+  });
+}

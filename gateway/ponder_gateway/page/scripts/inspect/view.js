@@ -1,0 +1,100 @@
+// Everything that was recorded of one run.
+
+import { get, me, path } from "../api.js";
+import { exportMenu } from "../ask/actions.js";
+import { caveats } from "../ask/answer.js";
+import { bar, figures, fill, h, pageHeading, table, words } from "../dom.js";
+import { follow } from "../events.js";
+import * as format from "../format.js";
+import { icon } from "../icons.js";
+import { failure } from "../notices.js";
+import { openPassage } from "../reader.js";
+import { timeline } from "./timeline.js";
+
+const { duration, joined, number, percent } = format;
+
+export async function inspectView(runId, signal) {
+  const run = await get(path`api/runs/${runId}`);
+  const { agentic, conversationId, usage } = run;
+  const back = conversationId && h("a.button", { href: path`#/conversations/${conversationId}` }, "Answer");
+  const section = (title, ...content) => h("section.stack", h("h2", title), content);
+  return h(
+    "div.view.wide.stack.inspect",
+    pageHeading(run.query, back, run.status === "completed" && exportMenu(run)),
+    h(
+      "p.muted",
+      joined(
+        format.outcomeOf(run),
+        format.INTENTS[agentic?.intent],
+        format.STOP_REASONS[agentic?.stopReason],
+        format.when(run.createdAt),
+        run.user,
+      ),
+    ),
+    run.error && failure(run.error),
+    caveats(run),
+    figures([
+      ["Time", duration(run.timings?.totalMs)],
+      ["Rounds", number(agentic?.iterations)],
+      ["Confidence", percent(agentic?.confidence)],
+      ["Model calls", number(usage?.modelCalls)],
+      ["Tokens in", number(usage?.inputTokens)],
+      ["Tokens out", number(usage?.outputTokens)],
+    ]),
+    trace(run.traceId),
+    section("Timeline", timeline(run)),
+    run.iterations.length > 0 && section("Passages, kept and rejected", run.iterations.map(judged)),
+    section("What each service said", serviceEvents(runId, signal)),
+  );
+}
+
+function trace(id) {
+  if (!id) return null;
+  const href = me.traceUrl?.replaceAll("{trace_id}", encodeURIComponent(id));
+  const shown = h("code", id);
+  const link = href && h("a", { href, target: "_blank", rel: "noreferrer" }, shown, icon("away"));
+  return h("p.trace", h("span.muted", "Trace "), link || shown);
+}
+
+function judged({ round, query, strategy, mode, confidence, gaps, passages }, index) {
+  const kept = passages.filter(({ relevant }) => relevant).length;
+  const facts = joined(
+    `Search ${round}`,
+    format.STRATEGIES[strategy],
+    mode,
+    `${kept} of ${passages.length} kept`,
+    confidence !== null && `${percent(confidence)} sure`,
+  );
+  const rows = passages.map(({ passageId, title, relevant, score, reason }) => [
+    relevant ? h("span.found", icon("check"), "Kept") : h("span.muted", "Rejected"),
+    h("button.link", { onclick: () => openPassage(passageId) }, title || "Untitled"),
+    h("span.relevance", bar(score), percent(score)),
+    reason,
+  ]);
+  return h(
+    "details.entry.boxed",
+    { open: index === 0 },
+    h("summary", h("span.named", words("b", query), h("small", facts))),
+    gaps.map((gap) => words("p.caution", `Still open: ${gap}`)),
+    rows.length > 0 && table(["Verdict", "Passage", "Score", "Reason"], rows),
+  );
+}
+
+function serviceEvents(runId, signal) {
+  const element = h("div", h("p.empty", "Listening…"));
+  const rows = [];
+
+  async function listen() {
+    const onoutage = () => (rows.length = 0); // They have no ids, so they come again from the start.
+    for await (const [type, event] of follow(path`api/runs/${runId}/debug`, { signal, onoutage })) {
+      if (type !== "debug") continue;
+      const service = h(`span.legend.${event.service}`, h("i"), event.service);
+      rows.push([service, event.operation, duration(event.elapsedMs), event.text]);
+      fill(element, table(["Service", "Call", "After", "Said"], rows));
+    }
+    if (!rows.length) fill(element, h("p.empty", "These are kept only for recent runs."));
+  }
+
+  listen().catch((error) => fill(element, failure(error)));
+  return element;
+}

@@ -1,0 +1,152 @@
+// The library: adding files, and what each collection holds.
+
+import { get, mayWrite, me, path, remove } from "../api.js";
+import { field, fill, h, pageHeading, words } from "../dom.js";
+import { counted, joined, number, titleOf, when } from "../format.js";
+import { icon, iconButton } from "../icons.js";
+import { listing } from "../listing.js";
+import { announce, confirmDeletion, showDialog, toast } from "../notices.js";
+import { openReader } from "../reader.js";
+import { chosenFiles, droppedFiles } from "./picking.js";
+import { uploadProgress } from "./progress.js";
+import { upload, uploadEvents } from "./uploads.js";
+
+const DEFAULT = "default";
+
+// The collection on show, or last shown. Dropped files go there.
+let current;
+
+export async function libraryView(name, signal) {
+  const tabs = h("nav.tabs", { "aria-label": "Collections" });
+  const contents = h("div.stack");
+
+  async function refresh() {
+    const { collections } = await get("api/collections");
+    name ||= (collections.find((one) => one.name === DEFAULT) ?? collections[0])?.name ?? DEFAULT;
+    if (signal.aborted) return;
+    current = name;
+    const held = collections.find((collection) => collection.name === name);
+    const all = held ? collections : [...collections, { name, documentCount: 0 }];
+    const listed = held ? await documents(held, refresh) : h("p.empty", "Nothing here yet.");
+    fill(tabs, all.map((collection) => tab(collection, name)));
+    fill(contents, listed);
+  }
+
+  await refresh();
+  uploadEvents.addEventListener("indexed", refresh, { signal });
+  const create = h("button", { onclick: nameCollection }, icon("plus"), "New collection");
+  return h(
+    "div.view.stack",
+    pageHeading("Library", mayWrite() && create),
+    tabs,
+    mayWrite() && dropZone(name),
+    uploadProgress(signal),
+    contents,
+  );
+}
+
+/** Files may be dropped anywhere on the page, in any view. */
+export function acceptDrops() {
+  const hasFiles = (event) => event.dataTransfer.types.includes("Files");
+  const showTarget = (shown) => document.body.classList.toggle("dragging", shown);
+  addEventListener("dragleave", (event) => event.relatedTarget || showTarget(false));
+  addEventListener("dragover", (event) => {
+    if (!hasFiles(event)) return;
+    event.preventDefault();
+    showTarget(true);
+  });
+  addEventListener("drop", async (event) => {
+    if (!hasFiles(event)) return;
+    event.preventDefault();
+    showTarget(false);
+    const collection = current ?? DEFAULT;
+    add(await droppedFiles(event.dataTransfer), collection);
+    location.hash = path`#/library/${collection}`;
+  });
+}
+
+function add(files, collection) {
+  if (files.length) upload(files, collection);
+  else toast("There are no files in that folder, or only hidden ones.");
+}
+
+function tab({ name, documentCount }, chosen) {
+  const attributes = { href: path`#/library/${name}`, "aria-current": name === chosen && "page" };
+  return h("a", attributes, name, h("small", number(documentCount)));
+}
+
+function dropZone(collection) {
+  function picker(label, attributes) {
+    const input = h("input", { type: "file", hidden: true, ...attributes });
+    input.addEventListener("change", () => {
+      add(chosenFiles(input), collection);
+      input.value = "";
+    });
+    return [h("button", { onclick: () => input.click() }, label), input];
+  }
+
+  return h(
+    "div.drop-zone",
+    icon("upload"),
+    h("p", "Drop files or folders here"),
+    h("small", "PDF, Word, PowerPoint, Excel, web pages, Markdown, text, code, data and captions"),
+    h(
+      "div.row",
+      picker("Choose files", { multiple: true }),
+      picker("Choose a folder", { webkitdirectory: true }),
+    ),
+  );
+}
+
+async function documents({ name, documentCount, passageCount }, refresh) {
+  async function deleteAfterAsking(label, consequence, url, query) {
+    const agreed = await confirmDeletion(label, consequence, { purgeable: true });
+    if (!agreed) return;
+    await remove(url, { ...query, ...agreed });
+    announce(`Deleted ${label}`);
+    await refresh();
+  }
+
+  function item(document) {
+    const { id, collection, source, updatedAt, warnings = [] } = document;
+    const title = titleOf(document);
+    const read = () => openReader({ documentId: id, collection, title, source });
+    const consequence = "No search will find it again. Past answers keep their quotes.";
+    const drop = () => deleteAfterAsking(title, consequence, path`api/documents/${id}`, { collection });
+    const facts = joined(id !== title && id, counted(document.passageCount, "passage"), when(updatedAt));
+    const notes = warnings.map((warning) => h("small.caution", warning));
+    return h(
+      "li.row",
+      h("button.quiet.named", { onclick: read }, words("b", title), words("small", facts), notes),
+      mayWrite() && iconButton("bin", `Delete ${title}`, drop),
+    );
+  }
+
+  const consequence = "Its documents, profile and remembered rewrites go with it.";
+  const dropAll = () => deleteAfterAsking(name, consequence, path`api/collections/${name}`);
+  const itemsOf = (page) => page.documents.map(item);
+  return [
+    h(
+      "div.row.apart",
+      h("h2.label", joined(counted(documentCount, "document"), counted(passageCount, "passage"))),
+      me.role === "admin" && h("button.quiet", { onclick: dropAll }, "Delete this collection"),
+    ),
+    await listing("api/documents", { collection: name }, itemsOf, "Nothing here yet."),
+  ];
+}
+
+/** A collection comes to be with its first document, so this only goes to its page. */
+function nameCollection() {
+  const rule = "Up to 64 letters, digits, hyphens and underscores.";
+  const input = h("input", { required: true, pattern: "[A-Za-z0-9_\\-]{1,64}", title: rule });
+  const onsubmit = () => (location.hash = path`#/library/${input.value}`);
+  const cancel = h("button", { type: "button", onclick: () => dialog.close() }, "Cancel");
+  const form = h(
+    "form.stack",
+    { method: "dialog", onsubmit },
+    h("h2", "New collection"),
+    field("Name", input, rule),
+    h("div.row.end", cancel, h("button.primary", "Create")),
+  );
+  const dialog = showDialog(h("dialog.box", { "aria-label": "New collection" }, form));
+}
