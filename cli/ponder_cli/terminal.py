@@ -18,7 +18,7 @@ from rich.progress import (
 from rich.table import Table
 from rich.text import Text
 
-from ponder.formats import format_of
+from ponder.places import title_of, whereabouts
 from ponder.v1.answer_pb2 import Citation
 from ponder.v1.documents_pb2 import Passage
 
@@ -104,22 +104,4 @@ def counted(number: int, noun: str) -> str:
 
 def source_of(place: Passage | Citation) -> Text:
     """Where words come from, as in `Setup > Proxy  page 12 · /docs/setup.pdf`."""
-    name = place.title or place.document_id
-    section = place.section.removeprefix(f"{place.title} > ")
-    heading = f"{name} > {section}" if section and section != name else name
-    origin = place.source or place.document_id
-    details = [*_position(place), *([origin] if origin != name else [])]
-    if place.document_id not in (origin, name):
-        details.append(f"id {place.document_id}")
-    if place.collection != "default":
-        details.append(f"in {place.collection}")
-    return Text("  ").join([one_line(heading, "bold"), plain(" · ".join(details), "dim")])
-
-
-def _position(place: Passage | Citation) -> list[str]:
-    if place.HasField("start_ms"):
-        minutes, seconds = divmod(place.start_ms // 1000, 60)
-        time = f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
-        return [f"{time}, {place.speaker}" if place.speaker else time]
-    unit = "slide" if format_of(place.source) == "pptx" else "page"
-    return [f"{unit} {place.page}"] if place.page else []
+    return Text("  ").join([one_line(title_of(place), "bold"), plain(whereabouts(place), "dim")])

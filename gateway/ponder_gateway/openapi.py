@@ -113,7 +113,8 @@ def _responses(operation: Operation, schemas: Schemas, streams: Json) -> Json:
         if isinstance(reply, type):
             contents[status] = {"application/json": {"schema": schemas.reference(reply.DESCRIPTOR)}}
         else:
-            contents[status] = {reply: {}} if reply else {}
+            media_types = [reply] if isinstance(reply, str) else reply or ()
+            contents[status] = {media_type: {} for media_type in media_types}
     if operation.streams:
         contents.setdefault(200, {})["text/event-stream"] = streams[operation.streams]
     responses: Json = {

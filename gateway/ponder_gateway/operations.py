@@ -37,8 +37,10 @@ class Operation:
     method: str
     path: str
     handler: Handler
-    # By status: a message as JSON, a media type, or None for no content.
-    replies: Mapping[int, type[Message] | str | None] = field(default_factory=dict)
+    # By status: a message as JSON, one media type or several, or None for no content.
+    replies: Mapping[int, type[Message] | str | tuple[str, ...] | None] = field(
+        default_factory=dict
+    )
     streams: Literal["run", "debug", "job"] | None = None
     query: type[Message] | None = None
     body: type[Message] | None = None

@@ -6,10 +6,10 @@ from itertools import pairwise
 
 HAN = "\u3005-\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 HIRAGANA = "\u3041-\u309f"
-_KATAKANA = "\u30a1-\u30fa\u30fc-\u30ff\u31f0-\u31ff"
-_HANGUL = "\uac00-\ud7a3"  # It has spaces, but joins its particles to the word.
+KATAKANA = "\u30a1-\u30fa\u30fc-\u30ff\u31f0-\u31ff"
+HANGUL = "\uac00-\ud7a3"  # It has spaces, but joins its particles to the word.
 _SOUTHEAST_ASIAN = "\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff"
-_UNSPACED = (HAN, HIRAGANA, _KATAKANA, _HANGUL, _SOUTHEAST_ASIAN)
+_UNSPACED = (HAN, HIRAGANA, KATAKANA, HANGUL, _SOUTHEAST_ASIAN)
 # Devanagari and its sisters, in which compounds and sandhi run words together.
 _INDIC = "\u0900-\u0dff"
 

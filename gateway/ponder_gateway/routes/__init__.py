@@ -5,6 +5,7 @@ from ponder_gateway.routes import (
     collections,
     conversations,
     documents,
+    exports,
     me,
     passages,
     questions,
@@ -17,6 +18,7 @@ OPERATIONS = [
     for routes in (
         questions,
         runs,
+        exports,
         analytics,
         conversations,
         documents,

@@ -1,0 +1,33 @@
+"""Says where a passage's or a citation's words come from."""
+
+from ponder.formats import format_of
+from ponder.questions import DEFAULT_COLLECTION
+from ponder.v1.answer_pb2 import Citation
+from ponder.v1.documents_pb2 import Passage
+
+
+def title_of(place: Passage | Citation) -> str:
+    """Its document and section, as in `Setup > Proxy`."""
+    name = place.title or place.document_id
+    section = place.section.removeprefix(f"{place.title} > ")
+    return f"{name} > {section}" if section and section != name else name
+
+
+def whereabouts(place: Passage | Citation) -> str:
+    """What the title leaves out, as in `page 12 · /docs/setup.pdf`."""
+    name, origin = place.title or place.document_id, place.source or place.document_id
+    details = [*_position(place), *([origin] if origin != name else [])]
+    if place.document_id not in (origin, name):
+        details.append(f"id {place.document_id}")
+    if place.collection != DEFAULT_COLLECTION:
+        details.append(f"in {place.collection}")
+    return " · ".join(details)
+
+
+def _position(place: Passage | Citation) -> list[str]:
+    if place.HasField("start_ms"):
+        minutes, seconds = divmod(place.start_ms // 1000, 60)
+        time = f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
+        return [f"{time}, {place.speaker}" if place.speaker else time]
+    unit = "slide" if format_of(place.source) == "pptx" else "page"
+    return [f"{unit} {place.page}"] if place.page else []

@@ -1,0 +1,114 @@
+"""What an export says of a run, in whichever format."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from ponder.codec import word_for
+from ponder.errors import FailedPrecondition
+from ponder.formats import format_of
+from ponder.places import title_of, whereabouts
+from ponder.v1 import runs_pb2
+from ponder.v1.answer_pb2 import VERDICT_ANSWERED, VERDICT_INSUFFICIENT, VERDICT_PARTIAL, Citation
+from ponder.v1.documents_pb2 import Importance, Passage
+from ponder.v1.plan_pb2 import STRATEGY_PLANNED, Strategy
+from ponder.v1.runs_pb2 import Run
+from ponder_gateway.exports.answer_text import blocks_of
+from ponder_gateway.exports.tree import Node, leaf, line
+
+_VERDICTS = {
+    VERDICT_ANSWERED: "Answered",
+    VERDICT_PARTIAL: "Partly answered",
+    VERDICT_INSUFFICIENT: "Not enough evidence",
+}
+# Any other line end in a quote is where its file happened to wrap.
+_MEANT_BREAK = re.compile(r"(?<=[.!?:;।॥。])[ \r]*\n|\n(?=[ \t\r]*(?:\n|(?:[-*+|]|\d+[.)]) ))")
+
+
+def report_of(run: Run) -> Node:
+    """A document that begins with the question, as its title."""
+    _check_exportable(run)
+    body = _answer(run) if run.HasField("answer") else _passages(run)
+    return Node("document", [*_head(run), *body, *_searches(run), _colophon(run)])
+
+
+def _check_exportable(run: Run) -> None:
+    if run.status in (runs_pb2.RUN_STATUS_QUEUED, runs_pb2.RUN_STATUS_RUNNING):
+        raise FailedPrecondition("The run has not ended. Export it once it has.")
+    searched = not run.HasField("conversation_id") and run.search.HasField("agentic")
+    if not (searched or run.HasField("answer")):
+        ending = "failed" if run.HasField("error") else "was cancelled"
+        raise FailedPrecondition(f"The run {ending} before it had anything to export. Ask again.")
+
+
+def _head(run: Run) -> Iterator[Node]:
+    yield line("heading", run.search.query, 1)
+    facts = {
+        "Understood as": run.standalone_query,
+        "Verdict": _VERDICTS.get(run.answer.verdict, ""),
+        "Short answer": run.answer.short_answer,
+        "Went without": ", ".join(run.search.degraded),
+    }
+    for name, value in facts.items():
+        if value:
+            yield Node("paragraph", [line("strong", f"{name}:"), leaf("text", f" {value}")])
+    if run.status == runs_pb2.RUN_STATUS_CANCELLED:
+        yield line("paragraph", "The run was stopped early.")
+    if run.purged:
+        yield line("paragraph", "Parts of this record were erased when a document was purged.")
+
+
+def _answer(run: Run) -> Iterator[Node]:
+    answer = run.answer
+    blocks = blocks_of(answer)
+    yield from _section("Answer", blocks)
+    said = "".join(block.words for block in blocks)
+    if unsaid := [line("paragraph", gap) for gap in answer.missing if gap not in said]:
+        yield from _section("Not found", [_list_of(unsaid)])
+    yield from _section("Sources", [_source(c.number, c, c.quote) for c in answer.citations])
+
+
+def _passages(run: Run) -> list[Node]:
+    found = [_source(number, p, p.text) for number, p in enumerate(run.search.results, 1)]
+    return _section("Passages", found or [line("paragraph", "None was judged to be evidence.")])
+
+
+def _source(number: int, place: Citation | Passage, quote: str) -> Node:
+    importance = word_for(Importance, place.importance)
+    weight = importance and f"{importance} importance · relevance {place.score:.0%}"
+    if format_of(place.source) == "code" or "```" in quote:
+        quoted = [leaf("fence", quote)]
+    else:
+        quoted = [line("paragraph", part) for part in _MEANT_BREAK.split(quote) if part.strip()]
+    parts = [
+        line("heading", f"[{number}] {title_of(place)}", 3),
+        line("aside", " · ".join(filter(None, [whereabouts(place), weight]))),
+        Node("blockquote", quoted),
+    ]
+    return Node("source", parts, number=number)
+
+
+def _searches(run: Run) -> list[Node]:
+    notes: dict[str, str] = {}
+    for iteration in run.iterations:
+        how = (
+            "" if iteration.strategy == STRATEGY_PLANNED else word_for(Strategy, iteration.strategy)
+        )
+        note = ", ".join(filter(None, [f"round {iteration.round}", how]))
+        notes.setdefault(iteration.query.strip(), f" ({note})")
+    if not run.iterations:  # A single pass searches for the question itself.
+        notes = {sub_query.text: "" for sub_query in run.plan.sub_queries}
+    terms = [line("paragraph", f"{query}{note}") for query, note in notes.items() if query]
+    return _section("Search terms", terms and [_list_of(terms)])
+
+
+def _colophon(run: Run) -> Node:
+    asked = f"{run.created_at.ToDatetime():%Y-%m-%d %H:%M} UTC"
+    return line("aside", f"Ponder · asked {asked} · run {run.search.run_id}")
+
+
+def _section(heading: str, blocks: list[Node]) -> list[Node]:
+    return [line("heading", heading, 2), *blocks] if blocks else []
+
+
+def _list_of(paragraphs: Iterable[Node]) -> Node:
+    return Node("bullet_list", [Node("list_item", [paragraph]) for paragraph in paragraphs])
