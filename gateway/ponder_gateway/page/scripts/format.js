@@ -47,7 +47,13 @@ const STATUSES = { queued: "Waiting", running: "Running", failed: "Failed", canc
 export const outcomeOf = (run) =>
   STATUSES[run.status] ?? VERDICTS[run.answer?.verdict] ?? "Searched";
 
-export const searchTermsOf = (run) => [...new Set(run.iterations.map(({ query }) => query))];
+/** A hop searches for the names in a passage. Its `query` is only what is left of the question. */
+export const searchesOf = (run) => run.iterations.filter(({ strategy }) => strategy !== "hop");
+
+export const searchTermsOf = (run) => [...new Set(searchesOf(run).map(({ query }) => query))];
+
+export const labelOfSearch = ({ strategy, query }) =>
+  strategy === "hop" ? "Names in the passages found" : query;
 
 /** Where a citation or a passage stands in its document. */
 export function placeOf({ page, section, startMs, speaker, source }) {

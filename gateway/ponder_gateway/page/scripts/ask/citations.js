@@ -1,10 +1,12 @@
 // The cards under an answer: one for each quote, which opens its document.
 
 import { bar, h, unseen, words } from "../dom.js";
-import { IMPORTANCE, percent, placeOf, titleOf, unitsAt } from "../format.js";
+import { IMPORTANCE, joined, percent, placeOf, titleOf, unitsAt } from "../format.js";
 import { icon } from "../icons.js";
 import { isPdf, originalLink } from "../original.js";
 import { openReader } from "../reader.js";
+
+const GLIMPSE = 200;
 
 /** The element, and `open(number)`, which unfolds one card and goes to it. */
 export function citationCards(run) {
@@ -23,20 +25,21 @@ export function citationCards(run) {
 }
 
 function card(citation, run) {
-  const { number, importance, score, subQueryIds } = citation;
+  const { number, importance, score, subQueryIds, source, documentId } = citation;
   const subQueries = run.agentic?.subQueries ?? [];
   const finders = subQueries.filter(({ id }) => subQueryIds.includes(id));
   const excerpts = run.answer.sections
     .flatMap((section) => section.excerpts)
     .filter((excerpt) => excerpt.citation === number)
     .sort((one, other) => one.start - other.start);
+  const name = h("span", words("b", titleOf(citation)), " ", words("small", placeOf(citation)));
   const read = () => openReader(citation, { quote: citation.quote });
   return h(
     `details.card.${importance}`,
     h(
       "summary",
       h(`span.marker.${importance}`, number),
-      h("span.named", words("b", titleOf(citation)), words("small", placeOf(citation))),
+      h("span.named", name, words("small.glimpse", citation.quote.slice(0, GLIMPSE))),
       h("span.importance", IMPORTANCE[importance]),
       h("span.relevance", bar(score), unseen("Relevance "), percent(score)),
     ),
@@ -46,7 +49,7 @@ function card(citation, run) {
       h(
         "dl.facts",
         finders.length > 0 && [h("dt", "Found by"), finders.map(({ text }) => words("dd", text))],
-        [h("dt", "Source"), words("dd", citation.source ?? citation.documentId)],
+        [h("dt", "Source"), words("dd", joined(source ?? documentId, placeOf(citation)))],
         [h("dt", "Collection"), h("dd", citation.collection)],
       ),
       h(

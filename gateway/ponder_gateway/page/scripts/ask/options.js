@@ -15,8 +15,9 @@ const PAIR = "[^=,]+=[^,]+";
 
 const listed = (text) => text.split(",").map((item) => item.trim()).filter(Boolean);
 
-/** `filter` is what to begin with. `read()` gives the fields of a question. */
-export function optionsPanel(collections, filter = {}) {
+/** It begins as the `last` run was asked, if any. `read()` gives the fields of a question. */
+export function optionsPanel(collections, last) {
+  const filter = last?.filter ?? {};
   const text = (values, attributes) => h("input", { value: values?.join(", "), ...attributes });
   const pairs = Object.entries(filter.metadata ?? {}).flatMap(([name, values]) =>
     [values].flat().map((value) => `${name}=${value}`),
@@ -24,7 +25,7 @@ export function optionsPanel(collections, filter = {}) {
   const boxes = collections.map(({ name }) =>
     checkbox(name, { value: name, checked: filter.collections?.includes(name) }),
   );
-  const mode = select(MODES, "agentic");
+  const mode = select(MODES, last?.mode ?? "agentic");
   const kind = select(KINDS, filter.sourceType ?? "");
   const documents = text(filter.documentIds, { placeholder: "handbook.pdf" });
   const recordings = text(filter.recordingIds, { placeholder: "weekly-12" });

@@ -1,7 +1,7 @@
 // The plan, the rounds of search and the reasons, as they arrive. It folds into one line.
 
 import { fill, h, unseen, words } from "../dom.js";
-import { INTENTS, STRATEGIES, counted, duration, joined, percent } from "../format.js";
+import { INTENTS, STRATEGIES, counted, duration, joined, percent, searchesOf } from "../format.js";
 import { icon } from "../icons.js";
 
 const UNDER_WAY = ["queued", "running"];
@@ -20,7 +20,7 @@ export function thinkingPanel() {
     // Only on a change, so that what the user has folded or unfolded stays so.
     if (thinking !== wasThinking) element.open = wasThinking = thinking;
     element.classList.toggle("busy", isUnderWay(run));
-    const latest = thinking && run.iterations.at(-1);
+    const latest = thinking && searchesOf(run).at(-1);
     const headline = headlineOf(run, latest);
     fill(summary, h("span.headline", headline), latest && progress(latest));
     fill(steps, run.plan && plan(run), rounds(run));
@@ -35,8 +35,9 @@ function headlineOf(run, latest) {
   if (latest) return `Search ${latest.round} of ${latest.maxRounds}`;
   if (run.draft && isUnderWay(run)) return "Writing and checking";
   if (isUnderWay(run)) return run.plan ? "Searching" : "Reading your question";
-  const searches = run.iterations.length && counted(run.iterations.length, "search", "searches");
-  return joined(run.timings ? `Thought for ${duration(run.timings.totalMs)}` : "Thinking", searches);
+  const last = run.iterations.at(-1);
+  const took = run.timings ? `Thought for ${duration(run.timings.totalMs)}` : "Thinking";
+  return joined(took, last && counted(last.round, "search", "searches"));
 }
 
 function progress({ round, maxRounds, query, strategy }) {
@@ -62,12 +63,13 @@ function plan({ plan: { intent, subQueries }, iterations }) {
   return h("div.step", h("h3", "Plan", h("span.chip", INTENTS[intent])), h("ol.plan", items));
 }
 
-function rounds({ thinking, iterations, plan: planned }) {
+function rounds(run) {
+  const [thinking, iterations] = [run.thinking, searchesOf(run)];
   const numbers = new Set([...thinking, ...iterations].map(({ round }) => round));
   return [...numbers].sort().map((number) => {
     const inRound = ({ round }) => round === number;
     return h(
-      number === 0 && planned ? "div.step.continued" : "div.step",
+      number === 0 && run.plan ? "div.step.continued" : "div.step",
       number > 0 && h("h3", `Search ${number}`),
       iterations.filter(inRound).map(search),
       thinking.filter(inRound).map(({ text }) => words("p.thought", text)),

@@ -20,10 +20,11 @@ export async function askView(conversationId, signal) {
   if (!conversation && !documents) return emptyLibrary();
 
   const past = conversation ? conversation.turns : [];
+  const last = past.length > 0 && (await get(path`api/runs/${past.at(-1).runId}`));
   const opening = h("div.opening", conversation ? title(conversation.title) : welcome(documents));
   const turns = h("div.turns");
   const trouble = h("div");
-  const box = composer(optionsPanel(collections, past.at(-1)?.filter), ask);
+  const box = composer(optionsPanel(collections, last), ask);
   const view = h("div.view.ask", opening, turns, h("div.dock", trouble, box.element));
 
   function add(query) {

@@ -1,7 +1,7 @@
 // When each stage and each sub-query ran, on one clock.
 
 import { h, words } from "../dom.js";
-import { duration } from "../format.js";
+import { duration, labelOfSearch } from "../format.js";
 
 const STAGES = {
   plan: "Plan",
@@ -13,10 +13,15 @@ const STAGES = {
 };
 
 export function timeline({ stages, iterations }) {
-  const spans = [
-    ...stages.map((stage) => ({ ...stage, label: labelOf(stage), kind: stage.service })),
-    ...iterations.map((iteration) => ({ ...iteration, label: iteration.query, kind: "sub-query" })),
-  ].sort((one, other) => one.startMs - other.startMs);
+  const spans = stages.flatMap((stage) => {
+    const ofRound = ({ round }) => round === stage.round;
+    const lastSearch = stages.findLast((other) => other.name === "search" && ofRound(other));
+    const searched = stage === lastSearch ? iterations.filter(ofRound) : [];
+    return [
+      { ...stage, label: labelOf(stage), kind: stage.service },
+      ...searched.map((one) => ({ ...one, label: labelOfSearch(one), kind: "sub-query" })),
+    ];
+  });
   if (!spans.length) return h("p.empty", "Nothing has been timed.");
   const total = Math.max(1, ...spans.map(({ startMs, durationMs }) => startMs + durationMs));
   const rows = spans.map(({ label, kind, startMs, durationMs }) =>
@@ -32,4 +37,7 @@ export function timeline({ stages, iterations }) {
   return [h("ol.timeline", rows), h("div.row.legend", { "aria-hidden": "true" }, legend)];
 }
 
-const labelOf = ({ name, round }) => `${STAGES[name] ?? name}${round ? ` ${round}` : ""}`;
+function labelOf({ name, round }) {
+  const numbered = round > 0 && name !== "write" && name !== "verify";
+  return `${STAGES[name] ?? name}${numbered ? ` ${round}` : ""}`;
+}

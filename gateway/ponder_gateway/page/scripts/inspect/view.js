@@ -56,7 +56,9 @@ function trace(id) {
   return h("p.trace", h("span.muted", "Trace "), link || shown);
 }
 
-function judged({ round, query, strategy, mode, confidence, gaps, passages }, index) {
+function judged(iteration, index) {
+  const { round, strategy, mode, confidence, gaps } = iteration;
+  const passages = iteration.passages.toSorted((one, other) => other.score - one.score);
   const kept = passages.filter(({ relevant }) => relevant).length;
   const facts = joined(
     `Search ${round}`,
@@ -74,7 +76,7 @@ function judged({ round, query, strategy, mode, confidence, gaps, passages }, in
   return h(
     "details.entry.boxed",
     { open: index === 0 },
-    h("summary", h("span.named", words("b", query), h("small", facts))),
+    h("summary", h("span.named", words("b", format.labelOfSearch(iteration)), h("small", facts))),
     gaps.map((gap) => words("p.caution", `Still open: ${gap}`)),
     rows.length > 0 && table(["Verdict", "Passage", "Score", "Reason"], rows),
   );

@@ -1,0 +1,107 @@
+"""Signing in, and keeping the library."""
+
+from playwright.sync_api import expect
+
+from tests.support.browser import ask, button, link, sign_in
+from tests.support.town import DOCUMENTS
+
+
+def file(name, content):
+    return {"name": name, "mimeType": "application/octet-stream", "buffer": content.encode()}
+
+
+def test_the_page_is_served_under_a_strict_policy(organisation):
+    with organisation.http() as http:
+        for path in ("/", "/page/index.html", "/page/scripts/main.js"):
+            policy = http.get(path).headers["content-security-policy"]
+            assert "default-src 'none'" in policy
+            assert "unsafe" not in policy
+        assert http.get("/page/nothing.js").status_code == 404
+
+
+def test_a_wrong_key_is_asked_for_again_and_signing_out_forgets_the_right_one(tab, organisation):
+    tab.goto(organisation.server.url)
+    tab.get_by_label("API key").fill("wrong-key")
+    button(tab, "Continue").click()
+    expect(tab.get_by_text("That key was not accepted.")).to_be_visible()
+
+    sign_in(tab, organisation.server.url, organisation.key())
+    button(tab, "Sign out").click()
+
+    expect(tab.get_by_label("API key")).to_be_visible()
+    assert tab.evaluate("localStorage.length + sessionStorage.length") == 0
+
+
+def test_an_empty_library_leads_to_uploading_and_each_file_has_its_outcome(enter, organisation):
+    page = enter(organisation)
+    link(page, "Add documents").click()
+    with page.expect_file_chooser() as choosing:
+        button(page, "Choose files").click()
+    good = file("Fähre “neu”.md", "# Ferries\n\nThe ferry to Vardø leaves at noon.")
+    choosing.value.set_files([good, file("torn.docx", "not a zip"), file("cat.png", "?")])
+
+    uploads = page.get_by_label("Uploads")
+    expect(uploads.get_by_role("status")).to_have_text("1 file ready · 2 failed")
+    expect(uploads.locator("li", has_text="Fähre")).to_contain_text("Added · 1 passage")
+    expect(uploads.locator("li", has_text="torn.docx")).to_contain_text("corrupt")
+    expect(uploads.locator("li", has_text="cat.png")).to_contain_text("does not read .png")
+    expect(button(page, "Delete Ferries")).to_be_visible()
+    link(page, "Ask a question").click()
+    expect(ask(page, "When does the ferry leave?").locator(".prose")).to_contain_text("noon")
+
+
+def test_files_dropped_on_the_page_go_to_the_collection_on_show(enter, organisation):
+    page = enter(organisation)
+    link(page, "Library").click()
+    button(page, "New collection").click()
+    page.get_by_label("Name").fill("minutes")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("link", name="minutes")).to_have_attribute("aria-current", "page")
+    dragged = page.evaluate_handle("new DataTransfer()")
+    dragged.evaluate("(it) => it.items.add(new File(['We met at noon.'], 'may.txt'))")
+
+    page.dispatch_event("main", "drop", {"dataTransfer": dragged})
+
+    expect(page.get_by_text("1 file ready")).to_be_visible()
+    with organisation.http() as http:
+        assert http.get("/api/documents/may.txt?collection=minutes").status_code == 200
+
+
+def test_a_folder_keeps_its_paths_and_leaves_out_what_is_hidden(enter, organisation, tmp_path):
+    for name in ("a/notes.txt", "b/notes.txt", ".git/notes.txt"):
+        (tmp_path / "team" / name).parent.mkdir(parents=True)
+        (tmp_path / "team" / name).write_text(f"These are in {name}.")
+    page = enter(organisation)
+    link(page, "Library").click()
+
+    page.locator("[webkitdirectory]").set_input_files(tmp_path / "team")
+
+    expect(page.get_by_text("2 files ready")).to_be_visible()
+    with organisation.http() as http:
+        ids = [document["id"] for document in http.get("/api/documents").json()["documents"]]
+    assert ids == ["team/a/notes.txt", "team/b/notes.txt"]
+
+
+def test_deleting_asks_first_and_a_past_answer_says_that_its_source_is_gone(enter, organisation):
+    organisation.ingest(DOCUMENTS)
+    page = enter(organisation)
+    ask(page, "Who founded the Quince Bakery?")
+    link(page, "Library").click()
+    for choice in ("Keep", "Delete"):
+        button(page, "Delete Quince Bakery").click()
+        button(page.get_by_role("dialog"), choice).click()
+    expect(page.get_by_role("heading", name="2 documents")).to_be_visible()
+
+    page.go_back()
+    page.locator(".card summary").click()
+    button(page, "Open the document").click()
+    expect(page.get_by_role("dialog")).to_contain_text("no longer in the library")
+
+
+def test_a_reader_is_offered_nothing_that_it_may_not_do(enter, organisation):
+    organisation.ingest(DOCUMENTS)
+    page = enter(organisation, "reader")
+    link(page, "Library").click()
+    expect(page.get_by_role("heading", name="3 documents")).to_be_visible()
+    expect(page.get_by_role("button", name="Delete")).to_have_count(0)
+    expect(button(page, "Choose files")).to_have_count(0)
