@@ -5,7 +5,7 @@ import hashlib
 
 import pypdfium2
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from ponder.errors import FailedPrecondition
@@ -81,6 +81,7 @@ def test_html_links_only_real_markers_and_allows_only_its_own_style():
 @pytest.mark.parametrize("extension", ["md", "html"])
 @settings(max_examples=100, deadline=None, derandomize=True, database=None)
 @given(said=tangles, quoted=tangles)
+@example(said="- ```\n  a\n  \u3000\n  <img src=x>\n  ```", quoted="")
 def test_no_tangle_of_markup_becomes_active(extension, said, quoted):
     run = answered((said, {"problem": quoted}), citations=[{"title": quoted, "quote": quoted}])
     content = RENDERERS[extension](report_of(run))

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from textwrap import indent
 
 from ponder_gateway.exports.tree import Node
 
@@ -47,7 +46,8 @@ def _block(node: Node) -> str:
 
 
 def _item(bullet: str, item: Node) -> str:
-    return bullet + indent(_blocks(item.children), " " * len(bullet)).lstrip()
+    # Not textwrap.indent: it skips a line of Unicode spaces, which would end the item's fence.
+    return bullet + re.sub(r"\n(?=.)", "\n" + " " * len(bullet), _blocks(item.children))
 
 
 def _row(row: Node) -> str:

@@ -87,6 +87,7 @@
   let body = [#parts.join()]
   let directed(it) = {
     set text(dir: if node.rtl { rtl } else { ltr }, lang: node.lang)
+    set text(spacing: 175%) if node.rtl // Or Arabic's words are no further apart than its letters.
     it
   }
 
