@@ -86,7 +86,7 @@ class _Finder:
         found = []
         for passage in (current[key] for key in wanted if key in current):
             key = passage.id
-            hit = Hit(passage_id=key, similarity=cosines.get(key), keyword=keyword.get(key))
+            hit = Hit(passage_id=key, similarity=cosines.get(key, 0), keyword=keyword.get(key, 0))
             passage.score = scores[key] * (_REFERENCE_LIST_SHARE if passage.reference_list else 1)
             found.append(Candidate(passage, hit, key in literal and _has_any(passage, sought)))
         return _exact_first(found)

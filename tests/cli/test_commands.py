@@ -161,7 +161,7 @@ async def test_ctrl_c_cancels_the_run_and_still_shows_its_ending(in_town):
         (["search", "a", "--threshold", "nan"], {}, "threshold"),
         (["search", "a", "--metadata", "team"], {}, "KEY=VALUE"),
         (["search", "a", "-c", "nowhere"], {}, "nowhere"),
-        (["ingest", "."], {}, "no .txt, .md, .markdown, .jsonl, .vtt or .srt file"),
+        (["ingest", "."], {}, "no file that Ponder reads"),
         (["ingest", ".", "-c", "a/b"], {}, "not a valid name"),
         (["ask", "a"], {"MAX_SUBQUERIES": "lots"}, "MAX_SUBQUERIES"),
         (["ask", "a"], {"PONDER_API_KEY": ""}, "PONDER_API_KEY"),

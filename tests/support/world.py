@@ -10,7 +10,8 @@ NOTES = {
     "th": "ห้องสมุดปิดทุกวันจันทร์",
     "ar": "المَكْتَبَة مغلقة يوم الاثنين.",
     "ru": "Маяк на острове построил инженер Олег Ветров в 1902 году.",
-    "fr": "Le phare de Kervélan a été construit par Éloïse Lefèvre. Il est peint en rouge et blanc.",
+    "fr": "Le phare de Kervélan a été construit par Éloïse Lefèvre. "
+    "Il est peint en rouge et blanc.",
     "de": "Die Fähre nach Großholm fährt um sieben Uhr von der Mole ab.",
     "plain": "The cafe in Malmo sells smorgas and hors d'oeuvres.",
     "sa-fire": "अ॒ग्निमि॑न्धे प्रा॒तर्गृ॒हे कवि॑रासी॒न्नो वने॑ ॥",
