@@ -34,7 +34,7 @@ def create_app(runtime: Runtime) -> Starlette:
         allow_methods=["*"],
         allow_headers=["*"],
         allow_private_network=True,
-        expose_headers=["Location", "Retry-After"],
+        expose_headers=["Content-Disposition", "Location", "Retry-After"],
     )
     page_files = PageFiles()
     app = Starlette(

@@ -137,7 +137,7 @@ def test_a_rated_run_shows_in_history_inspection_and_analytics(enter, organisati
     link(page, "Inspect").click()
     expect(page.locator(".timeline")).to_contain_text(re.compile("Plan.*Ilse Varga born.*Verify"))
     expect(page.get_by_role("row", name="Kept Larkspur Bridge").first).to_be_visible()
-    expect(page.get_by_role("row", name="Rejected Quince Bakery").first).to_be_visible()
+    expect(page.get_by_role("row", name="Rejected Ilse Varga").first).to_be_visible()
     expect(page.get_by_role("row", name="evaluation Judge").first).to_be_visible()
 
     link(page, "Analytics").click()

@@ -21,7 +21,8 @@ def chromium():
         libraries += root.glob("usr/lib/*-linux-gnu/pulseaudio")
         fonts = root / "fonts.conf"
         fonts.write_text(
-            f"<fontconfig><dir>/usr/share/fonts</dir><dir>{root}/usr/share/fonts</dir>"
+            '<fontconfig><include ignore_missing="yes">/etc/fonts/fonts.conf</include>'
+            f"<dir>/usr/share/fonts</dir><dir>{root}/usr/share/fonts</dir>"
             f"<cachedir>{root}/font-cache</cachedir></fontconfig>"
         )
         environment = {"LD_LIBRARY_PATH": ":".join(map(str, libraries)), "FONTCONFIG_FILE": fonts}

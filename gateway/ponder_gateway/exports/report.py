@@ -10,7 +10,7 @@ from ponder.places import title_of, whereabouts
 from ponder.v1 import runs_pb2
 from ponder.v1.answer_pb2 import VERDICT_ANSWERED, VERDICT_INSUFFICIENT, VERDICT_PARTIAL, Citation
 from ponder.v1.documents_pb2 import Importance, Passage
-from ponder.v1.plan_pb2 import STRATEGY_PLANNED, Strategy
+from ponder.v1.plan_pb2 import STRATEGY_HOP, STRATEGY_PLANNED, Strategy
 from ponder.v1.runs_pb2 import Run
 from ponder_gateway.exports.answer_text import blocks_of
 from ponder_gateway.exports.tree import Node, leaf, line
@@ -90,6 +90,8 @@ def _source(number: int, place: Citation | Passage, quote: str) -> Node:
 def _searches(run: Run) -> list[Node]:
     notes: dict[str, str] = {}
     for iteration in run.iterations:
+        if iteration.strategy == STRATEGY_HOP:  # Its query is only what is left of the question.
+            continue
         how = (
             "" if iteration.strategy == STRATEGY_PLANNED else word_for(Strategy, iteration.strategy)
         )
