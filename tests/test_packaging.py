@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from packaging.requirements import Requirement
 
+from tests.support.disk import snapshot
 from tests.support.processes import PATIENCE_SECONDS, environment
 from tests.support.town import DOCUMENTS, QUESTION
 
@@ -82,5 +83,7 @@ def test_an_installed_ponder_ingests_and_answers(source, tmp_path):
     assert "Tromsø" in answer["text"]
     describe = "import ponder_gateway.app as a; a.describe(a.OPERATIONS); print(a.__file__)"
     assert run(home / "bin/python", "-c", describe, **away).startswith(str(site))
+    page = "ponder_gateway/page"
+    assert snapshot(site / page) == snapshot(ROOT / "gateway" / page)
     shipped = {path.name for path in site.glob("ponder/protos/ponder/v1/*.proto")}
     assert shipped == {path.name for path in ROOT.glob("protos/ponder/v1/*.proto")}

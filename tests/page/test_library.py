@@ -50,6 +50,13 @@ def test_an_empty_library_leads_to_uploading_and_each_file_has_its_outcome(enter
     expect(ask(page, "When does the ferry leave?").locator(".prose")).to_contain_text("noon")
 
 
+def test_an_empty_library_notices_documents_that_come_from_elsewhere(enter, organisation):
+    page = enter(organisation)
+    expect(link(page, "Add documents")).to_be_visible()
+    organisation.ingest(DOCUMENTS)
+    expect(link(page, "3 documents")).to_be_visible()
+
+
 def test_files_dropped_on_the_page_go_to_the_collection_on_show(enter, organisation):
     page = enter(organisation)
     link(page, "Library").click()

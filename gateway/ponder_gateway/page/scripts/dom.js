@@ -47,14 +47,25 @@ export function checkbox(label, attributes = {}) {
 export const bar = (share) => h("span.bar", { "aria-hidden": "true", "--share": share });
 
 export function table(headings, rows) {
-  const head = h("tr", headings.map((heading) => h("th", { scope: "col" }, heading)));
-  const body = rows.map((cells) => h("tr", cells.map((cell) => words("td", cell))));
+  const head = h(
+    "tr",
+    headings.map((heading) => h("th", { scope: "col" }, heading)),
+  );
+  const body = rows.map((cells) =>
+    h(
+      "tr",
+      cells.map((cell) => words("td", cell)),
+    ),
+  );
   return h("div.scroller", { tabindex: 0 }, h("table", h("thead", head), h("tbody", body)));
 }
 
 /** Tiles of `[label, value]`. */
 export function figures(pairs) {
-  return h("dl.figures", pairs.map(([label, value]) => h("div", h("dt", label), h("dd", value))));
+  return h(
+    "dl.figures",
+    pairs.map(([label, value]) => h("div", h("dt", label), h("dd", value))),
+  );
 }
 
 export const pageHeading = (title, ...controls) =>

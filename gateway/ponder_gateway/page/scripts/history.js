@@ -35,7 +35,12 @@ const conversations = () =>
   listing("api/conversations", {}, (page) => page.conversations.map(conversationEntry), NONE);
 
 const runs = (intent) =>
-  listing("api/runs", { intent }, (page) => page.runs.map(runEntry), intent ? "None of that kind." : NONE);
+  listing(
+    "api/runs",
+    { intent },
+    (page) => page.runs.map(runEntry),
+    intent ? "None of that kind." : NONE,
+  );
 
 function conversationEntry({ id, title, user, turnCount, updatedAt }) {
   return entry({
@@ -69,7 +74,11 @@ function runEntry(run) {
 }
 
 const terms = (searched) =>
-  h("ul.terms", { "aria-label": "Search terms" }, searched.map((term) => words("li", term)));
+  h(
+    "ul.terms",
+    { "aria-label": "Search terms" },
+    searched.map((term) => words("li", term)),
+  );
 
 /** It reads `url` when it is unfolded, and deletes it when asked to. */
 function entry({ title, facts, url, href, detailsOf }) {
@@ -93,6 +102,9 @@ function entry({ title, facts, url, href, detailsOf }) {
     h("button.quiet", { onclick: drop }, icon("bin"), "Delete"),
   );
   const summary = h("summary", h("span.named", words("b", title), h("small", facts)));
-  const item = h("li", h("details.entry", { ontoggle }, summary, h("div.stack", details, controls)));
+  const item = h(
+    "li",
+    h("details.entry", { ontoggle }, summary, h("div.stack", details, controls)),
+  );
   return item;
 }

@@ -32,7 +32,11 @@ async function show(dialog, place, quote) {
   const related = h("aside", { "aria-label": "Other passages" });
   const header = h(
     "header",
-    h("div.named", words("h2", titleOf(place)), words("small", joined(placeOf(place), place.source))),
+    h(
+      "div.named",
+      words("h2", titleOf(place)),
+      words("small", joined(placeOf(place), place.source)),
+    ),
     originalLink(place),
     iconButton("close", "Close", () => dialog.close()),
   );
@@ -97,7 +101,11 @@ async function relatedLinks(passageId, go) {
     return h("li", h("button.quiet.named", { onclick: () => go(passage) }, content));
   });
   return [
-    h("div.row", step("Previous passage", found.before.at(-1)), step("Next passage", found.after[0])),
+    h(
+      "div.row",
+      step("Previous passage", found.before.at(-1)),
+      step("Next passage", found.after[0]),
+    ),
     similar.length > 0 && h("details", h("summary", "Related passages"), h("ul", similar)),
   ];
 }

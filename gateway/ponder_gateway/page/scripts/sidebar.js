@@ -35,7 +35,10 @@ export function sidebar() {
     h(
       "nav",
       { "aria-label": "Main" },
-      h("ul", PLACES.map(([href, name, label]) => h("li", h("a", { href }, icon(name), label)))),
+      h(
+        "ul",
+        PLACES.map(([href, name, label]) => h("li", h("a", { href }, icon(name), label))),
+      ),
       h("section", { "aria-label": "Recent conversations" }, h("p.label", "Recent"), recent),
       h(
         "div.account",
@@ -51,7 +54,10 @@ export async function listRecent() {
   const { conversations } = await get("api/conversations", { mine: true, limit: RECENT });
   const link = ({ id, title }) =>
     h("a", { href: path`#/conversations/${id}`, title }, words("span", title));
-  fill(recent, conversations.map((conversation) => h("li", link(conversation))));
+  fill(
+    recent,
+    conversations.map((conversation) => h("li", link(conversation))),
+  );
   markCurrent();
 }
 

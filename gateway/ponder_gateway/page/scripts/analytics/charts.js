@@ -18,8 +18,18 @@ export function columns(title, points, show) {
     const said = `${label}: ${show(value)}`;
     return h("li", { title: said, "--share": (value ?? 0) / (top || 1) }, unseen(said));
   });
-  const axis = (...labels) => h("div.axis", { "aria-hidden": "true" }, labels.map((one) => h("span", one)));
-  return chart(title, axis(show(top)), h("ol.columns", items), axis(points[0][0], points.at(-1)[0]));
+  const axis = (...labels) =>
+    h(
+      "div.axis",
+      { "aria-hidden": "true" },
+      labels.map((one) => h("span", one)),
+    );
+  return chart(
+    title,
+    axis(show(top)),
+    h("ol.columns", items),
+    axis(points[0][0], points.at(-1)[0]),
+  );
 }
 
 const highest = (points) => Math.max(0, ...points.map(([, value]) => value ?? 0));

@@ -23,16 +23,25 @@ const FIGURES = {
 export async function analyticsView(chosen) {
   const period = PERIODS.includes(chosen) ? chosen : "30";
   const today = Math.floor(Date.now() / DAY_MS);
-  const dates = Array.from({ length: +period }, (_, at) => new Date((today - period + 1 + at) * DAY_MS));
+  const dates = Array.from(
+    { length: +period },
+    (_, at) => new Date((today - period + 1 + at) * DAY_MS),
+  );
   const analytics = await get("api/analytics", { since: dates[0].toISOString() });
   const tabs = PERIODS.map((days) =>
-    h("a", { href: `#/analytics/${days}`, "aria-current": days === period && "page" }, `${days} days`),
+    h(
+      "a",
+      { href: `#/analytics/${days}`, "aria-current": days === period && "page" },
+      `${days} days`,
+    ),
   );
   return h(
     "div.view.wide.stack",
     pageHeading("Analytics"),
     h("nav.tabs", { "aria-label": "Period" }, tabs),
-    analytics.overall.count ? report(analytics, dates) : h("p.empty", "No questions in this period."),
+    analytics.overall.count
+      ? report(analytics, dates)
+      : h("p.empty", "No questions in this period."),
   );
 }
 
@@ -42,7 +51,8 @@ function report({ overall, intents, days }, dates) {
       date.toLocaleDateString([], { day: "numeric", month: "short", timeZone: "UTC" }),
       days.find(({ day }) => date.toISOString().startsWith(day))?.[name],
     ]);
-  const byIntent = (name) => intents.map((one) => [INTENTS[one.intent] ?? "Not planned", one[name]]);
+  const byIntent = (name) =>
+    intents.map((one) => [INTENTS[one.intent] ?? "Not planned", one[name]]);
   const all = Object.entries(FIGURES);
   return [
     figures(all.slice(0, 6).map(([name, [title, show]]) => [title, show(overall[name])])),
@@ -53,6 +63,9 @@ function report({ overall, intents, days }, dates) {
       columns("Time to answer", byDay("latencyMs"), duration),
     ),
     h("h2", "By kind of question"),
-    h("div.charts", all.map(([name, [title, ...scale]]) => bars(title, byIntent(name), ...scale))),
+    h(
+      "div.charts",
+      all.map(([name, [title, ...scale]]) => bars(title, byIntent(name), ...scale)),
+    ),
   ];
 }

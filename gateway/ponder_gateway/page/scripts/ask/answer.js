@@ -12,7 +12,10 @@ const isDoubtful = ({ problem, citations, supported }) =>
 
 /** Without `sections` and `citations`, it is a draft that is still being written. */
 export function answerText({ text, sections = [], citations = [] }, openCitation) {
-  const starts = unitsAt(text, sections.map(({ start }) => start));
+  const starts = unitsAt(
+    text,
+    sections.map(({ start }) => start),
+  );
   const sectionAt = (at) => sections[starts.findLastIndex((start) => start <= at)];
   const lastOf = new Map();
 
@@ -97,9 +100,16 @@ export function caveats(run) {
   notes.delete(false);
   notes.delete(undefined);
   const unsaid = answer?.missing.filter((gap) => !answer.text.replaceAll("\\", "").includes(gap));
-  const missing = h("ul", unsaid?.map((gap) => words("li", gap)));
+  const missing = h(
+    "ul",
+    unsaid?.map((gap) => words("li", gap)),
+  );
   return [
     unsaid?.length > 0 && notice("warning", h("p", "Not found:"), missing),
-    notes.size > 0 && notice("warning", [...notes].map((note) => h("p", note))),
+    notes.size > 0 &&
+      notice(
+        "warning",
+        [...notes].map((note) => h("p", note)),
+      ),
   ];
 }

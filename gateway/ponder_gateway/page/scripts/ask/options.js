@@ -13,7 +13,11 @@ const MODES = {
 const KINDS = { "": "Everything", document: "Documents", transcript: "Transcripts" };
 const PAIR = "[^=,]+=[^,]+";
 
-const listed = (text) => text.split(",").map((item) => item.trim()).filter(Boolean);
+const listed = (text) =>
+  text
+    .split(",")
+    .map((item) => item.trim())
+    .filter(Boolean);
 
 /** It begins as the `last` run was asked, if any. `read()` gives the fields of a question. */
 export function optionsPanel(collections, last) {

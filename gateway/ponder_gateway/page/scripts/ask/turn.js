@@ -29,7 +29,13 @@ export class Turn {
 
   constructor(query) {
     const question = words("h2.question", query);
-    this.element = h("article.turn", question, this.#understood, this.#thinking.element, this.#result);
+    this.element = h(
+      "article.turn",
+      question,
+      this.#understood,
+      this.#thinking.element,
+      this.#result,
+    );
     this.#thinking.show(unstarted());
   }
 
@@ -47,7 +53,8 @@ export class Turn {
       onoutage: () => change({ outage: true }),
     });
     try {
-      for await (const [type, data] of events) change({ ...CHANGES[type]?.(run, data), outage: false });
+      for await (const [type, data] of events)
+        change({ ...CHANGES[type]?.(run, data), outage: false });
     } catch {
       // The record says what became of the run, or why it cannot be had.
     }

@@ -11,13 +11,15 @@ import { optionsPanel } from "./options.js";
 import { isUnderWay } from "./thinking.js";
 import { Turn } from "./turn.js";
 
+const RECHECK_MS = 3000;
+
 export async function askView(conversationId, signal) {
   const [{ collections }, conversation] = await Promise.all([
     get("api/collections"),
     conversationId && get(path`api/conversations/${conversationId}`),
   ]);
-  const documents = collections.reduce((sum, { documentCount }) => sum + documentCount, 0);
-  if (!conversation && !documents) return emptyLibrary();
+  const documents = documentsIn(collections);
+  if (!conversation && !documents) return emptyLibrary(signal);
 
   const past = conversation ? conversation.turns : [];
   const last = past.length > 0 && (await get(path`api/runs/${past.at(-1).runId}`));
@@ -79,6 +81,8 @@ export async function askView(conversationId, signal) {
   return view;
 }
 
+const documentsIn = (collections) => collections.reduce((sum, one) => sum + one.documentCount, 0);
+
 const title = (text) => words("h1.unseen", text);
 
 function welcome(documents) {
@@ -89,7 +93,14 @@ function welcome(documents) {
   ];
 }
 
-function emptyLibrary() {
+function emptyLibrary(signal) {
+  // A command may be filling it just now.
+  setTimeout(async function recheck() {
+    const { collections = [] } = await get("api/collections").catch(() => ({}));
+    if (signal.aborted) return;
+    if (documentsIn(collections)) dispatchEvent(new Event("hashchange"));
+    else setTimeout(recheck, RECHECK_MS);
+  }, RECHECK_MS);
   const add = h("a.button.primary", { href: "#/library" }, icon("upload"), "Add documents");
   return h(
     "div.view.ask",

@@ -29,7 +29,11 @@ export function timeline({ stages, iterations }) {
       `li.${kind}`,
       h("span.name", { title: label, dir: "auto" }, label),
       h("span.track", h("i", { "--from": startMs / total, "--share": durationMs / total })),
-      h("small", h("span.unseen", `${kind}, from ${duration(startMs)}, for `), duration(durationMs)),
+      h(
+        "small",
+        h("span.unseen", `${kind}, from ${duration(startMs)}, for `),
+        duration(durationMs),
+      ),
     ),
   );
   const kinds = [...new Set(spans.map(({ kind }) => kind))];

@@ -16,7 +16,8 @@ const { duration, joined, number, percent } = format;
 export async function inspectView(runId, signal) {
   const run = await get(path`api/runs/${runId}`);
   const { agentic, conversationId, usage } = run;
-  const back = conversationId && h("a.button", { href: path`#/conversations/${conversationId}` }, "Answer");
+  const back =
+    conversationId && h("a.button", { href: path`#/conversations/${conversationId}` }, "Answer");
   const section = (title, ...content) => h("section.stack", h("h2", title), content);
   return h(
     "div.view.wide.stack.inspect",

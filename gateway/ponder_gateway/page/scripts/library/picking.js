@@ -6,7 +6,10 @@ const SKIPPED = /(^|\/)(\.|~\$|node_modules(\/|$)|__pycache__(\/|$)|__MACOSX(\/|
 const isWanted = (name) => !SKIPPED.test(name.split("/").slice(1).join("/"));
 
 export function chosenFiles(input) {
-  const named = [...input.files].map((file) => ({ file, name: file.webkitRelativePath || file.name }));
+  const named = [...input.files].map((file) => ({
+    file,
+    name: file.webkitRelativePath || file.name,
+  }));
   return named.filter(({ name }) => isWanted(name));
 }
 
@@ -22,7 +25,7 @@ export async function droppedFiles(transfer) {
 async function filesIn(folder) {
   const reader = folder.createReader();
   const found = [];
-  for (let entries; (entries = await new Promise(reader.readEntries.bind(reader))).length; ) {
+  for (let entries; (entries = await new Promise(reader.readEntries.bind(reader))).length;) {
     for (const entry of entries) {
       const name = entry.fullPath.slice(1);
       if (!isWanted(name)) continue;

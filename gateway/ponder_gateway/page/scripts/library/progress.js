@@ -11,7 +11,12 @@ export function uploadProgress(signal) {
   const summary = h("p", { role: "status" });
   const next = h("a.button.primary", { href: "#/" }, "Ask a question");
   const list = h("ul", { tabindex: 0, "aria-label": "Files" });
-  const element = h("section.uploads", { "aria-label": "Uploads" }, h("div.row", summary, next), list);
+  const element = h(
+    "section.uploads",
+    { "aria-label": "Uploads" },
+    h("div.row", summary, next),
+    list,
+  );
   let frame;
 
   function show() {
@@ -44,7 +49,11 @@ function row({ name, state, status, share, notes }) {
   return h(
     `li.${state}`,
     icon({ done: "check", failed: "warning" }[state] ?? "document"),
-    h("div", words("b", name), said.map((note) => note && words("small", note))),
+    h(
+      "div",
+      words("b", name),
+      said.map((note) => note && words("small", note)),
+    ),
     state === "busy" && h("progress", { value: share, "aria-label": name }),
     h("span.muted", status),
   );

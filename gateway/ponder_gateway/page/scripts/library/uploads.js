@@ -6,7 +6,12 @@ import { counted } from "../format.js";
 
 const BATCH_FILES = 100;
 const BATCH_BYTES = 8 * 2 ** 20;
-const OUTCOMES = { added: "Added", replaced: "Replaced", unchanged: "Unchanged", deleted: "Deleted" };
+const OUTCOMES = {
+  added: "Added",
+  replaced: "Replaced",
+  unchanged: "Unchanged",
+  deleted: "Deleted",
+};
 
 /** Each is `{name, state, status, share, notes}`, in state `waiting`, `busy`, `done` or `failed`. */
 export const uploads = [];
@@ -34,7 +39,8 @@ export function upload(files, collection) {
 /** What the server would say, without the wait for the bytes. */
 function whyRefused({ file, name }) {
   const extension = /\.[^./]+$/.exec(name)?.[0].toLowerCase();
-  if (extension && !me.extensions.includes(extension)) return `Ponder does not read ${extension} files.`;
+  if (extension && !me.extensions.includes(extension))
+    return `Ponder does not read ${extension} files.`;
   const limit = me.maxUploadBytes;
   return file.size > limit && `It is over the limit of ${Math.floor(limit / 2 ** 20)} MiB.`;
 }

@@ -28,7 +28,10 @@ export async function libraryView(name, signal) {
     const held = collections.find((collection) => collection.name === name);
     const all = held ? collections : [...collections, { name, documentCount: 0 }];
     const listed = held ? await documents(held, refresh) : h("p.empty", "Nothing here yet.");
-    fill(tabs, all.map((collection) => tab(collection, name)));
+    fill(
+      tabs,
+      all.map((collection) => tab(collection, name)),
+    );
     fill(contents, listed);
   }
 
@@ -112,8 +115,13 @@ async function documents({ name, documentCount, passageCount }, refresh) {
     const title = titleOf(document);
     const read = () => openReader({ documentId: id, collection, title, source });
     const consequence = "No search will find it again. Past answers keep their quotes.";
-    const drop = () => deleteAfterAsking(title, consequence, path`api/documents/${id}`, { collection });
-    const facts = joined(id !== title && id, counted(document.passageCount, "passage"), when(updatedAt));
+    const drop = () =>
+      deleteAfterAsking(title, consequence, path`api/documents/${id}`, { collection });
+    const facts = joined(
+      id !== title && id,
+      counted(document.passageCount, "passage"),
+      when(updatedAt),
+    );
     const notes = warnings.map((warning) => h("small.caution", warning));
     return h(
       "li.row",

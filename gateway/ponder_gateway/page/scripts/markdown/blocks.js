@@ -13,7 +13,11 @@ const DEEPEST = 8;
 /** `draw.inline(text, at)` and `draw.code(text, at)` make what goes inside the blocks. */
 export function markdown(source, draw) {
   const lines = [...source.matchAll(/(?<=^|\n)[^\n]*/g)];
-  return blocks(lines.map(({ 0: text, index }) => ({ text, at: index })), draw, 0);
+  return blocks(
+    lines.map(({ 0: text, index }) => ({ text, at: index })),
+    draw,
+    0,
+  );
 }
 
 function blocks(lines, draw, depth) {
@@ -22,7 +26,8 @@ function blocks(lines, draw, depth) {
     const { text } = lines[0];
     if (isBlank(lines[0])) lines.shift();
     else if (FENCE.test(text)) made.push(code(lines, draw));
-    else if (HEADING.test(text)) made.push(words("h3", inline([less(lines.shift(), HEADING)], draw)));
+    else if (HEADING.test(text))
+      made.push(words("h3", inline([less(lines.shift(), HEADING)], draw)));
     else if (RULE.test(text)) made.push(lines.shift() && h("hr"));
     else if (depth < DEEPEST && ITEM.test(text)) made.push(list(lines, draw, depth));
     else if (depth < DEEPEST && QUOTE.test(text)) made.push(quote(lines, draw, depth));
@@ -58,7 +63,14 @@ function list(lines, draw, depth) {
 
 function quote(lines, draw, depth) {
   const quoted = takeWhile(lines, ({ text }) => QUOTE.test(text));
-  return h("blockquote", blocks(quoted.map((line) => less(line, QUOTE)), draw, depth + 1));
+  return h(
+    "blockquote",
+    blocks(
+      quoted.map((line) => less(line, QUOTE)),
+      draw,
+      depth + 1,
+    ),
+  );
 }
 
 function grid(lines, draw) {
@@ -73,7 +85,10 @@ function grid(lines, draw) {
 /** Joins lines with as many spaces as stood between them, so that offsets still hold. */
 function inline(lines, draw) {
   const { at } = lines[0];
-  return draw.inline(lines.reduce((text, line) => text.padEnd(line.at - at) + line.text, ""), at);
+  return draw.inline(
+    lines.reduce((text, line) => text.padEnd(line.at - at) + line.text, ""),
+    at,
+  );
 }
 
 function less({ text, at }, prefix) {
