@@ -7,6 +7,7 @@ import pytest
 from ponder.settings import Settings
 from tests.support.nats import find_nats_server
 from tests.support.organisations import NAMES, Organisation, key_file_text
+from tests.support.postgres import PostgresServer
 from tests.support.processes import Server, is_setting
 
 
@@ -48,3 +49,14 @@ def organisation(new_organisation):
 @pytest.fixture(scope="session")
 def nats_binary():
     return find_nats_server()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with PostgresServer() as server:
+        yield server
+
+
+@pytest.fixture
+def database_url(postgres):
+    return postgres.new_database()

@@ -101,8 +101,17 @@ def provider_variables(provider: str) -> tuple[str, str]:
     return f"{provider.upper()}_API_KEY", f"{provider.upper()}_BASE_URL"
 
 
-def _embedded_only(_: SecretStr) -> SecretStr:
-    raise ValueError("this version keeps its stores only in PONDER_DATA. Unset it")
+def _database_url(value: SecretStr) -> SecretStr:
+    if not value.get_secret_value().startswith(("postgresql://", "postgres://")):
+        raise ValueError("it should be a URL such as postgresql://ponder:PASSWORD@127.0.0.1/ponder")
+    return value
+
+
+def _weaviate_url(value: str) -> str:
+    url = urlsplit(value := _http_url(value))
+    if url.username is not None or url.path or url.query:
+        raise ValueError("it should name only a host and a port. A key goes in WEAVIATE_API_KEY")
+    return value
 
 
 def fits_a_header(secret: str) -> bool:
@@ -114,7 +123,7 @@ _Path = Annotated[Path, AfterValidator(_absolute)]
 _Embedder = Annotated[str, _model_from(LOCAL, "openai", "gemini")]
 _Reranker = Annotated[str, _model_from(LOCAL, "cohere")]
 _Token = Annotated[SecretStr, AfterValidator(_token)]
-_ExternalStore = Annotated[SecretStr, AfterValidator(_embedded_only)]
+_WeaviateUrl = Annotated[str, AfterValidator(_weaviate_url)]
 
 
 class Settings(BaseSettings):
@@ -178,8 +187,12 @@ class Settings(BaseSettings):
     ponder_retrieval_addr: _Address | None = None
     ponder_evaluation_addr: _Address | None = None
     nats_url: Annotated[SecretStr, AfterValidator(_nats_urls)] | None = None
-    weaviate_url: _ExternalStore | None = None
-    database_url: _ExternalStore | None = None
+    weaviate_url: _WeaviateUrl | None = None
+    weaviate_grpc_url: _WeaviateUrl | None = None
+    weaviate_api_key: _Token | None = None
+    database_url: Annotated[SecretStr, AfterValidator(_database_url)] | None = None
+    ponder_database_connections: int = Field(default=10, ge=1)
+    ponder_store_timeout_ms: int = Field(default=5000, ge=1)
 
     ponder_max_concurrent_runs: int = Field(default=4, ge=1)
     ponder_max_queued_runs: int = Field(default=64, ge=0)

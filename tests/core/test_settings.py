@@ -32,8 +32,8 @@ from ponder.settings import Settings, load_settings
         ("PONDER_API_KEY", "hunter2 é"),
         ("NATS_URL", "http://ada:hunter2@127.0.0.1"),
         ("NATS_URL", "nats://127.0.0.1:hunter2"),
-        ("WEAVIATE_URL", "http://hunter2"),
-        ("DATABASE_URL", "postgres://ada:hunter2@127.0.0.1/ponder"),
+        ("WEAVIATE_URL", "http://ada:hunter2@127.0.0.1"),
+        ("DATABASE_URL", "mysql://ada:hunter2@127.0.0.1/ponder"),
     ],
 )
 def test_a_wrong_setting_is_named_but_not_quoted(monkeypatch, name, value):

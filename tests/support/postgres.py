@@ -1,0 +1,126 @@
+"""A real PostgreSQL, whose databases each belong to an ordinary role."""
+
+import os
+import pwd
+import shutil
+import signal
+import subprocess
+import tempfile
+import uuid
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from tests.support.debian import unpacked
+from tests.support.processes import PATIENCE_SECONDS, free_port, wait_until
+
+PASSWORD = "s3cret-of-the-database"
+_BINARIES = "usr/lib/postgresql/*/bin/initdb"
+
+
+class PostgresServer:
+    """Leaving the block ends it and deletes its data."""
+
+    def __init__(self):
+        # PostgreSQL refuses to run as root, and no one else may enter pytest's folders.
+        self._folder = Path(tempfile.mkdtemp(prefix="ponder-postgres-"))
+        self._how = {"cwd": self._folder, "env": {"LC_ALL": "C", "PATH": os.defpath}}
+        if os.getuid() == 0:
+            nobody = pwd.getpwnam("nobody")
+            os.chown(self._folder, nobody.pw_uid, nobody.pw_gid)
+            self._how |= {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+        self._binaries = self._find_binaries()
+        self.port = free_port()
+        # A linguistic collation, as most servers have, shows up an order that depends on it.
+        locale = ["-EUTF8", "--locale=C", "--locale-provider=icu", "--icu-locale=en"]
+        access = ["-Upostgres", "--auth-local=trust", "--auth-host=password"]
+        self._run("initdb", "--no-sync", *locale, *access, "data")
+        self.start()
+        self.sql(f"CREATE ROLE ponder LOGIN PASSWORD '{PASSWORD}'")
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+        shutil.rmtree(self._folder)
+
+    def new_database(self):
+        """The DATABASE_URL of an empty database."""
+        name = f"test_{uuid.uuid4().hex}"
+        self.sql(f"CREATE DATABASE {name} OWNER ponder")
+        return f"postgresql://ponder:{PASSWORD}@127.0.0.1:{self.port}/{name}"
+
+    def sql(self, statement, url="/postgres"):
+        """What a superuser is told, in the database of this URL."""
+        where = ["-h", self._folder, "-p", self.port, "-Upostgres", url.rpartition("/")[2]]
+        return self._run("psql", "-XAtc", statement, *where).strip()
+
+    def start(self):
+        """Also after `kill`, on the same port and data."""
+        log = self._folder / "log"
+        options = ["-h127.0.0.1", f"-p{self.port}", f"-k{self._folder}", "-F", "-N200"]
+        with log.open("w") as output:
+            self._process = subprocess.Popen(
+                [self._binaries / "postgres", "-Ddata", *options],
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                **self._how,
+            )
+
+        def is_ready():
+            assert self._process.poll() is None, log.read_text()
+            return "ready to accept connections" in log.read_text()
+
+        wait_until(is_ready, "PostgreSQL")
+
+    def kill(self):
+        """As a crash does: every connection breaks, and the next start replays the log."""
+        self._process.send_signal(signal.SIGQUIT)
+        self._process.wait(PATIENCE_SECONDS)
+
+    @contextmanager
+    def down(self):
+        self.kill()
+        try:
+            yield
+        finally:
+            self.start()
+
+    @contextmanager
+    def frozen(self):
+        """Connections stay open, and nothing answers."""
+        children = self.sql("SELECT pid FROM pg_stat_activity").split()
+        processes = [self._process.pid, *map(int, children)]
+
+        def send(sign):
+            for process in processes:
+                with suppress(ProcessLookupError):
+                    os.kill(process, sign)
+
+        send(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            send(signal.SIGCONT)
+
+    def _find_binaries(self):
+        if installed := sorted(Path("/").glob(_BINARIES)):
+            return installed[-1].parent
+        # A copy, because the checkout may be closed to the user that it runs as.
+        root = self._folder / "debian"
+        shutil.copytree(unpacked("postgresql"), root, symlinks=True)
+        if not any(root.glob(_BINARIES.replace("initdb", "psql"))):  # The system had the client.
+            for client in Path("/").glob(_BINARIES.replace("initdb", "psql")):
+                shutil.copy(client, root / client.relative_to("/"))
+        libraries = [*root.glob("usr/lib/*-linux-*"), *root.glob("lib/*-linux-*")]
+        self._how["env"]["LD_LIBRARY_PATH"] = os.pathsep.join(map(str, libraries))
+        return next(root.glob(_BINARIES)).parent
+
+    def _run(self, program, *arguments):
+        command = [self._binaries / program, *map(str, arguments)]
+        done = subprocess.run(
+            command, capture_output=True, text=True, timeout=PATIENCE_SECONDS, **self._how
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout
