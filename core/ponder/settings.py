@@ -187,6 +187,12 @@ class Settings(BaseSettings):
     ponder_retrieval_addr: _Address | None = None
     ponder_evaluation_addr: _Address | None = None
     nats_url: Annotated[SecretStr, AfterValidator(_nats_urls)] | None = None
+    nats_creds: _Path | None = None
+    nats_ca: _Path | None = None
+    nats_cert: _Path | None = None
+    nats_key: _Path | None = None
+    ponder_events_max_age_ms: int | None = Field(default=None, ge=1000, le=10**12)
+    ponder_events_max_mb: int | None = Field(default=None, ge=1, le=10**9)
     weaviate_url: _WeaviateUrl | None = None
     weaviate_grpc_url: _WeaviateUrl | None = None
     weaviate_api_key: _Token | None = None
@@ -196,6 +202,9 @@ class Settings(BaseSettings):
 
     ponder_max_concurrent_runs: int = Field(default=4, ge=1)
     ponder_max_queued_runs: int = Field(default=64, ge=0)
+    ponder_max_runs_per_organisation: int | None = Field(default=None, ge=1, le=10**9)
+    ponder_run_lease_ms: int = Field(default=15000, ge=100, le=10**9)
+    ponder_run_retention_days: float | None = Field(default=None, gt=0, le=36500)
     ponder_drain_timeout_ms: int = Field(default=20000, ge=0)
     ponder_log_level: Literal["debug", "info", "warning", "error"] = "warning"
     ponder_trace_url: Annotated[str, AfterValidator(_trace_url)] | None = None

@@ -126,6 +126,11 @@ class OrchestrationServiceStub:
                 request_serializer=ponder_dot_v1_dot_orchestration__pb2.DeleteQuotesRequest.SerializeToString,
                 response_deserializer=ponder_dot_v1_dot_orchestration__pb2.DeleteQuotesResponse.FromString,
                 _registered_method=True)
+        self.DeleteOrganisation = channel.unary_unary(
+                '/ponder.v1.OrchestrationService/DeleteOrganisation',
+                request_serializer=ponder_dot_v1_dot_orchestration__pb2.OrchestrationServiceDeleteOrganisationRequest.SerializeToString,
+                response_deserializer=ponder_dot_v1_dot_orchestration__pb2.OrchestrationServiceDeleteOrganisationResponse.FromString,
+                _registered_method=True)
 
 
 class OrchestrationServiceServicer:
@@ -255,6 +260,14 @@ class OrchestrationServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def DeleteOrganisation(self, request, context):
+        """Stops the caller's organisation's runs, and erases them with their events, conversations and
+        rewrites, from the store and the bus. It needs the admin role, and is safe to repeat.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_OrchestrationServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -347,6 +360,11 @@ def add_OrchestrationServiceServicer_to_server(servicer, server):
                     servicer.DeleteQuotes,
                     request_deserializer=ponder_dot_v1_dot_orchestration__pb2.DeleteQuotesRequest.FromString,
                     response_serializer=ponder_dot_v1_dot_orchestration__pb2.DeleteQuotesResponse.SerializeToString,
+            ),
+            'DeleteOrganisation': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteOrganisation,
+                    request_deserializer=ponder_dot_v1_dot_orchestration__pb2.OrchestrationServiceDeleteOrganisationRequest.FromString,
+                    response_serializer=ponder_dot_v1_dot_orchestration__pb2.OrchestrationServiceDeleteOrganisationResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -836,6 +854,33 @@ class OrchestrationService:
             '/ponder.v1.OrchestrationService/DeleteQuotes',
             ponder_dot_v1_dot_orchestration__pb2.DeleteQuotesRequest.SerializeToString,
             ponder_dot_v1_dot_orchestration__pb2.DeleteQuotesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeleteOrganisation(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ponder.v1.OrchestrationService/DeleteOrganisation',
+            ponder_dot_v1_dot_orchestration__pb2.OrchestrationServiceDeleteOrganisationRequest.SerializeToString,
+            ponder_dot_v1_dot_orchestration__pb2.OrchestrationServiceDeleteOrganisationResponse.FromString,
             options,
             channel_credentials,
             insecure,

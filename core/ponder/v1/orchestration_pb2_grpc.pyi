@@ -51,6 +51,10 @@ class OrchestrationServiceStub:
     """Erases a deleted document's words from runs, their events and rewrites, on disk and on the
     bus. It waits for the runs under way.
     """
+    DeleteOrganisation: _aio.UnaryUnaryMultiCallable[_orchestration_pb2.OrchestrationServiceDeleteOrganisationRequest, _orchestration_pb2.OrchestrationServiceDeleteOrganisationResponse]
+    """Stops the caller's organisation's runs, and erases them with their events, conversations and
+    rewrites, from the store and the bus. It needs the admin role, and is safe to repeat.
+    """
 
 class OrchestrationServiceServicer(metaclass=_abc_1.ABCMeta):
     """Runs the loop and keeps its record. Send an API key as `authorization: Bearer KEY` metadata."""
@@ -195,6 +199,16 @@ class OrchestrationServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _abc.Awaitable[_orchestration_pb2.DeleteQuotesResponse]:
         """Erases a deleted document's words from runs, their events and rewrites, on disk and on the
         bus. It waits for the runs under way.
+        """
+
+    @_abc_1.abstractmethod
+    def DeleteOrganisation(
+        self,
+        request: _orchestration_pb2.OrchestrationServiceDeleteOrganisationRequest,
+        context: _aio.ServicerContext[_orchestration_pb2.OrchestrationServiceDeleteOrganisationRequest, _abc.Awaitable[_orchestration_pb2.OrchestrationServiceDeleteOrganisationResponse]],
+    ) -> _abc.Awaitable[_orchestration_pb2.OrchestrationServiceDeleteOrganisationResponse]:
+        """Stops the caller's organisation's runs, and erases them with their events, conversations and
+        rewrites, from the store and the bus. It needs the admin role, and is safe to repeat.
         """
 
 def add_OrchestrationServiceServicer_to_server(servicer: OrchestrationServiceServicer, server: _aio.Server) -> None: ...
