@@ -8,14 +8,18 @@ from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from importlib import import_module
 
 import uvicorn
+from starlette.types import ASGIApp
 
 from ponder.addresses import Address
 from ponder.bus import open_bus
-from ponder.keys import Keys, service_token
+from ponder.callers import Callers
+from ponder.keys import service_token
 from ponder.models import Models
 from ponder.rpc import SERVICES, Peers, RpcServer
 from ponder.runtime import Runtime
-from ponder.settings import GATEWAY, Settings
+from ponder.settings import GATEWAY, MONITORING, Settings, address_variable
+from ponder_gateway.connections import dropping_stalled_readers
+from ponder_gateway.monitoring import create_monitoring_app
 
 # Only a run calls these.
 REASONING = ("decomposition", "evaluation")
@@ -58,7 +62,10 @@ class Host:
 
     async def _start(self, plan: Mapping[str, Address]) -> None:
         settings, exits = self._settings, self._exits
-        keys, token = Keys(settings), service_token(settings)
+        callers, token = Callers(settings), service_token(settings)
+        await exits.enter_async_context(callers.keys.following_the_file())
+        if MONITORING in plan:
+            await self._start_monitoring(plan[MONITORING], [n for n in SERVICES if n in plan])
         if GATEWAY in plan:
             listener = exits.enter_context(plan[GATEWAY].listen(chosen_by="--port or --host"))
             self.addresses[GATEWAY] = plan[GATEWAY]._replace(port=listener.getsockname()[1])
@@ -70,18 +77,32 @@ class Host:
         # Exits run backwards: the gateway drains first, then orchestration, then those it calls.
         for name in reversed(SERVICES):
             if name in plan:
-                server = RpcServer(name, plan[name], keys=keys, service_token=token, bus=bus)
+                server = RpcServer(
+                    name, plan[name], settings, callers=callers, service_token=token, bus=bus
+                )
                 await server.start()
                 self._servers[name], self.addresses[name] = server, server.address
                 self._service_exits[name] = await exits.enter_async_context(AsyncExitStack())
                 exits.push_async_callback(self._stop_service, name)
 
         known = {name: self.addresses.get(name) or settings.address_of(name) for name in SERVICES}
-        peers = Peers({name: at.from_this_machine() for name, at in known.items() if at}, token)
+        reached = {name: at.from_this_machine() for name, at in known.items() if at}
+        peers = Peers(reached, token, settings)
         peer_exit.push_async_callback(peers.close)
-        self.runtime = Runtime(settings, peers, bus, models, keys, lambda: self.load(*REASONING))
+        self.runtime = Runtime(settings, peers, bus, models, callers, lambda: self.load(*REASONING))
         if GATEWAY in plan:
-            await exits.enter_async_context(self._serving_http(listener))
+            from ponder_gateway.app import create_app
+
+            await exits.enter_async_context(self._serving_http(create_app(self.runtime), listener))
+
+    async def _start_monitoring(self, address: Address, hosted: list[str]) -> None:
+        def awaited() -> list[str]:
+            serving = [name for name, server in self._servers.items() if server.is_serving]
+            return [name for name in hosted if name not in serving]
+
+        listener = self._exits.enter_context(address.listen(chosen_by=address_variable(MONITORING)))
+        app = create_monitoring_app(self._settings, awaited, on_loopback=address.is_loopback)
+        await self._exits.enter_async_context(self._serving_http(app, listener))
 
     async def _open_service(self, name: str) -> None:
         # Imported by name, so that a process pays only for the services that it opens.
@@ -97,11 +118,10 @@ class Host:
         await self._servers[name].stop(self._grace_seconds)
 
     @asynccontextmanager
-    async def _serving_http(self, listener: socket.socket) -> AsyncIterator[None]:
-        from ponder_gateway.app import create_app
-
+    async def _serving_http(self, app: ASGIApp, listener: socket.socket) -> AsyncIterator[None]:
         config = uvicorn.Config(
-            create_app(self.runtime),
+            app,
+            http=dropping_stalled_readers(self._settings.ponder_send_timeout_ms / 1000),
             log_config=None,
             access_log=False,  # An events URL carries a token.
             server_header=False,

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from ponder.addresses import LOOPBACK, Address
 from ponder.errors import FailedPrecondition, InvalidInput
-from ponder.settings import GATEWAY, Settings, address_variable
+from ponder.settings import GATEWAY, MONITORING, Settings, address_variable
 from ponder.telemetry import start_logging, start_tracing
 from ponder_cli.ownership import POLL_SECONDS, Holder, Ownership, this_process
 
@@ -29,7 +29,7 @@ async def serve(
     `host` and `port`, where given, override the address of `service`, or else of the gateway.
     """
     plan = plan_addresses(settings, service, host, port)
-    start_logging(settings.ponder_log_level)
+    start_logging(settings)
     start_tracing(f"ponder-{service}" if service else "ponder")
     serving = asyncio.create_task(_serve(settings, service, plan))
     loop = asyncio.get_running_loop()
@@ -56,16 +56,17 @@ def plan_addresses(
     plan[main] = Address(host or configured.host, configured.port if port is None else port)
     if service:
         _check_can_run_alone(settings, service)
-    has_keys = settings.ponder_api_keys or settings.ponder_api_keys_file
     for name, address in plan.items():
         # A gRPC service may listen widely for its peers alone, who prove themselves by the token.
-        guarded = has_keys or (name != GATEWAY and settings.ponder_service_token)
+        guarded = settings.authenticates or (name != GATEWAY and settings.ponder_service_token)
         if not address.is_loopback and not guarded:
             needed = "PONDER_API_KEYS" + ("" if name == GATEWAY else " or PONDER_SERVICE_TOKEN")
             raise InvalidInput(
                 f"On {address}, other machines could reach the {name} service, and no key guards "
                 f"it. Set {needed}, or listen on {LOOPBACK}."
             )
+    if monitoring := settings.address_of(MONITORING):
+        plan[MONITORING] = monitoring
     return plan
 
 
@@ -168,7 +169,7 @@ async def _hosting_for_a_command(
 ) -> AsyncIterator[str]:
     from ponder_cli.host import Host
 
-    start_logging(settings.ponder_log_level)
+    start_logging(settings)
     start_tracing("ponder")
     async with Host.open(settings, dict.fromkeys(EVERYTHING, ANY_PORT)) as host:
         await host.load(*WITH_STORES)

@@ -8,12 +8,15 @@ from dataclasses import dataclass, replace
 
 from ponder.errors import PermissionDenied
 
+ROLES = ("read", "write", "admin")  # Each may do all that the one before it may.
+DEFAULT_ROLE = "write"
+
 
 @dataclass(frozen=True)
 class Call:
     organisation: str
     user: str = ""
-    role: str = "write"
+    role: str = DEFAULT_ROLE
     run_id: str = ""
     deadline: float | None = None  # on the time.monotonic() clock
 

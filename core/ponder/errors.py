@@ -9,9 +9,12 @@ class PonderError(Exception):
     code: ClassVar[str] = "internal"
     retryable: ClassVar[bool] = False
 
-    def __init__(self, message: str, *, field: str | None = None) -> None:
+    def __init__(
+        self, message: str, *, field: str | None = None, retry_after: float | None = None
+    ) -> None:
         super().__init__(message)
         self.field = field
+        self.retry_after = retry_after  # in seconds
 
 
 class InvalidInput(PonderError):

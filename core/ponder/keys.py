@@ -1,48 +1,87 @@
 """Credentials: API keys, which decide a caller's organisation, and the services' own token."""
 
+import asyncio
 import hashlib
+import hmac
+import logging
 import os
 import secrets
 import tempfile
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
 
-from ponder.calls import Call
-from ponder.errors import FailedPrecondition, InvalidInput, Unauthenticated
+from ponder.calls import DEFAULT_ROLE, ROLES, Call
+from ponder.errors import FailedPrecondition, InvalidInput
 from ponder.questions import checked_name
 from ponder.settings import Settings, fits_a_header
 
-# With no keys there is one organisation, and whoever is at this machine owns it.
-LOCAL_OWNER = Call("default", role="admin")
-ROLES = ("read", "write", "admin")
+POLL_SECONDS = 0.5
+
+logger = logging.getLogger(__name__)
 
 
 class Keys:
     def __init__(self, settings: Settings) -> None:
-        # Looked up by digest, so that timing tells nothing about a key.
-        self._calls: dict[bytes, Call] = {}
-        for place, entry in _entries(settings):
+        self._listed = settings.ponder_api_keys
+        self._path = settings.ponder_api_keys_file
+        self._loaded = self._last_read = _read(self._path) if self._path else None
+        self._calls = self._table(self._loaded)
+
+    def owner_of(self, key: str) -> Call | None:
+        return self._calls.get(_digest(key))
+
+    @asynccontextmanager
+    async def following_the_file(self) -> AsyncIterator[None]:
+        async def follow() -> None:
+            while self._path:
+                await asyncio.sleep(POLL_SECONDS)
+                await asyncio.to_thread(self.reload)
+
+        following = asyncio.create_task(follow())
+        try:
+            yield
+        finally:
+            following.cancel()
+
+    def reload(self) -> None:
+        """Take up a change once it has been read twice: half a line can be a key with more rights.
+
+        The file is read by its path, so a swapped symlink is a change like any other.
+        """
+        before, self._last_read = self._last_read, _read(self._path) if self._path else None
+        if before != self._last_read or before == self._loaded:
+            return
+        self._loaded = before
+        try:
+            calls = self._table(before)
+        except InvalidInput as error:
+            logger.error("%s The %d keys from before stay in use.", error, len(self._calls))
+            return
+        added, removed = calls.keys() - self._calls.keys(), self._calls.keys() - calls.keys()
+        self._calls = calls
+        logger.warning(
+            "Reloaded PONDER_API_KEYS_FILE: %d keys, %d added, %d removed.",
+            *map(len, (calls, added, removed)),
+        )
+
+    def _table(self, file: "bytes | _Unreadable | None") -> dict[bytes, Call]:
+        """By digest, so that timing tells nothing about a key."""
+        sources = {"PONDER_API_KEYS": self._listed.get_secret_value()} if self._listed else {}
+        if isinstance(file, _Unreadable):
+            raise InvalidInput(f"Cannot read PONDER_API_KEYS_FILE ({self._path}): {file}.")
+        if file is not None:
+            sources["PONDER_API_KEYS_FILE"] = file.decode("utf-8-sig", errors="replace")
+        calls: dict[bytes, Call] = {}
+        for place, entry in _entries(sources):
             key, call = _parse(entry, place)
-            if self._calls.setdefault(_digest(key), call) != call:
+            if calls.setdefault(_digest(key), call) != call:
                 raise InvalidInput(f"{place} repeats an earlier key. Give each its own.")
+        return calls
 
-    @property
-    def required(self) -> bool:
-        return bool(self._calls)
 
-    def authenticate(self, authorization: str | None) -> Call:
-        """Who sent this `Authorization` header. With no keys, hosting listens only on loopback."""
-        if not self.required:
-            return LOCAL_OWNER
-        key = bearer_token(authorization)
-        if not key:
-            raise Unauthenticated(
-                "This server needs an API key. Send `Authorization: Bearer KEY`, "
-                "or set PONDER_API_KEY for the ponder command."
-            )
-        if (call := self._calls.get(_digest(key))) is None:
-            raise Unauthenticated("This server does not know that API key. Check it for typos.")
-        return call
+def presents(authorization: str | None, token: str) -> bool:
+    return hmac.compare_digest(bearer_token(authorization).encode(errors="replace"), token.encode())
 
 
 def bearer_token(authorization: str | None) -> str:
@@ -75,17 +114,18 @@ def service_token(settings: Settings) -> str:
     return token
 
 
-def _entries(settings: Settings) -> Iterator[tuple[str, str]]:
-    sources = {}
-    if settings.ponder_api_keys:
-        sources["PONDER_API_KEYS"] = settings.ponder_api_keys.get_secret_value()
-    if path := settings.ponder_api_keys_file:
-        try:
-            sources["PONDER_API_KEYS_FILE"] = path.read_text("utf-8-sig", errors="replace")
-        except OSError as error:
-            raise InvalidInput(
-                f"Cannot read PONDER_API_KEYS_FILE ({path}): {error.strerror}."
-            ) from error
+class _Unreadable(str):
+    """Why a file could not be read."""
+
+
+def _read(path: Path) -> bytes | _Unreadable:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        return _Unreadable(error.strerror)
+
+
+def _entries(sources: dict[str, str]) -> Iterator[tuple[str, str]]:
     for variable, text in sources.items():
         lines = [line for line in text.splitlines() if not line.lstrip().startswith("#")]
         entries = [entry.strip() for entry in ",".join(lines).split(",") if entry.strip()]
@@ -109,7 +149,7 @@ def _parse(entry: str, place: str) -> tuple[str, Call]:
         ) from None
     if role and role not in ROLES:
         raise InvalidInput(f"{place} has an unknown role. Use read, write or admin.")
-    return key, Call(organisation, user, role or "write")
+    return key, Call(organisation, user, role or DEFAULT_ROLE)
 
 
 def _digest(key: str) -> bytes:

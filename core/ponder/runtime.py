@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from ponder.bus import Bus
-from ponder.keys import Keys
+from ponder.callers import Callers
 from ponder.models import Models
 from ponder.rpc import Peers
 from ponder.settings import Settings
@@ -20,6 +20,6 @@ class Runtime:
     peers: Peers
     bus: Bus
     models: Models
-    keys: Keys
+    callers: Callers
     # A command puts off loading what only a run needs. This loads it, before a run's clock starts.
     warm_up: Callable[[], Awaitable[None]] = _already_warm

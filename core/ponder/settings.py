@@ -12,6 +12,7 @@ from ponder.addresses import Address
 from ponder.errors import InvalidInput
 
 GATEWAY = "gateway"
+MONITORING = "monitoring"
 LOCAL = "local"
 
 
@@ -38,6 +39,28 @@ def _http_url(value: str) -> str:
     if not _is_url(value, "http", "https"):
         raise ValueError("it should be a URL such as http://127.0.0.1:8080")
     return value.rstrip("/")
+
+
+def is_trusted_url(value: str) -> bool:
+    """Whether nobody on the way could change what it answers."""
+    if _is_url(value, "http"):
+        return Address(urlsplit(value).hostname or "", 0).is_loopback
+    return _is_url(value, "https")
+
+
+def _trusted_url(value: str) -> str:
+    if not is_trusted_url(value):
+        raise ValueError("it should be an https URL, or an http one on loopback")
+    return value
+
+
+def _together_with(other: str) -> AfterValidator:
+    def check(value: object, info: ValidationInfo) -> object:
+        if other in info.data and (info.data[other] is None) != (value is None):
+            raise ValueError(f"it goes with {other.upper()}. Set both or neither")
+        return value
+
+    return AfterValidator(check)
 
 
 def _trace_url(value: str) -> str:
@@ -122,6 +145,7 @@ _Address = Annotated[str, AfterValidator(_address)]
 _Path = Annotated[Path, AfterValidator(_absolute)]
 _Embedder = Annotated[str, _model_from(LOCAL, "openai", "gemini")]
 _Reranker = Annotated[str, _model_from(LOCAL, "cohere")]
+_TrustedUrl = Annotated[str, AfterValidator(_trusted_url)]
 _Token = Annotated[SecretStr, AfterValidator(_token)]
 _WeaviateUrl = Annotated[str, AfterValidator(_weaviate_url)]
 
@@ -173,7 +197,21 @@ class Settings(BaseSettings):
 
     ponder_api_keys: SecretStr | None = None
     ponder_api_keys_file: _Path | None = None
+    ponder_oidc_issuer: _TrustedUrl | None = None
+    ponder_oidc_audience: Annotated[str | None, _together_with("ponder_oidc_issuer")] = None
+    ponder_oidc_jwks_url: _TrustedUrl | None = None
+    ponder_oidc_organisation_claim: str = "org"
+    ponder_oidc_user_claim: str = "sub"
+    ponder_oidc_role_claim: str = "role"
     ponder_service_token: _Token | None = None
+    ponder_metrics_token: _Token | None = None
+    ponder_grpc_tls_cert: _Path | None = None
+    ponder_grpc_tls_key: Annotated[_Path | None, _together_with("ponder_grpc_tls_cert")] = None
+    ponder_grpc_tls_ca: _Path | None = None
+    ponder_grpc_tls_name: str | None = None
+    ponder_rate_limit: int | None = Field(default=None, ge=1, le=10**7)
+    ponder_rate_burst: int | None = Field(default=None, ge=1, le=10**7)
+    ponder_send_timeout_ms: int = Field(default=30000, ge=1, le=10**9)
     ponder_cors_origins: Annotated[str, AfterValidator(_origins)] = ""
     ponder_max_upload_mb: int = Field(default=256, ge=1)
 
@@ -186,6 +224,7 @@ class Settings(BaseSettings):
     ponder_decomposition_addr: _Address | None = None
     ponder_retrieval_addr: _Address | None = None
     ponder_evaluation_addr: _Address | None = None
+    ponder_monitoring_addr: _Address | None = None
     nats_url: Annotated[SecretStr, AfterValidator(_nats_urls)] | None = None
     nats_creds: _Path | None = None
     nats_ca: _Path | None = None
@@ -208,6 +247,10 @@ class Settings(BaseSettings):
     ponder_drain_timeout_ms: int = Field(default=20000, ge=0)
     ponder_log_level: Literal["debug", "info", "warning", "error"] = "warning"
     ponder_trace_url: Annotated[str, AfterValidator(_trace_url)] | None = None
+
+    @property
+    def authenticates(self) -> bool:
+        return bool(self.ponder_api_keys or self.ponder_api_keys_file or self.ponder_oidc_issuer)
 
     def address_of(self, service: str) -> Address | None:
         value = getattr(self, address_variable(service).lower())

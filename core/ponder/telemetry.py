@@ -13,6 +13,8 @@ from opentelemetry.trace import Span, SpanKind, StatusCode
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
 from ponder.errors import InvalidInput, PonderError
+from ponder.redaction import Redactor
+from ponder.settings import Settings
 
 if TYPE_CHECKING:
     from opentelemetry.sdk.trace.export import SpanExporter
@@ -122,21 +124,25 @@ def _exporter() -> "SpanExporter | None":
     )
 
 
-class _TraceFormatter(logging.Formatter):
+class _Formatter(logging.Formatter):
+    def __init__(self, settings: Settings) -> None:
+        super().__init__("%(asctime)s %(levelname)s %(name)s: %(message)s")
+        self._redact = Redactor(settings)
+
     def format(self, record: logging.LogRecord) -> str:
         if record.name.startswith("opentelemetry"):
             record.exc_info = None  # It reports a wrong setting, or a lost collector, with a stack.
-        return super().format(record)
+        return self._redact(super().format(record))
 
     def formatMessage(self, record: logging.LogRecord) -> str:
         line, trace_id = super().formatMessage(record), current_trace_id()
         return f"{line} trace_id={trace_id}" if trace_id else line
 
 
-def start_logging(level: str) -> None:
+def start_logging(settings: Settings) -> None:
     """Log to stderr. Libraries stay at warnings: their debug lines can hold keys and text."""
-    handler = logging.StreamHandler()
-    handler.setFormatter(_TraceFormatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
+    handler, level = logging.StreamHandler(), settings.ponder_log_level
+    handler.setFormatter(_Formatter(settings))
     logging.basicConfig(handlers=[handler], level=logging.WARNING)
     for part in ("orchestration", "decomposition", "retrieval", "evaluation", "gateway", "cli"):
         logging.getLogger(f"ponder_{part}").setLevel(level.upper())

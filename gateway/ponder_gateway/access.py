@@ -5,35 +5,49 @@ import hmac
 import ipaddress
 import json
 import time
-from urllib.parse import urlsplit
+from typing import Literal
+from urllib.parse import unquote, urlsplit
 
 from starlette.requests import Request
 
+from ponder.callers import Callers
 from ponder.calls import Call
 from ponder.errors import PermissionDenied, Unauthenticated
-from ponder.keys import Keys, service_token
+from ponder.keys import presents, service_token
+from ponder.questions import checked_name
 from ponder.settings import Settings
+from ponder_gateway.monitoring import is_scraper
 
 RUN_TOKEN_SECONDS = 15 * 60
+SCRAPER = Call(organisation="", role="read")
+
+# Wherever a key will do, so will a JWT.
+Credential = Literal[
+    "none", "key", "key or run token", "key or metrics token", "key or service token"
+]
 
 
 class Access:
-    def __init__(self, settings: Settings, keys: Keys) -> None:
-        self._keys = keys
+    def __init__(self, settings: Settings, callers: Callers) -> None:
+        self._settings = settings
+        self._callers = callers
+        self._service_token = service_token(settings)
         self.origins = [origin for origin in settings.ponder_cors_origins.split(",") if origin]
-        self.run_tokens = RunTokens(service_token(settings))
+        self.run_tokens = RunTokens(self._service_token)
 
-    def identify(self, request: Request, *, watching: str | None = None) -> Call:
-        """`watching` is the run whose token may stand in for a key."""
-        authorization, token = (
-            request.headers.get("authorization"),
-            request.query_params.get("token"),
-        )
-        if not self._keys.required:
+    async def admit(self, request: Request, credential: Credential) -> Call:
+        authorization, path = request.headers.get("authorization"), request.path_params
+        if not self._callers.must_authenticate:
             self._check_local(request)
-        elif watching and token and not authorization:
-            return self.run_tokens.verify(token, watching)
-        return self._keys.authenticate(authorization)
+        match credential:
+            case "key or run token" if self._callers.must_authenticate and not authorization:
+                if token := request.query_params.get("token"):
+                    return self.run_tokens.verify(token, unquote(path["id"]))
+            case "key or metrics token" if is_scraper(request, self._settings):
+                return SCRAPER
+            case "key or service token" if presents(authorization, self._service_token):
+                return Call(checked_name(unquote(path["name"]), "organisation"), role="admin")
+        return await self._callers.admit(authorization)
 
     def _check_local(self, request: Request) -> None:
         """With no key to ask for, keep out other machines, and other sites' pages on this one."""

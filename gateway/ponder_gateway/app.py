@@ -20,7 +20,7 @@ from ponder_gateway.routes import OPERATIONS
 
 
 def create_app(runtime: Runtime) -> Starlette:
-    access = Access(runtime.settings, runtime.keys)
+    access = Access(runtime.settings, runtime.callers)
     by_path = defaultdict(list)
     for operation in OPERATIONS:
         by_path[operation.path].append(operation)

@@ -25,8 +25,6 @@ T = TypeVar("T")
 MIB = 2**20
 MAX_BODY_BYTES = 4 * MIB  # of anything but an upload
 HEARTBEAT_SECONDS = 15
-# A watcher that takes nothing for this long is dropped. It can resume from its last id.
-SEND_TIMEOUT_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -106,4 +104,4 @@ def sse_event(kind: str, data: Json, sequence: int | None = None) -> ServerSentE
 
 
 def stream(events: AsyncIterator[ServerSentEvent]) -> Response:
-    return EventSourceResponse(events, ping=HEARTBEAT_SECONDS, send_timeout=SEND_TIMEOUT_SECONDS)
+    return EventSourceResponse(events, ping=HEARTBEAT_SECONDS)

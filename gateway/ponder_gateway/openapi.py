@@ -16,7 +16,10 @@ from ponder_gateway import examples, problems
 from ponder_gateway.operations import Operation
 
 _TEXT = {"type": "string"}
-_PATH_PARAMETERS = {"id": "Percent-encoded, slashes included.", "name": "The collection."}
+_PATH_PARAMETERS = {
+    "id": "Percent-encoded, slashes included.",
+    "name": "1-64 letters, digits, `_` or `-`.",
+}
 _FILES = {
     "type": "object",
     "required": ["files"],
@@ -29,8 +32,10 @@ _SECURITY_SCHEMES = {
     "key": {
         "type": "http",
         "scheme": "bearer",
-        "description": "One of PONDER_API_KEYS. A server that has none asks for none.",
+        "description": "An API key, or a JWT of PONDER_OIDC_ISSUER. A server may ask for neither.",
     },
+    "metricsToken": {"type": "http", "scheme": "bearer", "description": "PONDER_METRICS_TOKEN."},
+    "serviceToken": {"type": "http", "scheme": "bearer", "description": "PONDER_SERVICE_TOKEN."},
     "runToken": {
         "type": "apiKey",
         "in": "query",
@@ -42,6 +47,8 @@ _SECURITY: dict[str, list[Json]] = {
     "none": [],
     "key": [{"key": []}],
     "key or run token": [{"key": []}, {"runToken": []}],
+    "key or metrics token": [{"key": []}, {"metricsToken": []}],
+    "key or service token": [{"key": []}, {"serviceToken": []}],
 }
 
 
@@ -50,7 +57,7 @@ def describe(operations: Sequence[Operation]) -> Json:
     streams = _streams(schemas)
     paths: Json = {}
     for operation in operations:
-        path = paths.setdefault(operation.path.replace(":path", ""), {})
+        path = paths.setdefault(operation.route, {})
         path[operation.method.lower()] = _operation(operation, schemas, streams)
     return {
         "openapi": "3.1.0",

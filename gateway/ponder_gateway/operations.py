@@ -14,9 +14,10 @@ from starlette.types import Receive, Scope, Send
 
 from ponder.calls import Call, acting_as
 from ponder.errors import PonderError
+from ponder.metrics import HTTP_OPEN, HTTP_REQUESTS, HTTP_SECONDS
 from ponder.runtime import Runtime
 from ponder.telemetry import mark_failed, parent_from, traced
-from ponder_gateway.access import Access
+from ponder_gateway.access import Access, Credential
 from ponder_gateway.exchange import Exchange
 from ponder_gateway.problems import problem_response
 
@@ -47,8 +48,13 @@ class Operation:
     takes_files: bool = False
     takes_yaml: bool = False
     headers: Mapping[str, str] = field(default_factory=dict)  # their descriptions
-    credential: Literal["none", "key", "key or run token"] = "key"
+    credential: Credential = "key"
     seconds: float | None = CALL_SECONDS  # None where the handler sets its own deadline
+
+    @property
+    def route(self) -> str:
+        """What spans and metrics name. The path and the query hold file names and tokens."""
+        return self.path.replace(":path", "")
 
 
 class Operations(list[Operation]):
@@ -72,25 +78,28 @@ class Endpoint:
         request = Request(scope, receive)
         operation = self._by_method["GET" if request.method == "HEAD" else request.method]
         exchange = Exchange(request, self._runtime, self._access)
-        if operation.credential == "none":  # such as probes, which would drown the traces
+        if operation.credential == "none":  # such as probes, which would drown traces and metrics
             await (await _attempt(operation.handler, exchange))(scope, receive, send)
             return
 
-        # The route, never the path or the query: they hold file names and tokens.
-        route = operation.path.replace(":path", "")
-        attributes = {"http.request.method": request.method, "http.route": route}
-        name, parent = f"{request.method} {route}", parent_from(request.headers)
-        with traced(name, attributes, kind=SpanKind.SERVER, parent=parent) as span:
+        method, route, began = request.method, operation.route, time.monotonic()
+        attributes = {"http.request.method": method, "http.route": route}
+        parent = parent_from(request.headers)
+        with (
+            HTTP_OPEN.track_inprogress(),
+            traced(f"{method} {route}", attributes, kind=SpanKind.SERVER, parent=parent) as span,
+        ):
             call, response = await self._respond(operation, exchange)
             span.set_attribute("http.response.status_code", response.status_code)
+            HTTP_REQUESTS.labels(method, route, response.status_code).inc()
+            HTTP_SECONDS.labels(method, route).observe(time.monotonic() - began)
             # A stream goes on calling services after its handler has returned.
             with acting_as(call):
                 await response(scope, receive, send)
 
     async def _respond(self, operation: Operation, exchange: Exchange) -> tuple[Call, Response]:
-        watching = exchange.id if operation.credential == "key or run token" else None
         try:
-            call = self._access.identify(exchange.request, watching=watching)
+            call = await self._access.admit(exchange.request, operation.credential)
         except PonderError as refusal:
             return Call(organisation=""), problem_response(refusal)
         get_current_span().set_attribute("ponder.organisation", call.organisation)

@@ -1,5 +1,6 @@
 """Errors as RFC 9457 problem documents."""
 
+import math
 from collections.abc import Mapping
 from http import HTTPStatus
 
@@ -38,6 +39,8 @@ _HEADERS: dict[type[errors.PonderError], Mapping[str, str]] = {
 
 def problem_response(error: errors.PonderError) -> Response:
     status = _STATUSES.get(type(error), HTTPStatus.INTERNAL_SERVER_ERROR)
+    if error.retry_after:
+        return _response(error, status, {"Retry-After": str(math.ceil(error.retry_after))})
     return _response(error, status, _HEADERS.get(type(error)))
 
 

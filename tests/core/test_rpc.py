@@ -14,8 +14,8 @@ from ponder import errors
 from ponder.addresses import Address
 from ponder.bus import debug_topic
 from ponder.bus.memory import MemoryBus
+from ponder.callers import Callers
 from ponder.calls import Call, acting_as, current_call, time_left, within
-from ponder.keys import Keys
 from ponder.rpc import Peers, RpcServer, wire
 from ponder.rpc.access import Access
 from ponder.settings import Settings
@@ -41,12 +41,14 @@ def _acting():
 
 @asynccontextmanager
 async def serving(service="retrieval", *, address=ANY_PORT, **handlers):
-    keys, bus = Keys(Settings(ponder_api_keys="w:acme:ada,r:acme:bo:read")), MemoryBus()
-    server = RpcServer(service, address, keys=keys, service_token=TOKEN, bus=bus)
+    settings, bus = Settings(ponder_api_keys="w:acme:ada,r:acme:bo:read"), MemoryBus()
+    server = RpcServer(
+        service, address, settings, callers=Callers(settings), service_token=TOKEN, bus=bus
+    )
     await server.start()
     if handlers:
         await server.offer(SimpleNamespace(**handlers))
-    peers = Peers({service: server.address}, TOKEN)
+    peers = Peers({service: server.address}, TOKEN, settings)
     try:
         async with asyncio.timeout(60), grpc.aio.insecure_channel(str(server.address)) as channel:
             yield SimpleNamespace(
@@ -175,7 +177,7 @@ async def test_a_lost_peer_is_named_and_found_again():
 
 async def test_a_peer_without_an_address_names_its_setting():
     with pytest.raises(errors.Unavailable, match="Set PONDER_RETRIEVAL_ADDR"):
-        await Peers({}, TOKEN).retrieval.CheckFilter(CHECK)
+        await Peers({}, TOKEN, Settings()).retrieval.CheckFilter(CHECK)
 
 
 async def test_a_port_cannot_be_shared():
@@ -222,16 +224,18 @@ async def test_keys_decide_who_calls_and_only_the_token_names_an_organisation():
         assert await deleting.code() == grpc.StatusCode.PERMISSION_DENIED
 
 
-def test_without_keys_only_a_loopback_server_admits_strangers():
-    keys = Keys(Settings())
-    assert Access(keys, TOKEN, on_loopback=True).admit("Search", {}).organisation == "default"
+async def test_without_keys_only_a_loopback_server_admits_strangers():
+    callers = Callers(Settings())
+    assert (
+        await Access(callers, TOKEN, on_loopback=True).admit("Search", {})
+    ).organisation == "default"
     with pytest.raises(errors.Unauthenticated):
-        Access(keys, TOKEN, on_loopback=False).admit("Search", {})
+        await Access(callers, TOKEN, on_loopback=False).admit("Search", {})
 
 
 async def test_a_wrong_service_token_is_the_operators_problem():
     async with serving(CheckFilter=accept) as service:
-        peers = Peers({"retrieval": service.server.address}, "another-token")
+        peers = Peers({"retrieval": service.server.address}, "another-token", Settings())
         with pytest.raises(errors.Unavailable, match="PONDER_SERVICE_TOKEN"):
             await peers.retrieval.CheckFilter(CHECK)
         await peers.close()

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from ponder.addresses import Address
+from ponder.callers import Callers
 from ponder.calls import Call
 from ponder.errors import InvalidInput, Unauthenticated
 from ponder.keys import Keys, service_token
@@ -80,15 +81,15 @@ def test_the_manual_covers_every_setting():
     assert {name.upper() for name in Settings.model_fields} <= set(re.findall(r"`(\w+)`", manual))
 
 
-def test_keys_come_from_the_setting_and_the_file(tmp_path):
+async def test_keys_come_from_the_setting_and_the_file(tmp_path):
     (tmp_path / "keys").write_text("# Support, nights\r\nb:beta:bo:read\r\n\r\nc:beta::admin\r\n")
-    keys = Keys(Settings(ponder_api_keys="a:acme, ", ponder_api_keys_file=tmp_path / "keys"))
-    assert keys.authenticate("Bearer a") == Call("acme")
-    assert keys.authenticate("bearer b") == Call("beta", "bo", "read")
-    assert keys.authenticate("Bearer c") == Call("beta", "", "admin")
+    callers = Callers(Settings(ponder_api_keys="a:acme, ", ponder_api_keys_file=tmp_path / "keys"))
+    assert await callers.admit("Bearer a") == Call("acme")
+    assert await callers.admit("bearer b") == Call("beta", "bo", "read")
+    assert await callers.admit("Bearer c") == Call("beta", "", "admin")
     for header in (None, "", "a", "Basic a", "Bearer d", "Bearer é\ud800"):
         with pytest.raises(Unauthenticated):
-            keys.authenticate(header)
+            await callers.admit(header)
 
 
 @pytest.mark.parametrize(

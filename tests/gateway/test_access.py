@@ -35,7 +35,7 @@ def test_every_api_route_needs_a_key(stranger, headers):
     for operation in OPERATIONS:
         path = operation.path.replace("{id:path}", "x").replace("{id}", "x")
         reply = stranger.request(operation.method, path, headers=headers)
-        if path.startswith("/api/"):
+        if path not in ("/", "/openapi.json", "/healthz", "/readyz"):
             problem(reply, 401)
             assert reply.headers["www-authenticate"] == "Bearer"
         else:

@@ -1,12 +1,12 @@
 """Whom an incoming call is for, and whether they may make it."""
 
-import hmac
 from collections.abc import Mapping
 from typing import Any
 
-from ponder.calls import Call
+from ponder.callers import Callers
+from ponder.calls import DEFAULT_ROLE, Call
 from ponder.errors import PermissionDenied, Unauthenticated
-from ponder.keys import Keys, bearer_token
+from ponder.keys import presents
 from ponder.questions import checked_name
 from ponder.rpc import wire
 
@@ -14,25 +14,25 @@ _WRITING_METHODS = ("Ingest", "Put", "Delete")
 
 
 class Access:
-    def __init__(self, keys: Keys, service_token: str, *, on_loopback: bool) -> None:
-        self._keys = keys
-        self._token = service_token.encode()
+    def __init__(self, callers: Callers, service_token: str, *, on_loopback: bool) -> None:
+        self._callers = callers
+        self._token = service_token
         self._on_loopback = on_loopback
 
-    def admit(self, method: str, metadata: Mapping[str, Any]) -> Call:
-        call = self._identify(metadata)
+    async def admit(self, method: str, metadata: Mapping[str, Any]) -> Call:
+        call = await self._identify(metadata)
         if call.role == "read" and method.startswith(_WRITING_METHODS):
             raise PermissionDenied("This API key may only read. Use one with the write role.")
         return call
 
-    def _identify(self, metadata: Mapping[str, Any]) -> Call:
+    async def _identify(self, metadata: Mapping[str, Any]) -> Call:
         authorization = metadata.get("authorization")
-        if hmac.compare_digest(bearer_token(authorization).encode(errors="replace"), self._token):
+        if presents(authorization, self._token):
             run_id = metadata.get(wire.RUN_ID, "")
             return Call(
                 organisation=checked_name(metadata.get(wire.ORGANISATION, ""), wire.ORGANISATION),
                 user=metadata.get(wire.USER, b"").decode(errors="replace"),
-                role=metadata.get(wire.ROLE, "write"),
+                role=metadata.get(wire.ROLE, DEFAULT_ROLE),
                 run_id=run_id and checked_name(run_id, wire.RUN_ID),
             )
         if wire.ORGANISATION in metadata:
@@ -40,8 +40,8 @@ class Access:
                 "Only the service token may name an organisation; an API key decides its own. "
                 f"Leave out {wire.ORGANISATION}."
             )
-        if not self._keys.required and not self._on_loopback:
+        if not self._callers.must_authenticate and not self._on_loopback:
             raise Unauthenticated(
                 "Without PONDER_API_KEYS, this service answers only Ponder's own services."
             )
-        return self._keys.authenticate(authorization)
+        return await self._callers.admit(authorization)

@@ -13,8 +13,8 @@ from opentelemetry.trace import SpanKind
 from ponder.addresses import Address
 from ponder.calls import current_call, time_left
 from ponder.errors import DeadlineExceeded, InvalidInput, PonderError, Unavailable, error_with_code
-from ponder.rpc import wire
-from ponder.settings import address_variable
+from ponder.rpc import tls, wire
+from ponder.settings import Settings, address_variable
 from ponder.telemetry import mark_failed, trace_headers, tracer
 from ponder.v1.decomposition_pb2_grpc import DecompositionServiceStub
 from ponder.v1.evaluation_pb2_grpc import EvaluationServiceStub
@@ -31,6 +31,9 @@ _OPTIONS = [
     ("grpc.http2.max_pings_without_data", 0),
     ("grpc.enable_http_proxy", 0),
     ("grpc.use_local_subchannel_pool", 1),
+    # A name with several addresses, as a headless Service has, is that many replicas.
+    ("grpc.lb_policy_name", "round_robin"),
+    ("grpc.dns_min_time_between_resolutions_ms", 1000),
 ]
 
 
@@ -41,9 +44,12 @@ class Peers:
     Cancelling the task that does so cancels the call.
     """
 
-    def __init__(self, addresses: Mapping[str, Address], service_token: str) -> None:
+    def __init__(
+        self, addresses: Mapping[str, Address], service_token: str, settings: Settings
+    ) -> None:
         self._peers = {
-            name: _Peer(name, addresses.get(name), service_token) for name in wire.SERVICES
+            name: _Peer(name, addresses.get(name), service_token, settings)
+            for name in wire.SERVICES
         }
         channels = cast(Mapping[str, grpc.aio.Channel], self._peers)
         self.orchestration = OrchestrationServiceStub(channels["orchestration"])
@@ -63,13 +69,14 @@ class Peers:
 class _Peer:
     """Takes a channel's place under a stub. gRPC's interceptors cannot change an error's type."""
 
-    def __init__(self, service: str, address: Address | None, token: str) -> None:
+    def __init__(
+        self, service: str, address: Address | None, token: str, settings: Settings
+    ) -> None:
         self._service = service
         self._address = address
         self._token = token
-        self._channel = (
-            grpc.aio.insecure_channel(f"dns:///{address}", _OPTIONS) if address else None
-        )
+        self._channel = _open_channel(address, settings) if address else None
+        self._uses_tls = tls.is_on(settings)
 
     def unary_unary(self, path: str, **codecs: Any) -> Callable[[Any], Any]:
         async def call(request: Any) -> Any:
@@ -156,7 +163,9 @@ class _Peer:
         if code := trailers.get(wire.ERROR_CODE):
             if error.code() is not StatusCode.UNAUTHENTICATED:
                 field = trailers.get(wire.ERROR_FIELD, b"").decode() or None
-                return error_with_code(code, error.details() or "", field=field)
+                failure = error_with_code(code, error.details() or "", field=field)
+                failure.retry_after = int(trailers.get(wire.RETRY_AFTER, 0)) or None
+                return failure
             # The caller's own key was fine, so this must not reach them as a 401.
             return Unavailable(
                 f"The {self._service} service refused this process's service token. "
@@ -172,8 +181,16 @@ class _Peer:
         return Unavailable(
             f"The {self._service} service at {self._address} is out of reach "
             f"({error.code().name.lower()}). Start it, or correct "
-            f"{address_variable(self._service)}."
+            f"{address_variable(self._service)}{' or PONDER_GRPC_TLS_*' if self._uses_tls else ''}."
         )
+
+
+def _open_channel(address: Address, settings: Settings) -> grpc.aio.Channel:
+    target, name = f"dns:///{address}", settings.ponder_grpc_tls_name
+    if not tls.is_on(settings):
+        return grpc.aio.insecure_channel(target, _OPTIONS)
+    naming = [("grpc.ssl_target_name_override", name)] if name else []
+    return grpc.aio.secure_channel(target, tls.channel_credentials(settings), _OPTIONS + naming)
 
 
 async def _each(items: AsyncIterable[Any] | Iterable[Any]) -> AsyncIterator[Any]:

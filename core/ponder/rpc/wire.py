@@ -20,6 +20,7 @@ RUN_ID = "ponder-run-id"
 # Trailing metadata of a PonderError, which tells it from a failure of the transport.
 ERROR_CODE = "ponder-error"
 ERROR_FIELD = "ponder-field-bin"
+RETRY_AFTER = "retry-after"  # in whole seconds
 
 MAX_MESSAGE_BYTES = 256 * 2**20
 KEEPALIVE_MS = 20_000

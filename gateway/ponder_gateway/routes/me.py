@@ -19,7 +19,7 @@ async def get_me(exchange: Exchange) -> Response:
         organisation=call.organisation,
         user=call.user,
         role=call.role,
-        keys_required=exchange.runtime.keys.required,
+        keys_required=exchange.runtime.callers.must_authenticate,
         trace_url=settings.ponder_trace_url,
         max_upload_bytes=settings.ponder_max_upload_mb * MIB,
         extensions=EXTENSIONS,

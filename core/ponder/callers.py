@@ -1,0 +1,47 @@
+"""Callers from outside: who each is, by API key or JWT, and how often they may call."""
+
+from ponder.calls import Call
+from ponder.errors import Unauthenticated
+from ponder.keys import Keys, bearer_token
+from ponder.rates import RateLimit
+from ponder.settings import Settings
+
+# With no keys there is one organisation, and whoever is at this machine owns it.
+LOCAL_OWNER = Call("default", role="admin")
+
+
+class Callers:
+    """A process has one, so that its HTTP and gRPC callers draw on the same allowance."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.keys = Keys(settings)
+        # From the settings alone: nothing that later happens to a key file can open the server.
+        self.must_authenticate = settings.authenticates
+        self._provider = None
+        if settings.ponder_oidc_issuer:
+            from ponder.oidc import IdentityProvider
+
+            self._provider = IdentityProvider(settings)
+        rate = settings.ponder_rate_limit
+        self._limit = RateLimit(rate, settings.ponder_rate_burst or rate) if rate else None
+
+    async def admit(self, authorization: str | None) -> Call:
+        """Who sent this `Authorization` header. The request counts towards their rate."""
+        call = await self._identify(bearer_token(authorization))
+        if self._limit:
+            self._limit.spend(call.organisation)
+        return call
+
+    async def _identify(self, credential: str) -> Call:
+        if not self.must_authenticate:  # Hosting then listens only on loopback.
+            return LOCAL_OWNER
+        if not credential:
+            raise Unauthenticated(
+                f"This server needs an API key{' or a JWT' if self._provider else ''}. "
+                "Send `Authorization: Bearer KEY`, or set PONDER_API_KEY for the ponder command."
+            )
+        if call := self.keys.owner_of(credential):
+            return call
+        if self._provider:
+            return await self._provider.authenticate(credential)
+        raise Unauthenticated("This server does not know that API key. Check it for typos.")
