@@ -322,5 +322,7 @@ async def test_an_upload_that_is_refused_midway_says_why():
         raise errors.InvalidInput("Too big.")
 
     async with serving(Ingest=ingest) as service:
-        with pytest.raises(errors.InvalidInput, match="Too big"):
-            await service.stub.Ingest([retrieval.IngestRequest(file_content=bytes(2**20))] * 200)
+        parts = [retrieval.IngestRequest(file_content=bytes(2**20))] * 200
+        for _ in range(20):  # The refusal races with a write.
+            with pytest.raises(errors.InvalidInput, match="Too big"):
+                await service.stub.Ingest(parts)

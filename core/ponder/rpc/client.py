@@ -101,16 +101,19 @@ class _Peer:
         async def call(requests: AsyncIterable[Any] | Iterable[Any]) -> Any:
             with self._calling(path) as (channel, options):
                 stream: Any = channel.stream_unary(path, **codecs)(**options)
+                # Written by us, since gRPC would swallow an error that `requests` raises.
+                writing = asyncio.create_task(_write_all(stream, requests))
+                # A write that fails after the server has answered would overwrite that answer.
+                stream.add_done_callback(lambda _: writing.cancel())
                 try:
-                    # Written here, since gRPC would swallow an error that `requests` raises.
-                    # A write fails once the server has answered, and that answer says why.
-                    with suppress(asyncio.InvalidStateError, grpc.aio.AioRpcError):
-                        async for request in _each(requests):
-                            await stream.write(request)
-                        await stream.done_writing()
+                    await asyncio.wait([writing])
+                    if not writing.cancelled():
+                        writing.result()
                     return await stream
                 finally:
                     stream.cancel()
+                    writing.cancel()
+                    await asyncio.wait([writing])
 
         return call
 
@@ -191,6 +194,14 @@ def _open_channel(address: Address, settings: Settings) -> grpc.aio.Channel:
         return grpc.aio.insecure_channel(target, _OPTIONS)
     naming = [("grpc.ssl_target_name_override", name)] if name else []
     return grpc.aio.secure_channel(target, tls.channel_credentials(settings), _OPTIONS + naming)
+
+
+async def _write_all(stream: Any, requests: AsyncIterable[Any] | Iterable[Any]) -> None:
+    # A write fails once the server has answered, and that answer says why.
+    with suppress(asyncio.InvalidStateError, grpc.aio.AioRpcError):
+        async for request in _each(requests):
+            await stream.write(request)
+        await stream.done_writing()
 
 
 async def _each(items: AsyncIterable[Any] | Iterable[Any]) -> AsyncIterator[Any]:
