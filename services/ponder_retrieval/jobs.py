@@ -11,14 +11,14 @@ from ponder.errors import NotFound, Overloaded, PonderError, Unavailable, error_
 from ponder.questions import DEFAULT_COLLECTION, checked_name
 from ponder.v1.retrieval_pb2 import FileProgress, IngestRequest, Job
 from ponder.v1.runs_pb2 import RUN_STATUS_COMPLETED, RUN_STATUS_QUEUED, RUN_STATUS_RUNNING, Failure
-from ponder_retrieval.catalogue import INTERRUPTED, LEASE_SECONDS, fail
+from ponder_retrieval.catalogue import INTERRUPTED, fail
 from ponder_retrieval.ingestion import Ingestion
 from ponder_retrieval.library import Library
 from ponder_retrieval.uploads import Upload
 
 _MAX_RUNNING = 16
 _SAVE_SECONDS = 0.5
-_RENEWAL_SECONDS = LEASE_SECONDS / 6
+_RENEWALS_PER_LEASE = 6
 
 _log = logging.getLogger(__name__)
 
@@ -41,8 +41,8 @@ class Jobs:
             status=RUN_STATUS_RUNNING,
             files=[FileProgress(name=file.name, status=RUN_STATUS_QUEUED) for file in upload.files],
         )
-        await self._record_endings()
-        await self._catalogue.save_job(organisation, job)
+        await self.record_endings()
+        await self._catalogue.start_job(organisation, job)
         task = asyncio.create_task(self._run(organisation, job, upload))
         self._running.add(task)
         task.add_done_callback(self._running.discard)
@@ -61,7 +61,14 @@ class Jobs:
             "documents again, and those that are indexed will be skipped."
         )
 
-    async def close(self) -> None:
+    async def record_endings(self) -> None:
+        """Try again with those that the catalogue could not take."""
+        for (organisation, _), job in list(self._unrecorded.items()):
+            await self._record_ending(organisation, job)
+
+    async def close(self, grace_seconds: float) -> None:
+        if self._running and grace_seconds:
+            await asyncio.wait(self._running, timeout=grace_seconds)
         for task in self._running:
             task.cancel()
         await asyncio.gather(*self._running, return_exceptions=True)
@@ -83,22 +90,19 @@ class Jobs:
                 fail(job, failure)
             await self._record_ending(organisation, job)
             if failure:
-                await self._library.tidy()
+                await self._library.tidy(organisation)
 
     async def _keep_saving(self, organisation: str, job: Job) -> None:
         """As it moves, and to show that it is alive."""
         saved, saved_at = job.SerializeToString(), time.monotonic()
+        renewal_seconds = self._catalogue.lease_seconds / _RENEWALS_PER_LEASE
         while True:
-            await asyncio.sleep(_SAVE_SECONDS)
+            await asyncio.sleep(min(_SAVE_SECONDS, renewal_seconds))
             state, now = job.SerializeToString(), time.monotonic()
-            if state != saved or now > saved_at + _RENEWAL_SECONDS:
+            if state != saved or now > saved_at + renewal_seconds:
                 with suppress(Unavailable):
                     await self._catalogue.save_job(organisation, job)
                     saved, saved_at = state, now
-
-    async def _record_endings(self) -> None:
-        for (organisation, _), job in list(self._unrecorded.items()):
-            await self._record_ending(organisation, job)
 
     async def _record_ending(self, organisation: str, job: Job) -> None:
         try:

@@ -62,9 +62,20 @@ class Library:
         return names if ALL_COLLECTIONS in wanted else wanted
 
     async def is_incomplete(self, organisation: str, conditions: Filter) -> bool:
-        """Whether an ingestion is under way in a collection that the filter names."""
+        """Whether a collection that the filter names is being added to, or the index refilled."""
         arriving, wanted = await self.catalogue.being_indexed(organisation), _named_by(conditions)
-        return any(ALL_COLLECTIONS in wanted or name in wanted for name in arriving)
+        if any(ALL_COLLECTIONS in wanted or name in wanted for name in arriving):
+            return True
+        return await self.surplus(organisation) < 0
+
+    async def surplus(self, organisation: str) -> int:
+        """How many more entries the index has than there are passages."""
+        expected, held = await asyncio.gather(
+            self._passage_count(organisation), self.index.count(organisation)
+        )
+        # A write that falls between the two readings changes the catalogue's count.
+        steady = held != expected and expected == await self._passage_count(organisation)
+        return await self.index.count(organisation) - expected if steady else 0
 
     def edition(self, document: Document, version: str, file: str | None = None) -> Edition:
         """Slow: call it off the event loop."""
@@ -96,7 +107,7 @@ class Library:
         ids = {edition.document.id for edition in reserved}
         await self.add_to_index(organisation, [e for e in embedded if e[0].document_id in ids])
         deleted = await self.catalogue.switch(organisation, job_id, reserved, files)
-        await self.tidy()
+        await self.tidy(organisation)
         return deleted
 
     async def delete(
@@ -106,52 +117,76 @@ class Library:
         key = (organisation, collection, document_id)
         deleted = await self.catalogue.delete(*key)
         if not purge or not (deleted or await self.catalogue.was_deleted(*key)):
-            await asyncio.shield(self.tidy())
+            await asyncio.shield(self.tidy(organisation))
             return deleted
-        await asyncio.shield(self._sweep())
-        while not await self.catalogue.is_settled(*key):  # Another is writing or removing some.
-            await asyncio.sleep(_POLL_SECONDS)
-            await asyncio.shield(self._sweep())
+        await self._settle(*key)
         await self.index.erase(organisation)
         await self.catalogue.scrub()
         return True
 
-    async def tidy(self) -> None:
+    async def delete_organisation(self, organisation: str) -> None:
+        await self.catalogue.delete_everything(organisation)
+        await self._settle(organisation)
+        await self.catalogue.forget_jobs(organisation)
+        await self.index.drop(organisation)
+        await self.catalogue.scrub()
+        await self._reconcile(organisation)  # For what it has been sent since.
+
+    async def tidy(self, organisation: str) -> None:
         """No search returns a leftover, so one that cannot be removed now can wait."""
         try:
-            await self._sweep()
+            await self._sweep(organisation)
         except Unavailable as error:
             _log.warning("The index still holds old passages. %s", error)
 
     async def repair(self) -> None:
-        """Finish what was left half done, and refill an index that has lost entries."""
-        await self.tidy()
+        """Finish what was left half done, and mend an index that has lost entries or gained some.
+
+        Other replicas may go on writing meanwhile.
+        """
+        for organisation in await self.catalogue.untidy():
+            await self.tidy(organisation)
         for organisation in await self.catalogue.organisations():
-            expected = sum(c.passage_count for c in await self.catalogue.collections(organisation))
-            if await self.index.count(organisation) < expected:
-                await self._refill(organisation)
+            await self._reconcile(organisation)
 
-    async def _sweep(self) -> None:
-        claimed = await self.catalogue.claim_leftovers()
+    async def _settle(
+        self, organisation: str, collection: str | None = None, document_id: str | None = None
+    ) -> None:
+        await asyncio.shield(self._sweep(organisation))
+        while not await self.catalogue.is_settled(organisation, collection, document_id):
+            await asyncio.sleep(_POLL_SECONDS)  # Another is writing or removing some.
+            await asyncio.shield(self._sweep(organisation))
+
+    async def _sweep(self, organisation: str) -> None:
+        if not (ids := await self.catalogue.claim_leftovers(organisation)):
+            return
         try:
-            for organisation, ids in list(claimed.items()):
-                await self.index.remove(organisation, ids)
-                await self.catalogue.release_leftovers(organisation, ids, removed=True)
-                del claimed[organisation]
-        finally:
-            for organisation, ids in claimed.items():
-                with suppress(Unavailable):  # Then the claim lasts until its lease runs out.
-                    await self.catalogue.release_leftovers(organisation, ids, removed=False)
+            await self.index.remove(organisation, ids)
+            await self.catalogue.release_leftovers(organisation, ids, removed=True)
+        except BaseException:
+            with suppress(Unavailable):  # Then the claim lasts until its lease runs out.
+                await self.catalogue.release_leftovers(organisation, ids, removed=False)
+            raise
 
-    async def _refill(self, organisation: str) -> None:
+    async def _reconcile(self, organisation: str) -> None:
+        surplus = await self.surplus(organisation)
+        if not surplus or (surplus > 0 and not await self.catalogue.is_settled(organisation)):
+            return
+        # In this order, since a passage is in the index before it is current.
         current = await self.catalogue.passage_ids(organisation)
-        lost = list(current.keys() - await self.index.passage_ids(organisation))
-        if lost:
+        held = await self.index.passage_ids(organisation)
+        await self.catalogue.note_strays(organisation, list(held - current.keys()))
+        if lost := list(current.keys() - held):
             _log.warning("The index lacks %d passages. Embedding them again.", len(lost))
         for at in range(0, len(lost), _INDEXING_BATCH):
             found = await self.catalogue.passages(organisation, lost[at : at + _INDEXING_BATCH])
             embedded = await self._embed([(p, current[p.id]) for p in found.values()])
             await self.add_to_index(organisation, embedded)
+            await self.catalogue.note_strays(organisation, list(found))  # Deleted meanwhile.
+        await self.tidy(organisation)
+
+    async def _passage_count(self, organisation: str) -> int:
+        return sum(each.passage_count for each in await self.catalogue.collections(organisation))
 
     async def _embed(self, passages: Sequence[tuple[Passage, bool]]) -> list[Embedded]:
         vectors: list[Vector] = []

@@ -44,7 +44,7 @@ async def open_service(runtime: Runtime) -> AsyncIterator["RetrievalService"]:
         try:
             yield RetrievalService(library, jobs, runtime.models)
         finally:
-            await jobs.close()
+            await jobs.close(0)
 
 
 class RetrievalService(RetrievalServiceServicer):
@@ -149,6 +149,16 @@ class RetrievalService(RetrievalServiceServicer):
         if not await self._library.delete(_organisation(), name, None, purge=request.purge):
             raise NotFound(f"There is no collection named '{name}'.", field="collection")
         return pb.DeleteCollectionResponse()
+
+    async def DeleteOrganisation(
+        self, request: pb.RetrievalServiceDeleteOrganisationRequest, context: object
+    ) -> pb.RetrievalServiceDeleteOrganisationResponse:
+        require_admin("erase an organisation")
+        held = await self._library.catalogue.collections(_organisation())
+        await self._library.delete_organisation(_organisation())
+        return pb.RetrievalServiceDeleteOrganisationResponse(
+            documents=sum(collection.document_count for collection in held)
+        )
 
     async def GetProfile(
         self, request: pb.GetProfileRequest, context: object

@@ -33,7 +33,7 @@ async def open_library(settings: Settings, models: Models) -> AsyncIterator[Libr
 
 @asynccontextmanager
 async def open_catalogue(settings: Settings) -> AsyncIterator[Catalogue]:
-    with closing(SqliteCatalogue(settings.ponder_data / "library/catalogue.db")) as catalogue:
+    with closing(SqliteCatalogue(settings.ponder_data / "library/catalogue.db", 60)) as catalogue:
         await catalogue.take_over()
         yield catalogue
 

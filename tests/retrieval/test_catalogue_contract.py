@@ -1,27 +1,36 @@
 """What every catalogue must do. To add one, give it an entry in `STORES`."""
 
 import asyncio
-import uuid
 from contextlib import AsyncExitStack, asynccontextmanager, closing
 
 import pytest
 
 from ponder.errors import FailedPrecondition, Unavailable
-from ponder.v1.documents_pb2 import Document, Passage
+from ponder.settings import Settings
 from ponder.v1.profiles_pb2 import Profile
-from ponder.v1.retrieval_pb2 import FileProgress, Job
-from ponder.v1.runs_pb2 import RUN_STATUS_COMPLETED, RUN_STATUS_FAILED, RUN_STATUS_RUNNING
+from ponder.v1.runs_pb2 import RUN_STATUS_FAILED
 from ponder_retrieval.catalogue import (
     INTERRUPTED,
-    LEASE_SECONDS,
     PART_BYTES,
     Edition,
     File,
     IndexRecord,
 )
+from ponder_retrieval.catalogue.postgres import PostgresCatalogue
 from ponder_retrieval.catalogue.sqlite import SqliteCatalogue
+from tests.support.catalogue import (
+    NOTES,
+    ORG,
+    edition,
+    finish,
+    ids,
+    leftovers,
+    original,
+    put,
+    sizes,
+    start,
+)
 
-ORG, NOTES = "acme", "notes"
 SMALL, LARGE = IndexRecord("small", 4), IndexRecord("large", 8)
 
 
@@ -36,8 +45,19 @@ def sqlite(request):
     return connect
 
 
+def postgresql(request):
+    settings = Settings(database_url=request.getfixturevalue("database_url"))
+
+    @asynccontextmanager
+    async def connect(lease_seconds):
+        with closing(await PostgresCatalogue.open(settings, lease_seconds)) as catalogue:
+            yield catalogue
+
+    return connect
+
+
 # Each makes an empty store, and returns a way to open it any number of times.
-STORES = [sqlite]
+STORES = [sqlite, postgresql]
 
 
 @pytest.fixture(params=STORES)
@@ -48,58 +68,12 @@ def store(request):
 @pytest.fixture
 async def replica(store):
     async with AsyncExitStack() as opened:
-        yield lambda lease_seconds=LEASE_SECONDS: opened.enter_async_context(store(lease_seconds))
+        yield lambda lease_seconds=60: opened.enter_async_context(store(lease_seconds))
 
 
 @pytest.fixture
 async def catalogue(replica):
     return await replica()
-
-
-def edition(name, version="v1", passages=2, file=None, collection=NOTES):
-    own = {"document_id": name, "collection": collection}
-    return Edition(
-        Document(id=name, collection=collection, text=f"{name} {version}", passage_count=passages),
-        version,
-        [Passage(id=f"{name}-{version}-{n}", text=f"Part {n}", **own) for n in range(passages)],
-        file,
-    )
-
-
-def ids(*editions):
-    return {passage.id for each in editions for passage in each.passages}
-
-
-async def start(catalogue, name="job", organisation=ORG, collection=NOTES):
-    job = Job(id=name, collection=collection, status=RUN_STATUS_RUNNING)
-    job.files.append(FileProgress(name="a.txt", status=RUN_STATUS_RUNNING))
-    await catalogue.save_job(organisation, job)
-    return job
-
-
-async def finish(catalogue, job, organisation=ORG):
-    job.status = RUN_STATUS_COMPLETED
-    await catalogue.save_job(organisation, job)
-
-
-async def put(catalogue, *editions, files=(), organisation=ORG):
-    collection = editions[0].document.collection if editions else NOTES
-    job = await start(catalogue, uuid.uuid4().hex, organisation, collection)
-    reserved = await catalogue.reserve(organisation, job.id, editions)
-    await catalogue.switch(organisation, job.id, reserved, files)
-    await finish(catalogue, job, organisation)
-
-
-async def sizes(catalogue):
-    return [(c.name, c.document_count, c.passage_count) for c in await catalogue.collections(ORG)]
-
-
-async def leftovers(catalogue):
-    return set((await catalogue.claim_leftovers()).get(ORG, []))
-
-
-async def original(catalogue, name):
-    return b"".join([part.content async for part in catalogue.original(ORG, NOTES, name)])
 
 
 async def test_documents_are_read_whole_and_listed_in_pages_without_their_text(catalogue):
@@ -328,3 +302,62 @@ async def test_staged_passages_are_adopted_together_or_not_at_all(catalogue):
     assert set(await catalogue.passage_ids(ORG)) == ids(*staged)
     assert await catalogue.versions(ORG, NOTES, ["a"]) == {"a": ("v1", 3)}
     assert await sizes(catalogue) == [(NOTES, 2, 6)]
+
+
+@pytest.mark.parametrize(
+    "odd", ["a\0b", "".join(map(chr, range(0x20000, 0x21000)))], ids=["with a NUL", "very long"]
+)
+async def test_any_id_stands_for_one_document(catalogue, odd):
+    names, file = [odd, odd[:-1] + "c", "a"], File(odd, "digest", {odd: "v1"}, b"bytes")
+    written = [Edition(edition(n).document, "v1", [], n) for n in names]
+    await put(catalogue, *written, files=[file])
+
+    listed = []
+    while page := await catalogue.documents(ORG, NOTES, listed[-1] if listed else "", 1):
+        listed.append(page[0].id)
+    assert sorted(listed) == sorted(names)
+    assert list(await catalogue.versions(ORG, NOTES, [odd])) == [odd]
+    assert (await catalogue.file(ORG, NOTES, odd))[0] == "digest"
+    assert await original(catalogue, odd) == b"bytes"
+    assert await catalogue.passages(ORG, [odd]) == {} and await catalogue.job(ORG, odd) is None
+
+    job = await start(catalogue)
+    assert await catalogue.delete(ORG, NOTES, odd)
+    assert odd in await catalogue.switch(ORG, job.id, written[:1], [])
+    assert set(await catalogue.versions(ORG, NOTES, names)) == set(names[1:])
+
+
+async def test_what_the_index_holds_unbeknown_becomes_a_leftover(catalogue):
+    await put(catalogue, edition("a"))
+    await catalogue.reserve(ORG, (await start(catalogue)).id, [edition("b")])
+    await catalogue.note_strays(ORG, ["stray", *ids(edition("a"), edition("b"))])
+    assert await catalogue.untidy() == [ORG]
+    assert await leftovers(catalogue) == {"stray"}
+
+
+async def test_an_erased_organisations_job_cannot_bring_it_back(catalogue, replica):
+    await put(catalogue, edition("a"))
+    await put(catalogue, edition("a"), organisation="rival")
+    other, job = await replica(), await start(catalogue)
+
+    await other.delete_everything(ORG)
+    await other.forget_jobs(ORG)
+
+    await catalogue.save_job(ORG, job)
+    with pytest.raises(FailedPrecondition, match="erased"):
+        await catalogue.reserve(ORG, job.id, [edition("b")])
+    assert await catalogue.job(ORG, job.id) is None
+    assert not await catalogue.was_deleted(ORG, NOTES, None)
+    assert await catalogue.organisations() == ["rival"]
+    assert await leftovers(catalogue) == ids(edition("a"))
+
+
+async def test_a_replica_whose_index_was_replaced_may_not_write(catalogue, replica):
+    await catalogue.claim_index(SMALL)
+    job = await start(catalogue)
+    await catalogue.reserve(ORG, job.id, [edition("a")])
+    await catalogue.check()
+    await (await replica()).claim_index(LARGE)
+    for refused in (catalogue.check(), catalogue.switch(ORG, job.id, [edition("a")], [])):
+        with pytest.raises(Unavailable, match="Restart this one"):
+            await refused

@@ -96,6 +96,11 @@ class RetrievalServiceStub:
                 request_serializer=ponder_dot_v1_dot_retrieval__pb2.DeleteCollectionRequest.SerializeToString,
                 response_deserializer=ponder_dot_v1_dot_retrieval__pb2.DeleteCollectionResponse.FromString,
                 _registered_method=True)
+        self.DeleteOrganisation = channel.unary_unary(
+                '/ponder.v1.RetrievalService/DeleteOrganisation',
+                request_serializer=ponder_dot_v1_dot_retrieval__pb2.RetrievalServiceDeleteOrganisationRequest.SerializeToString,
+                response_deserializer=ponder_dot_v1_dot_retrieval__pb2.RetrievalServiceDeleteOrganisationResponse.FromString,
+                _registered_method=True)
         self.GetProfile = channel.unary_unary(
                 '/ponder.v1.RetrievalService/GetProfile',
                 request_serializer=ponder_dot_v1_dot_retrieval__pb2.GetProfileRequest.SerializeToString,
@@ -198,6 +203,13 @@ class RetrievalServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def DeleteOrganisation(self, request, context):
+        """Erases the caller's documents, profiles, jobs and index. Needs the admin role. Safe to repeat.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetProfile(self, request, context):
         """Missing associated documentation comment in .proto file."""
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
@@ -279,6 +291,11 @@ def add_RetrievalServiceServicer_to_server(servicer, server):
                     servicer.DeleteCollection,
                     request_deserializer=ponder_dot_v1_dot_retrieval__pb2.DeleteCollectionRequest.FromString,
                     response_serializer=ponder_dot_v1_dot_retrieval__pb2.DeleteCollectionResponse.SerializeToString,
+            ),
+            'DeleteOrganisation': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteOrganisation,
+                    request_deserializer=ponder_dot_v1_dot_retrieval__pb2.RetrievalServiceDeleteOrganisationRequest.FromString,
+                    response_serializer=ponder_dot_v1_dot_retrieval__pb2.RetrievalServiceDeleteOrganisationResponse.SerializeToString,
             ),
             'GetProfile': grpc.unary_unary_rpc_method_handler(
                     servicer.GetProfile,
@@ -621,6 +638,33 @@ class RetrievalService:
             '/ponder.v1.RetrievalService/DeleteCollection',
             ponder_dot_v1_dot_retrieval__pb2.DeleteCollectionRequest.SerializeToString,
             ponder_dot_v1_dot_retrieval__pb2.DeleteCollectionResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeleteOrganisation(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ponder.v1.RetrievalService/DeleteOrganisation',
+            ponder_dot_v1_dot_retrieval__pb2.RetrievalServiceDeleteOrganisationRequest.SerializeToString,
+            ponder_dot_v1_dot_retrieval__pb2.RetrievalServiceDeleteOrganisationResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -38,6 +38,8 @@ class RetrievalServiceStub:
     ListCollections: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.ListCollectionsRequest, _retrieval_pb2.ListCollectionsResponse]
     DeleteCollection: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.DeleteCollectionRequest, _retrieval_pb2.DeleteCollectionResponse]
     """With its documents and its profile. Its ingestions under way fail. Needs the admin role."""
+    DeleteOrganisation: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.RetrievalServiceDeleteOrganisationRequest, _retrieval_pb2.RetrievalServiceDeleteOrganisationResponse]
+    """Erases the caller's documents, profiles, jobs and index. Needs the admin role. Safe to repeat."""
     GetProfile: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.GetProfileRequest, _retrieval_pb2.GetProfileResponse]
     PutProfile: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.PutProfileRequest, _retrieval_pb2.PutProfileResponse]
     """Replaces a collection's profile. Nothing is indexed again."""
@@ -138,6 +140,14 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _aio.ServicerContext[_retrieval_pb2.DeleteCollectionRequest, _abc.Awaitable[_retrieval_pb2.DeleteCollectionResponse]],
     ) -> _abc.Awaitable[_retrieval_pb2.DeleteCollectionResponse]:
         """With its documents and its profile. Its ingestions under way fail. Needs the admin role."""
+
+    @_abc_1.abstractmethod
+    def DeleteOrganisation(
+        self,
+        request: _retrieval_pb2.RetrievalServiceDeleteOrganisationRequest,
+        context: _aio.ServicerContext[_retrieval_pb2.RetrievalServiceDeleteOrganisationRequest, _abc.Awaitable[_retrieval_pb2.RetrievalServiceDeleteOrganisationResponse]],
+    ) -> _abc.Awaitable[_retrieval_pb2.RetrievalServiceDeleteOrganisationResponse]:
+        """Erases the caller's documents, profiles, jobs and index. Needs the admin role. Safe to repeat."""
 
     @_abc_1.abstractmethod
     def GetProfile(

@@ -12,14 +12,12 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from ponder.errors import Unavailable
+from ponder.errors import FailedPrecondition, Unavailable
 from ponder.v1.documents_pb2 import Collection, Document, Passage
 from ponder.v1.profiles_pb2 import Profile
 from ponder.v1.retrieval_pb2 import GetOriginalResponse, Job
 from ponder.v1.runs_pb2 import RUN_STATUS_COMPLETED, RUN_STATUS_FAILED, Failure
 
-# A job that is not saved for this long has died, and so has a claim on leftovers.
-LEASE_SECONDS = 60
 JOBS_KEPT_SECONDS = 24 * 3600
 PART_BYTES = 2**20
 
@@ -27,6 +25,9 @@ INTERRUPTED = Failure(
     code=Unavailable.code,
     message="The ingestion was cut off. Send it again: what is already indexed will be skipped.",
     retryable=True,
+)
+ERASED = Failure(
+    code=FailedPrecondition.code, message="The organisation was erased during this ingestion."
 )
 
 
@@ -69,6 +70,12 @@ class IndexRecord:
 
 
 class Catalogue(Protocol):
+    # A job that is not saved for this long has died, and so has a claim on leftovers.
+    lease_seconds: float
+
+    async def check(self) -> None:
+        """Raises if it is out of reach, or if the index that it gave out is no longer in use."""
+
     async def organisations(self) -> list[str]: ...
 
     async def collections(self, organisation: str) -> list[Collection]: ...
@@ -113,8 +120,10 @@ class Catalogue(Protocol):
 
     async def delete_profile(self, organisation: str, collection: str) -> None: ...
 
+    async def start_job(self, organisation: str, job: Job) -> None: ...
+
     async def save_job(self, organisation: str, job: Job) -> None:
-        """Start it, renew its lease or end it. One that has ended stays as it is."""
+        """Renew its lease, or end it. One that has ended, or been forgotten, stays so."""
 
     async def job(self, organisation: str, job_id: str) -> Job | None:
         """One whose lease has run out has failed as `INTERRUPTED`."""
@@ -150,22 +159,39 @@ class Catalogue(Protocol):
     ) -> bool:
         """Whether this document, or with None any of the collection, has ever been deleted."""
 
-    async def claim_leftovers(self) -> dict[str, list[str]]:
-        """By organisation. No one else is given them, unless the lease runs out."""
+    async def delete_everything(self, organisation: str) -> None:
+        """Its jobs fail, and only they and its leftovers remain."""
+
+    async def forget_jobs(self, organisation: str) -> None:
+        """Those that have ended."""
+
+    async def untidy(self) -> list[str]:
+        """The organisations that may have leftovers, or a job that has died."""
+
+    async def note_strays(self, organisation: str, passage_ids: Sequence[str]) -> None:
+        """These were seen in the index. Any that it does not know become leftovers."""
+
+    async def claim_leftovers(self, organisation: str) -> list[str]:
+        """No one else is given them, unless the lease runs out."""
 
     async def release_leftovers(
         self, organisation: str, passage_ids: Sequence[str], *, removed: bool
     ) -> None:
         """Forget them, or give them back if they are still in the index."""
 
-    async def is_settled(self, organisation: str, collection: str, document_id: str | None) -> bool:
-        """Whether the index holds nothing of the document, or collection, but what is current."""
+    async def is_settled(
+        self, organisation: str, collection: str | None = None, document_id: str | None = None
+    ) -> bool:
+        """Whether the index holds nothing but what is current, of all that is named."""
 
     async def scrub(self) -> None:
-        """Leave no byte of what was deleted on disk."""
+        """Leave as little on disk of what was deleted as the store allows."""
 
     async def claim_index(self, wanted: IndexRecord) -> IndexRecord:
-        """The index in use. While there are no passages, that becomes one for `wanted`."""
+        """The index in use. While there are no passages, that becomes one for `wanted`.
+
+        Once another has taken its place, `reserve` and `switch` refuse.
+        """
 
     async def clear_stage(self) -> None: ...
 

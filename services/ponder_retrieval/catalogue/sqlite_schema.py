@@ -99,7 +99,3 @@ MIGRATIONS = [
     CREATE INDEX staged_by_document ON staged (organisation, collection, document_id)
     """,
 ]
-
-DOCUMENT = "organisation = ? AND collection = ? AND id = ?"
-OF_DOCUMENT = "organisation = ? AND collection = ? AND document_id = ?"
-LISTED = "IN (SELECT value FROM json_each(?))"

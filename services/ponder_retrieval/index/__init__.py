@@ -1,5 +1,6 @@
 """The index: derived from the catalogue, and asked only what any search engine can answer."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
@@ -10,6 +11,10 @@ from numpy.typing import NDArray
 Vector = NDArray[np.float32]
 # Passage ids with their scores, the best first.
 Scored = list[tuple[str, float]]
+
+# What is added to a BM25 score: for opening a document, and as a share of a phrase's own score.
+OPENING_BONUS = 5.0
+PHRASE_SHARE = 0.5
 
 
 @dataclass(frozen=True)
@@ -40,7 +45,10 @@ class Index(Protocol):
         """Ids that it does not hold are passed over."""
 
     async def erase(self, organisation: str) -> None:
-        """Leave nothing on disk of the entries that were removed. It may be slow."""
+        """Leave as little on disk of the removed entries as the store allows. It may be slow."""
+
+    async def drop(self, organisation: str) -> None:
+        """Leave nothing of the organisation."""
 
     async def count(self, organisation: str) -> int:
         """Cheap. It may overlook that entries are half written, which `passage_ids` does not."""
@@ -67,4 +75,12 @@ class Index(Protocol):
     async def rarity(self, organisation: str, terms: Sequence[str]) -> dict[str, float]:
         """Inverse document frequency, scaled so that a term in no entry has 1."""
 
+    async def check(self) -> None:
+        """Raises if it is out of reach."""
+
     def close(self) -> None: ...
+
+
+def rarity_of(holders: int, entries: int) -> float:
+    """Of a term that so many of the entries hold."""
+    return max(0.01, math.log((entries + 1) / (holders + 0.5)) / math.log((entries + 1) / 0.5))

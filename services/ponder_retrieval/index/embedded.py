@@ -1,8 +1,10 @@
 """The index on local disk: tantivy for keywords, and vectors that SQLite keeps between starts."""
 
 import asyncio
+import shutil
 import sqlite3
 import threading
+from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -39,7 +41,6 @@ class _Shard:
         self.keywords = Keywords(folder)
         self.vectors = vectors
         self.lock = threading.Lock()
-        self.writing = asyncio.Lock()
         for passage_id, tags, vector in rows:
             self.vectors.add(passage_id, tags.split(), np.frombuffer(vector, np.float32))
 
@@ -50,6 +51,7 @@ class EmbeddedIndex:
         self._dimensions = dimensions
         self._database = Database(folder / "vectors.db", _MIGRATIONS)
         self._shards: dict[str, _Shard] = {}
+        self._writers: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def add(self, organisation: str, entries: Sequence[Entry]) -> None:
         await self._write(organisation, [entry.passage_id for entry in entries], entries)
@@ -62,7 +64,19 @@ class EmbeddedIndex:
             await self._keywords(organisation, Keywords.rewrite)
             await self._database.scrub()
 
+    async def drop(self, organisation: str) -> None:
+        def delete(connection: sqlite3.Connection) -> None:
+            connection.execute("DELETE FROM vectors WHERE organisation = ?", (organisation,))
+            shutil.rmtree(self._keywords_folder(organisation))
+            del self._shards[organisation]
+
+        async with self._writing(organisation):
+            await self._database.transact(delete)
+        await self._database.scrub()
+
     async def count(self, organisation: str) -> int:
+        if organisation not in self._shards and not self._keywords_folder(organisation).exists():
+            return 0
         shard = await self._shard(organisation)
         return min(len(shard.vectors), len(shard.keywords))
 
@@ -97,6 +111,9 @@ class EmbeddedIndex:
     async def rarity(self, organisation: str, terms: Sequence[str]) -> dict[str, float]:
         return await self._keywords(organisation, lambda k: k.rarity(terms))
 
+    async def check(self) -> None:
+        pass
+
     def close(self) -> None:
         self._database.close()
 
@@ -127,7 +144,8 @@ class EmbeddedIndex:
 
     @asynccontextmanager
     async def _writing(self, organisation: str) -> AsyncIterator[None]:
-        async with (await self._shard(organisation)).writing:
+        async with self._writers[organisation]:
+            await self._shard(organisation)
             try:
                 yield
             except ValueError as error:  # How tantivy reports a full disk.
@@ -151,10 +169,13 @@ class EmbeddedIndex:
                 own, name = "FROM vectors WHERE organisation = ?", (organisation,)
                 (count,) = connection.execute(f"SELECT count(*) {own}", name).fetchone()
                 rows = connection.execute(f"SELECT passage_id, tags, vector {own}", name)
-                # In hex, since names that differ in case are one folder on some systems.
-                folder = self._folder / "keywords" / organisation.encode().hex()
+                folder = self._keywords_folder(organisation)
                 self._shards[organisation] = _Shard(folder, Vectors(self._dimensions, count), rows)
 
-        if organisation not in self._shards:
+        while (shard := self._shards.get(organisation)) is None:
             await self._database.transact(load)
-        return self._shards[organisation]
+        return shard
+
+    def _keywords_folder(self, organisation: str) -> Path:
+        """In hex, since names that differ in case are one folder on some systems."""
+        return self._folder / "keywords" / organisation.encode().hex()

@@ -1,6 +1,5 @@
 """One organisation's keyword index, in tantivy. Queries are built as objects, never parsed."""
 
-import math
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -9,9 +8,7 @@ from pathlib import Path
 import tantivy
 from tantivy import Occur, Query
 
-from ponder_retrieval.index import Entry, Scope, Scored
-
-_OPENING_BONUS = 5.0
+from ponder_retrieval.index import OPENING_BONUS, PHRASE_SHARE, Entry, Scope, Scored, rarity_of
 
 
 def _schema() -> tantivy.Schema:
@@ -78,7 +75,7 @@ class Keywords:
         clauses = [*self._within(scope), (Occur.Must, self._any_term(terms))]
         if phrases:
             rarest = Query.disjunction_max_query([self._phrase(words) for words in phrases])
-            clauses.append((Occur.Must, Query.boost_query(rarest, 0.5)))
+            clauses.append((Occur.Must, Query.boost_query(rarest, PHRASE_SHARE)))
         return self._search(Query.boolean_query(clauses), limit)
 
     def about(
@@ -89,7 +86,7 @@ class Keywords:
         clauses = [
             *self._within(scope),
             (Occur.Should, self._any_term(terms)),
-            (Occur.Should, Query.const_score_query(opening, _OPENING_BONUS)),
+            (Occur.Should, Query.const_score_query(opening, OPENING_BONUS)),
         ]
         found = {}
         for subject in subjects:
@@ -102,12 +99,7 @@ class Keywords:
 
     def rarity(self, terms: Sequence[str]) -> dict[str, float]:
         searcher = self._index.searcher()
-        total = searcher.num_docs + 1
-        unseen = math.log(total / 0.5)
-        return {
-            term: max(0.01, math.log(total / (searcher.doc_freq("stems", term) + 0.5)) / unseen)
-            for term in terms
-        }
+        return {t: rarity_of(searcher.doc_freq("stems", t), searcher.num_docs) for t in terms}
 
     @contextmanager
     def _writer(self) -> Iterator[tantivy.IndexWriter]:

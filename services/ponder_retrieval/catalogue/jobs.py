@@ -1,0 +1,106 @@
+"""Jobs, their leases and their reservations, as steps of the catalogue's transactions."""
+
+import secrets
+import time
+from collections.abc import Sequence
+
+from ponder.errors import error_with_code
+from ponder.v1.retrieval_pb2 import Job
+from ponder.v1.runs_pb2 import Failure
+from ponder_retrieval.catalogue import ERASED, INTERRUPTED, JOBS_KEPT_SECONDS, Edition, fail
+from ponder_retrieval.catalogue.transaction import COLLECTION, Transaction, key_of
+
+START = "INSERT INTO jobs VALUES ($2, $1, $3, lease_clock() + $4, NULL, $5)"
+SAVE = """UPDATE jobs SET held_until = lease_clock() + $3, record = $4, ended_at = $5
+          WHERE organisation = $1 AND id = $2 AND ended_at IS NULL"""
+UNTIDY = """SELECT organisation FROM unsettled
+            UNION SELECT organisation FROM jobs WHERE ended_at IS NULL"""
+_IN_USE = """SELECT id FROM passages WHERE organisation = $1 AND id = ANY($2)
+             UNION SELECT id FROM unsettled WHERE organisation = $1 AND id = ANY($2)"""
+_UNSETTLE = "INSERT INTO unsettled VALUES ($1, $2, $3, $4, $5, 0)"
+
+
+async def finish(db: Transaction, job_id: str, record: bytes) -> None:
+    now = time.time()
+    await db.run(SAVE, job_id, 0, record, now)
+    await db.run(
+        "UPDATE unsettled SET job_id = NULL WHERE organisation = $1 AND job_id = $2", job_id
+    )
+    await db.run(
+        "DELETE FROM jobs WHERE organisation = $1 AND ended_at < $2", now - JOBS_KEPT_SECONDS
+    )
+
+
+async def end(db: Transaction, failure: Failure, condition: str = "TRUE", *values: object) -> int:
+    """Fail the running jobs that meet the condition, and count them.
+
+    Each keeps its reservations until it notices or its lease runs out, as it may be writing them.
+    """
+    sql = f"SELECT record FROM jobs WHERE ended_at IS NULL AND organisation = $1 AND {condition}"
+    ended = [Job.FromString(record) for record in await db.column(sql, *values)]
+    for job in ended:
+        fail(job, failure)
+        await db.run(
+            "UPDATE jobs SET ended_at = $3, record = $4 WHERE organisation = $1 AND id = $2",
+            job.id,
+            time.time(),
+            job.SerializeToString(),
+        )
+    return len(ended)
+
+
+async def bar(db: Transaction, collection: str, document_id: str) -> int:
+    """Keep a document out of the collection's running jobs, and count them."""
+    sql = f"""INSERT INTO barred (job_id, document_id)
+              SELECT id, $3 FROM jobs WHERE ended_at IS NULL AND {COLLECTION}
+              ON CONFLICT (job_id, document_id) DO UPDATE SET job_id = excluded.job_id
+              RETURNING 1"""
+    return len(await db.run(sql, collection, document_id))
+
+
+async def running(db: Transaction, job_id: str) -> tuple[str, set[str]]:
+    """Its collection, and the keys of the documents that are barred from it.
+
+    Raises unless the job is running, since its reservations may have been swept away.
+    """
+    own = "jobs.organisation = $1 AND id = $2"
+    rows = await db.run(f"SELECT ended_at, record, collection FROM jobs WHERE {own}", job_id)
+    if not rows or rows[0][0]:
+        failure = Job.FromString(rows[0][1]).error if rows else ERASED
+        raise error_with_code(failure.code, failure.message)
+    sql = f"SELECT document_id FROM barred JOIN jobs ON id = job_id WHERE {own}"
+    return rows[0][2], set(await db.column(sql, job_id))
+
+
+async def reserve(db: Transaction, job_id: str, editions: Sequence[Edition]) -> list[Edition]:
+    _, barred = await running(db, job_id)
+    allowed = [edition for edition in editions if key_of(edition.document.id) not in barred]
+    passages = {passage.id: passage for edition in allowed for passage in edition.passages}
+    for passage_id in await db.column(_IN_USE, list(passages)):
+        passages[passage_id].id = secrets.token_hex(12)
+    await db.run_each(
+        _UNSETTLE, [(p.id, p.collection, p.document_id, job_id) for p in passages.values()]
+    )
+    return allowed
+
+
+async def note_strays(db: Transaction, passage_ids: Sequence[str]) -> None:
+    strays = set(passage_ids).difference(await db.column(_IN_USE, list(passage_ids)))
+    await db.run_each(_UNSETTLE, [(passage_id, "", "", None) for passage_id in strays])
+
+
+async def claim_leftovers(db: Transaction, lease_seconds: float) -> list[str]:
+    await end(db, INTERRUPTED, "held_until <= lease_clock()")
+    return await db.column(
+        """UPDATE unsettled SET job_id = NULL, held_until = lease_clock() + $2
+           WHERE organisation = $1 AND held_until <= lease_clock() AND NOT EXISTS (
+               SELECT 1 FROM jobs WHERE jobs.id = job_id
+               AND (ended_at IS NULL OR jobs.held_until > lease_clock())
+           ) RETURNING id""",
+        lease_seconds,
+    )
+
+
+async def take_over(db: Transaction) -> None:
+    await end(db, INTERRUPTED)
+    await db.run("UPDATE unsettled SET job_id = NULL, held_until = 0 WHERE organisation = $1")

@@ -1,0 +1,117 @@
+"""The catalogue's tables in PostgreSQL. They mirror `sqlite_schema`, which explains the columns."""
+
+from ponder.postgres import confined
+
+CONFINED = (
+    "collections",
+    "documents",
+    "passages",
+    "profiles",
+    "files",
+    "originals",
+    "deleted",
+    "jobs",
+    "barred",
+    "unsettled",
+    "staged",
+)
+
+MIGRATIONS = [
+    """
+    CREATE DOMAIN key AS text COLLATE "C";  -- in order of code point, whatever the locale
+    CREATE FUNCTION lease_clock() RETURNS double precision LANGUAGE sql STABLE
+        RETURN extract(epoch FROM statement_timestamp());
+
+    CREATE TABLE properties (name key PRIMARY KEY, value text NOT NULL);
+    -- Tells this library's index from any other's in the same Weaviate.
+    INSERT INTO properties VALUES ('library', left(md5(gen_random_uuid()::text), 12));
+    CREATE TABLE collections (
+        organisation key,
+        name key,
+        documents bigint NOT NULL,
+        passages bigint NOT NULL,
+        PRIMARY KEY (organisation, name)
+    );
+    CREATE TABLE documents (
+        organisation key,
+        collection key,
+        id key,
+        version text NOT NULL,
+        file key,
+        rowid bigint GENERATED ALWAYS AS IDENTITY,
+        record bytea NOT NULL,
+        content bytea NOT NULL,
+        PRIMARY KEY (organisation, collection, id)
+    );
+    CREATE INDEX ON documents (organisation, collection, file);
+    CREATE TABLE passages (
+        organisation key,
+        id key,
+        collection key NOT NULL,
+        document_id key NOT NULL,
+        position integer NOT NULL,
+        record bytea NOT NULL,
+        PRIMARY KEY (organisation, id)
+    );
+    CREATE INDEX ON passages (document_id, organisation, collection);
+    CREATE TABLE profiles (
+        organisation key,
+        collection key,
+        profile bytea NOT NULL,
+        PRIMARY KEY (organisation, collection),
+        FOREIGN KEY (organisation, collection) REFERENCES collections ON DELETE CASCADE
+    );
+    CREATE TABLE files (
+        organisation key,
+        collection key,
+        name key,
+        digest text NOT NULL,
+        PRIMARY KEY (organisation, collection, name)
+    );
+    CREATE TABLE originals (
+        number bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+        organisation key NOT NULL,
+        collection key NOT NULL,
+        document_id key NOT NULL,
+        content bytea NOT NULL,
+        FOREIGN KEY (organisation, collection, document_id) REFERENCES documents ON DELETE CASCADE
+    );
+    CREATE INDEX ON originals (organisation, collection, document_id);
+    CREATE TABLE deleted (
+        organisation key,
+        collection key,
+        id key,
+        PRIMARY KEY (organisation, collection, id)
+    );
+    CREATE TABLE jobs (
+        id key PRIMARY KEY,
+        organisation key NOT NULL,
+        collection key NOT NULL,
+        held_until double precision NOT NULL,
+        ended_at double precision,
+        record bytea NOT NULL
+    );
+    CREATE INDEX ON jobs (organisation, ended_at);
+    CREATE TABLE barred (
+        job_id key REFERENCES jobs ON DELETE CASCADE,
+        document_id key,
+        organisation key NOT NULL DEFAULT current_setting('ponder.organisation'),
+        PRIMARY KEY (job_id, document_id)
+    );
+    CREATE TABLE unsettled (
+        organisation key,
+        id key,
+        collection key NOT NULL,
+        document_id key NOT NULL,
+        job_id key,
+        held_until double precision NOT NULL DEFAULT 0,
+        PRIMARY KEY (organisation, id)
+    );
+    CREATE TABLE staged (
+        LIKE passages,
+        FOREIGN KEY (organisation, collection, document_id) REFERENCES documents ON DELETE CASCADE
+    );
+    CREATE INDEX ON staged (organisation, collection, document_id);
+    """
+    + confined(*CONFINED)
+]

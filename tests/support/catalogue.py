@@ -1,0 +1,56 @@
+"""Short ways to write to a catalogue, and to see what it holds."""
+
+import uuid
+
+from ponder.v1.documents_pb2 import Document, Passage
+from ponder.v1.retrieval_pb2 import FileProgress, Job
+from ponder.v1.runs_pb2 import RUN_STATUS_COMPLETED, RUN_STATUS_RUNNING
+from ponder_retrieval.catalogue import Edition
+
+ORG, NOTES = "acme", "notes"
+
+
+def edition(name, version="v1", passages=2, file=None, collection=NOTES):
+    own = {"document_id": name, "collection": collection}
+    return Edition(
+        Document(id=name, collection=collection, text=f"{name} {version}", passage_count=passages),
+        version,
+        [Passage(id=f"{name}-{version}-{n}", text=f"Part {n}", **own) for n in range(passages)],
+        file,
+    )
+
+
+def ids(*editions):
+    return {passage.id for each in editions for passage in each.passages}
+
+
+async def start(catalogue, name="job", organisation=ORG, collection=NOTES):
+    job = Job(id=name, collection=collection, status=RUN_STATUS_RUNNING)
+    job.files.append(FileProgress(name="a.txt", status=RUN_STATUS_RUNNING))
+    await catalogue.start_job(organisation, job)
+    return job
+
+
+async def finish(catalogue, job, organisation=ORG):
+    job.status = RUN_STATUS_COMPLETED
+    await catalogue.save_job(organisation, job)
+
+
+async def put(catalogue, *editions, files=(), organisation=ORG):
+    collection = editions[0].document.collection if editions else NOTES
+    job = await start(catalogue, uuid.uuid4().hex, organisation, collection)
+    reserved = await catalogue.reserve(organisation, job.id, editions)
+    await catalogue.switch(organisation, job.id, reserved, files)
+    await finish(catalogue, job, organisation)
+
+
+async def sizes(catalogue):
+    return [(c.name, c.document_count, c.passage_count) for c in await catalogue.collections(ORG)]
+
+
+async def leftovers(catalogue):
+    return set(await catalogue.claim_leftovers(ORG))
+
+
+async def original(catalogue, name):
+    return b"".join([part.content async for part in catalogue.original(ORG, NOTES, name)])
