@@ -4,7 +4,7 @@ and see one organisation's rows."""
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import asyncpg
@@ -25,6 +25,13 @@ UNCONFINED = (
     "The role in DATABASE_URL is a superuser or has BYPASSRLS, so row-level security does not "
     "keep organisations apart. Connect as an ordinary role that owns the database."
 )
+_IDLE_SECONDS = 30.0
+# The server ends a session within half a minute of losing the machine that holds it.
+_KEEPALIVE = {
+    "tcp_keepalives_idle": "10",
+    "tcp_keepalives_interval": "5",
+    "tcp_keepalives_count": "3",
+}
 # SQLSTATE classes: connection, rolled back, out of resources, shut down or cancelled, system.
 _PASSING = ("08", "40", "53", "57", "58", "25006", "25P03", "55P03")
 # Wrong credentials, no such database, no privilege.
@@ -35,7 +42,7 @@ _BIND = """
         set_config('ponder.organisation', $2, true),
         set_config('ponder.every_organisation', $3, true),
         set_config('statement_timeout', $4, true),
-        set_config('idle_in_transaction_session_timeout', $4, true)
+        set_config('idle_in_transaction_session_timeout', $5, true)
 """
 
 
@@ -58,10 +65,11 @@ class Postgres:
 
     def __init__(self, settings: Settings, store: str) -> None:
         assert settings.database_url is not None
+        self._url = settings.database_url
         self._schema = f"ponder_{store}"
         self._seconds = settings.ponder_store_timeout_ms / 1000
         self._pool = asyncpg.create_pool(
-            settings.database_url.get_secret_value(),
+            self._url.get_secret_value(),
             min_size=0,
             max_size=settings.ponder_database_connections,
             reset=_nothing_to_reset,
@@ -71,27 +79,30 @@ class Postgres:
     @classmethod
     async def open(cls, settings: Settings, store: str, migrations: Sequence[str]) -> Self:
         """Connect, and bring the schema up to date. Replicas that start together take turns."""
-        async with cls.unmigrated(settings, store, keep=True) as database:
+        database = await cls.unmigrated(settings, store)
+        try:
             if await database.is_unconfined():
                 log.warning(UNCONFINED)
             await database._migrate(migrations)
-        return database
-
-    @classmethod
-    @asynccontextmanager
-    async def unmigrated(
-        cls, settings: Settings, store: str, *, keep: bool = False
-    ) -> AsyncIterator[Self]:
-        """For looking at a store without changing it. `keep` leaves it open if all went well."""
-        database = cls(settings, store)
-        await database._pool
-        try:
-            yield database
         except BaseException:
             database.close()
             raise
-        if not keep:
-            database.close()
+        return database
+
+    @classmethod
+    async def unmigrated(cls, settings: Settings, store: str) -> Self:
+        """For looking at a store without changing it."""
+        database = cls(settings, store)
+        await database._pool
+        return database
+
+    async def session(self) -> "Session":
+        async with _explaining(self._seconds):
+            connection = await asyncpg.connect(
+                self._url.get_secret_value(),
+                server_settings={"application_name": self._schema, **_KEEPALIVE},
+            )
+        return Session(connection, self._schema, self._seconds)
 
     def transaction(
         self, organisation: str, *, seconds: float | None = None
@@ -155,38 +166,54 @@ class Postgres:
         self, organisation: str, every_organisation: str, seconds: float | None
     ) -> AsyncIterator[Connection]:
         seconds = seconds or self._seconds
-        binding = (self._schema, organisation, every_organisation, str(round(seconds * 1000)))
-        try:
-            async with asyncio.timeout(seconds), self._connection() as db:
-                await db.execute(_BIND, *binding)
-                try:
-                    yield db
-                except (PonderError, asyncpg.IntegrityConstraintViolationError):
-                    await db.execute("ROLLBACK")
-                    raise
-                await db.execute("COMMIT")
-        except (OSError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
-            if (explained := _explained(error)) is None:
+        limits = (str(round(each * 1000)) for each in (seconds, min(seconds, _IDLE_SECONDS)))
+        async with _explaining(seconds), AsyncExitStack() as exits:
+            async with asyncio.timeout(self._seconds):  # However long the work may take.
+                db = await exits.enter_async_context(self._connection())
+                await db.execute("BEGIN ISOLATION LEVEL READ COMMITTED")
+                await db.execute(_BIND, self._schema, organisation, every_organisation, *limits)
+            try:
+                yield db
+            except (PonderError, asyncpg.IntegrityConstraintViolationError):
+                await db.execute("ROLLBACK")
                 raise
-            raise explained from None
+            await db.execute("COMMIT")
 
     @asynccontextmanager
     async def _connection(self) -> AsyncIterator[Connection]:
-        """One that has begun a transaction. It is dropped unless that has ended."""
-        async with asyncio.timeout(self._seconds):
-            try:
-                db = await self._pool.acquire()
-            except ValueError:  # Its message may quote the password.
-                raise FailedPrecondition(
-                    "DATABASE_URL cannot be read. Percent-encode its password, and check its "
-                    "options."
-                ) from None
         try:
-            await db.execute("BEGIN ISOLATION LEVEL READ COMMITTED")
+            db = await self._pool.acquire()
+        except ValueError:  # Its message may quote the password.
+            raise FailedPrecondition(
+                "DATABASE_URL cannot be read. Percent-encode its password, and check its options."
+            ) from None
+        try:
             yield db
         finally:
             _drop_if_busy(db)
             await self._pool.release(db)
+
+
+class Session:
+    """A connection apart from the pool, whose locks last for as long as it does."""
+
+    def __init__(self, connection: "asyncpg.Connection[Any]", schema: str, seconds: float) -> None:
+        self._connection = connection
+        self._schema = schema
+        self._seconds = seconds
+        self._held: set[str] = set()
+
+    async def try_lock(self, name: str, *, shared: bool = False) -> bool:
+        """Whether it holds the lock now. Raises Unavailable, for good, if the session is lost."""
+        function = "pg_try_advisory_lock_shared" if shared else "pg_try_advisory_lock"
+        sql = f"SELECT CASE WHEN $2 THEN true ELSE {function}(hashtextextended($1, 0)) END"
+        async with _explaining(self._seconds):
+            if await self._connection.fetchval(sql, f"{self._schema} {name}", name in self._held):
+                self._held.add(name)
+        return name in self._held
+
+    def close(self) -> None:
+        self._connection.terminate()
 
 
 async def lock(db: Connection, name: str, *, shared: bool = False) -> None:
@@ -208,6 +235,17 @@ def _drop_if_busy(db: Connection) -> None:
 
 async def _nothing_to_reset(_: Any) -> None:
     pass
+
+
+@asynccontextmanager
+async def _explaining(seconds: float) -> AsyncIterator[None]:
+    try:
+        async with asyncio.timeout(seconds):
+            yield
+    except (OSError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
+        if (explained := _explained(error)) is None:
+            raise
+        raise explained from None
 
 
 def _explained(error: Exception) -> PonderError | None:

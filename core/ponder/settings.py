@@ -130,10 +130,12 @@ def _database_url(value: SecretStr) -> SecretStr:
     return value
 
 
-def _weaviate_url(value: str) -> str:
+def _weaviate_url(value: str, info: ValidationInfo) -> str:
     url = urlsplit(value := _http_url(value))
     if url.username is not None or url.path or url.query:
         raise ValueError("it should name only a host and a port. A key goes in WEAVIATE_API_KEY")
+    if info.data.get("database_url", "wrong, and reported") is None:
+        raise ValueError("an index in Weaviate needs its catalogue in PostgreSQL. Set DATABASE_URL")
     return value
 
 
@@ -232,12 +234,13 @@ class Settings(BaseSettings):
     nats_key: _Path | None = None
     ponder_events_max_age_ms: int | None = Field(default=None, ge=1000, le=10**12)
     ponder_events_max_mb: int | None = Field(default=None, ge=1, le=10**9)
+    database_url: Annotated[SecretStr, AfterValidator(_database_url)] | None = None
     weaviate_url: _WeaviateUrl | None = None
     weaviate_grpc_url: _WeaviateUrl | None = None
     weaviate_api_key: _Token | None = None
-    database_url: Annotated[SecretStr, AfterValidator(_database_url)] | None = None
     ponder_database_connections: int = Field(default=10, ge=1)
     ponder_store_timeout_ms: int = Field(default=5000, ge=1)
+    ponder_ingestion_lease_ms: int = Field(default=60_000, ge=100)
 
     ponder_max_concurrent_runs: int = Field(default=4, ge=1)
     ponder_max_queued_runs: int = Field(default=64, ge=0)

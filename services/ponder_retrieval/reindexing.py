@@ -9,9 +9,9 @@ from contextlib import closing
 
 from ponder.models.embedder import Embedder
 from ponder.settings import Settings
-from ponder_retrieval import stores
 from ponder_retrieval.catalogue import Edition
 from ponder_retrieval.library import Library
+from ponder_retrieval.stores import open_stores, record_for
 
 _PAGE = 500
 _BATCH_PASSAGES = 512
@@ -21,11 +21,11 @@ async def reindex(
     settings: Settings, embedder: Embedder, on_progress: Callable[[int, int], None]
 ) -> int:
     """Reports the documents done and their total as it goes, and gives the number of passages."""
-    async with stores.open_catalogue(settings) as catalogue:
-        wanted = stores.record_for(embedder)
+    async with open_stores(settings, alone=True) as stores:
+        catalogue, home, wanted = stores.catalogue, stores.home, record_for(embedder)
         in_use = await catalogue.claim_index(wanted)
-        stores.open_index(settings, in_use).close()  # Refuses one of a newer format.
-        stores.discard_other_indexes(settings, in_use)
+        (await home.open(in_use)).close()  # Refuses one of a newer format.
+        await home.discard_others(in_use)
         await catalogue.clear_stage()
         collections = [
             (organisation, collection)
@@ -35,7 +35,7 @@ async def reindex(
         total, done, passages = sum(each.document_count for _, each in collections), 0, 0
         following = in_use.followed_by(wanted)
         try:
-            with closing(stores.open_index(settings, following)) as index:
+            with closing(await home.open(following)) as index:
                 library = Library(catalogue, index, embedder)
                 for organisation, collection in collections:
                     async for editions in _batches(library, organisation, collection.name):
@@ -45,10 +45,10 @@ async def reindex(
                         done, passages = done + len(editions), passages + len(embedded)
                         on_progress(done, total)
         except BaseException:
-            stores.discard_other_indexes(settings, in_use)  # It may be what filled the disk.
+            await home.discard_others(in_use)  # It may be what filled the disk.
             raise
         await catalogue.adopt_stage(following)
-        stores.discard_other_indexes(settings, following)
+        await home.discard_others(following)
         return passages
 
 

@@ -1,5 +1,6 @@
 """The retrieval service's handlers."""
 
+import asyncio
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -27,7 +28,8 @@ from ponder_retrieval.library import Library, no_document
 from ponder_retrieval.related import related
 from ponder_retrieval.rounds import gather
 from ponder_retrieval.search import search
-from ponder_retrieval.stores import open_library
+from ponder_retrieval.stores import Stores, open_stores
+from ponder_retrieval.upkeep import kept_up
 
 _INCOMPLETE = ProviderFailure(
     part="index",
@@ -38,20 +40,30 @@ _INCOMPLETE = ProviderFailure(
 
 @asynccontextmanager
 async def open_service(runtime: Runtime) -> AsyncIterator["RetrievalService"]:
-    async with open_library(runtime.settings, runtime.models) as library:
-        await runtime.models.reranker()
+    settings, models = runtime.settings, runtime.models
+    is_replica = settings.weaviate_url is not None
+    async with open_stores(settings) as stores, stores.library(await models.embedder()) as library:
+        if not is_replica:  # One that joins others serves at once, and repairs as it goes.
+            await library.repair()
+        await models.reranker()
         jobs = Jobs(library)
         try:
-            yield RetrievalService(library, jobs, runtime.models)
+            async with kept_up(stores, library, jobs):
+                yield RetrievalService(stores, library, jobs, models)
         finally:
-            await jobs.close(0)
+            # A replica is stopped in the ordinary course of things, so it finishes what it can.
+            await jobs.close(settings.ponder_drain_timeout_ms / 1000 if is_replica else 0)
 
 
 class RetrievalService(RetrievalServiceServicer):
-    def __init__(self, library: Library, jobs: Jobs, models: Models) -> None:
+    def __init__(self, stores: Stores, library: Library, jobs: Jobs, models: Models) -> None:
+        self._stores = stores
         self._library = library
         self._jobs = jobs
         self._models = models
+
+    async def check_stores(self) -> None:
+        await asyncio.gather(self._stores.check(), self._library.index.check())
 
     async def Search(
         self, request: pb.RetrievalServiceSearchRequest, context: object

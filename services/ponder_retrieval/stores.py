@@ -1,62 +1,84 @@
 """Opens the catalogue and the index that the settings choose. The caller must own PONDER_DATA."""
 
-import shutil
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, closing
-from pathlib import Path
+from contextlib import AsyncExitStack, asynccontextmanager, closing
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from ponder.errors import FailedPrecondition
-from ponder.models import Models
 from ponder.models.embedder import Embedder
 from ponder.settings import Settings
 from ponder_retrieval.catalogue import Catalogue, IndexRecord
 from ponder_retrieval.catalogue.sqlite import SqliteCatalogue
-from ponder_retrieval.index import Index
-from ponder_retrieval.index.embedded import EmbeddedIndex
+from ponder_retrieval.index.homes import Folder, Home
 from ponder_retrieval.library import Library
 
+if TYPE_CHECKING:
+    from ponder_retrieval.catalogue.presence import Presence
 
-@asynccontextmanager
-async def open_library(settings: Settings, models: Models) -> AsyncIterator[Library]:
-    async with open_catalogue(settings) as catalogue:
-        embedder = await models.embedder()
+
+@dataclass(frozen=True)
+class Stores:
+    catalogue: Catalogue
+    home: Home
+    # Only for a catalogue that other processes can reach.
+    presence: "Presence | None" = None
+
+    @asynccontextmanager
+    async def library(self, embedder: Embedder) -> AsyncIterator[Library]:
         wanted = record_for(embedder)
-        in_use = await catalogue.claim_index(wanted)
+        in_use = await self.catalogue.claim_index(wanted)
         if not in_use.suits(wanted):
             raise _another_embedder(in_use, wanted)
-        with closing(open_index(settings, in_use)) as index:
-            discard_other_indexes(settings, in_use)
-            library = Library(catalogue, index, embedder)
-            await library.repair()
-            yield library
+        with closing(await self.home.open(in_use)) as index:
+            await self.home.discard_others(in_use)
+            yield Library(self.catalogue, index, embedder)
+
+    async def check(self) -> None:
+        if self.presence:
+            await self.presence.keep()
+        await self.catalogue.check()
+
+    async def is_ours_to_repair(self) -> bool:
+        return self.presence is None or await self.presence.leads()
 
 
 @asynccontextmanager
-async def open_catalogue(settings: Settings) -> AsyncIterator[Catalogue]:
-    with closing(SqliteCatalogue(settings.ponder_data / "library/catalogue.db", 60)) as catalogue:
-        await catalogue.take_over()
-        yield catalogue
+async def open_stores(settings: Settings, *, alone: bool = False) -> AsyncIterator[Stores]:
+    """`alone` keeps every other process out, as an embedded index always does."""
+    lease_seconds = settings.ponder_ingestion_lease_ms / 1000
+    folder = Folder(settings.ponder_data / "library")
+    if settings.database_url is None:
+        with closing(SqliteCatalogue(folder.path / "catalogue.db", lease_seconds)) as embedded:
+            await embedded.take_over()
+            yield Stores(embedded, folder)
+        return
 
+    # Imported here, so that only those who use them wait for their clients to load.
+    from ponder_retrieval.catalogue.postgres import PostgresCatalogue
+    from ponder_retrieval.catalogue.presence import Presence
 
-def open_index(settings: Settings, record: IndexRecord) -> Index:
-    return EmbeddedIndex(_index_folder(settings, record), record.dimensions)
+    alone = alone or settings.weaviate_url is None
+    async with AsyncExitStack() as exits:
+        catalogue = await PostgresCatalogue.open(settings, lease_seconds)
+        exits.callback(catalogue.close)
+        presence = exits.enter_context(closing(Presence(catalogue.database, alone=alone)))
+        await presence.keep()
+        home: Home = folder
+        if settings.weaviate_url:
+            from ponder_retrieval.index.weaviate.connection import Weaviate
+            from ponder_retrieval.index.weaviate.home import Collections
 
-
-def discard_other_indexes(settings: Settings, in_use: IndexRecord) -> None:
-    """A reindexing leaves the old index behind or, if it is cut off, part of the new one."""
-    kept = _index_folder(settings, in_use)
-    for folder in set(kept.parent.glob("index*/")) - {kept}:
-        if folder.name == "index" or folder.name.removeprefix("index-").isdigit():
-            shutil.rmtree(folder)
+            server = await exits.enter_async_context(Weaviate.open(settings))
+            home = Collections(server, await catalogue.identity())
+        await catalogue.house_index(home.identity())
+        if alone:
+            await catalogue.take_over()
+        yield Stores(catalogue, home, presence)
 
 
 def record_for(embedder: Embedder) -> IndexRecord:
     return IndexRecord(embedder.name, embedder.dimensions)
-
-
-def _index_folder(settings: Settings, record: IndexRecord) -> Path:
-    name = f"index-{record.generation}" if record.generation else "index"
-    return settings.ponder_data / "library" / name
 
 
 def _another_embedder(in_use: IndexRecord, wanted: IndexRecord) -> FailedPrecondition:

@@ -1,12 +1,15 @@
 """What every index must do."""
 
 import asyncio
+from contextlib import asynccontextmanager
 
 import numpy as np
 import pytest
 
+from ponder_retrieval.catalogue import IndexRecord
 from ponder_retrieval.index import Entry, Scope
-from ponder_retrieval.index.embedded import EmbeddedIndex
+from ponder_retrieval.index.homes import Folder
+from tests.support.weaviate import weaviate_home
 
 EAST, NORTH = np.eye(2, dtype=np.float32)
 ACME = Scope("acme", [])
@@ -20,23 +23,35 @@ def ids(scored):
     return [passage_id for passage_id, _ in scored]
 
 
-@pytest.fixture
-def open_index(tmp_path):
+@asynccontextmanager
+async def embedded(request):
+    yield Folder(request.getfixturevalue("tmp_path"))
+
+
+@asynccontextmanager
+async def weaviate(request):
+    async with weaviate_home() as home:
+        yield home
+
+
+@pytest.fixture(params=[embedded, weaviate])
+async def open_index(request):
     opened = []
 
-    def reopen():
+    async def reopen():
         while opened:
             opened.pop().close()
-        opened.append(EmbeddedIndex(tmp_path, 2))
+        opened.append(await home.open(IndexRecord("any", 2)))
         return opened[0]
 
-    yield reopen
-    opened.pop().close()
+    async with request.param(request) as home:
+        yield reopen
+        opened.pop().close()
 
 
 @pytest.fixture
 async def index(open_index):
-    index = open_index()
+    index = await open_index()
     await index.add(
         "acme",
         [
@@ -84,7 +99,7 @@ async def test_replacing_and_removing_outlast_a_restart(index, open_index):
     await index.add("acme", [entry("a", "grey owl", NORTH)])
     await index.remove("acme", ["b"])
     for restarted in (False, True):
-        current = open_index() if restarted else index
+        current = await open_index() if restarted else index
         assert await current.passage_ids("acme") == {"a", "c"}
         assert await current.matching(ACME, ["fox"], 5) == []
         assert ids(await current.nearest(ACME, NORTH, 1)) == ["a"]
@@ -101,10 +116,73 @@ async def test_writes_may_overlap_and_name_what_is_absent(index):
 async def test_erasing_keeps_what_was_not_removed(index, open_index, removed):
     await index.remove("acme", list(removed))
     await index.erase("acme")
-    index = open_index()
+    index = await open_index()
     kept = set("abc") - set(removed)
     assert await index.passage_ids("acme") == kept
     assert set(ids(await index.matching(Scope("acme", [["y"]]), ["hen"], 5))) == kept
     assert set(ids(await index.matching(ACME, ["hen"], 5, [["red", "hen"]]))) == kept & {"b"}
     assert await index.about(ACME, ["fox"], [], 1) == ({"fox": ["b"]} if kept else {})
     assert (await index.rarity("acme", ["den"]))["den"] == 1
+
+
+async def test_an_organisation_that_has_nothing_finds_nothing(index):
+    await index.add("gone", [entry("z", "fox", subjects=["fox"])])
+    assert (await index.rarity("gone", ["fox"]))["fox"] < 1
+    for name in ("gone", "never"):
+        await index.drop(name)
+        await index.remove(name, ["a"])
+        scope = Scope(name, [["all"]])
+        assert await index.nearest(scope, EAST, 5) == await index.matching(scope, ["fox"], 5) == []
+        assert await index.about(scope, ["fox"], ["fox"], 1) == {}
+        assert await index.similarities(name, ["a"], EAST) == [0]
+        assert await index.rarity(name, ["fox"]) == {"fox": 1}
+        assert await index.passage_ids(name) == set()
+    await index.add("gone", [entry("y", "owl")])
+    assert (await index.count("gone"), await index.count("acme")) == (1, 3)
+
+
+async def test_terms_and_tags_are_taken_as_they_are(index):
+    await index.add(
+        "acme", [entry("d", "the 東京 ~अग c++ Fox", EAST, ["doc-1-2"], ["a b"])]
+    )
+    for term in ("the", "東京", "~अग", "c++", "Fox"):
+        assert ids(await index.matching(ACME, [term], 5)) == ["d"]
+    assert await index.matching(ACME, ["東", "c", "अग"], 5) == []
+    assert await index.matching(ACME, [], 5) == []
+    assert await index.nearest(Scope("acme", [["doc-1"]]), EAST, 5) == []
+    assert await index.about(ACME, ["a", "b", "a b"], [], 5) == {"a b": ["d"]}
+
+
+async def test_a_vector_of_zeros_is_like_nothing_and_still_keeps_to_a_filter(index):
+    await index.add("acme", [entry("d", "owl", EAST * 0, ["x"])])
+    assert await index.similarities("acme", ["d"], EAST) == [0]
+    found = await index.nearest(Scope("acme", [["x"]]), EAST * 0, 5)
+    assert found == [("a", 0), ("c", 0), ("d", 0)]
+
+
+async def test_a_phrase_must_be_whole_and_a_rare_one_is_not_crowded_out(index):
+    crowd = [entry(f"n{n}", "new york harbour harbour") for n in range(150)]
+    apart = entry("apart", "old grey harbour grey mare")
+    await index.add("acme", [*crowd, apart, entry("rare", "old grey mare by a harbour")])
+    phrases = [["new", "york"], ["old", "grey", "mare"], ["unheard", "of"]]
+    assert ids(await index.matching(ACME, ["harbour"], 1, phrases)) == ["rare"]
+    assert ids(await index.matching(ACME, ["harbour"], 5, phrases[1:])) == ["rare"]
+    assert await index.matching(ACME, ["fox"], 5, phrases) == []
+
+
+async def test_a_subject_with_many_entries_hides_neither_its_best_nor_another(index):
+    crowd = [entry(f"n{n}", "chapter", subjects=["saga"]) for n in range(250)]
+    first = entry("first", "chapter", subjects=["saga"], opens=True)
+    apt, hare = entry("apt", "dragon", subjects=["saga"]), entry("h", "x", subjects=["hare"])
+    await index.add("acme", [*crowd, first, apt, hare])
+    found = await index.about(ACME, ["hare", "saga", "wolf"], ["dragon"], 2)
+    assert (found.pop("hare"), set(found.pop("saga")), found) == (["h"], {"first", "apt"}, {})
+        "hare": {"h"},
+        "saga": {"first", "apt"},
+    }
+
+
+async def test_statistics_follow_every_write(index):
+    assert (await index.rarity("acme", ["owl"]))["owl"] == 1
+    await index.add("acme", [entry("a", "owl owl")])
+    assert (await index.rarity("acme", ["owl"]))["owl"] < 1

@@ -76,6 +76,8 @@ def _apart(settings: Settings, data: Path) -> Settings:
         "ponder_api_keys",
         "ponder_api_keys_file",
         "nats_url",
+        "database_url",
+        "weaviate_url",
     )
     return settings.model_copy(update={"ponder_data": data, **dict.fromkeys(left_out)})
 

@@ -1,0 +1,50 @@
+"""What a running service does for its stores, apart from any request."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+
+from ponder.errors import PonderError
+from ponder_retrieval.jobs import Jobs
+from ponder_retrieval.library import Library
+from ponder_retrieval.stores import Stores
+
+# As often as a job renews its lease, so that its end is recorded before that runs out.
+_ROUNDS_PER_LEASE = 6
+
+_log = logging.getLogger(__name__)
+
+
+@asynccontextmanager
+async def kept_up(stores: Stores, library: Library, jobs: Jobs) -> AsyncIterator[None]:
+    """One replica repairs what another left half done, or what the index has lost."""
+    lease_seconds = stores.catalogue.lease_seconds
+
+    async def repair() -> None:
+        if await stores.is_ours_to_repair():
+            await stores.check()
+            await library.index.check()
+            await library.repair()
+
+    tasks = [
+        asyncio.create_task(_every(lease_seconds, repair)),
+        asyncio.create_task(_every(lease_seconds / _ROUNDS_PER_LEASE, jobs.record_endings)),
+    ]
+    try:
+        yield
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+
+async def _every(seconds: float, chore: Callable[[], Awaitable[None]]) -> None:
+    while True:
+        try:
+            await chore()
+        except PonderError as error:
+            _log.warning("The library's upkeep has to wait. %s", error)
+        except Exception:
+            _log.exception("The library's upkeep failed")
+        await asyncio.sleep(seconds)
