@@ -103,6 +103,23 @@ def remove_collection(name: str, purge: bool, yes: bool) -> None:
 
 
 @main.command()
+@click.argument("organisation")
+@click.option("-y", "--yes", is_flag=True, help="Do not ask first.")
+def erase(organisation: str, yes: bool) -> None:
+    """Erase an organisation from every store. It cannot be undone.
+
+    It needs an admin's PONDER_API_KEY or else, as on the server's own machine, the service token.
+    """
+    from ponder_cli.erase import erase
+
+    if not yes:
+        if not (sys.stdin and sys.stdin.isatty()):
+            raise click.UsageError("There is no terminal to ask on. Confirm with --yes.")
+        click.confirm(f"Erase all documents and runs of {organisation!r}?", abort=True, err=True)
+    _run(erase(organisation))
+
+
+@main.command()
 def reindex() -> None:
     """Index every document again from its stored text, with PONDER_EMBEDDER.
 

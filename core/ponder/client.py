@@ -10,7 +10,7 @@ import httpx2
 from google.protobuf.message import Message
 
 from ponder.codec import event_from_json, from_json, parse_json, to_json
-from ponder.errors import PonderError, Unavailable, error_with_code
+from ponder.errors import Overloaded, PonderError, Unavailable, error_with_code
 from ponder.v1.conversations_pb2 import Conversation
 from ponder.v1.documents_pb2 import Collection, Document
 from ponder.v1.events_pb2 import Event
@@ -158,6 +158,9 @@ class Client:
     async def delete_rewrites(self, collection: str) -> None:
         await self._delete(f"/api/collections/{_segment(collection)}/rewrites")
 
+    async def erase_organisation(self, name: str) -> None:
+        await self._delete(f"/api/organisations/{_segment(name)}")
+
     async def _delete(self, path: str, **query: str | bool) -> None:
         with self._reaching():
             response = await self._http.delete(path, params=query)
@@ -184,10 +187,10 @@ class Client:
                     resume = {"Last-Event-ID": sent.id} if sent.id else {}
                     delays = iter(_RECONNECT_DELAYS)
                 raise Unavailable(f"The server at {self._url} stopped before its work had ended.")
-            except Unavailable:
+            except (Unavailable, Overloaded) as error:
                 if (delay := next(delays, None)) is None:
                     raise
-                await asyncio.sleep(delay)
+                await asyncio.sleep(max(delay, error.retry_after or 0))
 
     async def _stream(
         self, path: str, headers: dict[str, str]
@@ -224,7 +227,10 @@ class Client:
                 "and not as Ponder does. Check PONDER_URL, and any proxy in between."
             )
         problem = from_json(response.json(), Problem, strict=False)
-        return error_with_code(problem.code, problem.detail, field=problem.field or None)
+        error = error_with_code(problem.code, problem.detail, field=problem.field or None)
+        if (seconds := response.headers.get("retry-after", "")).isdecimal():
+            error.retry_after = int(seconds)
+        return error
 
 
 def _segment(name: str) -> str:

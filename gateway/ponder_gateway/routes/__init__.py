@@ -7,6 +7,7 @@ from ponder_gateway.routes import (
     documents,
     exports,
     me,
+    organisations,
     passages,
     questions,
     runs,
@@ -24,6 +25,7 @@ OPERATIONS = [
         documents,
         passages,
         collections,
+        organisations,
         me,
         server,
     )
