@@ -6,9 +6,9 @@ import pytest
 
 from ponder.settings import Settings
 from tests.support.nats import find_nats_server
-from tests.support.organisations import NAMES, Organisation, key_file_text
+from tests.support.organisations import NAMES, Organisation, shared_server
 from tests.support.postgres import PostgresServer
-from tests.support.processes import Server, is_setting
+from tests.support.processes import is_setting
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -24,14 +24,8 @@ def _without_the_developers_settings(tmp_path_factory):
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
     """The whole system in one `ponder serve` process, with real models and with keys on."""
-    folder = tmp_path_factory.mktemp("server")
-    (folder / "keys").write_text(key_file_text())
-    # Generous timeouts, so that a busy machine changes no answer.
-    settings = {"AGENTIC_TIMEOUT_MS": 120_000, "ANSWER_TIMEOUT_MS": 120_000}
-    with Server(folder / "data", PONDER_API_KEYS_FILE=folder / "keys", **settings) as server:
-        yield server.ready()
-        assert server.stop() == 0, server.output
-        assert "Traceback" not in server.output, server.output
+    with shared_server(tmp_path_factory.mktemp("server")) as server:
+        yield server
 
 
 @pytest.fixture(scope="session")

@@ -61,6 +61,7 @@ class _Examination:
                 "Reader": self._reader,
             }
             checks["Language model"] = self._language_model
+            checks |= _external_stores(settings)
         passed = [await _report(name, check) for name, check in checks.items()]
         passed.append(await _report("Stores", self._stores))
         if checks and all(passed):
@@ -119,9 +120,8 @@ class _Examination:
         documents = counted(
             sum(collection.document_count for collection in collections), "document"
         )
-        place = (
-            "the server at PONDER_URL" if self._settings.ponder_url else self._settings.ponder_data
-        )
+        own = "DATABASE_URL" if self._settings.database_url else self._settings.ponder_data
+        place = "the server at PONDER_URL" if self._settings.ponder_url else own
         return f"{place}: {documents} in {counted(len(collections), 'collection')}"
 
     def _suggest(self, variable: str, chosen_ms: int, seconds: float) -> None:
@@ -130,6 +130,17 @@ class _Examination:
         if needed_ms > chosen_ms:
             advice = f"{chosen_ms} ms is too little at these speeds. Set {variable}={needed_ms}"
         _print(("! ", "yellow") if needed_ms > chosen_ms else ("✓ ", "green"), "Timeout", advice)
+
+
+def _external_stores(settings: Settings) -> dict[str, Callable[[], Awaitable[str]]]:
+    if not settings.database_url:
+        return {}
+    from ponder_retrieval.diagnosis import describe_postgres, describe_weaviate
+
+    checks = {"PostgreSQL": describe_postgres}
+    if settings.weaviate_url:
+        checks["Weaviate"] = describe_weaviate
+    return {name: partial(check, settings) for name, check in checks.items()}
 
 
 async def _timed(call: Callable[[Usage], Awaitable[object]]) -> float:

@@ -1,5 +1,6 @@
 """Organisations on the shared server. Each test takes its own, so tests never meet."""
 
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import grpc
@@ -15,6 +16,17 @@ def key_file_text():
     return "\n".join(
         f"{name}-{user}-key:{name}:{user}:{role}" for name in NAMES for user, role in USERS.items()
     )
+
+
+@contextmanager
+def shared_server(folder, **settings):
+    (folder / "keys").write_text(key_file_text())
+    # Generous timeouts, so that a busy machine changes no answer.
+    settings |= {"AGENTIC_TIMEOUT_MS": 120_000, "ANSWER_TIMEOUT_MS": 120_000}
+    with Server(folder / "data", PONDER_API_KEYS_FILE=folder / "keys", **settings) as server:
+        yield server.ready()
+        assert server.stop() == 0, server.output
+        assert "Traceback" not in server.output, server.output
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import socket
 import threading
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from urllib.parse import urlsplit
 
 
@@ -11,7 +11,7 @@ class Relay:
         self.requests = b""  # All that clients have sent.
         self._target = (urlsplit(url).hostname, urlsplit(url).port)
         self._listener = socket.create_server(("127.0.0.1", 0))
-        self._open = []
+        self._open, self._is_down = [], False
         self.url = f"http://127.0.0.1:{self._listener.getsockname()[1]}"
 
     def __enter__(self):
@@ -29,10 +29,23 @@ class Relay:
                 connection.shutdown(socket.SHUT_RDWR)
             connection.close()
 
+    @contextmanager
+    def down(self):
+        """Cuts every connection, and each new one too."""
+        self._is_down = True
+        self.cut()
+        try:
+            yield
+        finally:
+            self._is_down = False
+
     def _accept(self):
         with suppress(OSError):
             while True:
                 client, _ = self._listener.accept()
+                if self._is_down:
+                    client.close()
+                    continue
                 server = socket.create_connection(self._target)
                 self._open += [client, server]
                 for ends in ((client, server, True), (server, client, False)):
