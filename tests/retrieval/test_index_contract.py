@@ -142,9 +142,7 @@ async def test_an_organisation_that_has_nothing_finds_nothing(index):
 
 
 async def test_terms_and_tags_are_taken_as_they_are(index):
-    await index.add(
-        "acme", [entry("d", "the 東京 ~अग c++ Fox", EAST, ["doc-1-2"], ["a b"])]
-    )
+    await index.add("acme", [entry("d", "the 東京 ~अग c++ Fox", EAST, ["doc-1-2"], ["a b"])])
     for term in ("the", "東京", "~अग", "c++", "Fox"):
         assert ids(await index.matching(ACME, [term], 5)) == ["d"]
     assert await index.matching(ACME, ["東", "c", "अग"], 5) == []
@@ -177,9 +175,6 @@ async def test_a_subject_with_many_entries_hides_neither_its_best_nor_another(in
     await index.add("acme", [*crowd, first, apt, hare])
     found = await index.about(ACME, ["hare", "saga", "wolf"], ["dragon"], 2)
     assert (found.pop("hare"), set(found.pop("saga")), found) == (["h"], {"first", "apt"}, {})
-        "hare": {"h"},
-        "saga": {"first", "apt"},
-    }
 
 
 async def test_statistics_follow_every_write(index):

@@ -9,7 +9,6 @@ from contextlib import closing
 import pytest
 
 from ponder.errors import FailedPrecondition, Unavailable
-from ponder.models import Models
 from ponder.settings import Settings
 from ponder.v1 import retrieval_pb2 as pb
 from ponder.v1.runs_pb2 import RUN_STATUS_COMPLETED, RUN_STATUS_QUEUED, RUN_STATUS_RUNNING
@@ -22,13 +21,6 @@ from tests.support.retrieval import Gate, WatchedEmbedder, open_retrieval, statu
 
 RED, GREY, OWL = "The fox is red.", "The fox is grey.", "The owl is brown."
 SECRET = "The fox is called Zqxwvut."
-
-
-@pytest.fixture(scope="module")
-def models():
-    models = Models(Settings())
-    yield models
-    asyncio.run(models.aclose())
 
 
 @pytest.fixture
@@ -142,7 +134,7 @@ async def test_a_document_deleted_during_its_ingestion_stays_deleted(
         gate = hold(step)
         job = await library.send(files, background=True)
         await gate.reached.wait()
-        catalogue = library.service._library.catalogue
+        catalogue = library.library.catalogue
         deleting = asyncio.create_task(library.delete("fox.txt", purge=purge))
         while not await catalogue.was_deleted("acme", "default", "fox.txt"):  # noqa: ASYNC110
             await asyncio.sleep(0.01)

@@ -1,5 +1,8 @@
 import pytest
 
+from tests.support.organisations import NAMES, Organisation, shared_server
+from tests.support.weaviate import GIVEN, scaled_stores
+
 
 class Searcher:
     def __init__(self, organisation):
@@ -22,8 +25,19 @@ class Searcher:
 
 
 @pytest.fixture(scope="session")
-def library_of(new_organisation):
+def new_organisation_on_weaviate(postgres, tmp_path_factory):
+    with scaled_stores(postgres.new_database()) as stores:
+        variables = {name.upper(): value for name, value in stores.items()}
+        with shared_server(tmp_path_factory.mktemp("scaled"), **variables) as server:
+            names = iter(NAMES)
+            yield lambda: Organisation(server, next(names))
+
+
+@pytest.fixture(scope="module", params=["embedded", *["weaviate"] * ("WEAVIATE_URL" in GIVEN)])
+def library_of(request):
     """Makes a new organisation with the documents of each collection, and a way to search it."""
+    source = "new_organisation" if request.param == "embedded" else "new_organisation_on_weaviate"
+    new_organisation = request.getfixturevalue(source)
 
     def make(**collections):
         organisation = new_organisation()

@@ -52,8 +52,11 @@ class PostgresServer:
 
     def sql(self, statement, url="/postgres"):
         """What a superuser is told, in the database of this URL."""
-        where = ["-h", self._folder, "-p", self.port, "-Upostgres", url.rpartition("/")[2]]
-        return self._run("psql", "-XAtc", statement, *where).strip()
+        return self._run("psql", "-XAtc", statement, *self._where(url)).strip()
+
+    def dump(self, url):
+        """Every row of the database."""
+        return self._run("pg_dump", "--data-only", *self._where(url))
 
     def start(self):
         """Also after `kill`, on the same port and data."""
@@ -104,18 +107,23 @@ class PostgresServer:
         finally:
             send(signal.SIGCONT)
 
+    def _where(self, url):
+        return ["-h", self._folder, "-p", self.port, "-Upostgres", url.rpartition("/")[2]]
+
     def _find_binaries(self):
         if installed := sorted(Path("/").glob(_BINARIES)):
             return installed[-1].parent
         # A copy, because the checkout may be closed to the user that it runs as.
         root = self._folder / "debian"
         shutil.copytree(unpacked("postgresql"), root, symlinks=True)
-        if not any(root.glob(_BINARIES.replace("initdb", "psql"))):  # The system had the client.
-            for client in Path("/").glob(_BINARIES.replace("initdb", "psql")):
-                shutil.copy(client, root / client.relative_to("/"))
+        binaries = next(root.glob(_BINARIES)).parent
+        # A client that the system already has was not fetched.
+        for client in Path("/", binaries.relative_to(root)).glob("*"):
+            if not (binaries / client.name).exists():
+                (binaries / client.name).symlink_to(client)
         libraries = [*root.glob("usr/lib/*-linux-*"), *root.glob("lib/*-linux-*")]
         self._how["env"]["LD_LIBRARY_PATH"] = os.pathsep.join(map(str, libraries))
-        return next(root.glob(_BINARIES)).parent
+        return binaries
 
     def _run(self, program, *arguments):
         command = [self._binaries / program, *map(str, arguments)]

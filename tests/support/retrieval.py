@@ -1,11 +1,12 @@
 """The retrieval service called directly, with an embedder that a test can watch and hold."""
 
 import asyncio
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from types import SimpleNamespace
 
 from ponder.calls import Call, acting_as
 from ponder.codec import word_for
+from ponder.errors import Unavailable
 from ponder.models.queue import Priority
 from ponder.settings import Settings
 from ponder.v1 import retrieval_pb2 as pb
@@ -54,6 +55,7 @@ class WatchedEmbedder:
 class Retrieval:
     def __init__(self, service):
         self.service = service
+        self.library = service._library
 
     async def put(self, **texts):
         """Documents by id. Gives their statuses."""
@@ -96,17 +98,27 @@ class Retrieval:
         return (await self.service.Ingest(stream(), None)).job
 
 
+async def eventually(ask, expected):
+    """Ask until that is the answer, through any outage."""
+    async with asyncio.timeout(60):
+        while True:
+            with suppress(Unavailable):
+                if await ask() == expected:
+                    return
+            await asyncio.sleep(0.02)
+
+
 def statuses(job):
     return [word_for(pb.IngestStatus, outcome.status) for outcome in job.documents]
 
 
 @asynccontextmanager
-async def open_retrieval(data, models, embedder):
+async def open_retrieval(data, models, embedder, **settings):
     async def chosen():
         return embedder
 
     runtime = SimpleNamespace(
-        settings=Settings(ponder_data=data),
+        settings=Settings(ponder_data=data, **settings),
         models=SimpleNamespace(embedder=chosen, reranker=models.reranker),
     )
     with acting_as(Call("acme", role="admin")):
