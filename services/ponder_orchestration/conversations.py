@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from google.protobuf.timestamp_pb2 import Timestamp
+
 from ponder.errors import NotFound
 from ponder.v1.conversations_pb2 import Conversation, Turn
 from ponder.v1.orchestration_pb2 import ListRunsRequest
@@ -14,8 +16,10 @@ _RECALLED_TURNS = 4
 _PAGE = 100
 
 
-async def recent_turns(store: RunStore, organisation: str, conversation_id: str) -> list[Turn]:
-    request = ListRunsRequest(conversation_id=conversation_id, limit=_RECALLED_TURNS)
+async def recent_turns(
+    store: RunStore, organisation: str, conversation_id: str, until: Timestamp | None
+) -> list[Turn]:
+    request = ListRunsRequest(conversation_id=conversation_id, limit=_RECALLED_TURNS, until=until)
     return [_turn(run) for run in reversed((await store.history(organisation, request)).runs)]
 
 

@@ -1,9 +1,8 @@
 """Orchestration's gRPC handlers."""
 
-import asyncio
 import uuid
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, closing
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
 from ponder.calls import current_call, require_admin
 from ponder.errors import FailedPrecondition, InvalidInput, PermissionDenied
@@ -12,20 +11,19 @@ from ponder.runtime import Runtime
 from ponder.telemetry import current_trace_id
 from ponder.v1 import orchestration_pb2 as api
 from ponder.v1.analytics_pb2 import GetAnalyticsRequest, GetAnalyticsResponse
-from ponder.v1.events_pb2 import Event
 from ponder.v1.orchestration_pb2_grpc import OrchestrationServiceServicer
-from ponder.v1.retrieval_pb2 import CheckFilterRequest, RetrievalServiceSearchRequest
+from ponder.v1.retrieval_pb2 import RetrievalServiceSearchRequest
 from ponder.v1.runs_pb2 import Run
 from ponder.v1.search_pb2 import Question, SearchMode
-from ponder_orchestration.conversations import conversation_of, recent_turns, runs_of
-from ponder_orchestration.loop import pursue
-from ponder_orchestration.reasoning.background import Background
+from ponder_orchestration.conversations import conversation_of, runs_of
+from ponder_orchestration.metrics import count_rating
+from ponder_orchestration.pursuit import Pursuit
 from ponder_orchestration.rewrites import check_feedback, worth_remembering
 from ponder_orchestration.runs.erasure import Erasure
 from ponder_orchestration.runs.manager import RunManager
-from ponder_orchestration.runs.provenance import inherit_from_rewrites, inherit_from_turns
-from ponder_orchestration.runs.sqlite import SqliteRunStore
-from ponder_orchestration.runs.store import UNFINISHED, RunStore
+from ponder_orchestration.runs.retention import retaining
+from ponder_orchestration.runs.store import UNFINISHED, RunStore, open_store
+from ponder_orchestration.runs.worker import Worker
 
 DEFAULT_PAGE = 20
 
@@ -33,20 +31,25 @@ DEFAULT_PAGE = 20
 @asynccontextmanager
 async def open_service(runtime: Runtime) -> AsyncIterator["Orchestration"]:
     settings = runtime.settings
-    with closing(SqliteRunStore(settings.ponder_data / "runs.sqlite")) as store:
-        runs = RunManager(store, runtime.bus, settings)
-        await runs.recover()
+    async with open_store(settings) as store:
+        worker = Worker(store, runtime.bus, settings, Pursuit(runtime, store))
+        await worker.start()
         try:
-            yield Orchestration(runtime, store, runs)
+            with retaining(store, settings.ponder_run_retention_days):
+                yield Orchestration(runtime, store, worker)
         finally:
-            await runs.drain(settings.ponder_drain_timeout_ms / 1000)
+            await worker.drain(settings.ponder_drain_timeout_ms / 1000)
 
 
 class Orchestration(OrchestrationServiceServicer):
-    def __init__(self, runtime: Runtime, store: RunStore, runs: RunManager) -> None:
+    def __init__(self, runtime: Runtime, store: RunStore, worker: Worker) -> None:
         self._runtime = runtime
         self._store = store
-        self._runs = runs
+        self._worker = worker
+        self._runs = RunManager(store, runtime.bus, worker)
+
+    async def check_stores(self) -> None:
+        await self._store.check()
 
     async def Search(self, request: api.SearchRequest, _: object) -> api.SearchResponse:
         question = checked_question(request.question, SearchMode.SEARCH_MODE_STANDARD)
@@ -71,7 +74,7 @@ class Orchestration(OrchestrationServiceServicer):
             yield api.AskStreamResponse(event=event)
 
     async def StartRun(self, request: api.StartRunRequest, _: object) -> api.StartRunResponse:
-        return api.StartRunResponse(run=await self._ask(request.question))
+        return api.StartRunResponse(run=await self._ask(request.question, in_background=True))
 
     async def WatchRun(
         self, request: api.WatchRunRequest, _: object
@@ -117,6 +120,7 @@ class Orchestration(OrchestrationServiceServicer):
         # A rewrite changes everyone's searches, which a key that only reads may not do.
         rewrites = [] if call.role == "read" else worth_remembering(run)
         await self._store.rate(call.organisation, run, rewrites)
+        count_rating(run)
         return api.RateRunResponse(feedback=run.feedback, remembered=rewrites)
 
     async def GetAnalytics(self, request: GetAnalyticsRequest, _: object) -> GetAnalyticsResponse:
@@ -167,40 +171,26 @@ class Orchestration(OrchestrationServiceServicer):
         await self._runs.purge(Erasure(collection, document_id))
         return api.DeleteQuotesResponse()
 
-    async def _ask(self, asked: Question) -> Run:
+    async def DeleteOrganisation(
+        self, request: api.OrchestrationServiceDeleteOrganisationRequest, _: object
+    ) -> api.OrchestrationServiceDeleteOrganisationResponse:
+        require_admin("erase an organisation")
+        deleted = await self._runs.delete_organisation()
+        return api.OrchestrationServiceDeleteOrganisationResponse(runs=deleted)
+
+    async def _ask(self, asked: Question, *, in_background: bool = False) -> Run:
         question = checked_question(asked, SearchMode.SEARCH_MODE_AGENTIC)
-        conversation_id = question.conversation_id or uuid.uuid4().hex
-        return await self._start(question, checked_name(conversation_id, "conversationId"))
+        conversation_id = checked_name(
+            question.conversation_id or uuid.uuid4().hex, "conversationId"
+        )
+        return await self._start(question, conversation_id, in_background=in_background)
 
-    async def _start(self, question: Question, conversation_id: str | None) -> Run:
-        """Start a run. One that belongs to no conversation is a search, and writes no answer."""
-
-        async def work(run: Run, emit: Callable[[Event], None], cancelled: asyncio.Event) -> None:
-            organisation = current_call().organisation
-            await inherit_from_turns(self._store, organisation, run, background.turns)
-            await pursue(
-                question,
-                run,
-                background=background,
-                runtime=self._runtime,
-                emit=emit,
-                cancelled=cancelled,
-                write_answer=conversation_id is not None,
-            )
-            await inherit_from_rewrites(self._store, organisation, run, background.rewrites)
-
-        background = await self._background(question, conversation_id)
-        await self._runtime.warm_up()
-        return await self._runs.start(question, work, conversation_id)
-
-    async def _background(self, question: Question, conversation_id: str | None) -> Background:
-        """Raises if the question's collections cannot be searched."""
-        organisation, store = current_call().organisation, self._store
-        request = CheckFilterRequest(filter=question.filter)
-        searched = await self._runtime.peers.retrieval.CheckFilter(request)
-        turns = await recent_turns(store, organisation, conversation_id) if conversation_id else []
-        rewrites = await store.rewrites(organisation, searched.collections)
-        return Background(turns, searched.profiles, rewrites)
+    async def _start(
+        self, question: Question, conversation_id: str | None, *, in_background: bool = False
+    ) -> Run:
+        await self._worker.check_room(in_background=in_background)  # so that a refusal is cheap
+        work = await Pursuit(self._runtime, self._store).prepared(question, conversation_id)
+        return await self._runs.start(question, work, conversation_id, in_background=in_background)
 
 
 def _settle_limit(request: api.ListRunsRequest | api.ListConversationsRequest) -> None:

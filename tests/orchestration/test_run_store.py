@@ -1,34 +1,27 @@
 """The contract that every run store keeps."""
 
-from contextlib import closing
+import asyncio
+import time
+from dataclasses import replace
 
 import pytest
 from google.protobuf.timestamp_pb2 import Timestamp
 
-from ponder.errors import InvalidInput, NotFound
+from ponder.errors import InvalidInput, NotFound, Overloaded
 from ponder.v1.analytics_pb2 import Figures, GetAnalyticsRequest
+from ponder.v1.conversations_pb2 import Rewrite
 from ponder.v1.events_pb2 import Event
-from ponder.v1.orchestration_pb2 import ListRunsRequest
+from ponder.v1.orchestration_pb2 import ListConversationsRequest, ListRunsRequest
 from ponder.v1.plan_pb2 import Intent
-from ponder.v1.runs_pb2 import Run, RunStatus
-from ponder.v1.search_pb2 import SearchResult
-from ponder_orchestration.runs.sqlite import SqliteRunStore
+from ponder.v1.search_pb2 import Question, SearchResult
+from ponder_orchestration.runs.store import Lease, LeaseLost, open_store, records
+from tests.support.runs import COMPLETED, RUNNING, put, run_named
 
-RUNNING, COMPLETED = RunStatus.RUN_STATUS_RUNNING, RunStatus.RUN_STATUS_COMPLETED
-
-
-@pytest.fixture
-def store(tmp_path):
-    with closing(SqliteRunStore(tmp_path / "runs.sqlite")) as store:
-        yield store
-
-
-def run_named(run_id, second=0, status=COMPLETED, **fields):
-    return Run(search={"run_id": run_id}, created_at={"seconds": second}, status=status, **fields)
+FIRST = Event(sequence=1)
 
 
 def events(*sequences):
-    return [Event(run_id="a", sequence=sequence) for sequence in sequences]
+    return [Event(sequence=sequence) for sequence in sequences]
 
 
 async def listed(store, **filters):
@@ -37,59 +30,171 @@ async def listed(store, **filters):
 
 
 async def test_a_run_and_its_log_are_read_back(store):
-    await store.save("acme", run_named("a", status=RUNNING), events(1, 2))
+    lease = await put(store, run_named("a", status=RUNNING), events(2))
     assert not (await store.events("acme", "a", 0)).ended
-    await store.save("acme", run_named("a"), events(3))
+    await store.leases.save(replace(lease, run=run_named("a")), events(3))
     log = await store.events("acme", "a", 1)
     assert (list(log.events), log.ended) == (events(2, 3), True)
+    assert not (await store.events("acme", "a", 3)).events
     assert await store.get("acme", "a") == run_named("a")
 
 
-async def test_a_status_never_commits_without_its_events(store):
-    await store.save("acme", run_named("a", status=RUNNING), events(1))
-    with pytest.raises(Exception, match=r"(?i)unique"):
-        await store.save("acme", run_named("a"), events(2, 1))
+async def test_a_write_whose_outcome_was_in_doubt_may_be_repeated(store):
+    lease = await put(store, run_named("a", status=RUNNING), events(2))
+    await store.leases.save(lease, events(2, 3))
+    assert list((await store.events("acme", "a", 0)).events) == events(1, 2, 3)
+
+
+async def test_only_the_latest_attempt_writes_and_only_until_the_run_ends(store):
+    stale = await put(store, run_named("a", status=RUNNING), events(2))
+    assert (await store.leases.free(), await store.leases.claim("acme", "a")) == ([], None)
+    await store.leases.expire_all()
+    fresh = await store.leases.claim("acme", "a")
+    assert fresh == replace(stale, attempt=2, lapses=1, last_sequence=2)
+
+    with pytest.raises(LeaseLost):
+        await store.leases.save(replace(stale, run=run_named("a")), events(3))
+    with pytest.raises(LeaseLost):
+        await store.leases.renew(stale)
+    await store.leases.hand_back(stale)
+    assert await store.leases.free() == []
     assert (await store.get("acme", "a")).status == RUNNING
-    assert list((await store.events("acme", "a", 0)).events) == events(1)
+    assert list((await store.events("acme", "a", 0)).events) == events(1, 2)
+
+    fresh.run.status = COMPLETED
+    await store.leases.save(fresh, events(3))
+    with pytest.raises(LeaseLost):
+        await store.leases.save(fresh, events(4))
+
+
+async def test_one_of_many_claims_wins_and_handing_back_is_no_lapse(store):
+    await store.leases.hand_back(await put(store, run_named("a", status=RUNNING)))
+    claims = await asyncio.gather(*(store.leases.claim("acme", "a") for _ in range(5)))
+    assert [(lease.attempt, lease.lapses) for lease in claims if lease] == [(2, 0)]
+
+
+async def test_a_cancel_reaches_the_holder_and_its_successor(store):
+    lease = await put(store, run_named("a", status=RUNNING))
+    assert not await store.leases.renew(lease)
+    await store.leases.request_cancel("acme", "a")
+    assert await store.leases.renew(lease)
+    assert await store.leases.save(lease, [])
+    await store.leases.hand_back(lease)
+    assert (await store.leases.claim("acme", "a")).cancel_requested
+
+
+async def test_an_organisations_limit_holds_in_a_race_and_binds_no_other(settings):
+    async with open_store(settings(ponder_max_runs_per_organisation=2)) as store:
+        await put(store, run_named("ended"))
+        leases = [Lease("acme", run_named(n, status=RUNNING), Question()) for n in "abcdef"]
+        outcomes = await asyncio.gather(
+            *(store.leases.accept(lease, FIRST) for lease in leases), return_exceptions=True
+        )
+        assert sum(isinstance(outcome, Overloaded) for outcome in outcomes) == 4
+        assert len(await store.leases.unfinished("acme")) == 2
+        await put(store, run_named("a", status=RUNNING), organisation="other")
 
 
 async def test_organisations_are_apart(store):
-    await store.save("other", run_named("a", status=RUNNING), events(1))
+    await store.leases.hand_back(
+        await put(store, run_named("a", status=RUNNING), organisation="other")
+    )
     with pytest.raises(NotFound):
         await store.get("acme", "a")
     with pytest.raises(NotFound):
         await store.events("acme", "a", 0)
-    await store.request_cancel("acme", "a")
+    with pytest.raises(NotFound):
+        await store.rate("acme", run_named("a"), [])
+    await store.leases.request_cancel("acme", "a")
     await store.delete("acme", "a")
-    assert await listed(store) == ""
-    (left,) = await store.unfinished()
-    assert (left.organisation, left.last_sequence, left.cancel_requested) == ("other", 1, False)
+    assert await store.delete_organisation("acme") == 0
+    assert (await listed(store), await store.leases.claim("acme", "a")) == ("", None)
+    assert not (await store.leases.claim("other", "a")).cancel_requested
 
 
-async def test_deleting_a_run_deletes_its_log(store):
-    await store.save("acme", run_named("a"), events(1, 2))
+async def test_deleting_a_run_deletes_its_log_and_its_rewrites(store):
+    await put(store, run_named("a"), events(2))
+    await store.rate("acme", run_named("a"), [Rewrite(collection="docs")])
     await store.delete("acme", "a")
-    await store.save("acme", run_named("a"), [])
-    assert not (await store.events("acme", "a", 0)).events
+    await put(store, run_named("a"))
+    assert list((await store.events("acme", "a", 0)).events) == [FIRST]
+    assert await store.rewrites("acme", ["docs"]) == []
+
+
+async def test_an_organisation_is_deleted_whole(store, monkeypatch):
+    monkeypatch.setattr(records, "DELETED_AT_ONCE", 2)
+    for run_id in "abcde":
+        await put(store, run_named(run_id))
+    assert (await store.delete_organisation("acme"), await listed(store)) == (5, "")
+
+
+async def test_retention_takes_every_organisations_old_runs_that_have_ended(store):
+    for organisation in ("acme", "other"):
+        await put(store, run_named("old"), organisation=organisation)
+    await put(store, run_named("U", status=RUNNING))
+    await put(store, run_named("N", int(time.time())))
+    assert (await store.delete_older_than(3600), await listed(store)) == (2, "NU")
+
+
+async def test_the_newest_rewrite_of_each_query_is_recalled(store):
+    def rewrite(text, collection="docs"):
+        return Rewrite(collection=collection, query="boss", rewritten=text)
+
+    for run_id in "ab":
+        await put(store, run_named(run_id))
+        await store.rate("acme", run_named(run_id), [rewrite(run_id), rewrite(run_id, "mail")])
+    assert await store.rewrites("acme", ["docs"]) == [rewrite("b")]
+    assert await store.rewrites("acme", []) == []
+    await store.replace("acme", run_named("b", purged=True), [Event(sequence=1, run_id="erased")])
+    assert (await store.get("acme", "b")).purged
+    assert (await store.events("acme", "b", 0)).events[0].run_id == "erased"
+    await store.delete_rewrites("acme", "mail")
+    assert await store.rewrites("acme", ["docs", "mail"]) == [rewrite("a")]
+
+
+async def test_conversations_are_paged_by_their_latest_turn(store):
+    turns = [("x", "ada"), ("a", "bo"), ("B", "bo"), ("x", "bo"), (None, "ada")]
+    for (conversation, user), second, run_id in zip(turns, (1, 2, 2, 3, 4), "12345", strict=True):
+        await put(store, run_named(run_id, second, conversation_id=conversation, user=user))
+
+    async def page(**request):
+        found = await store.conversations("acme", "ada", ListConversationsRequest(**request))
+        return [(c.id, c.user, c.turn_count) for c in found.conversations], found.next_cursor
+
+    first, cursor = await page(limit=2)
+    assert first == [("x", "ada", 2), ("a", "bo", 1)]
+    assert await page(limit=2, cursor=cursor) == ([("B", "bo", 1)], "")
+    assert await page(limit=2, mine=True) == (first[:1], "")
+
+
+async def test_any_character_is_kept(store):
+    odd = "\0 ? $1 '\\u0000 \U0001f600"
+    run = run_named("a", user=odd, plan={"sub_queries": [{"text": odd}]})
+    run.search.query = run.search.agentic.reasoning = odd
+    run.search.results.add(document_id=odd)
+    await put(store, run)
+    assert (await store.get("acme", "a"), await listed(store, user=odd)) == (run, "a")
+    with pytest.raises(NotFound):
+        await store.get("acme", odd)
 
 
 async def test_pages_skip_and_repeat_nothing_while_runs_arrive(store):
     for run_id, second in zip("abcdef", (1, 2, 2, 2, 3, 4), strict=True):
-        await store.save("acme", run_named(run_id, second), [])
+        await put(store, run_named(run_id, second))
     request, pages = ListRunsRequest(limit=3), []
     while not pages or request.cursor:
         page = await store.history("acme", request)
         pages.append("".join(run.search.run_id for run in page.runs))
         request.cursor = page.next_cursor
-        await store.save("acme", run_named(f"new{len(pages)}", 9), [])
+        await put(store, run_named(f"new{len(pages)}", 9))
     assert pages == ["fed", "cba"]
 
 
 async def test_history_is_filtered(store):
     how_to = {"intent": Intent.INTENT_HOW_TO}
-    await store.save("acme", run_named("a", 1, user="ada", conversation_id="x"), [])
-    await store.save("acme", run_named("b", 2, user="ada", plan=how_to), [])
-    await store.save("acme", run_named("c", 3, plan=how_to), [])
+    await put(store, run_named("a", 1, user="ada", conversation_id="x"))
+    await put(store, run_named("b", 2, user="ada", plan=how_to))
+    await put(store, run_named("c", 3, plan=how_to))
     assert await listed(store, user="ada") == "ba"
     assert await listed(store, user="") == "c"
     assert await listed(store, user="' OR ''='") == ""
@@ -114,7 +219,7 @@ def measured(run_id, second=0, *, total_ms=100, refinements=0, agentic=None, **f
 
 async def analysed(store, *runs, **filters):
     for run in runs:
-        await store.save("acme", run, [])
+        await put(store, run)
     return await store.analytics("acme", GetAnalyticsRequest(**filters))
 
 
@@ -144,7 +249,7 @@ async def test_each_figure_is_over_the_runs_that_measured_it(store):
 
 
 async def test_what_was_not_measured_is_absent(store):
-    await store.save("other", measured("a"), [])
+    await put(store, measured("a"), organisation="other")
     nothing = await analysed(store)
     assert nothing.HasField("overall")
     assert (nothing.overall, len(nothing.intents), len(nothing.days)) == (Figures(), 0, 0)
@@ -152,8 +257,8 @@ async def test_what_was_not_measured_is_absent(store):
     assert failure.overall == Figures(count=1, success_rate=0)
 
 
-async def test_figures_follow_a_run_as_it_ends_is_rated_and_is_deleted(store):
-    await analysed(store, measured("a", status=RUNNING), measured("a"), measured("b"))
+async def test_figures_follow_a_run_as_it_is_rated_and_is_deleted(store):
+    await analysed(store, measured("a"), measured("b"))
     for rating in (1, 4):
         await store.rate("acme", measured("a", feedback={"rating": rating}), [])
     overall = (await analysed(store)).overall

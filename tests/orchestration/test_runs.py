@@ -7,82 +7,32 @@ from contextlib import aclosing, closing
 import pytest
 
 from ponder.bus import events_topic
-from ponder.bus.memory import MemoryBus
-from ponder.calls import Call, acting_as, current_call, within
+from ponder.calls import Call, acting_as, within
 from ponder.errors import NotFound, Overloaded, PermissionDenied, PonderError, Unavailable
-from ponder.settings import Settings
 from ponder.v1.events_pb2 import Event
 from ponder.v1.orchestration_pb2 import ListRunsRequest
 from ponder.v1.plan_pb2 import Thinking
 from ponder.v1.runs_pb2 import RunStatus
-from ponder.v1.search_pb2 import Question
-from ponder_orchestration.runs.manager import RunManager
-from ponder_orchestration.runs.sqlite import SqliteRunStore
-
-
-@pytest.fixture(autouse=True)
-def _acting():
-    with acting_as(Call("acme", "ada")):
-        yield
+from ponder_orchestration.runs.retention import retaining
+from tests.support.runs import Work, log_of, put, run_named, start, start_and_let_think, until
 
 
 @pytest.fixture
-def store(tmp_path):
-    with closing(SqliteRunStore(tmp_path / "runs.sqlite")) as store:
-        yield store
+def backend():
+    return "sqlite"
 
 
 @pytest.fixture
-def bus():
-    return MemoryBus()
+async def runs(replica):
+    return await replica(ponder_max_concurrent_runs=1, ponder_max_queued_runs=1)
 
 
 @pytest.fixture
-async def runs(store, bus):
-    runs = RunManager(store, bus, Settings(ponder_max_concurrent_runs=1, ponder_max_queued_runs=1))
-    yield runs
-    await runs.drain(0)
+def store(runs):
+    return runs.store
 
 
-class Work:
-    """Thinks once, waits to be released or cancelled, and then thinks again or fails."""
-
-    def __init__(self, *, released=False, error=None):
-        self.released, self.error, self.call = asyncio.Event(), error, None
-        if released:
-            self.released.set()
-
-    async def __call__(self, run, emit, cancelled):
-        def think(text):
-            run.thinking.append(Thinking(text=text))
-            emit(Event(thinking=run.thinking[-1]))
-
-        self.call = current_call()
-        think("first")
-        while not (self.released.is_set() or cancelled.is_set()):  # noqa: ASYNC110
-            await asyncio.sleep(0.001)
-        if self.error:
-            raise self.error
-        think("second")
-        run.answer.text = "An answer."
-
-
-async def start(runs, work):
-    return (await runs.start(Question(query="Why?"), work, "talk")).search.run_id
-
-
-async def start_and_let_think(runs, work):
-    run_id = await start(runs, work)
-    async with aclosing(runs.watch(run_id, after=1)) as events:
-        await anext(events)
-    return run_id
-
-
-async def log_of(runs, run_id, after=0):
-    return [(e.sequence, e.WhichOneof("kind")) async for e in runs.watch(run_id, after)]
-
-
-async def test_watchers_and_the_bus_see_one_numbered_log(runs, bus):
+async def test_watchers_and_the_bus_see_one_numbered_log(runs):
     work = Work()
     run_id = await start_and_let_think(runs, work)
     watchers = asyncio.gather(log_of(runs, run_id), log_of(runs, run_id, after=2))
@@ -90,7 +40,7 @@ async def test_watchers_and_the_bus_see_one_numbered_log(runs, bus):
     log = [(1, "run"), (2, "thinking"), (3, "thinking"), (4, "done")]
     assert await watchers == [log, log[2:]]
     assert await log_of(runs, run_id, after=4) == []
-    async with aclosing(bus.follow(events_topic("acme", run_id), Event)) as published:
+    async with aclosing(runs.bus.follow(events_topic("acme", run_id), Event)) as published:
         assert [await anext(published) for _ in log] == [e async for e in runs.watch(run_id, 0)]
 
 
@@ -101,19 +51,19 @@ async def test_thinking_is_readable_while_it_runs(runs, store):
 
 
 async def test_a_burst_of_events_is_one_write(runs, store, monkeypatch):
-    batches, save = [], store.save
+    batches, save = [], store.leases.save
 
-    async def counting(organisation, run, events):
+    async def counting(lease, events):
         batches.append(len(events))
-        await save(organisation, run, events)
+        return await save(lease, events)
 
-    async def burst(run, emit, cancelled):
+    async def burst(question, run, emit, cancelled):
         for _ in range(500):
             emit(Event(thinking=Thinking()))
 
-    monkeypatch.setattr(store, "save", counting)
+    monkeypatch.setattr(store.leases, "save", counting)
     await runs.result(await start(runs, burst))
-    assert sum(batches) == 502
+    assert sum(batches) == 501
     assert max(batches) >= 500
 
 
@@ -126,14 +76,14 @@ async def test_a_run_outlives_its_caller_and_their_deadline(runs, store):
     waiting.cancel()
     work.released.set()
     assert (await runs.result(run_id)).status == RunStatus.RUN_STATUS_COMPLETED
-    assert work.call == Call("acme", "ada", run_id=run_id)
+    assert work.call == Call("acme", "ada", "read", run_id)
 
 
 async def test_a_caller_who_leaves_during_admission_strands_nothing(runs, store):
     starting = asyncio.create_task(start(runs, Work(released=True)))
     await asyncio.sleep(0)
     starting.cancel()
-    await runs.drain(60)
+    await runs.worker.drain(60)
     (run,) = (await store.history("acme", ListRunsRequest(limit=9))).runs
     assert run.status == RunStatus.RUN_STATUS_COMPLETED
 
@@ -203,14 +153,14 @@ async def test_only_its_user_or_an_admin_deletes_a_run(runs, store):
         await runs.delete(run_id)
     with acting_as(Call("acme", "bo", role="admin")):
         await runs.delete(run_id)
-    await runs.drain(60)
+    await runs.worker.drain(60)
     with pytest.raises(NotFound):
         await store.get("acme", run_id)
 
 
 async def test_a_drain_refuses_new_runs_and_finishes_the_rest(runs):
     run_id = await start_and_let_think(runs, work := Work())
-    draining = asyncio.create_task(runs.drain(60))
+    draining = asyncio.create_task(runs.worker.drain(60))
     await asyncio.sleep(0)
     with pytest.raises(Unavailable, match="shutting down"):
         await start(runs, Work())
@@ -221,38 +171,60 @@ async def test_a_drain_refuses_new_runs_and_finishes_the_rest(runs):
 
 async def test_a_run_that_outlasts_the_drain_fails_visibly(runs):
     run_id = await start_and_let_think(runs, Work())
-    await runs.drain(0)
+    await runs.worker.drain(0)
     assert await log_of(runs, run_id) == [(1, "run"), (2, "thinking"), (3, "error")]
 
 
 @pytest.mark.parametrize(("cancel_requested", "ending"), [(False, "error"), (True, "done")])
-async def test_a_restart_ends_what_a_crash_left(runs, store, tmp_path, cancel_requested, ending):
+async def test_a_restart_ends_what_a_crash_left(runs, replica, tmp_path, cancel_requested, ending):
     run_id = await start_and_let_think(runs, Work())
     if cancel_requested:
-        await store.request_cancel("acme", run_id)
+        await runs.store.leases.request_cancel("acme", run_id)
+    (left := tmp_path / "left").mkdir()
     with closing(sqlite3.connect(tmp_path / "runs.sqlite")) as as_a_crash_leaves_it:
-        as_a_crash_leaves_it.execute("VACUUM INTO ?", [str(tmp_path / "left.sqlite")])
-    with closing(SqliteRunStore(tmp_path / "left.sqlite")) as left:
-        restarted = RunManager(left, MemoryBus(), Settings())
-        await restarted.recover()
-        await restarted.recover()
-        assert await log_of(restarted, run_id) == [(1, "run"), (2, "thinking"), (3, ending)]
+        as_a_crash_leaves_it.execute("VACUUM INTO ?", [str(left / "runs.sqlite")])
+    restarted = await replica(ponder_data=left)
+    assert (await restarted.store.events("acme", run_id, 0)).ended
+    assert await log_of(restarted, run_id) == [(1, "run"), (2, "thinking"), (3, ending)]
 
 
 @pytest.mark.parametrize("failures", [1, 99])
-async def test_a_failing_store_loses_no_event_and_hangs_no_one(runs, store, monkeypatch, failures):
+async def test_a_failing_store_loses_no_event_and_hangs_no_one(replica, monkeypatch, failures):
+    runs = await replica(ponder_run_lease_ms=300)
     run_id = await start_and_let_think(runs, work := Work())
-    save, errors = store.save, [Unavailable("The disk is full.")] * failures
+    save, errors = runs.store.leases.save, [Unavailable("The disk is full.")] * failures
 
     async def failing(*arguments):
         if errors:
             raise errors.pop()
-        await save(*arguments)
+        return await save(*arguments)
 
-    monkeypatch.setattr(store, "save", failing)
+    monkeypatch.setattr(runs.store.leases, "save", failing)
     work.released.set()
     if failures == 1:
         assert [sequence for sequence, _ in await log_of(runs, run_id)] == [1, 2, 3, 4]
-    else:
-        with pytest.raises(Unavailable, match="could not record"):
-            await log_of(runs, run_id)
+        return
+    with pytest.raises(Unavailable, match="could not record"):
+        await log_of(runs, run_id)
+    errors.clear()
+    await until(lambda: not runs.worker.find("acme", run_id))
+    assert await log_of(runs, run_id) == [(1, "run"), (2, "thinking"), (3, "error")]
+
+
+async def test_a_worker_that_slept_past_its_lease_keeps_its_own_run(runs, store):
+    run_id = await start_and_let_think(runs, work := Work())
+    await store.leases.expire_all()
+    assert await runs.worker.claim("acme", run_id) is None
+    work.released.set()
+    assert (await runs.result(run_id)).status == RunStatus.RUN_STATUS_COMPLETED
+
+
+async def test_old_runs_are_swept_away(runs, store):
+    await put(store, run_named("old"))
+    new = await runs.result(await start(runs, Work(released=True)))
+
+    async def only_the_new_one():
+        return list((await store.history("acme", ListRunsRequest(limit=9))).runs) == [new]
+
+    with retaining(store, days=1):
+        await until(only_the_new_one)

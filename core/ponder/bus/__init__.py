@@ -1,4 +1,4 @@
-"""Live events. The bus is best effort: a run's event log is the record."""
+"""Live events and the work queue. Both are best effort: the run store is the record."""
 
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import asynccontextmanager
@@ -8,8 +8,10 @@ from google.protobuf.message import Message
 
 from ponder.bus.envelope import M
 from ponder.bus.memory import MemoryBus
-from ponder.questions import checked_name
+from ponder.bus.subjects import debug_topic, events_topic
 from ponder.settings import Settings
+
+__all__ = ["Bus", "debug_topic", "events_topic", "open_bus"]
 
 
 class Bus(Protocol):
@@ -25,20 +27,14 @@ class Bus(Protocol):
     async def erase(self, topic: str) -> None:
         """Destroy the messages that it keeps of a topic. Raises Unavailable if the bus is down."""
 
+    async def erase_organisation(self, organisation: str) -> None:
+        """The same, for all of an organisation's topics."""
 
-def events_topic(organisation: str, run_id: str) -> str:
-    """Carries `Event`s, whose kind is their type."""
-    return f"{_run_prefix(organisation, run_id)}.events"
+    def enqueue(self, organisation: str, run_id: str) -> None:
+        """Wake one worker, because this run is in the store. It never waits and never raises."""
 
-
-def debug_topic(organisation: str, run_id: str) -> str:
-    """Carries `DebugEvent`s, whose kind is the service that sent them."""
-    return f"{_run_prefix(organisation, run_id)}.debug"
-
-
-def _run_prefix(organisation: str, run_id: str) -> str:
-    # A dot or a wildcard in either would reach other runs' subjects.
-    return f"ponder.{checked_name(organisation, 'organisation')}.{checked_name(run_id, 'runId')}"
+    async def wait_for_work(self, seconds: float) -> None:
+        """Return when this worker is woken, or after this long. It never raises."""
 
 
 @asynccontextmanager
@@ -48,5 +44,5 @@ async def open_bus(settings: Settings) -> AsyncIterator[Bus]:
         return
     from ponder.bus.jetstream import JetStreamBus
 
-    async with JetStreamBus(settings.nats_url.get_secret_value()) as bus:
+    async with JetStreamBus(settings) as bus:
         yield bus

@@ -1,74 +1,64 @@
-"""The bus between processes: one NATS JetStream stream."""
+"""The bus between processes, on NATS JetStream."""
 
 import asyncio
 import logging
-from collections.abc import AsyncGenerator
-from contextlib import suppress
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from functools import partial
 from typing import Self
-from urllib.parse import urlsplit
 
+from google.protobuf.empty_pb2 import Empty
 from google.protobuf.message import Message
 from nats.aio.client import Client
 from nats.aio.msg import Msg
-from nats.errors import Error as NatsError
+from nats.js import JetStreamContext
 from nats.js.errors import NotFoundError
 
+from ponder.bus.connection import FAILURES, PATIENCE_SECONDS, Connection, heed_cancellation
+from ponder.bus.doorbell import Doorbell
 from ponder.bus.envelope import Envelope, M
+from ponder.bus.streams import EVENTS, WORK, WORKERS, jetstream_of, prepare_streams
+from ponder.bus.subjects import organisation_prefix, queued_subject
 from ponder.errors import Unavailable
+from ponder.settings import Settings
 
-STREAM = "PONDER"
-KEPT_SECONDS = 3600
-KEPT_BYTES = 256 * 2**20
 OUTBOX_SIZE = 4096
 # The server counts headers towards its limit, and closes a connection that passes it.
 HEADER_ALLOWANCE = 2048
-PATIENCE_SECONDS = 3
 
 logger = logging.getLogger(__name__)
 
 
 class JetStreamBus:
-    def __init__(self, urls: str) -> None:
-        self._urls = urls.split(",")
-        self._where = ", ".join(urlsplit(url).netloc.rpartition("@")[2] for url in self._urls)
-        self._client = Client()
-        self._stream = self._client.jetstream(timeout=PATIENCE_SECONDS)
+    def __init__(self, settings: Settings) -> None:
+        self._connection = Connection(settings, partial(prepare_streams, settings), self._on_loss)
         self._outbox: asyncio.Queue[Envelope] = asyncio.Queue(OUTBOX_SIZE)
         self._inboxes: set[asyncio.Queue[Msg | None]] = set()
-        self._last_error = "no reply"
+        self._work: JetStreamContext.PullSubscription | None = None
+        self._doorbell = Doorbell()
 
     async def __aenter__(self) -> Self:
-        try:
-            await self._connect()
-        except BaseException:
-            await self._close()
-            raise
+        await self._connection.open()
         self._sender = asyncio.create_task(self._send_forever())
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        with suppress(NatsError, TimeoutError):
-            async with asyncio.timeout(PATIENCE_SECONDS):
-                await self._outbox.join()
-                if self._client.is_connected:
-                    await self._client.flush()
+        with suppress(Unavailable, *FAILURES):
+            await self._flushed()
         self._sender.cancel()
-        await self._close()
+        await self._connection.close()
 
     def publish(self, topic: str, kind: str, message: Message) -> None:
-        with suppress(asyncio.QueueFull):
-            self._outbox.put_nowait(Envelope.seal("nats", f"{topic}.{kind}", message))
+        self._send(f"{topic}.{kind}", message)
 
     async def follow(self, topic: str, message_type: type[M]) -> AsyncGenerator[M, None]:
-        down = Unavailable(f"NATS at {self._where} (NATS_URL) is out of reach.")
-        if not self._client.is_connected:
-            raise down
+        down = Unavailable(f"{self._connection.name} is out of reach.")
         inbox: asyncio.Queue[Msg | None] = asyncio.Queue()
         try:
-            subscription = await self._stream.subscribe(
-                f"{topic}.*", stream=STREAM, cb=inbox.put, ordered_consumer=True
+            subscription = await jetstream_of(self._connection.client).subscribe(
+                f"{topic}.*", stream=EVENTS, cb=inbox.put, ordered_consumer=True
             )
-        except (NatsError, TimeoutError) as error:
+        except FAILURES as error:
             raise down from error
         self._inboxes.add(inbox)
         try:
@@ -78,91 +68,80 @@ class JetStreamBus:
             raise down
         finally:
             self._inboxes.discard(inbox)
-            with suppress(NatsError, OSError):
+            with suppress(*FAILURES):
                 await subscription.unsubscribe()
 
+    def enqueue(self, organisation: str, run_id: str) -> None:
+        self._send(queued_subject(organisation, run_id), Empty())
+        if self._work is None:
+            self._doorbell.ring()
+
+    async def wait_for_work(self, seconds: float) -> None:
+        try:
+            client = self._connection.client
+            self._work = self._work or await jetstream_of(client).pull_subscribe_bind(WORKERS, WORK)
+            for message in await self._work.fetch(timeout=seconds):
+                await message.ack()  # From here on, the run's lease guards it.
+        except TimeoutError:
+            pass
+        except (Unavailable, *FAILURES):
+            heed_cancellation()
+            await self._doorbell.wait(seconds)
+
     async def erase(self, topic: str) -> None:
+        async with self._erasing() as jetstream:
+            await _overwrite(jetstream, f"{topic}.*")
+
+    async def erase_organisation(self, organisation: str) -> None:
+        everything = f"{organisation_prefix(organisation)}>"
+        async with self._erasing() as jetstream:
+            await _overwrite(jetstream, everything)
+            await jetstream.purge_stream(WORK, subject=everything)
+
+    @asynccontextmanager
+    async def _erasing(self) -> AsyncIterator[JetStreamContext]:
         try:
-            async with asyncio.timeout(PATIENCE_SECONDS):
-                await self._outbox.join()
-                await self._client.flush()
-            sequence = 1
-            with suppress(NotFoundError):
-                while True:
-                    # Deleting a message overwrites it; purging a subject leaves its bytes on disk.
-                    kept = await self._stream.get_msg(STREAM, sequence, f"{topic}.*", next=True)
-                    sequence = kept.seq or sequence
-                    await self._stream.delete_msg(STREAM, sequence)
-        except (NatsError, TimeoutError) as error:
+            yield jetstream_of(await self._flushed())
+        except (Unavailable, *FAILURES) as error:
             raise Unavailable(
-                f"NATS at {self._where} (NATS_URL) could not erase a run's events. Try again."
+                f"{self._connection.name} could not erase the events that it keeps. Try again."
             ) from error
 
-    async def _connect(self) -> None:
-        try:
-            # Endless reconnection also applies to the first attempt, so that one gets a timeout.
-            async with asyncio.timeout(PATIENCE_SECONDS):
-                await self._client.connect(
-                    self._urls,
-                    name="ponder",
-                    max_reconnect_attempts=-1,
-                    reconnect_time_wait=1,
-                    ping_interval=10,
-                    error_cb=self._on_error,
-                    disconnected_cb=self._on_disconnected,
-                    reconnected_cb=self._on_reconnected,
-                )
-        except (NatsError, OSError) as error:
-            raise Unavailable(
-                f"Cannot connect to NATS at {self._where}: {self._last_error}. "
-                "Start `nats-server -js` there, or correct NATS_URL."
-            ) from error
-        try:
-            await self._ensure_stream()
-        except (NatsError, TimeoutError) as error:
-            raise Unavailable(
-                f"NATS at {self._where} (NATS_URL) cannot keep a stream ({error}). "
-                "Start it with JetStream on: `nats-server -js`."
-            ) from error
+    async def _flushed(self) -> Client:
+        client = self._connection.client
+        async with asyncio.timeout(PATIENCE_SECONDS):
+            await self._outbox.join()
+            await client.flush()
+        return client
 
-    async def _ensure_stream(self) -> None:
-        try:
-            await self._stream.stream_info(STREAM)  # An operator's own limits are left alone.
-        except NotFoundError:
-            await self._stream.add_stream(
-                name=STREAM,
-                subjects=["ponder.*.*.events.*", "ponder.*.*.debug.*"],
-                max_age=KEPT_SECONDS,
-                max_bytes=KEPT_BYTES,
-            )
+    def _send(self, subject: str, message: Message) -> None:
+        with suppress(asyncio.QueueFull):
+            self._outbox.put_nowait(Envelope.seal("nats", subject, message))
 
     async def _send_forever(self) -> None:
-        # No acknowledgement is awaited: a reader who meets a gap reads the run's log instead.
+        # No acknowledgement is awaited: the store makes up for whatever is lost.
         while True:
             item = await self._outbox.get()
             try:
-                if len(item.payload) + HEADER_ALLOWANCE <= self._client.max_payload:
-                    await self._client.publish(item.subject, item.payload, headers=item.headers)
-            except (NatsError, OSError) as error:
+                client = self._connection.client
+                if len(item.payload) + HEADER_ALLOWANCE <= client.max_payload:
+                    async with asyncio.timeout(PATIENCE_SECONDS):
+                        await client.publish(item.subject, item.payload, headers=item.headers)
+            except (Unavailable, *FAILURES) as error:
                 logger.debug("Dropped a message on %s: %s", item.subject, error)
             self._outbox.task_done()
 
-    async def _close(self) -> None:
-        with suppress(NatsError, OSError):
-            await self._client.close()
-
-    async def _on_error(self, error: Exception) -> None:
-        self._last_error = str(error) or type(error).__name__
-        logger.debug("NATS: %s", self._last_error)
-
-    async def _on_disconnected(self) -> None:
-        if not self._client.is_closed:
-            logger.warning("Lost NATS at %s. Runs go on; watchers read the log.", self._where)
+    def _on_loss(self) -> None:
+        self._work = None
         for inbox in self._inboxes:
             inbox.put_nowait(None)
 
-    async def _on_reconnected(self) -> None:
-        try:
-            await self._ensure_stream()  # The server may have come back without its files.
-        except (NatsError, TimeoutError) as error:
-            logger.warning("NATS at %s is back, but cannot keep a stream: %s", self._where, error)
+
+async def _overwrite(jetstream: JetStreamContext, subjects: str) -> None:
+    """Deleting a message overwrites it; purging a subject leaves its bytes on disk."""
+    sequence = 1
+    with suppress(NotFoundError):
+        while True:
+            kept = await jetstream.get_msg(EVENTS, sequence, subjects, next=True)
+            sequence = kept.seq or sequence
+            await jetstream.delete_msg(EVENTS, sequence)

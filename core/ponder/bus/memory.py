@@ -8,7 +8,9 @@ from weakref import WeakValueDictionary
 
 from google.protobuf.message import Message
 
+from ponder.bus.doorbell import Doorbell
 from ponder.bus.envelope import Envelope, M
+from ponder.bus.subjects import organisation_prefix
 
 TOPICS_KEPT = 256
 
@@ -24,6 +26,7 @@ class MemoryBus:
         # A topic lives for as long as it is among the newest, or someone follows it.
         self._topics: WeakValueDictionary[str, _Topic] = WeakValueDictionary()
         self._newest: deque[_Topic] = deque(maxlen=TOPICS_KEPT)
+        self._doorbell = Doorbell()
 
     def publish(self, topic: str, kind: str, message: Message) -> None:
         log = self._topics.setdefault(topic, _Topic())
@@ -45,3 +48,14 @@ class MemoryBus:
     async def erase(self, topic: str) -> None:
         if log := self._topics.get(topic):
             log.messages.clear()
+
+    async def erase_organisation(self, organisation: str) -> None:
+        prefix = organisation_prefix(organisation)
+        for topic in [topic for topic in self._topics if topic.startswith(prefix)]:
+            await self.erase(topic)
+
+    def enqueue(self, organisation: str, run_id: str) -> None:
+        self._doorbell.ring()
+
+    async def wait_for_work(self, seconds: float) -> None:
+        await self._doorbell.wait(seconds)

@@ -1,23 +1,25 @@
-"""One run, from its acceptance to its ending, in a task that outlives the request."""
+"""One attempt at a run, in a task that outlives the request."""
 
 import asyncio
 import logging
 import time
 from collections.abc import Callable, Coroutine
-from contextlib import suppress
 from typing import Any
 
 from opentelemetry.trace import Span
 
 from ponder.bus import Bus, debug_topic
+from ponder.calls import Call, acting_as
 from ponder.errors import PonderError, Unavailable
-from ponder.telemetry import captures_content, mark_failed, traced
-from ponder.v1.events_pb2 import DebugEvent, Event, RunStarted
+from ponder.telemetry import captures_content, mark_failed, parent_from, traced
+from ponder.v1.events_pb2 import DebugEvent, Event
 from ponder.v1.runs_pb2 import Run, RunStatus
+from ponder.v1.search_pb2 import Question
+from ponder_orchestration.metrics import count_ending
 from ponder_orchestration.runs.journal import Journal
 
 # Fills in the run and emits its events. It wraps up early once the asyncio.Event is set.
-Work = Callable[[Run, Callable[[Event], None], asyncio.Event], Coroutine[Any, Any, None]]
+Work = Callable[[Question, Run, Callable[[Event], None], asyncio.Event], Coroutine[Any, Any, None]]
 
 INTERRUPTED = "The server stopped before this run finished. Ask again."
 SERVICE = "orchestration"
@@ -29,63 +31,74 @@ class LiveRun:
     def __init__(self, journal: Journal, work: Work, slots: asyncio.Semaphore, bus: Bus) -> None:
         self.journal = journal
         self.run = journal.run
+        self.begun = False
+        # Set when it no longer waits for its turn, whether or not it got one.
+        self.dequeued = asyncio.Event()
         self._bus = bus
         self._began = time.monotonic()
         self._cancelled = asyncio.Event()
         self._abandoned = asyncio.Event()
-        self._acceptance = asyncio.create_task(self._accept())
-        self.task = asyncio.create_task(self._conduct(work, slots))
-
-    async def accepted(self) -> None:
-        """Wait until the run's row has committed."""
-        await asyncio.shield(self._acceptance)
+        self._handing_back = False
+        # It only reads, so it needs no more of its asker's role than that.
+        organisation, run_id = journal.lease.key
+        with acting_as(Call(organisation, self.run.user, "read", run_id)):
+            self.task = asyncio.create_task(self._conduct(work, slots))
+        self.task.add_done_callback(lambda _: self.dequeued.set())
 
     async def ended(self) -> None:
+        """Wait until this worker is done with it. Another may have it by then."""
         await asyncio.wait([self.task])
 
     def cancel(self) -> None:
         """Let the work answer from what it has. Work that has not begun is dropped."""
         self._cancelled.set()
-        if self.run.status == RunStatus.RUN_STATUS_QUEUED:
+        if not self.begun:
             self.abandon()
 
-    def abandon(self) -> None:
-        self._abandoned.set()
-
-    async def _accept(self) -> None:
-        search = self.run.search
-        started = RunStarted(
-            query=search.query,
-            mode=search.mode,
-            conversation_id=self.run.conversation_id or None,
-            trace_id=search.trace_id,
-        )
-        self.journal.add(Event(run=started))
-        await self.journal.save()
+    def abandon(self, *, hand_back: bool = False) -> None:
+        """Stop the work. Unless it was cancelled or is handed back, the run fails."""
+        if not self._abandoned.is_set():
+            self._handing_back = hand_back
+            self._abandoned.set()
 
     async def _conduct(self, work: Work, slots: asyncio.Semaphore) -> None:
-        # A failing store is reported to those who wait for this run, when they find no ending.
-        with suppress(Unavailable):
-            await self._acceptance
-            attributes = {
-                "gen_ai.operation.name": "invoke_agent",
-                "gen_ai.agent.name": "ponder",
-                "ponder.run.id": self.run.search.run_id,
-            }
-            with traced("invoke_agent ponder", attributes) as span:
-                saving = asyncio.create_task(self.journal.keep_saving())
-                await self._work_to_an_ending(work, slots, span)
+        lease = self.journal.lease
+        attributes: dict[str, str | int] = {
+            "gen_ai.operation.name": "invoke_agent",
+            "gen_ai.agent.name": "ponder",
+            "ponder.run.id": self.run.search.run_id,
+            "ponder.run.attempt": lease.attempt,
+        }
+        parent = parent_from({"traceparent": lease.traceparent})
+        with traced("invoke_agent ponder", attributes, parent=parent) as span:
+            saving = asyncio.create_task(self.journal.keep_saving(self.cancel))
+            working = asyncio.create_task(self._work_in_turn(work, slots))
+            abandoned = asyncio.create_task(self._abandoned.wait())
+            await asyncio.wait([saving, working, abandoned], return_when=asyncio.FIRST_COMPLETED)
+            working.cancel()
+            abandoned.cancel()
+            await asyncio.wait([working])
+
+            if working.cancelled() and self._handing_back and not self._cancelled.is_set():
+                saving.cancel()
+                await asyncio.wait([saving])
+                await self.journal.hand_back()
+                return
+            self._end(working, span)
+            if await saving:
+                count_ending(self.run)
                 _describe(self.run, span)
-                await saving
 
-    async def _work_to_an_ending(self, work: Work, slots: asyncio.Semaphore, span: Span) -> None:
-        working = asyncio.create_task(self._work_in_turn(work, slots))
-        abandoned = asyncio.create_task(self._abandoned.wait())
-        await asyncio.wait([working, abandoned], return_when=asyncio.FIRST_COMPLETED)
-        working.cancel()
-        abandoned.cancel()
-        await asyncio.wait([working])
+    async def _work_in_turn(self, work: Work, slots: asyncio.Semaphore) -> None:
+        if self._abandoned.is_set():
+            raise asyncio.CancelledError
+        async with slots:
+            self.begun = True
+            self.dequeued.set()
+            self.journal.start()
+            await work(self.journal.lease.question, self.run, self._emit, self._cancelled)
 
+    def _end(self, working: asyncio.Task[None], span: Span) -> None:
         if error := self._failure_of(working):
             mark_failed(span, error)
             self.journal.fail(error)
@@ -93,11 +106,6 @@ class LiveRun:
             self.journal.finish(RunStatus.RUN_STATUS_CANCELLED)
         else:
             self.journal.finish(RunStatus.RUN_STATUS_COMPLETED)
-
-    async def _work_in_turn(self, work: Work, slots: asyncio.Semaphore) -> None:
-        async with slots:
-            self.journal.start()
-            await work(self.run, self._emit, self._cancelled)
 
     def _failure_of(self, working: asyncio.Task[None]) -> PonderError | None:
         if working.cancelled():
@@ -120,7 +128,7 @@ class LiveRun:
                 text=event.thinking.text,
                 elapsed_ms=round((time.monotonic() - self._began) * 1000),
             )
-            self._bus.publish(debug_topic(self.journal.organisation, run_id), SERVICE, own)
+            self._bus.publish(debug_topic(self.journal.lease.organisation, run_id), SERVICE, own)
 
 
 def _describe(run: Run, span: Span) -> None:

@@ -1,4 +1,4 @@
-"""What analytics averages of one run. A store keeps each in a column, so that it loads no run."""
+"""What analytics averages of one run. The store keeps each in a column, so that it loads no run."""
 
 from typing import NamedTuple
 

@@ -1,0 +1,27 @@
+"""Where runs and their event logs are kept: SQLite, or PostgreSQL if DATABASE_URL is set."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
+
+from ponder.settings import Settings
+from ponder_orchestration.runs.store.columns import UNFINISHED
+from ponder_orchestration.runs.store.database import Database
+from ponder_orchestration.runs.store.leases import Lease, LeaseLost, Leases
+from ponder_orchestration.runs.store.records import RunStore
+from ponder_orchestration.runs.store.sqlite import SqliteRuns
+
+__all__ = ["UNFINISHED", "Lease", "LeaseLost", "Leases", "RunStore", "open_store"]
+
+
+@asynccontextmanager
+async def open_store(settings: Settings) -> AsyncIterator[RunStore]:
+    with closing(await _open_database(settings)) as database:
+        yield RunStore(database, settings)
+
+
+async def _open_database(settings: Settings) -> Database:
+    if settings.database_url is None:
+        return SqliteRuns(settings.ponder_data / "runs.sqlite")
+    from ponder_orchestration.runs.store.postgres import PostgresRuns
+
+    return await PostgresRuns.open(settings)

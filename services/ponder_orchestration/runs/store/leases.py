@@ -1,0 +1,184 @@
+"""Who may write an unfinished run: the worker that holds its latest attempt, and no one else."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ponder.errors import Overloaded
+from ponder.settings import Settings
+from ponder.v1.events_pb2 import Event
+from ponder.v1.runs_pb2 import Run
+from ponder.v1.search_pb2 import Question
+from ponder_orchestration.runs.store.columns import UNFINISHED, changing_columns, overwriting
+from ponder_orchestration.runs.store.database import Batch, Database, marks
+
+_RUN = "organisation = ? AND id = ? AND NOT ended"
+_HELD = f"{_RUN} AND attempt = ? AND held_until_us IS NOT NULL"
+_NO_LIMIT = 2**31 - 1
+
+
+class LeaseLost(Exception):
+    """The run is another worker's now, or it has ended, or it was deleted."""
+
+
+@dataclass(frozen=True)
+class Lease:
+    """One attempt at a run, and the run as that attempt found it."""
+
+    organisation: str
+    run: Run
+    question: Question
+    traceparent: str = ""
+    attempt: int = 1  # 0: no worker has had it yet
+    last_sequence: int = 1
+    lapses: int = 0  # how many leases on it have expired
+    cancel_requested: bool = False
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.organisation, self.run.search.run_id
+
+
+class Leases:
+    def __init__(self, database: Database, settings: Settings) -> None:
+        self._database = database
+        self._most_runs = settings.ponder_max_runs_per_organisation or _NO_LIMIT
+        term_us = settings.ponder_run_lease_ms * 1000
+        self._expiry = f"{database.now} + {term_us}"
+        self._ageing = f"held_until_us < {database.now} + {term_us * 2 // 3}"
+        self._free = f"coalesce(held_until_us, 0) <= {database.now}"
+
+    async def accept(self, lease: Lease, first: Event) -> None:
+        """Commit a new run. Raises Overloaded if its organisation has too many unfinished."""
+        run, created_us = lease.run, lease.run.created_at.ToMicroseconds()
+        columns = changing_columns(run) | {
+            "organisation": lease.organisation,
+            "id": run.search.run_id,
+            "user_id": run.user,
+            "conversation_id": run.conversation_id or None,
+            "created_us": created_us,
+            "query": run.search.query,
+            "traceparent": lease.traceparent,
+            "question": lease.question.SerializeToString(),
+        }
+        row = Batch(
+            f"""INSERT INTO agentic_search_logs ({", ".join(columns)})
+                VALUES ({marks(len(columns))})""",
+            [tuple(columns.values())],
+        )
+        if not await self._database.transact(
+            lease.organisation,
+            f"""INSERT INTO run_register (organisation, id, created_us, attempt, held_until_us)
+                SELECT ?, ?, ?, ?, {self._expiry if lease.attempt else "NULL"}
+                WHERE (SELECT count(*) FROM run_register WHERE organisation = ? AND NOT ended) < ?
+                RETURNING id""",
+            *(*lease.key, created_us, lease.attempt, lease.organisation, self._most_runs),
+            then=[row, _appending(lease, [first])],
+            in_turn=self._most_runs != _NO_LIMIT,
+        ):
+            raise Overloaded(
+                f"This organisation already has {self._most_runs} questions running or waiting, "
+                "which is its limit (PONDER_MAX_RUNS_PER_ORGANISATION). Ask again shortly."
+            )
+
+    async def save(self, lease: Lease, events: Sequence[Event]) -> bool:
+        """Commit the run as it is now with the next events of its log, and renew the lease.
+
+        Returns whether a cancel was requested. It may be repeated, if its outcome is in doubt.
+        """
+        rows = await self._database.transact(
+            lease.organisation,
+            f"""UPDATE run_register SET ended = ?, held_until_us = {self._expiry}
+                WHERE {_HELD} RETURNING cancel_requested""",
+            *(lease.run.status not in UNFINISHED, *lease.key, lease.attempt),
+            then=[overwriting(lease.organisation, lease.run), _appending(lease, events)],
+        )
+        if not rows:
+            raise LeaseLost
+        return bool(rows[0][0])
+
+    async def renew(self, lease: Lease) -> bool:
+        """Like `save`, with nothing to save. It writes only once the lease has aged."""
+        held = (*lease.key, lease.attempt)
+        renewal = f"UPDATE run_register SET held_until_us = {self._expiry} WHERE {_HELD}"
+        rows = await self._database.transact(
+            lease.organisation,
+            f"SELECT cancel_requested FROM run_register WHERE {_HELD}",
+            *held,
+            then=[Batch(f"{renewal} AND {self._ageing}", [held])],
+        )
+        if not rows:
+            raise LeaseLost
+        return bool(rows[0][0])
+
+    async def hand_back(self, lease: Lease) -> None:
+        """Another worker may claim the run at once, and this does not count as a lapse."""
+        await self._database.transact(
+            lease.organisation,
+            f"UPDATE run_register SET held_until_us = NULL WHERE {_HELD}",
+            *(*lease.key, lease.attempt),
+        )
+
+    async def expire_all(self) -> None:
+        await self._database.transact(
+            None, "UPDATE run_register SET held_until_us = 0 WHERE NOT ended"
+        )
+
+    async def free(self, limit: int = _NO_LIMIT) -> list[tuple[str, str]]:
+        """The organisation and id of the oldest runs that have no worker, or have lost it."""
+        rows = await self._database.read(
+            None,
+            f"""SELECT organisation, id FROM run_register WHERE NOT ended AND {self._free}
+                ORDER BY created_us LIMIT ?""",
+            limit,
+        )
+        return [(organisation, run_id) for organisation, run_id in rows]
+
+    async def claim(self, organisation: str, run_id: str) -> Lease | None:
+        """None unless the run is free."""
+        rows = await self._database.transact(
+            organisation,
+            f"""UPDATE run_register SET attempt = attempt + 1, held_until_us = {self._expiry},
+                    lapses = lapses + CASE WHEN held_until_us IS NULL THEN 0 ELSE 1 END
+                WHERE {_RUN} AND {self._free}
+                RETURNING attempt, lapses, cancel_requested""",
+            *(organisation, run_id),
+        )
+        left = rows and await self._database.transact(
+            organisation,
+            """SELECT run, question, traceparent,
+                      (SELECT max(sequence) FROM run_events
+                       WHERE organisation = logs.organisation AND run_id = logs.id)
+               FROM agentic_search_logs AS logs WHERE organisation = ? AND id = ?""",
+            *(organisation, run_id),
+        )
+        if not left:
+            return None
+        [(attempt, lapses, cancel_requested)], [(run, question, traceparent, last)] = rows, left
+        return Lease(
+            organisation,
+            Run.FromString(run),
+            Question.FromString(question),
+            traceparent,
+            attempt,
+            last,
+            lapses,
+            bool(cancel_requested),
+        )
+
+    async def request_cancel(self, organisation: str, run_id: str) -> None:
+        await self._database.transact(
+            organisation,
+            f"UPDATE run_register SET cancel_requested = TRUE WHERE {_RUN}",
+            *(organisation, run_id),
+        )
+
+    async def unfinished(self, organisation: str) -> list[str]:
+        sql = "SELECT id FROM run_register WHERE organisation = ? AND NOT ended"
+        return [id for (id,) in await self._database.transact(organisation, sql, organisation)]
+
+
+def _appending(lease: Lease, events: Sequence[Event]) -> Batch:
+    return Batch(
+        "INSERT INTO run_events VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING",
+        [(*lease.key, event.sequence, event.SerializeToString()) for event in events],
+    )

@@ -1,0 +1,235 @@
+"""Reading runs, and changing those that have ended."""
+
+import re
+from collections.abc import Sequence
+
+from ponder.codec import word_for
+from ponder.errors import InvalidInput, NotFound
+from ponder.settings import Settings
+from ponder.v1.analytics_pb2 import GetAnalyticsRequest, GetAnalyticsResponse
+from ponder.v1.conversations_pb2 import Conversation, Rewrite
+from ponder.v1.events_pb2 import Event
+from ponder.v1.orchestration_pb2 import (
+    ListConversationsRequest,
+    ListConversationsResponse,
+    ListRunEventsResponse,
+    ListRunsRequest,
+    ListRunsResponse,
+)
+from ponder.v1.plan_pb2 import Intent
+from ponder.v1.runs_pb2 import Run
+from ponder_orchestration.runs.store.analytics import aggregate
+from ponder_orchestration.runs.store.columns import overwriting
+from ponder_orchestration.runs.store.database import Batch, Database, marks
+from ponder_orchestration.runs.store.leases import Leases
+
+MAX_REWRITES = 500
+# Runs in one transaction, so that deleting many holds no one up for long.
+DELETED_AT_ONCE = 200
+
+_CURSOR = re.compile(r"([0-9]{1,18})-([\w-]+)")
+# Locks the run until the transaction ends, and finds nothing if it has been deleted.
+_TOUCH = "UPDATE run_register SET ended = ended WHERE organisation = ? AND id = ? RETURNING id"
+_FORGET_REWRITES = "DELETE FROM rewrites WHERE organisation = ? AND run_id = ?"
+
+_Conditions = dict[str, tuple[object, ...]]
+
+
+class RunStore:
+    """Reading a run that the organisation does not have raises NotFound."""
+
+    def __init__(self, database: Database, settings: Settings) -> None:
+        self._database = database
+        self.shared = database.shared
+        self.leases = Leases(database, settings)
+
+    async def get(self, organisation: str, run_id: str) -> Run:
+        sql = "SELECT run FROM agentic_search_logs WHERE organisation = ? AND id = ?"
+        if not (rows := await self._database.transact(organisation, sql, organisation, run_id)):
+            raise _no_such_run(run_id)
+        return Run.FromString(rows[0][0])
+
+    async def events(self, organisation: str, run_id: str, after: int) -> ListRunEventsResponse:
+        rows = await self._database.transact(
+            organisation,
+            """SELECT ended, event FROM run_register AS runs LEFT JOIN run_events AS log
+                   ON log.organisation = runs.organisation AND run_id = id AND sequence > ?
+               WHERE runs.organisation = ? AND id = ? ORDER BY sequence""",
+            *(after, organisation, run_id),
+        )
+        if not rows:
+            raise _no_such_run(run_id)
+        events = [Event.FromString(event) for _, event in rows if event is not None]
+        return ListRunEventsResponse(events=events, ended=bool(rows[0][0]))
+
+    async def history(self, organisation: str, request: ListRunsRequest) -> ListRunsResponse:
+        """One page of `request.limit` runs, newest first."""
+        condition, values = _joined(_whose_and_when(organisation, request) | _of_listing(request))
+        rows = await self._database.transact(
+            organisation,
+            f"""SELECT run FROM agentic_search_logs WHERE {condition}
+                ORDER BY created_us DESC, id DESC LIMIT ?""",
+            *(*values, request.limit + 1),
+        )
+        page = ListRunsResponse(runs=[Run.FromString(run) for (run,) in rows[: request.limit]])
+        if len(rows) > request.limit:
+            last = page.runs[-1]
+            page.next_cursor = f"{last.created_at.ToMicroseconds()}-{last.search.run_id}"
+        return page
+
+    async def analytics(
+        self, organisation: str, request: GetAnalyticsRequest
+    ) -> GetAnalyticsResponse:
+        """Of the runs that have ended, without loading one."""
+        chosen = _joined(_whose_and_when(organisation, request))
+        return await aggregate(self._database, organisation, *chosen)
+
+    async def conversations(
+        self, organisation: str, user: str, request: ListConversationsRequest
+    ) -> ListConversationsResponse:
+        """One page of `request.limit`, without their turns. `user` is the caller."""
+        having: _Conditions = {"TRUE": ()}
+        if request.mine:
+            having["count(*) FILTER (WHERE user_id = ?) > 0"] = (user,)
+        if request.cursor:
+            having["(max(created_us), conversation_id) < (?, ?)"] = _position(request.cursor)
+        condition, values = _joined(having)
+        rows = await self._database.transact(
+            organisation,
+            f"""SELECT conversation_id, turns, updated_us,
+                       (SELECT run FROM agentic_search_logs WHERE organisation = ?
+                        AND conversation_id = page.conversation_id ORDER BY created_us, id LIMIT 1)
+                FROM (SELECT conversation_id, count(*) AS turns, max(created_us) AS updated_us
+                      FROM agentic_search_logs
+                      WHERE organisation = ? AND conversation_id IS NOT NULL
+                      GROUP BY conversation_id HAVING {condition}
+                      ORDER BY updated_us DESC, conversation_id DESC LIMIT ?) AS page
+                ORDER BY updated_us DESC, conversation_id DESC""",
+            *(organisation, organisation, *values, request.limit + 1),
+        )
+        page = ListConversationsResponse(
+            conversations=[_conversation(*row) for row in rows[: request.limit]]
+        )
+        if len(rows) > request.limit:
+            last = page.conversations[-1]
+            page.next_cursor = f"{last.updated_at.ToMicroseconds()}-{last.id}"
+        return page
+
+    async def rate(self, organisation: str, run: Run, rewrites: Sequence[Rewrite]) -> None:
+        """Commit an ended run's feedback, and these in place of its earlier rewrites."""
+        key = (organisation, run.search.run_id)
+        remembering = Batch(
+            "INSERT INTO rewrites (organisation, run_id, collection, rewrite) VALUES (?, ?, ?, ?)",
+            [(*key, rewrite.collection, rewrite.SerializeToString()) for rewrite in rewrites],
+        )
+        writes = [overwriting(organisation, run), Batch(_FORGET_REWRITES, [key]), remembering]
+        if not await self._database.transact(organisation, _TOUCH, *key, then=writes):
+            raise _no_such_run(run.search.run_id)
+
+    async def rewrites(self, organisation: str, collections: Sequence[str]) -> list[Rewrite]:
+        """Of the newest `MAX_REWRITES`, the newest for each query. One goes when its run does."""
+        rows = await self._database.transact(
+            organisation,
+            f"""SELECT rewrite FROM rewrites WHERE organisation = ?
+                AND collection IN ({marks(len(collections)) or "NULL"}) ORDER BY id DESC LIMIT ?""",
+            *(organisation, *collections, MAX_REWRITES),
+        )
+        newest: dict[tuple[str, str], Rewrite] = {}
+        for rewrite in (Rewrite.FromString(record) for (record,) in rows):
+            newest.setdefault((rewrite.collection, rewrite.query), rewrite)
+        return list(newest.values())
+
+    async def delete_rewrites(self, organisation: str, collection: str) -> None:
+        sql = "DELETE FROM rewrites WHERE organisation = ? AND collection = ?"
+        await self._database.transact(organisation, sql, organisation, collection)
+
+    async def replace(self, organisation: str, run: Run, events: Sequence[Event]) -> None:
+        """Overwrite an ended run and its whole log, and forget its rewrites, if it still exists."""
+        key = (organisation, run.search.run_id)
+        log = Batch(
+            """UPDATE run_events SET event = ?
+               WHERE organisation = ? AND run_id = ? AND sequence = ?""",
+            [(event.SerializeToString(), *key, event.sequence) for event in events],
+        )
+        writes = [overwriting(organisation, run), log, Batch(_FORGET_REWRITES, [key])]
+        await self._database.transact(organisation, _TOUCH, *key, then=writes)
+
+    async def delete(self, organisation: str, run_id: str) -> None:
+        sql = "DELETE FROM run_register WHERE organisation = ? AND id = ?"
+        await self._database.transact(organisation, sql, organisation, run_id)
+
+    async def delete_organisation(self, organisation: str) -> int:
+        """Returns how many runs it had."""
+        return await self._delete_all(organisation, "organisation = ?", organisation)
+
+    async def delete_older_than(self, seconds: float) -> int:
+        """Every organisation's runs that have ended. Returns how many."""
+        condition = f"ended AND created_us < {self._database.now} - ?"
+        return await self._delete_all(None, condition, round(seconds * 10**6))
+
+    async def scrub(self) -> None:
+        await self._database.scrub()
+
+    async def check(self) -> None:
+        """Raises unless the database answers."""
+        await self._database.read(None, "SELECT 1")
+
+    async def _delete_all(self, organisation: str | None, condition: str, value: object) -> int:
+        sql = f"""DELETE FROM run_register WHERE (organisation, id) IN
+                      (SELECT organisation, id FROM run_register WHERE {condition} LIMIT ?)
+                  RETURNING id"""
+        deleted = 0
+        while rows := await self._database.transact(organisation, sql, value, DELETED_AT_ONCE):
+            deleted += len(rows)
+        return deleted
+
+
+def _no_such_run(run_id: str) -> NotFound:
+    return NotFound(f"There is no run {run_id[:80]!r}. It may have been deleted.", field="runId")
+
+
+def _joined(conditions: _Conditions) -> tuple[str, list[object]]:
+    return " AND ".join(conditions), [value for each in conditions.values() for value in each]
+
+
+def _whose_and_when(
+    organisation: str, request: ListRunsRequest | GetAnalyticsRequest
+) -> _Conditions:
+    conditions: _Conditions = {"organisation = ?": (organisation,)}
+    if request.HasField("user"):
+        conditions["user_id = ?"] = (request.user,)
+    if request.HasField("since"):
+        conditions["created_us >= ?"] = (request.since.ToMicroseconds(),)
+    if request.HasField("until"):
+        conditions["created_us < ?"] = (request.until.ToMicroseconds(),)
+    return conditions
+
+
+def _of_listing(request: ListRunsRequest) -> _Conditions:
+    conditions: _Conditions = {}
+    if request.intent:
+        conditions["intent = ?"] = (word_for(Intent, request.intent) or str(request.intent),)
+    if request.HasField("conversation_id"):
+        conditions["conversation_id = ?"] = (request.conversation_id,)
+    if request.cursor:
+        conditions["(created_us, id) < (?, ?)"] = _position(request.cursor)
+    return conditions
+
+
+def _position(cursor: str) -> tuple[int, str]:
+    if not (parts := _CURSOR.fullmatch(cursor)):
+        raise InvalidInput("cursor must be the nextCursor of the page before.", field="cursor")
+    return int(parts[1]), parts[2]
+
+
+def _conversation(key: str, turn_count: int, updated_us: int, first_run: bytes) -> Conversation:
+    first = Run.FromString(first_run)
+    conversation = Conversation(
+        id=key,
+        title=first.search.query,
+        user=first.user,
+        turn_count=turn_count,
+        created_at=first.created_at,
+    )
+    conversation.updated_at.FromMicroseconds(updated_us)
+    return conversation
