@@ -53,4 +53,6 @@ def postgres():
 
 @pytest.fixture
 def database_url(postgres):
-    return postgres.new_database()
+    url = postgres.new_database()
+    yield url
+    postgres.drop_database(url)

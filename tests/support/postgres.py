@@ -50,6 +50,10 @@ class PostgresServer:
         self.sql(f"CREATE DATABASE {name} OWNER ponder")
         return f"postgresql://ponder:{PASSWORD}@127.0.0.1:{self.port}/{name}"
 
+    def drop_database(self, url):
+        """Far quicker now than once its files have reached the disk."""
+        self.sql(f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
+
     def sql(self, statement, url="/postgres"):
         """What a superuser is told, in the database of this URL."""
         return self._run("psql", "-XAtc", statement, *self._where(url)).strip()

@@ -60,8 +60,9 @@ async def about(
     depth = max(PAGE, limit)
 
     async def entries(conditions: Conditions) -> tuple[list[Found], list[Found]]:
-        some = await tenant.some(conditions, depth, "subjects", "opens")
-        return some, await tenant.best(conditions, some and terms, depth, "subjects", "opens")
+        if not (some := await tenant.some(conditions, depth, "subjects", "opens")):
+            return [], []
+        return some, await tenant.best(conditions, terms, depth, "subjects", "opens")
 
     conditions = [*scope, holding_any("subjects", subjects)]
     some, best = await entries(conditions)
