@@ -85,9 +85,7 @@ class Host:
                 self._service_exits[name] = await exits.enter_async_context(AsyncExitStack())
                 exits.push_async_callback(self._stop_service, name)
 
-        known = {name: self.addresses.get(name) or settings.address_of(name) for name in SERVICES}
-        reached = {name: at.from_this_machine() for name, at in known.items() if at}
-        peers = Peers(reached, token, settings)
+        peers = Peers(self.addresses, token, settings)
         peer_exit.push_async_callback(peers.close)
         self.runtime = Runtime(settings, peers, bus, models, callers, lambda: self.load(*REASONING))
         if GATEWAY in plan:

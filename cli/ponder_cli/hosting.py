@@ -15,6 +15,8 @@ from ponder_cli.ownership import POLL_SECONDS, Holder, Ownership, this_process
 
 EVERYTHING = (GATEWAY, "orchestration", "retrieval", "decomposition", "evaluation")
 WITH_STORES = ("orchestration", "retrieval")
+# The setting without which a service keeps something in PONDER_DATA.
+SHARED_BY = {"orchestration": "DATABASE_URL", "retrieval": "WEAVIATE_URL"}
 NEEDS = {GATEWAY: ("orchestration", "retrieval"), "orchestration": ("retrieval",)}
 DEFAULT_ADDRESS = Address(LOOPBACK, 8080)
 ANY_PORT = Address(LOOPBACK, 0)
@@ -56,6 +58,8 @@ def plan_addresses(
     plan[main] = Address(host or configured.host, configured.port if port is None else port)
     if service:
         _check_can_run_alone(settings, service)
+    for name in plan:
+        _check_replicas(settings, name, told_which=name == service and bool(host or port))
     for name, address in plan.items():
         # A gRPC service may listen widely for its peers alone, who prove themselves by the token.
         guarded = settings.authenticates or (name != GATEWAY and settings.ponder_service_token)
@@ -81,11 +85,30 @@ def _check_can_run_alone(settings: Settings, service: str) -> None:
         )
 
 
+def _check_replicas(settings: Settings, service: str, *, told_which: bool) -> None:
+    if len(settings.replicas_of(service)) < 2:
+        return
+    listing = f"{address_variable(service)} lists several replicas"
+    if service in SHARED_BY and not _is_shared(settings, service):
+        raise InvalidInput(
+            f"{listing}, and each would have a store of its own. Set {SHARED_BY[service]}."
+        )
+    if not told_which:
+        raise InvalidInput(
+            f"{listing}. Say which this is, with `ponder serve {service} --host H --port P`."
+        )
+
+
+def _is_shared(settings: Settings, service: str) -> bool:
+    return getattr(settings, SHARED_BY[service].lower()) is not None
+
+
 async def _serve(settings: Settings, service: str | None, plan: Mapping[str, Address]) -> None:
     from ponder_cli.host import Host
 
     me = this_process(f"`ponder serve {service}`" if service else "`ponder serve`")
-    ownership = Ownership(settings.ponder_data, set(WITH_STORES) & set(plan))
+    stateless = service in SHARED_BY and _is_shared(settings, service)
+    ownership = Ownership(settings.ponder_data, () if stateless else set(WITH_STORES) & set(plan))
     await _claim_for_serving(ownership, me, settings)
     try:
         async with Host.open(settings, plan) as host:

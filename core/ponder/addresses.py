@@ -31,6 +31,14 @@ class Address(NamedTuple):
         except ValueError:
             return self.host == "localhost"
 
+    @property
+    def ip_version(self) -> int | None:
+        """None for a name."""
+        try:
+            return ipaddress.ip_address(self.host).version
+        except ValueError:
+            return None
+
     def from_this_machine(self) -> Self:
         """Where to connect to a server that listens here, which may be on every interface."""
         return self._replace(host={"0.0.0.0": LOOPBACK, "::": "::1"}.get(self.host, self.host))

@@ -20,6 +20,13 @@ def _address(value: str) -> str:
     return str(Address.parse(value))
 
 
+def _replicas(value: str) -> str:
+    addresses = [Address.parse(each.strip()) for each in value.split(",")]
+    if len(addresses) > 1 and {address.ip_version for address in addresses} not in ({4}, {6}):
+        raise ValueError("a list should be all IPv4 or all IPv6. For names, give one with DNS")
+    return ",".join(map(str, addresses))
+
+
 def _absolute(path: Path) -> Path:
     try:
         return path.expanduser().absolute()
@@ -144,6 +151,7 @@ def fits_a_header(secret: str) -> bool:
 
 
 _Address = Annotated[str, AfterValidator(_address)]
+_Replicas = Annotated[str, AfterValidator(_replicas)]
 _Path = Annotated[Path, AfterValidator(_absolute)]
 _Embedder = Annotated[str, _model_from(LOCAL, "openai", "gemini")]
 _Reranker = Annotated[str, _model_from(LOCAL, "cohere")]
@@ -222,10 +230,10 @@ class Settings(BaseSettings):
     ponder_api_key: _Token | None = None
 
     ponder_gateway_addr: _Address | None = None
-    ponder_orchestration_addr: _Address | None = None
-    ponder_decomposition_addr: _Address | None = None
-    ponder_retrieval_addr: _Address | None = None
-    ponder_evaluation_addr: _Address | None = None
+    ponder_orchestration_addr: _Replicas | None = None
+    ponder_decomposition_addr: _Replicas | None = None
+    ponder_retrieval_addr: _Replicas | None = None
+    ponder_evaluation_addr: _Replicas | None = None
     ponder_monitoring_addr: _Address | None = None
     nats_url: Annotated[SecretStr, AfterValidator(_nats_urls)] | None = None
     nats_creds: _Path | None = None
@@ -256,8 +264,11 @@ class Settings(BaseSettings):
         return bool(self.ponder_api_keys or self.ponder_api_keys_file or self.ponder_oidc_issuer)
 
     def address_of(self, service: str) -> Address | None:
+        return next(iter(self.replicas_of(service)), None)
+
+    def replicas_of(self, service: str) -> list[Address]:
         value = getattr(self, address_variable(service).lower())
-        return Address.parse(value) if value else None
+        return [Address.parse(each) for each in value.split(",")] if value else []
 
 
 def address_variable(service: str) -> str:

@@ -16,6 +16,7 @@ from tests.support.otlp import TraceReceiver
 from tests.support.processes import Server, run_ponder
 
 NATS = {"nats_url": "nats://127.0.0.1:1"}
+TWO = "127.0.0.1:7001,127.0.0.1:7002"
 
 
 @pytest.fixture
@@ -40,6 +41,9 @@ def refusal(result):
     ("settings", "service", "host", "named"),
     [
         ({}, "retrieval", None, "NATS_URL"),
+        ({"ponder_orchestration_addr": TWO}, None, None, "Set DATABASE_URL"),
+        ({"ponder_retrieval_addr": TWO, **NATS}, "retrieval", None, "Set WEAVIATE_URL"),
+        ({"ponder_evaluation_addr": TWO, **NATS}, "evaluation", None, "--port"),
         (NATS, "orchestration", None, "PONDER_RETRIEVAL_ADDR"),
         (NATS, "gateway", None, "PONDER_ORCHESTRATION_ADDR and PONDER_RETRIEVAL_ADDR"),
         ({"ponder_service_token": "t"}, None, "0.0.0.0", "PONDER_API_KEYS"),

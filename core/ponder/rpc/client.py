@@ -1,7 +1,16 @@
 """Calling the other services."""
 
 import asyncio
-from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable, Iterator, Mapping
+import re
+from collections.abc import (
+    AsyncIterable,
+    AsyncIterator,
+    Callable,
+    Iterable,
+    Iterator,
+    Mapping,
+    Sequence,
+)
 from contextlib import contextmanager, suppress
 from typing import Any, cast
 
@@ -14,6 +23,7 @@ from ponder.addresses import Address
 from ponder.calls import current_call, time_left
 from ponder.errors import DeadlineExceeded, InvalidInput, PonderError, Unavailable, error_with_code
 from ponder.rpc import tls, wire
+from ponder.rpc.channels import open_channel
 from ponder.settings import Settings, address_variable
 from ponder.telemetry import mark_failed, trace_headers, tracer
 from ponder.v1.decomposition_pb2_grpc import DecompositionServiceStub
@@ -22,19 +32,10 @@ from ponder.v1.orchestration_pb2_grpc import OrchestrationServiceStub
 from ponder.v1.retrieval_pb2_grpc import RetrievalServiceStub
 
 HEALTH_TIMEOUT_SECONDS = 2
-_OPTIONS = [
-    *wire.MESSAGE_LIMITS,
-    # gRPC's own backoff grows to two minutes, and a peer that is back would stay lost that long.
-    ("grpc.initial_reconnect_backoff_ms", 100),
-    ("grpc.max_reconnect_backoff_ms", 500),
-    ("grpc.keepalive_time_ms", wire.KEEPALIVE_MS),
-    ("grpc.http2.max_pings_without_data", 0),
-    ("grpc.enable_http_proxy", 0),
-    ("grpc.use_local_subchannel_pool", 1),
-    # A name with several addresses, as a headless Service has, is that many replicas.
-    ("grpc.lb_policy_name", "round_robin"),
-    ("grpc.dns_min_time_between_resolutions_ms", 1000),
-]
+# Calls that may be made twice. Orchestration's Search is not one, since it may start a run.
+_REPEATABLE = re.compile(
+    "(Decomposition|Evaluation)Service/|RetrievalService/Search|/(Get|List|Check|Gather|Cancel)"
+)
 
 
 class Peers:
@@ -47,10 +48,12 @@ class Peers:
     def __init__(
         self, addresses: Mapping[str, Address], service_token: str, settings: Settings
     ) -> None:
-        self._peers = {
-            name: _Peer(name, addresses.get(name), service_token, settings)
-            for name in wire.SERVICES
-        }
+        """`addresses` are of the services hosted here. The others are where the settings say."""
+        self._peers = {}
+        for name in wire.SERVICES:
+            known = [addresses[name]] if name in addresses else settings.replicas_of(name)
+            replicas = [address.from_this_machine() for address in known]
+            self._peers[name] = _Peer(name, replicas, service_token, settings)
         channels = cast(Mapping[str, grpc.aio.Channel], self._peers)
         self.orchestration = OrchestrationServiceStub(channels["orchestration"])
         self.decomposition = DecompositionServiceStub(channels["decomposition"])
@@ -70,18 +73,25 @@ class _Peer:
     """Takes a channel's place under a stub. gRPC's interceptors cannot change an error's type."""
 
     def __init__(
-        self, service: str, address: Address | None, token: str, settings: Settings
+        self, service: str, replicas: Sequence[Address], token: str, settings: Settings
     ) -> None:
         self._service = service
-        self._address = address
+        self._address = ", ".join(map(str, replicas))
         self._token = token
-        self._channel = _open_channel(address, settings) if address else None
+        self._channel = open_channel(service, replicas, settings) if replicas else None
         self._uses_tls = tls.is_on(settings)
 
     def unary_unary(self, path: str, **codecs: Any) -> Callable[[Any], Any]:
         async def call(request: Any) -> Any:
             with self._calling(path) as (channel, options):
-                return await channel.unary_unary(path, **codecs)(request, **options)
+                method = channel.unary_unary(path, **codecs)
+                try:
+                    return await method(request, **options)
+                except grpc.aio.AioRpcError as error:
+                    if not (_REPEATABLE.search(path) and _was_cut_off(error)):
+                        raise
+                # The channel now passes over that replica, and fails at once if there is no other.
+                return await method(request, **options | {"timeout": time_left()})
 
         return call
 
@@ -188,12 +198,10 @@ class _Peer:
         )
 
 
-def _open_channel(address: Address, settings: Settings) -> grpc.aio.Channel:
-    target, name = f"dns:///{address}", settings.ponder_grpc_tls_name
-    if not tls.is_on(settings):
-        return grpc.aio.insecure_channel(target, _OPTIONS)
-    naming = [("grpc.ssl_target_name_override", name)] if name else []
-    return grpc.aio.secure_channel(target, tls.channel_credentials(settings), _OPTIONS + naming)
+def _was_cut_off(error: grpc.aio.AioRpcError) -> bool:
+    """Its replica died or stopped, and gave no answer of its own."""
+    answered = wire.ERROR_CODE in dict(tuple(error.trailing_metadata() or ()))
+    return not answered and error.code() in (StatusCode.UNAVAILABLE, StatusCode.CANCELLED)
 
 
 async def _write_all(stream: Any, requests: AsyncIterable[Any] | Iterable[Any]) -> None:
