@@ -2,9 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import aclosing, asynccontextmanager, suppress
-from typing import TypeVar
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence
+from contextlib import aclosing, asynccontextmanager, contextmanager, suppress
+from typing import ClassVar, TypeVar
 
 from google.protobuf.message import Message
 
@@ -40,24 +40,75 @@ async def follow_events(
 
     It stops short of the run's last event if the run is deleted, or stays out of reach.
     """
-    topic = events_topic(current_call().organisation, run_id)
-    async with _listening(runtime.bus, topic, Event) as live:
+    for event in log.events:
+        after = event.sequence
+        yield event
+    if log.ended:
+        return
+    with _Feed.of(runtime, run_id, log) as feed:
         while True:
-            for event in log.events:
-                after = event.sequence
-                yield event
-            if log.ended:
+            while after < len(feed.events):
+                yield feed.events[after]
+                after += 1
+            if feed.filling.done():
+                feed.filling.result()
                 return
-            while (heard := await live.next()) and heard.sequence <= after + 1:
-                if heard.sequence > after:
-                    after = heard.sequence
-                    yield heard
-                    if heard.WhichOneof("kind") in ("done", "error"):
-                        return
-            # Silence, a gap, or no bus.
-            if (reading := await _read_log_patiently(runtime, run_id, after)) is None:
-                return
-            log = reading
+            await feed.changed.wait()
+
+
+class _Feed:
+    """A run's events from its first. Its watchers share it, so many cost the bus and the log no
+    more than one does, and a slow one holds only its place."""
+
+    _open: ClassVar[dict[tuple[Bus, str], "_Feed"]] = {}
+
+    def __init__(self, runtime: Runtime, run_id: str, topic: str, known: Sequence[Event]) -> None:
+        self.events = list(known)
+        self.changed = asyncio.Event()
+        self._watchers = 0
+        self.filling = asyncio.create_task(self._fill(runtime, run_id, topic))
+        self.filling.add_done_callback(lambda _: self.changed.set())
+
+    @classmethod
+    @contextmanager
+    def of(cls, runtime: Runtime, run_id: str, log: ListRunEventsResponse) -> Iterator["_Feed"]:
+        """`log` is the watcher's own reading, which has shown that it may see the run."""
+        topic = events_topic(current_call().organisation, run_id)
+        key = (runtime.bus, topic)
+        feed = cls._open.get(key)
+        if feed is None or feed.filling.done():
+            whole = log.events and log.events[0].sequence == 1
+            feed = cls._open[key] = cls(runtime, run_id, topic, log.events if whole else ())
+        feed._watchers += 1
+        try:
+            yield feed
+        finally:
+            feed._watchers -= 1
+            if not feed._watchers:
+                feed.filling.cancel()
+                if cls._open.get(key) is feed:
+                    del cls._open[key]
+
+    async def _fill(self, runtime: Runtime, run_id: str, topic: str) -> None:
+        async with _listening(runtime.bus, topic, Event) as live:
+            while True:
+                while (heard := await live.next()) and heard.sequence <= len(self.events) + 1:
+                    if heard.sequence > len(self.events):
+                        self._add([heard])
+                        if heard.WhichOneof("kind") in ("done", "error"):
+                            return
+                # Silence, a gap, or no bus.
+                if (log := await _read_log_patiently(runtime, run_id, len(self.events))) is None:
+                    return
+                self._add(log.events)
+                if log.ended:
+                    return
+
+    def _add(self, events: Sequence[Event]) -> None:
+        if events:
+            self.events += events
+            self.changed.set()
+            self.changed.clear()
 
 
 async def follow_debug(runtime: Runtime, run_id: str) -> AsyncGenerator[DebugEvent, None]:

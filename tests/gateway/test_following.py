@@ -73,6 +73,20 @@ async def test_a_watcher_rides_out_the_loss_of_both_bus_and_orchestration():
     assert await watch(DownBus(), Log(Unavailable(""), Unavailable(""))) == [1, 2, 3, 4, 5]
 
 
+async def test_watchers_share_one_reading_of_the_log():
+    bus, log = DownBus(), Log()
+    assert await asyncio.gather(*(watch(bus, log) for _ in range(50))) == [[1, 2, 3, 4, 5]] * 50
+    assert log.readings == 1
+
+
+async def test_a_watcher_outlasts_the_one_who_came_first():
+    bus, log = bus_with(1), Log(*[Unavailable("")] * 3)
+    first, second = (asyncio.create_task(watch(bus, log)) for _ in range(2))
+    await asyncio.sleep(0)
+    first.cancel()
+    assert await second == [1, 2, 3, 4, 5]
+
+
 async def test_the_stream_of_a_deleted_run_ends():
     assert await watch(bus_with(1, 2), Log(NotFound(""))) == [1, 2]
 
