@@ -5,15 +5,17 @@ from ponder.keys import service_token
 from ponder.questions import checked_name
 from ponder.settings import Settings, load_settings
 from ponder_cli.hosting import reach_gateway
-from ponder_cli.terminal import out, plain
+from ponder_cli.terminal import counted, out, plain
 
 
 async def erase(organisation: str) -> int:
     settings = load_settings()
     checked_name(organisation, "organisation")
     async with reach_gateway(settings) as url, connect(url, _credential(settings)) as client:
-        await client.erase_organisation(organisation)
-    out.print(plain(f"Erased the organisation {organisation}."))
+        erased = await client.erase_organisation(organisation)
+    # The numbers show up a misspelt name, which is erased as readily as any other.
+    documents, runs = counted(erased.documents, "document"), counted(erased.runs, "run")
+    out.print(plain(f"Erased {documents} and {runs} of {organisation}."))
     return 0
 
 

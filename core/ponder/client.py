@@ -14,7 +14,7 @@ from ponder.errors import Overloaded, PonderError, Unavailable, error_with_code
 from ponder.v1.conversations_pb2 import Conversation
 from ponder.v1.documents_pb2 import Collection, Document
 from ponder.v1.events_pb2 import Event
-from ponder.v1.http_pb2 import AcceptedRun, Problem
+from ponder.v1.http_pb2 import AcceptedRun, ErasedOrganisation, Problem
 from ponder.v1.orchestration_pb2 import (
     ListConversationsResponse,
     ListRewritesResponse,
@@ -158,8 +158,9 @@ class Client:
     async def delete_rewrites(self, collection: str) -> None:
         await self._delete(f"/api/collections/{_segment(collection)}/rewrites")
 
-    async def erase_organisation(self, name: str) -> None:
-        await self._delete(f"/api/organisations/{_segment(name)}")
+    async def erase_organisation(self, name: str) -> ErasedOrganisation:
+        path = f"/api/organisations/{_segment(name)}"
+        return await self._call(ErasedOrganisation, "DELETE", path)
 
     async def _delete(self, path: str, **query: str | bool) -> None:
         with self._reaching():

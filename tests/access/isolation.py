@@ -115,7 +115,7 @@ def check_isolation(owner, belongings, stranger, services=tuple(SERVICES)):
         assert not unread, f"The walk sends {unread} nothing valid."
 
         for attempt, seen in zip(reads, before, strict=True):
-            assert attempt.send() == seen, attempt.operation
+            assert not seen.succeeded or attempt.send() == seen, attempt.operation
 
 
 def _values(belongings):

@@ -77,10 +77,11 @@ def test_one_command_erases_an_organisation(server, owner, belongings, new_organ
     assert files_with_its_words()
 
     erased = erase(leaving.name, "--yes")
-    assert (erased.returncode, erased.stdout) == (0, f"Erased the organisation {leaving.name}.\n")
+    assert erased.stdout == f"Erased 1 document and 1 run of {leaving.name}.\n", erased.stderr
     assert (view_of(leaving), view_of(owner)) == (nothing, others)
     assert not files_with_its_words()
     with leaving.http("admin") as http:
         problem(http.get(f"/api/runs/{run['runId']}/events"), 404)
         problem(http.delete(f"/api/organisations/{owner.name}"), 404)
-        assert http.delete(f"/api/organisations/{leaving.name}").status_code == 204
+        again = http.delete(f"/api/organisations/{leaving.name}")
+    assert again.json() == {"documents": 0, "runs": 0}

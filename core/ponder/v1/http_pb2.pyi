@@ -169,6 +169,30 @@ class Me(_message.Message):
 Global___Me: _TypeAlias = Me  # noqa: Y015
 
 @_typing.final
+class ErasedOrganisation(_message.Message):
+    """What an organisation had, before it was erased."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DOCUMENTS_FIELD_NUMBER: _builtins.int
+    RUNS_FIELD_NUMBER: _builtins.int
+    documents: _builtins.int
+    runs: _builtins.int
+    def __init__(
+        self,
+        *,
+        documents: _builtins.int = ...,
+        runs: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["documents", b"documents", "runs", b"runs"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ErasedOrganisation: _TypeAlias = ErasedOrganisation  # noqa: Y015
+
+@_typing.final
 class Health(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 

@@ -4,9 +4,10 @@ from starlette.responses import Response
 
 from ponder.calls import current_call
 from ponder.errors import NotFound
+from ponder.v1.http_pb2 import ErasedOrganisation
 from ponder.v1.orchestration_pb2 import OrchestrationServiceDeleteOrganisationRequest
 from ponder.v1.retrieval_pb2 import RetrievalServiceDeleteOrganisationRequest
-from ponder_gateway.exchange import Exchange
+from ponder_gateway.exchange import Exchange, reply
 from ponder_gateway.operations import PURGE_SECONDS, Operations
 
 operations = Operations()
@@ -15,7 +16,7 @@ operations = Operations()
 @operations.add(
     "DELETE",
     "/api/organisations/{name}",
-    replies={204: None},
+    replies={200: ErasedOrganisation},
     credential="key or service token",
     seconds=PURGE_SECONDS,
 )
@@ -28,6 +29,8 @@ async def erase_organisation(exchange: Exchange) -> Response:
     if exchange.name != organisation:
         raise NotFound(f"This key is of the organisation {organisation}, and can erase no other.")
     # Documents first: without them no new run can start, and outlast the erasure.
-    await peers.retrieval.DeleteOrganisation(RetrievalServiceDeleteOrganisationRequest())
-    await peers.orchestration.DeleteOrganisation(OrchestrationServiceDeleteOrganisationRequest())
-    return Response(status_code=204)
+    library = await peers.retrieval.DeleteOrganisation(RetrievalServiceDeleteOrganisationRequest())
+    history = await peers.orchestration.DeleteOrganisation(
+        OrchestrationServiceDeleteOrganisationRequest()
+    )
+    return reply(ErasedOrganisation(documents=library.documents, runs=history.runs))
