@@ -181,3 +181,10 @@ async def test_statistics_follow_every_write(index):
     assert (await index.rarity("acme", ["owl"]))["owl"] == 1
     await index.add("acme", [entry("a", "owl owl")])
     assert (await index.rarity("acme", ["owl"]))["owl"] < 1
+
+
+async def test_entries_that_match_equally_come_in_the_order_that_they_were_added(index):
+    await index.add("acme", [entry(key, "grey owl", subjects=["owl"]) for key in "zmqde"])
+    assert ids(await index.matching(ACME, ["owl"], 9)) == list("zmqde")
+    assert ids(await index.matching(ACME, ["owl"], 9, [["grey", "owl"]])) == list("zmqde")
+    assert await index.about(ACME, ["owl"], [], 2) == {"owl": ["z", "m"]}

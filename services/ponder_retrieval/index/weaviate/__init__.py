@@ -28,7 +28,7 @@ class WeaviateIndex:
     async def add(self, organisation: str, entries: Sequence[Entry]) -> None:
         async with self._writing(organisation) as tenant:
             for batch in _batches(entries):
-                objects = await asyncio.to_thread(list, map(schema.object_of, batch))
+                objects = await asyncio.to_thread(schema.objects_of, batch)
                 async with self._server.asking(slow=True):
                     reply = await tenant.collection.data.insert_many(objects)
                 for error in reply.errors.values():  # It raises only if they all fail.
@@ -61,7 +61,8 @@ class WeaviateIndex:
 
     async def nearest(self, scope: Scope, vector: Vector, limit: int) -> Scored:
         found = await self._tenant(scope.organisation).nearest(within(scope), vector, limit)
-        return keywords.best_first((each.passage_id, each.score) for each in found)
+        scored = ((each.passage_id, each.score) for each in found)
+        return sorted(scored, key=lambda hit: (-hit[1], hit[0]))
 
     async def similarities(
         self, organisation: str, passage_ids: Sequence[str], vector: Vector
@@ -77,8 +78,7 @@ class WeaviateIndex:
     ) -> Scored:
         tenant = self._tenant(scope.organisation)
         if not phrases:
-            found = await tenant.best(within(scope), terms, limit)
-            return keywords.best_first((each.passage_id, each.score) for each in found)
+            return keywords.best_first(await tenant.best(within(scope), terms, limit))
         counts = await self._statistics.counts(tenant, [word for each in phrases for word in each])
         return await keywords.with_phrases(tenant, within(scope), terms, phrases, counts, limit)
 

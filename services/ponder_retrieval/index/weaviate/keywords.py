@@ -3,6 +3,7 @@
 import asyncio
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from statistics import fmean
 
 from weaviate.classes.query import Filter, FilterReturn
@@ -49,7 +50,7 @@ async def with_phrases(
         held = [(times, weight) for needle, weight in needles if (times := stems.count(needle))]
         if held:
             best = max(weight * (K1 + 1) * times / (times + damping) for times, weight in held)
-            scored.append((each.passage_id, each.score + PHRASE_SHARE * best))
+            scored.append(replace(each, score=each.score + PHRASE_SHARE * best))
     return best_first(scored)[:limit]
 
 
@@ -74,11 +75,11 @@ async def about(
         openings = await entries([*conditions, Filter.by_property("opens").equal(True)])
         some, best = some + openings[0], best + openings[1]
 
-    by_subject: dict[str, Scored] = {}
+    by_subject: dict[str, list[Found]] = {}
     for entry in {entry.passage_id: entry for entry in some + best}.values():
         score = entry.score + OPENING_BONUS * entry.properties["opens"]
         for held in entry.properties["subjects"].split():
-            by_subject.setdefault(held, []).append((entry.passage_id, score))
+            by_subject.setdefault(held, []).append(replace(entry, score=score))
     return {
         subject: [passage_id for passage_id, _ in best_first(by_subject[token(subject)])[:limit]]
         for subject in subjects
@@ -86,8 +87,9 @@ async def about(
     }
 
 
-def best_first(scored: Iterable[tuple[str, float]]) -> Scored:
-    return sorted(scored, key=lambda hit: (-hit[1], hit[0]))
+def best_first(found: Iterable[Found]) -> Scored:
+    ranked = sorted(found, key=lambda each: (-each.score, each.properties["added"]))
+    return [(each.passage_id, each.score) for each in ranked]
 
 
 def _split(subjects: Sequence[str], seen: Sequence[Found]) -> list[list[str]]:

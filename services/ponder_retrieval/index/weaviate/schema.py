@@ -6,6 +6,7 @@ users' text is never part of a query, and no word of a document is kept.
 
 import hashlib
 import re
+import time
 import uuid
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -62,6 +63,7 @@ async def create(server: Weaviate, names: Names) -> None:
             *(_text(name, Tokenization.WHITESPACE) for name in ("pairs", "subjects", "tags")),
             _text("samples", Tokenization.WHITESPACE),
             Property(name="opens", data_type=DataType.BOOL),
+            Property(name="added", data_type=DataType.INT, index_filterable=False),
         ],
         # For vectors of length 1 this is the cosine, and it also takes one that is all zeros.
         "vector_config": Configure.Vectors.self_provided(
@@ -99,19 +101,9 @@ async def discard_others(server: Weaviate, kept: Names) -> None:
             await server.client.collections.delete(name)
 
 
-def object_of(entry: Entry) -> DataObject[dict[str, Any], None]:
-    key, stems = key_of(entry.passage_id), tokens(entry.stems)
-    depth = len(key.hex) - len(key.hex.lstrip("0"))
-    properties = {
-        "passage": entry.passage_id,
-        "stems": " ".join(stems),
-        "pairs": " ".join(set(pairs(stems))),
-        "subjects": " ".join(tokens(entry.subjects)),
-        "tags": " ".join(tokens(entry.tags)),
-        "samples": " ".join(map(str, range(1, depth + 1))),
-        "opens": entry.opens_document,
-    }
-    return DataObject(properties, key, {"default": entry.vector.tolist()})
+def objects_of(entries: Sequence[Entry]) -> list[DataObject[dict[str, Any], None]]:
+    """Numbered as they come, which settles ties: Weaviate stores a batch in any order."""
+    return [_object(entry, at) for at, entry in enumerate(entries, time.time_ns() // 1000)]
 
 
 def key_of(name: str) -> uuid.UUID:
@@ -144,6 +136,22 @@ async def _create(server: Weaviate, name: str, config: dict[str, Any]) -> None:
         except Unavailable:
             if not await exists():
                 raise
+
+
+def _object(entry: Entry, added: int) -> DataObject[dict[str, Any], None]:
+    key, stems = key_of(entry.passage_id), tokens(entry.stems)
+    depth = len(key.hex) - len(key.hex.lstrip("0"))
+    properties = {
+        "passage": entry.passage_id,
+        "stems": " ".join(stems),
+        "pairs": " ".join(set(pairs(stems))),
+        "subjects": " ".join(tokens(entry.subjects)),
+        "tags": " ".join(tokens(entry.tags)),
+        "samples": " ".join(map(str, range(1, depth + 1))),
+        "opens": entry.opens_document,
+        "added": added,
+    }
+    return DataObject(properties, key, {"default": entry.vector.tolist()})
 
 
 def _text(

@@ -41,7 +41,9 @@ class Tenant:
 
     async def some(self, conditions: Conditions, limit: int, *properties: str) -> list[Found]:
         query = self.collection.query.fetch_objects(
-            filters=_all(conditions), limit=limit, return_properties=["passage", *properties]
+            filters=_all(conditions),
+            limit=limit,
+            return_properties=["passage", "added", *properties],
         )
         return [_found(each, 0) for each in await self._objects(query)]
 
@@ -56,7 +58,7 @@ class Tenant:
             query_properties=["stems"],
             filters=_all(conditions),
             limit=limit,
-            return_properties=["passage", *properties],
+            return_properties=["passage", "added", *properties],
             return_metadata=MetadataQuery(score=True),
         )
         return [_found(each, each.metadata.score * (K1 + 1)) for each in await self._objects(query)]
