@@ -1,39 +1,45 @@
-"""Five processes and a real nats-server: one event log, one trace, and what a lost part costs."""
+"""Replicated services, NATS and PostgreSQL: one event log, one trace, and what each fault costs."""
 
 import json
 from contextlib import contextmanager
 from itertools import islice
 
 import grpc
-import httpx2
 import pytest
 from opentelemetry.proto.trace.v1.trace_pb2 import Span
 
-from ponder.v1.orchestration_pb2 import CancelRunRequest, GetRunRequest
+from ponder.v1.orchestration_pb2 import AskRequest, CancelRunRequest, GetRunRequest
 from ponder.v1.orchestration_pb2_grpc import OrchestrationServiceStub
 from ponder.v1.runs_pb2 import RunStatus
-from tests.support.cluster import SERVICES, Cluster
+from ponder.v1.search_pb2 import STOP_REASON_DEADLINE
+from tests.support.cluster import RUNS_PER_ORGANISATION, SERVICES, WORKERS, Cluster
 from tests.support.films import DOCUMENTS, QUESTION
-from tests.support.processes import PATIENCE_SECONDS, wait_until
+from tests.support.http import problem
+from tests.support.postgres import PASSWORD
+from tests.support.processes import wait_until
 
 
 @pytest.fixture(scope="module")
-def cluster(tmp_path_factory, nats_binary):
-    with Cluster(tmp_path_factory.mktemp("cluster"), nats_binary) as cluster:
+def cluster(tmp_path_factory, nats_binary, postgres):
+    folder = tmp_path_factory.mktemp("cluster")
+    with Cluster(folder, nats_binary, postgres.new_database()) as cluster:
         cluster.start_all()
         yield cluster
         for server in cluster.servers.values():
-            assert server.stop() == 0, server.output
-            assert "Traceback" not in server.output, server.output
+            server.process.terminate()
+        for server in cluster.servers.values():
+            assert server.wait() == 0, server.output
+        for log in folder.glob("*.log"):
+            assert "Traceback" not in log.read_text(), log.read_text()
+            assert PASSWORD not in log.read_text()
 
 
 @pytest.fixture(scope="module")
 def http(cluster):
-    url = cluster.servers["gateway"].url
-    with httpx2.Client(base_url=url, timeout=PATIENCE_SECONDS, trust_env=False) as http:
-        wait_until(lambda: http.get("/readyz").is_success, "the gateway")
-        http.post("/api/documents", json={"documents": DOCUMENTS}).raise_for_status()
-        yield http
+    http = cluster.http("gateway")
+    wait_until(lambda: http.get("/readyz").is_success, "the gateway")
+    http.post("/api/documents", json={"documents": DOCUMENTS}).raise_for_status()
+    return http
 
 
 def start_run(http):
@@ -66,14 +72,25 @@ def log_of(http, run_id):
         return list(events)
 
 
-def restart(cluster, http, name):
-    cluster.start(name).ready()
+def stages_of(http, run_id):
+    return [stage["name"] for stage in http.get(f"/api/runs/{run_id}").json()["stages"]]
+
+
+def ending_of(log):
+    """The last event's data, once the log is seen to have no gap and exactly one ending."""
+    assert [number for number, _, _ in log] == list(range(1, len(log) + 1))
+    assert [number for number, kind, _ in log if kind in ("done", "error")] == [len(log)]
+    return log[-1][2]
+
+
+def wait_until_whole(http):
+    """On each worker: calls take turns among them."""
 
     def whole():
         reply = http.post("/api/chat", json={"query": QUESTION})
         return reply.is_success and not reply.json()["degraded"]
 
-    wait_until(whole, f"the others to find {name} again")
+    wait_until(lambda: all(whole() for _ in WORKERS), "the services to find each other again")
 
 
 def test_watchers_get_the_same_events_even_across_a_reconnection(cluster, http):
@@ -92,9 +109,8 @@ def test_watchers_get_the_same_events_even_across_a_reconnection(cluster, http):
             assert list(second) == log
             assert before + list(resumed) == log
 
-    assert [number for number, _, _ in log] == list(range(1, len(log) + 1))
     kinds = [kind for _, kind, _ in log]
-    assert (kinds[0], kinds[-1], kinds.count("done")) == ("run", "done", 1)
+    assert (kinds[0], ending_of(log)["status"]) == ("run", "completed")
     assert {"plan", "thinking", "iteration", "evidence", "answer"} <= set(kinds)
     (answer,) = [data for _, kind, data in log if kind == "answer"]
     assert {citation["documentId"] for citation in answer["citations"]} == {"film", "director"}
@@ -146,7 +162,7 @@ def test_a_question_is_one_trace_across_all_five(cluster, http):
 
     everything = "".join(str(span) for _, span in list(cluster.traces.received)).lower()
     assert not [word for word in ("quillon", "verrin", "maddock") if word in everything]
-    assert f"trace_id={trace_id}" in cluster.servers["orchestration"].output
+    assert f"trace_id={trace_id}" in "".join(cluster.servers[name].output for name in WORKERS)
 
 
 def test_each_service_publishes_its_own_thinking(cluster, http):
@@ -158,61 +174,143 @@ def test_each_service_publishes_its_own_thinking(cluster, http):
 
 
 def test_a_run_is_cancelled_midway(cluster, http):
-    with grpc.insecure_channel(cluster.addresses["orchestration"]) as channel:
-        stub = OrchestrationServiceStub(channel)
-        with cluster.frozen("evaluation"):
-            run_id = start_run(http)
-            with watching(http, run_id) as events:
-                list(islice(events, 2))
-            stub.GetRun(GetRunRequest(run_id=run_id))
-            cancelling = stub.CancelRun.future(CancelRunRequest(run_id=run_id))
-            stub.GetRun(GetRunRequest(run_id=run_id))  # It follows the cancel down one connection.
-        assert cancelling.result().run.status == RunStatus.RUN_STATUS_CANCELLED
-    _, kind, done = log_of(http, run_id)[-1]
-    assert (kind, done["status"], done["stopReason"]) == ("done", "cancelled", "cancelled")
+    with cluster.frozen("evaluation"):
+        run_id = start_run(http)
+        channel = grpc.insecure_channel(cluster.addresses[cluster.worker_of(run_id)])
+        stub = OrchestrationServiceStub(cluster.enter_context(channel))
+        with watching(http, run_id) as events:
+            list(islice(events, 2))
+        stub.GetRun(GetRunRequest(run_id=run_id))
+        cancelling = stub.CancelRun.future(CancelRunRequest(run_id=run_id))
+        stub.GetRun(GetRunRequest(run_id=run_id))  # It follows the cancel down one connection.
+    assert cancelling.result().run.status == RunStatus.RUN_STATUS_CANCELLED
+    done = ending_of(log_of(http, run_id))
+    assert (done["status"], done["stopReason"]) == ("cancelled", "cancelled")
 
 
-def test_losing_nats_mid_run_loses_no_event(cluster, http):
+def test_a_stream_whose_gateway_dies_resumes_on_another(cluster, http):
+    doomed = cluster.http("gateway-2")
+    with cluster.frozen("evaluation"):
+        accepted = doomed.post("/api/runs", json={"query": QUESTION}).json()
+        with watching(doomed, accepted["runId"]) as events:
+            before = list(islice(events, 2))
+            cluster.servers["gateway-2"].kill()
+    cluster.start("gateway-2")
+    with watching(http, accepted["runId"], after=2) as events:
+        log = before + list(events)
+    assert ending_of(log)["status"] == "completed"
+    cluster.servers["gateway-2"].ready()
+    wait_until(lambda: doomed.get("/readyz").is_success, "the gateway")
+    assert log_of(doomed, accepted["runId"]) == log
+
+
+def test_without_nats_questions_are_answered_and_watchers_get_an_ending(cluster, http):
     with cluster.frozen("evaluation"), watching(http, run_id := start_run(http)) as events:
         log = list(islice(events, 2))
         cluster.nats.kill()
         cluster.thaw("evaluation")
         log += events
-    assert log[-1][2]["status"] == "completed"
+    assert ending_of(log)["status"] == "completed"
     assert log == log_of(http, run_id)
+    assert http.post("/api/search", json={"query": QUESTION, "mode": "agentic"}).json()["count"]
+    assert ending_of(log_of(http, start_run(http)))["status"] == "completed"
+    assert http.get("/readyz").is_success
+
     cluster.start_nats()
+    for server in cluster.servers.values():
+        server.wait_for_output("Connected to NATS")
+    with watching(http, ask(http)["runId"], stream="debug") as events:
+        assert next(events)[1] == "debug"
 
 
 @pytest.mark.parametrize("lost", ["decomposition", "evaluation"])
-def test_a_lost_service_degrades_runs_until_it_is_back(cluster, http, lost):
-    assert cluster.servers[lost].stop() == 0
-    run = ask(http)
-    assert (run["status"], run["degraded"]) == ("completed", [lost])
+def test_a_run_that_loses_a_helper_degrades_and_says_so(cluster, http, lost):
+    with cluster.frozen(lost):
+        cluster.worker_of(run_id := start_run(http))
+        cluster.servers[lost].kill()
+    done = ending_of(log_of(http, run_id))
+    assert (done["status"], done["degraded"]) == ("completed", [lost])
+    run = http.get(f"/api/runs/{run_id}").json()
     assert "film" in {passage["documentId"] for passage in run["results"]}
     if lost == "evaluation":
         assert (run["agentic"]["confidence"], run["answer"]["quality"]) == (None, None)
-    assert http.get("/readyz").is_success
-    restart(cluster, http, lost)
+    assert http.get("/readyz").json()["degraded"] == [lost]
+    cluster.start(lost).ready()
+    wait_until_whole(http)
 
 
-def test_sigterm_lets_a_run_finish(cluster, http):
-    orchestration = cluster.servers["orchestration"]
+def test_a_run_that_loses_retrieval_fails_clearly(cluster, http):
     with cluster.frozen("evaluation"):
-        run_id = start_run(http)
-        orchestration.process.terminate()
-        wait_until(lambda: not http.get("/readyz").is_success, "the drain to begin")
-    assert orchestration.wait() == 0
-    restart(cluster, http, "orchestration")
-    assert log_of(http, run_id)[-1][2]["status"] == "completed"
+        cluster.worker_of(run_id := start_run(http))
+        cluster.servers["retrieval"].kill()
+    error = ending_of(log_of(http, run_id))
+    assert (error["code"], error["retryable"]) == ("unavailable", True)
+    assert "retrieval" in error["message"]
+    assert "retrieval" in problem(http.post("/api/search", json={"query": "film"}), 503)["detail"]
+    problem(http.get("/readyz"), 503)
+    cluster.start("retrieval").ready()
+    wait_until_whole(http)
 
 
-def test_a_crash_ends_its_runs_visibly_after_a_restart(cluster, http):
+def test_a_run_outlasts_postgresql(cluster, http, postgres):
+    with cluster.frozen("evaluation"), watching(http, run_id := start_run(http)) as events:
+        log = list(islice(events, 2))
+        # Retrieval uses it too, and a search that meets the outage would fail the run.
+        wait_until(lambda: "judge" in stages_of(http, run_id), "a lull")
+        with postgres.down():
+            refusal = problem(http.post("/api/runs", json={"query": QUESTION}), 503)
+            assert "PostgreSQL" in refusal["detail"]
+            wait_until(lambda: http.get("/readyz").status_code == 503, "readiness to fall")
+        wait_until(lambda: http.get("/readyz").is_success, "readiness to return")
+        cluster.thaw("evaluation")
+        log += events
+    assert ending_of(log)["status"] == "completed"
+    assert log == log_of(http, run_id)
+    wait_until_whole(http)
+
+
+def test_a_dead_workers_run_is_finished_by_another(cluster, http):
+    with cluster.frozen("evaluation"), watching(http, run_id := start_run(http)) as events:
+        log = list(islice(events, 2))
+        cluster.servers[dead := cluster.worker_of(run_id)].kill()
+        cluster.thaw("evaluation")
+        log += events
+    cluster.start(dead)
+    assert ending_of(log)["status"] == "completed"
+    assert [data["everything"] for _, kind, data in log if kind == "reset"] == [True]
+    assert log == log_of(http, run_id)
+    assert "Maddock" in http.get(f"/api/runs/{run_id}").json()["answer"]["text"]
+    cluster.servers[dead].ready()
+
+
+def test_a_rolling_restart_drops_no_run_and_the_organisations_limit_holds_through_it(cluster, http):
     with cluster.frozen("evaluation"):
-        with watching(http, run_id := start_run(http)) as events:
-            before = list(islice(events, 2))
-        cluster.servers["orchestration"].kill()
-    restart(cluster, http, "orchestration")
-    log = log_of(http, run_id)
-    assert log[:2] == before
-    assert (log[-1][0], log[-1][1], log[-1][2]["retryable"]) == (len(log), "error", True)
-    assert http.get(f"/api/runs/{run_id}").json()["status"] == "failed"
+        run_ids = [start_run(http) for _ in range(RUNS_PER_ORGANISATION)]
+        for name in WORKERS:
+            assert cluster.servers[name].stop() == 0
+            cluster.start(name).ready()
+        for gateway in (http, cluster.http("gateway-2")):
+
+            def refusal(gateway=gateway):
+                reply = gateway.post("/api/runs", json={"query": QUESTION})
+                return reply.status_code != 503 and reply
+
+            assert "its limit" in problem(reply := wait_until(refusal, "a worker"), 429)["detail"]
+            assert int(reply.headers["Retry-After"]) >= 1
+    for run_id in run_ids:
+        assert ending_of(log_of(http, run_id))["status"] == "completed"
+    wait_until_whole(http)
+
+
+def test_nothing_waits_past_its_deadline_for_a_part_that_hangs(cluster, http, postgres):
+    """It stands last, since it leaves a worker too hasty for the others."""
+    hasty = dict.fromkeys(("AGENTIC_TIMEOUT_MS", "ANSWER_TIMEOUT_MS"), 500)
+    assert cluster.servers["orchestration-2"].stop() == 0
+    cluster.start("orchestration-2", PONDER_STORE_TIMEOUT_MS=1500, **hasty).ready()
+    with grpc.insecure_channel(cluster.addresses["orchestration-2"]) as channel:
+        stub = OrchestrationServiceStub(channel)
+        with cluster.frozen("evaluation"):
+            run = stub.Ask(AskRequest(question={"query": QUESTION}), timeout=60).run
+        assert run.search.agentic.stop_reason == STOP_REASON_DEADLINE
+        with postgres.frozen(), pytest.raises(grpc.RpcError, match="PostgreSQL did not answer"):
+            stub.GetRun(GetRunRequest(run_id="any"), timeout=60)

@@ -93,26 +93,32 @@ class Connection:
     async def _connect(self) -> None:
         for url in random.sample(self._urls, len(self._urls)):
             client, lost = Client(), asyncio.Event()
+            errors: list[Exception] = []
             try:
-                await self._dial(client, url, lost)
+                await self._dial(client, url, lost, errors)
                 await self._prepare(client)
             except BaseException as error:
                 await _discard(client)
                 if not isinstance(error, FAILURES):
                     raise
-                if advice := _refusal(error):
+                # The reason for a failed handshake may come only as the socket closes.
+                if advice := next(filter(None, map(_refusal, [error, *errors])), None):
                     raise FailedPrecondition(f"{self.name} {advice}") from None
             else:
                 self._client, self._lost = client, lost
                 return
         raise Unavailable(f"{self.name} is out of reach.")
 
-    async def _dial(self, client: Client, url: str, lost: asyncio.Event) -> None:
+    async def _dial(
+        self, client: Client, url: str, lost: asyncio.Event, errors: list[Exception]
+    ) -> None:
         async def on_closed() -> None:
             lost.set()
 
         async def on_error(error: Exception) -> None:
             logger.debug("%s: %s", self.name, type(error).__name__)
+            if self._client is not client:
+                errors.append(error)
 
         await client.connect(
             f"{urlsplit(url).scheme}://{_host_of(url)}",

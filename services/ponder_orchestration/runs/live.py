@@ -96,7 +96,9 @@ class LiveRun:
             self.begun = True
             self.dequeued.set()
             self.journal.start()
-            await work(self.journal.lease.question, self.run, self._emit, self._cancelled)
+            lease = self.journal.lease
+            logger.info("Run %s began, in attempt %d", self.run.search.run_id, lease.attempt)
+            await work(lease.question, self.run, self._emit, self._cancelled)
 
     def _end(self, working: asyncio.Task[None], span: Span) -> None:
         if error := self._failure_of(working):

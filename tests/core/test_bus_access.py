@@ -1,0 +1,94 @@
+"""Credentials and TLS, against a real nats-server."""
+
+import asyncio
+import logging
+import traceback
+from contextlib import aclosing
+from functools import partial
+from urllib.parse import quote
+
+import pytest
+import trustme
+
+from ponder.bus import events_topic, open_bus
+from ponder.errors import FailedPrecondition, InvalidInput
+from ponder.settings import Settings
+from ponder.v1.events_pb2 import Event
+from tests.support.nats import NatsServer, issue_creds
+from tests.support.processes import free_port
+
+SECRET = "hunter2:@/,"
+TOPIC = events_topic("acme", "run1")
+
+
+@pytest.fixture
+def serve(nats_binary, tmp_path, caplog):
+    caplog.set_level(logging.DEBUG)
+    yield partial(NatsServer, nats_binary, tmp_path)
+    assert "hunter" not in "".join(record.getMessage() for record in caplog.get_records("call"))
+
+
+async def carries(**settings):
+    async with asyncio.timeout(60), open_bus(Settings(**settings)) as bus:
+        bus.publish(TOPIC, "plan", Event(sequence=1))
+        async with aclosing(bus.follow(TOPIC, Event)) as events:
+            return (await anext(events)).sequence == 1
+
+
+async def refusal(kind=FailedPrecondition, **settings):
+    with pytest.raises(kind) as raised:
+        await carries(**settings)
+    assert "hunter" not in "".join(traceback.format_exception(raised.value))
+    return str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("options", "user"), [(["--user", "ada", "--pass", SECRET], "ada:"), (["--auth", SECRET], "")]
+)
+async def test_a_password_or_a_token_is_sent_and_never_told(serve, options, user):
+    with serve(*options) as server:
+        right = f"nats://{user}{quote(SECRET, safe='')}@127.0.0.1:{server.port}"
+        assert await carries(nats_url=right)
+        for wrong in (right.replace("hunter2", "hunter3"), server.url):
+            assert "refused the credentials" in await refusal(nats_url=wrong)
+
+
+async def test_a_creds_file_signs_in(serve, tmp_path):
+    configuration, creds = issue_creds(tmp_path / "ours")
+    with serve("-c", configuration) as server:
+        assert await carries(nats_url=server.url, nats_creds=creds)
+        _, foreign = issue_creds(tmp_path / "theirs")
+        assert "NATS_CREDS" in await refusal(nats_url=server.url, nats_creds=foreign)
+
+
+async def test_tls_proves_both_ends(serve, tmp_path):
+    authority, files = trustme.CA(), {n: tmp_path / n for n in ("ca", "cert", "key", "other")}
+    certificate = authority.issue_cert("127.0.0.1")
+    authority.cert_pem.write_to_path(files["ca"])
+    certificate.cert_chain_pems[0].write_to_path(files["cert"])
+    certificate.private_key_pem.write_to_path(files["key"])
+    trustme.CA().cert_pem.write_to_path(files["other"])
+    tls = ["--tlscacert", files["ca"], "--tlscert", files["cert"], "--tlskey", files["key"]]
+    with serve("--tlsverify", *tls) as server:
+        url = {"nats_url": f"tls://127.0.0.1:{server.port}"}
+        own = {"nats_cert": files["cert"], "nats_key": files["key"]}
+        assert await carries(**url, **own, nats_ca=files["ca"])
+        assert "NATS_CA" in await refusal(**url, **own, nats_ca=files["other"])
+        with pytest.raises(FailedPrecondition, match="NATS_CERT"):
+            for _ in range(50):  # A reset can overtake the server's reason, and reads as an outage.
+                async with open_bus(Settings(**url, nats_ca=files["ca"])):
+                    pass
+
+
+async def test_a_password_is_never_sent_in_the_clear_if_tls_is_asked_for(serve):
+    with serve() as server:
+        url = f"tls://ada:hunter2@127.0.0.1:{server.port}"
+        assert "does not offer TLS" in await refusal(nats_url=url)
+
+
+@pytest.mark.parametrize("setting", ["nats_creds", "nats_ca", "nats_cert", "nats_key"])
+@pytest.mark.parametrize("name", ["missing", "wrong"])
+async def test_an_unusable_file_is_named(tmp_path, setting, name):
+    (tmp_path / "wrong").write_text("hunter2")
+    settings = {"nats_url": f"nats://127.0.0.1:{free_port()}", setting: tmp_path / name}
+    assert setting.upper() in await refusal(InvalidInput, **settings)
