@@ -1,6 +1,5 @@
 """The retrieval service's handlers."""
 
-import asyncio
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -63,7 +62,7 @@ class RetrievalService(RetrievalServiceServicer):
         self._models = models
 
     async def check_stores(self) -> None:
-        await asyncio.gather(self._stores.check(), self._library.index.check())
+        await self._stores.check(self._library)
 
     async def Search(
         self, request: pb.RetrievalServiceSearchRequest, context: object

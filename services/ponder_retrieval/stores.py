@@ -34,10 +34,11 @@ class Stores:
             await self.home.discard_others(in_use)
             yield Library(self.catalogue, index, embedder)
 
-    async def check(self) -> None:
+    async def check(self, library: Library) -> None:
         if self.presence:
             await self.presence.keep()
         await self.catalogue.check()
+        await library.index.check()
 
     async def is_ours_to_repair(self) -> bool:
         return self.presence is None or await self.presence.leads()

@@ -23,8 +23,7 @@ async def kept_up(stores: Stores, library: Library, jobs: Jobs) -> AsyncIterator
 
     async def repair() -> None:
         if await stores.is_ours_to_repair():
-            await stores.check()
-            await library.index.check()
+            await stores.check(library)
             await library.repair()
 
     tasks = [

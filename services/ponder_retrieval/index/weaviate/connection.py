@@ -1,6 +1,7 @@
 """Reaching Weaviate, with Ponder's own deadlines and errors."""
 
 import asyncio
+import logging
 import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -10,7 +11,7 @@ from urllib.parse import urlsplit
 import httpx
 import weaviate
 from weaviate.classes.init import AdditionalConfig, Auth, GrpcConfig, Timeout
-from weaviate.exceptions import WeaviateBaseError
+from weaviate.exceptions import WeaviateBaseError, WeaviateConnectionError
 
 from ponder.errors import FailedPrecondition, PonderError, Unavailable
 from ponder.settings import Settings
@@ -23,6 +24,9 @@ _CHANNEL = [("grpc.initial_reconnect_backoff_ms", 100), ("grpc.max_reconnect_bac
 _REFUSED = re.compile(r"status code: 40[13]|unauthori[sz]ed|forbidden|anonymous access", re.I)
 _NO_TENANT = re.compile(r"tenant not found", re.I)
 _LONGEST_REASON = 300
+
+# The client sets its own level, and would report every retry whatever PONDER_LOG_LEVEL is.
+logging.getLogger("weaviate-client").setLevel(logging.NOTSET)
 
 
 class NoTenant(Unavailable):
@@ -82,6 +86,8 @@ class Weaviate:
             raise Unavailable(
                 "Weaviate did not answer in time. Check it, WEAVIATE_URL and WEAVIATE_GRPC_URL."
             ) from None
+        except (WeaviateConnectionError, httpx.TransportError):
+            raise Unavailable("Weaviate cannot be reached. Check it, and WEAVIATE_URL.") from None
         except (WeaviateBaseError, httpx.HTTPError) as error:
             raise self.explained(str(error)) from None
 
