@@ -7,18 +7,15 @@ import grpc
 import pytest
 from prometheus_client import REGISTRY
 
-from ponder.bus.memory import MemoryBus
-from ponder.callers import Callers
 from ponder.client import connect
-from ponder.rpc import RpcServer
 from ponder.settings import GATEWAY, Settings
 from ponder.v1 import orchestration_pb2 as api
 from ponder.v1.events_pb2 import Event
 from ponder.v1.orchestration_pb2_grpc import OrchestrationServiceStub
 from ponder_cli.host import Host
 from ponder_cli.hosting import ANY_PORT
+from tests.support.rpc import TOKEN, serving
 
-TOKEN = "service-token"
 EVENTS, EVENT_BYTES = 100, 200_000
 
 
@@ -46,15 +43,10 @@ class LongRun:
 @pytest.fixture
 async def ponder(tmp_path):
     chosen = {"ponder_data": tmp_path, "ponder_service_token": TOKEN, "ponder_send_timeout_ms": 300}
-    settings, run = Settings(**chosen), LongRun()
-    access = {"callers": Callers(settings), "service_token": TOKEN}
-    orchestration = RpcServer("orchestration", ANY_PORT, settings, **access, bus=MemoryBus())
-    await orchestration.start()
-    await orchestration.offer(run)
-    settings = Settings(**chosen, ponder_orchestration_addr=str(orchestration.address))
-    async with Host.open(settings, {GATEWAY: ANY_PORT}) as host:
-        yield SimpleNamespace(http=host.addresses[GATEWAY], grpc=orchestration.address, run=run)
-    await orchestration.stop(0)
+    async with serving("orchestration", run := LongRun(), **chosen) as orchestration:
+        settings = Settings(**chosen, ponder_orchestration_addr=str(orchestration))
+        async with Host.open(settings, {GATEWAY: ANY_PORT}) as host:
+            yield SimpleNamespace(http=host.addresses[GATEWAY], grpc=orchestration, run=run)
 
 
 def dropped(protocol):

@@ -1,49 +1,31 @@
-from contextlib import aclosing, asynccontextmanager
 from types import SimpleNamespace
 
 import pytest
 import trustme
 
-from ponder.addresses import Address
-from ponder.bus.memory import MemoryBus
-from ponder.callers import Callers
 from ponder.calls import Call, acting_as
 from ponder.errors import InvalidInput, Unavailable
-from ponder.rpc import Peers, RpcServer
+from ponder.rpc import Peers
 from ponder.settings import Settings
 from ponder.v1.retrieval_pb2 import CheckFilterRequest, CheckFilterResponse
 from tests.access.certificates import issue
+from tests.support import rpc
 
-TOKEN = "service-token"
 
-
-@asynccontextmanager
-async def serving(tls):
+def serving(tls):
     async def accept(*_):
         return CheckFilterResponse(collections=["reached"])
 
-    settings = Settings(**tls)
-    server = RpcServer(
-        "retrieval",
-        Address("127.0.0.1", 0),
-        settings,
-        callers=Callers(settings),
-        service_token=TOKEN,
-        bus=MemoryBus(),
-    )
-    await server.start()
-    await server.offer(SimpleNamespace(CheckFilter=accept))
-    try:
-        yield server.address
-    finally:
-        await server.stop(0)
+    return rpc.serving("retrieval", SimpleNamespace(CheckFilter=accept), **tls)
 
 
-async def call(address, token=TOKEN, **settings):
+async def call(address, token=rpc.TOKEN, **settings):
     peers = Peers({"retrieval": address}, token, Settings(**settings))
-    async with aclosing(SimpleNamespace(aclose=peers.close)):
+    try:
         with acting_as(Call("acme")):
             return (await peers.retrieval.CheckFilter(CheckFilterRequest())).collections
+    finally:
+        await peers.close()
 
 
 async def test_a_call_needs_tls_the_right_authority_and_still_the_token(tmp_path):

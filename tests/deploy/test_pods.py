@@ -14,6 +14,7 @@ from tests.deploy.tools import SECRETS
 from tests.support.nats import NatsServer
 from tests.support.organisations import Organisation, key_file_text
 from tests.support.processes import free_port, wait_until
+from tests.support.weaviate import scaled_stores
 
 METRICS_TOKEN = "the-metrics-token"
 
@@ -33,19 +34,32 @@ def tls(tmp_path_factory):
     return folder
 
 
+@pytest.fixture(scope="module", params=["embedded", "weaviate"])
+def stores(request, postgres):
+    """The chart's `index`, and the secrets of its stores."""
+    secrets = {"DATABASE_URL": postgres.new_database()}
+    if request.param == "embedded":
+        yield {"kind": "embedded"}, secrets
+        return
+    with scaled_stores(secrets["DATABASE_URL"]) as given:
+        urls = {"url": given["weaviate_url"], "grpcUrl": given.get("weaviate_grpc_url", "")}
+        yield {"weaviate": urls}, secrets | {"WEAVIATE_API_KEY": given.get("weaviate_api_key", "")}
+
+
 @pytest.fixture(scope="module")
-def pods(tools, tls, tmp_path_factory, nats_binary, postgres):
+def pods(tools, tls, tmp_path_factory, nats_binary, stores):
     folder = tmp_path_factory.mktemp("pods")
+    index, store_secrets = stores
     with NatsServer(nats_binary, folder) as nats:
         secrets = {
             "NATS_URL": nats.url,
-            "DATABASE_URL": postgres.new_database(),
+            **store_secrets,
             "API_KEYS": key_file_text(),
             "PONDER_METRICS_TOKEN": METRICS_TOKEN,
         }
         objects = tools.render(
             secrets={"values": SECRETS | secrets},
-            index={"kind": "embedded"},
+            index=index,
             grpcTls={"secretName": "grpc"},
             settings={"AGENTIC_TIMEOUT_MS": 120_000, "ANSWER_TIMEOUT_MS": 120_000},
             ports={name: free_port() for name in ("http", "grpc", "monitoring")},

@@ -5,6 +5,7 @@ from ponder.calls import Call
 from ponder.errors import Unauthenticated
 from ponder_gateway.access import RunTokens
 from ponder_gateway.routes import OPERATIONS
+from tests.access.scraping import samples
 from tests.support.http import events, problem
 from tests.support.processes import Server, run_ponder
 from tests.support.town import QUESTION
@@ -123,3 +124,10 @@ def test_without_keys_the_caller_owns_the_server_and_sees_its_settings(keyless):
     me = keyless.get("/api/me").json()
     assert (me["organisation"], me["role"], me["keysRequired"]) == ("default", "admin", False)
     assert (me["traceUrl"], me["maxUploadBytes"]) == (TRACE_URL, 2**20)
+
+
+def test_without_keys_the_owner_reads_both_kinds_of_metrics(keyless):
+    keyless.get("/api/analytics")
+    reply = keyless.get("/metrics")
+    assert samples(reply)["ponder_http_requests_total"]["GET", "/api/analytics", "200"] == 1
+    assert "# TYPE ponder_analytics_success_rate gauge" in reply.text

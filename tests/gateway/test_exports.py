@@ -42,7 +42,8 @@ def test_an_export_holds_the_answer_its_sources_and_its_searches(http, run, exte
     expected = [QUESTION, "Verdict: Answered", f"Short answer: {run['answer']['shortAnswer']}"]
     for citation in run["answer"]["citations"]:
         expected += [f"[{citation['number']}] {citation['title']}", citation["quote"]]
-    expected += [f"{iteration['query']} (round" for iteration in run["iterations"]]
+    searches = [iteration for iteration in run["iterations"] if iteration["strategy"] != "hop"]
+    expected += [f"{search['query']} (round" for search in searches]
     text = READERS[extension](reply.content)
     assert [words for words in expected if squeezed(words) not in text] == []
 

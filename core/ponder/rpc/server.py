@@ -32,6 +32,7 @@ from ponder.v1.events_pb2 import DebugEvent
 
 # An error's message travels percent-encoded in a trailer, and gRPC refuses trailers over 8 KiB.
 MAX_ERROR_BYTES = 2000
+MAX_RETRY_AFTER_SECONDS = 3600  # A provider's may be anything.
 STORE_CHECK_SECONDS = 1
 _OPTIONS = [
     *wire.MESSAGE_LIMITS,
@@ -241,5 +242,6 @@ async def _abort(context: _Context, error: PonderError) -> NoReturn:
     field = (error.field or "")[:200].encode(errors="replace")
     trailers: list[tuple[str, Any]] = [(wire.ERROR_CODE, error.code), (wire.ERROR_FIELD, field)]
     if error.retry_after:
-        trailers.append((wire.RETRY_AFTER, str(math.ceil(error.retry_after))))
+        seconds = math.ceil(min(error.retry_after, MAX_RETRY_AFTER_SECONDS))
+        trailers.append((wire.RETRY_AFTER, str(seconds)))
     await context.abort(grpc.StatusCode[error.code.upper()], message, tuple(trailers))

@@ -25,14 +25,17 @@ def server_credentials(settings: Settings) -> grpc.ServerCredentials:
             "Set PONDER_GRPC_TLS_CERT and PONDER_GRPC_TLS_KEY too."
         )
 
-    def renewed() -> grpc.ServerCertificateConfiguration | None:
+    identity = _identity(certificate, key)
+
+    def renewed() -> grpc.ServerCertificateConfiguration:
+        nonlocal identity
         try:
-            return _identity(certificate, key)
+            identity = _identity(certificate, key)
         except InvalidInput as error:
             logger.error("%s The last good certificate stays in use.", error)
-            return None
+        return identity
 
-    return grpc.dynamic_ssl_server_credentials(_identity(certificate, key), renewed)
+    return grpc.dynamic_ssl_server_credentials(identity, renewed)
 
 
 def channel_credentials(settings: Settings) -> grpc.ChannelCredentials:
