@@ -26,11 +26,26 @@ OUTAGE_SECONDS = 30
 READ_SECONDS = 10
 LAST_SEQUENCE = 2**31 - 1
 
+_readings: dict[tuple[Bus, str, str, int], asyncio.Task[ListRunEventsResponse]] = {}
+
 
 async def read_log(runtime: Runtime, run_id: str, after: int) -> ListRunEventsResponse:
-    with within(READ_SECONDS):
-        request = ListRunEventsRequest(run_id=run_id, after=after)
-        return await runtime.peers.orchestration.ListRunEvents(request)
+    """Watchers who arrive together share one call, so that a crowd cannot swamp the store."""
+    key = (runtime.bus, current_call().organisation, run_id, after)
+
+    async def read() -> ListRunEventsResponse:
+        try:
+            with within(READ_SECONDS):
+                request = ListRunEventsRequest(run_id=run_id, after=after)
+                return await runtime.peers.orchestration.ListRunEvents(request)
+        finally:
+            del _readings[key]
+
+    if key not in _readings:
+        _readings[key] = asyncio.create_task(read())
+        # Its error is no news if all of them have left.
+        _readings[key].add_done_callback(lambda task: task.cancelled() or task.exception())
+    return await asyncio.shield(_readings[key])
 
 
 async def follow_events(

@@ -79,6 +79,19 @@ async def test_watchers_share_one_reading_of_the_log():
     assert log.readings == 1
 
 
+async def test_those_who_arrive_together_share_a_call_only_within_an_organisation():
+    runtime = SimpleNamespace(bus=MemoryBus(), peers=SimpleNamespace(orchestration=(log := Log())))
+
+    async def arrive(organisation):
+        with acting_as(Call(organisation)):
+            return await following.read_log(runtime, "run", 0)
+
+    await asyncio.gather(*map(arrive, ["acme", "other"] * 20))
+    assert log.readings == 2
+    await arrive("acme")
+    assert log.readings == 3
+
+
 async def test_a_watcher_outlasts_the_one_who_came_first():
     bus, log = bus_with(1), Log(*[Unavailable("")] * 3)
     first, second = (asyncio.create_task(watch(bus, log)) for _ in range(2))
