@@ -27,6 +27,7 @@ SETTINGS = {
 )
 def test_a_librarys_error_is_logged_without_its_secrets(monkeypatch, capsys, said, logged):
     monkeypatch.setattr(logging.root, "handlers", [])
+    monkeypatch.setattr(logging.Logger, "setLevel", lambda *_: None)  # for later tests' sake
     start_logging(Settings(**SETTINGS))
     logging.getLogger("library").error("Failed", exc_info=ValueError(said))
     assert capsys.readouterr().err.endswith(f"Failed\nValueError: {logged}\n")

@@ -69,12 +69,16 @@ async def open_indexed(
 
 
 def _apart(settings: Settings, data: Path) -> Settings:
-    """The user's models and thresholds, but not their library, history, server or keys."""
+    """The user's models and thresholds, but not their library, history, server or guards."""
     left_out = (
         "ponder_url",
         "ponder_api_key",
         "ponder_api_keys",
         "ponder_api_keys_file",
+        "ponder_oidc_issuer",
+        "ponder_rate_limit",
+        "ponder_grpc_tls_cert",
+        "ponder_grpc_tls_ca",
         "nats_url",
         "database_url",
         "weaviate_url",
