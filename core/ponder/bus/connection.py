@@ -22,6 +22,7 @@ from ponder.settings import Settings
 
 PATIENCE_SECONDS = 3
 RETRY_SECONDS = 0.5
+WATCH_SECONDS = 0.2
 PING_SECONDS = 5
 FAILURES = (NatsError, OSError)  # OSError includes a timeout
 
@@ -47,7 +48,6 @@ class Connection:
         self._tls = _tls_context(settings)
         self._prepare, self._on_loss = prepare, on_loss
         self._client: Client | None = None
-        self._lost = asyncio.Event()
 
     @property
     def client(self) -> Client:
@@ -74,7 +74,9 @@ class Connection:
         while True:
             heed_cancellation()
             if self._client:
-                await self._lost.wait()
+                # Asked, because the client's callback waits for a socket that may never drain.
+                while self._client.is_connected:  # noqa: ASYNC110
+                    await asyncio.sleep(WATCH_SECONDS)
                 self._client = None
                 logger.warning("Lost %s. Runs go on; watchers read the log.", self.name)
                 self._on_loss()
@@ -86,16 +88,18 @@ class Connection:
             except PonderError as error:
                 if refusal != (refusal := str(error)):
                     logger.warning("%s", refusal)
+            except Exception as error:
+                logger.warning("Connecting to %s failed: %s", self.name, type(error).__name__)
             else:
                 refusal = ""
                 logger.warning("Connected to %s.", self.name)
 
     async def _connect(self) -> None:
         for url in random.sample(self._urls, len(self._urls)):
-            client, lost = Client(), asyncio.Event()
+            client = Client()
             errors: list[Exception] = []
             try:
-                await self._dial(client, url, lost, errors)
+                await self._dial(client, url, errors)
                 await self._prepare(client)
             except BaseException as error:
                 await _discard(client)
@@ -105,16 +109,11 @@ class Connection:
                 if advice := next(filter(None, map(_refusal, [error, *errors])), None):
                     raise FailedPrecondition(f"{self.name} {advice}") from None
             else:
-                self._client, self._lost = client, lost
+                self._client = client
                 return
         raise Unavailable(f"{self.name} is out of reach.")
 
-    async def _dial(
-        self, client: Client, url: str, lost: asyncio.Event, errors: list[Exception]
-    ) -> None:
-        async def on_closed() -> None:
-            lost.set()
-
+    async def _dial(self, client: Client, url: str, errors: list[Exception]) -> None:
         async def on_error(error: Exception) -> None:
             logger.debug("%s: %s", self.name, type(error).__name__)
             if self._client is not client:
@@ -129,7 +128,6 @@ class Connection:
             reconnect_time_wait=0,
             ping_interval=PING_SECONDS,
             error_cb=on_error,
-            closed_cb=on_closed,
             **(_signing(self._creds) if self._creds else _login(url)),
         )
 

@@ -91,7 +91,8 @@ class _Peer:
                     if not (_REPEATABLE.search(path) and _was_cut_off(error)):
                         raise
                 # The channel now passes over that replica, and fails at once if there is no other.
-                return await method(request, **options | {"timeout": time_left()})
+                options["timeout"] = time_left()
+                return await method(request, **options)
 
         return call
 

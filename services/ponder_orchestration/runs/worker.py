@@ -144,6 +144,8 @@ class Worker:
                     continue
             except PonderError as error:
                 logger.debug("Cannot look for runs: %s", error)
+            except Exception:
+                logger.exception("Looking for runs failed")
             await self._bus.wait_for_work(beat_seconds(self._settings))
 
     async def _claim_oldest(self) -> LiveRun | None:
