@@ -8,7 +8,8 @@ from contextlib import closing
 
 import pytest
 
-from ponder.errors import FailedPrecondition, Unavailable
+from ponder.calls import Call, acting_as
+from ponder.errors import FailedPrecondition, PermissionDenied, Unavailable
 from ponder.settings import Settings
 from ponder.v1 import retrieval_pb2 as pb
 from ponder.v1.runs_pb2 import RUN_STATUS_COMPLETED, RUN_STATUS_QUEUED, RUN_STATUS_RUNNING
@@ -255,3 +256,20 @@ async def test_a_newer_format_is_refused_untouched(opened, embedder, tmp_path, s
     with pytest.raises(FailedPrecondition, match="format version 99"):
         await reindex(Settings(ponder_data=tmp_path), embedder, lambda *_: None)
     assert snapshot(tmp_path) == before
+
+
+async def test_an_admin_erases_every_byte_of_its_own_organisation(opened, tmp_path):
+    erase, doomed = pb.RetrievalServiceDeleteOrganisationRequest(), "Wvutzqx"
+    async with opened() as library:
+        await library.put(owl=OWL)
+        with acting_as(Call(doomed, role="write")):
+            await library.send({"Zqxwvut.txt": SECRET, "Zqxwvut.md": RED})
+            await library.delete("Zqxwvut.md")
+            with pytest.raises(PermissionDenied):
+                await library.service.DeleteOrganisation(erase, None)
+        assert files_holding(tmp_path, doomed)
+        with acting_as(Call(doomed, role="admin")):
+            assert (await library.service.DeleteOrganisation(erase, None)).documents == 1
+        assert files_holding(tmp_path, doomed) == files_holding(tmp_path, "Zqxwvut") == []
+        assert list(tmp_path.rglob(doomed.encode().hex())) == []
+        assert await library.found() == [OWL]
