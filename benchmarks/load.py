@@ -8,6 +8,7 @@ that the models do little and the cost of serving shows. It reads /proc, so it n
 
 import argparse
 import asyncio
+import json
 import os
 import re
 import resource
@@ -18,6 +19,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import httpx2
 
@@ -59,8 +61,14 @@ def client(url: str) -> httpx2.AsyncClient:
 
 
 async def ask(url: str) -> int:
-    async with client(url) as http:
-        return (await http.post("/api/chat", json=ASKED)).status_code
+    """On a bare socket, since the callers share the server's cores and should cost them little."""
+    address, body = urlsplit(url), json.dumps(ASKED)
+    reader, writer = await asyncio.open_connection(address.hostname, address.port)
+    head = f"Host: {address.netloc}\r\nContent-Length: {len(body)}\r\nConnection: close"
+    writer.write(f"POST /api/chat HTTP/1.1\r\n{head}\r\n\r\n{body}".encode())
+    reply = await reader.read()
+    writer.close()
+    return int(reply.split(maxsplit=2)[1])
 
 
 async def ask_many(url: str, count: int) -> None:

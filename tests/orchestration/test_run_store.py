@@ -142,7 +142,8 @@ async def test_the_newest_rewrite_of_each_query_is_recalled(store):
 
     for run_id in "ab":
         await put(store, run_named(run_id))
-        await store.rate("acme", run_named(run_id), [rewrite(run_id), rewrite(run_id, "mail")])
+        rated = run_named(run_id, feedback={"rating": 5})
+        await store.rate("acme", rated, [rewrite(run_id), rewrite(run_id, "mail")])
     assert await store.rewrites("acme", ["docs"]) == [rewrite("b")]
     assert await store.rewrites("acme", []) == []
     await store.replace("acme", run_named("b", purged=True), [Event(sequence=1, run_id="erased")])
@@ -150,6 +151,15 @@ async def test_the_newest_rewrite_of_each_query_is_recalled(store):
     assert (await store.events("acme", "b", 0)).events[0].run_id == "erased"
     await store.delete_rewrites("acme", "mail")
     assert await store.rewrites("acme", ["docs", "mail"]) == [rewrite("a")]
+
+
+async def test_a_rating_that_races_a_purge_brings_no_word_back(store):
+    await put(store, run_named("a", answer={"text": "secret"}))
+    rated = run_named("a", answer={"text": "secret"}, feedback={"rating": 5})
+    await store.replace("acme", run_named("a", purged=True), [])
+    await store.rate("acme", rated, [Rewrite(collection="docs", query="q", rewritten="secret")])
+    assert await store.get("acme", "a") == run_named("a", purged=True, feedback={"rating": 5})
+    assert await store.rewrites("acme", ["docs"]) == []
 
 
 async def test_conversations_are_paged_by_their_latest_turn(store):

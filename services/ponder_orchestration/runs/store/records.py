@@ -30,6 +30,12 @@ DELETED_AT_ONCE = 200
 _CURSOR = re.compile(r"([0-9]{1,18})-([\w-]+)")
 # Locks the run until the transaction ends, and finds nothing if it has been deleted.
 _TOUCH = "UPDATE run_register SET ended = ended WHERE organisation = ? AND id = ? RETURNING id"
+_TOUCH_IF_STILL = """UPDATE run_register SET ended = ended WHERE (organisation, id) IN (
+    SELECT organisation, id FROM agentic_search_logs WHERE organisation = ? AND id = ? AND run = ?
+) RETURNING id"""
+_REMEMBER_REWRITE = (
+    "INSERT INTO rewrites (organisation, run_id, collection, rewrite) VALUES (?, ?, ?, ?)"
+)
 _FORGET_REWRITES = "DELETE FROM rewrites WHERE organisation = ? AND run_id = ?"
 
 _Conditions = dict[str, tuple[object, ...]]
@@ -44,10 +50,13 @@ class RunStore:
         self.leases = Leases(database, settings)
 
     async def get(self, organisation: str, run_id: str) -> Run:
+        return Run.FromString(await self._stored(organisation, run_id))
+
+    async def _stored(self, organisation: str, run_id: str) -> bytes:
         sql = "SELECT run FROM agentic_search_logs WHERE organisation = ? AND id = ?"
         if not (rows := await self._database.transact(organisation, sql, organisation, run_id)):
             raise _no_such_run(run_id)
-        return Run.FromString(rows[0][0])
+        return bytes(rows[0][0])
 
     async def events(self, organisation: str, run_id: str, after: int) -> ListRunEventsResponse:
         rows = await self._database.transact(
@@ -116,15 +125,26 @@ class RunStore:
         return page
 
     async def rate(self, organisation: str, run: Run, rewrites: Sequence[Rewrite]) -> None:
-        """Commit an ended run's feedback, and these in place of its earlier rewrites."""
+        """Commit an ended run's feedback, and these in place of its earlier rewrites.
+
+        If it was purged since `run` was read, only the feedback is kept.
+        """
         key = (organisation, run.search.run_id)
-        remembering = Batch(
-            "INSERT INTO rewrites (organisation, run_id, collection, rewrite) VALUES (?, ?, ?, ?)",
-            [(*key, rewrite.collection, rewrite.SerializeToString()) for rewrite in rewrites],
-        )
-        writes = [overwriting(organisation, run), Batch(_FORGET_REWRITES, [key]), remembering]
-        if not await self._database.transact(organisation, _TOUCH, *key, then=writes):
-            raise _no_such_run(run.search.run_id)
+        committed = False
+        while not committed:
+            stored = await self._stored(*key)
+            rated = Run.FromString(stored)
+            rated.feedback.CopyFrom(run.feedback)
+            kept = rewrites if rated == run else []
+            remembering = Batch(
+                _REMEMBER_REWRITE, [(*key, one.collection, one.SerializeToString()) for one in kept]
+            )
+            writes = [overwriting(organisation, rated), Batch(_FORGET_REWRITES, [key]), remembering]
+            committed = bool(
+                await self._database.transact(
+                    organisation, _TOUCH_IF_STILL, *key, stored, then=writes, in_turn=True
+                )
+            )
 
     async def rewrites(self, organisation: str, collections: Sequence[str]) -> list[Rewrite]:
         """Of the newest `MAX_REWRITES`, the newest for each query. One goes when its run does."""
@@ -152,7 +172,7 @@ class RunStore:
             [(event.SerializeToString(), *key, event.sequence) for event in events],
         )
         writes = [overwriting(organisation, run), log, Batch(_FORGET_REWRITES, [key])]
-        await self._database.transact(organisation, _TOUCH, *key, then=writes)
+        await self._database.transact(organisation, _TOUCH, *key, then=writes, in_turn=True)
 
     async def delete(self, organisation: str, run_id: str) -> None:
         sql = "DELETE FROM run_register WHERE organisation = ? AND id = ?"
