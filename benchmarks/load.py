@@ -19,6 +19,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from statistics import mean
 from urllib.parse import urlsplit
 
 import httpx2
@@ -28,6 +29,7 @@ from tests.support.processes import Server
 
 ASKED = {"query": QUESTION}
 OVERLOAD = 5
+TURNS = 4
 LEAST_THROUGHPUT = 0.8
 MOST_GROWTH = 1.1
 WATCHED_RUNS = 10
@@ -121,29 +123,29 @@ async def watchers(options: argparse.Namespace) -> bool:
 
 
 async def overload(options: argparse.Namespace) -> bool:
-    """The peak is measured before and after, and the better one counts."""
-
-    async def peak(url: str) -> float:
-        began, count = time.monotonic(), 20 * ASKERS
-        await ask_many(url, count)
-        return count / (time.monotonic() - began)
-
+    """Peak and overload take turns, since the machine's own speed drifts."""
+    peaks, held, statuses = [], [], Counter[int]()
     with serving() as server:
         url = server.url
-        before = await peak(url)
-        began, rate, asking = time.monotonic(), OVERLOAD * before, []
-        for number in range(round(rate * options.seconds)):
-            await asyncio.sleep(began + number / rate - time.monotonic())
-            asking.append(asyncio.create_task(ask(url)))
-        elapsed = time.monotonic() - began
-        held = sum(task.done() and task.result() == 200 for task in asking) / elapsed
-        statuses = Counter(await asyncio.gather(*asking))
-        best = max(before, await peak(url))
+        for _ in range(TURNS):
+            began, count = time.monotonic(), 10 * ASKERS
+            await ask_many(url, count)
+            peaks.append(count / (time.monotonic() - began))
+
+            began, rate, asking = time.monotonic(), OVERLOAD * max(peaks), []
+            for number in range(round(rate * options.seconds / TURNS)):
+                await asyncio.sleep(began + number / rate - time.monotonic())
+                asking.append(asyncio.create_task(ask(url)))
+            answered = sum(task.done() and task.result() == 200 for task in asking)
+            held.append(answered / (time.monotonic() - began))
+            statuses.update(await asyncio.gather(*asking))
+    share = mean(held) / mean(peaks)
+    by_turn = ", ".join(f"{one / peak:.0%}" for one, peak in zip(held, peaks, strict=True))
     print(
-        f"overload: peak {best:.1f} answers/s; offered {len(asking) / elapsed / best:.1f} times "
-        f"that, it held {held / best:.0%}; replies by status: {dict(sorted(statuses.items()))}"
+        f"overload: peak {mean(peaks):.1f} answers/s; at {OVERLOAD} times that it held {share:.0%} "
+        f"({by_turn}); replies by status: {dict(sorted(statuses.items()))}"
     )
-    return held >= LEAST_THROUGHPUT * best and set(statuses) <= {200, 429, 503}
+    return share >= LEAST_THROUGHPUT and set(statuses) <= {200, 429, 503}
 
 
 async def memory(options: argparse.Namespace) -> bool:
@@ -165,7 +167,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
     parser.add_argument("--watchers", type=int, default=1000)
-    parser.add_argument("--seconds", type=float, default=30, help="of overload")
+    parser.add_argument("--seconds", type=float, default=100, help="of overload")
     parser.add_argument("--runs", type=int, default=2000)
     options = parser.parse_args()
     if unknown := set(options.parts) - set(parts):
