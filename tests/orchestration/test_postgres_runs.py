@@ -41,7 +41,7 @@ async def test_a_query_with_no_condition_sees_one_organisation_and_upkeep_sees_n
 ):
     for organisation in ("acme", "other"):
         await put(store, run_named("a"), organisation=organisation)
-        await store.rate(organisation, run_named("a"), [Rewrite()])
+        await store.rate(organisation, run_named("a", feedback={"rating": 5}), [Rewrite()])
     assert not await database.is_unconfined()
     tables = await database.read("", "SELECT tablename FROM pg_tables WHERE tableowner = user")
     assert {name for (name,) in tables} == TABLES | {"format"}
@@ -56,7 +56,7 @@ async def test_a_query_with_no_condition_sees_one_organisation_and_upkeep_sees_n
 
 async def test_retention_leaves_no_row_behind(store, postgres, runs_database):
     await put(store, run_named("a"))
-    await store.rate("acme", run_named("a"), [Rewrite()])
+    await store.rate("acme", run_named("a", feedback={"rating": 5}), [Rewrite()])
     count = "SELECT " + " + ".join(f"(SELECT count(*) FROM ponder_runs.{t})" for t in TABLES)
     assert postgres.sql(count, runs_database) == "4"
     await store.delete_older_than(1)
