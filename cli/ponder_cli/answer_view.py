@@ -5,6 +5,7 @@ from rich.markdown import Markdown
 from rich.text import Text
 
 from ponder.codec import word_for
+from ponder.runs import doubted_sections
 from ponder.v1.answer_pb2 import Answer, Verdict
 from ponder.v1.runs_pb2 import Run
 from ponder.v1.search_pb2 import StopReason
@@ -72,11 +73,9 @@ def _print_heading(heading: str) -> None:
 
 
 def _unsupported(answer: Answer) -> list[str]:
-    """Sentences that failed their check, and cited ones that were never checked."""
     return [
         answer.text[part.start : part.end] + (f" ({part.problem})" if part.problem else "")
-        for part in answer.sections
-        if part.problem or (part.citations and not part.supported)
+        for part in doubted_sections(answer)
     ]
 
 

@@ -46,15 +46,18 @@ _BIND = """
 """
 
 
-def confined(*tables: str) -> str:
-    """SQL for a migration: even the owner sees only the bound organisation's rows in these."""
+def confined(*tables: str, open_to_upkeep: bool = True) -> str:
+    """SQL for a migration: even the owner sees only the bound organisation's rows in these.
+
+    Unless they are `open_to_upkeep`, a transaction across organisations sees none.
+    """
+    visible = "organisation = nullif(current_setting('ponder.organisation', true), '')"
+    if open_to_upkeep:
+        visible += " OR current_setting('ponder.every_organisation', true) = 'on'"
     return "".join(
         f"""
         ALTER TABLE {table} ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
-        CREATE POLICY own_rows ON {table} USING (
-            organisation = nullif(current_setting('ponder.organisation', true), '')
-            OR current_setting('ponder.every_organisation', true) = 'on'
-        );
+        CREATE POLICY own_rows ON {table} USING ({visible});
         """
         for table in tables
     )

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from ponder.errors import NotFound
+from ponder.runs import searches_of
 from ponder.v1.conversations_pb2 import Conversation, Turn
 from ponder.v1.orchestration_pb2 import ListRunsRequest
-from ponder.v1.plan_pb2 import STRATEGY_HOP
 from ponder.v1.runs_pb2 import Run
 from ponder_orchestration.runs.store import RunStore
 
@@ -55,7 +55,7 @@ def conversation_of(runs: Sequence[Run]) -> Conversation:
 
 def _turn(run: Run) -> Turn:
     standalone = run.standalone_query or run.search.query
-    searched = [step.query for step in run.iterations if step.strategy != STRATEGY_HOP]
+    searched = [step.query for step in searches_of(run)]
     return Turn(
         run_id=run.search.run_id,
         status=run.status,

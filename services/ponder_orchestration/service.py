@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from ponder.calls import current_call, require_admin
 from ponder.errors import FailedPrecondition, InvalidInput, PermissionDenied
 from ponder.questions import DEFAULT_COLLECTION, check_range, checked_name, checked_question
+from ponder.runs import UNFINISHED
 from ponder.runtime import Runtime
 from ponder.telemetry import current_trace_id
 from ponder.v1 import orchestration_pb2 as api
@@ -22,7 +23,7 @@ from ponder_orchestration.rewrites import check_feedback, worth_remembering
 from ponder_orchestration.runs.erasure import Erasure
 from ponder_orchestration.runs.manager import RunManager
 from ponder_orchestration.runs.retention import retaining
-from ponder_orchestration.runs.store import UNFINISHED, RunStore, open_store
+from ponder_orchestration.runs.store import RunStore, open_store
 from ponder_orchestration.runs.worker import Worker
 
 DEFAULT_PAGE = 20

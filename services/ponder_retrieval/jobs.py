@@ -27,6 +27,7 @@ class Jobs:
     def __init__(self, library: Library) -> None:
         self._library = library
         self._catalogue = library.catalogue
+        self.renewal_seconds = library.catalogue.lease_seconds / _RENEWALS_PER_LEASE
         self._running: set[asyncio.Task[None]] = set()
         # Those whose end the catalogue could not record, as on a full disk.
         self._unrecorded: dict[tuple[str, str], Job] = {}
@@ -95,11 +96,10 @@ class Jobs:
     async def _keep_saving(self, organisation: str, job: Job) -> None:
         """As it moves, and to show that it is alive."""
         saved, saved_at = job.SerializeToString(), time.monotonic()
-        renewal_seconds = self._catalogue.lease_seconds / _RENEWALS_PER_LEASE
         while True:
-            await asyncio.sleep(min(_SAVE_SECONDS, renewal_seconds))
+            await asyncio.sleep(min(_SAVE_SECONDS, self.renewal_seconds))
             state, now = job.SerializeToString(), time.monotonic()
-            if state != saved or now > saved_at + renewal_seconds:
+            if state != saved or now > saved_at + self.renewal_seconds:
                 with suppress(Unavailable):
                     await self._catalogue.save_job(organisation, job)
                     saved, saved_at = state, now

@@ -10,16 +10,12 @@ from ponder_retrieval.jobs import Jobs
 from ponder_retrieval.library import Library
 from ponder_retrieval.stores import Stores
 
-# As often as a job renews its lease, so that its end is recorded before that runs out.
-_ROUNDS_PER_LEASE = 6
-
 _log = logging.getLogger(__name__)
 
 
 @asynccontextmanager
 async def kept_up(stores: Stores, library: Library, jobs: Jobs) -> AsyncIterator[None]:
     """One replica repairs what another left half done, or what the index has lost."""
-    lease_seconds = stores.catalogue.lease_seconds
 
     async def repair() -> None:
         if await stores.is_ours_to_repair():
@@ -27,8 +23,9 @@ async def kept_up(stores: Stores, library: Library, jobs: Jobs) -> AsyncIterator
             await library.repair()
 
     tasks = [
-        asyncio.create_task(_every(lease_seconds, repair)),
-        asyncio.create_task(_every(lease_seconds / _ROUNDS_PER_LEASE, jobs.record_endings)),
+        asyncio.create_task(_every(stores.catalogue.lease_seconds, repair)),
+        # As often as a job renews its lease, so that its end is recorded before that runs out.
+        asyncio.create_task(_every(jobs.renewal_seconds, jobs.record_endings)),
     ]
     try:
         yield

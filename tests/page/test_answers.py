@@ -2,11 +2,11 @@
 
 import re
 
-import pypdfium2
 import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import ask, button, exported, link
+from tests.support.exports import pdf_text
 from tests.support.papers import typeset
 from tests.support.town import DOCUMENTS, QUESTION
 
@@ -96,7 +96,7 @@ def test_an_answer_exports_in_three_formats(enter, town):
         assert saved.suggested_filename.endswith(suffix)
         content = saved.path().read_bytes()
         if label == "PDF":
-            content = pypdfium2.PdfDocument(content)[0].get_textpage().get_text_range().encode()
+            content = pdf_text(content).encode()
         assert "She was born in Tromsø".encode() in content
 
 

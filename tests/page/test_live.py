@@ -7,8 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import ask, button, ended, link, send, sign_in
-from tests.support.organisations import Organisation, key_file_text
-from tests.support.processes import Server
+from tests.support.organisations import Organisation, shared_server
 from tests.support.providers import Provider, Says
 from tests.support.relay import Relay
 from tests.support.scripted_model import DOCUMENTS, QUESTION, answer, but, capable
@@ -22,19 +21,14 @@ def provider():
 
 @pytest.fixture(scope="module")
 def library(provider, listed_site, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("live")
-    (folder / "keys").write_text(key_file_text())
-    with Server(
-        folder / "data",
+    with shared_server(
+        tmp_path_factory.mktemp("live"),
         PONDER_LLM="openai:m",
-        PONDER_API_KEYS_FILE=folder / "keys",
         PONDER_CORS_ORIGINS=listed_site,
         PONDER_TRACE_URL="http://127.0.0.1:16686/trace/{trace_id}",
-        AGENTIC_TIMEOUT_MS=120_000,
-        ANSWER_TIMEOUT_MS=120_000,
         **{name.upper(): value for name, value in provider.settings().items()},
     ) as server:
-        organisation = Organisation(server.ready(), "org0")
+        organisation = Organisation(server, "org0")
         organisation.ingest(DOCUMENTS)
         yield organisation
 

@@ -11,9 +11,7 @@ from ponder.settings import Settings
 
 _OPTIONS: list[tuple[str, object]] = [
     *wire.MESSAGE_LIMITS,
-    # gRPC's own backoff grows to two minutes, and a peer that is back would stay lost that long.
-    ("grpc.initial_reconnect_backoff_ms", 100),
-    ("grpc.max_reconnect_backoff_ms", 500),
+    *wire.QUICK_RECONNECTION,
     ("grpc.keepalive_time_ms", wire.KEEPALIVE_MS),
     ("grpc.http2.max_pings_without_data", 0),
     ("grpc.enable_http_proxy", 0),

@@ -29,6 +29,11 @@ MESSAGE_LIMITS = [
     ("grpc.max_send_message_length", MAX_MESSAGE_BYTES),
     ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
 ]
+# gRPC's own backoff grows to two minutes, and a server that is back would stay lost that long.
+QUICK_RECONNECTION = [
+    ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.max_reconnect_backoff_ms", 500),
+]
 
 
 def span_attributes(method: str) -> dict[str, str]:

@@ -8,6 +8,7 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
+from ponder.runs import doubted_sections
 from ponder.v1.answer_pb2 import Answer, AnswerSection
 from ponder_gateway.exports.tree import Kind, Node, leaf
 
@@ -21,7 +22,7 @@ _HEADING_LEVEL = 3  # below the report's own
 
 def blocks_of(answer: Answer) -> list[Node]:
     """With a flag after each section that failed its check, or cites and was never checked."""
-    doubted = [s for s in answer.sections if s.problem or (s.citations and not s.supported)]
+    doubted = doubted_sections(answer)
     flags = [f"Not supported: {s.problem}" if s.problem else "Not verified" for s in doubted]
     marks = {f"[unsupported {at}]": leaf("flag", flag) for at, flag in enumerate(flags)}
     marks |= {f"[{c.number}]": Node("marker", number=c.number) for c in answer.citations}

@@ -7,10 +7,11 @@ from ponder.codec import word_for
 from ponder.errors import FailedPrecondition
 from ponder.formats import format_of
 from ponder.places import title_of, whereabouts
+from ponder.runs import UNFINISHED, searches_of
 from ponder.v1 import runs_pb2
 from ponder.v1.answer_pb2 import VERDICT_ANSWERED, VERDICT_INSUFFICIENT, VERDICT_PARTIAL, Citation
 from ponder.v1.documents_pb2 import Importance, Passage
-from ponder.v1.plan_pb2 import STRATEGY_HOP, STRATEGY_PLANNED, Strategy
+from ponder.v1.plan_pb2 import STRATEGY_PLANNED, Strategy
 from ponder.v1.runs_pb2 import Run
 from ponder_gateway.exports.answer_text import blocks_of
 from ponder_gateway.exports.tree import Node, leaf, line
@@ -32,7 +33,7 @@ def report_of(run: Run) -> Node:
 
 
 def _check_exportable(run: Run) -> None:
-    if run.status in (runs_pb2.RUN_STATUS_QUEUED, runs_pb2.RUN_STATUS_RUNNING):
+    if run.status in UNFINISHED:
         raise FailedPrecondition("The run has not ended. Export it once it has.")
     searched = not run.HasField("conversation_id") and run.search.HasField("agentic")
     if not (searched or run.HasField("answer")):
@@ -89,9 +90,7 @@ def _source(number: int, place: Citation | Passage, quote: str) -> Node:
 
 def _searches(run: Run) -> list[Node]:
     notes: dict[str, str] = {}
-    for iteration in run.iterations:
-        if iteration.strategy == STRATEGY_HOP:  # Its query is only what is left of the question.
-            continue
+    for iteration in searches_of(run):
         how = (
             "" if iteration.strategy == STRATEGY_PLANNED else word_for(Strategy, iteration.strategy)
         )

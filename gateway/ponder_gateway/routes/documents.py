@@ -9,6 +9,7 @@ from starlette.responses import Response
 from ponder.calls import within
 from ponder.codec import to_json
 from ponder.errors import PonderError, error_with_code
+from ponder.runs import UNFINISHED
 from ponder.v1.documents_pb2 import Document
 from ponder.v1.http_pb2 import DocumentBatch
 from ponder.v1.orchestration_pb2 import DeleteQuotesRequest
@@ -29,7 +30,6 @@ from ponder_gateway.originals import original_response
 from ponder_gateway.uploads import ingest_parts
 
 JOB_POLL_SECONDS = 0.2
-_UNDER_WAY = (RunStatus.RUN_STATUS_QUEUED, RunStatus.RUN_STATUS_RUNNING)
 
 operations = Operations()
 
@@ -140,7 +140,7 @@ async def watch_job(exchange: Exchange) -> Response:
 
 async def _job_events(exchange: Exchange, job: Job) -> AsyncIterator[ServerSentEvent]:
     sent = None
-    while job.status in _UNDER_WAY:
+    while job.status in UNFINISHED:
         if job != sent:
             sent = job
             yield sse_event("progress", to_json(job))

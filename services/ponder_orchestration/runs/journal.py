@@ -9,11 +9,12 @@ from contextlib import suppress
 
 from ponder.bus import Bus, events_topic
 from ponder.errors import PonderError
+from ponder.runs import UNFINISHED
 from ponder.settings import Settings
 from ponder.v1.events_pb2 import Done, Event, Reset
 from ponder.v1.runs_pb2 import Failure, Run, RunStatus
 from ponder.v1.search_pb2 import SearchResult
-from ponder_orchestration.runs.store import UNFINISHED, Lease, LeaseLost, Leases
+from ponder_orchestration.runs.store import Lease, LeaseLost, Leases
 
 TAKEN_OVER = "The server that was working on this stopped, so another starts it again."
 BEATS_IN_A_LEASE = 15

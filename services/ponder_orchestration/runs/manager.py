@@ -10,6 +10,7 @@ from opentelemetry.trace import get_current_span
 from ponder.bus import Bus, debug_topic, events_topic
 from ponder.calls import current_call
 from ponder.errors import NotFound, PermissionDenied, Unavailable, error_with_code
+from ponder.runs import UNFINISHED
 from ponder.telemetry import current_trace_id, trace_headers
 from ponder.v1.events_pb2 import Event
 from ponder.v1.orchestration_pb2 import ListRunsRequest
@@ -17,7 +18,7 @@ from ponder.v1.runs_pb2 import Run, RunStatus
 from ponder.v1.search_pb2 import Question, SearchResult
 from ponder_orchestration.runs.erasure import Erasure
 from ponder_orchestration.runs.live import Work
-from ponder_orchestration.runs.store import UNFINISHED, Lease, RunStore
+from ponder_orchestration.runs.store import Lease, RunStore
 from ponder_orchestration.runs.worker import Worker
 
 UNRECORDED = "The run store could not record how this run ended. Check it, and ask again."

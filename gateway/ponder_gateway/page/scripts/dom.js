@@ -68,5 +68,10 @@ export function figures(pairs) {
   );
 }
 
+export const tabBar = (label, ...tabs) => h("nav.tabs", { "aria-label": label }, tabs);
+
+export const tab = (href, isCurrent, ...label) =>
+  h("a", { href, "aria-current": isCurrent && "page" }, label);
+
 export const pageHeading = (title, ...controls) =>
   h("header.page-heading", words("h1", title), h("div.row", controls));

@@ -1,29 +1,27 @@
 // Past conversations and runs, with every search term that each used.
 
 import { get, path, remove } from "./api.js";
-import { fill, h, pageHeading, select, words } from "./dom.js";
+import { fill, h, pageHeading, select, tab, tabBar, words } from "./dom.js";
 import { INTENTS, counted, duration, joined, outcomeOf, searchTermsOf, when } from "./format.js";
 import { icon } from "./icons.js";
 import { listing } from "./listing.js";
 import { announce, confirmDeletion, failure } from "./notices.js";
 import { listRecent } from "./sidebar.js";
 
-export async function historyView(tab) {
-  const ofRuns = tab === "runs";
+export async function historyView(chosen) {
+  const ofRuns = chosen === "runs";
   const contents = h("div", await (ofRuns ? runs() : conversations()));
   const intents = select({ "": "Every kind of question", ...INTENTS }, "", {
     "aria-label": "Kind of question",
     onchange: async () => fill(contents, await runs(intents.value)),
   });
-  const link = (href, label, here) => h("a", { href, "aria-current": here && "page" }, label);
   return h(
     "div.view.stack",
     pageHeading("History", ofRuns && intents),
-    h(
-      "nav.tabs",
-      { "aria-label": "History" },
-      link("#/history", "Conversations", !ofRuns),
-      link("#/history/runs", "Runs", ofRuns),
+    tabBar(
+      "History",
+      tab("#/history", !ofRuns, "Conversations"),
+      tab("#/history/runs", ofRuns, "Runs"),
     ),
     contents,
   );

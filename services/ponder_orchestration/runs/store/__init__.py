@@ -4,13 +4,12 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 
 from ponder.settings import Settings
-from ponder_orchestration.runs.store.columns import UNFINISHED
 from ponder_orchestration.runs.store.database import Database
 from ponder_orchestration.runs.store.leases import Lease, LeaseLost, Leases
 from ponder_orchestration.runs.store.records import RunStore
 from ponder_orchestration.runs.store.sqlite import SqliteRuns
 
-__all__ = ["UNFINISHED", "Lease", "LeaseLost", "Leases", "RunStore", "open_store"]
+__all__ = ["Lease", "LeaseLost", "Leases", "RunStore", "open_store"]
 
 
 @asynccontextmanager

@@ -13,8 +13,6 @@ from ponder.v1.runs_pb2 import Run, RunStatus
 from ponder_orchestration.runs.measures import measures_of
 from ponder_orchestration.runs.store.database import Batch
 
-UNFINISHED = (RunStatus.RUN_STATUS_QUEUED, RunStatus.RUN_STATUS_RUNNING)
-
 
 def changing_columns(run: Run) -> dict[str, object]:
     measures = measures_of(run)

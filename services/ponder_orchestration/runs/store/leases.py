@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ponder.errors import Overloaded
+from ponder.runs import UNFINISHED
 from ponder.settings import Settings
 from ponder.v1.events_pb2 import Event
 from ponder.v1.runs_pb2 import Run
 from ponder.v1.search_pb2 import Question
-from ponder_orchestration.runs.store.columns import UNFINISHED, changing_columns, overwriting
-from ponder_orchestration.runs.store.database import Batch, Database, marks
+from ponder_orchestration.runs.store.columns import changing_columns, overwriting
+from ponder_orchestration.runs.store.database import Batch, Database, Row, marks
 
 _RUN = "organisation = ? AND id = ? AND NOT ended"
 _HELD = f"{_RUN} AND attempt = ? AND held_until_us IS NOT NULL"
@@ -92,9 +93,7 @@ class Leases:
             *(lease.run.status not in UNFINISHED, *lease.key, lease.attempt),
             then=[overwriting(lease.organisation, lease.run), _appending(lease, events)],
         )
-        if not rows:
-            raise LeaseLost
-        return bool(rows[0][0])
+        return _cancel_requested(rows)
 
     async def renew(self, lease: Lease) -> bool:
         """Like `save`, with nothing to save. It writes only once the lease has aged."""
@@ -106,9 +105,7 @@ class Leases:
             *held,
             then=[Batch(f"{renewal} AND {self._ageing}", [held])],
         )
-        if not rows:
-            raise LeaseLost
-        return bool(rows[0][0])
+        return _cancel_requested(rows)
 
     async def hand_back(self, lease: Lease) -> None:
         """Another worker may claim the run at once, and this does not count as a lapse."""
@@ -175,6 +172,12 @@ class Leases:
     async def unfinished(self, organisation: str) -> list[str]:
         sql = "SELECT id FROM run_register WHERE organisation = ? AND NOT ended"
         return [id for (id,) in await self._database.transact(organisation, sql, organisation)]
+
+
+def _cancel_requested(held: Sequence[Row]) -> bool:
+    if not held:
+        raise LeaseLost
+    return bool(held[0][0])
 
 
 def _appending(lease: Lease, events: Sequence[Event]) -> Batch:

@@ -13,11 +13,6 @@ from ponder_orchestration.runs.store.database import Batch, Row
 # These open to one organisation at a time, and never to upkeep. Retention reaches them through
 # their foreign keys, whose cascades pass row-level security without reading a row out.
 _WITH_WORDS = ("agentic_search_logs", "run_events", "rewrites")
-_SEALED = """
-    ALTER TABLE {0} ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
-    CREATE POLICY own_rows ON {0}
-        USING (organisation = nullif(current_setting('ponder.organisation', true), ''));
-"""
 
 MIGRATIONS = [
     """
@@ -83,7 +78,7 @@ MIGRATIONS = [
     CREATE INDEX rewrites_by_run ON rewrites (organisation, run_id);
     """
     + confined("run_register")
-    + "".join(map(_SEALED.format, _WITH_WORDS)),
+    + confined(*_WITH_WORDS, open_to_upkeep=False),
 ]
 
 

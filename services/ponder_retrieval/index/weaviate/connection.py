@@ -14,13 +14,12 @@ from weaviate.classes.init import AdditionalConfig, Auth, GrpcConfig, Timeout
 from weaviate.exceptions import WeaviateBaseError, WeaviateConnectionError
 
 from ponder.errors import FailedPrecondition, PonderError, Unavailable
+from ponder.rpc.wire import QUICK_RECONNECTION
 from ponder.settings import Settings
 
 _GRPC_PORT = 50051
 _WRITE_SECONDS = 60
 _AT_ONCE = 32
-# gRPC's own backoff grows to two minutes, and a server that is back would stay lost that long.
-_CHANNEL = [("grpc.initial_reconnect_backoff_ms", 100), ("grpc.max_reconnect_backoff_ms", 500)]
 _REFUSED = re.compile(r"status code: 40[13]|unauthori[sz]ed|forbidden|anonymous access", re.I)
 _NO_TENANT = re.compile(r"tenant not found", re.I)
 _LONGEST_REASON = 300
@@ -55,7 +54,7 @@ class Weaviate:
                 auth_credentials=Auth.api_key(self._key) if self._key else None,
                 additional_config=AdditionalConfig(
                     timeout=Timeout(query=patience, insert=patience),
-                    grpc_config=GrpcConfig(channel_options=_CHANNEL),
+                    grpc_config=GrpcConfig(channel_options=QUICK_RECONNECTION),
                 ),
                 skip_init_checks=True,  # They ask the public package index for the latest client.
             )

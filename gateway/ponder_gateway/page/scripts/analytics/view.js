@@ -1,7 +1,7 @@
 // How the organisation's questions have fared.
 
 import { get } from "../api.js";
-import { figures, h, pageHeading } from "../dom.js";
+import { figures, h, pageHeading, tab, tabBar } from "../dom.js";
 import { INTENTS, duration, number, percent } from "../format.js";
 import { bars, columns } from "./charts.js";
 
@@ -28,17 +28,11 @@ export async function analyticsView(chosen) {
     (_, at) => new Date((today - period + 1 + at) * DAY_MS),
   );
   const analytics = await get("api/analytics", { since: dates[0].toISOString() });
-  const tabs = PERIODS.map((days) =>
-    h(
-      "a",
-      { href: `#/analytics/${days}`, "aria-current": days === period && "page" },
-      `${days} days`,
-    ),
-  );
+  const tabs = PERIODS.map((days) => tab(`#/analytics/${days}`, days === period, `${days} days`));
   return h(
     "div.view.wide.stack",
     pageHeading("Analytics"),
-    h("nav.tabs", { "aria-label": "Period" }, tabs),
+    tabBar("Period", tabs),
     analytics.overall.count
       ? report(analytics, dates)
       : h("p.empty", "No questions in this period."),

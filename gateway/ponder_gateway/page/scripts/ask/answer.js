@@ -91,14 +91,14 @@ export function caveats(run) {
         ? "The models do not read this language, so keywords decided."
         : (LOSSES[loss] ?? `This run went without ${loss}.`),
     );
-  const notes = new Set([
-    run.status === "cancelled" && "Stopped. This is what had been found by then.",
-    run.purged && "A document that this run consulted was erased, and its words with it.",
-    ...explained.map(({ message }) => message),
-    ...lost,
-  ]);
-  notes.delete(false);
-  notes.delete(undefined);
+  const notes = new Set(
+    [
+      run.status === "cancelled" && "Stopped. This is what had been found by then.",
+      run.purged && "A document that this run consulted was erased, and its words with it.",
+      ...explained.map(({ message }) => message),
+      ...lost,
+    ].filter(Boolean),
+  );
   const unsaid = answer?.missing.filter((gap) => !answer.text.replaceAll("\\", "").includes(gap));
   const missing = h(
     "ul",

@@ -22,11 +22,16 @@ export async function askView(conversationId, signal) {
   if (!conversation && !documents) return emptyLibrary(signal);
 
   const past = conversation ? conversation.turns : [];
-  const last = past.length > 0 && (await get(path`api/runs/${past.at(-1).runId}`));
   const opening = h("div.opening", conversation ? title(conversation.title) : welcome(documents));
   const turns = h("div.turns");
+  const earlier = past.map((asked) => ({ ...asked, turn: add(asked.query) }));
+  const runs = await Promise.all(
+    earlier.map(({ runId, status, turn }) =>
+      isUnderWay({ status }) ? get(path`api/runs/${runId}`) : turn.load(runId),
+    ),
+  );
   const trouble = h("div");
-  const box = composer(optionsPanel(collections, last), ask);
+  const box = composer(optionsPanel(collections, runs.at(-1)), ask);
   const view = h("div.view.ask", opening, turns, h("div.dock", trouble, box.element));
 
   function add(query) {
@@ -69,12 +74,7 @@ export async function askView(conversationId, signal) {
     await watch(turn, accepted.runId);
   }
 
-  const loading = past.map(({ query, runId, status }) => {
-    const turn = add(query);
-    if (!isUnderWay({ status })) return turn.load(runId);
-    watch(turn, runId);
-  });
-  await Promise.all(loading);
+  for (const { turn, runId } of earlier.filter(isUnderWay)) watch(turn, runId);
   view.addEventListener("shown", () => {
     if (past.length > 1) turns.lastChild.scrollIntoView({ behavior: "instant" });
   });

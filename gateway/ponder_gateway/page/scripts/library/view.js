@@ -1,7 +1,7 @@
 // The library: adding files, and what each collection holds.
 
 import { get, mayWrite, me, path, remove } from "../api.js";
-import { field, fill, h, pageHeading, words } from "../dom.js";
+import { field, fill, h, pageHeading, tab, tabBar, words } from "../dom.js";
 import { counted, joined, number, titleOf, when } from "../format.js";
 import { icon, iconButton } from "../icons.js";
 import { listing } from "../listing.js";
@@ -17,7 +17,7 @@ const DEFAULT = "default";
 let current;
 
 export async function libraryView(name, signal) {
-  const tabs = h("nav.tabs", { "aria-label": "Collections" });
+  const tabs = tabBar("Collections");
   const contents = h("div.stack");
 
   async function refresh() {
@@ -30,7 +30,7 @@ export async function libraryView(name, signal) {
     const listed = held ? await documents(held, refresh) : h("p.empty", "Nothing here yet.");
     fill(
       tabs,
-      all.map((collection) => tab(collection, name)),
+      all.map((collection) => collectionTab(collection, name)),
     );
     fill(contents, listed);
   }
@@ -73,9 +73,8 @@ function add(files, collection) {
   else toast("There are no files in that folder, or only hidden ones.");
 }
 
-function tab({ name, documentCount }, chosen) {
-  const attributes = { href: path`#/library/${name}`, "aria-current": name === chosen && "page" };
-  return h("a", attributes, name, h("small", number(documentCount)));
+function collectionTab({ name, documentCount }, chosen) {
+  return tab(path`#/library/${name}`, name === chosen, name, h("small", number(documentCount)));
 }
 
 function dropZone(collection) {
