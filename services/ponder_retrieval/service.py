@@ -22,11 +22,11 @@ from ponder.v1.search_pb2 import (
     ProviderFailure,
 )
 from ponder_retrieval.catalogue import PART_BYTES
-from ponder_retrieval.jobs import Jobs
+from ponder_retrieval.gathering import gather
+from ponder_retrieval.ingesting.jobs import Jobs
 from ponder_retrieval.library import Library, no_document
-from ponder_retrieval.related import related
-from ponder_retrieval.rounds import gather
-from ponder_retrieval.search import search
+from ponder_retrieval.searching.related import related
+from ponder_retrieval.searching.search import search
 from ponder_retrieval.stores import Stores, open_stores
 from ponder_retrieval.upkeep import kept_up
 

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 
 from ponder.errors import PonderError
-from ponder_retrieval.jobs import Jobs
+from ponder_retrieval.ingesting.jobs import Jobs
 from ponder_retrieval.library import Library
 from ponder_retrieval.stores import Stores
 

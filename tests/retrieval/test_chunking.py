@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ponder.text import with_heading
-from ponder_retrieval.chunking import Chunker
-from ponder_retrieval.passages import passages_of
+from ponder_retrieval.library.chunking import Chunker
+from ponder_retrieval.library.passages import passages_of
 from ponder_retrieval.reading import read_file
 
 LIMIT = 40

@@ -13,9 +13,9 @@ from ponder.errors import FailedPrecondition, PermissionDenied, Unavailable
 from ponder.settings import Settings
 from ponder.v1 import retrieval_pb2 as pb
 from ponder.v1.runs_pb2 import RUN_STATUS_COMPLETED, RUN_STATUS_QUEUED, RUN_STATUS_RUNNING
-from ponder_retrieval import ingestion
 from ponder_retrieval.catalogue.sqlite import SqliteCatalogue
 from ponder_retrieval.index.embedded import EmbeddedIndex
+from ponder_retrieval.ingesting import ingestion
 from ponder_retrieval.reindexing import reindex
 from tests.support.disk import files_holding, snapshot
 from tests.support.retrieval import Gate, WatchedEmbedder, open_retrieval, statuses

@@ -5,8 +5,8 @@ import zlib
 import pypdfium2
 import pytest
 
-from ponder_retrieval.chunking import Chunker
-from ponder_retrieval.passages import passages_of
+from ponder_retrieval.library.chunking import Chunker
+from ponder_retrieval.library.passages import passages_of
 from ponder_retrieval.reading import read_file
 from tests.support.papers import RUNNING_HEAD, TITLE, made_up_sentences, paper, typeset
 

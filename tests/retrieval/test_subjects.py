@@ -1,7 +1,7 @@
 import pytest
 
 from ponder.v1.documents_pb2 import Passage
-from ponder_retrieval.subjects import mentions_in, subjects_of
+from ponder_retrieval.library.subjects import mentions_in, subjects_of
 
 
 @pytest.mark.parametrize(

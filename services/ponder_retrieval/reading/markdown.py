@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ponder.v1.documents_pb2 import Document, Outline, Table
-from ponder_retrieval.chunking import without_code
+from ponder_retrieval.library.chunking import without_code
 from ponder_retrieval.reading.decoding import decode
 from ponder_retrieval.reading.outline import Heading, outline_of
 

@@ -10,7 +10,7 @@ from ponder.v1.documents_pb2 import Passage
 from ponder.v1.evidence_pb2 import LINK_KIND_ABOUT, LINK_KIND_BACK, LINK_KIND_SHARED, Link
 from ponder_retrieval.index import Scope
 from ponder_retrieval.library import Library
-from ponder_retrieval.subjects import Mention, mentions_in, subjects_of
+from ponder_retrieval.library.subjects import Mention, mentions_in, subjects_of
 
 _PER_SUBJECT = 4
 _PER_QUERY = 16

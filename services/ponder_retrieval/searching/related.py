@@ -12,9 +12,9 @@ from ponder.v1.search_pb2 import (
     GetRelatedPassagesResponse,
     Usage,
 )
-from ponder_retrieval.candidates import candidates
-from ponder_retrieval.filters import scope_of
 from ponder_retrieval.library import Library
+from ponder_retrieval.library.filters import scope_of
+from ponder_retrieval.searching.candidates import candidates
 
 _REACH = 2
 _SIMILAR, _MOST_SIMILAR = 5, 50

@@ -8,11 +8,11 @@ from ponder.v1 import search_pb2 as pb
 from ponder.v1.evidence_pb2 import Hit, Probe
 from ponder.v1.plan_pb2 import STRATEGY_PLANNED
 from ponder.v1.retrieval_pb2 import RetrievalServiceSearchResponse
-from ponder_retrieval.candidates import LEG_DEPTH, Candidate, best_of, candidates
-from ponder_retrieval.filters import scope_of
 from ponder_retrieval.library import Library
-from ponder_retrieval.references import Lookup, References
-from ponder_retrieval.relevance import Pair, Relevance, query_vectors
+from ponder_retrieval.library.filters import scope_of
+from ponder_retrieval.searching.candidates import LEG_DEPTH, Candidate, best_of, candidates
+from ponder_retrieval.searching.references import Lookup, References
+from ponder_retrieval.searching.relevance import Pair, Relevance, query_vectors
 
 _RERANKED = 20
 

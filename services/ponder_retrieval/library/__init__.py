@@ -17,10 +17,10 @@ from ponder.text import with_heading
 from ponder.v1.documents_pb2 import Document, Passage
 from ponder.v1.search_pb2 import Filter, Usage
 from ponder_retrieval.catalogue import Catalogue, Edition, File
-from ponder_retrieval.chunking import Chunker
-from ponder_retrieval.entries import entry_of
 from ponder_retrieval.index import Index, Vector
-from ponder_retrieval.passages import passages_of
+from ponder_retrieval.library.chunking import Chunker
+from ponder_retrieval.library.entries import entry_of
+from ponder_retrieval.library.passages import passages_of
 
 _EMBEDDING_BATCH = 256
 # A text's terms take many times its memory, so a large file's are not all made at once.

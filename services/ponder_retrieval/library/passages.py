@@ -5,7 +5,7 @@ import json
 
 from ponder.cues import cues_between, place_in_time
 from ponder.v1.documents_pb2 import Document, Passage
-from ponder_retrieval.chunking import Chunker
+from ponder_retrieval.library.chunking import Chunker
 
 
 def passages_of(document: Document, version: str, chunker: Chunker) -> list[Passage]:

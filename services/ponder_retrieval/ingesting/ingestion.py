@@ -11,9 +11,9 @@ from ponder.v1 import retrieval_pb2 as pb
 from ponder.v1.documents_pb2 import Document
 from ponder.v1.runs_pb2 import RUN_STATUS_COMPLETED, RUN_STATUS_FAILED, RUN_STATUS_RUNNING
 from ponder_retrieval.catalogue import Edition, File
+from ponder_retrieval.ingesting.uploads import SentFile, Upload
 from ponder_retrieval.library import Embedded, Library
 from ponder_retrieval.reading import Read, checked, failure, read_file
-from ponder_retrieval.uploads import SentFile, Upload
 
 # A commit for every second or two of embedding: steady progress, and little time spent syncing.
 _BATCH_CHARACTERS = 120_000

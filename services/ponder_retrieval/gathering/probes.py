@@ -13,12 +13,12 @@ from ponder.v1.documents_pb2 import Passage
 from ponder.v1.evidence_pb2 import Hit, Link, Probe, Search
 from ponder.v1.plan_pb2 import STRATEGY_HOP, STRATEGY_RELAX, Thinking
 from ponder.v1.retrieval_pb2 import GatherRequest, GatherResponse
-from ponder_retrieval.candidates import Candidate, candidates
-from ponder_retrieval.filters import scope_of
+from ponder_retrieval.gathering.links import links_from, named_in, weight_of
 from ponder_retrieval.index import Scope, Vector
 from ponder_retrieval.library import Library
-from ponder_retrieval.links import links_from, named_in, weight_of
-from ponder_retrieval.relevance import Pair, Relevance, query_vectors
+from ponder_retrieval.library.filters import scope_of
+from ponder_retrieval.searching.candidates import Candidate, candidates
+from ponder_retrieval.searching.relevance import Pair, Relevance, query_vectors
 
 _MAX_PROBES = 64
 _MAX_POOL = 100

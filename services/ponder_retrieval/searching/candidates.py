@@ -12,9 +12,9 @@ from ponder.text.literals import Literal, literals
 from ponder.v1 import search_pb2 as pb
 from ponder.v1.documents_pb2 import Passage
 from ponder.v1.evidence_pb2 import Hit
-from ponder_retrieval.filters import among_documents
 from ponder_retrieval.index import Scope, Scored, Vector
 from ponder_retrieval.library import Library
+from ponder_retrieval.library.filters import among_documents
 
 LEG_DEPTH = 50
 _FUSION_OFFSET = 20

@@ -12,9 +12,9 @@ from ponder.v1.plan_pb2 import STRATEGY_PLANNED, Thinking
 from ponder.v1.profiles_pb2 import Profile
 from ponder.v1.retrieval_pb2 import GatherRequest, GatherResponse
 from ponder.v1.search_pb2 import Filter, Usage
-from ponder_retrieval.filters import at_place, scope_of
 from ponder_retrieval.library import Library
-from ponder_retrieval.relevance import Pair, Relevance
+from ponder_retrieval.library.filters import at_place, scope_of
+from ponder_retrieval.searching.relevance import Pair, Relevance
 
 _MAX_REFERENCES = 8
 # Of a part that is longer, a question gets the passages that are closest to it.

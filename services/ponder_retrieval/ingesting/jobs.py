@@ -12,9 +12,9 @@ from ponder.questions import DEFAULT_COLLECTION, checked_name
 from ponder.v1.retrieval_pb2 import FileProgress, IngestRequest, Job
 from ponder.v1.runs_pb2 import RUN_STATUS_COMPLETED, RUN_STATUS_QUEUED, RUN_STATUS_RUNNING, Failure
 from ponder_retrieval.catalogue import INTERRUPTED, fail
-from ponder_retrieval.ingestion import Ingestion
+from ponder_retrieval.ingesting.ingestion import Ingestion
+from ponder_retrieval.ingesting.uploads import Upload
 from ponder_retrieval.library import Library
-from ponder_retrieval.uploads import Upload
 
 _MAX_RUNNING = 16
 _SAVE_SECONDS = 0.5

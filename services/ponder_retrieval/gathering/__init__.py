@@ -2,9 +2,9 @@
 
 from ponder.models import Models
 from ponder.v1.retrieval_pb2 import GatherRequest, GatherResponse
-from ponder_retrieval.gathering import Gathering
+from ponder_retrieval.gathering.probes import Gathering
 from ponder_retrieval.library import Library
-from ponder_retrieval.references import References
+from ponder_retrieval.searching.references import References
 
 
 async def gather(

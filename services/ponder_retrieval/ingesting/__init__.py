@@ -1,0 +1,1 @@
+"""Takes in what was sent, as jobs: reads it, skips what is known, and writes the rest."""
