@@ -24,10 +24,15 @@ from benchmarks.sets import EvalSet
 from ponder_cli.evaluation import beir, measures
 from ponder_evaluation.case import Case
 from ponder_evaluation.concluding import Concluding
-from ponder_evaluation.extraction import extracts
-from ponder_evaluation.features import Features, answer_features, direct_features, pair_features
-from ponder_evaluation.judging import Judge
-from ponder_evaluation.weights import Weights, probability
+from ponder_evaluation.judging.extraction import extracts
+from ponder_evaluation.judging.features import (
+    Features,
+    answer_features,
+    direct_features,
+    pair_features,
+)
+from ponder_evaluation.judging.findings import Judge
+from ponder_evaluation.judging.weights import Weights, probability
 
 Rows = Iterable[tuple[Features, bool]]
 
@@ -141,7 +146,7 @@ def main() -> None:
 
     weights = fit_without(None)
     if options.write:
-        path = Path(str(files("ponder_evaluation") / "weights.json"))
+        path = Path(str(files("ponder_evaluation.judging") / "weights.json"))
         path.write_text(json.dumps(asdict(weights), indent=2) + "\n")
     unseen = {folder: fit_without(folder) for folder in {one.folder for one in examples}}
     print("| set | fitted on all | fitted without it |")

@@ -13,12 +13,12 @@ from ponder.v1.evidence_pb2 import Dossier
 from ponder_evaluation.case import Case
 from ponder_evaluation.commentary import on_conclusion
 from ponder_evaluation.concluding import Concluding
-from ponder_evaluation.judges import LocalJudge, RoundJudge
-from ponder_evaluation.judging import Judge
+from ponder_evaluation.judging import LocalJudge, RoundJudge
+from ponder_evaluation.judging.findings import Judge
+from ponder_evaluation.judging.model_judge import ModelJudge
+from ponder_evaluation.judging.weights import Weights
 from ponder_evaluation.look_ups import conclude_look_up, judge_look_up
-from ponder_evaluation.model_judge import ModelJudge
 from ponder_evaluation.verifying import verify
-from ponder_evaluation.weights import Weights
 
 
 @asynccontextmanager

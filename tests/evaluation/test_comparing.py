@@ -1,7 +1,7 @@
 import pytest
 
 from ponder.v1 import plan_pb2 as pb
-from ponder_evaluation.comparing import Side, decide
+from ponder_evaluation.concluding.comparing import Side, decide
 
 
 def verdict(criterion, question, *answers, sure=True):

@@ -1,5 +1,5 @@
 from ponder.v1.documents_pb2 import Passage
-from ponder_evaluation.quoting import units_of
+from ponder_evaluation.concluding.quoting import units_of
 
 TABLE = """Set these first.
 

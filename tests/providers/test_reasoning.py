@@ -15,7 +15,7 @@ from ponder.v1.runs_pb2 import RUN_STATUS_CANCELLED, RUN_STATUS_COMPLETED
 from ponder.v1.search_pb2 import Filter, Question
 from ponder_cli.answer_view import print_answer
 from ponder_decomposition import model_planner
-from ponder_evaluation import model_judge
+from ponder_evaluation.judging import model_judge
 from tests.support.hosted import hosted
 from tests.support.providers import INPUT_TOKENS, OUTPUT_TOKENS, Says
 from tests.support.scripted_model import DOCUMENTS, QUESTION, answer, but, findings, plan

@@ -15,7 +15,7 @@ from ponder_decomposition.model_planner import ModelPlanner
 from ponder_decomposition.planning import LocalPlanner
 from ponder_decomposition.repair import Step, repaired
 from ponder_evaluation.case import Case
-from ponder_evaluation.opinions import weigh_in
+from ponder_evaluation.judging.opinions import weigh_in
 from tests.support.providers import Says
 from tests.support.scripted_model import QUESTION, STEPS, plan
 

@@ -7,10 +7,10 @@ from ponder.text import sentences, words
 from ponder.v1.answer_pb2 import Answer, AnswerSection, Citation, Excerpt
 from ponder.v1.evaluation_pb2 import VerifyRequest, VerifyResponse
 from ponder.v1.plan_pb2 import Thinking
-from ponder_evaluation.verification.particulars import absent, misplaced
-from ponder_evaluation.verification.polarity import contradiction
-from ponder_evaluation.verification.sources import Source, drawn_on, root_of, roots_of
-from ponder_evaluation.verification.tokens import Token, tokens_of
+from ponder_evaluation.verifying.particulars import absent, misplaced
+from ponder_evaluation.verifying.polarity import contradiction
+from ponder_evaluation.verifying.sources import Source, drawn_on, root_of, roots_of
+from ponder_evaluation.verifying.tokens import Token, tokens_of
 
 _MARKER = re.compile(r"(?<!\\)\[\d+\]")
 _LAYOUT = re.compile(r"^[ \t]*(?:[-*+>]|\d{1,3}[.)])\s+|[*_`]", re.MULTILINE)

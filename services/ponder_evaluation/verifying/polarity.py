@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from ponder.text import contains, stem
-from ponder_evaluation.verification.sources import Sentence, root_of, roots_of
-from ponder_evaluation.verification.tokens import Kind, Token
+from ponder_evaluation.verifying.sources import Sentence, root_of, roots_of
+from ponder_evaluation.verifying.tokens import Kind, Token
 
 _REACH = 3
 _NEGATIVE_PREFIXES = ("un", "in", "im", "non", "dis")

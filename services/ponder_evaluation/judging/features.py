@@ -12,7 +12,7 @@ from ponder.scores import sigmoid
 from ponder.text import terms, words
 from ponder.v1.evidence_pb2 import LINK_KIND_ABOUT, LINK_KIND_BACK, LINK_KIND_SHARED
 from ponder_evaluation.case import Case, Lead, is_open, shares
-from ponder_evaluation.extraction import Extract, extracts
+from ponder_evaluation.judging.extraction import Extract, extracts
 
 Features = dict[str, float]
 Pair = tuple[str, str]  # An anchor, and a passage that it led to.

@@ -12,12 +12,12 @@ from ponder.v1.evaluation_pb2 import Conclusion, Proof
 from ponder.v1.evidence_pb2 import AnswerSpan, Finding, Judgement
 from ponder.v1.plan_pb2 import SubQuery
 from ponder.v1.search_pb2 import Usage
-from ponder_evaluation.accounts import Account
 from ponder_evaluation.case import Case, is_polar
-from ponder_evaluation.comparing import Side, decide
-from ponder_evaluation.extraction import could_answer, located
-from ponder_evaluation.foreign import keyword_proofs
-from ponder_evaluation.quoting import best_sentence, sentence_around
+from ponder_evaluation.concluding.accounts import Account
+from ponder_evaluation.concluding.comparing import Side, decide
+from ponder_evaluation.concluding.foreign import keyword_proofs
+from ponder_evaluation.concluding.quoting import best_sentence, sentence_around
+from ponder_evaluation.judging.extraction import could_answer, located
 
 _CHAIN_PASSAGES = 2
 _VOTING_PASSAGES = 8

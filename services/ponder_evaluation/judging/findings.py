@@ -9,8 +9,8 @@ from ponder.v1 import documents_pb2 as documents
 from ponder.v1.evidence_pb2 import Finding, Judgement, Ranked
 from ponder.v1.plan_pb2 import SubQuery
 from ponder_evaluation.case import Case, Lead, is_open
-from ponder_evaluation.extraction import extracts, wants_phrase
-from ponder_evaluation.features import (
+from ponder_evaluation.judging.extraction import extracts, wants_phrase
+from ponder_evaluation.judging.features import (
     Features,
     answer_features,
     chain_features,
@@ -18,8 +18,8 @@ from ponder_evaluation.features import (
     direct_features,
     pair_features,
 )
+from ponder_evaluation.judging.weights import Weights, probability
 from ponder_evaluation.spelling import spellings
-from ponder_evaluation.weights import Weights, probability
 
 # Below this the reader is guessing, and its words are not worth a search of their own.
 _LEAST_MARGIN = -6.0

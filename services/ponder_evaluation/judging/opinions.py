@@ -13,8 +13,8 @@ from ponder.v1.documents_pb2 import IMPORTANCE_HIGH, IMPORTANCE_LOW, IMPORTANCE_
 from ponder.v1.evaluation_pb2 import Opinion
 from ponder.v1.evidence_pb2 import Finding, Judgement, Ranked
 from ponder_evaluation.case import Case
-from ponder_evaluation.extraction import wants_phrase
-from ponder_evaluation.judging import whole_finding
+from ponder_evaluation.judging.extraction import wants_phrase
+from ponder_evaluation.judging.findings import whole_finding
 
 # Shifts of log-odds. They are chosen, not fitted: each model would need a fit of its own.
 _ENDORSED = 2.0

@@ -18,9 +18,9 @@ from ponder.v1.evidence_pb2 import AnswerSpan, Judgement
 from ponder.v1.search_pb2 import Usage
 from ponder_evaluation.case import Case
 from ponder_evaluation.commentary import SERVICE, comments
-from ponder_evaluation.extraction import is_news, wants_phrase
-from ponder_evaluation.judges import LocalJudge
-from ponder_evaluation.opinions import weigh_in
+from ponder_evaluation.judging import LocalJudge
+from ponder_evaluation.judging.extraction import is_news, wants_phrase
+from ponder_evaluation.judging.opinions import weigh_in
 
 _SHARE = 0.6  # Of the time left, so that a model that hangs leaves some for the next round.
 _MOST_PASSAGES = 24

@@ -14,7 +14,7 @@ from ponder.v1.evaluation_pb2 import Proof
 from ponder.v1.evidence_pb2 import Finding
 from ponder.v1.search_pb2 import Usage
 from ponder_evaluation.case import Case, is_open
-from ponder_evaluation.quoting import Unit, units_of
+from ponder_evaluation.concluding.quoting import Unit, units_of
 
 _MOST_SENTENCES = 12
 _LEAST_SENTENCES = 5

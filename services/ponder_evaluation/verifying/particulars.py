@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from ponder_evaluation.verification.mentions import Mention, mentions_in
-from ponder_evaluation.verification.sources import Sentence, Source, drawn_on, roots_of
-from ponder_evaluation.verification.tokens import LOOSE_NUMBERS, Kind, Token
+from ponder_evaluation.verifying.mentions import Mention, mentions_in
+from ponder_evaluation.verifying.sources import Sentence, Source, drawn_on, roots_of
+from ponder_evaluation.verifying.tokens import LOOSE_NUMBERS, Kind, Token
 
 _PRONOUNS = frozenset({"he", "she", "it", "they", "his", "her", "its", "their", "him", "i", "we"})
 _PEOPLE_ENDINGS = ("", "n", "an", "ian", "ish")

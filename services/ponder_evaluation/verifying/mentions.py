@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ponder_evaluation.verification.sources import root_of
-from ponder_evaluation.verification.tokens import Kind, Token
+from ponder_evaluation.verifying.sources import root_of
+from ponder_evaluation.verifying.tokens import Kind, Token
 
 _REACH = 6
 _DECAY = 0.75

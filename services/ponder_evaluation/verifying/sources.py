@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from ponder.text import sentences
 from ponder.v1.answer_pb2 import Citation, Excerpt
-from ponder_evaluation.verification.tokens import Kind, Token, tokens_of
+from ponder_evaluation.verifying.tokens import Kind, Token, tokens_of
 
 _ROOT_LETTERS = 5
 

@@ -8,8 +8,8 @@ from ponder.providers.failures import note_language
 from ponder.v1.evaluation_pb2 import JudgeRequest, JudgeResponse
 from ponder_evaluation.case import Case
 from ponder_evaluation.commentary import comments
-from ponder_evaluation.extraction import read_leads
-from ponder_evaluation.judging import Judge
+from ponder_evaluation.judging.extraction import read_leads
+from ponder_evaluation.judging.findings import Judge
 
 
 class RoundJudge(Protocol):

@@ -1,1 +1,0 @@
-"""Whether some words of a source bear out a sentence."""
