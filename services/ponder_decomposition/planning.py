@@ -6,8 +6,8 @@ from typing import Protocol
 from ponder.v1 import decomposition_pb2 as pb
 from ponder.v1.evidence_pb2 import Probe
 from ponder.v1.plan_pb2 import Thinking
-from ponder_decomposition.planner import plan_for
-from ponder_decomposition.replanning import replan
+from ponder_decomposition.local.planner import plan_for
+from ponder_decomposition.local.replanning import replan
 from ponder_decomposition.understanding import look_up_plan, understood
 
 SERVICE = "decomposition"

@@ -11,7 +11,7 @@ from ponder.runtime import Runtime
 from ponder.v1 import decomposition_pb2 as pb
 from ponder.v1.decomposition_pb2_grpc import DecompositionServiceServicer
 from ponder.v1.search_pb2 import SEARCH_MODE_AGENTIC, Question
-from ponder_decomposition.model_planner import ModelPlanner
+from ponder_decomposition.language_model.planner import ModelPlanner
 from ponder_decomposition.planning import SERVICE, LocalPlanner, Planner
 from ponder_decomposition.understanding import use_corpus_words
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ponder.v1.conversations_pb2 import Turn
-from ponder_decomposition.follow_ups import stand_alone
+from ponder_decomposition.understanding.follow_ups import stand_alone
 
 DESIGNER = [("Who designed the Larkspur Bridge?", "Ilse Varga")]
 BORN = [*DESIGNER, ("Where was Ilse Varga born?", "Tromsø")]

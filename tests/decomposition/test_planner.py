@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ponder.v1 import plan_pb2 as pb
-from ponder_decomposition.planner import plan_for
+from ponder_decomposition.local.planner import plan_for
 
 
 def texts(question, limit=5):

@@ -11,9 +11,9 @@ from ponder.v1.documents_pb2 import Passage
 from ponder.v1.evaluation_pb2 import Opinion
 from ponder.v1.evidence_pb2 import AnswerSpan, Dossier, Finding, Judgement, Ranked
 from ponder.v1.plan_pb2 import CRITERION_EARLIER, INTENT_SINGLE_FACT, Plan, SubQuery
-from ponder_decomposition.model_planner import ModelPlanner
+from ponder_decomposition.language_model.planner import ModelPlanner
+from ponder_decomposition.language_model.repair import Step, repaired
 from ponder_decomposition.planning import LocalPlanner
-from ponder_decomposition.repair import Step, repaired
 from ponder_evaluation.case import Case
 from ponder_evaluation.judging.opinions import weigh_in
 from tests.support.providers import Says

@@ -3,8 +3,8 @@
 import re
 
 from ponder.v1.plan_pb2 import INTENT_SINGLE_FACT, Intent, SubQuery
-from ponder_decomposition.english import AUXILIARIES, QUESTION_WORDS
-from ponder_decomposition.masking import Masked, reference
+from ponder_decomposition.grammar.english import AUXILIARIES, QUESTION_WORDS
+from ponder_decomposition.grammar.masking import Masked, reference
 
 
 class Steps:

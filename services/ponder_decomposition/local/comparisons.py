@@ -5,10 +5,16 @@ from dataclasses import dataclass
 
 from ponder.text import terms
 from ponder.v1 import plan_pb2 as pb
-from ponder_decomposition.chains import add_chain
-from ponder_decomposition.english import AUXILIARIES, PREPOSITIONS, any_of, is_past, is_person
-from ponder_decomposition.masking import NAME, Masked
-from ponder_decomposition.steps import Steps
+from ponder_decomposition.grammar.english import (
+    AUXILIARIES,
+    PREPOSITIONS,
+    any_of,
+    is_past,
+    is_person,
+)
+from ponder_decomposition.grammar.masking import NAME, Masked
+from ponder_decomposition.local.chains import add_chain
+from ponder_decomposition.local.steps import Steps
 
 _AUXILIARY = any_of(AUXILIARIES)
 _SIDE = rf"(?:\d\S* )?{NAME}(?: \d\S*)?"

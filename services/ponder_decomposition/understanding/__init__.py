@@ -7,7 +7,7 @@ from ponder.questions import MAX_QUERY_CHARACTERS
 from ponder.v1 import plan_pb2 as pb
 from ponder.v1.decomposition_pb2 import DecomposeRequest
 from ponder.v1.profiles_pb2 import Profile
-from ponder_decomposition.follow_ups import stand_alone
+from ponder_decomposition.understanding.follow_ups import stand_alone
 
 
 def understood(request: DecomposeRequest) -> tuple[str, list[pb.Thinking]]:

@@ -3,7 +3,7 @@
 import re
 
 from ponder.text import STOP_WORDS
-from ponder_decomposition.english import AUXILIARIES, PEOPLE, PREPOSITIONS, REQUESTS
+from ponder_decomposition.grammar.english import AUXILIARIES, PEOPLE, PREPOSITIONS, REQUESTS
 
 _FIRST_NAME, _FIRST_REFERENCE = 0xE000, 0xF000
 # A name, or a reference to an earlier sub-query's answer.

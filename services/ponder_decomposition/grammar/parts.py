@@ -3,7 +3,7 @@
 import re
 
 from ponder.text import terms, words
-from ponder_decomposition.english import (
+from ponder_decomposition.grammar.english import (
     AUXILIARIES,
     FACETS,
     PREPOSITIONS,
@@ -12,7 +12,7 @@ from ponder_decomposition.english import (
     any_of,
     is_verb,
 )
-from ponder_decomposition.masking import NAME
+from ponder_decomposition.grammar.masking import NAME
 
 _AUXILIARY = any_of(AUXILIARIES)
 _ASKS = rf"(?:{any_of(PREPOSITIONS)} )?{any_of(QUESTION_WORDS)}\b"

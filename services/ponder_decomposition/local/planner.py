@@ -4,12 +4,12 @@ import re
 
 from ponder.text import terms
 from ponder.v1 import plan_pb2 as pb
-from ponder_decomposition import parts
-from ponder_decomposition.chains import add_chain
-from ponder_decomposition.comparisons import add_comparison, find_comparison, find_contrast
-from ponder_decomposition.english import AUXILIARIES, QUESTION_WORDS, any_of
-from ponder_decomposition.masking import Masked
-from ponder_decomposition.steps import Steps
+from ponder_decomposition.grammar import parts
+from ponder_decomposition.grammar.english import AUXILIARIES, QUESTION_WORDS, any_of
+from ponder_decomposition.grammar.masking import Masked
+from ponder_decomposition.local.chains import add_chain
+from ponder_decomposition.local.comparisons import add_comparison, find_comparison, find_contrast
+from ponder_decomposition.local.steps import Steps
 
 _HOW_TO = re.compile(
     r"\bhow (?:to|(?:do|can|should|would|could) (?:I|i|we|you|one))\b|\bsteps (?:to|for)\b"

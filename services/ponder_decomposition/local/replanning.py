@@ -10,7 +10,7 @@ from ponder.v1.decomposition_pb2 import Shortfall
 from ponder.v1.evidence_pb2 import Probe
 from ponder.v1.plan_pb2 import STRATEGY_PIVOT, STRATEGY_REWRITE
 from ponder.v1.search_pb2 import SEARCH_MODE_KEYWORD, SEARCH_MODE_STANDARD
-from ponder_decomposition.english import PARAPHRASES, REQUESTS
+from ponder_decomposition.grammar.english import PARAPHRASES, REQUESTS
 
 _MISSED, _ON_TOPIC = 0.3, 0.6
 _RARE = 0.6

@@ -7,9 +7,9 @@ from typing import Literal
 
 from ponder.text import terms
 from ponder.v1.conversations_pb2 import Turn
-from ponder_decomposition.english import AUXILIARIES, any_of, is_entity, is_person, is_verb
-from ponder_decomposition.masking import NAME, Masked
-from ponder_decomposition.parts import subject_of
+from ponder_decomposition.grammar.english import AUXILIARIES, any_of, is_entity, is_person, is_verb
+from ponder_decomposition.grammar.masking import NAME, Masked
+from ponder_decomposition.grammar.parts import subject_of
 
 Kind = Literal["he", "she", "person", "thing", "place", "unknown"]
 

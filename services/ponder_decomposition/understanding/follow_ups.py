@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from ponder.questions import MAX_QUERY_CHARACTERS
 from ponder.text import STOP_WORDS, stem, terms, words
 from ponder.v1.conversations_pb2 import Turn
-from ponder_decomposition.english import (
+from ponder_decomposition.grammar.english import (
     AUXILIARIES,
     FACETS,
     PREPOSITIONS,
@@ -18,9 +18,9 @@ from ponder_decomposition.english import (
     is_person,
     is_verb,
 )
-from ponder_decomposition.masking import NAME, Masked
-from ponder_decomposition.parts import subject_of
-from ponder_decomposition.referents import PERSONS, Kind, Referent, referents_in
+from ponder_decomposition.grammar.masking import NAME, Masked
+from ponder_decomposition.grammar.parts import subject_of
+from ponder_decomposition.understanding.referents import PERSONS, Kind, Referent, referents_in
 
 _AUXILIARY, _ASKS = any_of(AUXILIARIES), any_of(QUESTION_WORDS)
 _LEAD_IN = re.compile(r"^(?:(?:and|but|so|also|then|now|ok|okay|thanks)\b[,.!]? +)+", re.I)

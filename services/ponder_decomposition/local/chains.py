@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from ponder.text import terms
-from ponder_decomposition.english import (
+from ponder_decomposition.grammar.english import (
     AUXILIARIES,
     KIN,
     PEOPLE,
@@ -19,8 +19,8 @@ from ponder_decomposition.english import (
     is_person,
     is_verb,
 )
-from ponder_decomposition.masking import NAME
-from ponder_decomposition.steps import Steps
+from ponder_decomposition.grammar.masking import NAME
+from ponder_decomposition.local.steps import Steps
 
 _CLOSED = any_of(PREPOSITIONS | AUXILIARIES | QUESTION_WORDS | {"the", "a", "an", "that", "and"})
 _WORD = rf"(?!{_CLOSED}\b)[\w-]+"

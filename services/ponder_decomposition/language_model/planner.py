@@ -13,10 +13,10 @@ from ponder.v1 import decomposition_pb2 as api
 from ponder.v1 import plan_pb2 as pb
 from ponder.v1.evidence_pb2 import Probe
 from ponder.v1.search_pb2 import SEARCH_MODE_KEYWORD
-from ponder_decomposition import prompts
-from ponder_decomposition.english import QUESTION_WORDS
+from ponder_decomposition.grammar.english import QUESTION_WORDS
+from ponder_decomposition.language_model import prompts
+from ponder_decomposition.language_model.repair import Step, repaired
 from ponder_decomposition.planning import SERVICE, LocalPlanner, propose
-from ponder_decomposition.repair import Step, repaired
 
 _PART = "llm.planner"
 _SHARE = 0.85  # Of the time left. The rules need almost none.

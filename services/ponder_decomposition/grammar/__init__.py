@@ -1,0 +1,1 @@
+"""Reads the shape of a question's English."""

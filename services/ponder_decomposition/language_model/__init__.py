@@ -1,0 +1,1 @@
+"""Plans and replans by asking a language model."""

@@ -1,0 +1,1 @@
+"""Plans and replans by rules, with no language model."""
