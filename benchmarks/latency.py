@@ -14,7 +14,7 @@ from collections import defaultdict
 from benchmarks.sets import EvalSet
 from ponder.client import Client
 from ponder.v1.search_pb2 import SEARCH_MODE_AGENTIC, SEARCH_MODE_HYBRID, Question, SearchResult
-from ponder_cli.evaluation.measures import percentile
+from ponder_cli.commands.evaluation.measures import percentile
 
 Times = list[tuple[float, float]]  # The loop's seconds, and the single pass's.
 

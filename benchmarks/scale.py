@@ -38,8 +38,8 @@ from ponder.models.queue import Priority
 from ponder.settings import GATEWAY, Settings
 from ponder.text import names, sentences
 from ponder.v1.search_pb2 import Usage
-from ponder_cli.host import Host
 from ponder_cli.hosting import ANY_PORT, EVERYTHING
+from ponder_cli.hosting.host import Host
 from ponder_retrieval.index import Scope
 from ponder_retrieval.index.vectors import Vectors
 

@@ -59,7 +59,7 @@ def documents() -> None:
 @json_option("Print them as JSON.")
 def list_documents(collection: str, as_json: bool) -> None:
     """List a collection's documents, in order of id."""
-    from ponder_cli import library
+    from ponder_cli.commands import library
 
     _run(library.list_documents(collection, as_json))
 
@@ -70,7 +70,7 @@ def list_documents(collection: str, as_json: bool) -> None:
 @purge_option
 def remove_documents(names: tuple[str, ...], collection: str, purge: bool) -> None:
     """Remove documents, by id or by the path of their file. The files are not touched."""
-    from ponder_cli import library
+    from ponder_cli.commands import library
 
     _run(library.remove_documents(names, collection, purge))
 
@@ -84,7 +84,7 @@ def collections() -> None:
 @json_option("Print them as JSON.")
 def list_collections(as_json: bool) -> None:
     """List the collections, with their sizes."""
-    from ponder_cli import library
+    from ponder_cli.commands import library
 
     _run(library.list_collections(as_json))
 
@@ -95,7 +95,7 @@ def list_collections(as_json: bool) -> None:
 @click.option("-y", "--yes", is_flag=True, help="Do not ask first, as it does on a terminal.")
 def remove_collection(name: str, purge: bool, yes: bool) -> None:
     """Remove a collection, with its documents, profile and rewrites."""
-    from ponder_cli import library
+    from ponder_cli.commands import library
 
     if not yes and sys.stdin.isatty():
         click.confirm(f"Remove {name!r} and all its documents?", abort=True, err=True)
@@ -110,7 +110,7 @@ def erase(organisation: str, yes: bool) -> None:
 
     It needs an admin's PONDER_API_KEY or else, as on the server's own machine, the service token.
     """
-    from ponder_cli.erase import erase
+    from ponder_cli.commands.erase import erase
 
     if not yes:
         if not (sys.stdin and sys.stdin.isatty()):
@@ -125,7 +125,7 @@ def reindex() -> None:
 
     Stop the server first. The old index stays in use until the new one is whole.
     """
-    from ponder_cli import library
+    from ponder_cli.commands import library
 
     _run(library.reindex())
 
@@ -149,7 +149,7 @@ def ask(
     The thinking goes to stderr as it happens, and the answer to stdout. Ctrl-C stops the search
     and answers from what was found.
     """
-    from ponder_cli.ask import ask
+    from ponder_cli.commands.ask import ask
 
     _run(ask(question_from(words, **flags), as_json, follows_up, conversation))
 
@@ -160,7 +160,7 @@ def ask(
 @json_option("Print the search response as JSON.")
 def search(words: tuple[str, ...], as_json: bool, **flags: Any) -> None:
     """Find passages, with no written answer."""
-    from ponder_cli.search import search
+    from ponder_cli.commands.search import search
 
     _run(search(question_from(words, **flags), as_json))
 
@@ -174,7 +174,7 @@ def rate(rating: int, run_id: str | None, comment: str | None) -> None:
 
     At 4 or 5, the rewrites that rescued its search are remembered, and tried first from then on.
     """
-    from ponder_cli import knowledge
+    from ponder_cli.commands import knowledge
 
     _run(knowledge.rate(rating, run_id, comment))
 
@@ -189,7 +189,7 @@ def rewrites() -> None:
 @json_option("Print them as JSON.")
 def list_rewrites(collection: str, as_json: bool) -> None:
     """List a collection's rewrites, newest first."""
-    from ponder_cli import knowledge
+    from ponder_cli.commands import knowledge
 
     _run(knowledge.list_rewrites(collection, as_json))
 
@@ -198,7 +198,7 @@ def list_rewrites(collection: str, as_json: bool) -> None:
 @collection_option
 def clear_rewrites(collection: str) -> None:
     """Forget a collection's rewrites."""
-    from ponder_cli import knowledge
+    from ponder_cli.commands import knowledge
 
     _run(knowledge.clear_rewrites(collection))
 
@@ -213,7 +213,7 @@ def profile() -> None:
 @collection_option
 def set_profile(file: Path, collection: str) -> None:
     """Replace a collection's profile with a YAML file."""
-    from ponder_cli import knowledge
+    from ponder_cli.commands import knowledge
 
     _run(knowledge.set_profile(file, collection))
 
@@ -222,7 +222,7 @@ def set_profile(file: Path, collection: str) -> None:
 @collection_option
 def show_profile(collection: str) -> None:
     """Print a collection's profile as YAML."""
-    from ponder_cli import knowledge
+    from ponder_cli.commands import knowledge
 
     _run(knowledge.show_profile(collection))
 
@@ -231,7 +231,7 @@ def show_profile(collection: str) -> None:
 @collection_option
 def clear_profile(collection: str) -> None:
     """Take a collection's profile away."""
-    from ponder_cli import knowledge
+    from ponder_cli.commands import knowledge
 
     _run(knowledge.clear_profile(collection))
 
@@ -288,7 +288,7 @@ def evaluate(**flags: Any) -> None:
     FOLDER holds corpus.jsonl, queries.jsonl and qrels/. Its index is kept apart from your library,
     and used again the next time.
     """
-    from ponder_cli.evaluation.command import Options, evaluate
+    from ponder_cli.commands.evaluation.command import Options, evaluate
 
     _run(evaluate(Options(**flags)))
 
@@ -300,7 +300,7 @@ def doctor() -> None:
     It times each model on a made-up passage, with two calls to a language model if one is chosen.
     Exits 1 if a check fails.
     """
-    from ponder_cli.doctor import doctor
+    from ponder_cli.commands.doctor import doctor
 
     _run(doctor())
 
@@ -313,7 +313,7 @@ def models() -> None:
 @models.command()
 def pull() -> None:
     """Download and prepare the models, for use offline."""
-    from ponder_cli.models import pull
+    from ponder_cli.commands.models import pull
 
     _run(pull())
 

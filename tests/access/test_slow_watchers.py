@@ -12,8 +12,8 @@ from ponder.settings import GATEWAY, Settings
 from ponder.v1 import orchestration_pb2 as api
 from ponder.v1.events_pb2 import Event
 from ponder.v1.orchestration_pb2_grpc import OrchestrationServiceStub
-from ponder_cli.host import Host
 from ponder_cli.hosting import ANY_PORT
+from ponder_cli.hosting.host import Host
 from tests.support.rpc import TOKEN, serving
 
 EVENTS, EVENT_BYTES = 100, 200_000

@@ -15,8 +15,8 @@ from ponder.client import connect
 from ponder.codec.layout import members, words
 from ponder.v1.search_pb2 import Question, SearchMode
 from ponder_cli import main, options
-from ponder_cli.ask import follow
-from ponder_cli.thinking_view import ThinkingView
+from ponder_cli.commands.ask import follow
+from ponder_cli.terminal.thinking_view import ThinkingView
 from tests.support.processes import PATIENCE_SECONDS, PONDER, environment
 from tests.support.town import DOCUMENTS, QUESTION
 

@@ -12,8 +12,8 @@ from ponder.errors import Unavailable
 from ponder.rpc import Peers, server
 from ponder.settings import MONITORING, Settings
 from ponder.v1.retrieval_pb2 import CheckFilterRequest, CheckFilterResponse
-from ponder_cli.host import Host
 from ponder_cli.hosting import ANY_PORT
+from ponder_cli.hosting.host import Host
 from tests.support.processes import free_port
 from tests.support.rpc import TOKEN, serving
 

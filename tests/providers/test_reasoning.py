@@ -13,7 +13,7 @@ from ponder.v1.answer_pb2 import VERDICT_ANSWERED, VERDICT_INSUFFICIENT, VERDICT
 from ponder.v1.json_pb2 import StringList
 from ponder.v1.runs_pb2 import RUN_STATUS_CANCELLED, RUN_STATUS_COMPLETED
 from ponder.v1.search_pb2 import Filter, Question
-from ponder_cli.answer_view import print_answer
+from ponder_cli.terminal.answer_view import print_answer
 from ponder_decomposition.language_model import planner as model_planner
 from ponder_evaluation.judging import model_judge
 from tests.support.hosted import hosted

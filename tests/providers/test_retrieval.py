@@ -12,7 +12,7 @@ from ponder.providers.failures import ProviderError, degradations
 from ponder.scores import calibrated
 from ponder.settings import Settings
 from ponder.v1.search_pb2 import Question, Usage
-from ponder_cli.doctor import doctor
+from ponder_cli.commands.doctor import doctor
 from tests.support.hosted import hosted
 from tests.support.providers import KEY, Says, vector_of
 from tests.support.scripted_model import DOCUMENTS

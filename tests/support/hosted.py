@@ -8,8 +8,8 @@ import httpx2
 from ponder.client import Client, connect
 from ponder.settings import GATEWAY, Settings
 from ponder.v1.search_pb2 import Question
-from ponder_cli.host import Host
 from ponder_cli.hosting import ANY_PORT, EVERYTHING
+from ponder_cli.hosting.host import Host
 
 
 @dataclass

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from ponder_cli.evaluation.measures import answer_f1, complete, distinct
+from ponder_cli.commands.evaluation.measures import answer_f1, complete, distinct
 
 COMPANIES = 24
 

@@ -11,11 +11,11 @@ from ponder.errors import PonderError, error_with_code
 from ponder.settings import load_settings
 from ponder.v1.runs_pb2 import Run, RunStatus
 from ponder.v1.search_pb2 import Question
-from ponder_cli.answer_view import print_answer
+from ponder_cli.commands.history import last_turn
 from ponder_cli.connection import open_client
-from ponder_cli.history import last_turn
 from ponder_cli.terminal import err, print_json
-from ponder_cli.thinking_view import ThinkingView
+from ponder_cli.terminal.answer_view import print_answer
+from ponder_cli.terminal.thinking_view import ThinkingView
 
 
 async def ask(

@@ -11,7 +11,7 @@ from ponder.addresses import LOOPBACK, Address
 from ponder.errors import FailedPrecondition, InvalidInput
 from ponder.settings import GATEWAY, MONITORING, Settings, address_variable
 from ponder.telemetry import start_logging, start_tracing
-from ponder_cli.ownership import POLL_SECONDS, Holder, Ownership, this_process
+from ponder_cli.hosting.ownership import POLL_SECONDS, Holder, Ownership, this_process
 
 EVERYTHING = (GATEWAY, "orchestration", "retrieval", "decomposition", "evaluation")
 WITH_STORES = ("orchestration", "retrieval")
@@ -104,7 +104,7 @@ def _is_shared(settings: Settings, service: str) -> bool:
 
 
 async def _serve(settings: Settings, service: str | None, plan: Mapping[str, Address]) -> None:
-    from ponder_cli.host import Host
+    from ponder_cli.hosting.host import Host
 
     me = this_process(f"`ponder serve {service}`" if service else "`ponder serve`")
     stateless = service in SHARED_BY and _is_shared(settings, service)
@@ -190,7 +190,7 @@ def _gateway_of(holder: Holder, settings: Settings) -> str:
 async def _hosting_for_a_command(
     settings: Settings, ownership: Ownership, me: Holder
 ) -> AsyncIterator[str]:
-    from ponder_cli.host import Host
+    from ponder_cli.hosting.host import Host
 
     start_logging(settings)
     start_tracing("ponder")

@@ -11,8 +11,8 @@ from ponder.profiles.files import read_profile, write_profile
 from ponder.settings import load_settings
 from ponder.v1.conversations_pb2 import Rewrite
 from ponder.v1.runs_pb2 import Feedback
+from ponder_cli.commands.history import last_turn
 from ponder_cli.connection import open_client
-from ponder_cli.history import last_turn
 from ponder_cli.terminal import counted, err, one_line, out, plain, print_item, print_json
 
 

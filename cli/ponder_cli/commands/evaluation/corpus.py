@@ -12,8 +12,8 @@ from pathlib import Path
 from ponder.client import Client
 from ponder.questions import DEFAULT_COLLECTION
 from ponder.settings import Settings
+from ponder_cli.commands.evaluation.beir import read_corpus
 from ponder_cli.connection import open_client
-from ponder_cli.evaluation.beir import read_corpus
 from ponder_cli.ingest import Tally, document_id
 from ponder_cli.terminal import counted, print_warning
 from ponder_cli.uploads import BATCH_BYTES, Upload, upload_all

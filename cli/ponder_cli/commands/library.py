@@ -13,8 +13,8 @@ from ponder.models import Models
 from ponder.settings import load_settings
 from ponder.v1.retrieval_pb2 import ListCollectionsResponse, ListDocumentsResponse
 from ponder_cli.connection import open_client
+from ponder_cli.hosting.ownership import Ownership, this_process
 from ponder_cli.ingest import document_id
-from ponder_cli.ownership import Ownership, this_process
 from ponder_cli.terminal import counted, err, one_line, out, print_error, print_json, progress_bar
 
 

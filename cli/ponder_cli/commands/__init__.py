@@ -1,0 +1,1 @@
+"""The work of each command, which `main` imports when the command runs."""
