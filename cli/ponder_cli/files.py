@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ponder.formats import format_of, holds_words, why_too_large, why_unsupported
+from ponder.conventions.formats import format_of, holds_words, why_too_large, why_unsupported
 
 # Other people's code and programs' leavings. Hidden folders are skipped too.
 _SKIPPED_FOLDERS = {"node_modules", "bower_components", "site-packages", "__pycache__", "__MACOSX"}

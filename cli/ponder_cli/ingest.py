@@ -15,9 +15,9 @@ from rich.text import Text
 
 from ponder.client import Client
 from ponder.codec import word_for
+from ponder.conventions.formats import why_too_large
+from ponder.conventions.questions import checked_name
 from ponder.errors import InvalidInput, NotFound
-from ponder.formats import why_too_large
-from ponder.questions import checked_name
 from ponder.settings import load_settings
 from ponder.v1.retrieval_pb2 import IngestOutcome, IngestStatus
 from ponder_cli.connection import open_client

@@ -88,7 +88,7 @@ def question_options(default_mode: str) -> Callable[[Command], Command]:
 def question_from(words: tuple[str, ...], **flags: Any) -> "Question":
     """Checked here as the server will check it, so that a slip costs no wait for the models."""
     from ponder.codec import from_json
-    from ponder.questions import checked_question
+    from ponder.conventions.questions import checked_question
     from ponder.v1.search_pb2 import Question
 
     body = {

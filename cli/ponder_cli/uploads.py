@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import IO
 
 from ponder.client import Client
+from ponder.conventions.formats import path_of
 from ponder.errors import InvalidInput, error_with_code
-from ponder.formats import path_of
 from ponder.v1.retrieval_pb2 import IngestOutcome, IngestStatus, Job
 from ponder.v1.runs_pb2 import RUN_STATUS_RUNNING
 from ponder_cli.terminal import counted, printable, progress_bar

@@ -3,8 +3,8 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
+from ponder.auth.callers import Callers
 from ponder.bus import Bus
-from ponder.callers import Callers
 from ponder.models import Models
 from ponder.rpc import Peers
 from ponder.settings import Settings

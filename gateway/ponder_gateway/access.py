@@ -10,11 +10,11 @@ from urllib.parse import unquote, urlsplit
 
 from starlette.requests import Request
 
-from ponder.callers import Callers
+from ponder.auth.callers import Callers
+from ponder.auth.keys import presents, service_token
 from ponder.calls import Call
+from ponder.conventions.questions import checked_name
 from ponder.errors import PermissionDenied, Unauthenticated
-from ponder.keys import presents, service_token
-from ponder.questions import checked_name
 from ponder.settings import Settings
 from ponder_gateway.monitoring import is_scraper
 

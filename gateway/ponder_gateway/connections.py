@@ -5,7 +5,7 @@ from typing import Any
 
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
-from ponder.metrics import DROPPED_READERS
+from ponder.telemetry.metrics import DROPPED_READERS
 
 
 def dropping_stalled_readers(seconds: float) -> type[asyncio.Protocol]:

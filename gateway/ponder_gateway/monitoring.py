@@ -9,9 +9,9 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
+from ponder.auth.keys import presents
 from ponder.codec import to_json
 from ponder.errors import Unauthenticated, Unavailable
-from ponder.keys import presents
 from ponder.settings import Settings
 from ponder.v1.http_pb2 import Health
 from ponder_gateway.problems import problem_response

@@ -14,9 +14,9 @@ from starlette.types import Receive, Scope, Send
 
 from ponder.calls import Call, acting_as
 from ponder.errors import PonderError
-from ponder.metrics import HTTP_OPEN, HTTP_REQUESTS, HTTP_SECONDS
 from ponder.runtime import Runtime
 from ponder.telemetry import mark_failed, parent_from, traced
+from ponder.telemetry.metrics import HTTP_OPEN, HTTP_REQUESTS, HTTP_SECONDS
 from ponder_gateway.access import Access, Credential
 from ponder_gateway.exchange import Exchange
 from ponder_gateway.problems import problem_response

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from starlette.responses import Response, StreamingResponse
 
-from ponder.formats import format_of, path_of
+from ponder.conventions.formats import format_of, path_of
 from ponder.v1.retrieval_pb2 import GetOriginalResponse
 
 _NOT_PLAIN_TEXT = ("docx", "pptx", "xlsx")

@@ -4,9 +4,9 @@ import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from ponder.conventions.questions import checked_question
 from ponder.errors import InvalidInput
 from ponder.profiles import check_profile
-from ponder.questions import checked_question
 from ponder.runtime import Runtime
 from ponder.v1 import decomposition_pb2 as pb
 from ponder.v1.decomposition_pb2_grpc import DecompositionServiceServicer

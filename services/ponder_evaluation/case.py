@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import TypeVar
 
-from ponder.scores import REFERENCE_LIST_PENALTY, coverage, promise_of
+from ponder.conventions.scores import REFERENCE_LIST_PENALTY, coverage, promise_of
 from ponder.text import names, terms, with_heading
 from ponder.v1 import plan_pb2
 from ponder.v1.evidence_pb2 import Dossier, Hit, Reading, Search

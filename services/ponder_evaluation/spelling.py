@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Iterable, Mapping
 
-from ponder.scores import UNSEEN
+from ponder.conventions.scores import UNSEEN
 from ponder.text import WORD, fold, stem, with_heading, words
 from ponder.v1.documents_pb2 import Passage
 from ponder.v1.evidence_pb2 import Dossier

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
+from ponder.conventions.runs import searches_of
 from ponder.errors import NotFound
-from ponder.runs import searches_of
 from ponder.v1.conversations_pb2 import Conversation, Turn
 from ponder.v1.orchestration_pb2 import ListRunsRequest
 from ponder.v1.runs_pb2 import Run

@@ -3,7 +3,7 @@
 from prometheus_client import Counter, Histogram
 
 from ponder.codec import word_for
-from ponder.metrics import SECONDS
+from ponder.telemetry.metrics import SECONDS
 from ponder.v1.plan_pb2 import Intent
 from ponder.v1.runs_pb2 import Run, RunStatus
 from ponder_orchestration.runs.measures import measures_of

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from ponder.conventions.questions import check_range
 from ponder.errors import InvalidInput
-from ponder.questions import check_range
 from ponder.text import STOP_WORDS, stems, terms, words
 from ponder.v1.conversations_pb2 import Rewrite
 from ponder.v1.evidence_pb2 import Probe

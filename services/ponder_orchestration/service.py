@@ -5,9 +5,14 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from ponder.calls import current_call, require_admin
+from ponder.conventions.questions import (
+    DEFAULT_COLLECTION,
+    check_range,
+    checked_name,
+    checked_question,
+)
+from ponder.conventions.runs import UNFINISHED
 from ponder.errors import FailedPrecondition, InvalidInput, PermissionDenied
-from ponder.questions import DEFAULT_COLLECTION, check_range, checked_name, checked_question
-from ponder.runs import UNFINISHED
 from ponder.runtime import Runtime
 from ponder.telemetry import current_trace_id
 from ponder.v1 import orchestration_pb2 as api

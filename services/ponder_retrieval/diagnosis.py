@@ -3,8 +3,8 @@
 import time
 from contextlib import closing
 
+from ponder.databases.postgres import UNCONFINED, Postgres
 from ponder.errors import FailedPrecondition
-from ponder.postgres import UNCONFINED, Postgres
 from ponder.settings import Settings
 from ponder_retrieval.catalogue.postgres import STORE
 from ponder_retrieval.catalogue.postgres_schema import MIGRATIONS

@@ -5,11 +5,16 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from ponder.calls import current_call, require_admin
+from ponder.conventions.questions import (
+    DEFAULT_COLLECTION,
+    check_range,
+    checked_name,
+    checked_question,
+)
 from ponder.errors import InvalidInput, NotFound
 from ponder.models import Models
 from ponder.profiles import check_profile
 from ponder.providers.failures import degradations
-from ponder.questions import DEFAULT_COLLECTION, check_range, checked_name, checked_question
 from ponder.runtime import Runtime
 from ponder.v1 import retrieval_pb2 as pb
 from ponder.v1.documents_pb2 import Document

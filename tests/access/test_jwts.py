@@ -4,8 +4,8 @@ import time
 import jwt
 import pytest
 
-from ponder import oidc
-from ponder.callers import Callers
+from ponder.auth import oidc
+from ponder.auth.callers import Callers
 from ponder.calls import Call
 from ponder.errors import InvalidInput, PermissionDenied, Unauthenticated, Unavailable
 from ponder.settings import Settings, load_settings

@@ -1,6 +1,6 @@
 import pytest
 
-from ponder.callers import Callers
+from ponder.auth.callers import Callers
 from ponder.calls import Call
 from ponder.errors import Unauthenticated
 from ponder.settings import Settings

@@ -1,7 +1,7 @@
 import pytest
 
+from ponder.auth.rates import RateLimit
 from ponder.errors import Overloaded
-from ponder.rates import RateLimit
 
 
 def test_an_allowance_refills_steadily_and_no_further_than_the_burst():

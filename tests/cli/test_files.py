@@ -1,4 +1,4 @@
-from ponder.formats import MAX_FILE_BYTES
+from ponder.conventions.formats import MAX_FILE_BYTES
 from ponder_cli.files import find_files
 
 

@@ -4,8 +4,8 @@ import asyncio
 
 import pytest
 
+from ponder.databases.postgres import UNCONFINED, Postgres, confined
 from ponder.errors import FailedPrecondition, InvalidInput, NotFound, Unavailable
-from ponder.postgres import UNCONFINED, Postgres, confined
 from ponder.settings import Settings
 from tests.support.postgres import PASSWORD
 

@@ -12,9 +12,9 @@ from grpc_health.v1.health_pb2_grpc import HealthStub
 
 from ponder import errors
 from ponder.addresses import Address
+from ponder.auth.callers import Callers
 from ponder.bus import debug_topic
 from ponder.bus.memory import MemoryBus
-from ponder.callers import Callers
 from ponder.calls import Call, acting_as, current_call, time_left, within
 from ponder.rpc import Peers, RpcServer, wire
 from ponder.rpc.access import Access

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from ponder.addresses import Address
-from ponder.callers import Callers
+from ponder.auth.callers import Callers
+from ponder.auth.keys import Keys, service_token
 from ponder.calls import Call
 from ponder.errors import InvalidInput, Unauthenticated
-from ponder.keys import Keys, service_token
 from ponder.settings import Settings, load_settings
 
 

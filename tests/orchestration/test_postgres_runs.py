@@ -7,7 +7,7 @@ from contextlib import closing
 import asyncpg
 import pytest
 
-from ponder.postgres import Postgres
+from ponder.databases.postgres import Postgres
 from ponder.settings import Settings
 from ponder.v1.conversations_pb2 import Rewrite
 from ponder.v1.events_pb2 import Event

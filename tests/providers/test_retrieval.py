@@ -5,11 +5,11 @@ from contextlib import aclosing
 import numpy as np
 import pytest
 
+from ponder.conventions.scores import calibrated
 from ponder.models import Models
 from ponder.models.queue import Priority
 from ponder.providers.cohere import as_logit
 from ponder.providers.failures import ProviderError, degradations
-from ponder.scores import calibrated
 from ponder.settings import Settings
 from ponder.v1.search_pb2 import Question, Usage
 from ponder_cli.commands.doctor import doctor

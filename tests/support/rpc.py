@@ -2,8 +2,8 @@
 
 from contextlib import asynccontextmanager
 
+from ponder.auth.callers import Callers
 from ponder.bus.memory import MemoryBus
-from ponder.callers import Callers
 from ponder.rpc import RpcServer
 from ponder.settings import Settings
 from ponder_cli.hosting import ANY_PORT

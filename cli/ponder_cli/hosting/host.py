@@ -11,9 +11,9 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from ponder.addresses import Address
+from ponder.auth.callers import Callers
+from ponder.auth.keys import service_token
 from ponder.bus import open_bus
-from ponder.callers import Callers
-from ponder.keys import service_token
 from ponder.models import Models
 from ponder.rpc import SERVICES, Peers, RpcServer
 from ponder.runtime import Runtime

@@ -18,7 +18,7 @@ from rich.progress import (
 from rich.table import Table
 from rich.text import Text
 
-from ponder.places import title_of, whereabouts
+from ponder.conventions.places import title_of, whereabouts
 from ponder.v1.answer_pb2 import Citation
 from ponder.v1.documents_pb2 import Passage
 

@@ -5,7 +5,7 @@ from rich.markdown import Markdown
 from rich.text import Text
 
 from ponder.codec import word_for
-from ponder.runs import doubted_sections
+from ponder.conventions.runs import doubted_sections
 from ponder.v1.answer_pb2 import Answer, Verdict
 from ponder.v1.runs_pb2 import Run
 from ponder.v1.search_pb2 import StopReason

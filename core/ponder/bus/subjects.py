@@ -1,6 +1,6 @@
 """The names under which a run's messages travel."""
 
-from ponder.questions import checked_name
+from ponder.conventions.questions import checked_name
 
 
 def events_topic(organisation: str, run_id: str) -> str:

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ponder.callers import Callers
+from ponder.auth.callers import Callers
+from ponder.auth.keys import presents
 from ponder.calls import DEFAULT_ROLE, Call
+from ponder.conventions.questions import checked_name
 from ponder.errors import PermissionDenied, Unauthenticated
-from ponder.keys import presents
-from ponder.questions import checked_name
 from ponder.rpc import wire
 
 _WRITING_METHODS = ("Ingest", "Put", "Delete")

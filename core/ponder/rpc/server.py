@@ -19,15 +19,15 @@ from grpc_reflection.v1alpha import reflection
 from opentelemetry.trace import SpanKind
 
 from ponder.addresses import Address
+from ponder.auth.callers import Callers
 from ponder.bus import Bus, debug_topic
-from ponder.callers import Callers
 from ponder.calls import acting_as, current_call
 from ponder.errors import InvalidInput, Overloaded, PonderError
-from ponder.metrics import DROPPED_READERS, GRPC_CALLS, GRPC_SECONDS
 from ponder.rpc import tls, wire
 from ponder.rpc.access import Access
 from ponder.settings import Settings, address_variable
 from ponder.telemetry import mark_failed, parent_from, traced
+from ponder.telemetry.metrics import DROPPED_READERS, GRPC_CALLS, GRPC_SECONDS
 from ponder.v1.events_pb2 import DebugEvent
 
 # An error's message travels percent-encoded in a trailer, and gRPC refuses trailers over 8 KiB.

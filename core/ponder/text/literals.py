@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ponder.scores import UNSEEN
+from ponder.conventions.scores import UNSEEN
 from ponder.text.languages import FUNCTION_WORDS
 from ponder.text.scripts import HIRAGANA, INDIC, UNSPACED
 from ponder.text.vocabulary import fold, fragments, stem, stems, terms, words

@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
-from ponder.runs import doubted_sections
+from ponder.conventions.runs import doubted_sections
 from ponder.v1.answer_pb2 import Answer, AnswerSection
 from ponder_gateway.exports.tree import Kind, Node, leaf
 

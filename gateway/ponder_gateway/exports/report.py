@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 
 from ponder.codec import word_for
+from ponder.conventions.formats import format_of
+from ponder.conventions.places import title_of, whereabouts
+from ponder.conventions.runs import UNFINISHED, searches_of
 from ponder.errors import FailedPrecondition
-from ponder.formats import format_of
-from ponder.places import title_of, whereabouts
-from ponder.runs import UNFINISHED, searches_of
 from ponder.v1 import runs_pb2
 from ponder.v1.answer_pb2 import VERDICT_ANSWERED, VERDICT_INSUFFICIENT, VERDICT_PARTIAL, Citation
 from ponder.v1.documents_pb2 import Importance, Passage

@@ -8,8 +8,8 @@ from starlette.responses import Response
 
 from ponder.calls import within
 from ponder.codec import to_json
+from ponder.conventions.runs import UNFINISHED
 from ponder.errors import PonderError, error_with_code
-from ponder.runs import UNFINISHED
 from ponder.v1.documents_pb2 import Document
 from ponder.v1.http_pb2 import DocumentBatch
 from ponder.v1.orchestration_pb2 import DeleteQuotesRequest

@@ -3,7 +3,7 @@
 from starlette.responses import Response
 
 from ponder.calls import current_call
-from ponder.formats import EXTENSIONS
+from ponder.conventions.formats import EXTENSIONS
 from ponder.v1.http_pb2 import Me
 from ponder_gateway.exchange import MIB, Exchange, reply
 from ponder_gateway.operations import Operations

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ponder.probes import is_repeat, relaxed
+from ponder.conventions.probes import is_repeat, relaxed
+from ponder.conventions.questions import MAX_QUERY_CHARACTERS
+from ponder.conventions.scores import coverage
 from ponder.providers.chat import Chat
 from ponder.providers.failures import ProviderError, Reason
-from ponder.questions import MAX_QUERY_CHARACTERS
-from ponder.scores import coverage
 from ponder.text import names, terms, words
 from ponder.v1 import decomposition_pb2 as api
 from ponder.v1 import plan_pb2 as pb

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ponder.questions import MAX_QUERY_CHARACTERS
+from ponder.conventions.questions import MAX_QUERY_CHARACTERS
 from ponder.text import words
 from ponder.v1.plan_pb2 import INTENT_SINGLE_FACT, Intent, SubQuery
 

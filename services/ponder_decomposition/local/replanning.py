@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
-from ponder.probes import WIDE_POOL, is_repeat, relaxed
-from ponder.scores import UNSEEN
+from ponder.conventions.probes import WIDE_POOL, is_repeat, relaxed
+from ponder.conventions.scores import UNSEEN
 from ponder.text import STOP_WORDS, WORD, fold, names, stem, terms, words
 from ponder.text.languages import is_foreign_query
 from ponder.v1.decomposition_pb2 import Shortfall

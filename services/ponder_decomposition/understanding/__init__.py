@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from ponder.conventions.questions import MAX_QUERY_CHARACTERS
 from ponder.profiles import glossed, only_refers, references_in
-from ponder.questions import MAX_QUERY_CHARACTERS
 from ponder.v1 import plan_pb2 as pb
 from ponder.v1.decomposition_pb2 import DecomposeRequest
 from ponder.v1.profiles_pb2 import Profile

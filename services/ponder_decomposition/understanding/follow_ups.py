@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from ponder.questions import MAX_QUERY_CHARACTERS
+from ponder.conventions.questions import MAX_QUERY_CHARACTERS
 from ponder.text import STOP_WORDS, stem, terms, words
 from ponder.v1.conversations_pb2 import Turn
 from ponder_decomposition.grammar.english import (

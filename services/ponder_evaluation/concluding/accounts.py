@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+from ponder.conventions.scores import coverage
 from ponder.models.reranker import Reranker
-from ponder.scores import coverage
 from ponder.text import heading_of, terms, words
 from ponder.v1 import plan_pb2
 from ponder.v1.documents_pb2 import SOURCE_TYPE_TRANSCRIPT

@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ponder.formats import format_of
-from ponder.scores import coverage
+from ponder.conventions.formats import format_of
+from ponder.conventions.scores import coverage
 from ponder.text import sentences, terms
 from ponder.v1.documents_pb2 import SOURCE_TYPE_TRANSCRIPT, Passage
 

@@ -8,7 +8,7 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping
 
-from ponder.scores import sigmoid
+from ponder.conventions.scores import sigmoid
 from ponder.text import terms, words
 from ponder.v1.evidence_pb2 import LINK_KIND_ABOUT, LINK_KIND_BACK, LINK_KIND_SHARED
 from ponder_evaluation.case import Case, Lead, is_open, shares

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from ponder.scores import calibrated, sigmoid
+from ponder.conventions.scores import calibrated, sigmoid
 from ponder.text import STOP_WORDS, label, stem, words
 from ponder.v1 import documents_pb2 as documents
 from ponder.v1.evidence_pb2 import Finding, Judgement, Ranked

@@ -7,7 +7,7 @@ judge is sure of or invent an answer, so a weak model does little harm.
 import math
 from collections.abc import Sequence
 
-from ponder.scores import sigmoid
+from ponder.conventions.scores import sigmoid
 from ponder.text import terms
 from ponder.v1.documents_pb2 import IMPORTANCE_HIGH, IMPORTANCE_LOW, IMPORTANCE_MEDIUM
 from ponder.v1.evaluation_pb2 import Opinion

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.resources import files
 
-from ponder.scores import sigmoid
+from ponder.conventions.scores import sigmoid
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,9 @@
 
 import re
 
-from ponder.probes import CANDIDATE_FLOOR, is_repeat, relaxed
-from ponder.questions import ALL_COLLECTIONS, MAX_ITERATIONS
-from ponder.scores import promise_of
+from ponder.conventions.probes import CANDIDATE_FLOOR, is_repeat, relaxed
+from ponder.conventions.questions import ALL_COLLECTIONS, MAX_ITERATIONS
+from ponder.conventions.scores import promise_of
 from ponder.v1 import plan_pb2 as pb
 from ponder.v1.decomposition_pb2 import Shortfall
 from ponder.v1.evidence_pb2 import Probe

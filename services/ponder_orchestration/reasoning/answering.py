@@ -4,7 +4,7 @@ import asyncio
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from ponder.cues import cues_between, place_in_time
+from ponder.conventions.cues import cues_between, place_in_time
 from ponder.providers.chat import Chat
 from ponder.providers.failures import ProviderError
 from ponder.text import sentences

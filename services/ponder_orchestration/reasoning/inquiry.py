@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from typing import Literal, Protocol, TypeVar
 
 from ponder.calls import time_left, within
+from ponder.conventions.probes import is_repeat
 from ponder.errors import PonderError
-from ponder.probes import is_repeat
 from ponder.providers.failures import degradations
 from ponder.rpc import Peers
 from ponder.settings import LOCAL, Settings

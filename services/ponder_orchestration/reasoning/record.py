@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ponder.scores import calibrated
+from ponder.conventions.scores import calibrated
 from ponder.text import label
 from ponder.v1 import plan_pb2
 from ponder.v1.answer_pb2 import Answer

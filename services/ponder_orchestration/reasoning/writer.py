@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from ponder.cues import cues_between, place_in_time
-from ponder.formats import format_of
+from ponder.conventions.cues import cues_between, place_in_time
+from ponder.conventions.formats import format_of
 from ponder.v1 import plan_pb2
 from ponder.v1.answer_pb2 import VERDICT_INSUFFICIENT, Answer, Citation
 from ponder.v1.documents_pb2 import (

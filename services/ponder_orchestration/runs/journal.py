@@ -8,8 +8,8 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from ponder.bus import Bus, events_topic
+from ponder.conventions.runs import UNFINISHED
 from ponder.errors import PonderError
-from ponder.runs import UNFINISHED
 from ponder.settings import Settings
 from ponder.v1.events_pb2 import Done, Event, Reset
 from ponder.v1.runs_pb2 import Failure, Run, RunStatus

@@ -9,8 +9,8 @@ from opentelemetry.trace import get_current_span
 
 from ponder.bus import Bus, debug_topic, events_topic
 from ponder.calls import current_call
+from ponder.conventions.runs import UNFINISHED
 from ponder.errors import NotFound, PermissionDenied, Unavailable, error_with_code
-from ponder.runs import UNFINISHED
 from ponder.telemetry import current_trace_id, trace_headers
 from ponder.v1.events_pb2 import Event
 from ponder.v1.orchestration_pb2 import ListRunsRequest

@@ -6,7 +6,7 @@ from contextlib import AbstractAsyncContextManager
 from typing import Self, cast
 from weakref import WeakValueDictionary
 
-from ponder.postgres import LONG_SECONDS, Connection, Postgres, lock
+from ponder.databases.postgres import LONG_SECONDS, Connection, Postgres, lock
 from ponder.settings import Settings
 from ponder_retrieval.catalogue.postgres_schema import MIGRATIONS
 from ponder_retrieval.catalogue.sql import PROPERTIES, SET_PROPERTY, SqlCatalogue, T, Work

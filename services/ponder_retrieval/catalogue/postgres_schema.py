@@ -1,6 +1,6 @@
 """The catalogue's tables in PostgreSQL. They mirror `sqlite_schema`, which explains the columns."""
 
-from ponder.postgres import confined
+from ponder.databases.postgres import confined
 
 CONFINED = (
     "collections",

@@ -6,8 +6,8 @@ Each holds locks on a connection of its own, so they end when it does, however i
 import asyncio
 from contextlib import suppress
 
+from ponder.databases.postgres import Postgres, Session
 from ponder.errors import FailedPrecondition, Unavailable
-from ponder.postgres import Postgres, Session
 
 _ALONE = (
     "Another process is using the library in DATABASE_URL. Replicas need WEAVIATE_URL, and a "

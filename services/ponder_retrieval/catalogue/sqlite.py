@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from sqlite3 import Connection
 
-from ponder.sqlite import Database
+from ponder.databases.sqlite import Database
 from ponder_retrieval.catalogue.sql import SqlCatalogue, T, Work
 from ponder_retrieval.catalogue.sqlite_schema import MIGRATIONS
 from ponder_retrieval.catalogue.transaction import Row, Transaction, bound

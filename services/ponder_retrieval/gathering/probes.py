@@ -5,9 +5,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from ponder.conventions.scores import coverage
 from ponder.errors import InvalidInput
 from ponder.models import Models
-from ponder.scores import coverage
 from ponder.text import STOP_WORDS, heading_of, label, sentences, stem, terms, with_heading, words
 from ponder.v1.documents_pb2 import Passage
 from ponder.v1.evidence_pb2 import Hit, Link, Probe, Search

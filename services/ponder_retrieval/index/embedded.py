@@ -12,8 +12,8 @@ from typing import TypeVar
 
 import numpy as np
 
+from ponder.databases.sqlite import Database
 from ponder.errors import Unavailable
-from ponder.sqlite import Database
 from ponder_retrieval.index import Entry, Scope, Scored, Vector
 from ponder_retrieval.index.keywords import Keywords
 from ponder_retrieval.index.vectors import Vectors

@@ -7,8 +7,8 @@ import uuid
 from collections.abc import AsyncIterable
 from contextlib import suppress
 
+from ponder.conventions.questions import DEFAULT_COLLECTION, checked_name
 from ponder.errors import NotFound, Overloaded, PonderError, Unavailable, error_with_code
-from ponder.questions import DEFAULT_COLLECTION, checked_name
 from ponder.v1.retrieval_pb2 import FileProgress, IngestRequest, Job
 from ponder.v1.runs_pb2 import RUN_STATUS_COMPLETED, RUN_STATUS_QUEUED, RUN_STATUS_RUNNING, Failure
 from ponder_retrieval.catalogue import INTERRUPTED, fail

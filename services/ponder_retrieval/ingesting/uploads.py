@@ -4,8 +4,8 @@ from collections import deque
 from collections.abc import AsyncIterable
 from dataclasses import dataclass, field
 
+from ponder.conventions.formats import why_too_large
 from ponder.errors import InvalidInput
-from ponder.formats import why_too_large
 from ponder.v1.documents_pb2 import Document
 from ponder.v1.retrieval_pb2 import IngestOptions, IngestRequest
 

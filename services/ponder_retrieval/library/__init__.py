@@ -9,10 +9,10 @@ import logging
 from collections.abc import Sequence
 from contextlib import suppress
 
+from ponder.conventions.questions import ALL_COLLECTIONS, DEFAULT_COLLECTION
 from ponder.errors import FailedPrecondition, NotFound, Unavailable
 from ponder.models.embedder import Embedder
 from ponder.models.queue import Priority
-from ponder.questions import ALL_COLLECTIONS, DEFAULT_COLLECTION
 from ponder.text import with_heading
 from ponder.v1.documents_pb2 import Document, Passage
 from ponder.v1.search_pb2 import Filter, Usage

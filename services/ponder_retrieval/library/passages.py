@@ -3,7 +3,7 @@
 import hashlib
 import json
 
-from ponder.cues import cues_between, place_in_time
+from ponder.conventions.cues import cues_between, place_in_time
 from ponder.v1.documents_pb2 import Document, Passage
 from ponder_retrieval.library.chunking import Chunker
 

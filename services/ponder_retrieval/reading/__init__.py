@@ -4,8 +4,8 @@ import logging
 from collections.abc import Iterator
 from importlib import import_module
 
+from ponder.conventions.formats import format_of, path_of, why_too_large, why_unsupported
 from ponder.errors import InvalidInput
-from ponder.formats import format_of, path_of, why_too_large, why_unsupported
 from ponder.v1.documents_pb2 import SOURCE_TYPE_TRANSCRIPT, Document
 from ponder_retrieval.reading.checking import Read, checked, completed, failure
 from ponder_retrieval.reading.json_lines import read_lines

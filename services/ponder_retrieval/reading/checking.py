@@ -3,8 +3,8 @@
 import hashlib
 import json
 
+from ponder.conventions.formats import format_of
 from ponder.errors import InvalidInput
-from ponder.formats import format_of
 from ponder.v1.documents_pb2 import SOURCE_TYPE_DOCUMENT, Document, SourceType
 from ponder.v1.retrieval_pb2 import INGEST_STATUS_FAILED, IngestOutcome
 from ponder_retrieval.reading.limits import check_length

@@ -6,8 +6,8 @@ from contextlib import suppress
 from typing import Any
 
 from ponder.codec import from_json
+from ponder.conventions.formats import path_of
 from ponder.errors import InvalidInput
-from ponder.formats import path_of
 from ponder.v1.documents_pb2 import Document
 from ponder_retrieval.reading.checking import Read, checked, completed, failure
 from ponder_retrieval.reading.decoding import decode_any_length, storable

@@ -1,8 +1,8 @@
 """The passages around one passage, and those like it."""
 
+from ponder.conventions.questions import check_range
 from ponder.errors import NotFound
 from ponder.providers.failures import degradations, note_language
-from ponder.questions import check_range
 from ponder.text import with_heading
 from ponder.text.languages import is_foreign_passage
 from ponder.v1.search_pb2 import (

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ponder.conventions.scores import REFERENCE_LIST_PENALTY, unread_relevance
 from ponder.models.embedder import Embedder
 from ponder.models.reranker import Reranker
 from ponder.providers.failures import note_language
-from ponder.scores import REFERENCE_LIST_PENALTY, unread_relevance
 from ponder.text import fold, with_heading
 from ponder.text.languages import is_foreign_passage, is_foreign_query
 from ponder.text.literals import keyword_evidence, literals

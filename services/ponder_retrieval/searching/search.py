@@ -1,8 +1,8 @@
 """Single-pass search."""
 
+from ponder.conventions.scores import calibrated
 from ponder.models import Models
 from ponder.profiles import glossed
-from ponder.scores import calibrated
 from ponder.text import terms
 from ponder.v1 import search_pb2 as pb
 from ponder.v1.evidence_pb2 import Hit, Probe

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from ponder.client import Client
-from ponder.questions import DEFAULT_COLLECTION
+from ponder.conventions.questions import DEFAULT_COLLECTION
 from ponder.settings import Settings
 from ponder_cli.commands.evaluation.beir import read_corpus
 from ponder_cli.connection import open_client

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ponder.conventions.runs import UNFINISHED
 from ponder.errors import Overloaded
-from ponder.runs import UNFINISHED
 from ponder.settings import Settings
 from ponder.v1.events_pb2 import Event
 from ponder.v1.runs_pb2 import Run

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import count
 from typing import Self
 
-from ponder.postgres import Postgres, confined, lock
+from ponder.databases.postgres import Postgres, confined, lock
 from ponder.settings import Settings
 from ponder_orchestration.runs.store.database import Batch, Row
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from sqlite3 import Connection
 
-from ponder.sqlite import Database
+from ponder.databases.sqlite import Database
 from ponder_orchestration.runs.store.database import Batch, Row
 
 # Small columns stand first, so that reading them skips the pages of the large ones.

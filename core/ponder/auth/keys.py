@@ -12,8 +12,8 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from ponder.calls import DEFAULT_ROLE, ROLES, Call
+from ponder.conventions.questions import checked_name
 from ponder.errors import FailedPrecondition, InvalidInput
-from ponder.questions import checked_name
 from ponder.settings import Settings, fits_a_header
 
 POLL_SECONDS = 0.5

@@ -1,7 +1,7 @@
 """Says where a passage's or a citation's words come from."""
 
-from ponder.formats import format_of
-from ponder.questions import DEFAULT_COLLECTION
+from ponder.conventions.formats import format_of
+from ponder.conventions.questions import DEFAULT_COLLECTION
 from ponder.v1.answer_pb2 import Citation
 from ponder.v1.documents_pb2 import Passage
 

@@ -11,8 +11,8 @@ import jwt
 
 from ponder.addresses import Address
 from ponder.calls import DEFAULT_ROLE, ROLES, Call
+from ponder.conventions.questions import checked_name
 from ponder.errors import InvalidInput, PermissionDenied, Unauthenticated, Unavailable
-from ponder.questions import checked_name
 from ponder.settings import Settings, is_trusted_url
 
 # With a symmetric one, anybody who has the published key could sign.

@@ -1,9 +1,9 @@
 """Callers from outside: who each is, by API key or JWT, and how often they may call."""
 
+from ponder.auth.keys import Keys, bearer_token
+from ponder.auth.rates import RateLimit
 from ponder.calls import Call
 from ponder.errors import Unauthenticated
-from ponder.keys import Keys, bearer_token
-from ponder.rates import RateLimit
 from ponder.settings import Settings
 
 # With no keys there is one organisation, and whoever is at this machine owns it.
@@ -19,7 +19,7 @@ class Callers:
         self.must_authenticate = settings.authenticates
         self._provider = None
         if settings.ponder_oidc_issuer:
-            from ponder.oidc import IdentityProvider
+            from ponder.auth.oidc import IdentityProvider
 
             self._provider = IdentityProvider(settings)
         rate = settings.ponder_rate_limit

@@ -13,8 +13,8 @@ from opentelemetry.trace import Span, SpanKind, StatusCode
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
 from ponder.errors import InvalidInput, PonderError
-from ponder.redaction import Redactor
 from ponder.settings import Settings
+from ponder.telemetry.redaction import Redactor
 
 if TYPE_CHECKING:
     from opentelemetry.sdk.trace.export import SpanExporter

@@ -1,0 +1,1 @@
+"""Who a caller is, and how often they may call."""

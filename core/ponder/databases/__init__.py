@@ -1,0 +1,1 @@
+"""What every store needs of SQLite or PostgreSQL: migrations and transactions."""
