@@ -21,7 +21,7 @@ from sklearn.linear_model import LogisticRegression
 from benchmarks.memo import remember_model_outputs
 from benchmarks.quality import trials_of
 from benchmarks.sets import EvalSet
-from ponder_cli.evaluation import beir, measures
+from ponder_cli.commands.evaluation import beir, measures
 from ponder_evaluation.case import Case
 from ponder_evaluation.concluding import Concluding
 from ponder_evaluation.judging.extraction import extracts

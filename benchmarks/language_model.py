@@ -19,9 +19,9 @@ from typing import Any
 from ponder.codec import to_json
 from ponder.settings import load_settings
 from ponder.v1.search_pb2 import Question
+from ponder_cli.commands.evaluation import measures
 from ponder_cli.commands.evaluation.beir import Case, choose_split, read_cases
 from ponder_cli.connection import open_client
-from ponder_cli.evaluation import measures
 
 
 def sample(folder: Path, count: int) -> list[Case]:

@@ -11,9 +11,9 @@ from pathlib import Path
 from benchmarks.memo import UNHURRIED, remember_model_outputs
 from benchmarks.sets import EvalSet
 from ponder.codec import Json
+from ponder_cli.commands.evaluation import scoring
 from ponder_cli.commands.evaluation.asking import ask
 from ponder_cli.commands.evaluation.beir import Case
-from ponder_cli.evaluation import scoring
 
 VARIANTS: dict[str, tuple[str, dict[str, bool]]] = {
     "agentic": ("agentic", {}),

@@ -13,9 +13,9 @@ from pydantic import SecretStr
 
 from ponder.client import Client
 from ponder.settings import Settings, load_settings
+from ponder_cli.commands.evaluation import beir
 from ponder_cli.commands.evaluation.corpus import Corpus, open_indexed
 from ponder_cli.connection import open_client
-from ponder_cli.evaluation import beir
 
 _UNTITLED, _WEAVIATE = "untitled", "weaviate"
 

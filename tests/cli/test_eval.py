@@ -5,8 +5,8 @@ import pytest
 from ponder.codec import from_json
 from ponder.errors import InvalidInput
 from ponder.v1.runs_pb2 import Run
+from ponder_cli.commands.evaluation import beir, measures, scoring
 from ponder_cli.commands.evaluation.corpus import Corpus
-from ponder_cli.evaluation import beir, measures, scoring
 from tests.support.town import DOCUMENTS, QUESTION
 
 QUERIES = [

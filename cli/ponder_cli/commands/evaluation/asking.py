@@ -7,8 +7,8 @@ from ponder.codec import from_json
 from ponder.errors import FailedPrecondition, PonderError, Unavailable
 from ponder.v1.runs_pb2 import Failure, Run
 from ponder.v1.search_pb2 import Question
+from ponder_cli.commands.evaluation import beir
 from ponder_cli.commands.evaluation.scoring import Trial
-from ponder_cli.evaluation import beir
 from ponder_cli.terminal import progress_bar
 
 # With no floor, one run gives both a ranking and an answer.

@@ -9,11 +9,11 @@ from pathlib import Path
 from ponder.codec import Json
 from ponder.errors import InvalidInput
 from ponder.settings import load_settings
+from ponder_cli.commands.evaluation import beir, scoring
 from ponder_cli.commands.evaluation.asking import ask_all
 from ponder_cli.commands.evaluation.corpus import Corpus, open_indexed
 from ponder_cli.commands.evaluation.scoring import Trial
 from ponder_cli.commands.evaluation.tables import print_report
-from ponder_cli.evaluation import beir, scoring
 from ponder_cli.terminal import counted, print_json, print_warning
 
 _CALIBRATED_MODES = ("hybrid+rerank", "agentic")

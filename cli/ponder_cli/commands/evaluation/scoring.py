@@ -10,8 +10,8 @@ from ponder.codec import Json, word_for
 from ponder.v1.answer_pb2 import Verdict
 from ponder.v1.runs_pb2 import Run
 from ponder.v1.search_pb2 import StopReason
+from ponder_cli.commands.evaluation import measures
 from ponder_cli.commands.evaluation.beir import Case
-from ponder_cli.evaluation import measures
 
 SCORE_BANDS = (0, 0.1, 0.3, 0.5, 0.7, 0.9, 1)
 # An answer that shares less than this with the right one is listed among the misses.
