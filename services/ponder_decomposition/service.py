@@ -14,6 +14,7 @@ from ponder.v1.search_pb2 import SEARCH_MODE_AGENTIC, Question
 from ponder_decomposition.language_model.planner import ModelPlanner
 from ponder_decomposition.planning import SERVICE, LocalPlanner, Planner
 from ponder_decomposition.understanding import use_corpus_words
+from ponder_decomposition.understanding.told_turns import settle
 
 
 @asynccontextmanager
@@ -32,6 +33,7 @@ class DecompositionService(DecompositionServiceServicer):
         checked_question(Question(query=request.question), SEARCH_MODE_AGENTIC)
         for profile in request.profiles:
             check_profile(profile)
+        settle(request.turns)
         response = await self._planner.plan(request)
         use_corpus_words(response.plan, request.profiles)
         return response

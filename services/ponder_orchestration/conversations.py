@@ -4,23 +4,31 @@ from collections.abc import Sequence
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
+from ponder.conventions.questions import RECALLED_TURNS
 from ponder.conventions.runs import searches_of
 from ponder.errors import NotFound
 from ponder.v1.conversations_pb2 import Conversation, Turn
 from ponder.v1.orchestration_pb2 import ListRunsRequest
 from ponder.v1.runs_pb2 import Run
+from ponder.v1.search_pb2 import History
 from ponder_orchestration.runs.store import RunStore
 
-# Each turn is made to stand alone, so the last few carry what the earlier ones were about.
-_RECALLED_TURNS = 4
 _PAGE = 100
 
 
 async def recent_turns(
     store: RunStore, organisation: str, conversation_id: str, until: Timestamp | None
 ) -> list[Turn]:
-    request = ListRunsRequest(conversation_id=conversation_id, limit=_RECALLED_TURNS, until=until)
+    request = ListRunsRequest(conversation_id=conversation_id, limit=RECALLED_TURNS, until=until)
     return [_turn(run) for run in reversed((await store.history(organisation, request)).runs)]
+
+
+def told_turns(history: History) -> list[Turn]:
+    """With no `standalone_query`, which decomposition works out."""
+    return [
+        Turn(query=told.query, answer=told.answer, short_answer=told.short_answer or None)
+        for told in history.values
+    ]
 
 
 async def runs_of(store: RunStore, organisation: str, conversation_id: str) -> list[Run]:

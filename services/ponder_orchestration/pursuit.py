@@ -13,7 +13,7 @@ from ponder.v1.events_pb2 import Event
 from ponder.v1.retrieval_pb2 import CheckFilterRequest
 from ponder.v1.runs_pb2 import Run
 from ponder.v1.search_pb2 import Question
-from ponder_orchestration.conversations import recent_turns
+from ponder_orchestration.conversations import recent_turns, told_turns
 from ponder_orchestration.loop import pursue
 from ponder_orchestration.reasoning.background import Background
 from ponder_orchestration.runs.provenance import inherit_from_rewrites, inherit_from_turns
@@ -42,7 +42,7 @@ class Pursuit:
             await self.runtime.warm_up()
             with within(self.runtime.settings.agentic_timeout_ms / 1000):
                 background = await self._background(question, run.conversation_id, run.created_at)
-        await inherit_from_turns(self.store, organisation, run, background.turns)
+        await inherit_from_turns(self.store, organisation, run, background.earlier_run_ids)
         await pursue(
             question,
             run,
@@ -60,8 +60,10 @@ class Pursuit:
         organisation = current_call().organisation
         request = CheckFilterRequest(filter=question.filter)
         searched = await self.runtime.peers.retrieval.CheckFilter(request)
-        turns = []
+        stored, turns = [], []
         if conversation_id:
-            turns = await recent_turns(self.store, organisation, conversation_id, until)
+            stored = await recent_turns(self.store, organisation, conversation_id, until)
+            turns = told_turns(question.history) if question.HasField("history") else stored
         rewrites = await self.store.rewrites(organisation, searched.collections)
-        return Background(turns, searched.profiles, rewrites)
+        earlier_run_ids = [turn.run_id for turn in stored] if turns else []
+        return Background(turns, searched.profiles, rewrites, earlier_run_ids)

@@ -4,13 +4,16 @@ import re
 
 from ponder.errors import InvalidInput
 from ponder.v1.documents_pb2 import SourceType
-from ponder.v1.search_pb2 import Question, SearchMode
+from ponder.v1.search_pb2 import History, Question, SearchMode
 
 DEFAULT_COLLECTION = "default"
 ALL_COLLECTIONS = "*"
 DEFAULT_LIMIT = 10
 MAX_QUERY_CHARACTERS = 2000
 MAX_ITERATIONS = 5
+# Each turn is made to stand alone, so the last few carry what the earlier ones were about.
+RECALLED_TURNS = 4
+MAX_HISTORY_TURNS = 20
 
 _NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
@@ -56,4 +59,13 @@ def checked_question(question: Question, default_mode: SearchMode.ValueType) -> 
     check_range("threshold", checked.threshold, 0, 1)
     if checked.HasField("max_iterations"):
         check_range("maxIterations", checked.max_iterations, 1, MAX_ITERATIONS)
+    if checked.history.values:
+        _shorten(checked.history)
     return checked
+
+
+def _shorten(history: History) -> None:
+    del history.values[:-MAX_HISTORY_TURNS]
+    for turn in history.values:
+        for field, text in turn.ListFields():
+            setattr(turn, field.name, text[:MAX_QUERY_CHARACTERS])

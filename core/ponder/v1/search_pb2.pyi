@@ -137,6 +137,7 @@ class Question(_message.Message):
     MAX_ITERATIONS_FIELD_NUMBER: _builtins.int
     ENABLE_SELF_REFLECTION_FIELD_NUMBER: _builtins.int
     CONVERSATION_ID_FIELD_NUMBER: _builtins.int
+    HISTORY_FIELD_NUMBER: _builtins.int
     query: _builtins.str
     """Not blank, and at most 2,000 characters."""
     mode: Global___SearchMode.ValueType
@@ -158,6 +159,12 @@ class Question(_message.Message):
     """The conversation that an answer belongs to. Absent: it starts one."""
     @_builtins.property
     def filter(self) -> Global___Filter: ...
+    @_builtins.property
+    def history(self) -> Global___History:
+        """For a caller that keeps the conversation itself: the turns that this question follows, oldest
+        first, in place of those that are stored. The last 20 are read, to 2,000 characters a field.
+        """
+
     def __init__(
         self,
         *,
@@ -170,10 +177,11 @@ class Question(_message.Message):
         max_iterations: _builtins.int | None = ...,
         enable_self_reflection: _builtins.bool | None = ...,
         conversation_id: _builtins.str | None = ...,
+        history: Global___History | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_conversation_id", b"_conversation_id", "_enable_self_reflection", b"_enable_self_reflection", "_limit", b"_limit", "_max_iterations", b"_max_iterations", "_rerank", b"_rerank", "_threshold", b"_threshold", "conversation_id", b"conversation_id", "enable_self_reflection", b"enable_self_reflection", "filter", b"filter", "limit", b"limit", "max_iterations", b"max_iterations", "rerank", b"rerank", "threshold", b"threshold"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_conversation_id", b"_conversation_id", "_enable_self_reflection", b"_enable_self_reflection", "_limit", b"_limit", "_max_iterations", b"_max_iterations", "_rerank", b"_rerank", "_threshold", b"_threshold", "conversation_id", b"conversation_id", "enable_self_reflection", b"enable_self_reflection", "filter", b"filter", "history", b"history", "limit", b"limit", "max_iterations", b"max_iterations", "rerank", b"rerank", "threshold", b"threshold"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_conversation_id", b"_conversation_id", "_enable_self_reflection", b"_enable_self_reflection", "_limit", b"_limit", "_max_iterations", b"_max_iterations", "_rerank", b"_rerank", "_threshold", b"_threshold", "conversation_id", b"conversation_id", "enable_self_reflection", b"enable_self_reflection", "filter", b"filter", "limit", b"limit", "max_iterations", b"max_iterations", "mode", b"mode", "query", b"query", "rerank", b"rerank", "threshold", b"threshold"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_conversation_id", b"_conversation_id", "_enable_self_reflection", b"_enable_self_reflection", "_limit", b"_limit", "_max_iterations", b"_max_iterations", "_rerank", b"_rerank", "_threshold", b"_threshold", "conversation_id", b"conversation_id", "enable_self_reflection", b"enable_self_reflection", "filter", b"filter", "history", b"history", "limit", b"limit", "max_iterations", b"max_iterations", "mode", b"mode", "query", b"query", "rerank", b"rerank", "threshold", b"threshold"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__conversation_id: _TypeAlias = _typing.Literal["conversation_id"]  # noqa: Y015
     _WhichOneofArgType__conversation_id: _TypeAlias = _typing.Literal["_conversation_id", b"_conversation_id"]  # noqa: Y015
@@ -201,6 +209,56 @@ class Question(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__threshold) -> _WhichOneofReturnType__threshold | None: ...
 
 Global___Question: _TypeAlias = Question  # noqa: Y015
+
+@_typing.final
+class History(_message.Message):
+    """A list that can be told absent from empty."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VALUES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def values(self) -> _containers.RepeatedCompositeFieldContainer[Global___EarlierTurn]: ...
+    def __init__(
+        self,
+        *,
+        values: _abc.Iterable[Global___EarlierTurn] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["values", b"values"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___History: _TypeAlias = History  # noqa: Y015
+
+@_typing.final
+class EarlierTurn(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    QUERY_FIELD_NUMBER: _builtins.int
+    ANSWER_FIELD_NUMBER: _builtins.int
+    SHORT_ANSWER_FIELD_NUMBER: _builtins.int
+    query: _builtins.str
+    answer: _builtins.str
+    short_answer: _builtins.str
+    """The phrase that answered it. Absent: a name that the answer opens with, if there is one."""
+    def __init__(
+        self,
+        *,
+        query: _builtins.str = ...,
+        answer: _builtins.str = ...,
+        short_answer: _builtins.str | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_short_answer", b"_short_answer", "short_answer", b"short_answer"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_short_answer", b"_short_answer", "answer", b"answer", "query", b"query", "short_answer", b"short_answer"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__short_answer: _TypeAlias = _typing.Literal["short_answer"]  # noqa: Y015
+    _WhichOneofArgType__short_answer: _TypeAlias = _typing.Literal["_short_answer", b"_short_answer"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__short_answer) -> _WhichOneofReturnType__short_answer | None: ...
+
+Global___EarlierTurn: _TypeAlias = EarlierTurn  # noqa: Y015
 
 @_typing.final
 class SearchResult(_message.Message):

@@ -12,6 +12,7 @@ class Background:
     turns: Sequence[Turn] = ()
     profiles: Sequence[Profile] = ()
     rewrites: Sequence[Rewrite] = ()
+    earlier_run_ids: Sequence[str] = ()  # of the runs whose words the turns may hold
 
     @property
     def may_change_question(self) -> bool:

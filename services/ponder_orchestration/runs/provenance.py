@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from ponder.errors import NotFound
-from ponder.v1.conversations_pb2 import Rewrite, Turn
+from ponder.v1.conversations_pb2 import Rewrite
 from ponder.v1.documents_pb2 import Passage
 from ponder.v1.runs_pb2 import DocumentKey, Run
 from ponder_orchestration.runs.store import RunStore
@@ -15,10 +15,10 @@ def note_passages(run: Run, passages: Iterable[Passage]) -> None:
 
 
 async def inherit_from_turns(
-    store: RunStore, organisation: str, run: Run, turns: Sequence[Turn]
+    store: RunStore, organisation: str, run: Run, run_ids: Sequence[str]
 ) -> None:
     """A follow-up is restated with words of the answers before it."""
-    await _inherit(store, organisation, run, {turn.run_id for turn in turns})
+    await _inherit(store, organisation, run, set(run_ids))
 
 
 async def inherit_from_rewrites(

@@ -14,6 +14,7 @@ from ponder_orchestration.runs.store.database import Batch, Database, Row, marks
 
 _RUN = "organisation = ? AND id = ? AND NOT ended"
 _HELD = f"{_RUN} AND attempt = ? AND held_until_us IS NOT NULL"
+_FORGET_QUESTION = "UPDATE agentic_search_logs SET question = ? WHERE organisation = ? AND id = ?"
 _NO_LIMIT = 2**31 - 1
 
 
@@ -86,12 +87,16 @@ class Leases:
 
         Returns whether a cancel was requested. It may be repeated, if its outcome is in doubt.
         """
+        ended = lease.run.status not in UNFINISHED
+        writes = [overwriting(lease.organisation, lease.run), _appending(lease, events)]
+        if ended and lease.question.history.values:  # It quotes documents, out of a purge's sight.
+            writes.append(Batch(_FORGET_QUESTION, [(b"", *lease.key)]))
         rows = await self._database.transact(
             lease.organisation,
             f"""UPDATE run_register SET ended = ?, held_until_us = {self._expiry}
                 WHERE {_HELD} RETURNING cancel_requested""",
-            *(lease.run.status not in UNFINISHED, *lease.key, lease.attempt),
-            then=[overwriting(lease.organisation, lease.run), _appending(lease, events)],
+            *(ended, *lease.key, lease.attempt),
+            then=writes,
         )
         return _cancel_requested(rows)
 
