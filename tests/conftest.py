@@ -1,14 +1,16 @@
 """Fixtures that every test may use."""
 
+import asyncio
 import os
 
 import pytest
 
+from ponder.models import Models
 from ponder.settings import Settings
 from tests.support.nats import find_nats_server
 from tests.support.organisations import NAMES, Organisation, shared_server
 from tests.support.postgres import PostgresServer
-from tests.support.processes import is_setting
+from tests.support.processes import UNHURRIED, is_setting
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -16,7 +18,8 @@ def _without_the_developers_settings(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in filter(is_setting, list(os.environ)):
             patch.delenv(name)
-        patch.setenv("PONDER_DATA", str(tmp_path_factory.mktemp("data")))
+        for name, value in {"PONDER_DATA": tmp_path_factory.mktemp("data"), **UNHURRIED}.items():
+            patch.setenv(name, str(value))
         patch.setitem(Settings.model_config, "env_file", None)
         yield
 
@@ -38,6 +41,13 @@ def new_organisation(server):
 @pytest.fixture
 def organisation(new_organisation):
     return new_organisation()
+
+
+@pytest.fixture(scope="module")
+def models():
+    models = Models(Settings())
+    yield models
+    asyncio.run(models.aclose())
 
 
 @pytest.fixture(scope="session")

@@ -12,8 +12,9 @@ import pytest
 from packaging.requirements import Requirement
 
 from tests.support.disk import snapshot
-from tests.support.processes import PATIENCE_SECONDS, environment
+from tests.support.processes import environment
 from tests.support.town import DOCUMENTS, QUESTION
+from tests.support.waiting import PATIENCE_SECONDS
 
 ROOT = Path(__file__).parents[1]
 PIP = [sys.executable, "-m", "pip"]
@@ -74,7 +75,7 @@ def test_an_installed_ponder_ingests_and_answers(source, tmp_path):
     run(*install, "--no-compile", source(tmp_path), env=environment(tmp_path, **borrowed))
     link_dependencies(site)
     (tmp_path / "town.jsonl").write_text("\n".join(map(json.dumps, DOCUMENTS)))
-    settings = environment(tmp_path / "data", AGENTIC_TIMEOUT_MS=120_000, PYTHONPATH="")
+    settings = environment(tmp_path / "data", PYTHONPATH="")
     away = {"cwd": tmp_path, "env": settings}
 
     run(home / "bin/ponder", "ingest", "town.jsonl", **away)

@@ -10,6 +10,7 @@ from ponder.calls import Call
 from ponder.errors import InvalidInput, PermissionDenied, Unauthenticated, Unavailable
 from ponder.settings import Settings, load_settings
 from tests.access.identity import Issuer, SigningKey
+from tests.support.waiting import until
 
 ADA = Call("acme", "ada", "write")
 
@@ -139,8 +140,7 @@ async def test_a_provider_that_hangs_holds_up_only_those_who_need_it(issuer, mon
     issuer.keys.insert(0, SigningKey())
     issuer.answering.clear()
     leaving, waiting = (asyncio.create_task(admit(issuer.token())) for _ in range(2))
-    while len(issuer.requested) < 3:  # noqa: ASYNC110
-        await asyncio.sleep(0.01)
+    await until(lambda: len(issuer.requested) >= 3)
 
     assert await admit(known) == ADA
     assert not waiting.done()

@@ -4,6 +4,7 @@ import pytest
 
 from tests.access.isolation import COLLECTION, check_isolation, populate, view_of
 from tests.access.scraping import samples
+from tests.support.disk import files_holding
 from tests.support.http import problem
 from tests.support.processes import run_ponder
 
@@ -68,18 +69,14 @@ def test_one_command_erases_an_organisation(server, owner, belongings, new_organ
         admin = leaving.command_settings("admin")
         return run_ponder(tmp_path / "data", "erase", *arguments, **admin)
 
-    def files_with_its_words():
-        files = [path for path in server.data.rglob("*") if path.is_file()]
-        return [path.name for path in files if b"zymurgic" in path.read_bytes().lower()]
-
     unconfirmed = erase(leaving.name)
     assert unconfirmed.returncode != 0 and "--yes" in unconfirmed.stderr
-    assert files_with_its_words()
+    assert files_holding(server.data, "zymurgic")
 
     erased = erase(leaving.name, "--yes")
     assert erased.stdout == f"Erased 1 document and 1 run of {leaving.name}.\n", erased.stderr
     assert (view_of(leaving), view_of(owner)) == (nothing, others)
-    assert not files_with_its_words()
+    assert not files_holding(server.data, "zymurgic")
     with leaving.http("admin") as http:
         problem(http.get(f"/api/runs/{run['runId']}/events"), 404)
         problem(http.delete(f"/api/organisations/{owner.name}"), 404)

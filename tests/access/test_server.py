@@ -3,7 +3,6 @@
 from types import SimpleNamespace
 
 import grpc
-import httpx2
 import pytest
 
 from ponder.v1.retrieval_pb2 import ListCollectionsRequest
@@ -13,8 +12,9 @@ from tests.access.scraping import samples
 from tests.support import providers
 from tests.support.http import events, problem
 from tests.support.otlp import TraceReceiver
-from tests.support.processes import PATIENCE_SECONDS, Server, wait_until
+from tests.support.processes import Server
 from tests.support.town import DOCUMENTS, QUESTION
+from tests.support.waiting import wait_until
 
 BURST = 20
 LISTED_KEY, SERVICE_TOKEN, METRICS_TOKEN = "a-listed-key", "a-service-token", "a-metrics-token"
@@ -49,17 +49,10 @@ def ponder(tmp_path_factory):
             "OPENAI_API_KEY": providers.KEY,
             "OPENAI_BASE_URL": f"{provider.url}/v1".replace("//", f"//proxy:{URL_PASSWORD}@"),
             "PONDER_LOG_LEVEL": "debug",
-            "AGENTIC_TIMEOUT_MS": 120_000,
         }
         with Server(folder / "data", **settings) as server:
-
-            def client(credential=None):
-                headers = {"Authorization": f"Bearer {credential}"} if credential else {}
-                options = {"trust_env": False, "verify": False, "timeout": PATIENCE_SECONDS}
-                return httpx2.Client(base_url=server.url, headers=headers, **options)
-
             yield SimpleNamespace(
-                server=server.ready(), client=client, issuer=issuer, traces=traces, folder=folder
+                server=server.ready(), issuer=issuer, traces=traces, folder=folder
             )
 
 
@@ -74,13 +67,13 @@ def over_grpc(ponder, credential):
 
 
 def status_for(ponder, credential):
-    with ponder.client(credential) as http:
+    with ponder.server.http(credential) as http:
         return http.get("/api/me").status_code
 
 
 def test_a_jwt_works_over_http_and_grpc_with_its_role(ponder):
     token = ponder.issuer.token(org="signed-in", role="read")
-    with ponder.client(token) as http:
+    with ponder.server.http(token) as http:
         me = http.get("/api/me").json()
         problem(http.post("/api/documents", json={"documents": DOCUMENTS}), 403)
     assert (me["organisation"], me["user"], me["role"]) == ("signed-in", "ada", "read")
@@ -101,7 +94,7 @@ def test_a_swapped_key_file_takes_effect_and_an_emptied_one_does_not(ponder):
 
 def test_an_organisations_users_share_a_rate_over_http_and_grpc(ponder):
     ada, bo = (ponder.issuer.token(org="busy", sub=user) for user in ("ada", "bo"))
-    with ponder.client(ada) as http:
+    with ponder.server.http(ada) as http:
         for _ in range(BURST - 1):  # Each counts once, though it leads to a gRPC call.
             assert http.get("/api/collections").status_code == 200
         assert over_grpc(ponder, bo).code() == grpc.StatusCode.OK
@@ -118,10 +111,10 @@ def test_an_organisations_users_share_a_rate_over_http_and_grpc(ponder):
 @pytest.fixture(scope="module")
 def asked(ponder):
     """A rated run, for which the provider refused its key."""
-    with ponder.client(LISTED_KEY) as http:
+    with ponder.server.http(LISTED_KEY) as http:
         http.post("/api/documents", json={"documents": DOCUMENTS}).raise_for_status()
         accepted = http.post("/api/runs", json={"query": QUESTION}).json()
-        with ponder.client() as browser:
+        with ponder.server.http() as browser:
             log = events(browser, accepted["eventsUrl"])
         at = f"/api/runs/{accepted['runId']}"
         http.post(f"{at}/feedback", json={"rating": 4}).raise_for_status()
@@ -129,7 +122,7 @@ def asked(ponder):
 
 
 def test_the_metrics_token_reads_the_processs_counts_and_nothing_else(ponder, asked):
-    with ponder.client(METRICS_TOKEN) as http:
+    with ponder.server.http(METRICS_TOKEN) as http:
         problem(http.get("/api/analytics"), 401)
         reply = http.get("/metrics")
     found, run = samples(reply), asked.run
@@ -159,12 +152,12 @@ def test_no_secret_reaches_a_log_a_span_or_a_reply(ponder, asked):
     credentials = [*tokens, LISTED_KEY, "a-mistyped-key", SERVICE_TOKEN, METRICS_TOKEN, run_token]
     replies = [str(asked.log), str(asked.run)]
     for credential in credentials:
-        with ponder.client(credential) as http, ponder.client() as browser:
+        with ponder.server.http(credential) as http, ponder.server.http() as browser:
             replies.append(http.post("/api/search", json={}).text)
             replies.append(browser.get("/api/runs/x/events", params={"token": credential}).text)
             replies.append(browser.get("/nowhere", params={"token": credential}).text)
         replies.append(str(over_grpc(ponder, credential).details()))
-    with ponder.client(LISTED_KEY) as http:
+    with ponder.server.http(LISTED_KEY) as http:
         last = http.post("/api/search", json={"query": "bridge"}).json()["traceId"]
     wait_until(lambda: ponder.traces.trace(last), "the spans up to the last request")
 

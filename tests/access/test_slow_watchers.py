@@ -15,6 +15,7 @@ from ponder.v1.orchestration_pb2_grpc import OrchestrationServiceStub
 from ponder_cli.hosting import ANY_PORT
 from ponder_cli.hosting.host import Host
 from tests.support.rpc import TOKEN, serving
+from tests.support.waiting import until
 
 EVENTS, EVENT_BYTES = 100, 200_000
 
@@ -57,10 +58,9 @@ async def test_a_stalled_sse_watcher_is_cut_off_and_another_gets_everything(pond
     before = dropped("http")
     reader, writer = await asyncio.open_connection(*ponder.http)
     writer.write(b"GET /api/runs/run/events HTTP/1.1\r\nHost: localhost\r\n\r\n")
-    async with asyncio.timeout(60):
-        while dropped("http") == before or REGISTRY.get_sample_value("ponder_http_open_requests"):  # noqa: ASYNC110
-            await asyncio.sleep(0.02)
-        received = await reader.read()  # to the end of the connection
+    await until(lambda: dropped("http") > before)
+    await until(lambda: REGISTRY.get_sample_value("ponder_http_open_requests"), 0)
+    received = await asyncio.wait_for(reader.read(), 60)  # to the end of the connection
     writer.close()
     assert received.startswith(b"HTTP/1.1 200") and len(received) < EVENTS * EVENT_BYTES / 2
 

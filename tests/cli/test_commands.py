@@ -17,8 +17,9 @@ from ponder.v1.search_pb2 import Question, SearchMode
 from ponder_cli import main, options
 from ponder_cli.commands.ask import follow
 from ponder_cli.terminal.thinking_view import ThinkingView
-from tests.support.processes import PATIENCE_SECONDS, PONDER, environment
+from tests.support.processes import PONDER, environment
 from tests.support.town import DOCUMENTS, QUESTION
+from tests.support.waiting import PATIENCE_SECONDS
 
 
 def on_a_terminal(folder, *arguments, **settings):
@@ -186,9 +187,10 @@ def test_a_server_that_is_not_there_is_named(quick_ponder):
 
 def test_a_port_in_use_is_named(ponder):
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        ended = ponder("serve", "--port", taken.getsockname()[1])
+        ended = ponder("serve", "--port", port := taken.getsockname()[1])
     assert ended.returncode == 1
-    assert "already in use" in ended.stderr and "--port" in ended.stderr
+    assert f"{port}: the port is already in use" in " ".join(ended.stderr.split())
+    assert "--port" in ended.stderr
 
 
 def test_an_empty_index_says_what_to_do_first(ponder):

@@ -116,7 +116,7 @@ def test_an_index_is_keyed_by_all_that_shapes_it(folder):
 def test_eval_scores_each_mode_apart_from_the_library_and_reuses_its_index(
     ponder, folder, tmp_path, organisation
 ):
-    settings = {"AGENTIC_TIMEOUT_MS": 120_000, **organisation.command_settings()}
+    settings = organisation.command_settings()
     command = ["eval", folder, "--data", "index"]
 
     report = json.loads(ponder(*command, "--json", "--misses", "misses", **settings).stdout)

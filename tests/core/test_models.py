@@ -16,13 +16,6 @@ BERLIN = (
 )
 
 
-@pytest.fixture(scope="module")
-def models():
-    models = Models(Settings())
-    yield models
-    asyncio.run(models.aclose())
-
-
 async def test_the_reranker_gives_its_model_cards_logits(models):
     question = "How many people live in Berlin?"
     pairs = [(question, BERLIN), (question, "Berlin is well known for its museums.")]

@@ -25,6 +25,7 @@ from ponder.v1.documents_pb2 import Document
 from ponder.v1.events_pb2 import DebugEvent
 from ponder.v1.plan_pb2 import Thinking
 from ponder.v1.retrieval_pb2_grpc import RetrievalServiceStub
+from tests.support.waiting import until
 
 TOKEN = "service-token"
 CALL = Call("acme", user="Małgorzata", role="admin", run_id="run1")
@@ -170,8 +171,7 @@ async def test_a_lost_peer_is_named_and_found_again():
             await first.stub.CheckFilter(CHECK)
         assert not await first.peers.is_serving("retrieval")
         async with serving(address=first.server.address, CheckFilter=accept):
-            while not await first.peers.is_serving("retrieval"):  # noqa: ASYNC110
-                await asyncio.sleep(0.05)
+            await until(lambda: first.peers.is_serving("retrieval"))
             assert await first.stub.CheckFilter(CHECK) == CHECKED
 
 

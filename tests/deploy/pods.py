@@ -10,7 +10,9 @@ import httpx2
 
 from ponder.settings import Settings
 from tests.deploy.tools import environment_of, of_kind, secret_data
-from tests.support.processes import Process, environment, wait_until
+from tests.support.http import get
+from tests.support.processes import Process, environment
+from tests.support.waiting import wait_until
 
 
 class Pods(ExitStack):
@@ -51,7 +53,7 @@ class Pods(ExitStack):
         asked = self._container(name)[probe]["httpGet"]
         with suppress(httpx2.TransportError):
             url = f"http://{self.address_of(name, asked['port'])}{asked['path']}"
-            return httpx2.get(url, trust_env=False, verify=False).is_success
+            return get(url).is_success
         return False
 
     def address_of(self, name, port="grpc"):

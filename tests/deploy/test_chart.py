@@ -9,7 +9,9 @@ import yaml
 
 from tests.access.certificates import issue
 from tests.deploy.tools import SECRETS, of_kind
-from tests.support.processes import Process, free_port, wait_until
+from tests.support.http import get
+from tests.support.processes import Process, free_port
+from tests.support.waiting import wait_until
 
 _PEER = {"namespaceSelector": {"matchLabels": {"team": "search"}}}
 _SERVICES = {"gateway", "orchestration", "decomposition", "retrieval", "evaluation"}
@@ -73,10 +75,7 @@ def apply(tools, tmp_path_factory):
         def is_ready():
             assert running.process.poll() is None, running.output
             with suppress(httpx2.TransportError):
-                key = {"Authorization": "Bearer token"}
-                return httpx2.get(
-                    f"{url}/readyz", headers=key, verify=False, trust_env=False
-                ).is_success
+                return get(f"{url}/readyz", "token").is_success
 
         wait_until(is_ready, "kube-apiserver")
         # A Deployment is only warned about; it is its pods that would be refused.

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import grpc
-import httpx2
 import pytest
 
 from tests.access.certificates import issue, trusting
@@ -11,9 +10,11 @@ from tests.access.isolation import check_isolation, populate, view_of
 from tests.access.scraping import samples
 from tests.deploy.pods import Pods
 from tests.deploy.tools import SECRETS
+from tests.support.http import get
 from tests.support.nats import NatsServer
 from tests.support.organisations import Organisation, key_file_text
-from tests.support.processes import free_port, wait_until
+from tests.support.processes import UNHURRIED, free_port
+from tests.support.waiting import wait_until
 from tests.support.weaviate import scaled_stores
 
 METRICS_TOKEN = "the-metrics-token"
@@ -61,7 +62,7 @@ def pods(tools, tls, tmp_path_factory, nats_binary, stores):
             secrets={"values": SECRETS | secrets},
             index=index,
             grpcTls={"secretName": "grpc"},
-            settings={"AGENTIC_TIMEOUT_MS": 120_000, "ANSWER_TIMEOUT_MS": 120_000},
+            settings=UNHURRIED,
             ports={name: free_port() for name in ("http", "grpc", "monitoring")},
         )
         with Pods(objects, folder, tls) as pods:
@@ -83,11 +84,6 @@ def owner(pods, tls):
 @pytest.fixture(scope="module")
 def belongings(owner):
     return populate(owner)
-
-
-def get(url, token=None):
-    headers = {"Authorization": f"Bearer {token}"} if token else {}
-    return httpx2.get(url, headers=headers, trust_env=False, verify=False)
 
 
 def test_a_question_is_answered_by_all_five(owner, belongings):

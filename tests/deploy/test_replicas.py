@@ -14,6 +14,7 @@ from ponder.settings import MONITORING, Settings
 from ponder.v1.retrieval_pb2 import CheckFilterRequest, CheckFilterResponse
 from ponder_cli.hosting import ANY_PORT
 from ponder_cli.hosting.host import Host
+from tests.support.http import LOOPBACK
 from tests.support.processes import free_port
 from tests.support.rpc import TOKEN, serving
 
@@ -53,7 +54,7 @@ async def test_a_process_is_alive_throughout_and_ready_only_with_its_stores(tmp_
     async with (
         asyncio.timeout(60),
         Host.open(Settings(ponder_data=tmp_path), plan) as host,
-        httpx2.AsyncClient(base_url=f"http://{plan[MONITORING]}", trust_env=False) as http,
+        httpx2.AsyncClient(base_url=f"http://{plan[MONITORING]}", **LOOPBACK) as http,
     ):
 
         async def readiness_becomes(status):

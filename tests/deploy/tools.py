@@ -9,7 +9,7 @@ from pathlib import Path
 
 import yaml
 
-from tests.support.processes import PATIENCE_SECONDS
+from tests.support.waiting import PATIENCE_SECONDS
 
 ROOT = Path(__file__).parents[2]
 DEPLOY = ROOT / "deploy"

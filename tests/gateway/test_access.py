@@ -1,4 +1,3 @@
-import httpx2
 import pytest
 
 from ponder.calls import Call
@@ -17,7 +16,7 @@ KEYLESS_SETTINGS = {"PONDER_MAX_UPLOAD_MB": 1, "PONDER_TRACE_URL": TRACE_URL}
 
 @pytest.fixture
 def stranger(server):
-    with httpx2.Client(base_url=server.url, trust_env=False, timeout=600) as client:
+    with server.http() as client:
         yield client
 
 
@@ -26,7 +25,7 @@ def keyless(tmp_path_factory):
     data = tmp_path_factory.mktemp("keyless") / "data"
     with (
         Server(data, PONDER_CORS_ORIGINS=f"{FRIEND}/", **KEYLESS_SETTINGS) as server,
-        httpx2.Client(base_url=server.ready().url, trust_env=False, timeout=600) as client,
+        server.http() as client,
     ):
         yield client
 

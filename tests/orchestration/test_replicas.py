@@ -21,8 +21,8 @@ from tests.support.runs import (
     run_named,
     start,
     start_and_let_think,
-    until,
 )
+from tests.support.waiting import until
 
 BRISK = {"ponder_run_lease_ms": 1500}
 # A worker with this lease looks at the store only when it is woken.

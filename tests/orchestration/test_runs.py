@@ -14,7 +14,8 @@ from ponder.v1.orchestration_pb2 import ListRunsRequest
 from ponder.v1.plan_pb2 import Thinking
 from ponder.v1.runs_pb2 import RunStatus
 from ponder_orchestration.runs.retention import retaining
-from tests.support.runs import Work, log_of, put, run_named, start, start_and_let_think, until
+from tests.support.runs import Work, log_of, put, run_named, start, start_and_let_think
+from tests.support.waiting import until
 
 
 @pytest.fixture

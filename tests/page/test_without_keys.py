@@ -1,10 +1,10 @@
 """A laptop's server, which any page in the same browser could try to reach."""
 
-import httpx2
 import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import ask, link
+from tests.support.http import get
 from tests.support.papers import typeset
 from tests.support.processes import Server
 
@@ -20,13 +20,14 @@ LIST_COLLECTIONS = "(url) => fetch(`${url}/api/collections`).then((r) => r.statu
 @pytest.fixture(scope="module")
 def laptop(listed_site, tmp_path_factory):
     data = tmp_path_factory.mktemp("laptop") / "data"
-    with Server(data, PONDER_CORS_ORIGINS=listed_site, AGENTIC_TIMEOUT_MS=120_000) as server:
+    with Server(data, PONDER_CORS_ORIGINS=listed_site) as server:
         yield server.ready()
 
 
 def test_the_page_asks_for_no_key_and_links_straight_to_a_pdf(tab, laptop):
     pdf = typeset("The ferry to Vardø leaves at noon.")
-    httpx2.post(f"{laptop.url}/api/documents", files={"files": ("a b.pdf", pdf)}, trust_env=False)
+    with laptop.http() as http:
+        http.post("/api/documents", files={"files": ("a b.pdf", pdf)}).raise_for_status()
     tab.goto(laptop.url)
 
     card = ask(tab, "When does the ferry to Vardø leave?").locator(".card")
@@ -42,6 +43,6 @@ def test_only_a_listed_site_can_drive_it(tab, laptop, listed_site, unlisted_site
         tab.evaluate(ADD_A_DOCUMENT, laptop.url)
         assert tab.evaluate(LIST_COLLECTIONS, laptop.url) == reads
 
-    held = httpx2.get(f"{laptop.url}/api/collections", trust_env=False).json()["collections"]
+    held = get(f"{laptop.url}/api/collections").json()["collections"]
     added = [one["name"] for one in held if one["name"] != "default"]
     assert added == [f"from-{listed_site.rpartition(':')[2]}"]

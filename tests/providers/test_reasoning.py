@@ -33,8 +33,6 @@ async def ponder(request, shared_provider, tmp_path_factory):
     async with hosted(
         tmp_path_factory.mktemp("data"),
         ponder_llm=f"{request.param}:m",
-        agentic_timeout_ms=120_000,
-        answer_timeout_ms=120_000,
         **shared_provider.settings(),
     ) as ponder:
         await ponder.ingest(DOCUMENTS)

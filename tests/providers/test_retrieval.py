@@ -93,9 +93,7 @@ def test_cohere_scores_keep_their_order_and_span_the_threshold():
 
 async def test_a_library_on_hosted_models_outlives_them(provider, tmp_path):
     chosen = {"ponder_embedder": "openai:e", "ponder_reranker": "cohere:r"}
-    async with hosted(
-        tmp_path, agentic_timeout_ms=120_000, **chosen, **provider.settings()
-    ) as ponder:
+    async with hosted(tmp_path, **chosen, **provider.settings()) as ponder:
         await ponder.ingest(DOCUMENTS)
         run, _ = await ponder.ask("Who founded the Quince Bakery?")
         assert (run.answer.short_answer, list(run.search.degraded)) == ("Omar Reyes", [])

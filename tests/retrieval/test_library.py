@@ -19,6 +19,7 @@ from ponder_retrieval.ingesting import ingestion
 from ponder_retrieval.reindexing import reindex
 from tests.support.disk import files_holding, snapshot
 from tests.support.retrieval import Gate, WatchedEmbedder, open_retrieval, statuses
+from tests.support.waiting import until
 
 RED, GREY, OWL = "The fox is red.", "The fox is grey.", "The owl is brown."
 SECRET = "The fox is called Zqxwvut."
@@ -137,8 +138,7 @@ async def test_a_document_deleted_during_its_ingestion_stays_deleted(
         await gate.reached.wait()
         catalogue = library.library.catalogue
         deleting = asyncio.create_task(library.delete("fox.txt", purge=purge))
-        while not await catalogue.was_deleted("acme", "default", "fox.txt"):  # noqa: ASYNC110
-            await asyncio.sleep(0.01)
+        await until(lambda: catalogue.was_deleted("acme", "default", "fox.txt"))
         gate.open()
         await deleting
         assert statuses(await library.job(job)) == ["deleted", "added"]

@@ -16,7 +16,8 @@ from ponder_retrieval.catalogue.presence import Presence
 from ponder_retrieval.index import Entry
 from ponder_retrieval.index.homes import Folder
 from ponder_retrieval.stores import Stores
-from tests.support.retrieval import Gate, WatchedEmbedder, eventually, open_retrieval, statuses
+from tests.support.retrieval import Gate, WatchedEmbedder, open_retrieval, statuses
+from tests.support.waiting import until
 from tests.support.weaviate import scaled_stores
 
 RED, GREY, OWL = "The fox is red.", "The fox is grey.", "The owl is brown."
@@ -126,7 +127,7 @@ async def test_what_a_stalled_replica_left_is_cleared_and_it_cannot_finish_later
             await stalled.library.catalogue.save_job("acme", job)
 
             assert (await other.job(job)).error == INTERRUPTED
-            await eventually(lambda: indexed(other), 1)
+            await until(lambda: indexed(other), 1)
             gate.open()
         assert (await other.found(), (await other.search()).degraded) == ([RED], [])
 
@@ -142,12 +143,12 @@ async def test_one_replica_refills_the_index_while_the_others_say_so(replica):
         await gate.reached.wait()
         assert (await other.search()).degraded == ["index:incomplete"]
         gate.open()
-        await eventually(other.found, [RED, OWL])
+        await until(other.found, [RED, OWL])
         assert sorted(len(each.library.embedder.embedded) for each in replicas) == [0, 2]
 
         vector = np.ones(one.library.embedder.dimensions, np.float32)
         await index.add("acme", [Entry("written too late", ["fox"], [], False, [], vector)])
-        await eventually(lambda: indexed(other), 2)
+        await until(lambda: indexed(other), 2)
 
 
 async def test_erasing_an_organisation_outlasts_its_job_on_another_replica(
@@ -161,7 +162,7 @@ async def test_erasing_an_organisation_outlasts_its_job_on_another_replica(
         sending = asyncio.create_task(one.put(owl=OWL))
         await gate.reached.wait()
         erasing = asyncio.create_task(other.service.DeleteOrganisation(erase, None))
-        await eventually(other.library.catalogue.organisations, [])
+        await until(other.library.catalogue.organisations, [])
         gate.open()
 
         with pytest.raises(FailedPrecondition, match="erased"):

@@ -4,7 +4,6 @@ import asyncio
 from contextlib import ExitStack
 from urllib.parse import urlsplit
 
-import httpx2
 import numpy as np
 import pytest
 
@@ -13,9 +12,10 @@ from ponder.settings import Settings
 from ponder_retrieval.catalogue import IndexRecord
 from ponder_retrieval.index import Entry, rarity_of
 from ponder_retrieval.reindexing import reindex
-from tests.support.processes import PATIENCE_SECONDS, Server, run_ponder, wait_until
+from tests.support.processes import Server, run_ponder
 from tests.support.relay import Relay
-from tests.support.retrieval import Gate, WatchedEmbedder, eventually, open_retrieval, statuses
+from tests.support.retrieval import Gate, WatchedEmbedder, open_retrieval, statuses
+from tests.support.waiting import until, wait_until
 from tests.support.weaviate import (
     GIVEN,
     collections_of,
@@ -79,7 +79,7 @@ async def test_a_newer_format_is_refused_and_an_older_one_is_filled_again(opened
     with monkeypatch.context() as newer:
         newer.setattr(f"{PACKAGE}.schema.FORMAT", 2)
         async with opened() as library:
-            await eventually(library.found, [RED])
+            await until(library.found, [RED])
             assert ["_v2_" in name for name in await held(library)] == [True, True]
     with pytest.raises(FailedPrecondition, match="format version 2"):
         async with opened():
@@ -104,7 +104,7 @@ async def test_collections_that_are_lost_come_back_without_a_restart(opened):
         await library.put(fox=RED)
         with weaviate_client() as client:
             client.collections.delete(await held(library))
-        await eventually(library.found, [RED])
+        await until(library.found, [RED])
 
 
 async def test_an_outage_is_reported_in_time_and_recovered_from(opened):
@@ -119,7 +119,7 @@ async def test_an_outage_is_reported_in_time_and_recovered_from(opened):
                 for attempt in (library.service.check_stores, library.search):
                     with pytest.raises(Unavailable, match="Weaviate"):
                         await attempt()
-            await eventually(library.service.check_stores, None)
+            await until(library.service.check_stores, None)
             assert await library.found() == [RED]
 
 
@@ -173,12 +173,7 @@ def test_a_replica_that_is_killed_loses_nothing_that_it_acknowledged(variables, 
             )
             for name in "ab"
         ]
-        doomed, survivor = (
-            running.enter_context(
-                httpx2.Client(base_url=each.ready().url, timeout=PATIENCE_SECONDS, trust_env=False)
-            )
-            for each in servers
-        )
+        doomed, survivor = (running.enter_context(each.http()) for each in servers)
         doomed.post("/api/documents", json={"documents": [{"id": "fox", "text": RED}]})
         job = doomed.post(
             "/api/documents", json={"documents": many}, headers={"Prefer": "respond-async"}

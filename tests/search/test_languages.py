@@ -107,8 +107,7 @@ def test_english_among_other_languages_is_read_as_ever(notes):
 
 
 async def test_a_multilingual_embedder_finds_meaning_across_languages(tmp_path):
-    patient = {"agentic_timeout_ms": 120_000, "answer_timeout_ms": 120_000}
-    async with hosted(tmp_path, ponder_embedder=MULTILINGUAL, **patient) as ponder:
+    async with hosted(tmp_path, ponder_embedder=MULTILINGUAL) as ponder:
         await ponder.ingest(world.DOCUMENTS + town.DOCUMENTS)
         found = (await ponder.post("/api/search", query="图书馆星期一不开门", limit=3)).json()
         assert {passage["documentId"] for passage in found["results"]} == {"ko", "th", "ar"}

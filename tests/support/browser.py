@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support.debian import on_path, unpacked
+from tests.support.programs import from_debian, on_path
 
 # Only a failure should reach this.
 PATIENCE_MS = 60_000
@@ -15,7 +15,7 @@ PATIENCE_MS = 60_000
 def chromium():
     program, environment = on_path("chromium", "chromium-browser", "google-chrome"), {}
     if not program:
-        root = unpacked("chromium")
+        root = from_debian("chromium")
         program = root / "usr/lib/chromium/chromium"
         libraries = [*root.glob("lib/*-linux-gnu"), *root.glob("usr/lib/*-linux-gnu")]
         libraries += root.glob("usr/lib/*-linux-gnu/pulseaudio")

@@ -3,11 +3,11 @@
 import signal
 from contextlib import ExitStack, contextmanager
 
-import httpx2
-
+from tests.support.http import client
 from tests.support.nats import NatsServer
 from tests.support.otlp import TraceReceiver
-from tests.support.processes import PATIENCE_SECONDS, Server, free_port, wait_until
+from tests.support.processes import Server, free_port
+from tests.support.waiting import wait_until
 
 SERVICES = ("gateway", "orchestration", "decomposition", "retrieval", "evaluation")
 WORKERS = ("orchestration", "orchestration-2")
@@ -52,17 +52,13 @@ class Cluster(ExitStack):
             "PONDER_RUN_LEASE_MS": 3000,
             "PONDER_DRAIN_TIMEOUT_MS": 200,
             "PONDER_MAX_RUNS_PER_ORGANISATION": RUNS_PER_ORGANISATION,
-            "AGENTIC_TIMEOUT_MS": 120_000,
-            "ANSWER_TIMEOUT_MS": 120_000,
             **chosen,
         }
         self.servers[name] = self.enter_context(Server(self._folder / name, service, **settings))
         return self.servers[name]
 
     def http(self, gateway):
-        url = f"http://{self.addresses[gateway]}"
-        client = httpx2.Client(base_url=url, timeout=PATIENCE_SECONDS, trust_env=False)
-        return self.enter_context(client)
+        return self.enter_context(client(f"http://{self.addresses[gateway]}"))
 
     def worker_of(self, run_id):
         """Waits until one has begun the run."""

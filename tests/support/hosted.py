@@ -10,6 +10,7 @@ from ponder.settings import GATEWAY, Settings
 from ponder.v1.search_pb2 import Question
 from ponder_cli.hosting import ANY_PORT, EVERYTHING
 from ponder_cli.hosting.host import Host
+from tests.support.http import LOOPBACK
 
 
 @dataclass
@@ -19,7 +20,7 @@ class Ponder:
     url: str
 
     async def post(self, path, **body):
-        async with httpx2.AsyncClient(trust_env=False, timeout=None) as http:
+        async with httpx2.AsyncClient(**LOOPBACK) as http:
             return await http.post(f"{self.url}{path}", json=body)
 
     async def ingest(self, documents, collection="default"):

@@ -1,4 +1,21 @@
-"""Reading the gateway's replies."""
+"""Calling the gateway, and reading its replies."""
+
+import httpx2
+
+from tests.support.waiting import PATIENCE_SECONDS
+
+# Straight to loopback, with no proxy, and without the 50 ms that it takes to load certificates.
+LOOPBACK = {"trust_env": False, "verify": False, "timeout": PATIENCE_SECONDS}
+
+
+def client(url, key=None):
+    headers = {"Authorization": f"Bearer {key}"} if key else {}
+    return httpx2.Client(base_url=url, headers=headers, **LOOPBACK)
+
+
+def get(url, key=None):
+    with client("", key) as http:
+        return http.get(url)
 
 
 def problem(response, status):

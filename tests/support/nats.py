@@ -6,12 +6,12 @@ import os
 
 import nkeys
 
-from tests.support.debian import on_path, unpacked
 from tests.support.processes import Process, free_port
+from tests.support.programs import from_debian, on_path
 
 
 def find_nats_server():
-    return on_path("nats-server") or next(unpacked("nats-server").glob("usr/*bin/nats-server"))
+    return on_path("nats-server") or next(from_debian("nats-server").glob("usr/*bin/nats-server"))
 
 
 class NatsServer(Process):

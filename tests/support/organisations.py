@@ -4,9 +4,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 import grpc
-import httpx2
 
-from tests.support.processes import PATIENCE_SECONDS, Server
+from tests.support.http import client
+from tests.support.processes import Server
 
 NAMES = [f"org{number}" for number in range(1000)]
 USERS = {"ada": "write", "bo": "write", "reader": "read", "admin": "admin"}
@@ -21,8 +21,6 @@ def key_file_text():
 @contextmanager
 def shared_server(folder, **settings):
     (folder / "keys").write_text(key_file_text())
-    # Generous timeouts, so that a busy machine changes no answer.
-    settings |= {"AGENTIC_TIMEOUT_MS": 120_000, "ANSWER_TIMEOUT_MS": 120_000}
     with Server(folder / "data", PONDER_API_KEYS_FILE=folder / "keys", **settings) as server:
         yield server.ready()
         assert server.stop() == 0, server.output
@@ -39,12 +37,7 @@ class Organisation:
 
     def http(self, user="ada"):
         """A synchronous HTTP client of the gateway, with the user's key."""
-        return httpx2.Client(
-            base_url=self.server.url,
-            headers=dict(self.metadata(user)),
-            timeout=PATIENCE_SECONDS,
-            trust_env=False,
-        )
+        return client(self.server.url, self.key(user))
 
     def metadata(self, user="ada"):
         return [("authorization", f"Bearer {self.key(user)}")]

@@ -10,8 +10,9 @@ import uuid
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from tests.support.debian import unpacked
-from tests.support.processes import PATIENCE_SECONDS, free_port, wait_until
+from tests.support.processes import free_port
+from tests.support.programs import from_debian
+from tests.support.waiting import PATIENCE_SECONDS, wait_until
 
 PASSWORD = "s3cret-of-the-database"
 _BINARIES = "usr/lib/postgresql/*/bin/initdb"
@@ -119,7 +120,7 @@ class PostgresServer:
             return installed[-1].parent
         # A copy, because the checkout may be closed to the user that it runs as.
         root = self._folder / "debian"
-        shutil.copytree(unpacked("postgresql"), root, symlinks=True)
+        shutil.copytree(from_debian("postgresql"), root, symlinks=True)
         binaries = next(root.glob(_BINARIES)).parent
         # A client that the system already has was not fetched.
         for client in Path("/", binaries.relative_to(root)).glob("*"):

@@ -1,24 +1,31 @@
 """Running the `ponder` command, and keeping the developer's own settings away from it."""
 
 import os
+import random
 import re
 import socket
 import subprocess
 import sys
-import time
 import uuid
+from contextlib import suppress
+from pathlib import Path
 
 from ponder.settings import Settings
+from tests.support.http import client
+from tests.support.waiting import PATIENCE_SECONDS, wait_until
 
 PONDER = [sys.executable, "-m", "ponder_cli"]
-# Only a hang should reach this. A first start may have to download the models.
-PATIENCE_SECONDS = 600
+# So that a busy machine changes no answer. Every Ponder in a test has them, unless told otherwise.
+UNHURRIED = {"AGENTIC_TIMEOUT_MS": "120000", "ANSWER_TIMEOUT_MS": "120000"}
 
-_handed_out = set()
+# Below those that the system hands out by itself, and apart from the other workers'.
+_WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+_OWN_PORTS = range(12_000 + _WORKER, 32_000, int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1)))
+_ports = iter(random.sample(_OWN_PORTS, len(_OWN_PORTS)))
 
 
 def is_setting(name):
-    shared_by_all_tests = name == "PONDER_MODEL_CACHE"
+    shared_by_all_tests = name in ("PONDER_MODEL_CACHE", *UNHURRIED)
     return not shared_by_all_tests and (
         name.lower() in Settings.model_fields or name.startswith("OTEL_")
     )
@@ -32,21 +39,11 @@ def environment(data, **settings):
 
 
 def free_port():
-    while True:
-        with socket.create_server(("127.0.0.1", 0)) as listener:
-            port = listener.getsockname()[1]
-        if port not in _handed_out:
-            _handed_out.add(port)
+    """One that stays free until it is used, and between a server's restarts."""
+    for port in _ports:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
             return port
-
-
-def wait_until(condition, what):
-    """Poll until `condition()` is true, and return its value."""
-    give_up = time.monotonic() + PATIENCE_SECONDS
-    while not (value := condition()):
-        assert time.monotonic() < give_up, f"Gave up waiting for {what}"
-        time.sleep(0.02)
-    return value
+    raise AssertionError("No port is free.")
 
 
 def run_ponder(data, *arguments, **settings):
@@ -86,6 +83,11 @@ class Process:
     def output(self):
         return self._log.read_text()
 
+    def memory_bytes(self, measure="VmRSS"):
+        """Resident now or, with VmHWM, at its peak. Only Linux tells."""
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return 1024 * int(re.search(rf"{measure}:\s+(\d+)", status)[1])
+
     def wait_for_output(self, pattern):
         def printed():
             ended = self.process.poll() is not None
@@ -123,6 +125,9 @@ class Server(Process):
     @property
     def url(self):
         return self.wait_for_output(r"is ready at (http\S+)\n")[1]
+
+    def http(self, key=None):
+        return client(self.url, key)
 
     def address_of(self, service):
         """The gRPC address of one service of an all-in-one server."""

@@ -1,12 +1,11 @@
 """The retrieval service called directly, with an embedder that a test can watch and hold."""
 
 import asyncio
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from types import SimpleNamespace
 
 from ponder.calls import Call, acting_as
 from ponder.codec import word_for
-from ponder.errors import Unavailable
 from ponder.models.queue import Priority
 from ponder.settings import Settings
 from ponder.v1 import retrieval_pb2 as pb
@@ -14,6 +13,7 @@ from ponder.v1.documents_pb2 import Document
 from ponder.v1.runs_pb2 import RUN_STATUS_RUNNING
 from ponder.v1.search_pb2 import SEARCH_MODE_HYBRID, Question
 from ponder_retrieval.service import open_service
+from tests.support.waiting import IN_PROCESS_PATIENCE_SECONDS
 
 
 class Gate:
@@ -27,7 +27,8 @@ class Gate:
         self._passes -= 1
         if self._passes < 0:
             self.reached.set()
-            await asyncio.wait_for(self._opened.wait(), 60)  # A failed test never opens it.
+            # A failed test never opens it.
+            await asyncio.wait_for(self._opened.wait(), IN_PROCESS_PATIENCE_SECONDS)
 
     def open(self):
         self._opened.set()
@@ -72,7 +73,7 @@ class Retrieval:
         return await self._ingest(parts)
 
     async def job(self, job, until=lambda job: job.status != RUN_STATUS_RUNNING):
-        async with asyncio.timeout(60):
+        async with asyncio.timeout(IN_PROCESS_PATIENCE_SECONDS):
             while True:
                 job = (await self.service.GetJob(pb.GetJobRequest(id=job.id), None)).job
                 if until(job):
@@ -96,16 +97,6 @@ class Retrieval:
                 yield part
 
         return (await self.service.Ingest(stream(), None)).job
-
-
-async def eventually(ask, expected):
-    """Ask until that is the answer, through any outage."""
-    async with asyncio.timeout(60):
-        while True:
-            with suppress(Unavailable):
-                if await ask() == expected:
-                    return
-            await asyncio.sleep(0.02)
 
 
 def statuses(job):

@@ -11,10 +11,10 @@ from ponder.v1.search_pb2 import Question
 from ponder_orchestration.runs.manager import RunManager
 from ponder_orchestration.runs.store import Lease
 from ponder_orchestration.runs.worker import Worker
+from tests.support.waiting import IN_PROCESS_PATIENCE_SECONDS
 
 RUNNING, COMPLETED = RunStatus.RUN_STATUS_RUNNING, RunStatus.RUN_STATUS_COMPLETED
 QUESTION = Question(query="Why?", limit=7)
-PATIENCE_SECONDS = 60
 
 
 class Work:
@@ -80,15 +80,5 @@ async def start_and_let_think(runs, work):
 
 
 async def log_of(runs, run_id, after=0):
-    async with asyncio.timeout(PATIENCE_SECONDS):
+    async with asyncio.timeout(IN_PROCESS_PATIENCE_SECONDS):
         return [(e.sequence, e.WhichOneof("kind")) async for e in runs.watch(run_id, after)]
-
-
-async def until(condition):
-    """`condition` may be async."""
-    async with asyncio.timeout(PATIENCE_SECONDS):
-        while True:
-            met = condition()
-            if await met if asyncio.iscoroutine(met) else met:
-                return
-            await asyncio.sleep(0.01)

@@ -16,7 +16,7 @@ from tests.support.cluster import RUNS_PER_ORGANISATION, SERVICES, WORKERS, Clus
 from tests.support.films import DOCUMENTS, QUESTION
 from tests.support.http import problem
 from tests.support.postgres import PASSWORD
-from tests.support.processes import wait_until
+from tests.support.waiting import wait_until
 
 
 @pytest.fixture(scope="module")

@@ -4,14 +4,15 @@ import random
 import resource
 import sqlite3
 import threading
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, suppress
 from itertools import count
 
 import httpx2
 import pytest
 
 from tests.support.http import problem
-from tests.support.processes import PATIENCE_SECONDS, Server, wait_until
+from tests.support.processes import Server
+from tests.support.waiting import wait_until
 
 NAMES = [f"note{number}.md" for number in range(4)]
 SECTIONS = 3
@@ -22,15 +23,6 @@ def text_of(version):
     """Each section is a passage, so a document that is half there shows."""
     section = "# Part {}\n\nThe ledger holds edition {} of these accounts, as the clerk wrote them."
     return "\n\n".join(section.format(part, version) for part in range(SECTIONS))
-
-
-@contextmanager
-def serving(data):
-    with (
-        Server(data) as server,
-        httpx2.Client(base_url=server.url, timeout=PATIENCE_SECONDS, trust_env=False) as http,
-    ):
-        yield server, http
 
 
 class Ledger:
@@ -76,7 +68,7 @@ class Ledger:
 def test_a_server_killed_while_it_writes_keeps_what_it_acknowledged(tmp_path):
     ledger, moments, job = Ledger(), random.Random(5), None
     for kills in range(KILLS + 1):
-        with serving(tmp_path / "data") as (server, http):
+        with Server(tmp_path / "data") as server, server.http() as http:
             if job:
                 ledger.check(http)
                 assert "cut off" in http.get(job).json()["error"]["message"]
@@ -104,7 +96,7 @@ def test_a_server_killed_while_it_writes_keeps_what_it_acknowledged(tmp_path):
 def test_a_full_disk_fails_the_write_and_nothing_else(tmp_path):
     """The kernel refuses writes past a size, so each limit stops a different store first."""
     ledger = Ledger()
-    with serving(tmp_path / "data") as (server, http):
+    with Server(tmp_path / "data") as server, server.http() as http:
         _, most = resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE)
         for room in (0, 10_000, 30_000, 50_000, 70_000, 90_000):
             ledger.write(http).raise_for_status()

@@ -71,14 +71,6 @@ def test_an_option_overrides_a_lone_services_address():
         assert plan == {"retrieval": Address("localhost", planned)}
 
 
-def test_a_port_in_use_is_named(data):
-    with socket.create_server(("127.0.0.1", 0)) as taken:
-        port = taken.getsockname()[1]
-        assert f"{port}: the port is already in use" in refusal(
-            run_ponder(data, "serve", "--port", port)
-        )
-
-
 def test_a_data_folder_that_is_a_file_is_named(data):
     data.touch()
     assert "PONDER_DATA" in refusal(run_ponder(data, "search", "anything"))

@@ -2,16 +2,14 @@
 
 import uuid
 
-import httpx2
 import pytest
 
 from tests.support import harbour
 from tests.support.disk import files_holding
 from tests.support.http import events, problem
 from tests.support.nats import NatsServer
-from tests.support.processes import PATIENCE_SECONDS, Server
+from tests.support.processes import Server
 
-TIMEOUTS = {"AGENTIC_TIMEOUT_MS": 120_000, "ANSWER_TIMEOUT_MS": 120_000}
 MANAGER, *ROOMS = harbour.DOCUMENTS
 WORDS = ("Varga", "Bergen", "spring flood", "Zqxwvut")
 DRAFT = "The manager of the harbour was once Zqxwvut."
@@ -26,8 +24,8 @@ def disk(tmp_path_factory):
 def http(disk, nats_binary):
     with (
         NatsServer(nats_binary, disk) as nats,
-        Server(disk / "data", NATS_URL=nats.url, PONDER_LOG_LEVEL="info", **TIMEOUTS) as server,
-        httpx2.Client(base_url=server.url, timeout=PATIENCE_SECONDS, trust_env=False) as http,
+        Server(disk / "data", NATS_URL=nats.url, PONDER_LOG_LEVEL="info") as server,
+        server.http() as http,
     ):
         yield http
         assert "Traceback" not in server.output, server.output

@@ -240,8 +240,7 @@ def test_pivoting_turns_to_the_callers_other_collections(organisation):
 
 def test_without_replanning_it_relaxes_mechanically(tmp_path):
     settings = {"ENABLE_REPLANNING": "false", "SUBQUERY_PARALLEL_EXECUTION": "false"}
-    keys = {"PONDER_API_KEYS": "solo-ada-key:solo", "AGENTIC_TIMEOUT_MS": 120_000}
-    with Server(tmp_path / "data", **keys, **settings) as server:
+    with Server(tmp_path / "data", PONDER_API_KEYS="solo-ada-key:solo", **settings) as server:
         organisation = Organisation(server.ready(), "solo")
         documents, query = RELAX_CASE
         organisation.ingest(documents)

@@ -1,5 +1,5 @@
+from ponder.client.files import find_files
 from ponder.conventions.formats import MAX_FILE_BYTES
-from ponder_cli.files import find_files
 
 
 def make(folder, *names):
