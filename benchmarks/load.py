@@ -10,7 +10,6 @@ import argparse
 import asyncio
 import json
 import os
-import re
 import resource
 import sys
 import tempfile
@@ -25,6 +24,7 @@ from urllib.parse import urlsplit
 import httpx2
 
 from tests.support.films import DOCUMENTS, QUESTION
+from tests.support.http import LOOPBACK
 from tests.support.processes import Server
 
 ASKED = {"query": QUESTION}
@@ -45,21 +45,16 @@ def serving(**settings: int) -> Iterator[Server]:
         tempfile.TemporaryDirectory() as folder,
         Server(Path(folder) / "data", **stores, **settings) as server,
     ):
-        with httpx2.Client(base_url=server.url, timeout=None, trust_env=False) as http:
+        with server.http() as http:
             http.post("/api/documents", json={"documents": DOCUMENTS}).raise_for_status()
             http.post("/api/chat", json=ASKED).raise_for_status()
         yield server
         server.stop()
 
 
-def resident_mib(server: Server) -> float:
-    status = Path(f"/proc/{server.process.pid}/status").read_text()
-    return int(re.findall(r"VmRSS:\s+(\d+)", status)[0]) / 1024
-
-
 def client(url: str) -> httpx2.AsyncClient:
-    """One for each caller, since a large pool is slow. It needs no certificates, also slow."""
-    return httpx2.AsyncClient(base_url=url, timeout=None, trust_env=False, verify=False)
+    """One for each caller, since a large pool is slow."""
+    return httpx2.AsyncClient(base_url=url, **LOOPBACK)
 
 
 async def ask(url: str) -> int:
@@ -154,7 +149,7 @@ async def memory(options: argparse.Namespace) -> bool:
     with serving() as server:
         for _ in range(4):
             await ask_many(server.url, options.runs // 4)
-            sizes.append(resident_mib(server))
+            sizes.append(server.memory_bytes() / 2**20)
     print(
         f"memory: {', '.join(f'{size:.0f}' for size in sizes)} MiB after each quarter of "
         f"{options.runs} runs; the last is {sizes[-1] / sizes[0]:.2f} times the first"

@@ -45,7 +45,7 @@ def _exact(texts: list[str], sentences: list[str]) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("files", nargs="*", type=Path)
     files = parser.parse_args().files
     sentences = made_up_sentences(1500, seed=2)

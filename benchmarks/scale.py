@@ -16,7 +16,6 @@ import itertools
 import json
 import os
 import random
-import re
 import shutil
 import sys
 import tempfile
@@ -35,13 +34,14 @@ from ponder.models import Models
 from ponder.models.embedder import Embedder, LocalEmbedder
 from ponder.models.encoder import Floats
 from ponder.models.queue import Priority
-from ponder.settings import GATEWAY, Settings
+from ponder.settings import Settings
 from ponder.text import names, sentences
 from ponder.v1.search_pb2 import Usage
-from ponder_cli.hosting import ANY_PORT, EVERYTHING
-from ponder_cli.hosting.host import Host
 from ponder_retrieval.index import Scope
 from ponder_retrieval.index.vectors import Vectors
+from tests.support.hosted import hosted
+from tests.support.http import LOOPBACK
+from tests.support.processes import Server
 
 Documents = list[dict[str, str]]
 
@@ -76,19 +76,19 @@ class Work:
 @dataclass
 class Served:
     size: int
-    pid: int
+    server: Server
     http: httpx2.AsyncClient
     start_seconds: float
     files_rewritten: int
 
     def __post_init__(self) -> None:
-        self.searching, self.ingesting = Work(self.pid), Work(self.pid)
+        pid = self.server.process.pid
+        self.searching, self.ingesting = Work(pid), Work(pid)
         self.embedding = Work(os.getpid())
 
     @property
     def peak_gigabytes(self) -> float:
-        [peak] = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{self.pid}/status").read_text())
-        return int(peak) * 1024 / 1e9
+        return self.server.memory_bytes("VmHWM") / 1e9
 
 
 def texts_in(folders: Sequence[Path], file_name: str) -> list[str]:
@@ -113,10 +113,6 @@ async def post(http: httpx2.AsyncClient, path: str, **body: object) -> None:
     (await http.post(path, json=body)).raise_for_status()
 
 
-def client_of(url: str) -> httpx2.AsyncClient:
-    return httpx2.AsyncClient(base_url=url, timeout=None, trust_env=False)
-
-
 async def fill(data: Path, documents: Documents, vectors: list[Floats], embedded: int) -> None:
     """Adds what it indexes to `vectors`, of which the first `embedded` are the model's own."""
     embed, chance = LocalEmbedder.embed, np.random.default_rng(len(vectors))
@@ -137,13 +133,10 @@ async def fill(data: Path, documents: Documents, vectors: list[Floats], embedded
             return np.array(vectors[first:])
 
     with patch.object(LocalEmbedder, "embed", embed_or_blend):
-        ports = dict.fromkeys(EVERYTHING, ANY_PORT)
-        async with Host.open(Settings(ponder_data=data), ports) as host:
-            await host.load(*EVERYTHING)
-            async with client_of(f"http://{host.addresses[GATEWAY]}") as http:
-                for at in range(0, len(documents), _UPLOAD):
-                    await post(http, "/api/documents", documents=documents[at : at + _UPLOAD])
-                    print(f"\r{len(vectors):,} passages", end="", file=sys.stderr)
+        async with hosted(data) as ponder:
+            for at in range(0, len(documents), _UPLOAD):
+                await ponder.ingest(documents[at : at + _UPLOAD])
+                print(f"\r{len(vectors):,} passages", end="", file=sys.stderr)
     print(file=sys.stderr)
 
 
@@ -156,23 +149,11 @@ def index_files(data: Path) -> set[tuple[Path, int]]:
 async def serving(data: Path, size: int) -> AsyncIterator[Served]:
     """Start-up lasts until a first search has been answered, so nothing can be put off."""
     before, started = index_files(data), time.perf_counter()
-    process = await asyncio.create_subprocess_exec(
-        *[sys.executable, "-m", "ponder_cli", "serve", "--port", "0"],
-        env={**os.environ, "PONDER_DATA": str(data)},
-        stdout=asyncio.subprocess.PIPE,
-        stderr=asyncio.subprocess.STDOUT,
-    )
-    try:
-        assert process.stdout
-        await process.stdout.readuntil(b"is ready at ")
-        async with client_of((await process.stdout.readline()).decode().strip()) as http:
+    with Server(data, PONDER_EMBEDDER=Settings().ponder_embedder) as server:
+        async with httpx2.AsyncClient(base_url=server.url, **LOOPBACK) as http:
             await post(http, "/api/search", query="a first search", mode="hybrid")
             seconds = time.perf_counter() - started
-            yield Served(size, process.pid, http, seconds, len(before ^ index_files(data)))
-    finally:
-        if process.returncode is None:
-            process.terminate()
-        await process.communicate()
+            yield Served(size, server, http, seconds, len(before ^ index_files(data)))
 
 
 async def take_turns(

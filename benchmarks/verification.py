@@ -15,6 +15,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from benchmarks.rewording import ALTERATIONS, brief, restated, reworded, shortened
 from ponder.text import sentences
@@ -141,7 +142,7 @@ def main() -> None:
     print(f"\n{1000 * seconds / total:.1f} ms of CPU a sentence")
 
 
-def _rows(path: Path) -> Iterator[dict]:
+def _rows(path: Path) -> Iterator[dict[str, Any]]:
     with path.open(encoding="utf-8") as lines:
         yield from map(json.loads, lines)
 
