@@ -3,7 +3,7 @@
 import asyncio
 import signal
 import sys
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import replace
 
@@ -152,8 +152,13 @@ def _print_addresses(addresses: Mapping[str, str], service: str | None) -> None:
 
 
 @asynccontextmanager
-async def reach_gateway(settings: Settings) -> AsyncIterator[str]:
-    """A base URL: PONDER_URL, the process that holds PONDER_DATA, or else this one."""
+async def reach_gateway(
+    settings: Settings, start_host: Callable[[], None] | None = None
+) -> AsyncIterator[str]:
+    """A base URL: PONDER_URL, the process that holds PONDER_DATA, or else this one.
+
+    With `start_host`, never this one: it is called for as long as no process holds the data.
+    """
     if settings.ponder_url:
         yield settings.ponder_url
         return
@@ -163,13 +168,16 @@ async def reach_gateway(settings: Settings) -> AsyncIterator[str]:
         with ownership.visiting():
             holder = ownership.claim(me)
             if holder is None:
-                break
-            if holder.address:
+                if start_host is None:
+                    break
+                ownership.release()
+                start_host()
+            elif holder.address:
                 yield _gateway_of(holder, settings)
                 return
         await asyncio.sleep(POLL_SECONDS)  # The holder is starting or stopping.
     try:
-        async with _hosting_for_a_command(settings, ownership, me) as url:
+        async with hosting_for_a_command(settings, ownership, me) as url:
             yield url
     finally:
         ownership.release()
@@ -187,7 +195,7 @@ def _gateway_of(holder: Holder, settings: Settings) -> str:
 
 
 @asynccontextmanager
-async def _hosting_for_a_command(
+async def hosting_for_a_command(
     settings: Settings, ownership: Ownership, me: Holder
 ) -> AsyncIterator[str]:
     from ponder_cli.hosting.host import Host
