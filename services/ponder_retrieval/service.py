@@ -47,12 +47,10 @@ async def open_service(runtime: Runtime) -> AsyncIterator["RetrievalService"]:
     settings, models = runtime.settings, runtime.models
     is_replica = settings.weaviate_url is not None
     async with open_stores(settings) as stores, stores.library(await models.embedder()) as library:
-        if not is_replica:  # One that joins others serves at once, and repairs as it goes.
-            await library.repair()
         await models.reranker()
         jobs = Jobs(library)
         try:
-            async with kept_up(stores, library, jobs):
+            async with kept_up(stores, library, jobs, is_replica=is_replica):
                 yield RetrievalService(stores, library, jobs, models)
         finally:
             # A replica is stopped in the ordinary course of things, so it finishes what it can.

@@ -14,7 +14,9 @@ _log = logging.getLogger(__name__)
 
 
 @asynccontextmanager
-async def kept_up(stores: Stores, library: Library, jobs: Jobs) -> AsyncIterator[None]:
+async def kept_up(
+    stores: Stores, library: Library, jobs: Jobs, *, is_replica: bool
+) -> AsyncIterator[None]:
     """One replica repairs what another left half done, or what the index has lost."""
 
     async def repair() -> None:
@@ -22,8 +24,10 @@ async def kept_up(stores: Stores, library: Library, jobs: Jobs) -> AsyncIterator
             await stores.check(library)
             await library.repair()
 
+    if not is_replica:  # One that joins others serves at once, and repairs as it goes.
+        await library.repair()
     tasks = [
-        asyncio.create_task(_every(stores.catalogue.lease_seconds, repair)),
+        asyncio.create_task(_every(stores.catalogue.lease_seconds, repair, from_now=is_replica)),
         # As often as a job renews its lease, so that its end is recorded before that runs out.
         asyncio.create_task(_every(jobs.renewal_seconds, jobs.record_endings)),
     ]
@@ -35,7 +39,10 @@ async def kept_up(stores: Stores, library: Library, jobs: Jobs) -> AsyncIterator
         await asyncio.gather(*tasks, return_exceptions=True)
 
 
-async def _every(seconds: float, chore: Callable[[], Awaitable[None]]) -> None:
+async def _every(
+    seconds: float, chore: Callable[[], Awaitable[None]], *, from_now: bool = False
+) -> None:
+    await asyncio.sleep(0 if from_now else seconds)
     while True:
         try:
             await chore()
