@@ -5,6 +5,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 export DOCS ?= docs
+WORKERS ?= 2
 
 .PHONY: help run test lint format stubs pins
 
@@ -18,8 +19,8 @@ run: $(VENV)/.installed ## Serve, and index a folder [DOCS=folder] [PORT=8080]
 	  $(BIN)/ponder ingest -- "$${DOCS/#\~/$$HOME}"; \
 	  echo "In another terminal, try: $(BIN)/ponder ask \"A question about $$DOCS\""; wait)
 
-test: $(VENV)/.installed-dev ## Run the tests [ARGS="-k search"]
-	$(BIN)/pytest $(ARGS)
+test: $(VENV)/.installed-dev ## Run the tests [ARGS="-k search"] [WORKERS=2]
+	$(BIN)/pytest --numprocesses=$(WORKERS) --dist=loadfile --no-loadscope-reorder $(ARGS)
 
 lint: $(VENV)/.installed-dev ## Check style, types, imports, protos and stubs
 	$(BIN)/ruff check .

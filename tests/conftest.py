@@ -12,6 +12,15 @@ from tests.support.organisations import NAMES, Organisation, shared_server
 from tests.support.postgres import PostgresServer
 from tests.support.processes import UNHURRIED, is_setting
 
+# Workers take a file at a time. With the slowest first, they finish together.
+_SLOWEST = ("system", "page", "manual", "deploy", "cli")
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    place = {folder: number for number, folder in enumerate(_SLOWEST)}
+    items.sort(key=lambda item: place.get(item.path.parent.name, len(place)))
+
 
 @pytest.fixture(scope="session", autouse=True)
 def _without_the_developers_settings(tmp_path_factory):
