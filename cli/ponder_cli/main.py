@@ -44,7 +44,7 @@ def ingest(paths: tuple[Path, ...], collection: str, sync: bool) -> None:
     Folders are searched for PDF, Office, web, text, code, data and caption files. Exits 1 if any
     file failed; the rest are kept. Ingesting again replaces what changed and skips what did not.
     """
-    from ponder_cli.ingest import ingest
+    from ponder_cli.commands.ingest import ingest
 
     _run(ingest(paths, collection, sync))
 
@@ -254,6 +254,17 @@ def serve(service: str | None, host: str | None, port: int | None) -> None:
         return 0
 
     _run(serving())
+
+
+@main.command()
+def mcp() -> None:
+    """Serve the Model Context Protocol on stdin and stdout, for an MCP host to start.
+
+    Its tools search, ask, and read documents. A running server also has them at /mcp.
+    """
+    from ponder_cli.commands.mcp import serve_stdio
+
+    _run(serve_stdio())
 
 
 @main.command("eval")

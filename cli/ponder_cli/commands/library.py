@@ -7,6 +7,7 @@ from pathlib import Path
 from rich.table import Table
 
 from ponder.client import Client
+from ponder.client.files import document_id
 from ponder.codec import to_json
 from ponder.errors import FailedPrecondition, NotFound
 from ponder.models import Models
@@ -14,7 +15,6 @@ from ponder.settings import load_settings
 from ponder.v1.retrieval_pb2 import ListCollectionsResponse, ListDocumentsResponse
 from ponder_cli.connection import open_client
 from ponder_cli.hosting.ownership import Ownership, this_process
-from ponder_cli.ingest import document_id
 from ponder_cli.terminal import counted, err, one_line, out, print_error, print_json, progress_bar
 
 

@@ -10,13 +10,14 @@ from functools import partial
 from pathlib import Path
 
 from ponder.client import Client
+from ponder.client.files import document_id
+from ponder.client.uploads import BATCH_BYTES, Upload
 from ponder.conventions.questions import DEFAULT_COLLECTION
 from ponder.settings import Settings
 from ponder_cli.commands.evaluation.beir import read_corpus
+from ponder_cli.commands.ingest import Tally, upload_all
 from ponder_cli.connection import open_client
-from ponder_cli.ingest import Tally, document_id
 from ponder_cli.terminal import counted, print_warning
-from ponder_cli.uploads import BATCH_BYTES, Upload, upload_all
 
 MARKER = "eval-corpus"
 
@@ -47,7 +48,7 @@ class Corpus:
         marker, held = data / MARKER, await _documents_held(client)
         if not marker.exists() or marker.read_text() != f"{self.fingerprint} {held}":
             marker.unlink(missing_ok=True)
-            await upload_all(client, self.parts, DEFAULT_COLLECTION, Tally().add)
+            await upload_all(client, self.parts, DEFAULT_COLLECTION, Tally())
             held = await _documents_held(client)
             marker.write_text(f"{self.fingerprint} {held}")
         if held != self.size:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Iterable, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import aclosing, asynccontextmanager, contextmanager
 from typing import IO, Any, TypeVar
 from urllib.parse import quote
 
@@ -14,7 +14,7 @@ from ponder.errors import Overloaded, PonderError, Unavailable, error_with_code
 from ponder.v1.conversations_pb2 import Conversation
 from ponder.v1.documents_pb2 import Collection, Document
 from ponder.v1.events_pb2 import Event
-from ponder.v1.http_pb2 import AcceptedRun, ErasedOrganisation, Problem
+from ponder.v1.http_pb2 import AcceptedRun, DocumentBatch, ErasedOrganisation, Problem
 from ponder.v1.orchestration_pb2 import (
     ListConversationsResponse,
     ListRewritesResponse,
@@ -36,19 +36,30 @@ _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 @asynccontextmanager
 async def connect(url: str, api_key: str | None = None) -> AsyncIterator["Client"]:
-    async with httpx2.AsyncClient(
+    async with aclosing(Client(http_client(url, api_key))) as client:
+        yield client
+
+
+def http_client(url: str, api_key: str | None) -> httpx2.AsyncClient:
+    address = httpx2.URL(url)
+    local = address.host in _LOOPBACK
+    return httpx2.AsyncClient(
         base_url=url,
         headers={"Authorization": f"Bearer {api_key}"} if api_key else None,
         timeout=_TIMEOUT,
         # A proxy from the environment cannot reach this machine's loopback.
-        trust_env=httpx2.URL(url).host not in _LOOPBACK,
-    ) as http:
-        yield Client(http)
+        trust_env=not local,
+        # Loading certificates is slow, and here none can be met: no redirect is followed.
+        verify=not (local and address.scheme == "http"),
+    )
 
 
 class Client:
     def __init__(self, http: httpx2.AsyncClient) -> None:
         self._http = http
+
+    async def aclose(self) -> None:
+        await self._http.aclose()
 
     async def search(self, question: Question) -> SearchResult:
         return await self._call(SearchResult, "POST", "/api/search", json=to_json(question))
@@ -64,14 +75,14 @@ class Client:
         return await self._call(AcceptedRun, "POST", "/api/runs", json=to_json(question))
 
     async def get_run(self, run_id: str) -> Run:
-        return await self._call(Run, "GET", f"/api/runs/{run_id}")
+        return await self._call(Run, "GET", f"/api/runs/{_segment(run_id)}")
 
     async def cancel_run(self, run_id: str) -> Run:
-        return await self._call(Run, "POST", f"/api/runs/{run_id}/cancel")
+        return await self._call(Run, "POST", f"/api/runs/{_segment(run_id)}/cancel")
 
     async def watch_run(self, run_id: str) -> AsyncIterator[Event]:
         """Every event of a run, once each, up to its `done` or `error`."""
-        async for sent in self._follow(f"/api/runs/{run_id}/events"):
+        async for sent in self._follow(f"/api/runs/{_segment(run_id)}/events"):
             yield event_from_json(sent.event, int(sent.id), parse_json(sent.data))
 
     async def rate_run(self, run_id: str, feedback: Feedback) -> RateRunResponse:
@@ -88,6 +99,10 @@ class Client:
         page = await self._call(ListConversationsResponse, "GET", path)
         return page.conversations[0] if page.conversations else None
 
+    async def add_documents(self, batch: DocumentBatch) -> Job:
+        """They are searchable when this returns."""
+        return await self._call(Job, "POST", "/api/documents", json=to_json(batch))
+
     async def start_ingest(self, files: Iterable[tuple[str, IO[bytes]]], collection: str) -> Job:
         """Upload files under their names, to be indexed in the background."""
         return await self._call(
@@ -101,7 +116,7 @@ class Client:
 
     async def watch_job(self, job_id: str) -> AsyncIterator[Job]:
         """The job each time that it moves. The last has ended, and holds the outcomes."""
-        async for sent in self._follow(f"/api/jobs/{job_id}/events"):
+        async for sent in self._follow(f"/api/jobs/{_segment(job_id)}/events"):
             yield from_json(parse_json(sent.data), Job, strict=False)
 
     async def list_documents(self, collection: str) -> AsyncIterator[Document]:

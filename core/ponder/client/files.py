@@ -1,4 +1,4 @@
-"""Finding the files that `ponder ingest` was pointed at."""
+"""Finding the files that an ingestion was pointed at."""
 
 import os
 import re
@@ -37,6 +37,27 @@ def find_files(paths: Iterable[Path]) -> Found:
         # Links stay unresolved: a file's id is the path that the user knows it by.
         _visit(Path(os.path.normpath(path.absolute())), found, visited)
     return found
+
+
+def document_id(path: Path) -> str:
+    """Bytes of a name that are not UTF-8 are spelled out, so two such names stay apart."""
+    absolute = Path(os.path.normpath(path.absolute()))
+    return os.fsencode(absolute.as_posix()).decode(errors="backslashreplace")
+
+
+def is_gone(source: str) -> bool:
+    """Only if the system says so: a file that cannot be reached may still be there."""
+    spelled = os.fsencode(source)
+    raw = re.sub(rb"\\x([89a-f][0-9a-f])", lambda byte: bytes([int(byte[1], 16)]), spelled)
+    for name in {spelled, raw}:
+        try:
+            if not stat.S_ISDIR(Path(os.fsdecode(name)).stat().st_mode):
+                return False
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        except (OSError, ValueError):
+            return False
+    return True
 
 
 def _visit(path: Path, found: Found, visited: set[tuple[int, int]]) -> None:

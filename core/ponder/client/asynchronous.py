@@ -1,0 +1,172 @@
+"""The client for async programs."""
+
+import asyncio
+import logging
+from collections.abc import AsyncGenerator, Iterable, Mapping
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Self, Unpack, cast
+
+from ponder.client.files import document_id, find_files
+from ponder.client.keywords import AskOptions, SearchOptions, Text, document_from, question_from
+from ponder.client.server import checked_key, checked_url
+from ponder.client.transport import Client, http_client
+from ponder.client.uploads import (
+    drop_deleted,
+    failures_of,
+    name_of,
+    upload_documents,
+    upload_files,
+    uploads_of,
+)
+from ponder.conventions.questions import DEFAULT_COLLECTION, checked_name
+from ponder.errors import InvalidInput, error_with_code
+from ponder.v1.documents_pb2 import Collection, Document
+from ponder.v1.events_pb2 import Event
+from ponder.v1.retrieval_pb2 import INGEST_STATUS_FAILED, IngestOutcome
+from ponder.v1.runs_pb2 import Run
+from ponder.v1.search_pb2 import SearchResult
+
+log = logging.getLogger(__name__)
+
+AnyPath = str | PathLike[str]
+
+_FAILURES_NAMED = 10
+
+
+class IngestFailed(InvalidInput):
+    """Some documents could not be indexed. The rest were, and are kept."""
+
+    def __init__(self, outcomes: list[IngestOutcome]) -> None:
+        self.outcomes = outcomes
+        self.failures = [each for each in outcomes if each.status == INGEST_STATUS_FAILED]
+        lines = [f"{len(self.failures):,} of {len(outcomes):,} could not be indexed."]
+        lines += [f"{name_of(each)}: {each.error}" for each in self.failures[:_FAILURES_NAMED]]
+        if len(self.failures) > _FAILURES_NAMED:
+            lines.append("The others are in this error's `failures`.")
+        super().__init__("\n".join(lines))
+
+    def __reduce__(self) -> tuple[type[Self], tuple[list[IngestOutcome]]]:
+        """So that it can come back from a pool of processes."""
+        return type(self), (self.outcomes,)
+
+
+class AsyncPonder:
+    """A client of the server at `url`. Every call returns protos, or raises a PonderError.
+
+    The defaults are PONDER_URL, else http://127.0.0.1:8080, and PONDER_API_KEY.
+    """
+
+    def __init__(self, url: str | None = None, api_key: str | None = None) -> None:
+        self._url, self._key = checked_url(url), checked_key(api_key)
+        self._opened: tuple[asyncio.AbstractEventLoop, Client] | None = None
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.aclose()
+
+    async def aclose(self) -> None:
+        """Close its connections. A later call opens new ones."""
+        opened, self._opened = self._opened, None
+        if opened and opened[0] is asyncio.get_running_loop():
+            await opened[1].aclose()
+
+    async def ingest(
+        self,
+        paths: AnyPath | Iterable[AnyPath] = (),
+        *,
+        texts: str | Text | Iterable[str | Text] = (),
+        collection: str = DEFAULT_COLLECTION,
+        sync: bool = False,
+    ) -> list[IngestOutcome]:
+        """Index files, folders and texts, and return each document's outcome once it is searchable.
+
+        If any fails, the rest are indexed and IngestFailed is raised. `sync` also drops the
+        documents of files that were deleted from the folders.
+        """
+        checked_name(collection, "collection")
+        named = list(map(_path, [paths] if isinstance(paths, str | PathLike) else paths))
+        listed = [texts] if isinstance(texts, str | Mapping) else texts
+        documents = list(map(document_from, cast("Iterable[str | Text]", listed)))
+        found = await asyncio.to_thread(find_files, named)
+        for path, reason in found.unsupported.items():
+            log.warning("Skipped %s: %s", document_id(path), reason)
+        if not (found.sizes or found.problems or documents or sync):
+            places = ", ".join(map(str, named)) or "the paths given"
+            raise InvalidInput(f"There is no text, and no file that Ponder reads in {places}.")
+
+        client, outcomes = self._client(), failures_of(found)
+        outcomes += [each async for each in upload_files(client, uploads_of(found), collection)]
+        outcomes += [each async for each in upload_documents(client, documents, collection)]
+        if sync:
+            await drop_deleted(client, named, collection)
+        for outcome in outcomes:
+            for warning in outcome.warnings.values:
+                log.warning("%s: %s", outcome.id, warning)
+        if any(outcome.status == INGEST_STATUS_FAILED for outcome in outcomes):
+            raise IngestFailed(outcomes)
+        return outcomes
+
+    async def search(self, query: str, **options: Unpack[SearchOptions]) -> SearchResult:
+        """Find passages, with no written answer. The mode is `standard` unless you choose."""
+        return await self._client().search(question_from(query, options, SearchOptions))
+
+    async def ask(self, query: str, **options: Unpack[AskOptions]) -> Run:
+        """Answer a question, with citations. The mode is `agentic` unless you choose."""
+        run = await self._client().ask(question_from(query, options, AskOptions))
+        if run.HasField("error"):
+            raise error_with_code(run.error.code, run.error.message)
+        return run
+
+    async def stream(self, query: str, **options: Unpack[AskOptions]) -> AsyncGenerator[Event]:
+        """Answer a question, and yield its events up to `done`. A run that fails raises instead.
+
+        A dropped connection is taken up where it left off. Leaving early does not stop the run.
+        """
+        client = self._client()
+        accepted = await client.start_run(question_from(query, options, AskOptions))
+        async for event in client.watch_run(accepted.run_id):
+            if event.HasField("error"):
+                raise error_with_code(event.error.code, event.error.message)
+            yield event
+
+    async def get_run(self, run_id: str) -> Run:
+        return await self._client().get_run(run_id)
+
+    async def cancel_run(self, run_id: str) -> Run:
+        """Stop a run, which still answers from what it has."""
+        return await self._client().cancel_run(run_id)
+
+    async def list_collections(self) -> list[Collection]:
+        return await self._client().list_collections()
+
+    async def list_documents(self, collection: str = DEFAULT_COLLECTION) -> list[Document]:
+        """In order of id, and without their text."""
+        return [document async for document in self._client().list_documents(collection)]
+
+    async def get_document(
+        self, document_id: str, collection: str = DEFAULT_COLLECTION
+    ) -> Document:
+        """With its text, in which a citation's `start` and `end` count."""
+        return await self._client().get_document(document_id, collection)
+
+    async def delete_document(
+        self, document_id: str, collection: str = DEFAULT_COLLECTION, *, purge: bool = False
+    ) -> None:
+        """`purge` also erases its words from earlier runs, and from the disk."""
+        await self._client().delete_document(document_id, collection, purge=purge)
+
+    def _client(self) -> Client:
+        """Connections belong to one event loop, and a program may run several in turn."""
+        loop, opened = asyncio.get_running_loop(), self._opened
+        if opened is None or opened[0] is not loop:
+            opened = self._opened = loop, Client(http_client(self._url, self._key))
+        return opened[1]
+
+
+def _path(path: AnyPath) -> Path:
+    if not fspath(path):  # Path would take it for the working folder.
+        raise InvalidInput('A path is empty. The working folder is ".".', field="paths")
+    return Path(path).expanduser()

@@ -1,0 +1,139 @@
+"""Sending files and documents to be indexed, a bounded batch at a time."""
+
+import io
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import IO, TypeVar
+
+from ponder.client.files import Found, document_id, is_gone
+from ponder.client.transport import Client
+from ponder.errors import InvalidInput, NotFound, error_with_code
+from ponder.v1.documents_pb2 import Document
+from ponder.v1.http_pb2 import DocumentBatch
+from ponder.v1.retrieval_pb2 import IngestOutcome, IngestStatus, Job
+from ponder.v1.runs_pb2 import RUN_STATUS_RUNNING
+
+T = TypeVar("T")
+
+BATCH_FILES = 100
+BATCH_BYTES = 8 * 2**20  # a larger file goes alone
+
+
+@dataclass(frozen=True)
+class Upload:
+    name: str
+    size: int
+    open: Callable[[], IO[bytes]]
+
+
+@dataclass(frozen=True)
+class Progress:
+    bytes_done: float
+    files_done: int
+    under_way: str  # a file's name, or empty
+
+
+def uploads_of(found: Found) -> list[Upload]:
+    return [
+        Upload(document_id(path), size, partial(io.FileIO, path))
+        for path, size in found.sizes.items()
+    ]
+
+
+def failures_of(found: Found) -> list[IngestOutcome]:
+    return [_failure(document_id(path), reason) for path, reason in found.problems.items()]
+
+
+def name_of(outcome: IngestOutcome) -> str:
+    """The file, and the document's id where that is its own."""
+    name = outcome.id or outcome.source
+    return name if outcome.source in name else f"{outcome.source}, id {name}"
+
+
+async def upload_files(
+    client: Client,
+    uploads: Iterable[Upload],
+    collection: str,
+    on_progress: Callable[[Progress], None] = lambda _: None,
+) -> AsyncIterator[IngestOutcome]:
+    sizes: dict[str, int] = {}
+    bytes_done = files_done = 0
+
+    def show(job: Job) -> None:
+        reached = sum(sizes.get(f.name, 0) * f.done / max(f.total, 1) for f in job.files)
+        done = sum(0 < file.done == file.total for file in job.files)
+        under_way = next((file.name for file in job.files if file.status == RUN_STATUS_RUNNING), "")
+        on_progress(Progress(bytes_done + reached, files_done + done, under_way))
+
+    for batch in _batches(uploads, lambda upload: upload.size):
+        sizes = {upload.name: upload.size for upload in batch}
+        for outcome in await _index(client, batch, collection, show):
+            yield outcome
+        bytes_done += sum(upload.size for upload in batch)
+        files_done += len(batch)
+
+
+async def upload_documents(
+    client: Client, documents: Iterable[Document], collection: str
+) -> AsyncIterator[IngestOutcome]:
+    for batch in _batches(documents, Document.ByteSize):
+        job = await client.add_documents(DocumentBatch(collection=collection, documents=batch))
+        for outcome in job.documents:
+            yield outcome
+
+
+async def drop_deleted(client: Client, paths: Iterable[Path], collection: str) -> int:
+    """A folder that is itself missing may be a drive that is not mounted, so it loses nothing."""
+    folders = tuple(f"{document_id(path).rstrip('/')}/" for path in paths if path.is_dir())
+    gone = [
+        document.id
+        async for document in client.list_documents(collection)
+        if document.source.startswith(folders) and is_gone(document.source)
+    ]
+    for each in gone:
+        with suppress(NotFound):
+            await client.delete_document(each, collection)
+    return len(gone)
+
+
+def _failure(name: str, reason: str) -> IngestOutcome:
+    return IngestOutcome(id=name, status=IngestStatus.INGEST_STATUS_FAILED, error=reason)
+
+
+def _batches(items: Iterable[T], size_of: Callable[[T], int]) -> Iterator[list[T]]:
+    batch: list[T] = []
+    size = 0
+    for item in items:
+        if batch and (len(batch) == BATCH_FILES or size + size_of(item) > BATCH_BYTES):
+            yield batch
+            batch, size = [], 0
+        batch.append(item)
+        size += size_of(item)
+    if batch:
+        yield batch
+
+
+async def _index(
+    client: Client, batch: list[Upload], collection: str, show: Callable[[Job], None]
+) -> list[IngestOutcome]:
+    failures, files = [], []
+    with ExitStack() as opened:
+        for upload in batch:
+            try:
+                files.append((upload.name, opened.enter_context(upload.open())))
+            except OSError as error:
+                failures.append(_failure(upload.name, f"{error.strerror}."))
+        if not files:
+            return failures
+        try:
+            job_id = (await client.start_ingest(files, collection)).id
+        except InvalidInput as refusal:  # such as a file too large: other batches may be sound
+            return failures + [_failure(name, str(refusal)) for name, _ in files]
+    async for job in client.watch_job(job_id):
+        show(job)
+    if job.HasField("error"):
+        raise error_with_code(job.error.code, job.error.message)
+    return failures + list(job.documents)
