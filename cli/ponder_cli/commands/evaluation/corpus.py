@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
+from importlib.metadata import version
 from pathlib import Path
 
 from ponder.client import Client
@@ -26,7 +27,7 @@ MARKER = "eval-corpus"
 class Corpus:
     parts: list[Upload]  # in whole lines, so that a corpus of any size passes the upload limit
     size: int
-    fingerprint: str  # of all that decides what its index holds
+    fingerprint: str  # of the documents and the embedder
 
     @classmethod
     def read(cls, folder: Path, embedder: str, *, blank_titles: bool) -> "Corpus":
@@ -63,7 +64,9 @@ async def open_indexed(
     corpus: Corpus, settings: Settings, data: Path | None = None
 ) -> AsyncIterator[Client]:
     """Ponder, holding this corpus alone. Unless `data` is given, the index is kept in the cache."""
-    data = (data or settings.ponder_model_cache / "eval" / corpus.fingerprint).absolute()
+    # Another version may cut the documents differently, and it is this one that is to be scored.
+    cache = settings.ponder_model_cache / "eval" / version("ponder")
+    data = (data or cache / corpus.fingerprint).absolute()
     async with open_client(_apart(settings, data)) as client:
         await corpus.index(client, data)
         yield client
