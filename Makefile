@@ -7,7 +7,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 export DOCS ?= docs
 WORKERS ?= 2
 
-.PHONY: help run test lint format stubs pins
+.PHONY: help run test lint format stubs pins record
 
 help: ## List these targets
 	@sed -n 's/^\([a-z]*\):.*## \(.*\)/make \1:\2/p' Makefile | awk -F: '{printf "%-12s %s\n", $$1, $$2}'
@@ -42,6 +42,9 @@ pins: | $(BIN)/python ## Bring constraints.txt in line with pyproject.toml [ARGS
 	$(INSTALL) uv
 	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --quiet \
 	  --no-annotate --custom-compile-command "make pins" --output-file constraints.txt $(ARGS)
+
+record: $(VENV)/.installed-dev ## Before a release, record its names and stores in tests/released
+	$(BIN)/python -m tests.released.record
 
 $(BIN)/python:
 	@scripts/create_venv.sh $(VENV)

@@ -169,7 +169,7 @@ async def test_erasing_an_organisation_outlasts_its_job_on_another_replica(
             await sending
         assert (await erasing).documents == 1
         assert await indexed(one) == 0
-        assert "acme" not in postgres.dump(database_url)
+        assert "acme" not in postgres.dump(database_url, "--data-only")
         assert (await one.service.DeleteOrganisation(erase, None)).documents == 0
         assert await one.put(fox=RED) == ["added"]
 

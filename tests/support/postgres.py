@@ -59,9 +59,8 @@ class PostgresServer:
         """What a superuser is told, in the database of this URL."""
         return self._run("psql", "-XAtc", statement, *self._where(url)).strip()
 
-    def dump(self, url):
-        """Every row of the database."""
-        return self._run("pg_dump", "--data-only", *self._where(url))
+    def dump(self, url, *options):
+        return self._run("pg_dump", *options, *self._where(url))
 
     def start(self):
         """Also after `kill`, on the same port and data."""
