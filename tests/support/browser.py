@@ -9,6 +9,14 @@ from tests.support.programs import from_debian, on_path
 
 # Only a failure should reach this.
 PATIENCE_MS = 60_000
+_DISABLED_FEATURES = (
+    # Each new profile would spend a second of processor time on an address bar that nobody sees.
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,SpareRendererForSitePerProcess,"
+    # From Playwright's own list, which this one replaces: what calls out, or gets in its way.
+    "AimEnabled,AvoidCorsURLLoaderRestartOnRedirect,AvoidUnnecessaryBeforeUnloadCheckSync,"
+    "DestroyProfileOnBrowserClose,HttpsFirstBalancedModeAutoEnable,HttpsUpgrades,LensOverlay,"
+    "MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PaintHolding,PreconnectToSearch"
+)
 
 
 @contextmanager
@@ -30,7 +38,7 @@ def chromium():
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(
             executable_path=program,
-            args=["--disable-gpu", "--disable-quic"],
+            args=["--disable-gpu", "--disable-quic", f"--disable-features={_DISABLED_FEATURES}"],
             env={name: str(value) for name, value in {**os.environ, **environment}.items()},
         )
 
