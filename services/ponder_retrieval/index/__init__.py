@@ -1,13 +1,18 @@
 """The index: derived from the catalogue, and asked only what any search engine can answer."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from functools import wraps
+from typing import Any, ParamSpec, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ponder.telemetry import traced
+
+P = ParamSpec("P")
+T = TypeVar("T")
 Vector = NDArray[np.float32]
 # Passage ids with their scores, the best first.
 Scored = list[tuple[str, float]]
@@ -84,3 +89,14 @@ class Index(Protocol):
 def rarity_of(holders: int, entries: int) -> float:
     """Of a term that so many of the entries hold."""
     return max(0.01, math.log((entries + 1) / (holders + 0.5)) / math.log((entries + 1) / 0.5))
+
+
+def in_span(query: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, Coroutine[Any, Any, T]]:
+    """Gives a query of an index its own span, so that a trace shows what the index took."""
+
+    @wraps(query)
+    async def traced_query(*args: P.args, **kwargs: P.kwargs) -> T:
+        with traced(f"index {query.__name__}", {"db.operation.name": query.__name__}):
+            return await query(*args, **kwargs)
+
+    return traced_query

@@ -14,7 +14,7 @@ import numpy as np
 
 from ponder.databases.sqlite import Database
 from ponder.errors import Unavailable
-from ponder_retrieval.index import Entry, Scope, Scored, Vector
+from ponder_retrieval.index import Entry, Scope, Scored, Vector, in_span
 from ponder_retrieval.index.keywords import Keywords
 from ponder_retrieval.index.vectors import Vectors
 
@@ -86,14 +86,17 @@ class EmbeddedIndex:
         await self.remove(organisation, list(by_vector ^ by_keyword))  # Half of a cut-off write.
         return by_vector & by_keyword
 
+    @in_span
     async def nearest(self, scope: Scope, vector: Vector, limit: int) -> Scored:
         return await self._vectors(scope.organisation, lambda v: v.nearest(scope, vector, limit))
 
+    @in_span
     async def similarities(
         self, organisation: str, passage_ids: Sequence[str], vector: Vector
     ) -> list[float]:
         return await self._vectors(organisation, lambda v: v.similarities(passage_ids, vector))
 
+    @in_span
     async def matching(
         self, scope: Scope, terms: Sequence[str], limit: int, phrases: Sequence[list[str]] = ()
     ) -> Scored:
@@ -101,6 +104,7 @@ class EmbeddedIndex:
             scope.organisation, lambda k: k.matching(scope, terms, limit, phrases)
         )
 
+    @in_span
     async def about(
         self, scope: Scope, subjects: Sequence[str], terms: Sequence[str], limit: int
     ) -> dict[str, list[str]]:
@@ -108,6 +112,7 @@ class EmbeddedIndex:
             scope.organisation, lambda k: k.about(scope, subjects, terms, limit)
         )
 
+    @in_span
     async def rarity(self, organisation: str, terms: Sequence[str]) -> dict[str, float]:
         return await self._keywords(organisation, lambda k: k.rarity(terms))
 

@@ -14,7 +14,7 @@ from ponder_retrieval.searching.candidates import LEG_DEPTH, Candidate, best_of,
 from ponder_retrieval.searching.references import Lookup, References
 from ponder_retrieval.searching.relevance import Pair, Relevance, query_vectors
 
-_RERANKED = 20
+RERANKED = 20
 
 
 async def search(
@@ -24,7 +24,7 @@ async def search(
     collections = await library.collections_for(organisation, question.filter)
     profiles = await library.catalogue.profiles(organisation, collections)
     query = glossed(question.query, profiles)[0]
-    wanted = max(question.limit, _RERANKED) if question.rerank else question.limit
+    wanted = max(question.limit, RERANKED) if question.rerank else question.limit
     references = References(library, organisation, question.filter, profiles)
     if lookup := await references.look_up(query, response.usage, max(wanted, LEG_DEPTH)):
         found, response.look_up = _looked_up(lookup)[:wanted], lookup.exact

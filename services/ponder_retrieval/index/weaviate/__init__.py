@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, suppress
 from typing import TypeVar
 
 from ponder.errors import Unavailable
-from ponder_retrieval.index import Entry, Scope, Scored, Vector, rarity_of
+from ponder_retrieval.index import Entry, Scope, Scored, Vector, in_span, rarity_of
 from ponder_retrieval.index.weaviate import keywords, schema
 from ponder_retrieval.index.weaviate.connection import NoTenant, Weaviate
 from ponder_retrieval.index.weaviate.schema import Names
@@ -59,11 +59,13 @@ class WeaviateIndex:
     async def passage_ids(self, organisation: str) -> set[str]:
         return await self._tenant(organisation).passage_ids()
 
+    @in_span
     async def nearest(self, scope: Scope, vector: Vector, limit: int) -> Scored:
         found = await self._tenant(scope.organisation).nearest(within(scope), vector, limit)
         scored = ((each.passage_id, each.score) for each in found)
         return sorted(scored, key=lambda hit: (-hit[1], hit[0]))
 
+    @in_span
     async def similarities(
         self, organisation: str, passage_ids: Sequence[str], vector: Vector
     ) -> list[float]:
@@ -73,6 +75,7 @@ class WeaviateIndex:
             scores.update((each.passage_id, each.score) for each in found)
         return [scores.get(passage_id, 0.0) for passage_id in passage_ids]
 
+    @in_span
     async def matching(
         self, scope: Scope, terms: Sequence[str], limit: int, phrases: Sequence[list[str]] = ()
     ) -> Scored:
@@ -82,6 +85,7 @@ class WeaviateIndex:
         counts = await self._statistics.counts(tenant, [word for each in phrases for word in each])
         return await keywords.with_phrases(tenant, within(scope), terms, phrases, counts, limit)
 
+    @in_span
     async def about(
         self, scope: Scope, subjects: Sequence[str], terms: Sequence[str], limit: int
     ) -> dict[str, list[str]]:
@@ -89,6 +93,7 @@ class WeaviateIndex:
         found = await keywords.about(tenant, within(scope), distinct, terms, limit)
         return {subject: found[subject] for subject in distinct if subject in found}
 
+    @in_span
     async def rarity(self, organisation: str, terms: Sequence[str]) -> dict[str, float]:
         if not terms:
             return {}

@@ -1,0 +1,63 @@
+"""Runs Ponder beside Haystack and LlamaIndex, and fails if it misses one of its targets.
+
+    python -m benchmarks.peers SET [--questions 100] [--documents N]
+
+SET is a folder in BEIR layout. It needs Linux, micromamba, and a machine with nothing else to do.
+"""
+
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.peers import environments, report
+from benchmarks.peers.contest import Contest
+from benchmarks.peers.systems import Peer, Ponder
+from benchmarks.peers.workload import Workload
+from ponder.settings import load_settings
+from tests.support.otlp import TraceReceiver
+
+_MODELS = "sentence-transformers==6.3.0"
+PEERS = {
+    "Haystack": ["haystack-ai==3.4.1", "sentence-transformers-haystack==2.0.0", _MODELS],
+    "LlamaIndex": [
+        "llama-index-core==0.14.26",
+        "llama-index-embeddings-huggingface==0.9.0",
+        "llama-index-retrievers-bm25==0.8.0",
+        _MODELS,
+    ],
+}
+_INGESTION_TURNS = 4
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("folder", type=Path, metavar="SET")
+    parser.add_argument("--questions", type=int, default=100)
+    parser.add_argument("--documents", type=int, help="keep only so many, for a quick look")
+    options = parser.parse_args()
+
+    workload = Workload.read(options.folder, _INGESTION_TURNS, options.questions, options.documents)
+    cache = load_settings().ponder_model_cache / "peers"
+    with tempfile.TemporaryDirectory() as scratch, TraceReceiver() as traces:
+        peers = []
+        for name, requirements in PEERS.items():
+            installed = environments.for_peer(cache, name, requirements)
+            folder = Path(tempfile.mkdtemp(dir=scratch))
+            peers.append(Peer(name, f"with_{name.lower()}.py", installed, folder))
+        exporting = {**traces.settings(), "OTEL_BSP_SCHEDULE_DELAY": 5000}  # the SDK's default
+        ponder = Ponder(environments.for_ponder(Path(scratch, "venv")), Path(scratch), exporting)
+        contest = Contest(workload, ponder, peers)
+        contest.run()
+
+        print(f"{workload.passage_count:,} passages, {len(workload.cases)} questions\n")
+        print(*report.table(contest, traces), sep="\n")
+        torch = environments.with_torch(cache).megabytes
+        print(f"\nThe peers also need torch: {torch:,.0f} MB with its Python.\n")
+        targets = list(report.targets(contest, traces))
+    print(*targets, sep="\n")
+    sys.exit(0 if all(target.is_met for target in targets) else "Ponder missed a target.")
+
+
+if __name__ == "__main__":
+    main()
