@@ -34,7 +34,7 @@ def create_app(runtime: Runtime) -> Starlette:
         allow_methods=["*"],
         allow_headers=["*"],
         allow_private_network=True,
-        expose_headers=["Content-Disposition", "Location", "Retry-After"],
+        expose_headers=["Content-Disposition", "Location", "Mcp-Session-Id", "Retry-After"],
     )
     page_files = PageFiles()
     app = Starlette(

@@ -4,6 +4,7 @@ from google.protobuf.message import Message
 
 from ponder.codec import Json
 from ponder.v1.http_pb2 import DocumentBatch
+from ponder.v1.openai_pb2 import ChatCompletionRequest
 from ponder.v1.profiles_pb2 import Profile
 from ponder.v1.runs_pb2 import Feedback
 from ponder.v1.search_pb2 import Question
@@ -17,6 +18,10 @@ _ANSWER = f"{_QUOTE} [1]"
 
 BODIES: dict[type[Message], Json] = {
     Question: {"query": _QUESTION},
+    ChatCompletionRequest: {
+        "model": "ponder",
+        "messages": [{"role": "user", "content": [{"type": "text", "text": _QUESTION}]}],
+    },
     DocumentBatch: {"documents": [{"id": "varga", "title": "Ilse Varga", "text": _QUOTE}]},
     Feedback: {"rating": 5, "comment": "It found the right clause."},
     Profile: {

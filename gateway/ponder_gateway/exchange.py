@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import AsyncGenerator, AsyncIterator, Coroutine, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Coroutine, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 from urllib.parse import unquote
@@ -55,12 +55,20 @@ class Exchange:
         return from_json(given, kind)
 
     async def body(self, kind: type[M], *, limit: int = MAX_BODY_BYTES, fix: str = "") -> M:
-        data = b"".join([chunk async for chunk in self.chunks(limit, fix)])
+        return await self.decoded(lambda value: from_json(value, kind), limit=limit, fix=fix)
+
+    async def decoded(
+        self, decode: Callable[[Any], M], *, limit: int = MAX_BODY_BYTES, fix: str = ""
+    ) -> M:
+        data = await self.content(limit, fix)
         if not data.strip():
             raise InvalidInput("The body is empty. Send a JSON object; /openapi.json describes it.")
         if len(data) < MIB // 16:
-            return from_json(parse_json(data), kind)
-        return await asyncio.to_thread(lambda: from_json(parse_json(data), kind))
+            return decode(parse_json(data))
+        return await asyncio.to_thread(lambda: decode(parse_json(data)))
+
+    async def content(self, limit: int = MAX_BODY_BYTES, fix: str = "") -> bytes:
+        return b"".join([chunk async for chunk in self.chunks(limit, fix)])
 
     async def chunks(self, limit: int, fix: str) -> AsyncGenerator[bytes, None]:
         """The body, refused as soon as it is known to be over the limit."""

@@ -11,6 +11,7 @@ from ponder.codec import Json, from_json, to_json
 from ponder.codec.schemas import Schemas
 from ponder.v1.events_pb2 import DebugEvent, Event
 from ponder.v1.http_pb2 import Problem
+from ponder.v1.openai_pb2 import ChatCompletion, ChatFailure
 from ponder.v1.retrieval_pb2 import Job
 from ponder_gateway import examples, problems
 from ponder_gateway.operations import Operation
@@ -27,6 +28,11 @@ _FILES = {
         "files": {"type": "array", "items": {"type": "string", "format": "binary"}},
         "collection": _TEXT,
     },
+}
+_JSON_RPC = {
+    "type": "object",
+    "description": "A JSON-RPC 2.0 message, as the Model Context Protocol defines it.",
+    "required": ["jsonrpc"],
 }
 _SECURITY_SCHEMES = {
     "key": {
@@ -59,6 +65,7 @@ def describe(operations: Sequence[Operation]) -> Json:
     for operation in operations:
         path = paths.setdefault(operation.route, {})
         path[operation.method.lower()] = _operation(operation, schemas, streams)
+    _loosen_for_openai(schemas.components)
     return {
         "openapi": "3.1.0",
         "info": {
@@ -69,6 +76,15 @@ def describe(operations: Sequence[Operation]) -> Json:
         "paths": paths,
         "components": {"schemas": schemas.components, "securitySchemes": _SECURITY_SCHEMES},
     }
+
+
+def _loosen_for_openai(components: Json) -> None:
+    """Its requests may hold any other field, and a message's content may be a plain string."""
+    for name, schema in components.items():
+        if name.startswith("Chat") and name.endswith("Input"):
+            del schema["additionalProperties"]
+    message = components["ChatMessageInput"]["properties"]
+    message["content"] = {"anyOf": [_TEXT, message["content"], {"type": "null"}]}
 
 
 def _operation(operation: Operation, schemas: Schemas, streams: Json) -> Json:
@@ -90,6 +106,9 @@ def _operation(operation: Operation, schemas: Schemas, streams: Json) -> Json:
             content["multipart/form-data"] = {"schema": _FILES}
         if operation.takes_yaml:
             content["application/yaml"] = content["application/json"]
+        described["requestBody"] = {"required": True, "content": content}
+    if operation.takes_json_rpc:
+        content = {"application/json": {"schema": _JSON_RPC}}
         described["requestBody"] = {"required": True, "content": content}
     return described
 
@@ -128,7 +147,12 @@ def _responses(operation: Operation, schemas: Schemas, streams: Json) -> Json:
         str(status): {"description": HTTPStatus(status).phrase} | ({"content": c} if c else {})
         for status, c in sorted(contents.items())
     }
-    problem = {problems.MEDIA_TYPE: {"schema": schemas.reference(Problem.DESCRIPTOR)}}
+    media_type, schema = {
+        "problem": (problems.MEDIA_TYPE, schemas.reference(Problem.DESCRIPTOR)),
+        "openai": ("application/json", schemas.reference(ChatFailure.DESCRIPTOR)),
+        "json-rpc": ("application/json", _JSON_RPC),
+    }[operation.dialect]
+    problem = {media_type: {"schema": schema}}
     return responses | {"default": {"description": "What went wrong.", "content": problem}}
 
 
@@ -153,11 +177,13 @@ def _streams(schemas: Schemas) -> Json:
         "debug": to_json(from_json(examples.DEBUG, DebugEvent)),
         "done": {"runId": examples.RUN_ID},
     }
+    chunks = [schemas.reference(kind.DESCRIPTOR) for kind in (ChatCompletion, ChatFailure)]
     job_examples = {kind: to_json(from_json(job, Job)) for kind, job in examples.JOBS.items()}
     return {
         "run": _stream(run_events, run_examples),
         "debug": _stream([schemas.reference(DebugEvent.DESCRIPTOR), ending], debug_examples),
         "job": _stream([schemas.reference(Job.DESCRIPTOR)], job_examples),
+        "completion": _stream([*chunks, {"const": "[DONE]"}], {}),
     }
 
 

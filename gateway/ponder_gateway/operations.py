@@ -10,6 +10,7 @@ from google.protobuf.message import Message
 from opentelemetry.trace import SpanKind, get_current_span
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
+from starlette.types import Message as AsgiMessage
 from starlette.types import Receive, Scope, Send
 
 from ponder.calls import Call, acting_as
@@ -19,7 +20,7 @@ from ponder.telemetry import mark_failed, parent_from, traced
 from ponder.telemetry.metrics import HTTP_OPEN, HTTP_REQUESTS, HTTP_SECONDS
 from ponder_gateway.access import Access, Credential
 from ponder_gateway.exchange import Exchange
-from ponder_gateway.problems import problem_response
+from ponder_gateway.problems import Dialect, dialect_of, problem_response
 
 Handler = Callable[[Exchange], Awaitable[Response]]
 
@@ -42,11 +43,12 @@ class Operation:
     replies: Mapping[int, type[Message] | str | tuple[str, ...] | None] = field(
         default_factory=dict
     )
-    streams: Literal["run", "debug", "job"] | None = None
+    streams: Literal["run", "debug", "job", "completion"] | None = None
     query: type[Message] | None = None
     body: type[Message] | None = None
     takes_files: bool = False
     takes_yaml: bool = False
+    takes_json_rpc: bool = False
     headers: Mapping[str, str] = field(default_factory=dict)  # their descriptions
     credential: Credential = "key"
     seconds: float | None = CALL_SECONDS  # None where the handler sets its own deadline
@@ -55,6 +57,10 @@ class Operation:
     def route(self) -> str:
         """What spans and metrics name. The path and the query hold file names and tokens."""
         return self.path.replace(":path", "")
+
+    @property
+    def dialect(self) -> Dialect:
+        return dialect_of(self.path)
 
 
 class Operations(list[Operation]):
@@ -79,7 +85,7 @@ class Endpoint:
         operation = self._by_method["GET" if request.method == "HEAD" else request.method]
         exchange = Exchange(request, self._runtime, self._access)
         if operation.credential == "none":  # such as probes, which would drown traces and metrics
-            await (await _attempt(operation.handler, exchange))(scope, receive, send)
+            await (await _attempt(operation, exchange))(scope, receive, send)
             return
 
         method, route, began = request.method, operation.route, time.monotonic()
@@ -89,36 +95,41 @@ class Endpoint:
             HTTP_OPEN.track_inprogress(),
             traced(f"{method} {route}", attributes, kind=SpanKind.SERVER, parent=parent) as span,
         ):
+
+            async def send_and_count(message: AsgiMessage) -> None:
+                if message["type"] == "http.response.start":
+                    span.set_attribute("http.response.status_code", message["status"])
+                    HTTP_REQUESTS.labels(method, route, int(message["status"])).inc()
+                    HTTP_SECONDS.labels(method, route).observe(time.monotonic() - began)
+                await send(message)
+
             call, response = await self._respond(operation, exchange)
-            span.set_attribute("http.response.status_code", response.status_code)
-            HTTP_REQUESTS.labels(method, route, response.status_code).inc()
-            HTTP_SECONDS.labels(method, route).observe(time.monotonic() - began)
             # A stream goes on calling services after its handler has returned.
             with acting_as(call):
-                await response(scope, receive, send)
+                await response(scope, receive, send_and_count)
 
     async def _respond(self, operation: Operation, exchange: Exchange) -> tuple[Call, Response]:
         try:
             call = await self._access.admit(exchange.request, operation.credential)
         except PonderError as refusal:
-            return Call(organisation=""), problem_response(refusal)
+            return Call(organisation=""), problem_response(refusal, operation.dialect)
         get_current_span().set_attribute("ponder.organisation", call.organisation)
         deadline = operation.seconds and time.monotonic() + operation.seconds
         with acting_as(replace(call, deadline=deadline)):
-            return call, await _attempt(operation.handler, exchange)
+            return call, await _attempt(operation, exchange)
 
 
-async def _attempt(handler: Handler, exchange: Exchange) -> Response:
+async def _attempt(operation: Operation, exchange: Exchange) -> Response:
     try:
-        return await handler(exchange)
+        return await operation.handler(exchange)
     except ClientDisconnect:
         return Response(status_code=499)  # nobody reads it, but the span shows it
     except PonderError as error:
         failure = error
     except Exception:
-        logger.exception("%s failed", handler.__name__)
+        logger.exception("%s failed", operation.handler.__name__)
         failure = PonderError("The gateway failed. Its log says why.")
-    response = problem_response(failure)
+    response = problem_response(failure, operation.dialect)
     if response.status_code >= 500:
         mark_failed(get_current_span(), failure)
     return response

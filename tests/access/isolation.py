@@ -1,10 +1,11 @@
-"""A walk of every route and RPC, in which one organisation names another's things.
+"""A walk of every route, MCP tool and RPC, in which one organisation names another's things.
 
 The requests are made from the operations table and the descriptors, so a new route or RPC joins the
 walk by itself. One with a parameter that the walk cannot fill in fails it.
 """
 
 import itertools
+import json
 import re
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -17,12 +18,14 @@ from google.protobuf.message_factory import GetMessageClass
 
 from ponder.codec import to_json
 from ponder.rpc import SERVICES
+from ponder_gateway.mcp.tools import TOOLS
 from ponder_gateway.routes import OPERATIONS
 from tests.support import harbour
 
 # In the owner's documents, question, profile and feedback, and in no request of the walk.
 PRIVATE = re.compile("varga|bergen|harbour|quayside", re.IGNORECASE)
 SHARED_ID, FILE, COLLECTION = "manager", "ledger.txt", "ledgers"
+MODEL = f"ponder:{COLLECTION}"
 OWN_DOCUMENT = {"id": SHARED_ID, "text": "The manager of the mill is Omar Reyes."}
 LISTINGS = ("collections", "documents", "runs", "conversations", "analytics")
 _NAME_NOTHING = {"cursor", "file_name"}
@@ -87,7 +90,11 @@ def check_isolation(owner, belongings, stranger, services=tuple(SERVICES)):
 
     with ExitStack() as exits:
         owners, strangers = (
-            [*_routes(who, owner, belongings, exits), *_rpcs(who, belongings, services, exits)]
+            [
+                *_routes(who, owner, belongings, exits),
+                *_tools(who, belongings, exits),
+                *_rpcs(who, belongings, services, exits),
+            ]
             for who in (owner, stranger)
         )
         # The same requests do reach these things when their owner sends them.
@@ -124,6 +131,7 @@ def _values(belongings):
     theirs = {"collections": {"values": [COLLECTION]}, "document_ids": {"values": [FILE]}}
     asked = {"query": "Who is the manager?", "threshold": 0, "max_iterations": 1}
     plan = {"sub_queries": [{"id": "q1", "text": asked["query"]}]}
+    chat = [{"role": "user", "content": [{"type": "text", "text": asked["query"]}]}]
     hits = [{"passage_id": belongings.passage}]
     return {
         "id": [SHARED_ID, FILE, *belongings],
@@ -135,9 +143,19 @@ def _values(belongings):
         "name": ["default", COLLECTION],
         "purge": [True],
         "question": [asked["query"]],
+        "query": [asked["query"]],
         "Question": [
             {**asked, "filter": everywhere, "conversation_id": belongings.conversation},
             {**asked, "filter": theirs},
+        ],
+        "ChatCompletionRequest": [
+            {"model": "ponder", "messages": chat, "ponder": {"filter": theirs}},
+            {"model": MODEL, "messages": chat},
+            {
+                "model": "ponder",
+                "messages": chat,
+                "ponder": {"conversation_id": belongings.conversation},
+            },
         ],
         "Filter": [everywhere, theirs],
         "Probe": [{"text": "manager", "pool": 5}, {"anchor_id": belongings.passage, "pool": 5}],
@@ -171,8 +189,9 @@ def _routes(caller, owner, belongings, exits):
     http = exits.enter_context(caller.http("admin"))
     values = _values(belongings)
     values["name"] += dict.fromkeys([owner.name, caller.name])
+    values["id"].append(MODEL)
     for operation in OPERATIONS:
-        if operation.credential == "none":
+        if operation.credential == "none" or operation.takes_json_rpc:  # which `_tools` walks
             continue
         names = re.findall(r"{(\w+)}", operation.route)
         queries, bodies = (
@@ -198,6 +217,29 @@ def _routes(caller, owner, belongings, exits):
                 reads=operation.method == "GET",
                 deletes=operation.method == "DELETE",
                 by_foreign_id=steps.get("id", SHARED_ID) != SHARED_ID,
+            )
+
+
+def _tools(caller, belongings, exits):
+    http = exits.enter_context(caller.http("admin"))
+    http.headers["Accept"] = "application/json, text/event-stream"
+    for name, tool in TOOLS.items():
+        for request in _requests(tool.takes.DESCRIPTOR, belongings):
+            params = {"name": name, "arguments": to_json(request)}
+
+            def send(params=params):
+                call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
+                reply = json.loads(
+                    re.findall("^data:(.*)", http.post("/mcp", json=call).text, re.M)[-1]
+                )
+                return Outcome("REFUSED" if reply["result"].get("isError") else "OK", str(reply))
+
+            yield Attempt(
+                f"tool {name}",
+                send,
+                reads=name != "ask",  # which records a run
+                deletes=False,
+                by_foreign_id=getattr(request, "document_id", SHARED_ID) != SHARED_ID,
             )
 
 

@@ -3,6 +3,7 @@
 from types import SimpleNamespace
 
 import grpc
+import openai
 import pytest
 
 from ponder.v1.retrieval_pb2 import ListCollectionsRequest
@@ -12,6 +13,7 @@ from tests.access.scraping import samples
 from tests.support import providers
 from tests.support.http import events, problem
 from tests.support.otlp import TraceReceiver
+from tests.support.plugs import mcp_over_http, mcp_refusal, openai_client, use
 from tests.support.processes import Server
 from tests.support.town import DOCUMENTS, QUESTION
 from tests.support.waiting import wait_until
@@ -106,6 +108,22 @@ def test_an_organisations_users_share_a_rate_over_http_and_grpc(ponder):
     assert call.code() == grpc.StatusCode.RESOURCE_EXHAUSTED
     assert 1 < int(dict(call.trailing_metadata())["retry-after"]) <= 60
     assert status_for(ponder, ponder.issuer.token(org="quiet")) == 200
+
+
+async def test_the_other_protocols_draw_on_the_same_rate(ponder):
+    url, token = ponder.server.url, ponder.issuer.token(org="plugged")
+    with ponder.server.http(token) as http:
+        for _ in range(BURST - 3):
+            assert http.get("/api/me").status_code == 200
+    async with mcp_over_http(url, token, "2026-07-28") as host:
+        await use(host, "list_collections")  # The client then lists the tools, to check it.
+    async with openai_client(url, token) as client:
+        await client.models.list()
+        with pytest.raises(openai.RateLimitError) as refusal:
+            await client.models.list()
+
+    assert 1 < int(refusal.value.response.headers["retry-after"]) <= 60
+    assert "over its limit" in (await mcp_refusal(url, token)).message
 
 
 @pytest.fixture(scope="module")

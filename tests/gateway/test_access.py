@@ -36,7 +36,9 @@ def test_every_api_route_needs_a_key(stranger, headers):
         path = operation.path.replace("{id:path}", "x").replace("{id}", "x")
         reply = stranger.request(operation.method, path, headers=headers)
         if path not in ("/", "/openapi.json", "/healthz", "/readyz"):
-            problem(reply, 401)
+            assert reply.status_code == 401 and "API key" in reply.text
+            if operation.dialect == "problem":
+                problem(reply, 401)
             assert reply.headers["www-authenticate"] == "Bearer"
         else:
             assert reply.status_code == 200

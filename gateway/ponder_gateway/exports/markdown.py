@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from ponder_gateway.exports.tree import Node
 
 _ACTIVE = re.compile(
-    r"[\\`*\[\]|~${]|(?<![^\W_])_|_(?![^\W_])"
+    # Not `]`, which is harmless alone: between `\[` and `\]`, chat front ends see TeX.
+    r"[\\`*\[|~${]|(?<![^\W_])_|_(?![^\W_])"
     r"|^[(:]"  # After a marker, these would make a link of it.
     r"|:(?=//)|(?<=www)\.|(?<=\w)@"  # Viewers link bare addresses.
     r"|#(?=#*\s*$)",

@@ -9,7 +9,13 @@ from ponder.conventions.places import title_of, whereabouts
 from ponder.conventions.runs import UNFINISHED, searches_of
 from ponder.errors import FailedPrecondition
 from ponder.v1 import runs_pb2
-from ponder.v1.answer_pb2 import VERDICT_ANSWERED, VERDICT_INSUFFICIENT, VERDICT_PARTIAL, Citation
+from ponder.v1.answer_pb2 import (
+    VERDICT_ANSWERED,
+    VERDICT_INSUFFICIENT,
+    VERDICT_PARTIAL,
+    Answer,
+    Citation,
+)
 from ponder.v1.documents_pb2 import Importance, Passage
 from ponder.v1.plan_pb2 import STRATEGY_PLANNED, Strategy
 from ponder.v1.runs_pb2 import Run
@@ -30,6 +36,20 @@ def report_of(run: Run) -> Node:
     _check_exportable(run)
     body = _answer(run) if run.HasField("answer") else _passages(run)
     return Node("document", [*_head(run), *body, *_searches(run), _colophon(run)])
+
+
+def not_found(answer: Answer, blocks: Iterable[Node]) -> list[Node]:
+    """A list of what is missing, unless the answer's own blocks say it all."""
+    said = "".join(block.words for block in blocks)
+    unsaid = [line("paragraph", gap) for gap in answer.missing if gap not in said]
+    return [_list_of(unsaid)] if unsaid else []
+
+
+def quotation(place: Citation | Passage, quote: str) -> Node:
+    if format_of(place.source) == "code" or "```" in quote:
+        return Node("blockquote", [leaf("fence", quote)])
+    parts = _MEANT_BREAK.split(quote)
+    return Node("blockquote", [line("paragraph", part) for part in parts if part.strip()])
 
 
 def _check_exportable(run: Run) -> None:
@@ -62,9 +82,7 @@ def _answer(run: Run) -> Iterator[Node]:
     answer = run.answer
     blocks = blocks_of(answer)
     yield from _section("Answer", blocks)
-    said = "".join(block.words for block in blocks)
-    if unsaid := [line("paragraph", gap) for gap in answer.missing if gap not in said]:
-        yield from _section("Not found", [_list_of(unsaid)])
+    yield from _section("Not found", not_found(answer, blocks))
     yield from _section("Sources", [_source(c.number, c, c.quote) for c in answer.citations])
 
 
@@ -76,14 +94,10 @@ def _passages(run: Run) -> list[Node]:
 def _source(number: int, place: Citation | Passage, quote: str) -> Node:
     importance = word_for(Importance, place.importance)
     weight = importance and f"{importance} importance · relevance {place.score:.0%}"
-    if format_of(place.source) == "code" or "```" in quote:
-        quoted = [leaf("fence", quote)]
-    else:
-        quoted = [line("paragraph", part) for part in _MEANT_BREAK.split(quote) if part.strip()]
     parts = [
         line("heading", f"[{number}] {title_of(place)}", 3),
         line("aside", " · ".join(filter(None, [whereabouts(place), weight]))),
-        Node("blockquote", quoted),
+        quotation(place, quote),
     ]
     return Node("source", parts, number=number)
 

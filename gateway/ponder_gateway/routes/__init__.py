@@ -6,7 +6,9 @@ from ponder_gateway.routes import (
     conversations,
     documents,
     exports,
+    mcp,
     me,
+    openai,
     organisations,
     passages,
     questions,
@@ -27,6 +29,8 @@ OPERATIONS = [
         collections,
         organisations,
         me,
+        openai,
+        mcp,
         server,
     )
     for operation in routes.operations

@@ -71,7 +71,7 @@ async def put_profile(exchange: Exchange) -> Response:
     if exchange.header_lists("content-type", "application/json"):
         profile = await exchange.body(Profile, limit=MIB)
     else:
-        data = b"".join([chunk async for chunk in exchange.chunks(MIB, "Shorten the profile.")])
+        data = await exchange.content(MIB, "Shorten the profile.")
         profile = await asyncio.to_thread(read_profile, data)
     profile.collection = exchange.name
     stored = await exchange.runtime.peers.retrieval.PutProfile(PutProfileRequest(profile=profile))

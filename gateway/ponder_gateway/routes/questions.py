@@ -1,20 +1,15 @@
 """Searching and asking."""
 
-from contextlib import AbstractContextManager
-
 from starlette.responses import Response
 
-from ponder.calls import current_call, within
+from ponder.calls import current_call
 from ponder.v1.http_pb2 import AcceptedRun
-from ponder.v1.orchestration_pb2 import AskRequest, SearchRequest, StartRunRequest
 from ponder.v1.runs_pb2 import Run
 from ponder.v1.search_pb2 import Question, SearchResult
+from ponder_gateway import asking
 from ponder_gateway.exchange import Exchange, reply
 from ponder_gateway.operations import Operations
 from ponder_gateway.routes.runs import event_stream
-
-# Beyond a run's own time limits: for its turn in the queue, and for models that are loading.
-WAITING_SECONDS = 600
 
 operations = Operations()
 
@@ -25,13 +20,8 @@ async def search(exchange: Exchange) -> Response:
 
     The mode defaults to `standard`. Agentic mode records a run.
     """
-    request = SearchRequest(question=await exchange.body(Question))
-
-    async def call() -> SearchResult:
-        return (await exchange.runtime.peers.orchestration.Search(request)).result
-
-    with _time_for_a_run(exchange):
-        return reply(await exchange.while_connected(call()))
+    question = await exchange.body(Question)
+    return reply(await exchange.while_connected(asking.search(exchange.runtime, question)))
 
 
 @operations.add("POST", "/api/chat", body=Question, replies={200: Run}, streams="run", seconds=None)
@@ -43,17 +33,15 @@ async def chat(exchange: Exchange) -> Response:
     """
     question = await exchange.body(Question)
     if exchange.header_lists("accept", "text/event-stream"):
-        run = await _start(exchange, question)
+        run = await asking.start(exchange.runtime, question)
         return await event_stream(exchange.runtime, run.search.run_id, after=0)
-    with _time_for_a_run(exchange):
-        answered = await exchange.runtime.peers.orchestration.Ask(AskRequest(question=question))
-    return reply(answered.run)
+    return reply(await asking.ask(exchange.runtime, question))
 
 
 @operations.add("POST", "/api/runs", body=Question, replies={202: AcceptedRun}, seconds=None)
 async def start_run(exchange: Exchange) -> Response:
     """Answer a question in the background."""
-    run = await _start(exchange, await exchange.body(Question))
+    run = await asking.start(exchange.runtime, await exchange.body(Question))
     run_id = run.search.run_id
     token = exchange.access.run_tokens.issue(current_call(), run_id)
     accepted = AcceptedRun(
@@ -63,16 +51,3 @@ async def start_run(exchange: Exchange) -> Response:
         events_url=f"/api/runs/{run_id}/events?token={token}",
     )
     return reply(accepted, 202, {"Location": f"/api/runs/{run_id}"})
-
-
-async def _start(exchange: Exchange, question: Question) -> Run:
-    with within(WAITING_SECONDS):
-        request = StartRunRequest(question=question)
-        return (await exchange.runtime.peers.orchestration.StartRun(request)).run
-
-
-def _time_for_a_run(exchange: Exchange) -> AbstractContextManager[None]:
-    settings = exchange.runtime.settings
-    return within(
-        WAITING_SECONDS + (settings.agentic_timeout_ms + settings.answer_timeout_ms) / 1000
-    )

@@ -1,0 +1,73 @@
+"""A run as the Markdown of a chat message, and what such a message said when it comes back."""
+
+from collections.abc import Iterator
+from itertools import takewhile
+
+from ponder.conventions.places import title_of, whereabouts
+from ponder.text import words
+from ponder.v1.answer_pb2 import Answer, Citation
+from ponder.v1.runs_pb2 import Run
+from ponder.v1.search_pb2 import EarlierTurn
+from ponder_gateway.exports import markdown
+from ponder_gateway.exports.answer_text import blocks_of
+from ponder_gateway.exports.report import not_found, quotation
+from ponder_gateway.exports.tree import Node, leaf, line
+
+_SOURCES = "Sources"
+
+
+def paragraphs_of(run: Run) -> list[str]:
+    """The answer with its doubtful sentences marked, then its sources. Joined, the message."""
+    first, *rest = map(_rendered, _blocks(run))
+    return [first, *(f"\n\n{block}" for block in rest)]
+
+
+def thought_of(text: str) -> str:
+    return f"{_rendered(line('paragraph', text))}\n\n"
+
+
+def read_back(message: str) -> EarlierTurn:
+    """Its words without markup or sources. Another model's message reads as well as Ponder's."""
+    blocks = blocks_of(Answer(text=message, citations=[Citation(number=n) for n in range(100)]))
+    said = [b.words.strip() for b in takewhile(lambda block: block.words != _SOURCES, blocks)]
+    return EarlierTurn(answer=" ".join(said), short_answer=_lead(blocks))
+
+
+def _blocks(run: Run) -> Iterator[Node]:
+    answer = run.answer
+    blocks = blocks_of(answer)
+    # A follow-up is read against it, so it must be in the words that come back.
+    if answer.short_answer and words(answer.short_answer) != words(_lead(blocks) or ""):
+        yield _label(answer.short_answer)
+    yield from blocks
+    if gaps := not_found(answer, blocks):
+        yield from (line("paragraph", "Not found:"), *gaps)
+    if run.search.degraded:
+        yield line("aside", f"This answer went without: {', '.join(run.search.degraded)}.")
+    if answer.citations:
+        yield _label(_SOURCES)
+    for citation in answer.citations:
+        place = " · ".join(filter(None, [title_of(citation), whereabouts(citation)]))
+        yield Node("paragraph", [Node("marker", number=citation.number), leaf("text", f" {place}")])
+        yield quotation(citation, citation.quote)
+
+
+def _lead(blocks: list[Node]) -> str | None:
+    """The short answer: a first paragraph that is all bold, but for its markers and flag."""
+    if blocks and blocks[0].kind == "paragraph":
+        match [part for part in blocks[0].children if part.words.strip(" .")]:
+            case [Node(kind="strong") as bold, *rest] if all(map(_is_flag, rest)):
+                return bold.words.strip(" .")
+    return None
+
+
+def _is_flag(part: Node) -> bool:
+    return part.kind == "flag" or (part.kind == "strong" and part.words.startswith("("))
+
+
+def _label(text: str) -> Node:
+    return Node("paragraph", [line("strong", text)])
+
+
+def _rendered(block: Node) -> str:
+    return markdown.render(Node("document", [block])).decode().rstrip("\n")

@@ -1,0 +1,1 @@
+"""Ponder as tools for a language model, by the Model Context Protocol."""
