@@ -88,3 +88,6 @@ def test_an_installed_ponder_ingests_and_answers(source, tmp_path):
     assert snapshot(site / page) == snapshot(ROOT / "gateway" / page)
     shipped = {path.name for path in site.glob("ponder/protos/ponder/v1/*.proto")}
     assert shipped == {path.name for path in ROOT.glob("protos/ponder/v1/*.proto")}
+    (installed,) = metadata.distributions(name="ponder", path=[str(site)])
+    assert installed.metadata["License-Expression"] == "Apache-2.0"
+    assert installed.read_text("licenses/LICENSE") == (ROOT / "LICENSE").read_text()

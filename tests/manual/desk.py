@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import signal
 import subprocess
@@ -19,10 +20,21 @@ BIN = Path(sys.executable).parent
 
 _PORTS = ("8080", "7001", "7002", "7003", "7004", "4222")
 _NEXT_STEP = "--- next step ---"
+
+
+def _curl():
+    if found := on_path("curl"):
+        return [found]
+    root = from_debian("curl")
+    libraries = os.pathsep.join(map(str, root.glob("usr/lib/*-linux-*")))
+    return ["env", f"LD_LIBRARY_PATH={libraries}", root / "usr/bin/curl"]
+
+
+# Each gives the command that runs it. It is fetched only for a block that calls it.
 _TOOLS = {
-    "curl": lambda: on_path("curl") or from_debian("curl") / "usr/bin/curl",
-    "grpcurl": lambda: from_conda_forge("grpcurl", "grpcurl") / "grpcurl",
-    "nats-server": find_nats_server,
+    "curl": _curl,
+    "grpcurl": lambda: [from_conda_forge("grpcurl", "grpcurl") / "grpcurl"],
+    "nats-server": lambda: [find_nats_server()],
 }
 
 
@@ -88,14 +100,15 @@ class Desk:
             process.wait()
 
     def _environment(self, script):
-        needed = [find().parent for name, find in _TOOLS.items() if name in script.split()]
+        tools = self.folder / ".tools"
+        tools.mkdir(exist_ok=True)
+        for name in _TOOLS.keys() & script.split():
+            command = shlex.join(map(str, _TOOLS[name]()))
+            (tools / name).write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+            (tools / name).chmod(0o755)
         variables = environment(
             self.data,
-            PATH=os.pathsep.join(map(str, [BIN, *needed, os.environ["PATH"]])),
-            # A curl that was unpacked brings its libraries.
-            LD_LIBRARY_PATH=os.pathsep.join(
-                str(path) for each in needed for path in each.parent.glob("lib/*-linux-*")
-            ),
+            PATH=os.pathsep.join(map(str, [BIN, tools, os.environ["PATH"]])),
             PORT=self.stand_ins["8080"],
             CURL_HOME=self.folder,
             TMPDIR=self.folder,
