@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 from ponder.calls import current_call
@@ -56,22 +57,24 @@ def question_of(request: ChatCompletionRequest, collection: str) -> Question:
     if request.ponder.query or request.ponder.HasField("history"):
         field = "ponder.query" if request.ponder.query else "ponder.history"
         raise InvalidInput(f"{field} is taken from messages. Leave it out.", field=field)
-    asked = [at for at, message in enumerate(request.messages) if message.role == "user"]
+    messages = request.messages
+    asked = [at for at, message in enumerate(messages) if message.role == "user"]
     if not asked:
         raise InvalidInput("messages has none from the user. Ask a question.", field="messages")
 
     question = Question()
     question.CopyFrom(request.ponder)
-    question.query = _checked_query(request.messages[asked[-1]], f"messages[{asked[-1]}].content")
+    question.query = _checked_query(messages[asked[-1]], f"messages[{asked[-1]}].content")
     if not question.filter.HasField("collections"):
         question.filter.collections.values.append(collection)
     # Whoever names a conversation and repeats none of it means the one that is stored.
     if asked[:-1] or not question.conversation_id:
-        first = asked[-MAX_HISTORY_TURNS - 1 :][0]
         question.history.SetInParent()
-        question.history.values.extend(_turns(request.messages[first : asked[-1]]))
+        for at, until in pairwise(asked[-MAX_HISTORY_TURNS - 1 :]):
+            if text_of(messages[at]):
+                question.history.values.append(_turn(messages[at], messages[at:until]))
     if not question.conversation_id:
-        question.conversation_id = _conversation_id(request, request.messages[asked[0]])
+        question.conversation_id = _conversation_id(request, messages[asked[0]])
     return question
 
 
@@ -94,17 +97,15 @@ def _checked_query(message: ChatMessage, field: str) -> str:
     return query
 
 
-def _turns(messages: Sequence[ChatMessage]) -> list[EarlierTurn]:
-    turns: list[EarlierTurn] = []
-    for message in messages:
-        text = text_of(message)
-        if message.role == "user" and text:
-            turns.append(EarlierTurn(query=text[:MAX_QUERY_CHARACTERS]))
-        elif message.role == "assistant" and text and turns:
-            if thinking := _THINKING.match(text):
-                text = text[thinking.end() :]
-            turns[-1].MergeFrom(read_back(text.lstrip()[:MAX_QUERY_CHARACTERS]))
-    return turns
+def _turn(asked: ChatMessage, following: Sequence[ChatMessage]) -> EarlierTurn:
+    """Of several replies, as around a tool's call, the last is the answer."""
+    replies = (text_of(message) for message in reversed(following) if message.role == "assistant")
+    text = next(filter(None, replies), "")
+    if thinking := _THINKING.match(text):
+        text = text[thinking.end() :].lstrip()
+    turn = read_back(text[:MAX_QUERY_CHARACTERS])
+    turn.query = text_of(asked)[:MAX_QUERY_CHARACTERS]
+    return turn
 
 
 def _conversation_id(request: ChatCompletionRequest, opening: ChatMessage) -> str:
