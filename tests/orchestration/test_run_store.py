@@ -67,6 +67,17 @@ async def test_only_the_latest_attempt_writes_and_only_until_the_run_ends(store)
         await store.leases.save(fresh, events(4))
 
 
+async def test_a_callers_history_is_kept_for_a_takeover_and_no_longer(store):
+    question = Question(query="When?", history={"values": [{"answer": "Ilse Varga"}]})
+    await store.leases.accept(Lease("acme", run_named("a", status=RUNNING), question, ""), FIRST)
+    await store.leases.expire_all()
+    lease = await store.leases.claim("acme", "a")
+    assert lease.question == question
+    await store.leases.save(replace(lease, run=run_named("a")), events(2))
+    [(kept,)] = await store._database.transact("acme", "SELECT question FROM agentic_search_logs")
+    assert kept == b""
+
+
 async def test_one_of_many_claims_wins_and_handing_back_is_no_lapse(store):
     await store.leases.hand_back(await put(store, run_named("a", status=RUNNING)))
     claims = await asyncio.gather(*(store.leases.claim("acme", "a") for _ in range(5)))
