@@ -56,4 +56,4 @@ def test_a_passage_with_its_translation_is_not_foreign():
 def test_ordinary_words_have_their_stems_and_nothing_more():
     text = "The well-known bridges opened in the mid-1990s"
     assert " ".join(index_terms(text)) == "the well known bridg open in the mid 1990s"
-    assert literals(text) == []
+    assert literals(text) == ()

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 from ponder.conventions.scores import UNSEEN
 from ponder.text.languages import FUNCTION_WORDS
@@ -34,7 +35,8 @@ class Literal:
         return bool(self.pattern.search(folded))
 
 
-def literals(query: str) -> list[Literal]:
+@lru_cache(maxsize=256)
+def literals(query: str) -> tuple[Literal, ...]:
     lone = _LONE_TOKEN.fullmatch(query)
     identifiers = dict.fromkeys(map(fold, [lone[1]] if lone else _IDENTIFIER.findall(query)))
     found = [Literal(stems(name), _whole(name)) for name in identifiers]
@@ -44,7 +46,7 @@ def literals(query: str) -> list[Literal]:
             found.append(Literal(phrase, re.compile(re.escape(word))))
         elif len(word) > 2 and UNSPACED.match(word) and UNSPACED.match(word[-1]):
             found.append(Literal(stems(word), re.compile(re.escape(word))))
-    return [literal for literal in found if literal.phrase][:_MOST_LITERALS]
+    return tuple(literal for literal in found if literal.phrase)[:_MOST_LITERALS]
 
 
 def keyword_evidence(query: str, text: str, rarity: Mapping[str, float]) -> float:

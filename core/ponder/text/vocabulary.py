@@ -30,6 +30,7 @@ _PARTICLES = frozenset(
 _HAN = re.compile(f"[{HAN}]")
 
 WORD = re.compile(rf"[^\W_]+(?:[\u0300-\u036f{SIGNS}]+[^\W_]*)*")
+_ASCII_WORD = re.compile("[a-z0-9]+")
 # Latin accents, Hebrew and Arabic vowel points, then Vedic accents, which may sit on a 1 or a 3.
 _ACCENTS = re.compile(
     r"[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u065f\u0670]"
@@ -38,6 +39,7 @@ _ACCENTS = re.compile(
 )
 _PLAIN_LETTERS = str.maketrans({**dict(zip("łøđðı", "loddi", strict=True)), "æ": "ae", "œ": "oe"})
 _FRAGMENT = "~"
+_LONGEST_REMEMBERED = 2000
 _stemmer = Stemmer.Stemmer("english")
 _stemmer_lock = threading.Lock()
 
@@ -51,7 +53,7 @@ def fold(text: str) -> str:
 
 
 def words(text: str) -> list[str]:
-    return WORD.findall(fold(text))
+    return _ASCII_WORD.findall(text.lower()) if text.isascii() else WORD.findall(fold(text))
 
 
 @lru_cache(maxsize=200_000)
@@ -63,7 +65,7 @@ def stem(word: str) -> str:
 def stems(text: str) -> list[str]:
     """One for each word, and for a script without spaces, each character and each pair."""
     if text.isascii():
-        return [stem(word) for word in words(text)]
+        return list(map(stem, words(text)))
     return [
         piece
         for run in _runs(fold(text))
@@ -73,8 +75,14 @@ def stems(text: str) -> list[str]:
 
 def terms(text: str) -> list[str]:
     """The stems that carry meaning, each once, in order."""
+    return list(_recent_terms(text) if len(text) <= _LONGEST_REMEMBERED else _terms(text))
+
+
+def _terms(text: str) -> dict[str, None]:
+    if text.isascii():
+        return dict.fromkeys([stem(word) for word in words(text) if word not in STOP_WORDS])
     found: list[str] = []
-    for run in words(text) if text.isascii() else _runs(_ASKING.sub(" ", fold(text))):
+    for run in _runs(_ASKING.sub(" ", fold(text))):
         if run in STOP_WORDS or run in _PARTICLES:
             continue
         if not UNSPACED.match(run):
@@ -83,7 +91,11 @@ def terms(text: str) -> list[str]:
             found += [piece for piece in characters_and_pairs(run) if piece not in _PARTICLES]
         else:
             found += pairs(run)
-    return list(dict.fromkeys(found))
+    return dict.fromkeys(found)
+
+
+# A run asks for those of its question and its passages some thousand times.
+_recent_terms = lru_cache(maxsize=1024)(_terms)
 
 
 def fragments(word: str) -> list[str]:
