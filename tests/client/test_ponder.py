@@ -168,6 +168,7 @@ def test_a_file_that_fails_is_raised_and_the_rest_are_kept(ponder, tmp_path, cap
         (lambda p: next(p.stream("a", limit=0)), InvalidInput, "limit"),
         (lambda p: p.get_run("../me"), NotFound, "run"),
         (lambda p: p.ingest(), InvalidInput, "no text"),
+        (lambda p: p.ingest("~nobodys.md"), IngestFailed, "No such file"),
         (lambda p: p.ingest(""), InvalidInput, "empty"),
         (lambda p: p.ingest(texts=[b"a"]), TypeError, "bytes"),
         (lambda p: p.ingest(texts="a", collection="a b"), InvalidInput, "collection"),

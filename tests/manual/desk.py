@@ -59,7 +59,9 @@ class Desk:
     def run(self, block):
         """Fails unless the block succeeds, and prints what it is shown to."""
         script = self.localised(f"echo {_NEXT_STEP}\n".join(step for step, _ in block.steps))
-        runner = [sys.executable] if block.language == "python" else ["bash", "-eo", "pipefail"]
+        runner = ["bash", "-eo", "pipefail"]
+        if block.language == "python":  # The client's default would be the developer's own server.
+            runner = ["env", self.localised("PONDER_URL=http://127.0.0.1:8080"), sys.executable]
         status, output = self._execute([*runner, "-c", script], block.marks.get("until"))
         report = f"{block.place}\n{script}\nIt printed:\n{output}"
         assert status == 0, f"Exit status {status} at {report}"

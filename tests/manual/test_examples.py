@@ -53,7 +53,7 @@ def write_a_labelled_set(folder):
 def test_a_pages_examples_do_what_it_shows(page, desk, tmp_path_factory):
     for block in page.blocks:
         if block.runs:
-            apart = STARTS_A_SERVER.search(block.text)
+            apart = block.language != "python" and STARTS_A_SERVER.search(block.text)
             (Desk(tmp_path_factory.mktemp("desk")) if apart else desk).run(block)
 
 

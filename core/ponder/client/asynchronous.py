@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import AsyncGenerator, Iterable, Mapping
 from os import PathLike, fspath
+from os.path import expanduser
 from pathlib import Path
 from typing import Self, Unpack, cast
 
@@ -169,4 +170,4 @@ class AsyncPonder:
 def _path(path: AnyPath) -> Path:
     if not fspath(path):  # Path would take it for the working folder.
         raise InvalidInput('A path is empty. The working folder is ".".', field="paths")
-    return Path(path).expanduser()
+    return Path(expanduser(path))  # noqa: PTH111 (Path's own raises on a name such as ~draft.md)

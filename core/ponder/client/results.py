@@ -54,7 +54,8 @@ def _gist(event: Event) -> str:
         case "iteration":
             search = event.iteration
             found = f" → {search.short_answer}" if search.short_answer else ""
-            return f"round {search.round} of {search.max_rounds}, {search.query}{found}"
+            how = word_of(search, "strategy")
+            return f"round {search.round} of {search.max_rounds}, {how} “{search.query}”{found}"
         case "evidence":
             return "; ".join(each.title or each.document_id for each in event.evidence.passages)
         case "answer_delta":
