@@ -1,6 +1,7 @@
 """Decides what this process hosts: everything, one service, or nothing if another already does."""
 
 import asyncio
+import gc
 import signal
 import sys
 from collections.abc import AsyncIterator, Callable, Mapping
@@ -116,6 +117,7 @@ async def _serve(settings: Settings, service: str | None, plan: Mapping[str, Add
             ownership.announce(replace(me, address=addresses[service or GATEWAY]))
             try:
                 await host.load(*EVERYTHING)
+                gc.freeze()  # Or a run stalls while the collector walks all that was imported.
                 _print_addresses(addresses, service)
                 await asyncio.Event().wait()
             finally:

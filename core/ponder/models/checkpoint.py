@@ -72,7 +72,10 @@ class Checkpoint:
 
     def _download(self) -> Path:
         from huggingface_hub import snapshot_download
+        from huggingface_hub.utils.tqdm import disable_progress_bars
 
+        if not sys.stderr.isatty():
+            disable_progress_bars()
         print(f"Fetching the model {self.name} (once)", file=sys.stderr)
         try:
             return Path(snapshot_download(self.name, allow_patterns=[*_COMPANIONS, _WEIGHTS]))

@@ -13,7 +13,7 @@ from ponder.models.checkpoint import Checkpoint
 from ponder.models.queue import InferenceQueue, Priority
 from ponder.v1.search_pb2 import Usage
 
-T = TypeVar("T")
+T = TypeVar("T", str, tuple[str, str])
 R = TypeVar("R")
 Floats = NDArray[np.float32]
 
@@ -70,8 +70,10 @@ class Encoder:
         if not items:
             return []
         with _tracer.start_as_current_span(f"{self.operation} {self.name}") as span:
-            outcomes = await self._queue.map(work, items, priority)
-            tokens = sum(count for _, count in outcomes)
+            # The longest go first, so that the cores finish together.
+            ordered = sorted(set(items), key=_length, reverse=True)
+            done = dict(zip(ordered, await self._queue.map(work, ordered, priority), strict=True))
+            tokens = sum(count for _, count in done.values())
             span.set_attributes(
                 {
                     "gen_ai.operation.name": self.operation,
@@ -83,7 +85,11 @@ class Encoder:
             )
         usage.model_calls += 1
         usage.input_tokens += tokens
-        return [result for result, _ in outcomes]
+        return [done[item][0] for item in items]
+
+
+def _length(item: str | tuple[str, str]) -> int:
+    return len(item) if isinstance(item, str) else sum(map(len, item))
 
 
 def _load_tokenizer(checkpoint: Checkpoint) -> CompiledTokenizer:

@@ -119,4 +119,6 @@ def _runs(folded: str) -> list[str]:
 
 def contains(haystack: list[str], needle: list[str]) -> bool:
     """Whether the words of `needle` stand together in `haystack`."""
-    return bool(needle) and f" {' '.join(needle)} " in f" {' '.join(haystack)} "
+    if not needle or needle[0] not in haystack:
+        return False
+    return f" {' '.join(needle)} " in f" {' '.join(haystack)} "

@@ -16,7 +16,7 @@ async def gather(
     looked_up = await references.gather(request, models)
     for at in reversed(looked_up):
         del request.probes[at]
-    response = await Gathering(library, models, organisation, request).run()
+    response = await Gathering(library, models, organisation, collections, request).run()
 
     known = {hit.passage_id for search in request.earlier for hit in search.hits}
     known.update(passage.id for passage in response.passages)

@@ -37,6 +37,7 @@ class Gathering:
     library: Library
     models: Models
     organisation: str
+    collections: list[str]
     request: GatherRequest
 
     def __post_init__(self) -> None:
@@ -55,7 +56,6 @@ class Gathering:
             not 0 < probe.pool <= _MAX_POOL for probe in request.probes
         ):
             raise InvalidInput(f"Send up to {_MAX_PROBES} probes, with pools of 1-{_MAX_POOL}.")
-        self._collections = await self.library.collections_for(self.organisation, request.filter)
         anchors = await self.library.catalogue.passages(
             self.organisation, [probe.anchor_id for probe in request.probes]
         )
@@ -64,8 +64,11 @@ class Gathering:
                 probe.text = _left_open(request.question, anchors[probe.anchor_id])
         texts = list(dict.fromkeys(probe.text for probe in request.probes))
         every_term = terms(" ".join([request.question, *texts]))
-        response.term_rarity.update(await self.library.index.rarity(self.organisation, every_term))
-        embedded = await query_vectors(self.library.embedder, texts, response.usage)
+        embedded, rarity = await asyncio.gather(
+            query_vectors(self.library.embedder, texts, response.usage),
+            self.library.index.rarity(self.organisation, every_term),
+        )
+        response.term_rarity.update(rarity)
         vectors = dict(zip(texts, embedded, strict=True))
 
         response.searches.extend(
@@ -89,8 +92,8 @@ class Gathering:
 
     async def _look(self, probe: Probe, vector: Vector) -> Search:
         search = Search(probe=probe)
-        chosen = [name for name in probe.collections.values if name in self._collections]
-        scope = self._scope(chosen or self._collections)
+        chosen = [name for name in probe.collections.values if name in self.collections]
+        scope = self._scope(chosen or self.collections)
         ranked, named = await asyncio.gather(
             candidates(
                 self.library, scope, probe.text, vector, probe.mode, _CANDIDATES, probe.floor
@@ -105,11 +108,11 @@ class Gathering:
         ordered = [*mentioned[:_MAX_NAMED], *(found.passage for found in ranked)]
         pool = list({passage.id: passage for passage in ordered}.values())
 
-        if not chosen and len(self._collections) > 1:
+        if not chosen and len(self.collections) > 1:
             chosen = list(dict.fromkeys(p.collection for p in pool[:_DECIDING_CANDIDATES]))
             pool = [passage for passage in pool if passage.collection in chosen]
             search.probe.collections.values.extend(chosen)
-            search.other_collections.extend(n for n in self._collections if n not in chosen)
+            search.other_collections.extend(n for n in self.collections if n not in chosen)
         if probe.strategy == STRATEGY_RELAX:
             pool = [passage for passage in pool if (probe.text, passage.id) not in self._seen]
         pool = pool[: probe.pool + len(mentioned[:_MAX_NAMED]) // 2]
@@ -142,7 +145,7 @@ class Gathering:
         if anchor is None:  # It was deleted since it was found.
             return search
         wanted = terms(probe.text)
-        scope = self._scope(self._collections)
+        scope = self._scope(self.collections)
         linked = await links_from(self.library, scope, anchor, self.request.question, wanted)
         # What is left open may also be found on its own, where no name leads to it.
         reached = {anchor.id, *(passage.id for passage, _ in linked)}
