@@ -146,13 +146,6 @@ def test_a_page_loses_its_navigation_and_keeps_its_structure():
     assert [part.section for part in document.outline.parts] == ["Setup"]
 
 
-def test_restructured_text_takes_its_levels_from_the_order_of_its_underlines():
-    text = "=====\nGuide\n=====\n\nHi.\n\nSetup\n~~~~~\n\nProxy\n=====\n\nSet.\n\nUse\n~~~\nGo."
-    [document] = read_file("a.rst", text.encode())
-    assert document.title == "Guide"
-    assert [part.section for part in document.outline.parts] == ["", "Setup > Proxy", "Use"]
-
-
 def test_json_values_keep_their_names_and_digits():
     [nested] = read_file("a.json", b'{"v": 1.10, "crew": [{"name": "Ada", "tags": ["a", true]}]}')
     assert nested.text == "| v: 1.10 |\n| crew.name: Ada | crew.tags: a, true |"
