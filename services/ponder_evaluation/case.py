@@ -7,12 +7,19 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import TypeVar
 
-from ponder.conventions.scores import REFERENCE_LIST_PENALTY, coverage, promise_of
+from ponder.conventions.scores import (
+    REFERENCE_LIST_PENALTY,
+    calibrated,
+    coverage,
+    promise_of,
+    sigmoid,
+)
 from ponder.text import names, terms, with_heading
 from ponder.v1 import plan_pb2
-from ponder.v1.evidence_pb2 import Dossier, Hit, Reading, Search
+from ponder.v1.evidence_pb2 import AnswerSpan, Dossier, Hit, Reading, Search
 from ponder.v1.plan_pb2 import SubQuery
 from ponder_evaluation.spelling import as_respelled
+from ponder_evaluation.structure.entries import stated_value
 
 K = TypeVar("K")
 
@@ -48,6 +55,14 @@ class Lead:
     def promise(self) -> float:
         return promise_of(self)
 
+    @property
+    def on_topic(self) -> float:
+        """How surely it is about what was asked. Any number of passages may be."""
+        if self.foreign:
+            return calibrated(self.relevance)
+        meaning = 0.3 * self.relevance + 4 * self.similarity
+        return sigmoid(meaning + 2.5 * self.covered + 1.5 * self.headed - 2.5)
+
 
 class Case:
     def __init__(self, dossier: Dossier) -> None:
@@ -59,6 +74,7 @@ class Case:
         self.readings: dict[tuple[str, str], Reading] = {
             (reading.question, reading.passage_id): reading for reading in dossier.readings
         }
+        self._stated: dict[tuple[str, str], AnswerSpan | None] = {}
         self.hops = [s for s in dossier.searches if s.probe.strategy == plan_pb2.STRATEGY_HOP]
         self.sub_queries = {sub_query.id: sub_query for sub_query in self.plan.sub_queries}
 
@@ -84,16 +100,25 @@ class Case:
     def has_clues(self) -> bool:
         return self.plan.sub_queries[0].clue
 
+    def stated(self, question: str, passage_id: str) -> AnswerSpan | None:
+        """The value that the passage has in an entry for what is asked."""
+        if (question, passage_id) not in self._stated:
+            self._stated[question, passage_id] = stated_value(self.passages[passage_id], question)
+        return self._stated[question, passage_id]
+
     def document_of(self, passage_id: str) -> tuple[str, str]:
         return self.passages[passage_id].collection, self.passages[passage_id].document_id
 
     def takes_account(self, sub_query: SubQuery) -> bool:
-        """Whether sentences on its topic would answer it. A link in a chain needs a phrase."""
+        """Whether sentences on its topic would answer it."""
+        return is_open(sub_query) or (self.is_plain(sub_query) and invites_explanation(sub_query))
+
+    def is_plain(self, sub_query: SubQuery) -> bool:
+        """Not a link in a chain, nor a side to compare: those need a phrase."""
         in_chain = sub_query.HasField("dependency") or any(
             other.dependency == sub_query.id for other in self.plan.sub_queries
         )
-        plain = not in_chain and not self.plan.HasField("criterion")
-        return is_open(sub_query) or (plain and invites_explanation(sub_query))
+        return not in_chain and not self.plan.HasField("criterion")
 
     def rests_on_foreign_text(self, sub_query: SubQuery) -> bool:
         return any(lead.foreign for lead in self.leads.get(sub_query.id, [])[:1])

@@ -12,6 +12,8 @@ CHAIN = [("Where was the designer of the Larkspur Bridge born?", "Tromsø")]
 FILM = [("When was the film Quillon Harbour released?", "1987")]
 SIZE = [("What was the population of Tromsø in 1990?", "51,000")]
 LOGGING = [("How do I configure logging?", None)]
+HOOK = [("What is a hook?", None)]
+PAIRED = [("How do I run Relay with Osprey?", None)]
 
 
 def turns(history):
@@ -46,6 +48,10 @@ def turns(history):
         (SIZE, "And in 2020?", "What was the population of Tromsø in 2020?"),
         (SIZE, "how about 1900", "What was the population of Tromsø in 1900?"),
         (SIZE, "What about the area?", "What was the area of Tromsø in 1990?"),
+        (HOOK, "How do I add one?", "How do I add a hook?"),
+        (HOOK, "When should I not use one?", "When should I not use a hook?"),
+        (HOOK, "Who wrote chapter one?", "Who wrote chapter one?"),
+        (PAIRED, "And with Heron?", "How do I run Relay with Heron?"),
         (LOGGING, "What about tracing?", "How do I configure tracing?"),
         (LOGGING, "How do I turn it off?", "How do I turn logging off?"),
         (LOGGING, "Show me an example", "Show me an example of logging"),

@@ -14,11 +14,29 @@ def texts(question, limit=5):
 
 @pytest.mark.parametrize(
     "question",
-    ["What is authentication?", "Who is the director of The Mother of Tears?", "Why did it fail?"],
+    [
+        "What is authentication?",
+        "Who is the director of The Mother of Tears?",
+        "Why did it fail?",
+        "How large is the installer for Windows?",
+    ],
 )
 def test_a_simple_question_stays_as_it_was_typed(question):
     assert texts(question) == [question]
     assert plan_for(question, 5).intent == pb.INTENT_SINGLE_FACT
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "KeyError: 'port' is missing, and what is more the file is empty",
+        "fatal: not a repository",
+        "Install the agent behind a proxy",
+        "The upload stalls, what should I do?",
+    ],
+)
+def test_an_error_message_or_a_task_asks_for_steps(question):
+    assert (plan_for(question, 5).intent, texts(question)) == (pb.INTENT_HOW_TO, [question])
 
 
 def test_a_contrast_asks_about_each_side():

@@ -19,6 +19,10 @@ REQUESTS = _words(
     "explain describe show list give tell summarize summarise outline compare contrast provide "
     "define discuss find name identify include suggest recommend"
 )
+TASKS = _words(
+    """add cancel configure connect convert create delete deploy disable download enable generate
+    install migrate remove rename reset restore run send set uninstall upgrade upload use"""
+)
 VERBS = _words(
     """accept act add announce appear arrive attend base bear beat become begin belong border break
     bring build buy call cause change choose claim close coach collect come compete compose consider
@@ -133,5 +137,8 @@ _NOT_DOERS = _words(
     letter paper answer other former latter layer header folder buffer cluster parameter behavior
     identifier transfer remainder diameter disaster winter summer gender corner tower floor interior
     exterior honor flavor vector list checklist server container offer fewer older younger earlier
-    later higher lower longer shorter larger smaller bigger greater taller newer faster"""
+    later higher lower longer shorter larger smaller bigger greater taller newer faster
+    adapter browser connector converter debugger decorator filter formatter handler installer linter
+    logger parser placeholder processor resolver router scheduler separator serializer timer
+    wrapper"""
 )

@@ -5,7 +5,7 @@ import re
 from ponder.text import terms
 from ponder.v1 import plan_pb2 as pb
 from ponder_decomposition.grammar import parts
-from ponder_decomposition.grammar.english import AUXILIARIES, QUESTION_WORDS, any_of
+from ponder_decomposition.grammar.english import AUXILIARIES, QUESTION_WORDS, TASKS, any_of
 from ponder_decomposition.grammar.masking import Masked
 from ponder_decomposition.local.chains import add_chain
 from ponder_decomposition.local.comparisons import add_comparison, find_comparison, find_contrast
@@ -15,6 +15,7 @@ _HOW_TO = re.compile(
     r"\bhow (?:to|(?:do|can|should|would|could) (?:I|i|we|you|one))\b|\bsteps (?:to|for)\b"
     r"|\b(?:best|right|easiest) way to\b|\bwalk me through\b|\b(?:code|usage) examples?\b"
     r"|^(?:show|give)(?: me)?(?: an?| some)? examples?\b"
+    r"|\bwhat (?:should|can|do) I do$"
 )
 _EXPLORATION = re.compile(
     r"^(?:please |(?:can|could) you )*(?:explain|describe|discuss|summari[sz]e|outline|list|show"
@@ -30,6 +31,12 @@ _LISTING = re.compile(
     r"(?:documents|files|pages|articles|notes|calls|meetings|transcripts|recordings|talks|reports)"
     r" (?:(?:that|which|where|were|was|are|is|do|did) )*"
     r"(?:(?:mention|discuss|cover|describe|talk|refer|deal)\w*(?: about| to| with)?|about|on) (.+)"
+)
+# As it is typed into a search box: "install it behind a proxy".
+_TASK = re.compile(rf"{any_of(TASKS)} \S+ \S", re.I)
+# As a program prints it: "KeyError: 'id'", "error: no such file", "[Errno 2]".
+_ERROR_MESSAGE = re.compile(
+    r"^\W*(?:[\w.]*(?:error|exception)|fatal|panic)(?:\[\w+\])?:|\[errno ", re.I
 )
 _QUESTION = re.compile(rf"\b{any_of(QUESTION_WORDS)}\b|^{any_of(AUXILIARIES | {'name'})}\b")
 _LONGEST_COMPARISON_WORDS = 30
@@ -53,6 +60,9 @@ def plan_for(question: str, max_sub_queries: int) -> pb.Plan:
 
 def _draft(question: str, masked: Masked, steps: Steps) -> pb.Plan:
     text = masked.text
+    if _ERROR_MESSAGE.search(question):
+        steps.add(text, pb.INTENT_HOW_TO)
+        return _plan(pb.INTENT_HOW_TO, 0.8, "It is an error message, so I look for what to do")
     if listing := _LISTING.match(text):
         steps.add(listing[1], pb.INTENT_EXPLORATION)
         reason = f"It asks which documents deal with “{masked.reveal(listing[1])}”"
@@ -80,6 +90,8 @@ def _draft(question: str, masked: Masked, steps: Steps) -> pb.Plan:
         return _plan(pb.INTENT_MULTI_PART, 0.6, reason)
 
     intent = _intent_of(text, asked=question.rstrip().endswith(("?", "？")))
+    if intent == pb.INTENT_EXPLORATION and _TASK.match(question):
+        intent = pb.INTENT_HOW_TO
     if intent != pb.INTENT_SINGLE_FACT:
         steps.add(parts.theme_of(text), intent)
         wanted = "steps to follow" if intent == pb.INTENT_HOW_TO else "an account, not one fact"

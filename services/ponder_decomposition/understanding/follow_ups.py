@@ -27,6 +27,9 @@ _LEAD_IN = re.compile(r"^(?:(?:and|but|so|also|then|now|ok|okay|thanks)\b[,.!]? 
 _WHAT_ABOUT = re.compile(r"(?:what|how) about (.+)|(?:the )?same (?:question )?for (.+)")
 _MORE = re.compile(r"(?:please )?(?:(?:tell me |say )?more(?: details?)?|go on|elaborate)")
 _PRONOUN = re.compile(r"\b(?:he|him|his|she|her|it|its|they|them|their)\b")
+_ONE = re.compile(
+    rf"\b(?:I|i|we|you|to) (?:not )?\w+ (?:up )?(one)\b(?=$| (?!of\b){any_of(PREPOSITIONS)}\b)"
+)
 _POSSESSIVES = ("his", "her", "its", "their")
 _EMPTY_IT = re.compile(
     r"\bit (?:(?:is|was|be) )?(?:\w+ ){1,3}(?:to|that|if|whether|when)\b|\bit (?:takes?|means?)\b."
@@ -81,7 +84,8 @@ class _FollowUp:
         is_clause = re.search(rf"\b(?:{_ASKS}|{_AUXILIARY})\b|^{any_of(REQUESTS)}\b", text)
         if text and self._continues and not is_clause:
             return self._asked_again_of(text)
-        filled = self._with_pronoun(text) or self._with_pointer(text) or self._with_subject(text)
+        filled = self._with_pronoun(text) or self._with_one(text)
+        filled = filled or self._with_pointer(text) or self._with_subject(text)
         return filled and self._masked.reveal(filled)
 
     def _with_pronoun(self, text: str) -> str | None:
@@ -98,6 +102,12 @@ class _FollowUp:
         following = [*text[pronoun.end() :].split(), "the"][0]
         owns = pronoun[0] in _POSSESSIVES and (pronoun[0] != "her" or following not in STOP_WORDS)
         return _replaced(text, pronoun, referent.text + "'s" * owns)
+
+    def _with_one(self, text: str) -> str | None:
+        """After "what is a hook?", "how do I add one?" is about a hook."""
+        one = _ONE.search(text)
+        kind = next((r for r in self._referents if re.match("an? ", r.text)), None)
+        return text[: one.start(1)] + kind.text + text[one.end(1) :] if one and kind else None
 
     def _with_pointer(self, text: str) -> str | None:
         """Such as "there", "that painter", or "the bridge" after "the Larkspur Bridge"."""
@@ -145,8 +155,10 @@ class _FollowUp:
         like: re.Match[str] | None = None
         if first in PREPOSITIONS:
             like = re.search(rf"\b{first} (?:the )?(?:{NAME}|\w+)", earlier)
-            if like is None:
-                return f"{self._earlier.reveal(earlier)} {new}"
+            if like is None:  # "Tea with Milk" passes for one name, which hides its preposition.
+                whole = self._earlier.reveal(earlier)
+                hidden = re.search(rf"\b{first}(?: [A-Z]\S*)+$", whole)
+                return _replaced(whole, hidden, new) if hidden else f"{whole} {new}"
         elif re.fullmatch(number, fragment) and (like := re.search(number, earlier)):
             pass
         elif re.search(NAME, fragment) or (first in _POSSESSIVES and is_person(noun) and not roles):

@@ -16,8 +16,10 @@ from ponder_evaluation.case import Case, is_polar
 from ponder_evaluation.concluding.accounts import Account
 from ponder_evaluation.concluding.comparing import Side, decide
 from ponder_evaluation.concluding.foreign import keyword_proofs
-from ponder_evaluation.concluding.quoting import best_sentence, sentence_around
+from ponder_evaluation.concluding.sides import Sides
+from ponder_evaluation.judging.enumerations import enumeration_for
 from ponder_evaluation.judging.extraction import could_answer, located
+from ponder_evaluation.structure.units import best_sentence, joined_proofs, sentence_around
 
 _CHAIN_PASSAGES = 2
 _VOTING_PASSAGES = 8
@@ -27,6 +29,8 @@ _PAIRED_MARGIN = -9.0
 _MENDING_MARGIN = 2.0
 _LONGEST_PHRASE = 14
 _SURE_SIDE = 0.5
+_NEAREST_PASSAGES = 3
+_CLOSE = 0.5
 
 
 @dataclass
@@ -42,6 +46,12 @@ class Concluding:
         self._evidence = [r for r in self.judgement.ranking if r.importance != IMPORTANCE_LOW]
 
     async def conclude(self) -> Conclusion:
+        conclusion = await self._from_evidence()
+        if not conclusion.proofs:
+            conclusion.proofs.extend(self._proof("", key) for key in self._nearest())
+        return conclusion
+
+    async def _from_evidence(self) -> Conclusion:
         plan = self.case.plan
         needed = {sub_query.dependency for sub_query in plan.sub_queries}
         ends = [sub_query for sub_query in plan.sub_queries if sub_query.id not in needed]
@@ -49,20 +59,24 @@ class Concluding:
             return self._compare(ends)
         if ends[0].clue:
             return await self._from_clues(ends)
-        if len(ends) == 1 and not (self.case.takes_account(ends[0]) or self._is_unread(ends[0])):
+        listed = {end.id: self._listed(end) for end in ends}
+        quotes = self.case.takes_account(ends[0]) or self._is_unread(ends[0]) or listed[ends[0].id]
+        if len(ends) == 1 and not quotes:
             return await self._fact(ends[0])
         conclusion = Conclusion()
         for end in ends:
             finding = self._findings.get(end.id, Finding())
             proofs = []
-            if self._is_unread(end):
+            if listed[end.id]:
+                proofs = listed[end.id]
+            elif self._is_unread(end):
                 evidence = {ranked.passage_id for ranked in self._evidence}
                 found = [key for key in finding.passage_ids if key in evidence]
                 proofs = keyword_proofs(self.case, end, found)
             elif self.case.takes_account(end):
                 proofs = await self._account(end, finding, len(ends), list(conclusion.proofs))
                 brief = 0 < len(finding.answer.text.split()) <= _LONGEST_PHRASE
-                if proofs and len(ends) == 1 and finding.settled and brief:
+                if len(ends) == 1 and finding.settled and brief and _shows(proofs, finding):
                     conclusion.short_answer = finding.answer.text
             elif self._holds(end):
                 proofs = self._chain_proofs(end)
@@ -153,7 +167,10 @@ class Concluding:
         self, end: SubQuery, finding: Finding, parts: int, quoted: list[Proof]
     ) -> list[Proof]:
         scores = {ranked.passage_id: ranked.score for ranked in self._evidence}
-        evidence = {key: scores[key] for key in finding.passage_ids if key in scores}
+        # A passage that deals with every side of a contrast serves each, whichever found it.
+        sides = Sides(self.case)
+        shared = [key for key in scores if sides.all_in(self.case.passages[key].text)]
+        evidence = {key: scores[key] for key in [*shared, *finding.passage_ids] if key in scores}
         account = Account(self.case, end, evidence, self.reranker, self.usage)
         return await account.proofs(finding, parts, quoted)
 
@@ -183,15 +200,25 @@ class Concluding:
         return _answered(span.text, [*proofs, self._proof("", passage_id, span)])
 
     def _insufficient(self, ends: list[SubQuery]) -> Conclusion:
-        """The links of a broken chain that do hold are still shown, or else any evidence."""
+        """The links of a broken chain that do hold are still shown."""
         steps = [step for end in ends for step in self._chain(end)[:-1] if self._holds(step)]
         proofs = [self._chain_proofs(step)[-1] for step in steps]
-        evidence = self._evidence[:_CHAIN_PASSAGES]
-        return Conclusion(
-            verdict=answer_pb2.VERDICT_INSUFFICIENT,
-            proofs=proofs or [self._proof("", ranked.passage_id) for ranked in evidence],
-            missing=[self._first_gap(end) for end in ends],
-        )
+        missing = [self._first_gap(end) for end in ends]
+        return Conclusion(verdict=answer_pb2.VERDICT_INSUFFICIENT, proofs=proofs, missing=missing)
+
+    def _nearest(self) -> list[str]:
+        """Where to look, for someone who has been refused: any evidence, then what is close."""
+        leads = [lead for leads in self.case.leads.values() for lead in leads]
+        close = [lead for lead in leads if min(lead.on_topic, lead.covered) >= _CLOSE]
+        close.sort(key=lambda lead: -lead.on_topic)
+        found = [r.passage_id for r in self._evidence] + [lead.passage_id for lead in close]
+        return list(dict.fromkeys(found))[:_NEAREST_PASSAGES]
+
+    def _listed(self, end: SubQuery) -> list[Proof]:
+        listed = enumeration_for(self.case, end) if self._holds(end) else None
+        if listed is None or listed.passage_id != self._findings[end.id].passage_ids[0]:
+            return []
+        return joined_proofs(listed.units, end.id)
 
     def _chain(self, end: SubQuery) -> list[SubQuery]:
         before = self.case.sub_queries.get(end.dependency)
@@ -221,8 +248,15 @@ class Concluding:
             start, end = sentence_around(text, span.start, span.end)
         else:
             asked = self.case.sub_queries[sub_query_id].text if sub_query_id else self.case.question
-            start, end = best_sentence(text, asked, self.case.rarity)
+            start, end = best_sentence(self.case.passages[passage_id], asked, self.case.rarity)
         return Proof(sub_query_id=sub_query_id, passage_id=passage_id, start=start, end=end)
+
+
+def _shows(proofs: list[Proof], finding: Finding) -> bool:
+    """Whether they hold its answer. One from a heading goes with any words of its passage."""
+    answer = finding.answer
+    own = [proof for proof in proofs if proof.passage_id == finding.passage_ids[0]]
+    return any(not answer.end or proof.start <= answer.start < proof.end for proof in own)
 
 
 def _answered(short_answer: str, proofs: list[Proof]) -> Conclusion:

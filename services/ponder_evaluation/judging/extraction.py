@@ -11,12 +11,14 @@ from ponder.v1.evidence_pb2 import AnswerSpan, Reading
 from ponder.v1.search_pb2 import Usage
 from ponder_evaluation.case import Case, Lead, is_polar
 from ponder_evaluation.quantities import MONTH
+from ponder_evaluation.structure.units import code_blocks
 
 _AT_A_TIME = 2
 _MOST_READ = 4
 # A passage this far behind the most promising one is not worth the reader's time.
 _OUT_OF_REACH = 7.0
 _CONVINCING_MARGIN = 3.0
+_STATED_MARGIN = 14.0
 _ASKS_TIME = re.compile(r"\b(?:what|which) (?:year|date)\b", re.I)
 _ASKS_NAME = re.compile(
     r"^\W*(?:where|who)\b|\b(?:what|which)(?: is| was)?(?: the)? (?:place|city)", re.I
@@ -30,6 +32,7 @@ _STATEMENTS = (plan_pb2.CRITERION_BOTH, plan_pb2.CRITERION_WHICH)
 class Extract:
     lead: Lead
     span: AnswerSpan
+    stated: bool = False  # A table or an entry gives it, so it did not take the reader.
 
     @property
     def merit(self) -> float:
@@ -58,13 +61,16 @@ def extracts(case: Case, sub_query: plan_pb2.SubQuery) -> list[Extract]:
     """The answer that each passage read for it gives, the best first."""
     found = []
     for lead in case.leads[sub_query.id]:
-        if reading := case.readings.get((sub_query.text, lead.passage_id)):
-            text = case.passages[lead.passage_id].text
+        if value := case.stated(sub_query.text, lead.passage_id):
+            value.margin = _STATED_MARGIN
+            found.append(Extract(lead, value, stated=True))
+        elif reading := case.readings.get((sub_query.text, lead.passage_id)):
             # The reader knows prose only, and is confidently wrong inside code.
-            in_prose = [span for span in reading.spans if text.count("```", 0, span.start) % 2 == 0]
+            code = list(code_blocks(case.passages[lead.passage_id].text))
+            in_prose = [s for s in reading.spans if not any(a < s.end <= b for a, b in code)]
             spans = [span for span in in_prose if could_answer(span.text, sub_query.text)]
             found += [Extract(lead, span) for span in spans[:1]]
-    return sorted(found, key=lambda extract: -extract.merit)
+    return sorted(found, key=lambda extract: (not extract.stated, -extract.merit))
 
 
 def could_answer(answer: str, question: str) -> bool:

@@ -3,12 +3,12 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from ponder.conventions.scores import calibrated, sigmoid
 from ponder.text import STOP_WORDS, label, stem, words
 from ponder.v1 import documents_pb2 as documents
 from ponder.v1.evidence_pb2 import Finding, Judgement, Ranked
 from ponder.v1.plan_pb2 import SubQuery
-from ponder_evaluation.case import Case, Lead, is_open
+from ponder_evaluation.case import Case, is_open
+from ponder_evaluation.judging.enumerations import enumeration_for
 from ponder_evaluation.judging.extraction import extracts, wants_phrase
 from ponder_evaluation.judging.features import (
     Features,
@@ -24,6 +24,8 @@ from ponder_evaluation.spelling import spellings
 # Below this the reader is guessing, and its words are not worth a search of their own.
 _LEAST_MARGIN = -6.0
 _SETTLED_CONFIDENCE = 0.4
+# Asked for a default, the reader takes any. One from this far off the topic is of something else.
+_ASTRAY = 0.2
 _FURTHER_PASSAGE = 0.8
 _CONTINUATION = 0.95
 _NOT_EVIDENCE = 0.5  # Of the threshold.
@@ -61,10 +63,12 @@ class Judge:
         for key, leads in case.leads.items():
             if case.takes_account(case.sub_queries[key]):
                 for lead in leads:
-                    scores[lead.passage_id] = max(scores[lead.passage_id], on_topic(lead))
+                    scores[lead.passage_id] = max(scores[lead.passage_id], lead.on_topic)
                 for lead in filter(lambda lead: lead.continues, leads):
                     inherited = _CONTINUATION * scores.get(lead.continues, 0)
                     scores[lead.passage_id] = max(scores[lead.passage_id], inherited)
+            if listed := enumeration_for(case, case.sub_queries[key]):
+                scores[listed.passage_id] = max(scores[listed.passage_id], listed.on_topic)
         return self._below_body_text(case, scores | _foreign_scores(case))
 
     def chain_rows(self, case: Case) -> dict[str, Features]:
@@ -116,17 +120,23 @@ class Judge:
 
     def _finding(self, case: Case, sub_query: SubQuery, scores: dict[str, float]) -> Finding:
         leads = case.leads[sub_query.id]
-        finding = Finding(sub_query_id=sub_query.id, match=max(map(on_topic, leads), default=0))
+        match = max((lead.on_topic for lead in leads), default=0)
+        finding = Finding(sub_query_id=sub_query.id, match=match)
         ids = [lead.passage_id for lead in leads]
         if wants_phrase(case, sub_query):
             for best in extracts(case, sub_query)[:1]:
                 finding.confidence = probability(self.weights.answer, answer_features(case, best))
-                if best.span.margin >= _LEAST_MARGIN:
+                astray = case.takes_account(sub_query) and best.lead.on_topic < match - _ASTRAY
+                if best.span.margin >= _LEAST_MARGIN and (best.stated or not astray):
                     finding.answer.CopyFrom(best.span)
                     ids.sort(key=lambda key: key != best.lead.passage_id)
         sure = finding.HasField("answer") and finding.confidence >= _SETTLED_CONFIDENCE
         takes_account = case.takes_account(sub_query) or case.rests_on_foreign_text(sub_query)
-        if not sure and (takes_account or not wants_phrase(case, sub_query)):
+        if listed := enumeration_for(case, sub_query):
+            ids.sort(key=lambda key: key != listed.passage_id)
+            finding.ClearField("answer")
+            finding.confidence, sure = scores[ids[0]], True
+        elif not sure and (takes_account or not wants_phrase(case, sub_query)):
             ids = [lead.passage_id for lead in leads]
             ids.sort(key=lambda key: -scores[key] * (takes_account or sub_query.clue))
             finding.ClearField("answer")
@@ -183,14 +193,6 @@ class Judge:
         return sorted(ranking, key=lambda ranked: _is_idle_reference(case, ranked))
 
 
-def on_topic(lead: Lead) -> float:
-    """How surely a passage is about what was asked. Any number of passages may be."""
-    if lead.foreign:
-        return calibrated(lead.relevance)
-    meaning = 0.3 * lead.relevance + 4 * lead.similarity
-    return sigmoid(meaning + 2.5 * lead.covered + 1.5 * lead.headed - 2.5)
-
-
 def whole_finding(case: Case, findings: list[Finding]) -> Finding:
     """A chain is as sure as its weakest link; independent parts count equally."""
     confidence = {finding.sub_query_id: finding.confidence for finding in findings}
@@ -209,7 +211,7 @@ def _foreign_scores(case: Case) -> dict[str, float]:
     for leads in (*case.leads.values(), case.whole_leads):
         for lead in leads:
             if lead.passage_id in scores:
-                scores[lead.passage_id] = max(scores[lead.passage_id], on_topic(lead))
+                scores[lead.passage_id] = max(scores[lead.passage_id], lead.on_topic)
     return scores
 
 

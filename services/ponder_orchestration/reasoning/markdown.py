@@ -4,9 +4,13 @@ import re
 from textwrap import dedent
 
 _CODE_SPAN = re.compile(r"(?<![`\\])(`+)(?!`).+?(?<!`)\1(?!`)")
-_LINK = re.compile(r"!?\[([^\[\]]*)\](?:\([^()\s]*(?:\([^()]*\)[^()\s]*)*\)|\[[^\[\]\d]*\])")
+_LINK = re.compile(
+    r"!?\[((?:`[^`]*`|[^\[\]`])*)\](?:\([^()\s]*(?:\([^()]*\)[^()\s]*)*\)|\[[^\[\]\d]*\])"
+)
 _BLOCK_MARK = re.compile(r"^\s*(?:[-*+>]|\d{1,3}[.)])\s+")
 _TABLE_ROW = re.compile(r"\|.*\|")
+_TAB = re.compile(r'^=== "(.+)"$')
+_CLOSED = re.compile(r"(.*)\n *(?:`{3,}|~{3,}) *", re.DOTALL)
 _FENCED = re.compile(r"\s*(`{3,}|~{3,})([^\n`]*)\n(.*?)(?:\n\s*\1\s*)?", re.DOTALL)
 
 
@@ -14,13 +18,14 @@ def inline(words: str) -> str:
     """On one line, with no link, image, HTML or bracket that could pass for a citation marker."""
     if _TABLE_ROW.fullmatch(words):
         words = " · ".join(filter(str.strip, re.split(r"(?<!\\)\|", words)))
+    words = _TAB.sub(r"\1:", words)
     line = _LINK.sub(r"\1", " ".join(_BLOCK_MARK.sub("", words).split()))
     pieces = []
     copied = 0
     for code in _CODE_SPAN.finditer(line):
         pieces += [_escaped(line[copied : code.start()]), code[0]]
         copied = code.end()
-    return re.sub(r"^(?=[#>|~+-])", r"\\", "".join([*pieces, _escaped(line[copied:])]))
+    return re.sub(r"^(?!-+\w)(?=[#>|~+-])", r"\\", "".join([*pieces, _escaped(line[copied:])]))
 
 
 def list_marker(words: str) -> str:
@@ -37,8 +42,9 @@ def code_block(words: str) -> str | None:
     """The block in a fence that its content cannot close, if the words are a fenced block."""
     block = _FENCED.fullmatch(words)
     if block is None:
-        return None
-    language = re.match(r"\s*\{?([\w+-]*)", block[2])
+        end_of_one = _CLOSED.fullmatch(words)
+        return fenced(end_of_one[1]) if end_of_one else None
+    language = re.match(r"\s*\{?([\w+-]*)(?![\w=])", block[2])
     return fenced(block[3], language[1] if language else "")
 
 

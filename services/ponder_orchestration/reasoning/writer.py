@@ -1,11 +1,13 @@
 """What a writer does, and the local one, which quotes in the shape that the question calls for."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 from ponder.conventions.cues import cues_between, place_in_time
 from ponder.conventions.formats import format_of
+from ponder.text import WORD, terms, with_heading
 from ponder.v1 import plan_pb2
 from ponder.v1.answer_pb2 import VERDICT_INSUFFICIENT, Answer, Citation
 from ponder.v1.documents_pb2 import (
@@ -20,6 +22,8 @@ from ponder.v1.evidence_pb2 import Dossier
 from ponder_orchestration.reasoning.markdown import code_block, fenced, inline, list_marker
 
 _PLACE_FIELDS = ("source", "page", "section", "recording_id")
+_VERB = re.compile(r"\b(?:I|we|you|how to) \w+", re.I)
+_RARE = 0.7
 
 
 @dataclass(frozen=True)
@@ -61,14 +65,19 @@ def quoted(conclusion: Conclusion, dossier: Dossier, interruption: str = "") -> 
         shown = short.capitalize() if short in ("yes", "no") else inline(short)
         draft.add(f"**{shown}**", IMPORTANCE_HIGH, proofs, then="\n\n")
 
-    if conclusion.verdict == VERDICT_INSUFFICIENT:
+    refused = conclusion.verdict == VERDICT_INSUFFICIENT
+    only_close = refused and not any(proof.sub_query_id for proof in proofs)
+    if refused:
         lead = interruption or "The documents that I searched do not answer this"
-        draft.add(f"{lead}.{' This much is there:' if proofs else ''}", then="\n\n")
-    if dossier.plan.listing:
+        offer = " These come closest:" if only_close else " This much is there:"
+        draft.add(f"{lead}.{offer if proofs else ''}", then="\n\n")
+    elif not conclusion.HasField("short_answer") and (unsaid := _unmentioned(proofs, dossier)):
+        draft.add(f"None of these passages mentions “{inline(unsaid)}”.", then="\n\n")
+    if only_close or dossier.plan.listing:
         for proof in proofs:
-            passage = draft.passages[proof.passage_id]
-            named = f"**{inline(passage.title)}**: " if passage.title else ""
-            draft.quote(proof, IMPORTANCE_HIGH, lead=f"- {named}")
+            title = draft.passages[proof.passage_id].title
+            importance = IMPORTANCE_LOW if refused else IMPORTANCE_HIGH
+            draft.quote(proof, importance, lead=f"- **{inline(title)}**: " if title else "- ")
     else:
         groups = _grouped(proofs, dossier, draft.passages)
         for heading, group in groups.items():
@@ -104,6 +113,21 @@ def citation_of(passage: Passage, start: int, end: int, number: int) -> Citation
     if cues := cues_between(passage.cues.values, citation.start, citation.end):
         place_in_time(citation, cues)
     return citation
+
+
+def _unmentioned(proofs: Sequence[Proof], dossier: Dossier) -> str | None:
+    """A rare word of the question that the answer's sources lack. They may be about another thing.
+
+    The verb of a how-to does not count, since documents so often have another for it.
+    """
+    if dossier.plan.look_up or len(dossier.plan.sub_queries) > 1:
+        return None
+    cited = {proof.passage_id for proof in proofs}
+    held = {term for p in dossier.passages if p.id in cited for term in terms(with_heading(p))}
+    for word in WORD.findall(_VERB.sub("", dossier.plan.sub_queries[0].text)):
+        if any(dossier.term_rarity.get(t, 0) >= _RARE and t not in held for t in terms(word)):
+            return str(word)
+    return None
 
 
 def _grouped(

@@ -1,0 +1,1 @@
+"""What a passage's layout says: its sentences and code, its lists, and its entries."""
