@@ -98,6 +98,21 @@ def test_ask_keeps_thinking_and_answer_apart_in_a_pipe(ponder, in_town):
     assert "\x1b" not in ended.stdout + ended.stderr
 
 
+def test_ask_does_not_repeat_a_quote_under_its_source(quick_ponder, organisation):
+    text = "The [ferry](https://example.com/f) leaves at noon."
+    organisation.ingest([{"title": "Ferry", "text": text}])
+    ended = quick_ponder("ask", "When does the ferry leave?", **organisation.command_settings())
+    assert ended.stdout.count("leaves at noon") == 1 and "[1] Ferry" in ended.stdout
+
+
+def test_a_refusal_names_the_collections_that_were_not_searched(quick_ponder, organisation):
+    organisation.ingest([{"text": "The ferry leaves at noon."}], "boats")
+    organisation.ingest([{"text": "Rye bread keeps well."}])
+    asked, settings = ("ask", "When does the ferry leave?"), organisation.command_settings()
+    assert "-c '*' to search boats too" in quick_ponder(*asked, **settings).stderr
+    assert "boats" not in quick_ponder(*asked, "-c", "default", **settings).stderr
+
+
 def test_ask_prints_the_run_as_json(quick_ponder, in_town):
     ended = quick_ponder("ask", *QUESTION.split(), "--json", "--max-iterations", 1, **in_town)
     run = json.loads(ended.stdout)

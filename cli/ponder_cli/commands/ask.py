@@ -7,8 +7,10 @@ from contextlib import asynccontextmanager, suppress
 
 from ponder.client import Client
 from ponder.codec import to_json
+from ponder.conventions.questions import DEFAULT_COLLECTION
 from ponder.errors import PonderError, error_with_code
 from ponder.settings import load_settings
+from ponder.v1.answer_pb2 import VERDICT_INSUFFICIENT
 from ponder.v1.runs_pb2 import Run, RunStatus
 from ponder.v1.search_pb2 import Question
 from ponder_cli.commands.history import last_turn
@@ -34,11 +36,22 @@ async def ask(
             print_json(to_json(run))
         elif run.HasField("answer"):
             print_answer(run)
+            if run.answer.verdict == VERDICT_INSUFFICIENT:
+                await _suggest_collections(client, question)
     if run.HasField("error"):
         raise error_with_code(run.error.code, run.error.message)
     if run.status == RunStatus.RUN_STATUS_CANCELLED:
         raise KeyboardInterrupt
     return 0
+
+
+async def _suggest_collections(client: Client, question: Question) -> None:
+    if question.filter.HasField("collections"):
+        return
+    names = [collection.name for collection in await client.list_collections()]
+    if others := [name for name in names if name != DEFAULT_COLLECTION]:
+        also = ", ".join(others)
+        err.print(f"Only {DEFAULT_COLLECTION} was searched. Add -c '*' to search {also} too.")
 
 
 async def follow(client: Client, question: Question, view: ThinkingView) -> Run:

@@ -1,4 +1,7 @@
-"""A finished run on stdout: the answer, then each source with its exact words."""
+"""A finished run on stdout: the answer, then its sources."""
+
+import re
+from itertools import groupby
 
 from markdown_it import MarkdownIt
 from rich.markdown import Markdown
@@ -6,6 +9,7 @@ from rich.text import Text
 
 from ponder.codec import word_for
 from ponder.conventions.runs import doubted_sections
+from ponder.text import contains, words
 from ponder.v1.answer_pb2 import Answer, Verdict
 from ponder.v1.runs_pb2 import Run
 from ponder.v1.search_pb2 import StopReason
@@ -23,6 +27,9 @@ from ponder_cli.terminal import (
     source_of,
 )
 
+# What an answer leaves out of a quote: a link's address, and a code block's opening fence.
+_UNSHOWN = re.compile(r"\]\([^)]*\)|\]\[[^]]*\]|\A *[`~]{3}.*")
+
 
 def print_answer(run: Run) -> None:
     answer = run.answer
@@ -39,10 +46,7 @@ def print_answer(run: Run) -> None:
             print_item(out, Text("- "), one_line(sentence))
     if answer.citations:
         _print_heading("Sources")
-    for citation in answer.citations:
-        marker = Text(f"[{citation.number}] ", "cyan")
-        print_item(out, marker, source_of(citation))
-        print_item(out, Text(" " * len(marker)), _quoted(citation.quote))
+    _print_sources(answer)
     for message in dict.fromkeys(failure.message for failure in run.usage.failures):
         print_warning(message)
     print_losses("run", run.search.degraded)
@@ -59,6 +63,19 @@ def _print_text(answer: Answer) -> None:
     # Rich's own parser takes <anything> for HTML and drops it, which would change a quote.
     markdown.parsed = MarkdownIt("commonmark", {"html": False}).enable("table").parse(text)
     out.print(markdown, width=min(out.width, MAX_WIDTH))
+
+
+def _print_sources(answer: Answer) -> None:
+    """A quote that the answer has just shown is not repeated, so a source may need only a line."""
+    shown = words(answer.text)
+    for _, group in groupby(answer.citations, key=lambda citation: source_of(citation).plain):
+        citations = list(group)
+        marker = Text("".join(f"[{citation.number}]" for citation in citations) + " ", "cyan")
+        print_item(out, marker, source_of(citations[0]))
+        for citation in citations:
+            if not contains(shown, words(_UNSHOWN.sub("", citation.quote))):
+                own = f"    [{citation.number}] " if citations[1:] else " " * len(marker)
+                print_item(out, Text(own, "cyan"), _quoted(citation.quote))
 
 
 def _quoted(quote: str) -> Text:
