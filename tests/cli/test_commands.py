@@ -51,7 +51,7 @@ def test_help_loads_nothing_heavy(command):
 
 
 def test_the_flags_keep_up_with_the_protos():
-    fields = set(members(Question.DESCRIPTOR)) - {"query", "conversationId"}
+    fields = set(members(Question.DESCRIPTOR)) - {"query", "conversationId", "history"}
     assert fields <= {option.name for option in main.ask.params}
     assert set(options.MODES) == set(words(SearchMode.DESCRIPTOR).values())
 
