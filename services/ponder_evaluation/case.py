@@ -130,7 +130,7 @@ class Case:
 
     def names_covered(self, text: str, *passage_ids: str) -> float:
         """The same for its names alone. Without them, an answer is about something else."""
-        named = _names_in(text)
+        named = names_in(text)
         return self.covered(named, *passage_ids) if named else 1.0
 
     def relevance(self, text: str, hit: Hit) -> float:
@@ -196,7 +196,7 @@ def is_polar(question: str) -> bool:
 
 
 @lru_cache(maxsize=256)
-def _names_in(text: str) -> str:
+def names_in(text: str) -> str:
     """A lone word that opens the text is only capitalised for that."""
     found = (text[start:end] for start, end in names(text) if start or " " in text[:end])
     return " ".join(name for name in found if terms(name))

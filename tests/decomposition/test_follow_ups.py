@@ -13,6 +13,7 @@ FILM = [("When was the film Quillon Harbour released?", "1987")]
 SIZE = [("What was the population of Tromsø in 1990?", "51,000")]
 LOGGING = [("How do I configure logging?", None)]
 HOOK = [("What is a hook?", None)]
+SETTING = [("What does MAX_AGE do?", "The longest time that an event is kept")]
 PAIRED = [("How do I run Relay with Osprey?", None)]
 
 
@@ -51,6 +52,7 @@ def turns(history):
         (HOOK, "How do I add one?", "How do I add a hook?"),
         (HOOK, "When should I not use one?", "When should I not use a hook?"),
         (HOOK, "Who wrote chapter one?", "Who wrote chapter one?"),
+        (SETTING, "What is its default?", "What is MAX_AGE's default?"),
         (PAIRED, "And with Heron?", "How do I run Relay with Heron?"),
         (LOGGING, "What about tracing?", "How do I configure tracing?"),
         (LOGGING, "How do I turn it off?", "How do I turn logging off?"),

@@ -48,6 +48,13 @@ Relay has an installer for each system:
     install-relay.exe
     ```
 
+## Privileges
+
+Relay should not be run as root, since its hooks would then run as root too.
+
+- It does not support Haiku, for want of sockets there.
+- It needs no compiler.
+
 ## Formats
 
 Relay accepts the following payload formats:
@@ -142,9 +149,14 @@ def test_each_side_of_a_contrast_has_only_its_own_sentences(ask):
     assert "Draining a route" in draining and "Pausing" not in draining
 
 
+def test_a_yes_or_no_comes_from_the_sentence_that_names_the_thing(ask):
+    assert ask("Does Relay run on Haiku?")["text"].startswith("- It does not support Haiku")
+
+
 def test_steps_for_something_else_say_so(ask):
     text = ask("How do I install Relay on Solaris?")["text"]
     assert text.startswith("None of these passages mentions “Solaris”.")
+    assert "None of" not in ask("How does draining work, roughly?")["text"]
 
 
 def test_a_refusal_points_to_what_comes_closest_if_anything_does(ask):

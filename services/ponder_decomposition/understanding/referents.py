@@ -23,6 +23,7 @@ _NAMED = rf"(?:the (?:[a-z]+ )?)?{NAME}"
 _DESCRIBED = re.compile(
     rf"(?=(the (?P<noun>[a-z]+) of (?:the [a-z]+ of )*{_NAMED}|{NAME}'s (?P<owned>[a-z]+)))"
 )
+_NAME_WORDS = 4
 _ASKED_FOR = re.compile(r"\b(?:which|what) ([a-z]+)")
 
 
@@ -47,7 +48,7 @@ def _of_turn(turn: Turn) -> Iterator[Referent]:
     topics = list(_topics(masked))
     kind = _kind_of_answer(text)
     answer = re.sub(NAME, "", turn.short_answer)
-    if kind and any(map(str.isupper, answer)):
+    if kind and _is_name(answer):
         if kind == "place" and text.startswith("where"):
             topics.append(Referent(answer, kind, is_topic=False))
         else:
@@ -56,6 +57,12 @@ def _of_turn(turn: Turn) -> Iterator[Referent]:
             topics = [t for t in topics if not described or t.text != masked.reveal(described[1])]
             topics.insert(0, Referent(answer, kind, is_topic=False))
     yield from topics
+
+
+def _is_name(answer: str) -> bool:
+    """A description may open with a capital too, but a name ends with one or is short."""
+    said = answer.split()
+    return any(map(str.isupper, answer)) and (len(said) <= _NAME_WORDS or not said[-1].islower())
 
 
 def _topics(masked: Masked) -> Iterator[Referent]:

@@ -12,7 +12,7 @@ from ponder.v1 import plan_pb2
 from ponder.v1.evaluation_pb2 import Proof
 from ponder.v1.evidence_pb2 import Finding
 from ponder.v1.search_pb2 import Usage
-from ponder_evaluation.case import Case, is_open
+from ponder_evaluation.case import Case, is_open, is_polar, names_in
 from ponder_evaluation.concluding.sides import Sides
 from ponder_evaluation.concluding.steps import steps_in
 from ponder_evaluation.structure.entries import entry_asked_about
@@ -132,6 +132,9 @@ class Account:
             if _stands_alone(unit) or _proves(unit, finding)
         ]
         candidates = self._sides.own(self.sub_query, candidates)
+        if is_polar(self.sub_query.text):  # Only a sentence with its names can settle it.
+            named = max((self._named(unit) for unit, _ in candidates), default=0)
+            candidates = [pair for pair in candidates if self._named(pair[0]) == named]
         candidates.sort(key=lambda pair: (not _proves(pair[0], finding), -pair[1]))
         candidates = candidates[:_SCORED_SENTENCES]
         pairs = [(self.sub_query.text, _with_heading(unit)) for unit, _ in candidates]
@@ -179,6 +182,10 @@ class Account:
 
     def _covers(self, unit: Unit) -> float:
         return coverage(terms(self.sub_query.text), terms(unit.text), self.case.rarity)
+
+    def _named(self, unit: Unit) -> float:
+        said = terms(f"{unit.passage.title} {_with_heading(unit)}")
+        return coverage(terms(names_in(self.sub_query.text)), said, self.case.rarity)
 
     def _is_said(self, unit: Unit) -> bool:
         own = set(terms(unit.text))

@@ -7,7 +7,8 @@ from typing import Protocol
 
 from ponder.conventions.cues import cues_between, place_in_time
 from ponder.conventions.formats import format_of
-from ponder.text import WORD, terms, with_heading
+from ponder.text import names, terms, with_heading
+from ponder.text.languages import is_foreign_query
 from ponder.v1 import plan_pb2
 from ponder.v1.answer_pb2 import VERDICT_INSUFFICIENT, Answer, Citation
 from ponder.v1.documents_pb2 import (
@@ -22,7 +23,8 @@ from ponder.v1.evidence_pb2 import Dossier
 from ponder_orchestration.reasoning.markdown import code_block, fenced, inline, list_marker
 
 _PLACE_FIELDS = ("source", "page", "section", "recording_id")
-_VERB = re.compile(r"\b(?:I|we|you|how to) \w+", re.I)
+# A name in lower case shows by its want of an article: "how do I install npm".
+_BARE_OBJECT = re.compile(r"\bhow (?:to|\w+ I) \w+ (?:(?:up|off|down) )?+(\w+)", re.I)
 _RARE = 0.7
 
 
@@ -116,17 +118,17 @@ def citation_of(passage: Passage, start: int, end: int, number: int) -> Citation
 
 
 def _unmentioned(proofs: Sequence[Proof], dossier: Dossier) -> str | None:
-    """A rare word of the question that the answer's sources lack. They may be about another thing.
-
-    The verb of a how-to does not count, since documents so often have another for it.
-    """
-    if dossier.plan.look_up or len(dossier.plan.sub_queries) > 1:
+    """A rare name of the question that the answer's sources lack, so may not be about."""
+    if dossier.plan.look_up or len(dossier.plan.sub_queries) != 1:
+        return None
+    asked = dossier.plan.sub_queries[0].text
+    if is_foreign_query(asked):
         return None
     cited = {proof.passage_id for proof in proofs}
     held = {term for p in dossier.passages if p.id in cited for term in terms(with_heading(p))}
-    for word in WORD.findall(_VERB.sub("", dossier.plan.sub_queries[0].text)):
-        if any(dossier.term_rarity.get(t, 0) >= _RARE and t not in held for t in terms(word)):
-            return str(word)
+    for name in [*(asked[a:b] for a, b in names(asked) if a), *_BARE_OBJECT.findall(asked)]:
+        if any(dossier.term_rarity.get(t, 0) >= _RARE and t not in held for t in terms(name)):
+            return name
     return None
 
 
