@@ -3,10 +3,10 @@
 import pytest
 
 from tests.access.isolation import COLLECTION, check_isolation, populate, view_of
-from tests.access.scraping import samples
 from tests.support.disk import files_holding
 from tests.support.http import problem
 from tests.support.processes import run_ponder
+from tests.support.scraping import samples
 
 
 @pytest.fixture(scope="module")

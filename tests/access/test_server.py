@@ -9,12 +9,12 @@ import pytest
 from ponder.v1.retrieval_pb2 import ListCollectionsRequest
 from ponder.v1.retrieval_pb2_grpc import RetrievalServiceStub
 from tests.access.identity import Issuer, SigningKey
-from tests.access.scraping import samples
 from tests.support import providers
 from tests.support.http import events, problem
 from tests.support.otlp import TraceReceiver
 from tests.support.plugs import mcp_over_http, mcp_refusal, openai_client, use
 from tests.support.processes import Server
+from tests.support.scraping import samples
 from tests.support.town import DOCUMENTS, QUESTION
 from tests.support.waiting import wait_until
 

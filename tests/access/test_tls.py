@@ -8,8 +8,8 @@ from ponder.errors import InvalidInput, Unavailable
 from ponder.rpc import Peers
 from ponder.settings import Settings
 from ponder.v1.retrieval_pb2 import CheckFilterRequest, CheckFilterResponse
-from tests.access.certificates import issue
 from tests.support import rpc
+from tests.support.certificates import issue
 
 
 def serving(tls):

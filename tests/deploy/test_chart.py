@@ -7,8 +7,8 @@ import httpx2
 import pytest
 import yaml
 
-from tests.access.certificates import issue
 from tests.deploy.tools import SECRETS, of_kind
+from tests.support.certificates import issue
 from tests.support.http import get
 from tests.support.processes import Process, free_port
 from tests.support.waiting import wait_until

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 import grpc
 import pytest
 
-from tests.access.certificates import issue, trusting
 from tests.access.isolation import check_isolation, populate, view_of
-from tests.access.scraping import samples
 from tests.deploy.pods import Pods
 from tests.deploy.tools import SECRETS
+from tests.support.certificates import issue, trusting
 from tests.support.http import get
 from tests.support.nats import NatsServer
 from tests.support.organisations import Organisation, key_file_text
 from tests.support.processes import UNHURRIED, free_port
+from tests.support.scraping import samples
 from tests.support.waiting import wait_until
 from tests.support.weaviate import scaled_stores
 

@@ -4,9 +4,9 @@ from ponder.calls import Call
 from ponder.errors import Unauthenticated
 from ponder_gateway.access import RunTokens
 from ponder_gateway.routes import OPERATIONS
-from tests.access.scraping import samples
 from tests.support.http import events, problem
 from tests.support.processes import Server, run_ponder
+from tests.support.scraping import samples
 from tests.support.town import QUESTION
 
 FRIEND = "http://localhost:5173"
