@@ -15,9 +15,8 @@ from tests.support import harbour
 from tests.support.processes import Server
 
 HERE = Path(__file__).parent
-each_release = pytest.mark.parametrize(
-    "release", sorted(HERE.glob("[0-9]*/")), ids=lambda folder: folder.name
-)
+RELEASES = sorted(HERE.glob("[0-9]*/"))
+each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
 
 KEY = "a-key"
 # By the name of its dump, each file under PONDER_DATA.

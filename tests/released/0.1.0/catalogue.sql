@@ -1,0 +1,128 @@
+PRAGMA user_version = 3;
+BEGIN TRANSACTION;
+CREATE TABLE barred (  -- documents that were deleted while a job ran
+        job_id TEXT NOT NULL REFERENCES jobs ON DELETE CASCADE,
+        document_id TEXT NOT NULL,
+        PRIMARY KEY (job_id, document_id)
+    );
+CREATE TABLE collections (
+        organisation TEXT NOT NULL,
+        name TEXT NOT NULL,
+        documents INTEGER NOT NULL,
+        passages INTEGER NOT NULL,
+        PRIMARY KEY (organisation, name)
+    );
+INSERT INTO "collections" VALUES('acme','default',1,1);
+INSERT INTO "collections" VALUES('acme','calls',1,1);
+CREATE TABLE deleted (  -- so that a document can be purged later
+        organisation TEXT NOT NULL,
+        collection TEXT NOT NULL,
+        id TEXT NOT NULL,
+        PRIMARY KEY (organisation, collection, id)
+    );
+INSERT INTO "deleted" VALUES('acme','default','kitchen');
+INSERT INTO "deleted" VALUES('acme','default','workshop');
+INSERT INTO "deleted" VALUES('acme','default','cellar');
+INSERT INTO "deleted" VALUES('acme','default','garden');
+INSERT INTO "deleted" VALUES('acme','default','laundry');
+INSERT INTO "deleted" VALUES('acme','default','stable');
+INSERT INTO "deleted" VALUES('acme','default','dairy');
+INSERT INTO "deleted" VALUES('acme','default','bakery');
+INSERT INTO "deleted" VALUES('acme','default','library');
+INSERT INTO "deleted" VALUES('acme','default','forge');
+INSERT INTO "deleted" VALUES('acme','default','mill');
+INSERT INTO "deleted" VALUES('acme','default','boathouse');
+INSERT INTO "deleted" VALUES('acme','default','office');
+INSERT INTO "deleted" VALUES('acme','default','crane');
+INSERT INTO "deleted" VALUES('acme','default','gate');
+INSERT INTO "deleted" VALUES('acme','default','shed');
+CREATE TABLE documents (
+        organisation TEXT NOT NULL,
+        collection TEXT NOT NULL,
+        id TEXT NOT NULL,
+        version TEXT NOT NULL,
+        record BLOB NOT NULL,  -- a ponder.v1.Document without its text, cues and outline
+        content BLOB NOT NULL, file TEXT,  -- another with only those
+        PRIMARY KEY (organisation, collection, id)
+    );
+INSERT INTO "documents" VALUES('acme','default','manager','a68fbc6dc9b16164cd716a53',X'0A076D616E61676572120764656661756C741A074E6F7469636573280142250A100A046B696E6412081A066E6F746963650A110A047965617212091100000000002C9E404801520B08FFF7B9D90610D8ECCC34',X'226553696E63652074686520737072696E6720666C6F6F642C20746865206D616E61676572206F662074686520686172626F757220686173206265656E20496C73652056617267612C206120636976696C20656E67696E6565722066726F6D2042657267656E2E',NULL);
+INSERT INTO "documents" VALUES('acme','calls','call.vtt','c24df7cff292b01e5f9e49d9',X'0A0863616C6C2E767474120563616C6C731A0463616C6C2802320863616C6C2E7674743A0463616C6C4801520C08FFF7B9D90610C0F1DA8301',X'2231426F20456B3A204472656467696E672061742056617264C3B82077696C6C20636F73742034302C303030206575726F732E5A110A0F10C8C93318E8E8332205426F20456B','call.vtt');
+CREATE TABLE files (  -- those whose documents are all as they left them
+        organisation TEXT NOT NULL,
+        collection TEXT NOT NULL,
+        name TEXT NOT NULL,
+        digest TEXT NOT NULL,
+        PRIMARY KEY (organisation, collection, name)
+    );
+INSERT INTO "files" VALUES('acme','calls','call.vtt','03ab2e30076e9f6a7c2ac9f7');
+CREATE TABLE jobs (
+        id TEXT PRIMARY KEY,
+        organisation TEXT NOT NULL,
+        collection TEXT NOT NULL,
+        held_until REAL NOT NULL,  -- on the monotonic clock
+        ended_at REAL,  -- in Unix time
+        record BLOB NOT NULL  -- a ponder.v1.Job
+    );
+INSERT INTO "jobs" VALUES('d7cca4578b174f14ae7b7fcb8df3621e','acme','default',11508.408825536,1.79820851121330761907e+09,X'0A20643763636134353738623137346631346165376237666362386466333632316510031A0764656661756C7420012801320D0A076D616E6167657210011801');
+INSERT INTO "jobs" VALUES('13faac7ecfc84bb9859c34cfaa6fc808','acme','calls',11508.553000738,1.79820851135750222208e+09,X'0A20313366616163376563666338346262393835396333346366616136666338303810031A0563616C6C732001280132180A0863616C6C2E76747410011801220863616C6C2E76747442100A0863616C6C2E767474100318012001');
+INSERT INTO "jobs" VALUES('6e925bf6efbf4fc8ab0a9f2f7ae5f6b7','acme','default',11508.718653039,1.79820851152315402034e+09,X'0A20366539323562663665666266346663386162306139663266376165356636623710031A0764656661756C7420102810320D0A076B69746368656E10011801320E0A08776F726B73686F7010011801320C0A0663656C6C617210011801320C0A0667617264656E10011801320D0A076C61756E64727910011801320C0A06737461626C6510011801320B0A05646169727910011801320C0A0662616B65727910011801320D0A076C69627261727910011801320B0A05666F72676510011801320A0A046D696C6C10011801320F0A09626F6174686F75736510011801320C0A066F666669636510011801320B0A056372616E6510011801320A0A046761746510011801320A0A047368656410011801');
+CREATE TABLE originals (
+        number INTEGER PRIMARY KEY AUTOINCREMENT,  -- never used twice, so no download mixes files
+        organisation TEXT NOT NULL,
+        collection TEXT NOT NULL,
+        document_id TEXT NOT NULL,
+        content BLOB NOT NULL,  -- one part
+        FOREIGN KEY (organisation, collection, document_id) REFERENCES documents ON DELETE CASCADE
+    );
+INSERT INTO "originals" VALUES(1,'acme','calls','call.vtt',X'5745425654540A0A30303A31343A30352E303030202D2D3E2030303A31343A30392E3030300A426F20456B3A204472656467696E672061742056617264C3B82077696C6C20636F73742034302C303030206575726F732E0A');
+CREATE TABLE passages (
+        organisation TEXT NOT NULL,
+        id TEXT NOT NULL,
+        collection TEXT NOT NULL,
+        document_id TEXT NOT NULL,
+        position INTEGER NOT NULL,  -- in its document, from 0
+        record BLOB NOT NULL,  -- a ponder.v1.Passage
+        PRIMARY KEY (organisation, id)
+    );
+INSERT INTO "passages" VALUES('acme','5f09ceb42add5902ebf5511d','default','manager',0,X'0A1835663039636562343261646435393032656266353531316412076D616E616765721A0764656661756C7422074E6F74696365732A6553696E63652074686520737072696E6720666C6F6F642C20746865206D616E61676572206F662074686520686172626F757220686173206265656E20496C73652056617267612C206120636976696C20656E67696E6565722066726F6D2042657267656E2E486550019201250A100A046B696E6412081A066E6F746963650A110A047965617212091100000000002C9E40');
+INSERT INTO "passages" VALUES('acme','b7397a2f4160e7e6863f1d71','calls','call.vtt',0,X'0A18623733393761326634313630653765363836336631643731120863616C6C2E7674741A0563616C6C73220463616C6C2A31426F20456B3A204472656467696E672061742056617264C3B82077696C6C20636F73742034302C303030206575726F732E483050025A0863616C6C2E767474720463616C6C78C8C9338001E8E8338A0105426F20456B9A01110A0F10C8C93318E8E8332205426F20456B');
+CREATE TABLE profiles (
+        organisation TEXT NOT NULL,
+        collection TEXT NOT NULL,
+        profile BLOB NOT NULL,  -- a ponder.v1.Profile
+        PRIMARY KEY (organisation, collection),
+        FOREIGN KEY (organisation, collection) REFERENCES collections ON DELETE CASCADE
+    );
+INSERT INTO "profiles" VALUES('acme','calls',X'0A0563616C6C731A0543616C6C7332130A0764696767696E6712086472656467696E67');
+CREATE TABLE properties (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+INSERT INTO "properties" VALUES('embedder','sentence-transformers/all-MiniLM-L6-v2');
+INSERT INTO "properties" VALUES('dimensions','384');
+INSERT INTO "properties" VALUES('generation','0');
+CREATE TABLE staged (  -- as passages, for the next index
+        organisation TEXT NOT NULL,
+        id TEXT NOT NULL,
+        collection TEXT NOT NULL,
+        document_id TEXT NOT NULL,
+        position INTEGER NOT NULL,
+        record BLOB NOT NULL,
+        FOREIGN KEY (organisation, collection, document_id) REFERENCES documents ON DELETE CASCADE
+    );
+CREATE TABLE unsettled (  -- passages that may be in the index, and are not current
+        organisation TEXT NOT NULL,
+        id TEXT NOT NULL,
+        collection TEXT NOT NULL,
+        document_id TEXT NOT NULL,
+        job_id TEXT,  -- that has reserved it; without one it is a leftover
+        held_until REAL NOT NULL DEFAULT 0,  -- by whoever is removing it
+        PRIMARY KEY (organisation, id)
+    );
+CREATE INDEX passages_by_document ON passages (organisation, collection, document_id)
+    ;
+CREATE INDEX documents_by_file ON documents (organisation, collection, file);
+CREATE INDEX originals_by_document ON originals (organisation, collection, document_id);
+CREATE INDEX jobs_by_end ON jobs (ended_at);
+CREATE INDEX staged_by_document ON staged (organisation, collection, document_id)
+    ;
+DELETE FROM "sqlite_sequence";
+INSERT INTO "sqlite_sequence" VALUES('originals',1);
+COMMIT;
