@@ -12,21 +12,27 @@ from pathlib import Path
 
 from benchmarks.peers import environments, report
 from benchmarks.peers.contest import Contest
-from benchmarks.peers.systems import Peer, Ponder
+from benchmarks.peers.systems import Peer, Ponder, Recipe
 from benchmarks.peers.workload import Workload
 from ponder.settings import load_settings
 from tests.support.otlp import TraceReceiver
 
-_MODELS = "sentence-transformers==6.3.0"
-PEERS = {
-    "Haystack": ["haystack-ai==3.4.1", "sentence-transformers-haystack==2.0.0", _MODELS],
-    "LlamaIndex": [
-        "llama-index-core==0.14.26",
-        "llama-index-embeddings-huggingface==0.9.0",
-        "llama-index-retrievers-bm25==0.8.0",
-        _MODELS,
-    ],
-}
+_HAYSTACK = ["haystack-ai==3.4.1", "sentence-transformers-haystack==2.0.0"]
+_LLAMAINDEX = [
+    "llama-index-core==0.14.26",
+    "llama-index-embeddings-huggingface==0.9.0",
+    "llama-index-retrievers-bm25==0.8.0",
+]
+PEERS = [
+    Recipe("Haystack", "with_haystack", [*_HAYSTACK, "sentence-transformers==6.3.0"]),
+    Recipe("LlamaIndex", "with_llamaindex", [*_LLAMAINDEX, "sentence-transformers==6.3.0"]),
+    Recipe(
+        "Haystack, int8",
+        "with_haystack_int8",
+        [*_HAYSTACK, "sentence-transformers[onnx]==5.7.0"],
+        as_advised=False,
+    ),
+]
 _INGESTION_TURNS = 4
 
 
@@ -40,11 +46,14 @@ def main() -> None:
     workload = Workload.read(options.folder, _INGESTION_TURNS, options.questions, options.documents)
     cache = load_settings().ponder_model_cache / "peers"
     with tempfile.TemporaryDirectory() as scratch, TraceReceiver() as traces:
-        peers = []
-        for name, requirements in PEERS.items():
-            installed = environments.for_peer(cache, name, requirements)
-            folder = Path(tempfile.mkdtemp(dir=scratch))
-            peers.append(Peer(name, f"with_{name.lower()}.py", installed, folder))
+        peers = [
+            Peer(
+                recipe,
+                environments.for_peer(cache, recipe.program, recipe.requirements),
+                Path(tempfile.mkdtemp(dir=scratch)),
+            )
+            for recipe in PEERS
+        ]
         exporting = {**traces.settings(), "OTEL_BSP_SCHEDULE_DELAY": 5000}  # the SDK's default
         ponder = Ponder(environments.for_ponder(Path(scratch, "venv")), Path(scratch), exporting)
         contest = Contest(workload, ponder, peers)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
-from benchmarks.peers.systems import Found, Ponder, System, megabytes
+from benchmarks.peers.systems import Found, Peer, Ponder, System, megabytes
 from benchmarks.peers.workload import Workload
 
 ASKERS = 8
@@ -31,7 +31,7 @@ class Record:
 class Contest:
     workload: Workload
     ponder: Ponder
-    peers: Sequence[System]
+    peers: Sequence[Peer]
 
     def __post_init__(self) -> None:
         self.systems: list[System] = [self.ponder, *self.peers]

@@ -59,7 +59,8 @@ def table(contest: Contest, traces: TraceReceiver) -> Iterator[str]:
 
 
 def targets(contest: Contest, traces: TraceReceiver) -> Iterator[Target]:
-    ours, *theirs = contest.records.values()
+    ours = contest.records[contest.ponder]
+    theirs = [contest.records[peer] for peer in contest.peers if peer.as_advised]
     single_pass = min(_median(record.searches) for record in theirs)
     ingestion = min(record.ingestion_seconds for record in theirs)
     yield Target("Search, times as fast", single_pass / _median(ours.searches), least=2)

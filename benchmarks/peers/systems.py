@@ -116,11 +116,18 @@ class Ponder:
         return reply, time.perf_counter() - began
 
 
+class Recipe(NamedTuple):
+    name: str
+    program: str
+    requirements: list[str]
+    as_advised: bool = True  # Else it is tuned beyond its tutorial, and shown but sets no target.
+
+
 class Peer:
     """A program of programs/, timed from inside, so that it pays for no transport."""
 
-    def __init__(self, name: str, program: str, installed: Environment, folder: Path) -> None:
-        self.name = name
+    def __init__(self, recipe: Recipe, installed: Environment, folder: Path) -> None:
+        self.name, self.as_advised = recipe.name, recipe.as_advised
         self.environment = installed
         defaults = Settings.model_construct()
         setup = {
@@ -130,23 +137,25 @@ class Peer:
             "candidates": RERANKED,
             "folder": str(folder),
         }
-        self._command = [installed.python, _PROGRAMS / program, json.dumps(setup)]
+        self._command = [installed.python, _PROGRAMS / f"{recipe.program}.py", json.dumps(setup)]
+        self._log = folder / "errors.log"
         self._stored = False
 
     def start(self) -> None:
         quiet = {
             "HAYSTACK_TELEMETRY_ENABLED": "False",
-            "TQDM_DISABLE": "1",
             # The start that is timed has the models already, and must not wait on the network.
             "HF_HUB_OFFLINE": str(int(self._stored)),
         }
-        self.process = subprocess.Popen(
-            self._command,
-            env={**os.environ, **quiet},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            text=True,
-        )
+        with self._log.open("w") as log:
+            self.process = subprocess.Popen(
+                self._command,
+                env={**os.environ, **quiet},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                text=True,
+            )
         self._call("load" if self._stored else "create")
 
     def add(self, batch: Batch) -> float:
@@ -168,5 +177,5 @@ class Peer:
     def _call(self, method: str, *arguments: object) -> list[Any]:
         print(json.dumps([method, *arguments]), file=self.process.stdin, flush=True)
         if not (reply := self.process.stdout.readline()):
-            sys.exit(f"{self.name} failed in {method}.")
+            sys.exit(f"{self._log.read_text()}\n{self.name} failed in {method}.")
         return json.loads(reply)

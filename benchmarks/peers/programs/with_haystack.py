@@ -18,13 +18,15 @@ from serving import Passages, Setup, serve
 
 
 class Haystack:
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: Setup, **model_options: Any) -> None:
         self._setup = setup
+        self._embedder = {"model": setup.embedder, "progress_bar": False, **model_options}
+        self._reranker = {"model": setup.reranker, "top_k": setup.candidates, **model_options}
         self._file = f"{setup.folder}/store.json"
 
     def create(self) -> None:
-        self._store, model = InMemoryDocumentStore(), self._setup.embedder
-        embedder = SentenceTransformersDocumentEmbedder(model=model, progress_bar=False)
+        self._store = InMemoryDocumentStore()
+        embedder = SentenceTransformersDocumentEmbedder(**self._embedder)
         self._indexing = _pipeline(
             {"embed": embedder, "write": DocumentWriter(self._store)}, [("embed", "write")]
         )
@@ -54,13 +56,11 @@ class Haystack:
     def _prepare_to_search(self) -> None:
         setup = self._setup
         components = {
-            "embed": SentenceTransformersTextEmbedder(model=setup.embedder, progress_bar=False),
+            "embed": SentenceTransformersTextEmbedder(**self._embedder),
             "vectors": InMemoryEmbeddingRetriever(self._store, top_k=setup.leg_depth),
             "keywords": InMemoryBM25Retriever(self._store, top_k=setup.leg_depth),
             "fuse": DocumentJoiner("reciprocal_rank_fusion", top_k=setup.candidates),
-            "rerank": SentenceTransformersSimilarityRanker(
-                model=setup.reranker, top_k=setup.candidates
-            ),
+            "rerank": SentenceTransformersSimilarityRanker(**self._reranker),
         }
         links = [("embed", "vectors"), ("vectors", "fuse"), ("keywords", "fuse")]
         self._searching = _pipeline(components, [*links, ("fuse", "rerank")])
@@ -76,4 +76,5 @@ def _pipeline(components: dict[str, Any], links: list[tuple[str, str]]) -> Pipel
     return pipeline
 
 
-serve(Haystack)
+if __name__ == "__main__":
+    serve(Haystack)

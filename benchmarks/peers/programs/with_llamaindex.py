@@ -61,4 +61,5 @@ class LlamaIndex:
         )
 
 
-serve(LlamaIndex)
+if __name__ == "__main__":
+    serve(LlamaIndex)
