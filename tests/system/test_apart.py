@@ -159,6 +159,7 @@ def test_a_question_is_one_trace_across_all_five(cluster, http):
     }
     with_models = {s for s, span in spans.values() if "gen_ai.request.model" in str(span)}
     assert with_models >= {"ponder-retrieval", "ponder-evaluation"}
+    assert {span.name for _, span in spans.values()} >= {"index nearest", "index matching"}
 
     everything = "".join(str(span) for _, span in list(cluster.traces.received)).lower()
     assert not [word for word in ("quillon", "verrin", "maddock") if word in everything]
