@@ -2,7 +2,6 @@
 
 import asyncio
 import datetime
-import multiprocessing
 import pickle
 import subprocess
 import sys
@@ -208,14 +207,24 @@ async def test_it_blocks_inside_a_running_loop(town):
     assert kind_of(list(town.stream("Who founded the Quince Bakery?"))[-1]) == "done"
 
 
-@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-def test_threads_and_forked_processes_share_a_client(town):
+def test_threads_share_a_client(town):
     with ThreadPoolExecutor(4) as pool:
         assert all(result.results for result in pool.map(town.search, ["bread"] * 8))
-    child = multiprocessing.get_context("fork").Process(target=town.list_collections, daemon=True)
-    child.start()
-    child.join(PATIENCE_SECONDS)
-    assert child.exitcode == 0
+
+
+def test_a_forked_process_shares_a_client(residents):
+    """In a program of its own: this process has gRPC's threads, and is not safe to fork."""
+    program = """
+import multiprocessing, sys, ponder
+client = ponder.Ponder(*sys.argv[1:])
+client.list_collections()
+child = multiprocessing.get_context("fork").Process(target=client.list_collections, daemon=True)
+child.start()
+child.join(60)
+assert child.exitcode == 0
+"""
+    command = [sys.executable, "-c", program, residents.server.url, residents.key()]
+    subprocess.run(command, check=True, timeout=PATIENCE_SECONDS)
 
 
 def test_the_async_client_has_the_same_calls_and_outlives_a_loop(residents):

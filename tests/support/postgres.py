@@ -25,10 +25,13 @@ class PostgresServer:
         # PostgreSQL refuses to run as root, and no one else may enter pytest's folders.
         self._folder = Path(tempfile.mkdtemp(prefix="ponder-postgres-"))
         self._how = {"cwd": self._folder, "env": {"LC_ALL": "C", "PATH": os.defpath}}
+        self._as_its_user = []
         if os.getuid() == 0:
             nobody = pwd.getpwnam("nobody")
             os.chown(self._folder, nobody.pw_uid, nobody.pw_gid)
-            self._how |= {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+            # Popen's own `user` forks this process, and gRPC's threads can then crash the child.
+            ids = [f"--reuid={nobody.pw_uid}", f"--regid={nobody.pw_gid}", "--clear-groups"]
+            self._as_its_user = ["setpriv", *ids]
         self._binaries = self._find_binaries()
         self.port = free_port()
         # A linguistic collation, as most servers have, shows up an order that depends on it.
@@ -68,7 +71,7 @@ class PostgresServer:
         options = ["-h127.0.0.1", f"-p{self.port}", f"-k{self._folder}", "-F", "-N200"]
         with log.open("w") as output:
             self._process = subprocess.Popen(
-                [self._binaries / "postgres", "-Ddata", *options],
+                [*self._as_its_user, self._binaries / "postgres", "-Ddata", *options],
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
@@ -130,7 +133,7 @@ class PostgresServer:
         return binaries
 
     def _run(self, program, *arguments):
-        command = [self._binaries / program, *map(str, arguments)]
+        command = [*self._as_its_user, self._binaries / program, *map(str, arguments)]
         done = subprocess.run(
             command, capture_output=True, text=True, timeout=PATIENCE_SECONDS, **self._how
         )
