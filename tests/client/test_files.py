@@ -23,6 +23,14 @@ def test_a_working_folder_gives_its_own_files_once(tmp_path):
     assert (found.passed_over, found.problems) == (1, {})
 
 
+def test_a_site_built_by_sphinx_gives_each_page_once(tmp_path):
+    names = ["usage.html", "_sources/usage.rst.txt", "_static/tabs.js", "genindex.html"]
+    make(tmp_path / "site", *names, "searchindex.js")
+    make(tmp_path / "other", *names)
+    assert list(find_files([tmp_path / "site"]).sizes) == [tmp_path / "site/usage.html"]
+    assert len(find_files([tmp_path / "other"]).sizes) == len(names)
+
+
 def test_what_is_named_is_never_skipped(tmp_path):
     make(tmp_path, ".notes/a.md", "logo.png", "vast.txt")
     with (tmp_path / "vast.txt").open("r+b") as vast:

@@ -18,6 +18,11 @@ _SKIPPED_FILES = re.compile(
     r"(?:\.|~\$).*|.*(?:\.lock|-lock\.(?:json|yaml)|\.min\.(?:js|css))|desktop\.ini|thumbs\.db",
     re.IGNORECASE,
 )
+# What a site built by Sphinx has beside its pages: their words again, and its scripts.
+_SPHINX_MARK = "searchindex.js"
+_SPHINX_EXTRAS = re.compile(
+    r"_sources|_static|searchindex\.js|(?:genindex[-\w]*|py-modindex|search)\.html"
+)
 
 
 @dataclass
@@ -93,6 +98,8 @@ def _visit_folder(folder: Path, found: Found, visited: set[tuple[int, int]]) -> 
 
 def _is_skipped(path: Path) -> bool:
     # Unlike Path's, these functions do not raise where a folder may not be read.
+    if _SPHINX_EXTRAS.fullmatch(path.name) and os.path.lexists(path.parent / _SPHINX_MARK):
+        return True
     if not os.path.isdir(path):  # noqa: PTH112
         dangling = path.is_symlink() and not os.path.exists(path)  # noqa: PTH110
         return dangling or bool(_SKIPPED_FILES.fullmatch(path.name))
