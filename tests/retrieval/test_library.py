@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 
 from ponder.calls import Call, acting_as
-from ponder.errors import FailedPrecondition, PermissionDenied, Unavailable
+from ponder.errors import FailedPrecondition, Overloaded, PermissionDenied, Unavailable
 from ponder.settings import Settings
 from ponder.v1 import retrieval_pb2 as pb
 from ponder.v1.runs_pb2 import RUN_STATUS_COMPLETED, RUN_STATUS_QUEUED, RUN_STATUS_RUNNING
@@ -182,6 +182,16 @@ async def test_a_job_shows_each_file_and_searches_say_that_it_is_under_way(opene
         assert {file.status for file in (await library.job(job)).files} == {RUN_STATUS_COMPLETED}
         after = await library.search()
         assert (after.count, after.degraded) == (4, [])
+
+
+async def test_a_burst_of_uploads_starts_no_more_jobs_than_the_limit(opened, embedder):
+    async with opened() as library:
+        embedder.gate = Gate()
+        sending = (library.send({f"{n}.txt": RED}, background=True) for n in range(20))
+        replies = await asyncio.gather(*sending, return_exceptions=True)
+        embedder.gate.open()
+        jobs = [reply for reply in replies if not isinstance(reply, Overloaded)]
+        assert [(await library.job(job)).status for job in jobs] == [RUN_STATUS_COMPLETED] * 16
 
 
 async def test_a_write_that_fails_before_the_switch_leaves_nothing(opened, monkeypatch, tmp_path):

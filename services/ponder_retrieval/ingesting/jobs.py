@@ -29,12 +29,12 @@ class Jobs:
         self._catalogue = library.catalogue
         self.renewal_seconds = library.catalogue.lease_seconds / _RENEWALS_PER_LEASE
         self._running: set[asyncio.Task[None]] = set()
+        self._starting = asyncio.Lock()
         # Those whose end the catalogue could not record, as on a full disk.
         self._unrecorded: dict[tuple[str, str], Job] = {}
 
     async def ingest(self, organisation: str, parts: AsyncIterable[IngestRequest]) -> Job:
-        if len(self._running) >= _MAX_RUNNING:
-            raise Overloaded("Too many ingestions are running. Try again when one has ended.")
+        self._check_room()
         upload = await Upload.receive(parts)
         job = Job(
             id=uuid.uuid4().hex,
@@ -43,9 +43,11 @@ class Jobs:
             files=[FileProgress(name=file.name, status=RUN_STATUS_QUEUED) for file in upload.files],
         )
         await self.record_endings()
-        await self._catalogue.start_job(organisation, job)
-        task = asyncio.create_task(self._run(organisation, job, upload))
-        self._running.add(task)
+        async with self._starting:
+            self._check_room()  # Again: a slow upload holds no place, and others may have begun.
+            await self._catalogue.start_job(organisation, job)
+            task = asyncio.create_task(self._run(organisation, job, upload))
+            self._running.add(task)
         task.add_done_callback(self._running.discard)
         if not upload.options.background:
             await task
@@ -73,6 +75,10 @@ class Jobs:
         for task in self._running:
             task.cancel()
         await asyncio.gather(*self._running, return_exceptions=True)
+
+    def _check_room(self) -> None:
+        if len(self._running) >= _MAX_RUNNING:
+            raise Overloaded("Too many ingestions are running. Try again when one has ended.")
 
     async def _run(self, organisation: str, job: Job, upload: Upload) -> None:
         ingestion = Ingestion(self._library, organisation, job)
