@@ -125,7 +125,8 @@ class Case:
 
     def covered(self, text: str, *passage_ids: str) -> float:
         """How much of the text these passages hold between them."""
-        present = set().union(*(self.terms[passage_id] for passage_id in passage_ids))
+        held = [self.terms[passage_id] for passage_id in passage_ids]
+        present = held[0] if len(held) == 1 else set().union(*held)
         return coverage(terms(text), present, self.rarity)
 
     def names_covered(self, text: str, *passage_ids: str) -> float:

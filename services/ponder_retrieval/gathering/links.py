@@ -1,5 +1,6 @@
 """Finds the passages that a text leads to: by what it names, what names it, and shared names."""
 
+import asyncio
 import math
 import re
 from collections.abc import Iterable, Mapping
@@ -32,8 +33,10 @@ async def named_in(library: Library, scope: Scope, text: str, wanted: list[str])
     mentions = mentions_in(text)
     found = await library.index.about(scope, list(mentions), wanted, _PER_SUBJECT)
     ids = [passage_id for passage_ids in found.values() for passage_id in passage_ids]
-    passages = await library.catalogue.passages(scope.organisation, ids)
-    rarity = await library.index.rarity(scope.organisation, stems(" ".join(found)))
+    passages, rarity = await asyncio.gather(
+        library.catalogue.passages(scope.organisation, ids),
+        library.index.rarity(scope.organisation, stems(" ".join(found))),
+    )
 
     best: dict[str, Named] = {}
     for key, passage_ids in found.items():
@@ -54,7 +57,10 @@ async def links_from(
     """Each passage that the anchor leads to, with its strongest link. `wanted` is what is open."""
     text = anchor.text
     asked = set(stems(question))
-    rarity = await library.index.rarity(scope.organisation, [*terms(with_heading(anchor)), *asked])
+    rarity, about = await asyncio.gather(
+        library.index.rarity(scope.organisation, [*terms(with_heading(anchor)), *asked]),
+        named_in(library, scope, text, wanted),
+    )
     own_keys = subjects_of(anchor)
     cues = set(terms(question)) - set(stems(" ".join(own_keys)))
     found: dict[str, tuple[Passage, Link]] = {}
@@ -64,7 +70,7 @@ async def links_from(
         if passage.id != anchor.id and (held is None or weight_of(link) > weight_of(held[1])):
             found[passage.id] = (passage, link)
 
-    for named in await named_in(library, scope, text, wanted):
+    for named in about:
         start, end = named.mention.start, named.mention.end
         # Following the anchor's own name finds its namesakes, not the next step.
         namesake = not own_keys.keys().isdisjoint(subjects_of(named.passage))
@@ -94,18 +100,31 @@ async def links_from(
         if not asked.issuperset(stems(text[start:end]))
     ]
     # Few passages name the anchor's subject, so those count even with none of the wanted terms.
-    for links, sought in ((back, [*wanted, *terms(" ".join(own_keys))]), (shared, wanted)):
-        phrases = [(stems(link.name), link) for link in links]
-        if not phrases:
-            continue
-        hits = await library.index.matching(scope, sought, _PER_QUERY, [p for p, _ in phrases])
-        passages = await library.catalogue.passages(scope.organisation, [p for p, _ in hits])
-        for passage in passages.values():
-            held = stems(with_heading(passage))
-            for phrase, link in phrases:
-                if contains(held, phrase):
-                    offer(passage, link)
+    naming, sharing = await asyncio.gather(
+        _holding(library, scope, back, [*wanted, *terms(" ".join(own_keys))]),
+        _holding(library, scope, shared, wanted),
+    )
+    for passage, link in (*naming, *sharing):
+        offer(passage, link)
     return list(found.values())
+
+
+async def _holding(
+    library: Library, scope: Scope, links: list[Link], sought: list[str]
+) -> list[tuple[Passage, Link]]:
+    """The best passages for the sought terms that have a link's name, each with those links."""
+    if not links:
+        return []
+    phrases = [stems(link.name) for link in links]
+    hits = await library.index.matching(scope, sought, _PER_QUERY, phrases)
+    passages = await library.catalogue.passages(scope.organisation, [key for key, _ in hits])
+    return [
+        (passage, link)
+        for passage in passages.values()
+        for held in [stems(with_heading(passage))]
+        for phrase, link in zip(phrases, links, strict=True)
+        if contains(held, phrase)
+    ]
 
 
 def weight_of(link: Link) -> float:

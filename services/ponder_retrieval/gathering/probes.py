@@ -146,10 +146,12 @@ class Gathering:
             return search
         wanted = terms(probe.text)
         scope = self._scope(self.collections)
-        linked = await links_from(self.library, scope, anchor, self.request.question, wanted)
-        # What is left open may also be found on its own, where no name leads to it.
+        linked, direct = await asyncio.gather(
+            links_from(self.library, scope, anchor, self.request.question, wanted),
+            # What is left open may also be found on its own, where no name leads to it.
+            candidates(self.library, scope, probe.text, vector, probe.mode, _UNLINKED),
+        )
         reached = {anchor.id, *(passage.id for passage, _ in linked)}
-        direct = await candidates(self.library, scope, probe.text, vector, probe.mode, _UNLINKED)
         linked += [(each.passage, Link()) for each in direct if each.passage.id not in reached]
         similarities = await self._similarities([passage for passage, _ in linked], vector)
         promising = []
