@@ -64,7 +64,9 @@ def main() -> None:
         torch = environments.with_torch(cache).megabytes
         print(f"\nThe peers also need torch: {torch:,.0f} MB with its Python.\n")
         targets = list(report.targets(contest, traces))
-    print(*targets, sep="\n")
+    print(
+        "| Against the faster peer | Measured | Target | |", "| --- " * 4 + "|", *targets, sep="\n"
+    )
     sys.exit(0 if all(target.is_met for target in targets) else "Ponder missed a target.")
 
 

@@ -23,7 +23,7 @@ class Target(NamedTuple):
 
     def __str__(self) -> str:
         bound = f"at least {self.least}" if self.least else f"at most {self.most}"
-        return _row(self.name, f"{self.measured:.2f}", bound, "met" if self.is_met else "MISSED")
+        return _row(self.name, f"{self.measured:#.3g}", bound, "met" if self.is_met else "MISSED")
 
 
 def table(contest: Contest, traces: TraceReceiver) -> Iterator[str]:
