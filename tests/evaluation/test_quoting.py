@@ -2,7 +2,7 @@ import pytest
 
 from ponder.v1.documents_pb2 import Passage
 from ponder_evaluation.structure.entries import stated_value
-from ponder_evaluation.structure.units import units_of
+from ponder_evaluation.structure.units import sentence_around, units_of
 
 TABLE = """Set these first.
 
@@ -33,6 +33,19 @@ def test_a_table_is_quoted_by_whole_rows_without_its_heading():
 )
 def test_code_is_still_code_where_a_passage_cuts_it(text, code):
     assert [unit.text for unit in units_of(Passage(text=text)) if unit.is_code] == [code]
+
+
+@pytest.mark.parametrize(
+    ("text", "quote"),
+    [
+        ("It waits. (Or not) It tries 7 times.", "(Or not) It tries 7 times."),
+        ("It waits. The most tries. (Default 7)", "The most tries. (Default 7)"),
+        ("It waits.\n\n(There are 7.)", "(There are 7.)"),
+    ],
+)
+def test_an_aside_is_quoted_with_the_sentence_that_it_follows(text, quote):
+    start, end = sentence_around(text, text.index("7"), text.index("7") + 1)
+    assert text[start:end] == quote
 
 
 def test_front_matter_is_not_quoted():

@@ -37,6 +37,12 @@ def bare_pdf(words):
     return pdf.render(Node("document", [line("paragraph", words)]), system_fonts=False)
 
 
+@pytest.mark.parametrize(("language", "kept"), [("python", "python"), ("mermaid", "")])
+def test_code_keeps_a_language_that_a_viewer_only_colours(language, kept):
+    run = answered((f"```{language}\nrun()\n```\n[1]", {"supported": True, "citations": [1]}))
+    assert f"```{kept}\nrun()\n```" in markdown.render(report_of(run)).decode()
+
+
 @every_format
 def test_doubts_gaps_and_places_are_shown(extension):
     run = answered(

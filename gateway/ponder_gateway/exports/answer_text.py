@@ -16,6 +16,11 @@ from ponder_gateway.exports.tree import Kind, Node, leaf
 _MARK = re.compile(r"\[(unsupported )?([0-9]{1,4})\]")
 _NOT_UNDERSTOOD = ["link", "image", "autolink", "reference", "entity", "hr"]
 _ALIASES = {"th": "td", "code_block": "fence"}
+# Only those that a viewer just colours. It would draw or run `mermaid`, `math`, `html` or `svg`.
+_LANGUAGES = frozenset(
+    """bash c console cpp csharp css diff dockerfile go ini java javascript js json kotlin php
+    powershell py python ruby rust sh shell sql swift toml ts typescript yaml""".split()  # noqa: SIM905
+)
 _STYLES = ("strong", "em")
 _HEADING_LEVEL = 3  # below the report's own
 
@@ -39,7 +44,9 @@ def blocks_of(answer: Answer) -> list[Node]:
             open_nodes[-1].children.append(marks.get(token.content) or leaf("text", token.content))
         else:
             text = token.content if not token.type.endswith("break") else " "
-            open_nodes[-1].children.append(leaf(_kind_of(token) or "text", text.rstrip("\n")))
+            node = leaf(_kind_of(token) or "text", text.rstrip("\n"))
+            node.language = token.info.strip() if token.info.strip() in _LANGUAGES else ""
+            open_nodes[-1].children.append(node)
     return open_nodes[0].children
 
 

@@ -42,7 +42,7 @@ def _block(node: Node) -> str:
             return "\n".join([header, "|" + " --- |" * len(node.children[0].children), *rows])
         case "fence":
             fence = _backticks(node.text, at_least=3)
-            return f"{fence}\n{node.text}\n{fence}"
+            return f"{fence}{node.language}\n{node.text}\n{fence}"
     return _blocks(node.children)
 
 

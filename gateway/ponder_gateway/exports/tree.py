@@ -24,6 +24,7 @@ class Node:
     children: list["Node"] = field(default_factory=list)
     text: str = ""
     number: int = 0  # A heading's level, a list's start, or a citation's number.
+    language: str = ""  # Of a fence.
 
     @property
     def words(self) -> str:

@@ -13,6 +13,8 @@ from ponder.v1.evaluation_pb2 import Proof
 _FENCE = re.compile(r"^ *(`{3,}|~{3,})( ?[\w+{-][^\n`]*)? *$", re.M)
 _FRONT_MATTER = re.compile(r"\A---\n.*?\n---$", re.M | re.S)
 _TAB = re.compile(r'=== "(.+)"')
+# Such as "(Default 100)" after a full stop, which says nothing without the sentence before it.
+_ASIDE = re.compile(r" +\([^()]*\)")
 _BLOCK = re.compile(r"^.*\S.*(?:\n.*\S.*)*", re.M)
 _ITEM = re.compile(r"(?:[-*+|]|\d{1,3}[.)])\s")
 _TABLE_ROW = re.compile(r"^\|.*\|(?= *$)", re.M)
@@ -27,8 +29,12 @@ _LAYOUT = re.compile(
 
 def sentence_around(text: str, start: int, end: int) -> tuple[int, int]:
     """The whole sentences or rows that hold these words."""
-    touched = [span for span in _statements(text) if span[0] < end and start < span[1]]
-    return touched[0][0], touched[-1][1]
+    spans = _statements(text)
+    touched = [at for at, span in enumerate(spans) if span[0] < end and start < span[1]]
+    first, last = touched[0], touched[-1]
+    if first and (aside := _ASIDE.match(text, spans[first - 1][1])) and end <= aside.end():
+        first -= 1
+    return spans[first][0], spans[last][1]
 
 
 def best_sentence(passage: Passage, asked: str, rarity: Mapping[str, float]) -> tuple[int, int]:
