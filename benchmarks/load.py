@@ -25,7 +25,7 @@ import httpx2
 
 from tests.support.films import DOCUMENTS, QUESTION
 from tests.support.http import LOOPBACK
-from tests.support.processes import Server
+from tests.support.processes import Server, memory_bytes
 
 ASKED = {"query": QUESTION}
 OVERLOAD = 5
@@ -149,7 +149,7 @@ async def memory(options: argparse.Namespace) -> bool:
     with serving() as server:
         for _ in range(4):
             await ask_many(server.url, options.runs // 4)
-            sizes.append(server.memory_bytes() / 2**20)
+            sizes.append(memory_bytes(server.process) / 2**20)
     print(
         f"memory: {', '.join(f'{size:.0f}' for size in sizes)} MiB after each quarter of "
         f"{options.runs} runs; the last is {sizes[-1] / sizes[0]:.2f} times the first"

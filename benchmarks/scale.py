@@ -41,7 +41,7 @@ from ponder_retrieval.index import Scope
 from ponder_retrieval.index.vectors import Vectors
 from tests.support.hosted import hosted
 from tests.support.http import LOOPBACK
-from tests.support.processes import Server
+from tests.support.processes import Server, memory_bytes
 
 Documents = list[dict[str, str]]
 
@@ -88,7 +88,7 @@ class Served:
 
     @property
     def peak_gigabytes(self) -> float:
-        return self.server.memory_bytes("VmHWM") / 1e9
+        return memory_bytes(self.server.process, "VmHWM") / 1e9
 
 
 def texts_in(folders: Sequence[Path], file_name: str) -> list[str]:

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
-from benchmarks.peers.systems import Found, Peer, Ponder, System, megabytes
+from benchmarks.peers.systems import Found, Peer, Ponder, System
 from benchmarks.peers.workload import Workload
+from tests.support.processes import memory_bytes
 
 ASKERS = 8
 _QUESTIONS_IN_A_TURN = 10
@@ -59,7 +60,7 @@ class Contest:
                 record.ingestion_seconds += system.add(batch)
         for system, record in self.records.items():
             record.ingestion_seconds += system.finish()
-            record.peak_megabytes = megabytes(system, "VmHWM")
+            record.peak_megabytes = memory_bytes(system.process, "VmHWM") / 1e6
         if self.ponder.passage_count() != self.workload.passage_count:
             sys.exit("Ponder holds other passages than the peers were given.")
 
@@ -82,7 +83,7 @@ class Contest:
                 time.sleep(_PAUSE_SECONDS)
             self.agentic += map(self.ponder.search_agentically, turn)
         for system, record in self.records.items():
-            record.megabytes = megabytes(system, "VmRSS")
+            record.megabytes = memory_bytes(system.process) / 1e6
 
     def _ask(self) -> None:
         """The same questions, from one asker and from several at once."""

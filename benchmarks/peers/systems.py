@@ -17,6 +17,7 @@ from benchmarks.peers.workload import Batch
 from ponder.settings import Settings
 from ponder_retrieval.searching.candidates import LEG_DEPTH
 from ponder_retrieval.searching.search import RERANKED
+from tests.support.http import LOOPBACK
 from tests.support.processes import environment
 
 _PROGRAMS = Path(__file__).parent / "programs"
@@ -49,12 +50,6 @@ class System(Protocol):
     def stop(self) -> None: ...
 
 
-def megabytes(system: System, kind: str) -> float:
-    """`kind` is VmRSS for its resident memory now, or VmHWM for the most that it has had."""
-    status = Path(f"/proc/{system.process.pid}/status").read_text()
-    return int(re.findall(rf"{kind}:\s+(\d+)", status)[0]) * 1024 / 1e6
-
-
 class Ponder:
     """`ponder serve`, timed from outside, over HTTP."""
 
@@ -76,7 +71,7 @@ class Ponder:
         ready = re.search(r"http\S+", self.process.stdout.readline())
         if not ready:
             sys.exit("Ponder did not start.")
-        self._http = httpx2.Client(base_url=ready[0], timeout=None, trust_env=False)
+        self._http = httpx2.Client(base_url=ready[0], **LOOPBACK | {"timeout": None})
 
     def add(self, batch: Batch) -> float:
         file = (f"{uuid.uuid4()}.jsonl", batch.file)

@@ -7,8 +7,8 @@ from dataclasses import replace
 from typing import Self
 
 from ponder.calls import acting_as, current_call, within
-from ponder.conventions.runs import UNFINISHED
-from ponder.errors import FailedPrecondition, PonderError, Unavailable, error_with_code
+from ponder.conventions.runs import UNFINISHED, raise_if_failed
+from ponder.errors import FailedPrecondition, PonderError, Unavailable
 from ponder.runtime import Runtime
 from ponder.v1.events_pb2 import Event
 from ponder.v1.orchestration_pb2 import (
@@ -83,8 +83,7 @@ class AttendedRun:
         if run.status in UNFINISHED:
             raise Unavailable("The run went out of reach before it ended. Ask again.")
         self._ended = True
-        if run.HasField("error"):
-            raise error_with_code(run.error.code, run.error.message)
+        raise_if_failed(run)
         if not run.HasField("answer"):
             raise FailedPrecondition("The run was cancelled before it had an answer. Ask again.")
         return run

@@ -58,6 +58,12 @@ def run_ponder(data, *arguments, **settings):
     )
 
 
+def memory_bytes(process, measure="VmRSS"):
+    """Resident now or, with VmHWM, at its peak. Only Linux tells."""
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    return 1024 * int(re.search(rf"{measure}:\s+(\d+)", status)[1])
+
+
 class Process:
     """A program in the background, whose output goes to a file. Leaving the block ends it."""
 
@@ -82,11 +88,6 @@ class Process:
     @property
     def output(self):
         return self._log.read_text()
-
-    def memory_bytes(self, measure="VmRSS"):
-        """Resident now or, with VmHWM, at its peak. Only Linux tells."""
-        status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return 1024 * int(re.search(rf"{measure}:\s+(\d+)", status)[1])
 
     def wait_for_output(self, pattern):
         def printed():

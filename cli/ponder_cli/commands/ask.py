@@ -8,7 +8,8 @@ from contextlib import asynccontextmanager, suppress
 from ponder.client import Client
 from ponder.codec import to_json
 from ponder.conventions.questions import DEFAULT_COLLECTION
-from ponder.errors import PonderError, error_with_code
+from ponder.conventions.runs import raise_if_failed
+from ponder.errors import PonderError
 from ponder.settings import load_settings
 from ponder.v1.answer_pb2 import VERDICT_INSUFFICIENT
 from ponder.v1.runs_pb2 import Run, RunStatus
@@ -38,8 +39,7 @@ async def ask(
             print_answer(run)
             if run.answer.verdict == VERDICT_INSUFFICIENT:
                 await _suggest_collections(client, question)
-    if run.HasField("error"):
-        raise error_with_code(run.error.code, run.error.message)
+    raise_if_failed(run)
     if run.status == RunStatus.RUN_STATUS_CANCELLED:
         raise KeyboardInterrupt
     return 0

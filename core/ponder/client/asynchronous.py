@@ -21,7 +21,8 @@ from ponder.client.uploads import (
     uploads_of,
 )
 from ponder.conventions.questions import DEFAULT_COLLECTION, checked_name
-from ponder.errors import InvalidInput, error_with_code
+from ponder.conventions.runs import raise_if_failed
+from ponder.errors import InvalidInput
 from ponder.v1.documents_pb2 import Collection, Document
 from ponder.v1.events_pb2 import Event
 from ponder.v1.retrieval_pb2 import INGEST_STATUS_FAILED, IngestOutcome
@@ -117,8 +118,7 @@ class AsyncPonder:
     async def ask(self, query: str, **options: Unpack[AskOptions]) -> Run:
         """Answer a question, with citations. The mode is `agentic` unless you choose."""
         run = await self._client().ask(question_from(query, options, AskOptions))
-        if run.HasField("error"):
-            raise error_with_code(run.error.code, run.error.message)
+        raise_if_failed(run)
         return run
 
     async def stream(self, query: str, **options: Unpack[AskOptions]) -> AsyncGenerator[Event]:
@@ -129,8 +129,7 @@ class AsyncPonder:
         client = self._client()
         accepted = await client.start_run(question_from(query, options, AskOptions))
         async for event in client.watch_run(accepted.run_id):
-            if event.HasField("error"):
-                raise error_with_code(event.error.code, event.error.message)
+            raise_if_failed(event)
             yield event
 
     async def get_run(self, run_id: str) -> Run:

@@ -10,7 +10,8 @@ from typing import IO, TypeVar
 
 from ponder.client.files import Found, document_id, is_gone
 from ponder.client.transport import Client
-from ponder.errors import InvalidInput, NotFound, error_with_code
+from ponder.conventions.runs import raise_if_failed
+from ponder.errors import InvalidInput, NotFound
 from ponder.v1.documents_pb2 import Document
 from ponder.v1.http_pb2 import DocumentBatch
 from ponder.v1.retrieval_pb2 import IngestOutcome, IngestStatus, Job
@@ -107,11 +108,12 @@ def _batches(items: Iterable[T], size_of: Callable[[T], int]) -> Iterator[list[T
     batch: list[T] = []
     size = 0
     for item in items:
-        if batch and (len(batch) == BATCH_FILES or size + size_of(item) > BATCH_BYTES):
+        own = size_of(item)
+        if batch and (len(batch) == BATCH_FILES or size + own > BATCH_BYTES):
             yield batch
             batch, size = [], 0
         batch.append(item)
-        size += size_of(item)
+        size += own
     if batch:
         yield batch
 
@@ -134,6 +136,5 @@ async def _index(
             return failures + [_failure(name, str(refusal)) for name, _ in files]
     async for job in client.watch_job(job_id):
         show(job)
-    if job.HasField("error"):
-        raise error_with_code(job.error.code, job.error.message)
+    raise_if_failed(job)
     return failures + list(job.documents)

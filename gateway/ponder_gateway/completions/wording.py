@@ -70,4 +70,4 @@ def _label(text: str) -> Node:
 
 
 def _rendered(block: Node) -> str:
-    return markdown.render(Node("document", [block])).decode().rstrip("\n")
+    return markdown.of_blocks([block]).rstrip("\n")

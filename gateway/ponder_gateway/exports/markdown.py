@@ -17,10 +17,10 @@ _BLOCK_MARK = re.compile(r"^(?:(?=[#>+=-])|\d+(?=[.)]))")
 
 
 def render(document: Node) -> bytes:
-    return f"{_blocks(document.children)}\n".encode()
+    return f"{of_blocks(document.children)}\n".encode()
 
 
-def _blocks(nodes: Iterable[Node]) -> str:
+def of_blocks(nodes: Iterable[Node]) -> str:
     return "\n\n".join(map(_block, nodes))
 
 
@@ -31,7 +31,7 @@ def _block(node: Node) -> str:
         case "paragraph" | "aside":
             return _BLOCK_MARK.sub(r"\g<0>\\", _inlines(node).strip())
         case "blockquote":
-            return "\n".join(f"> {line}" for line in _blocks(node.children).split("\n"))
+            return "\n".join(f"> {line}" for line in of_blocks(node.children).split("\n"))
         case "bullet_list":
             return "\n".join(_item("- ", item) for item in node.children)
         case "ordered_list":
@@ -43,12 +43,12 @@ def _block(node: Node) -> str:
         case "fence":
             fence = _backticks(node.text, at_least=3)
             return f"{fence}{node.language}\n{node.text}\n{fence}"
-    return _blocks(node.children)
+    return of_blocks(node.children)
 
 
 def _item(bullet: str, item: Node) -> str:
     # Not textwrap.indent: it skips a line of Unicode spaces, which would end the item's fence.
-    return bullet + re.sub(r"\n(?=.)", "\n" + " " * len(bullet), _blocks(item.children))
+    return bullet + re.sub(r"\n(?=.)", "\n" + " " * len(bullet), of_blocks(item.children))
 
 
 def _row(row: Node) -> str:

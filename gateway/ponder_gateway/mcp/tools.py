@@ -24,7 +24,6 @@ from ponder.v1.search_pb2 import SEARCH_MODE_HYBRID, Filter, Question
 from ponder_gateway import asking
 from ponder_gateway.exports import markdown
 from ponder_gateway.exports.answer_text import blocks_of
-from ponder_gateway.exports.tree import Node
 from ponder_gateway.operations import CALL_SECONDS
 
 # The comments of tools.proto state these.
@@ -173,4 +172,4 @@ def _trim(place: Passage | Citation) -> None:
 
 
 def _with_doubts_marked(answer: Answer) -> str:
-    return markdown.render(Node("document", blocks_of(answer))).decode().strip()
+    return markdown.of_blocks(blocks_of(answer)).strip()

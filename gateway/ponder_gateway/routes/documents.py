@@ -8,8 +8,8 @@ from starlette.responses import Response
 
 from ponder.calls import within
 from ponder.codec import to_json
-from ponder.conventions.runs import UNFINISHED
-from ponder.errors import PonderError, error_with_code
+from ponder.conventions.runs import UNFINISHED, raise_if_failed
+from ponder.errors import PonderError
 from ponder.v1.documents_pb2 import Document
 from ponder.v1.http_pb2 import DocumentBatch
 from ponder.v1.orchestration_pb2 import DeleteQuotesRequest
@@ -57,8 +57,7 @@ async def add_documents(exchange: Exchange) -> Response:
     if options.background:
         headers = {"Location": f"/api/jobs/{job.id}", "Preference-Applied": "respond-async"}
         return reply(job, 202, headers)
-    if job.HasField("error"):
-        raise error_with_code(job.error.code, job.error.message)
+    raise_if_failed(job)
     return reply(job)
 
 

@@ -1,6 +1,6 @@
 """Tells which side of a contrast a sentence is about."""
 
-from ponder.text import fold, stems, terms
+from ponder.text import fold, nearest_heading, stems, terms
 from ponder.text.literals import literals
 from ponder.v1.plan_pb2 import INTENT_COMPARISON, SubQuery
 from ponder_evaluation.case import Case
@@ -38,7 +38,7 @@ class Sides:
     def _subject_of(self, unit: Unit) -> str:
         if named := self._named_in(unit.text):
             return named[0]
-        headed = self._named_in(unit.passage.section.rpartition(" > ")[2] or unit.passage.title)
+        headed = self._named_in(nearest_heading(unit.passage))
         return headed[0] if len(headed) == 1 else ""
 
     def _named_in(self, text: str) -> list[str]:

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 
-from ponder.text import terms
-from ponder_evaluation.structure.units import Unit
+from ponder.text import nearest_heading, terms
+from ponder_evaluation.structure.units import Unit, section_of
 
 _OPENING_CHARACTERS = 800
 
@@ -15,8 +15,7 @@ def steps_in(
     """The best section, and the next too if both are short and it is headed as aptly."""
     sections: dict[tuple[str, ...], list[Unit]] = {}
     for unit in units:
-        place = (unit.passage.collection, unit.passage.document_id, unit.passage.section)
-        sections.setdefault(place, []).append(unit)
+        sections.setdefault(section_of(unit.passage), []).append(unit)
     ranked = sorted(sections.values(), key=lambda own: -_worth(own, asked, evidence))
     chosen: list[Unit] = []
     for section in ranked[:2]:
@@ -46,8 +45,7 @@ def _worth(units: list[Unit], asked: str, evidence: Mapping[str, float]) -> floa
 
 def _headed(unit: Unit, asked: str) -> int:
     """How many of the question's terms its heading has."""
-    heading = unit.passage.section.rpartition(" > ")[2] or unit.passage.title
-    return len(set(terms(heading)) & set(terms(asked)))
+    return len(set(terms(nearest_heading(unit.passage))) & set(terms(asked)))
 
 
 def _shows(unit: Unit) -> bool:

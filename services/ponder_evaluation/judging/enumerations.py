@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ponder.conventions.scores import coverage
-from ponder.text import STOP_WORDS, heading_of, stem, terms, words
+from ponder.text import STOP_WORDS, heading_of, nearest_heading, stem, terms, words
 from ponder.v1.documents_pb2 import Passage
 from ponder.v1.plan_pb2 import INTENT_SINGLE_FACT, SubQuery
 from ponder_evaluation.case import Case, Lead
 from ponder_evaluation.judging.extraction import extracts
-from ponder_evaluation.structure.units import Unit, header_of, units_of
+from ponder_evaluation.structure.units import Unit, header_of, section_of, units_of
 
 _ASKS_WHICH = re.compile(r"\W*(?:what|which) (?:are (?:all )?(?:the )?)?(.+)", re.I)
 _PLURAL = re.compile(r"[a-z]+[^isu]s")
@@ -43,7 +43,7 @@ def enumeration_for(case: Case, sub_query: SubQuery) -> Enumeration | None:
         return None
     sections: dict[tuple[str, ...], list[Lead]] = {}
     for lead in case.leads[sub_query.id]:
-        sections.setdefault(_place(case.passages[lead.passage_id]), []).append(lead)
+        sections.setdefault(section_of(case.passages[lead.passage_id]), []).append(lead)
     merits: list[tuple[float, Enumeration]] = []
     for leads in sections.values():
         # A table has few of a question's words, and its section's prose has the rest.
@@ -73,10 +73,6 @@ def _is_in_one_sentence(case: Case, sub_query: SubQuery, noun: str) -> bool:
     )
 
 
-def _place(passage: Passage) -> tuple[str, ...]:
-    return passage.collection, passage.document_id, passage.section
-
-
 def _plural_asked_for(question: str) -> list[str]:
     """The stems of "file formats" in "which file formats can it read?"."""
     asked = _ASKS_WHICH.match(question)
@@ -94,7 +90,7 @@ def _lists_of(noun: str, passages: list[Passage]) -> Iterator[list[Unit]]:
     if not any(_ITEM.search(passage.text) for passage in passages):
         return
     units = [unit for passage in passages for unit in units_of(passage)]
-    headed = terms(passages[0].section.rpartition(" > ")[2] or passages[0].title)[-1:] == [noun]
+    headed = terms(nearest_heading(passages[0]))[-1:] == [noun]
     for first, end in _runs_of_items(units):
         item = units[first]
         opening = [u for u in units[:first][-1:] if _touch(u, item) and _announces(u.text)]

@@ -147,6 +147,11 @@ def joined_proofs(units: Iterable[Unit], sub_query_id: str) -> list[Proof]:
     ]
 
 
+def section_of(passage: Passage) -> tuple[str, ...]:
+    """The same for all the passages of one section of one document."""
+    return passage.collection, passage.document_id, passage.section
+
+
 def header_of(row: Unit) -> str:
     """The line that names the columns of a Markdown table's row."""
     above = _TABLE_HEAD.search(row.passage.text[: row.start].rpartition("\n\n")[2])

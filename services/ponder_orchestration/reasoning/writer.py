@@ -7,7 +7,7 @@ from typing import Protocol
 
 from ponder.conventions.cues import cues_between, place_in_time
 from ponder.conventions.formats import format_of
-from ponder.text import names, terms, with_heading
+from ponder.text import names, nearest_heading, terms, with_heading
 from ponder.text.languages import is_foreign_query
 from ponder.v1 import plan_pb2
 from ponder.v1.answer_pb2 import VERDICT_INSUFFICIENT, Answer, Citation
@@ -143,7 +143,7 @@ def _grouped(
         heading = topics.get(proof.sub_query_id, "")
         if plan.intent in (plan_pb2.INTENT_EXPLORATION, plan_pb2.INTENT_HOW_TO):
             passage = passages[proof.passage_id]
-            heading = passage.section.rpartition(" > ")[2] or passage.title
+            heading = nearest_heading(passage)
         elif plan.intent == plan_pb2.INTENT_COMPARISON and not heading:
             heading = "Side by side"
         elif plan.intent == plan_pb2.INTENT_MULTI_PART:

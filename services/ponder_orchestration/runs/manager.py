@@ -9,8 +9,8 @@ from opentelemetry.trace import get_current_span
 
 from ponder.bus import Bus, debug_topic, events_topic
 from ponder.calls import current_call
-from ponder.conventions.runs import UNFINISHED
-from ponder.errors import NotFound, PermissionDenied, Unavailable, error_with_code
+from ponder.conventions.runs import UNFINISHED, raise_if_failed
+from ponder.errors import NotFound, PermissionDenied, Unavailable
 from ponder.telemetry import current_trace_id, trace_headers
 from ponder.v1.events_pb2 import Event
 from ponder.v1.orchestration_pb2 import ListRunsRequest
@@ -56,8 +56,7 @@ class RunManager:
     async def result(self, run_id: str) -> Run:
         """Wait for the run to end. If it failed, raise its error."""
         run = await self._after_ending(run_id)
-        if run.HasField("error"):
-            raise error_with_code(run.error.code, run.error.message)
+        raise_if_failed(run)
         return run
 
     async def watch(self, run_id: str, after: int) -> AsyncGenerator[Event, None]:

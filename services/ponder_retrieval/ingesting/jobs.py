@@ -8,7 +8,8 @@ from collections.abc import AsyncIterable
 from contextlib import suppress
 
 from ponder.conventions.questions import DEFAULT_COLLECTION, checked_name
-from ponder.errors import NotFound, Overloaded, PonderError, Unavailable, error_with_code
+from ponder.conventions.runs import raise_if_failed
+from ponder.errors import NotFound, Overloaded, PonderError, Unavailable
 from ponder.v1.retrieval_pb2 import FileProgress, IngestRequest, Job
 from ponder.v1.runs_pb2 import RUN_STATUS_COMPLETED, RUN_STATUS_QUEUED, RUN_STATUS_RUNNING, Failure
 from ponder_retrieval.catalogue import INTERRUPTED, fail
@@ -51,8 +52,7 @@ class Jobs:
         task.add_done_callback(self._running.discard)
         if not upload.options.background:
             await task
-            if job.HasField("error"):
-                raise error_with_code(job.error.code, job.error.message)
+            raise_if_failed(job)
         return job
 
     async def get(self, organisation: str, job_id: str) -> Job:
