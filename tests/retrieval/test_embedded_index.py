@@ -32,6 +32,19 @@ async def test_erasing_leaves_no_byte_of_a_removed_entry(tmp_path):
         assert not any(traces())
 
 
+async def test_a_removal_that_was_cut_off_can_be_made_again(tmp_path):
+    manifest = tmp_path / "keywords" / b"acme".hex() / "meta.json"
+    with closing(EmbeddedIndex(tmp_path, 2)) as index:
+        await index.add("acme", [SECRET, KEPT])
+        before = manifest.read_bytes()
+        await index.remove("acme", ["a"])
+    manifest.write_bytes(before)  # A commit writes its other files first, and this one last.
+    with closing(EmbeddedIndex(tmp_path, 2)) as index:
+        assert await index.matching(ACME, SECRET.stems, 5)
+        await index.remove("acme", ["a"])
+        assert not await index.matching(ACME, SECRET.stems, 5)
+
+
 async def test_keywords_in_another_layout_count_as_lost(tmp_path):
     folder = tmp_path / "keywords" / b"acme".hex()
     folder.mkdir(parents=True)

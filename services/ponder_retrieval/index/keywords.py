@@ -63,8 +63,8 @@ class Keywords:
             for address in sorted((a for _, a in hits), key=lambda a: (a.segment_ord, a.doc)):
                 writer.add_document(searcher.doc(address))
         del searcher
-        with self._writer() as writer:
-            writer.garbage_collect_files()
+        with self._writer():
+            pass  # It clears away the old segments, which no searcher holds now.
 
     def passage_ids(self) -> set[str]:
         return {found for found, _ in self._search(Query.all_query(), max(1, len(self)))}
@@ -106,6 +106,8 @@ class Keywords:
         """All that is written with it commits together, or not at all."""
         writer = self._index.writer(heap_size=32_000_000, num_threads=1)
         try:
+            # A commit that was cut off leaves files, under names that its retry will need.
+            writer.garbage_collect_files()
             yield writer
             writer.commit()
         finally:
