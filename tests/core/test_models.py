@@ -6,6 +6,7 @@ import pytest
 
 from ponder.errors import FailedPrecondition
 from ponder.models import Models
+from ponder.models.checkpoint import Checkpoint
 from ponder.models.queue import InferenceQueue, Priority
 from ponder.settings import Settings
 from ponder.v1.search_pb2 import Usage
@@ -43,6 +44,15 @@ async def test_a_folder_that_is_no_model_is_named(tmp_path):
     settings = Settings(ponder_reader=f"local:{tmp_path}", ponder_model_cache=tmp_path / "cache")
     with pytest.raises(FailedPrecondition, match=r"PONDER_READER .* has no model\.safetensors"):
         await Models(settings).reader()
+
+
+async def test_a_damaged_model_is_named_with_its_remedy(tmp_path):
+    sound = Checkpoint(Settings(), "ponder_embedder").prepare("tokens")
+    damaged = tmp_path / sound.relative_to(Settings().ponder_model_cache)
+    damaged.parent.mkdir(parents=True)
+    damaged.write_bytes(sound.read_bytes()[:1000])
+    with pytest.raises(FailedPrecondition, match=f"{damaged.name} .* Delete its folder"):
+        await Models(Settings(ponder_model_cache=tmp_path)).embedder()
 
 
 async def test_questions_go_first_and_abandoned_work_is_dropped(monkeypatch):

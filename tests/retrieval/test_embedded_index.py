@@ -5,8 +5,10 @@ import tracemalloc
 from contextlib import closing
 
 import numpy as np
+import pytest
 import tantivy
 
+from ponder.errors import FailedPrecondition
 from ponder_retrieval.index import Entry, Scope
 from ponder_retrieval.index.embedded import EmbeddedIndex
 from ponder_retrieval.index.vectors import EXACT_UP_TO, Vectors
@@ -50,6 +52,20 @@ async def test_keywords_in_another_layout_count_as_lost(tmp_path):
     folder.mkdir(parents=True)
     tantivy.Index(tantivy.SchemaBuilder().add_text_field("other").build(), str(folder))
     with closing(EmbeddedIndex(tmp_path, 2)) as index:
+        await index.add("acme", [KEPT])
+        assert await index.count("acme") == 1
+
+
+async def test_keywords_that_lack_a_file_count_as_lost_and_damaged_ones_are_named(tmp_path):
+    with closing(EmbeddedIndex(tmp_path, 2)) as index:
+        await index.add("acme", [KEPT])
+    [terms] = tmp_path.rglob("*.term")
+    terms.write_bytes(b"")
+    with closing(EmbeddedIndex(tmp_path, 2)) as index:
+        with pytest.raises(FailedPrecondition, match=f"{terms.parent.name}.* delete that folder"):
+            await index.count("acme")
+        terms.unlink()
+        assert await index.count("acme") == 0
         await index.add("acme", [KEPT])
         assert await index.count("acme") == 1
 

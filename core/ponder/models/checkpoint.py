@@ -3,14 +3,13 @@
 import hashlib
 import json
 import re
-import shutil
 import sys
-import tempfile
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
+from ponder.disk import write_whole
 from ponder.errors import FailedPrecondition, Unavailable
 from ponder.settings import Settings
 
@@ -97,7 +96,7 @@ class Checkpoint:
         for file_name in _COMPANIONS:
             if (source / file_name).exists():
                 (self.folder / file_name).parent.mkdir(exist_ok=True)
-                shutil.copyfile(source / file_name, self.folder / file_name)
+                write_whole(self.folder / file_name, (source / file_name).read_bytes())
         try:
             config = self.read("config.json")
             if config.get("model_type") not in _FAMILIES:
@@ -108,7 +107,4 @@ class Checkpoint:
             raise self.unusable(f"lacks {missing}") from missing
         except (SafetensorError, ValueError, TypeError) as error:
             raise self.unusable(f"cannot be read ({error})") from error
-        with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
-            draft = Path(scratch, graph.name)
-            draft.write_bytes(model.SerializeToString())
-            draft.replace(graph)
+        write_whole(graph, model.SerializeToString())

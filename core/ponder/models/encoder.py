@@ -1,6 +1,7 @@
 """What the embedder, the reranker and the reader have in common."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import ClassVar, TypeVar
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from opentelemetry import trace
 from tokenizers import CompiledTokenizer, Tokenizer, models
 
+from ponder.errors import FailedPrecondition
 from ponder.models.checkpoint import Checkpoint
 from ponder.models.queue import InferenceQueue, Priority
 from ponder.v1.search_pb2 import Usage
@@ -28,16 +30,7 @@ class Encoder:
     operation: ClassVar[str]
 
     def __init__(self, checkpoint: Checkpoint, queue: InferenceQueue) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # The queue runs a text on each core instead.
-        options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(
-            checkpoint.prepare(self.head),
-            options,
-            providers=["CPUExecutionProvider"],
-            # The fused operator is not vectorised, and takes five times as long as its parts.
-            disabled_optimizers=["SkipLayerNormFusion"],
-        )
+        self._session = _load_graph(checkpoint.prepare(self.head))
         config = checkpoint.read("config.json")
         self.name = checkpoint.name
         self.multilingual: bool = config.get("vocab_size", 0) >= _MULTILINGUAL_VOCABULARY
@@ -90,6 +83,25 @@ class Encoder:
 
 def _length(item: str | tuple[str, str]) -> int:
     return len(item) if isinstance(item, str) else sum(map(len, item))
+
+
+def _load_graph(graph: Path) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # The queue runs a text on each core instead.
+    options.log_severity_level = 3
+    try:
+        return onnxruntime.InferenceSession(
+            graph,
+            options,
+            providers=["CPUExecutionProvider"],
+            # The fused operator is not vectorised, and takes five times as long as its parts.
+            disabled_optimizers=["SkipLayerNormFusion"],
+        )
+    except Exception as error:  # onnxruntime's have no base of their own.
+        cause = str(error).rpartition("failed:")[2].strip(" .\n")
+        raise FailedPrecondition(
+            f"Cannot load {graph} ({cause}). Delete its folder, and Ponder prepares it again."
+        ) from error
 
 
 def _load_tokenizer(checkpoint: Checkpoint) -> CompiledTokenizer:

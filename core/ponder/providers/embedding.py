@@ -7,8 +7,8 @@ sentences that have nothing in common, and taken out.
 
 import asyncio
 import hashlib
+import io
 import math
-import tempfile
 from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
@@ -16,6 +16,7 @@ from typing import Protocol
 
 import numpy as np
 
+from ponder.disk import write_whole
 from ponder.errors import FailedPrecondition
 from ponder.models.encoder import Floats
 from ponder.models.queue import Priority
@@ -103,9 +104,8 @@ def _unit(vectors: Floats) -> Floats:
 def _save(path: Path, centres: Floats) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-            np.save(draft := Path(scratch, path.name), centres)
-            draft.replace(path)
+        np.save(saved := io.BytesIO(), centres)
+        write_whole(path, saved.getvalue())
     except OSError as error:
         raise FailedPrecondition(
             f"Cannot write {path}: {error.strerror}. Set PONDER_DATA to another folder."

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from ponder.disk import write_whole
 from ponder_retrieval.catalogue import IndexRecord
 from ponder_retrieval.index import Index
 from ponder_retrieval.index.embedded import EmbeddedIndex
@@ -29,7 +30,7 @@ class Folder:
     def identity(self) -> str:
         if not (mark := self.path / "home").exists():
             self.path.mkdir(parents=True, exist_ok=True, mode=0o700)
-            mark.write_text(uuid.uuid4().hex)
+            write_whole(mark, uuid.uuid4().hex.encode())
         return mark.read_text()
 
     async def open(self, record: IndexRecord) -> Index:

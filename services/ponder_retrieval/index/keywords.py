@@ -8,6 +8,7 @@ from pathlib import Path
 import tantivy
 from tantivy import Occur, Query
 
+from ponder.errors import FailedPrecondition
 from ponder_retrieval.index import OPENING_BONUS, PHRASE_SHARE, Entry, Scope, Scored, rarity_of
 
 
@@ -23,9 +24,18 @@ def _schema() -> tantivy.Schema:
 
 
 def _is_usable(folder: Path, schema: tantivy.Schema) -> bool:
-    return tantivy.Index.is_compatible(str(folder)) and (
-        tantivy.Index.open(str(folder)).schema == schema
-    )
+    try:
+        return tantivy.Index.is_compatible(str(folder)) and (
+            tantivy.Index.open(str(folder)).schema == schema
+        )
+    except ValueError as error:
+        if "FileDoesNotExist" in str(error):  # As when its deletion was cut off.
+            return False
+        # The cause may pass, and a rebuild embeds every passage again.
+        raise FailedPrecondition(
+            f"Cannot open the keyword index in {folder} ({error}). If it is damaged, delete that "
+            "folder, and Ponder builds it again."
+        ) from error
 
 
 class Keywords:
