@@ -76,7 +76,7 @@ def test_a_server_killed_while_it_writes_keeps_what_it_acknowledged(tmp_path):
                 with closing(sqlite3.connect(server.data / "library/index/vectors.db")) as index:
                     [(entries,)] = index.execute("SELECT count(*) FROM vectors")
                 collections = http.get("/api/collections").json()["collections"]
-                assert entries == sum(each["passageCount"] for each in collections)
+                assert entries == sum(each["passageCount"] for each in collections), server.output
             if kills == KILLS:
                 break
             enough = ledger.writes + len(NAMES)

@@ -5,12 +5,11 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from ponder.codec import word_for
+from ponder.conventions.runs import REFINEMENTS
 from ponder.v1.events_pb2 import Event
 from ponder.v1.plan_pb2 import Intent, Plan, Strategy, Thinking
 from ponder.v1.runs_pb2 import Iteration
 from ponder_cli.terminal import err, one_line, print_item
-
-_REFINEMENTS = (Strategy.STRATEGY_RELAX, Strategy.STRATEGY_REWRITE, Strategy.STRATEGY_PIVOT)
 
 
 class ThinkingView:
@@ -59,7 +58,7 @@ class ThinkingView:
         self._enter_round(thinking.round)
         text = one_line(thinking.text, "dim")
         # Retrieval carries out a change of approach that another service has just announced.
-        if thinking.strategy in _REFINEMENTS and thinking.service != "retrieval":
+        if thinking.strategy in REFINEMENTS and thinking.service != "retrieval":
             text = Text.assemble((f"{word_for(Strategy, thinking.strategy)}: ", "yellow"), text)
         self._print(Text("  · ", "dim"), text)
 

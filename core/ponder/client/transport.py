@@ -9,6 +9,7 @@ from urllib.parse import quote
 import httpx2
 from google.protobuf.message import Message
 
+from ponder.addresses import Address
 from ponder.codec import event_from_json, from_json, parse_json, to_json
 from ponder.errors import Overloaded, PonderError, Unavailable, error_with_code
 from ponder.v1.conversations_pb2 import Conversation
@@ -31,7 +32,6 @@ M = TypeVar("M", bound=Message)
 _TIMEOUT = httpx2.Timeout(None, connect=10)
 _STREAM_TIMEOUT = httpx2.Timeout(60, connect=10)
 _RECONNECT_DELAYS = (0.2, 1, 3)
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 @asynccontextmanager
@@ -42,7 +42,7 @@ async def connect(url: str, api_key: str | None = None) -> AsyncIterator["Client
 
 def http_client(url: str, api_key: str | None) -> httpx2.AsyncClient:
     address = httpx2.URL(url)
-    local = address.host in _LOOPBACK
+    local = Address(address.host, 0).is_loopback
     return httpx2.AsyncClient(
         base_url=url,
         headers={"Authorization": f"Bearer {api_key}"} if api_key else None,

@@ -1,13 +1,14 @@
 """Readings of a run's record that services, exports and commands must agree on."""
 
-from ponder.errors import error_with_code
+from ponder.errors import PonderError, error_with_code
 from ponder.v1.answer_pb2 import Answer, AnswerSection
 from ponder.v1.events_pb2 import Event
-from ponder.v1.plan_pb2 import STRATEGY_HOP
+from ponder.v1.plan_pb2 import STRATEGY_HOP, STRATEGY_PIVOT, STRATEGY_RELAX, STRATEGY_REWRITE
 from ponder.v1.retrieval_pb2 import Job
-from ponder.v1.runs_pb2 import Iteration, Run, RunStatus
+from ponder.v1.runs_pb2 import Failure, Iteration, Run, RunStatus
 
 UNFINISHED = (RunStatus.RUN_STATUS_QUEUED, RunStatus.RUN_STATUS_RUNNING)
+REFINEMENTS = (STRATEGY_RELAX, STRATEGY_REWRITE, STRATEGY_PIVOT)
 
 
 def doubted_sections(answer: Answer) -> list[AnswerSection]:
@@ -18,6 +19,10 @@ def doubted_sections(answer: Answer) -> list[AnswerSection]:
 def searches_of(run: Run) -> list[Iteration]:
     """Without its hops, whose query is only what is left of the question."""
     return [iteration for iteration in run.iterations if iteration.strategy != STRATEGY_HOP]
+
+
+def as_failure(error: PonderError) -> Failure:
+    return Failure(code=error.code, message=str(error), retryable=error.retryable)
 
 
 def raise_if_failed(record: Run | Job | Event) -> None:

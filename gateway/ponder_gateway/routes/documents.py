@@ -8,7 +8,7 @@ from starlette.responses import Response
 
 from ponder.calls import within
 from ponder.codec import to_json
-from ponder.conventions.runs import UNFINISHED, raise_if_failed
+from ponder.conventions.runs import UNFINISHED, as_failure, raise_if_failed
 from ponder.errors import PonderError
 from ponder.v1.documents_pb2 import Document
 from ponder.v1.http_pb2 import DocumentBatch
@@ -23,7 +23,7 @@ from ponder.v1.retrieval_pb2 import (
     ListDocumentsRequest,
     ListDocumentsResponse,
 )
-from ponder.v1.runs_pb2 import Failure, RunStatus
+from ponder.v1.runs_pb2 import RunStatus
 from ponder_gateway.exchange import Exchange, reply, sse_event, stream
 from ponder_gateway.operations import CALL_SECONDS, PURGE_SECONDS, Operations
 from ponder_gateway.originals import original_response
@@ -148,9 +148,7 @@ async def _job_events(exchange: Exchange, job: Job) -> AsyncIterator[ServerSentE
             job = await _read_job(exchange)
         except PonderError as error:
             job.status = RunStatus.RUN_STATUS_FAILED
-            job.error.CopyFrom(
-                Failure(code=error.code, message=str(error), retryable=error.retryable)
-            )
+            job.error.CopyFrom(as_failure(error))
     yield sse_event("error" if job.HasField("error") else "done", to_json(job))
 
 

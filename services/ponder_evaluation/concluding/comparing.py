@@ -37,11 +37,8 @@ def decide(criterion: pb.Criterion.ValueType, sides: Sequence[Side]) -> str | No
             return shared.pop() if len(shared) == 1 else None
         case pb.CRITERION_BOTH:
             # A passage that is silent on a claim does not deny it, so this never says no.
-            return (
-                "yes"
-                if all(all(_borne_out(side).values()) and _borne_out(side) for side in sides)
-                else None
-            )
+            claims = map(_borne_out, sides)
+            return "yes" if all(claim and all(claim.values()) for claim in claims) else None
     for side in sides:
         if all(_beats(criterion, side, other) for other in sides if other is not side):
             return side.name

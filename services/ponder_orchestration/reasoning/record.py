@@ -2,19 +2,20 @@
 
 from collections.abc import Sequence
 
+from ponder.codec import word_for
+from ponder.conventions.runs import REFINEMENTS
 from ponder.conventions.scores import calibrated
 from ponder.text import label
-from ponder.v1 import plan_pb2
 from ponder.v1.answer_pb2 import Answer
 from ponder.v1.documents_pb2 import IMPORTANCE_LOW, Passage
 from ponder.v1.events_pb2 import Event, NewEvidence
 from ponder.v1.evidence_pb2 import Ranked, Search
+from ponder.v1.plan_pb2 import Strategy
 from ponder.v1.runs_pb2 import Iteration, PassageVerdict
 from ponder.v1.search_pb2 import StopReason
 from ponder_orchestration.reasoning.inquiry import Inquiry
 
 _VERDICTS_SHOWN = 8
-_REFINEMENTS = (plan_pb2.STRATEGY_RELAX, plan_pb2.STRATEGY_REWRITE, plan_pb2.STRATEGY_PIVOT)
 
 
 def ranking_of(inquiry: Inquiry) -> list[Ranked]:
@@ -127,7 +128,7 @@ def record_search(inquiry: Inquiry, stop: StopReason.ValueType) -> None:
         summary.citation_map[passage.id].values.extend(_finders(inquiry, passage.id))
 
     result.metadata.chunks_retrieved = len(inquiry.dossier.passages)
-    result.metadata.refinements = sum(s.probe.strategy in _REFINEMENTS for s in searches)
+    result.metadata.refinements = sum(s.probe.strategy in REFINEMENTS for s in searches)
     result.metadata.sub_queries_executed = len({s.probe.sub_query_id for s in searches} - {""})
 
 
@@ -162,14 +163,9 @@ def _path(inquiry: Inquiry, stop: StopReason.ValueType) -> str:
         if finding and finding.settled:
             source = label(passages[finding.passage_ids[0]])
             outcome = f"{finding.answer.text or 'evidence'} in {source}"
-        tried = [_word(plan_pb2.Strategy.Name(s.probe.strategy), "STRATEGY") for s in searches[1:]]
+        tried = [word_for(Strategy, s.probe.strategy) for s in searches[1:]]
         after = f" (after {', '.join(tried)})" if tried else ""
         lines.append(f"{sub_query.id}: {sub_query.text} → {outcome}{after}")
-    lines.append(
-        f"Stopped in round {inquiry.round}: {_word(StopReason.Name(stop), 'STOP_REASON')}."
-    )
+    reason = word_for(StopReason, stop).replace("_", " ")
+    lines.append(f"Stopped in round {inquiry.round}: {reason}.")
     return "\n".join(filter(None, lines))
-
-
-def _word(name: str, prefix: str) -> str:
-    return name.removeprefix(f"{prefix}_").lower().replace("_", " ")

@@ -8,11 +8,11 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from ponder.bus import Bus, events_topic
-from ponder.conventions.runs import UNFINISHED
+from ponder.conventions.runs import UNFINISHED, as_failure
 from ponder.errors import PonderError
 from ponder.settings import Settings
 from ponder.v1.events_pb2 import Done, Event, Reset
-from ponder.v1.runs_pb2 import Failure, Run, RunStatus
+from ponder.v1.runs_pb2 import Run, RunStatus
 from ponder.v1.search_pb2 import SearchResult
 from ponder_orchestration.runs.store import Lease, LeaseLost, Leases
 
@@ -75,9 +75,8 @@ class Journal:
 
     def fail(self, error: PonderError) -> None:
         self.run.status = RunStatus.RUN_STATUS_FAILED
-        failure = Failure(code=error.code, message=str(error), retryable=error.retryable)
-        self.run.error.CopyFrom(failure)
-        self.add(Event(error=failure))
+        self.run.error.CopyFrom(as_failure(error))
+        self.add(Event(error=self.run.error))
 
     def next_save(self) -> asyncio.Event:
         """Is set when more of the log has been stored, or when no more will be from here."""

@@ -10,6 +10,7 @@ from opentelemetry.trace import Span
 
 from ponder.bus import Bus, debug_topic
 from ponder.calls import Call, acting_as
+from ponder.codec import word_for
 from ponder.errors import PonderError, Unavailable
 from ponder.telemetry import captures_content, mark_failed, parent_from, traced
 from ponder.v1.events_pb2 import DebugEvent, Event
@@ -134,7 +135,7 @@ class LiveRun:
 
 
 def _describe(run: Run, span: Span) -> None:
-    status = RunStatus.Name(run.status).removeprefix("RUN_STATUS_").lower()
+    status = word_for(RunStatus, run.status)
     logger.info("Run %s %s in %d ms", run.search.run_id, status, run.search.timings.total_ms)
     span.set_attributes(
         {

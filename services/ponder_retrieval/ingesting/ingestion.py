@@ -53,7 +53,7 @@ class Ingestion:
 
     async def run(self, upload: Upload) -> None:
         try:
-            found = await asyncio.to_thread(lambda: [_as_sent(d) for d in upload.documents])
+            found = await asyncio.to_thread(lambda: [checked(d) for d in upload.documents])
             await self._add(found, pb.FileProgress(), whole=False)
             for progress in self._job.files:
                 await self._add_file(upload.files.popleft(), progress)
@@ -185,13 +185,6 @@ class Ingestion:
             if progress.done == progress.total and progress.status == RUN_STATUS_RUNNING:
                 progress.status = RUN_STATUS_COMPLETED
         self._job.done = len(self.outcomes)
-
-
-def _as_sent(document: Document) -> Read:
-    """Only a reader of files may set these."""
-    document.ClearField("outline")
-    document.ClearField("warnings")
-    return checked(document)
 
 
 def _outcome(document: Document, status: pb.IngestStatus.ValueType) -> pb.IngestOutcome:

@@ -8,7 +8,7 @@ from collections.abc import AsyncIterable
 from contextlib import suppress
 
 from ponder.conventions.questions import DEFAULT_COLLECTION, checked_name
-from ponder.conventions.runs import raise_if_failed
+from ponder.conventions.runs import as_failure, raise_if_failed
 from ponder.errors import NotFound, Overloaded, PonderError, Unavailable
 from ponder.v1.retrieval_pb2 import FileProgress, IngestRequest, Job
 from ponder.v1.runs_pb2 import RUN_STATUS_COMPLETED, RUN_STATUS_QUEUED, RUN_STATUS_RUNNING, Failure
@@ -123,4 +123,4 @@ def _failure(error: Exception) -> Failure:
     if not isinstance(error, PonderError):
         _log.error("An ingestion failed", exc_info=error)
         error = PonderError("The ingestion failed. The server's log has the cause.")
-    return Failure(code=error.code, message=str(error), retryable=error.retryable)
+    return as_failure(error)

@@ -17,6 +17,7 @@ Read = Document | IngestOutcome
 
 def checked(document: Document) -> Read:
     """A caller's document with its defaults filled in, or why it cannot be indexed."""
+    # Only a reader of files may set these.
     document.ClearField("outline")
     document.ClearField("warnings")
     if format_of(document.source or document.id) == "markdown":

@@ -1,4 +1,4 @@
-"""How much of a file is read before it is refused. The limit on its size is in `ponder.formats`."""
+"""How much of a file is read before it is refused. `conventions.formats` limits its size."""
 
 from ponder.errors import InvalidInput
 

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from ponder.client import Client
 from ponder.codec import from_json
+from ponder.conventions.runs import as_failure
 from ponder.errors import FailedPrecondition, PonderError, Unavailable
-from ponder.v1.runs_pb2 import Failure, Run
+from ponder.v1.runs_pb2 import Run
 from ponder.v1.search_pb2 import Question
 from ponder_cli.commands.evaluation import beir
 from ponder_cli.commands.evaluation.scoring import Trial
@@ -38,4 +39,4 @@ async def ask(client: Client, text: str, mode: str) -> Run:
     except (Unavailable, FailedPrecondition):
         raise  # every other question would fail too
     except PonderError as error:
-        return Run(error=Failure(code=error.code, message=str(error)))
+        return Run(error=as_failure(error))
