@@ -117,7 +117,7 @@ async def test_a_job_on_one_is_seen_and_overruled_from_another_that_starts_meanw
 
 
 async def test_what_a_stalled_replica_left_is_cleared_and_it_cannot_finish_later(replica):
-    async with replica(ponder_ingestion_lease_ms=600) as other:
+    async with replica(upkeep_ms=600) as other:
         await other.put(fox=RED)
         async with replica() as stalled:
             gate = hold_switch(stalled)
@@ -133,7 +133,7 @@ async def test_what_a_stalled_replica_left_is_cleared_and_it_cannot_finish_later
 
 
 async def test_one_replica_refills_the_index_while_the_others_say_so(replica):
-    async with pair(replica, ponder_ingestion_lease_ms=600) as replicas:
+    async with pair(replica, upkeep_ms=600) as replicas:
         one, other = replicas
         await one.put(fox=RED, owl=OWL)
         gate, index = Gate(), one.library.index

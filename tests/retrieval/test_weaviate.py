@@ -100,7 +100,7 @@ async def test_a_tenant_holds_no_word_and_goes_with_its_organisation(opened):
 
 
 async def test_collections_that_are_lost_come_back_without_a_restart(opened):
-    async with opened(ponder_ingestion_lease_ms=600) as library:
+    async with opened(upkeep_ms=600) as library:
         await library.put(fox=RED)
         with weaviate_client() as client:
             client.collections.delete(await held(library))

@@ -104,14 +104,17 @@ def statuses(job):
 
 
 @asynccontextmanager
-async def open_retrieval(data, models, embedder, **settings):
+async def open_retrieval(data, models, embedder, upkeep_ms=60_000, **settings):
     async def chosen():
         return embedder
 
     runtime = SimpleNamespace(
-        settings=Settings(ponder_data=data, **settings),
+        settings=Settings(ponder_data=data, ponder_ingestion_lease_ms=upkeep_ms, **settings),
         models=SimpleNamespace(embedder=chosen, reranker=models.reranker),
     )
     with acting_as(Call("acme", role="admin")):
         async with open_service(runtime) as service:
-            yield Retrieval(service)
+            retrieval = Retrieval(service)
+            # The setting has set the upkeep's pace. A lease that short would fail a slow job.
+            retrieval.library.catalogue.lease_seconds = IN_PROCESS_PATIENCE_SECONDS
+            yield retrieval
