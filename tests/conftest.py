@@ -3,6 +3,7 @@
 import asyncio
 import os
 
+import hypothesis
 import pytest
 
 from ponder.models import Models
@@ -14,6 +15,12 @@ from tests.support.processes import UNHURRIED, is_setting
 
 # Workers take a file at a time. With the slowest first, they finish together.
 _SLOWEST = ("system", "page", "manual", "deploy", "cli")
+
+# The same examples on every run, however long each takes.
+hypothesis.settings.register_profile(
+    "steady", derandomize=True, deadline=None, database=None, suppress_health_check=["too_slow"]
+)
+hypothesis.settings.load_profile("steady")
 
 
 @pytest.hookimpl(trylast=True)

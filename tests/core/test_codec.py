@@ -125,7 +125,7 @@ values = st.recursive(
 )
 
 
-@settings(derandomize=True, deadline=None, max_examples=200)
+@settings(max_examples=200)
 @given(st.dictionaries(names, values, max_size=2))
 def test_any_json_is_refused_clearly_or_survives_a_round_trip(document):
     try:

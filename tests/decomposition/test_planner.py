@@ -178,7 +178,7 @@ PIECES = (
 )
 
 
-@settings(derandomize=True, max_examples=400, deadline=None, database=None)
+@settings(max_examples=400)
 @given(st.lists(st.sampled_from(PIECES.split("|")), min_size=1, max_size=40), st.integers(1, 6))
 def test_any_text_gives_a_sound_plan(pieces, limit):
     plan = plan_for(" ".join(pieces), limit)

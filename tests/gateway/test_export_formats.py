@@ -85,7 +85,7 @@ def test_html_links_only_real_markers_and_allows_only_its_own_style():
 
 
 @pytest.mark.parametrize("extension", ["md", "html"])
-@settings(max_examples=100, deadline=None, derandomize=True, database=None)
+@settings(max_examples=100)
 @given(said=tangles, quoted=tangles)
 @example(said="- ```\n  a\n  \u3000\n  <img src=x>\n  ```", quoted="")
 def test_no_tangle_of_markup_becomes_active(extension, said, quoted):

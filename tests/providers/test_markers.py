@@ -45,7 +45,7 @@ def test_markers_resolve_and_code_stays(written, shown):
     assert streamed(written).text.rstrip() == shown
 
 
-@settings(deadline=None, max_examples=300)
+@settings(max_examples=300)
 @given(st.lists(st.sampled_from(PIECES), max_size=24))
 def test_however_text_is_cut_it_comes_out_the_same_and_inert(pieces):
     stream = streamed(["".join(pieces)])

@@ -75,7 +75,7 @@ BY_CHARACTER = Chunker(len, 256)
 
 
 @pytest.mark.parametrize("name", ["a.txt", "a.md", "a.rst", "a.py", "a.csv", "a.html"])
-@settings(derandomize=True, max_examples=60, deadline=None, database=None)
+@settings(max_examples=60)
 @given(text=TEXTS)
 def test_offsets_hold_and_no_text_is_lost_repeated_or_over_the_limit(name, text):
     document, passages = cut(name, text, BY_CHARACTER)

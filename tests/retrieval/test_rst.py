@@ -103,7 +103,7 @@ PIECES = [
 ]
 
 
-@settings(derandomize=True, max_examples=200, deadline=None, database=None)
+@settings(max_examples=200)
 @given(st.lists(st.sampled_from(PIECES), max_size=30))
 def test_broken_markup_is_still_read(pieces):
     assert read("Go.\n\n" + "".join(pieces)).text.startswith("Go.")
