@@ -24,7 +24,7 @@ from tests.support.plugs import (
     use,
 )
 from tests.support.providers import Provider, Says
-from tests.support.scripted_model import DOCUMENTS, answer, but
+from tests.support.scripted_model import DOCUMENTS, but, invents
 from tests.support.waiting import PATIENCE_SECONDS
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -52,12 +52,6 @@ async def chat(ponder, provider):
     provider.script = but()
     async with openai_client(ponder.url) as client:
         yield client.chat.completions
-
-
-def invents(call):
-    """Until it is told what was wrong."""
-    poor = "**Ada Quill**\n\nIt was founded by Ada Quill in 1999 [1]."
-    return Says(answer(call) if "Ada Quill" in call.request else poor)
 
 
 async def streamed(chat):

@@ -151,6 +151,7 @@ def test_an_event_source_on_another_origin_reconnects(tab, library, listed_site,
                 const body = JSON.stringify({ query });
                 const reply = await fetch(`${url}/api/runs`, { method: "POST", headers, body });
                 window.source = new EventSource(url + (await reply.json()).eventsUrl);
+                source.onerror = () => (window.wasCut = true);
                 window.seen = [];
                 const types = "run plan thinking iteration evidence answer_delta answer done";
                 for (const type of types.split(" ")) {
@@ -162,7 +163,7 @@ def test_an_event_source_on_another_origin_reconnects(tab, library, listed_site,
         tab.wait_for_function("seen.some(([, type]) => type === 'iteration')")
 
         relay.cut()
-        tab.wait_for_function("source.readyState === EventSource.CONNECTING")
+        tab.wait_for_function("window.wasCut")
         release()
 
         # Nothing closes it here: past the end it reconnects, and the 204 stops it.

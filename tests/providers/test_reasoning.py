@@ -16,9 +16,10 @@ from ponder.v1.search_pb2 import Filter, Question
 from ponder_cli.terminal.answer_view import print_answer
 from ponder_decomposition.language_model import planner as model_planner
 from ponder_evaluation.judging import model_judge
+from ponder_orchestration.reasoning import model_writer
 from tests.support.hosted import hosted
 from tests.support.providers import INPUT_TOKENS, OUTPUT_TOKENS, Says
-from tests.support.scripted_model import DOCUMENTS, QUESTION, answer, but, findings, plan
+from tests.support.scripted_model import DOCUMENTS, QUESTION, but, findings, invents, plan
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -166,7 +167,7 @@ async def test_the_command_says_plainly_that_the_key_is_wrong(ponder, provider, 
 
 
 async def test_a_stalled_stream_leaves_time_to_quote(ponder, provider, monkeypatch):
-    monkeypatch.setattr(ponder.settings, "answer_timeout_ms", 4000)
+    monkeypatch.setattr(model_writer, "_SHARE", 0.01)  # Of a deadline that no machine can miss.
     provider.script = but(write=Says("**Ada**", then="stall"))
     run, events = await ponder.ask(SIMPLE)
     assert list(run.search.degraded) == ["llm.writer:timeout"]
@@ -232,12 +233,8 @@ async def test_a_run_keeps_under_its_caps(ponder, provider, monkeypatch, cap, va
 
 @pytest.mark.parametrize("feedback", [False, True])
 async def test_a_poor_answer_is_marked_or_written_again(ponder, provider, monkeypatch, feedback):
-    def write(call):
-        poor = "**Ada Quill**\n\nIt was founded by Ada Quill in 1999 [1]."
-        return Says(answer(call) if "Ada Quill" in call.request else poor)
-
     monkeypatch.setattr(ponder.settings, "enable_answer_feedback", feedback)
-    provider.script = but(write=write)
+    provider.script = but(write=invents)
     run, events = await ponder.ask(SIMPLE)
     assert provider.tasks.count("write") == 1 + feedback
     assert run.answer.regenerated == feedback

@@ -1,9 +1,13 @@
 """What the files under a folder hold, byte for byte."""
 
+from contextlib import suppress
+
 
 def snapshot(folder):
-    files = sorted(path for path in folder.rglob("*") if path.is_file())
-    return {str(path.relative_to(folder)): path.read_bytes() for path in files}
+    while True:
+        with suppress(FileNotFoundError):  # A running server renamed or removed one meanwhile.
+            files = sorted(path for path in folder.rglob("*") if path.is_file())
+            return {str(path.relative_to(folder)): path.read_bytes() for path in files}
 
 
 def files_holding(folder, *words):

@@ -65,6 +65,12 @@ def answer(call):
     return f"**{lead}**\n\n{' '.join(cited)}"
 
 
+def invents(call):
+    """Until it is told what was wrong."""
+    poor = "**Ada Quill**\n\nIt was founded by Ada Quill in 1999 [1]."
+    return Says(answer(call) if "Ada Quill" in call.request else poor)
+
+
 def capable(call):
     match call.task:
         case "plan":
