@@ -26,8 +26,9 @@ from ponder.codec.layout import members
 from ponder.errors import InvalidInput, NotFound, PermissionDenied, Unauthenticated, Unavailable
 from ponder.v1.events_pb2 import Event
 from ponder.v1.search_pb2 import Question
-from tests.support.processes import PATIENCE_SECONDS, free_port
+from tests.support.processes import free_port
 from tests.support.town import DOCUMENTS, QUESTION
+from tests.support.waiting import PATIENCE_SECONDS
 
 
 def client_of(organisation, user="ada", kind=Ponder):

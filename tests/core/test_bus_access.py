@@ -14,6 +14,7 @@ from ponder.bus import events_topic, open_bus
 from ponder.errors import FailedPrecondition, InvalidInput
 from ponder.settings import Settings
 from ponder.v1.events_pb2 import Event
+from tests.support.certificates import issue
 from tests.support.nats import NatsServer, issue_creds
 from tests.support.processes import free_port
 
@@ -62,21 +63,17 @@ async def test_a_creds_file_signs_in(serve, tmp_path):
 
 
 async def test_tls_proves_both_ends(serve, tmp_path):
-    authority, files = trustme.CA(), {n: tmp_path / n for n in ("ca", "cert", "key", "other")}
-    certificate = authority.issue_cert("127.0.0.1")
-    authority.cert_pem.write_to_path(files["ca"])
-    certificate.cert_chain_pems[0].write_to_path(files["cert"])
-    certificate.private_key_pem.write_to_path(files["key"])
-    trustme.CA().cert_pem.write_to_path(files["other"])
-    tls = ["--tlscacert", files["ca"], "--tlscert", files["cert"], "--tlskey", files["key"]]
-    with serve("--tlsverify", *tls) as server:
+    issue(tmp_path, "127.0.0.1")
+    ca, cert, key, other = (tmp_path / name for name in ("ca.crt", "tls.crt", "tls.key", "other"))
+    trustme.CA().cert_pem.write_to_path(other)
+    with serve("--tlsverify", "--tlscacert", ca, "--tlscert", cert, "--tlskey", key) as server:
         url = {"nats_url": f"tls://127.0.0.1:{server.port}"}
-        own = {"nats_cert": files["cert"], "nats_key": files["key"]}
-        assert await carries(**url, **own, nats_ca=files["ca"])
-        assert "NATS_CA" in await refusal(**url, **own, nats_ca=files["other"])
+        own = {"nats_cert": cert, "nats_key": key}
+        assert await carries(**url, **own, nats_ca=ca)
+        assert "NATS_CA" in await refusal(**url, **own, nats_ca=other)
         with pytest.raises(FailedPrecondition, match="NATS_CERT"):
             for _ in range(50):  # A reset can overtake the server's reason, and reads as an outage.
-                async with open_bus(Settings(**url, nats_ca=files["ca"])):
+                async with open_bus(Settings(**url, nats_ca=ca)):
                     pass
 
 

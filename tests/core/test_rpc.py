@@ -11,7 +11,6 @@ from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from grpc_health.v1.health_pb2_grpc import HealthStub
 
 from ponder import errors
-from ponder.addresses import Address
 from ponder.auth.callers import Callers
 from ponder.bus import debug_topic
 from ponder.bus.memory import MemoryBus
@@ -25,13 +24,13 @@ from ponder.v1.documents_pb2 import Document
 from ponder.v1.events_pb2 import DebugEvent
 from ponder.v1.plan_pb2 import Thinking
 from ponder.v1.retrieval_pb2_grpc import RetrievalServiceStub
+from ponder_cli.hosting import ANY_PORT
+from tests.support.rpc import TOKEN
 from tests.support.waiting import until
 
-TOKEN = "service-token"
 CALL = Call("acme", user="Małgorzata", role="admin", run_id="run1")
 CHECK = retrieval.CheckFilterRequest()
 CHECKED = retrieval.CheckFilterResponse()
-ANY_PORT = Address("127.0.0.1", 0)
 
 
 @pytest.fixture(autouse=True)

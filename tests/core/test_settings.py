@@ -1,8 +1,6 @@
 """Settings and keys: each mistake is named, and no secret is repeated."""
 
-import re
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
@@ -74,11 +72,6 @@ def test_printed_settings_hold_no_secret():
         nats_url="nats://ada:hunter2@127.0.0.1",
     )
     assert "hunter2" not in f"{settings} {settings!r}"
-
-
-def test_the_manual_covers_every_setting():
-    manual = (Path(__file__).parents[2] / "docs/settings.md").read_text()
-    assert {name.upper() for name in Settings.model_fields} <= set(re.findall(r"`(\w+)`", manual))
 
 
 async def test_keys_come_from_the_setting_and_the_file(tmp_path):

@@ -1,11 +1,7 @@
 import pytest
 
 from tests.support import town
-from tests.support.http import problem
-
-
-def ask(http, query, **fields):
-    return http.post("/api/chat", json={"query": query, **fields}).raise_for_status().json()
+from tests.support.http import ask, problem
 
 
 @pytest.mark.parametrize("mode", ["agentic", "hybrid"])

@@ -1,13 +1,9 @@
 import pytest
 
 from tests.support.harbour import DOCUMENTS, QUESTION
-from tests.support.http import problem
+from tests.support.http import ask, problem
 
 REWRITES = "/api/collections/default/rewrites"
-
-
-def ask(http, query, **fields):
-    return http.post("/api/chat", json={"query": query, **fields}).raise_for_status().json()
 
 
 def rate(http, run, rating, **fields):

@@ -18,6 +18,10 @@ def get(url, key=None):
         return http.get(url)
 
 
+def ask(http, query, **fields):
+    return http.post("/api/chat", json={"query": query, **fields}).raise_for_status().json()
+
+
 def problem(response, status):
     """The body of a response that must be a problem document with this status."""
     assert response.status_code == status, response.text

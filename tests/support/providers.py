@@ -49,7 +49,6 @@ class Call:
     key: str
     request: str = ""  # The last turn of a chat.
     schema: dict | None = None
-    began: float = field(default_factory=time.monotonic)
     ended: float | None = None
     hung_up: threading.Event = field(default_factory=threading.Event)
 

@@ -14,7 +14,7 @@ from ponder.v1.runs_pb2 import RunStatus
 from ponder.v1.search_pb2 import STOP_REASON_DEADLINE
 from tests.support.cluster import RUNS_PER_ORGANISATION, SERVICES, WORKERS, Cluster
 from tests.support.films import DOCUMENTS, QUESTION
-from tests.support.http import problem
+from tests.support.http import ask, problem
 from tests.support.postgres import PASSWORD
 from tests.support.waiting import wait_until
 
@@ -44,10 +44,6 @@ def http(cluster):
 
 def start_run(http):
     return http.post("/api/runs", json={"query": QUESTION}).raise_for_status().json()["runId"]
-
-
-def ask(http):
-    return http.post("/api/chat", json={"query": QUESTION}).raise_for_status().json()
 
 
 def parse(lines):
@@ -167,7 +163,7 @@ def test_a_question_is_one_trace_across_all_five(cluster, http):
 
 
 def test_each_service_publishes_its_own_thinking(cluster, http):
-    run = ask(http)
+    run = ask(http, QUESTION)
     thinkers = {thinking["service"] for thinking in run["thinking"]}
     with watching(http, run["runId"], stream="debug") as events:
         published = {data["service"] for _, kind, data in events if kind != "done"}
@@ -220,7 +216,7 @@ def test_without_nats_questions_are_answered_and_watchers_get_an_ending(cluster,
     cluster.start_nats()
     for server in cluster.servers.values():
         server.wait_for_output("Connected to NATS")
-    with watching(http, ask(http)["runId"], stream="debug") as events:
+    with watching(http, ask(http, QUESTION)["runId"], stream="debug") as events:
         assert next(events)[1] == "debug"
 
 

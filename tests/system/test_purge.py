@@ -6,7 +6,7 @@ import pytest
 
 from tests.support import harbour
 from tests.support.disk import files_holding
-from tests.support.http import events, problem
+from tests.support.http import ask, events, problem
 from tests.support.nats import NatsServer
 from tests.support.processes import Server
 
@@ -35,10 +35,6 @@ def send(http, name, text, collection="default"):
     """With a companion, or deleting it would empty its part of the keyword index."""
     files = [("files", (name, text)), ("files", (f"{uuid.uuid4()}.txt", "Nothing much."))]
     http.post("/api/documents", files=files, data={"collection": collection}).raise_for_status()
-
-
-def ask(http, query, **fields):
-    return http.post("/api/chat", json={"query": query, **fields}).raise_for_status().json()
 
 
 def stored(http, run):
