@@ -11,7 +11,7 @@ from ponder.v1.evidence_pb2 import AnswerSpan, Reading
 from ponder.v1.search_pb2 import Usage
 from ponder_evaluation.case import Case, Lead, is_polar
 from ponder_evaluation.quantities import MONTH
-from ponder_evaluation.structure.units import code_blocks
+from ponder_evaluation.structure.units import code_blocks, plain
 
 _AT_A_TIME = 2
 _MOST_READ = 4
@@ -102,8 +102,7 @@ def located(passage: Passage, span: Span) -> AnswerSpan:
     start = first + raw.index(text) - heading
     if start < 0:
         return AnswerSpan(text=text, margin=span.margin)
-    plain = " ".join(re.sub(r"`|\*\*", "", text).split())
-    return AnswerSpan(text=plain, start=start, end=start + len(text), margin=span.margin)
+    return AnswerSpan(text=plain(text), start=start, end=start + len(text), margin=span.margin)
 
 
 def _next_to_read(case: Case) -> list[tuple[str, str]]:

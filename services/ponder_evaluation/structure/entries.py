@@ -11,7 +11,7 @@ from ponder.text import fold, heading_of, terms
 from ponder.text.literals import literals
 from ponder.v1.documents_pb2 import Passage
 from ponder.v1.evidence_pb2 import AnswerSpan
-from ponder_evaluation.structure.units import Unit, header_of, units_of
+from ponder_evaluation.structure.units import Unit, header_of, plain, units_of
 
 _CELL = re.compile(r"(?<=\|)(?:\\\||[^|])*(?=\|)")
 _ITEM_LABEL = re.compile(r"[-*+] +\**(`[^`]+`|[\w-]+(?=\**:))")
@@ -78,8 +78,7 @@ def _value(entry: _Entry, rest: set[str]) -> AnswerSpan | None:
     headed = set(terms(heading_of(passage.title, passage.section)))
     for name, start, end in _fields(entry, rest):
         if set() < set(terms(name)) <= rest <= headed | set(terms(name)):
-            text = " ".join(re.sub(r"`|\*\*", "", passage.text[start:end]).split())
-            return AnswerSpan(text=text, start=start, end=end)
+            return AnswerSpan(text=plain(passage.text[start:end]), start=start, end=end)
     return None
 
 

@@ -25,6 +25,12 @@ _LAYOUT = re.compile(
     r"|(?:```|~~~|:::|!!!|///|\.\. ).*|\(\S+\)=|\[?!\[.*|<.*>) *$",
     re.M,
 )
+_CODE_OR_BOLD_MARK = re.compile(r"`|\*\*")
+
+
+def plain(text: str) -> str:
+    """As a short answer is shown: on one line, without the marks of code and bold type."""
+    return " ".join(_CODE_OR_BOLD_MARK.sub("", text).split())
 
 
 def sentence_around(text: str, start: int, end: int) -> tuple[int, int]:
