@@ -31,6 +31,7 @@ def test_stages_account_for_a_runs_time(http, run):
     assert [stage["name"] for stage in stages[-2:]] == ["write", "verify"]
     assert stages == sorted(stages, key=lambda stage: stage["startMs"])
     assert all(stage["startMs"] + stage["durationMs"] <= total for stage in stages)
+    assert sum(stage["durationMs"] for stage in stages) > total / 2
     for name in ("search", "judge"):  # which run models
         assert sum(stage["durationMs"] for stage in stages if stage["name"] == name) > 0
 
