@@ -1,4 +1,6 @@
 import asyncio
+import subprocess
+import sys
 import threading
 from contextlib import closing
 
@@ -74,3 +76,9 @@ async def test_questions_go_first_and_abandoned_work_is_dropped(monkeypatch):
         go_on.set()
         await asyncio.gather(holding, ingestion, question)
     assert done == ["question", "ingestion"]
+
+
+def test_the_model_runtime_makes_no_device_id_and_queues_no_telemetry(tmp_path):
+    loading = [sys.executable, "-c", "import ponder.models.encoder"]
+    subprocess.run(loading, env={"HOME": str(tmp_path)}, check=True)
+    assert [path.name for path in tmp_path.rglob("*") if path.is_file()] == []

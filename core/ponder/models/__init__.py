@@ -1,6 +1,7 @@
 """The models that the settings choose. Nothing heavy is imported until one is asked for."""
 
 import asyncio
+import os
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -16,6 +17,9 @@ if TYPE_CHECKING:
     from ponder.models.reranker import Reranker
     from ponder.providers.gemini import GeminiApi
     from ponder.providers.openai import OpenAiApi
+
+# Otherwise onnxruntime reports its use to Microsoft, from the moment that it is imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 M = TypeVar("M")
 
