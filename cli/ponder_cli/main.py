@@ -294,10 +294,10 @@ def mcp() -> None:
 )
 @json_option("Print the measures as JSON.")
 def evaluate(**flags: Any) -> None:
-    """Score the modes side by side on a set in BEIR layout.
+    """Score the modes side by side on a labelled set.
 
-    FOLDER holds corpus.jsonl, queries.jsonl and qrels/. Its index is kept apart from your library,
-    and used again the next time.
+    FOLDER holds docs/ and questions.jsonl or, in BEIR layout, corpus.jsonl, queries.jsonl and
+    qrels/. Its index is kept apart from your library, and used again the next time.
     """
     from ponder_cli.commands.evaluation.command import Options, evaluate
 

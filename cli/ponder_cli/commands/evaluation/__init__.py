@@ -1,1 +1,1 @@
-"""`ponder eval`: scoring the modes side by side on a set in BEIR layout."""
+"""`ponder eval`: scoring the modes side by side on a labelled set."""

@@ -3,15 +3,18 @@
 from collections.abc import Sequence
 
 from ponder.client import Client
-from ponder.codec import from_json
+from ponder.codec import Json, from_json
 from ponder.conventions.runs import as_failure
 from ponder.errors import FailedPrecondition, PonderError, Unavailable
+from ponder.text import with_heading
+from ponder.v1.answer_pb2 import VERDICT_ANSWERED
 from ponder.v1.runs_pb2 import Run
-from ponder.v1.search_pb2 import Question
-from ponder_cli.commands.evaluation import beir
+from ponder.v1.search_pb2 import SEARCH_MODE_HYBRID, Question
+from ponder_cli.commands.evaluation import beir, everyday
 from ponder_cli.commands.evaluation.scoring import Trial
 from ponder_cli.terminal import progress_bar
 
+FIRST_PASSAGE = "first passage"
 # With no floor, one run gives both a ranking and an answer.
 _EVERY_REQUEST = {"threshold": 0, "limit": 20}
 
@@ -31,9 +34,50 @@ async def ask_all(
     return trials
 
 
+async def converse_all(
+    client: Client, conversations: Sequence[Sequence[everyday.Case]], modes: Sequence[str]
+) -> dict[str, list[everyday.Trial]]:
+    trials: dict[str, list[everyday.Trial]] = {mode: [] for mode in modes}
+    with progress_bar() as bar:
+        task = bar.add_task("Asking", total=len(conversations), detail="")
+        for cases in conversations:
+            for mode, tried in trials.items():
+                tried += await converse(client, cases, mode)
+            bar.advance(task)
+    return trials
+
+
+async def converse(
+    client: Client, cases: Sequence[everyday.Case], mode: str
+) -> list[everyday.Trial]:
+    """With the defaults that a user would have."""
+    trials: list[everyday.Trial] = []
+    for case in cases:
+        if mode == FIRST_PASSAGE:
+            run = await _first_passage(client, case.question)
+        else:
+            earlier = trials[-1].run.conversation_id if trials else None
+            run = await _run(client, case.question, mode, {"conversationId": earlier or None})
+        trials.append(everyday.Trial(case, run))
+    return trials
+
+
 async def ask(client: Client, text: str, mode: str) -> Run:
+    return await _run(client, text, mode, _EVERY_REQUEST)
+
+
+async def _first_passage(client: Client, text: str) -> Run:
+    """What answering has to beat: one reranked search, and its best passage as the answer."""
+    question = Question(query=text, mode=SEARCH_MODE_HYBRID, rerank=True, limit=1)
+    run = Run(search=await client.search(question))
+    for passage in run.search.results:
+        run.answer.verdict, run.answer.text = VERDICT_ANSWERED, with_heading(passage)
+    return run
+
+
+async def _run(client: Client, text: str, mode: str, options: Json) -> Run:
     search_mode, _, rerank = mode.partition("+")
-    body = {"query": text, "mode": search_mode, "rerank": bool(rerank) or None, **_EVERY_REQUEST}
+    body = {"query": text, "mode": search_mode, "rerank": bool(rerank) or None, **options}
     try:
         return await client.ask(from_json(body, Question))
     except (Unavailable, FailedPrecondition):

@@ -61,7 +61,7 @@ def read_corpus(folder: Path, *, blank_titles: bool) -> Iterator[dict[str, Any]]
 
 def _read_qrels(path: Path) -> dict[str, dict[str, float]]:
     qrels: dict[str, dict[str, float]] = defaultdict(dict)
-    for number, line in _lines(path):
+    for number, line in numbered_lines(path):
         try:
             query, document, grade = line.split("\t")
             if float(grade) > 0:
@@ -75,7 +75,7 @@ def _read_qrels(path: Path) -> dict[str, dict[str, float]]:
 
 
 def _records(path: Path) -> Iterator[dict[str, Any]]:
-    for number, line in _lines(path):
+    for number, line in numbered_lines(path):
         try:
             record = json.loads(line)
         except (ValueError, RecursionError):
@@ -87,12 +87,12 @@ def _records(path: Path) -> Iterator[dict[str, Any]]:
                 raise InvalidInput(f"{path}, line {number}, should be JSON with `_id` and `text`.")
 
 
-def _lines(path: Path) -> Iterator[tuple[int, str]]:
+def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
     try:
         with path.open(encoding="utf-8-sig", errors="replace") as lines:
             yield from ((n, line.strip()) for n, line in enumerate(lines, 1) if line.strip())
     except OSError as error:
         raise InvalidInput(
-            f"Cannot read {path}: {error.strerror}. "
-            "A set in BEIR layout has corpus.jsonl, queries.jsonl and qrels/."
+            f"Cannot read {path}: {error.strerror}. A set has corpus.jsonl, queries.jsonl and "
+            "qrels/, or else docs/ and questions.jsonl."
         ) from None

@@ -2,19 +2,21 @@
 
 import json
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from ponder.codec import Json
 from ponder.errors import InvalidInput
 from ponder.settings import load_settings
-from ponder_cli.commands.evaluation import beir, scoring
-from ponder_cli.commands.evaluation.asking import ask_all
-from ponder_cli.commands.evaluation.corpus import Corpus, open_indexed
-from ponder_cli.commands.evaluation.scoring import Trial
+from ponder_cli.commands.evaluation import beir, everyday, scoring
+from ponder_cli.commands.evaluation.asking import FIRST_PASSAGE, ask_all, converse_all
+from ponder_cli.commands.evaluation.corpus import Corpus, documents_held, open_indexed
 from ponder_cli.commands.evaluation.tables import print_report
 from ponder_cli.terminal import counted, print_json, print_warning
+
+T = TypeVar("T")
 
 _CALIBRATED_MODES = ("hybrid+rerank", "agentic")
 
@@ -32,41 +34,61 @@ class Options:
 
 
 async def evaluate(options: Options) -> int:
-    settings, folder = load_settings(), options.folder
-    split = beir.choose_split(folder, options.split)
-    cases = beir.read_cases(folder, split)
-    if options.sample and options.sample < len(cases):
-        cases = random.Random(0).sample(cases, options.sample)
-    corpus = Corpus.read(folder, settings.ponder_embedder, blank_titles=options.blank_titles)
     if options.misses:
-        _write_misses(options.misses, {})  # a path that will not do should cost no wait
-
-    async with open_indexed(corpus, settings, options.data) as client:
-        trials = await ask_all(client, cases, options.modes)
-
-    report: Json = {
-        "set": folder.resolve().name,
-        "split": split,
-        "blankTitles": options.blank_titles,
-        "documents": corpus.size,
-        "modes": {
-            mode: scoring.score(tried, calibrated=mode in _CALIBRATED_MODES)
-            for mode, tried in trials.items()
-        },
-    }
+        _write_misses(options.misses, [])  # a path that will not do should cost no wait
+    is_everyday = (options.folder / everyday.QUESTIONS).exists()
+    scores, misses = await (_score_everyday if is_everyday else _score_beir)(options)
+    report = {"set": options.folder.resolve().name, "blankTitles": options.blank_titles, **scores}
     (print_json if options.as_json else print_report)(report)
     if options.misses:
-        _write_misses(options.misses, trials)
+        _write_misses(options.misses, misses)
     _warn_of_trouble(report)
-    return 1 if any(scores["overall"]["failed"] for scores in report["modes"].values()) else 0
+    return 1 if any(mode["overall"]["failed"] for mode in scores["modes"].values()) else 0
 
 
-def _write_misses(path: Path, trials: Mapping[str, Sequence[Trial]]) -> None:
-    lines = [
-        json.dumps({"mode": mode, **miss}, ensure_ascii=False) + "\n"
+async def _score_beir(options: Options) -> tuple[Json, list[Json]]:
+    settings, folder = load_settings(), options.folder
+    split = beir.choose_split(folder, options.split)
+    cases = _sampled(beir.read_cases(folder, split), options.sample)
+    corpus = Corpus.read(folder, settings.ponder_embedder, blank_titles=options.blank_titles)
+    async with open_indexed(corpus, settings, options.data) as client:
+        trials = await ask_all(client, cases, options.modes)
+    modes = {
+        mode: scoring.score(tried, calibrated=mode in _CALIBRATED_MODES)
         for mode, tried in trials.items()
-        for miss in filter(None, map(scoring.miss, tried))
+    }
+    return {"split": split, "documents": corpus.size, "modes": modes}, _misses(trials, scoring.miss)
+
+
+async def _score_everyday(options: Options) -> tuple[Json, list[Json]]:
+    settings, folder = load_settings(), options.folder
+    if options.split or options.blank_titles:
+        raise InvalidInput("--split and --blank-titles are for a set in BEIR layout.")
+    cases = everyday.read_cases(folder / everyday.QUESTIONS)
+    conversations = _sampled(everyday.conversations(cases), options.sample)
+    corpus = Corpus.of_files(folder / everyday.DOCUMENTS, settings.ponder_embedder)
+    async with open_indexed(corpus, settings, options.data) as client:
+        trials = await converse_all(client, conversations, [FIRST_PASSAGE, *options.modes])
+        documents = await documents_held(client)
+    modes = {mode: scoring.everyday_score(tried) for mode, tried in trials.items()}
+    misses = _misses(trials, scoring.everyday_miss)
+    return {"split": None, "documents": documents, "modes": modes}, misses
+
+
+def _sampled(items: list[T], count: int | None) -> list[T]:
+    return random.Random(0).sample(items, count) if count and count < len(items) else items
+
+
+def _misses(trials: Mapping[str, Sequence[T]], miss: Callable[[T], Json | None]) -> list[Json]:
+    return [
+        {"mode": mode, **found}
+        for mode, tried in trials.items()
+        for found in filter(None, map(miss, tried))
     ]
+
+
+def _write_misses(path: Path, misses: Sequence[Json]) -> None:
+    lines = [json.dumps(miss, ensure_ascii=False) + "\n" for miss in misses]
     try:
         path.write_text("".join(lines), encoding="utf-8", errors="replace")
     except OSError as error:

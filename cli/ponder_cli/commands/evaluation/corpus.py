@@ -11,9 +11,10 @@ from importlib.metadata import version
 from pathlib import Path
 
 from ponder.client import Client
-from ponder.client.files import document_id
-from ponder.client.uploads import BATCH_BYTES, Upload
+from ponder.client.files import document_id, find_files
+from ponder.client.uploads import BATCH_BYTES, Upload, uploads_of
 from ponder.conventions.questions import DEFAULT_COLLECTION
+from ponder.errors import InvalidInput
 from ponder.settings import Settings
 from ponder_cli.commands.evaluation.beir import read_corpus
 from ponder_cli.commands.ingest import Tally, upload_all
@@ -26,7 +27,7 @@ MARKER = "eval-corpus"
 @dataclass(frozen=True)
 class Corpus:
     parts: list[Upload]  # in whole lines, so that a corpus of any size passes the upload limit
-    size: int
+    size: int | None  # None for files, which may each hold any number of documents
     fingerprint: str  # of the documents and the embedder
 
     @classmethod
@@ -44,18 +45,28 @@ class Corpus:
             parts.append(Upload(name, len(part), partial(io.BytesIO, part)))
         return cls(parts, len(ids), digest.hexdigest()[:16])
 
+    @classmethod
+    def of_files(cls, folder: Path, embedder: str) -> "Corpus":
+        found = find_files([folder])
+        if not found.sizes:
+            raise InvalidInput(f"There is no file that Ponder reads in {folder}.")
+        digest = hashlib.sha256(embedder.encode())
+        for path in found.sizes:
+            digest.update(bytes(path) + hashlib.sha256(path.read_bytes()).digest())
+        return cls(uploads_of(found), None, digest.hexdigest()[:16])
+
     async def index(self, client: Client, data: Path) -> None:
         """Upload it, unless the marker in `data` says that it is all there already."""
-        marker, held = data / MARKER, await _documents_held(client)
+        marker, held = data / MARKER, await documents_held(client)
         if not marker.exists() or marker.read_text() != f"{self.fingerprint} {held}":
             marker.unlink(missing_ok=True)
             await upload_all(client, self.parts, DEFAULT_COLLECTION, Tally())
-            held = await _documents_held(client)
+            held = await documents_held(client)
             marker.write_text(f"{self.fingerprint} {held}")
-        if held != self.size:
+        if self.size not in (None, held):
             print_warning(
-                f"The corpus has {counted(self.size, 'document')}, but its index in {data} holds "
-                f"{held:,}. The scores are those of that index."
+                f"The corpus has {counted(self.size or 0, 'document')}, but its index in {data} "
+                f"holds {held:,}. The scores are those of that index."
             )
 
 
@@ -101,6 +112,6 @@ def _joined(lines: Iterator[bytes]) -> Iterator[bytes]:
         yield bytes(part)
 
 
-async def _documents_held(client: Client) -> int:
+async def documents_held(client: Client) -> int:
     collections = await client.list_collections()
     return sum(c.document_count for c in collections if c.name == DEFAULT_COLLECTION)

@@ -10,7 +10,7 @@ from ponder.codec import Json, word_for
 from ponder.v1.answer_pb2 import Verdict
 from ponder.v1.runs_pb2 import Run
 from ponder.v1.search_pb2 import StopReason
-from ponder_cli.commands.evaluation import measures
+from ponder_cli.commands.evaluation import everyday, measures
 from ponder_cli.commands.evaluation.beir import Case
 
 SCORE_BANDS = (0, 0.1, 0.3, 0.5, 0.7, 0.9, 1)
@@ -53,9 +53,6 @@ def figures(trials: Sequence[Trial]) -> Json:
     answerable = [t for t in trials if t.case.gold]
     rankings = [(t.ranking, t.case.gold) for t in answerable]
     answers = [(t.short_answer, t.case.answers) for t in answerable if t.case.answers]
-    ran = [t.run for t in trials if not t.run.HasField("error")]
-    search_ms = [run.search.timings.search_ms for run in ran]
-    total_ms = [run.search.timings.total_ms for run in ran]
     return {
         "questions": len(trials),
         "recall@2": _percent(measures.recall(*pair, 2) for pair in rankings),
@@ -67,12 +64,55 @@ def figures(trials: Sequence[Trial]) -> Json:
         "shortAnswerGiven": _percent(t.short_answer is not None for t in answerable),
         "abstainsUnanswerable": _percent(t.abstained for t in trials if not t.case.gold),
         "abstainsAnswerable": _percent(t.abstained for t in answerable),
+        **_costs([trial.run for trial in trials]),
+    }
+
+
+def everyday_score(trials: Sequence[everyday.Trial]) -> Json:
+    kinds = sorted({trial.case.kind for trial in trials})
+    return {
+        "overall": everyday_figures(trials),
+        "byType": {k: everyday_figures([t for t in trials if t.case.kind == k]) for k in kinds},
+        "calibration": None,
+    }
+
+
+def everyday_figures(trials: Sequence[everyday.Trial]) -> Json:
+    answerable = [t for t in trials if t.case.must]
+    return {
+        "questions": len(trials),
+        "right": _percent(t.right for t in answerable),
+        "givenWrong": _percent(not t.right for t in trials if t.given),
+        "shortAnswerGiven": _percent(bool(t.short_answer) for t in answerable),
+        "shortAnswerWrong": _percent(t.misleads for t in trials if t.short_answer),
+        "abstainsUnanswerable": _percent(t.right for t in trials if not t.case.must),
+        "abstainsAnswerable": _percent(not t.given for t in answerable),
+        **_costs([trial.run for trial in trials]),
+    }
+
+
+def everyday_miss(trial: everyday.Trial) -> Json | None:
+    if trial.right and not trial.misleads:
+        return None
+    return {
+        **trial.case.model_dump(by_alias=True),
+        "verdict": word_for(Verdict, trial.run.answer.verdict) or None,
+        "answer": trial.run.answer.text,
+        **_account_of(trial.run),
+    }
+
+
+def _costs(runs: Sequence[Run]) -> Json:
+    ran = [run for run in runs if not run.HasField("error")]
+    search_ms = [run.search.timings.search_ms for run in ran]
+    total_ms = [run.search.timings.total_ms for run in ran]
+    return {
         "searchMsP50": measures.percentile(search_ms, 0.5) if ran else None,
         "searchMsP95": measures.percentile(search_ms, 0.95) if ran else None,
         "totalMsP50": measures.percentile(total_ms, 0.5) if ran else None,
         "totalMsP95": measures.percentile(total_ms, 0.95) if ran else None,
         "modelCalls": _mean(run.usage.model_calls for run in ran),
-        "failed": len(trials) - len(ran),
+        "failed": len(runs) - len(ran),
         "impaired": sum(map(_was_impaired, ran)),
     }
 
@@ -119,6 +159,12 @@ def miss(trial: Trial) -> Json | None:
             {"id": d, "title": best[d].title, "score": best[d].score, "gold": d in case.gold}
             for d in trial.ranking[:5]
         ],
+        **_account_of(run),
+    }
+
+
+def _account_of(run: Run) -> Json:
+    return {
         "subQueries": [sub_query.text for sub_query in run.search.agentic.sub_queries],
         "thinking": [thinking.text for thinking in run.thinking],
         "runId": run.search.run_id,

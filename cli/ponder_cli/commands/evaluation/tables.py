@@ -10,6 +10,8 @@ from ponder.codec import Json
 from ponder_cli.terminal import counted, one_line, out
 
 _LABELS = {
+    "right": "right, of answerable",
+    "givenWrong": "wrong, of given",
     "recall@2": "recall@2",
     "recall@5": "recall@5",
     "complete@5": "complete@5",
@@ -17,6 +19,7 @@ _LABELS = {
     "answerF1": "answer F1",
     "exactMatch": "exact match",
     "shortAnswerGiven": "short answer given",
+    "shortAnswerWrong": "short answer wrong",
     "abstainsUnanswerable": "abstains, unanswerable",
     "abstainsAnswerable": "abstains, answerable",
     "searchMsP50": "search p50, ms",
@@ -30,10 +33,9 @@ _LABEL_WIDTH = max(map(len, _LABELS.values()))
 
 def print_report(report: Json) -> None:
     modes = report["modes"]
-    blanked = ", titles blanked" if report["blankTitles"] else ""
-    name = (
-        f"{report['set']} ({report['split']}{blanked}, {counted(report['documents'], 'document')})"
-    )
+    blanked = "titles blanked" if report["blankTitles"] else ""
+    details = filter(None, [report["split"], blanked, counted(report["documents"], "document")])
+    name = f"{report['set']} ({', '.join(details)})"
     _print_figures(name, {mode: scores["overall"] for mode, scores in modes.items()})
     kinds = next(iter(modes.values()))["byType"]
     if len(kinds) > 1:
@@ -46,7 +48,7 @@ def print_report(report: Json) -> None:
 def _print_figures(name: str, by_mode: Json) -> None:
     rows = []
     for key, label in _LABELS.items():
-        values = [figures[key] for figures in by_mode.values()]
+        values = [figures.get(key) for figures in by_mode.values()]
         if any(value is not None for value in values):
             rows.append([label, *map(_cell, values)])
     questions = next(iter(by_mode.values()))["questions"]
