@@ -12,18 +12,23 @@ from collections.abc import Callable
 from typing import Any
 
 from ponder.models.embedder import LocalEmbedder
-from ponder.models.reader import Reader
+from ponder.models.extractive import ExtractiveReader
+from ponder.models.generative import GenerativeReader
 from ponder.models.reranker import LocalReranker
 from ponder.settings import load_settings
 
 # A search that ran out of time would make the figures depend on the machine.
 UNHURRIED = {"agentic_timeout_ms": 600_000, "answer_timeout_ms": 600_000}
+_INFERENCES = {
+    LocalEmbedder: ["_embed"],
+    LocalReranker: ["_score"],
+    ExtractiveReader: ["_read"],
+    GenerativeReader: ["_read", "_weigh", "_decide", "_deduce"],
+}
 
 
 def remember_model_outputs() -> None:
-    settings = load_settings()
-    models = " ".join([settings.ponder_embedder, settings.ponder_reranker, settings.ponder_reader])
-    path = settings.ponder_model_cache / "eval" / f"outputs-{_digest(models).hex()[:12]}.sqlite"
+    path = load_settings().ponder_model_cache / "eval" / "outputs.sqlite"
     path.parent.mkdir(parents=True, exist_ok=True)
     database = sqlite3.connect(path, check_same_thread=False, isolation_level=None, timeout=60)
     database.executescript(
@@ -34,7 +39,7 @@ def remember_model_outputs() -> None:
 
     def remembering(infer: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
         def recall(model: Any, given: Any) -> Any:
-            key = _digest(infer.__name__ + repr(given))
+            key = _digest(repr((model.name, infer.__name__, given)))
             with lock:
                 row = database.execute("SELECT value FROM outputs WHERE key = ?", [key]).fetchone()
             if row:
@@ -46,8 +51,9 @@ def remember_model_outputs() -> None:
 
         return recall
 
-    for kind, method in ((LocalEmbedder, "_embed"), (LocalReranker, "_score"), (Reader, "_read")):
-        setattr(kind, method, remembering(getattr(kind, method)))
+    for kind, methods in _INFERENCES.items():
+        for method in methods:
+            setattr(kind, method, remembering(getattr(kind, method)))
 
 
 def _digest(text: str) -> bytes:

@@ -28,15 +28,16 @@ _SHOWN = (
     "complete@5",
     "ndcg@10",
     "answerF1",
+    "shortAnswerGiven",
     "abstainsAnswerable",
     "abstainsUnanswerable",
 )
-_AT_ONCE = 3
+AT_ONCE = 3
 
 
 async def trials_of(eval_set: EvalSet, variant: str) -> list[scoring.Trial]:
     mode, switches = VARIANTS[variant]
-    room = asyncio.Semaphore(_AT_ONCE)
+    room = asyncio.Semaphore(AT_ONCE)
     async with eval_set.served(**UNHURRIED, **switches) as client:
 
         async def trial(case: Case) -> scoring.Trial:

@@ -1,12 +1,14 @@
 """Evaluation sets as the benchmarks name them: FOLDER, FOLDER:SPLIT or FOLDER:untitled.
 
+FOLDER:lower asks its questions in lower case and without punctuation, and may follow a split.
 FOLDER:weaviate keeps the set in DATABASE_URL and WEAVIATE_URL, as an organisation of its own.
 """
 
 import secrets
+import string
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pydantic import SecretStr
@@ -17,25 +19,32 @@ from ponder_cli.commands.evaluation import beir
 from ponder_cli.commands.evaluation.corpus import Corpus, open_indexed
 from ponder_cli.connection import open_client
 
-_UNTITLED, _WEAVIATE = "untitled", "weaviate"
+_UNTITLED, _WEAVIATE, _LOWER = "untitled", "weaviate", ":lower"
+_NO_PUNCTUATION = str.maketrans("", "", f"{string.punctuation}‘’“”")
+
+
+def carelessly(question: str) -> str:
+    return question.lower().translate(_NO_PUNCTUATION)
 
 
 @dataclass(frozen=True)
 class EvalSet:
     folder: Path
     variant: str
+    lower: bool = False
 
     @classmethod
     def named(cls, name: str) -> "EvalSet":
-        folder, _, variant = name.partition(":")
-        return cls(Path(folder), variant)
+        folder, _, variant = name.removesuffix(_LOWER).partition(":")
+        return cls(Path(folder), variant, name.endswith(_LOWER))
 
     def __str__(self) -> str:
-        return ":".join(filter(None, [self.folder.name, self.variant]))
+        return ":".join(filter(None, [self.folder.name, self.variant])) + _LOWER * self.lower
 
     def cases(self) -> list[beir.Case]:
         split = self.variant if self.variant not in ("", _UNTITLED, _WEAVIATE) else None
-        return beir.read_cases(self.folder, beir.choose_split(self.folder, split))
+        cases = beir.read_cases(self.folder, beir.choose_split(self.folder, split))
+        return [replace(case, text=carelessly(case.text)) if self.lower else case for case in cases]
 
     @asynccontextmanager
     async def served(self, **overrides: object) -> AsyncIterator[Client]:

@@ -21,7 +21,7 @@ from benchmarks.rewording import ALTERATIONS, brief, restated, reworded, shorten
 from ponder.text import sentences
 from ponder.v1.answer_pb2 import Answer, AnswerSection, Citation
 from ponder.v1.evaluation_pb2 import VerifyRequest
-from ponder_evaluation.verifying import verify
+from ponder_evaluation.verifying.verify import verify
 
 STYLES = ("verbatim", "shortened", "brief", "reworded", "restated")
 _ATTEMPTS = 1000

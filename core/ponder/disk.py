@@ -9,8 +9,13 @@ def write_whole(path: Path, content: bytes) -> None:
     """After a kill or a power cut, the file has all of it or is as it was."""
     with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
         draft = Path(scratch, path.name)
-        with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
+        draft.write_bytes(content)
+        put_in_place(draft, path)
+
+
+def put_in_place(draft: Path, path: Path) -> None:
+    """Gives a finished file or flat folder its name, once all of it is on the disk."""
+    for written in draft.iterdir() if draft.is_dir() else [draft]:
+        with written.open("rb+") as file:
             os.fsync(file.fileno())
-        draft.replace(path)
+    draft.replace(path)

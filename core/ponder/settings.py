@@ -170,7 +170,7 @@ class Settings(BaseSettings):
     )
 
     agentic_max_iterations: int | None = Field(default=None, ge=1, le=5)
-    agentic_timeout_ms: int = Field(default=8000, ge=1)
+    agentic_timeout_ms: int = Field(default=15000, ge=1)
     answer_timeout_ms: int = Field(default=30000, ge=1)
     agentic_confidence_threshold: float = Field(default=0.75, ge=0, le=1)
     relevance_threshold: float = Field(default=0.70, ge=0, le=1)
@@ -197,6 +197,8 @@ class Settings(BaseSettings):
     ponder_embedder: _Embedder = "local:sentence-transformers/all-MiniLM-L6-v2"
     ponder_reranker: _Reranker = "local:cross-encoder/ms-marco-MiniLM-L6-v2"
     ponder_reader: Annotated[str, _model_from(LOCAL)] = "local:deepset/tinyroberta-squad2"
+    ponder_generative_reader: Annotated[str, _model_from(LOCAL)] = "local:google/flan-t5-large"
+    ponder_calibration: _Path | None = None
     ponder_llm: Annotated[str, _model_from("openai", "gemini")] = LOCAL
     ponder_llm_max_calls: int = Field(default=12, ge=1)
     ponder_llm_max_tokens: int = Field(default=60_000, ge=1)

@@ -1,10 +1,10 @@
 """The decomposition service's handlers."""
 
-import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from ponder.conventions.questions import checked_question
+from ponder.conventions.steps import filled
 from ponder.errors import InvalidInput
 from ponder.profiles import check_profile
 from ponder.runtime import Runtime
@@ -13,8 +13,7 @@ from ponder.v1.decomposition_pb2_grpc import DecompositionServiceServicer
 from ponder.v1.search_pb2 import SEARCH_MODE_AGENTIC, Question
 from ponder_decomposition.language_model.planner import ModelPlanner
 from ponder_decomposition.planning import SERVICE, LocalPlanner, Planner
-from ponder_decomposition.understanding import use_corpus_words
-from ponder_decomposition.understanding.told_turns import settle
+from ponder_decomposition.profiles import use_corpus_words
 
 
 @asynccontextmanager
@@ -33,7 +32,6 @@ class DecompositionService(DecompositionServiceServicer):
         checked_question(Question(query=request.question), SEARCH_MODE_AGENTIC)
         for profile in request.profiles:
             check_profile(profile)
-        settle(request.turns)
         response = await self._planner.plan(request)
         use_corpus_words(response.plan, request.profiles)
         return response
@@ -41,11 +39,7 @@ class DecompositionService(DecompositionServiceServicer):
     async def Fill(self, request: pb.FillRequest, context: object) -> pb.FillResponse:
         response = pb.FillResponse(sub_queries=request.sub_queries)
         for sub_query in response.sub_queries:
-            sub_query.text = re.sub(
-                r"\{(q\d+)\}",
-                lambda needed: request.answers.get(needed[1], needed[0]),
-                sub_query.template or sub_query.text,
-            )
+            sub_query.text = filled(sub_query.template or sub_query.text, request.answers)
             found = request.answers.get(sub_query.dependency, "")
             response.thinking.add(
                 service=SERVICE,

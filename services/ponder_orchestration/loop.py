@@ -11,16 +11,16 @@ from ponder.v1 import search_pb2 as pb
 from ponder.v1.events_pb2 import Event
 from ponder.v1.retrieval_pb2 import RetrievalServiceSearchRequest
 from ponder.v1.runs_pb2 import Run
-from ponder_orchestration.reasoning.agenda import Agenda
 from ponder_orchestration.reasoning.answering import Answering
 from ponder_orchestration.reasoning.background import Background
-from ponder_orchestration.reasoning.inquiry import Inquiry
+from ponder_orchestration.reasoning.next_searches import NextSearches
 from ponder_orchestration.reasoning.record import RoundLog, record_search
+from ponder_orchestration.reasoning.state import RunState
 
 Stop: TypeAlias = pb.StopReason.ValueType
 
 
-async def pursue(
+async def run_loop(
     question: pb.Question,
     run: Run,
     *,
@@ -32,95 +32,83 @@ async def pursue(
 ) -> None:
     """Fills in `run` as it goes. A run that is cut short still answers from what it has."""
     chat = await runtime.models.chat()
-    inquiry = Inquiry(question, background, run, runtime.peers, runtime.settings, emit)
+    state = RunState(question, background, run, runtime.peers, runtime.settings, emit)
+    state.hurried = not write_answer
     agentic = question.mode == pb.SEARCH_MODE_AGENTIC
-    search = _search_in_rounds(inquiry) if agentic else _search_once(inquiry)
+    search = _search_in_rounds(state) if agentic else _search_once(state)
     stop = await _until_stopped(search, runtime.settings.agentic_timeout_ms / 1000, cancelled)
     if agentic:
-        record_search(inquiry, stop)
+        record_search(state, stop)
     timings = run.search.timings
-    timings.search_ms = inquiry.elapsed_ms
+    timings.search_ms = state.elapsed_ms
     if write_answer:
         with within(runtime.settings.answer_timeout_ms / 1000):
-            await Answering(inquiry, chat, cancelled).answer(stop)
-        timings.answer_ms = inquiry.elapsed_ms - timings.search_ms
-    timings.total_ms = inquiry.elapsed_ms
+            await Answering(state, chat, cancelled).answer(stop)
+        timings.answer_ms = state.elapsed_ms - timings.search_ms
+    timings.total_ms = state.elapsed_ms
 
 
-async def _search_in_rounds(inquiry: Inquiry) -> Stop:
-    agenda, log = Agenda(inquiry), RoundLog(inquiry)
-    await _plan(inquiry, agenda)
-    if inquiry.dossier.plan.look_up:
-        return await _look_up(inquiry, agenda, log)
-    probes = await agenda.ready()
+async def _search_in_rounds(state: RunState) -> Stop:
+    searches, log = NextSearches(state), RoundLog(state)
+    await state.decompose()
+    state.round = 1
+    if state.gathered.plan.look_up:
+        return await _look_up(state, searches, log)
+    await state.gather([searches.whole()])
+    probes = await searches.ready()
 
     while True:
-        probes += inquiry.remembered(probes)
-        await inquiry.gather(probes)
-        first = [sub_query.id for sub_query in inquiry.sub_queries] if inquiry.round == 1 else []
-        await inquiry.judge(first or {probe.sub_query_id for probe in probes})
-        progressed = log.close_round(agenda.max_rounds)
+        probes += state.remembered(probes)
+        await state.gather(probes)
+        first = [sub_query.id for sub_query in state.sub_queries] if state.round == 1 else []
+        await state.judge(first or {probe.sub_query_id for probe in probes})
+        progressed = log.close_round(searches.max_rounds)
 
-        hops = agenda.hops()
-        if agenda.is_sufficient() and not hops:
+        hops = searches.hops()
+        if searches.is_sufficient() and not hops:
             return pb.STOP_REASON_SUFFICIENT
-        if inquiry.round == agenda.max_rounds:
-            sufficient = agenda.is_sufficient()
+        if state.round == searches.max_rounds:
+            sufficient = searches.is_sufficient()
             return pb.STOP_REASON_SUFFICIENT if sufficient else pb.STOP_REASON_MAX_ITERATIONS
 
-        inquiry.round += 1
-        probes = await agenda.ready()
+        state.round += 1
+        probes = await searches.ready()
         if progressed:
-            probes += hops + await agenda.refinements()
+            probes += hops + await searches.refinements()
         if not probes:
-            inquiry.round -= 1
+            state.round -= 1
             return pb.STOP_REASON_NO_PROGRESS
 
 
-async def _plan(inquiry: Inquiry, agenda: Agenda) -> None:
-    """The whole question is searched too: while it is being planned, unless that may change it."""
-    early = not inquiry.background.may_change_question
-    head_start = asyncio.create_task(inquiry.gather([agenda.as_typed()] if early else []))
-    try:
-        await inquiry.decompose()
-        inquiry.round = 1
-        await head_start
-    finally:
-        head_start.cancel()
-    if not inquiry.dossier.plan.look_up:
-        await inquiry.gather([] if early else [agenda.as_typed()])
-        agenda.claim_head_start()
-
-
-async def _look_up(inquiry: Inquiry, agenda: Agenda, log: RoundLog) -> Stop:
+async def _look_up(state: RunState, searches: NextSearches, log: RoundLog) -> Stop:
     """What is at a reference is all that was asked for, so no other search could help."""
-    probe = agenda.as_typed()
-    probe.sub_query_id = inquiry.sub_queries[0].id
-    await inquiry.gather([probe])
-    await inquiry.judge([probe.sub_query_id])
+    probe = searches.whole()
+    await state.gather([probe])
+    await state.judge([probe.sub_query_id])
     log.close_round(max_rounds=1)
-    return pb.STOP_REASON_SUFFICIENT if inquiry.dossier.passages else pb.STOP_REASON_NO_PROGRESS
+    return pb.STOP_REASON_SUFFICIENT if state.gathered.passages else pb.STOP_REASON_NO_PROGRESS
 
 
-async def _search_once(inquiry: Inquiry) -> Stop:
+async def _search_once(state: RunState) -> Stop:
     """A single pass in the caller's mode. The judge only reads it, for the answer's sake."""
-    if inquiry.background.may_change_question:
-        await inquiry.understand(planning=False)
-    request = RetrievalServiceSearchRequest(question=inquiry.question)
-    with inquiry.timed("search"):
-        reply = await inquiry.peers.retrieval.Search(request)
+    planned = await state.understand(planning=False)
+    request = RetrievalServiceSearchRequest(question=state.question)
+    with state.timed("search"):
+        reply = await state.peers.retrieval.Search(request)
     reply.result.ClearField("query")  # The run keeps the question as it was typed.
-    inquiry.run.search.MergeFrom(reply.result)
-    inquiry.count(reply.usage)
-    inquiry.round = 1
-    plan = inquiry.plain_plan("A single pass was asked for.")
+    state.run.search.MergeFrom(reply.result)
+    state.count(reply.usage)
+    state.round = 1
+    plan = state.plain_plan("A single pass was asked for.")
+    if planned and len(planned.sub_queries) == 1 and planned.sub_queries[0].wants:
+        plan.sub_queries[0].wants = planned.sub_queries[0].wants
     if reply.look_up:
         plan.look_up = True
-    inquiry.adopt(plan)
-    reply.search.probe.sub_query_id = inquiry.sub_queries[0].id
-    inquiry.dossier.searches.append(reply.search)
-    inquiry.take(reply.result.results)
-    inquiry.dossier.term_rarity.update(reply.term_rarity)
+    state.adopt(plan)
+    reply.search.probe.sub_query_id = state.sub_queries[0].id
+    state.gathered.searches.append(reply.search)
+    state.take(reply.result.results)
+    state.gathered.term_rarity.update(reply.term_rarity)
     return pb.STOP_REASON_NO_PROGRESS
 
 

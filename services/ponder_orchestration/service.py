@@ -23,13 +23,13 @@ from ponder.v1.runs_pb2 import Run
 from ponder.v1.search_pb2 import Question, SearchMode
 from ponder_orchestration.conversations import conversation_of, runs_of
 from ponder_orchestration.metrics import count_rating
-from ponder_orchestration.pursuit import Pursuit
 from ponder_orchestration.rewrites import check_feedback, worth_remembering
 from ponder_orchestration.runs.erasure import Erasure
 from ponder_orchestration.runs.manager import RunManager
 from ponder_orchestration.runs.retention import retaining
 from ponder_orchestration.runs.store import RunStore, open_store
 from ponder_orchestration.runs.worker import Worker
+from ponder_orchestration.work import RunWork
 
 DEFAULT_PAGE = 20
 
@@ -38,7 +38,7 @@ DEFAULT_PAGE = 20
 async def open_service(runtime: Runtime) -> AsyncIterator["Orchestration"]:
     settings = runtime.settings
     async with open_store(settings) as store:
-        worker = Worker(store, runtime.bus, settings, Pursuit(runtime, store))
+        worker = Worker(store, runtime.bus, settings, RunWork(runtime, store))
         await worker.start()
         try:
             with retaining(store, settings.ponder_run_retention_days):
@@ -195,7 +195,7 @@ class Orchestration(OrchestrationServiceServicer):
         self, question: Question, conversation_id: str | None, *, in_background: bool = False
     ) -> Run:
         await self._worker.check_room(in_background=in_background)  # so that a refusal is cheap
-        work = await Pursuit(self._runtime, self._store).prepared(question, conversation_id)
+        work = await RunWork(self._runtime, self._store).prepared(question, conversation_id)
         return await self._runs.start(question, work, conversation_id, in_background=in_background)
 
 

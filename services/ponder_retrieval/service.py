@@ -7,6 +7,8 @@ from contextlib import asynccontextmanager
 from ponder.calls import current_call, require_admin
 from ponder.conventions.questions import (
     DEFAULT_COLLECTION,
+    MAX_QUERY_CHARACTERS,
+    RECALLED_TURNS,
     check_range,
     checked_name,
     checked_question,
@@ -16,6 +18,7 @@ from ponder.models import Models
 from ponder.profiles import check_profile
 from ponder.providers.failures import degradations
 from ponder.runtime import Runtime
+from ponder.v1 import gathering_pb2 as gathering
 from ponder.v1 import retrieval_pb2 as pb
 from ponder.v1.documents_pb2 import Document
 from ponder.v1.retrieval_pb2_grpc import RetrievalServiceServicer
@@ -27,9 +30,11 @@ from ponder.v1.search_pb2 import (
     ProviderFailure,
 )
 from ponder_retrieval.catalogue import PART_BYTES
-from ponder_retrieval.gathering import gather
+from ponder_retrieval.gathering.round import gather
+from ponder_retrieval.gathering.vocabulary import vocabulary_of
 from ponder_retrieval.ingesting.jobs import Jobs
 from ponder_retrieval.library import Library, no_document
+from ponder_retrieval.library.filters import scope_of
 from ponder_retrieval.searching.related import related
 from ponder_retrieval.searching.search import search
 from ponder_retrieval.stores import Stores, open_stores
@@ -87,13 +92,27 @@ class RetrievalService(RetrievalServiceServicer):
         return response
 
     async def CheckFilter(
-        self, request: pb.CheckFilterRequest, context: object
-    ) -> pb.CheckFilterResponse:
+        self, request: gathering.CheckFilterRequest, context: object
+    ) -> gathering.CheckFilterResponse:
         collections = await self._library.collections_for(_organisation(), request.filter)
         profiles = await self._library.catalogue.profiles(_organisation(), collections)
-        return pb.CheckFilterResponse(collections=collections, profiles=profiles)
+        return gathering.CheckFilterResponse(collections=collections, profiles=profiles)
 
-    async def Gather(self, request: pb.GatherRequest, context: object) -> pb.GatherResponse:
+    async def Recognise(
+        self, request: gathering.RecogniseRequest, context: object
+    ) -> gathering.RecogniseResponse:
+        check_range("texts", len(request.texts), 1, RECALLED_TURNS + 1)
+        texts = [text[:MAX_QUERY_CHARACTERS] for text in request.texts]
+        collections = await self._library.collections_for(_organisation(), request.filter)
+        scope = scope_of(_organisation(), request.filter, collections)
+        response = gathering.RecogniseResponse()
+        found = await vocabulary_of(self._library, scope, texts, response.usage)
+        response.vocabulary.CopyFrom(found)
+        return response
+
+    async def Gather(
+        self, request: gathering.GatherRequest, context: object
+    ) -> gathering.GatherResponse:
         incomplete = await self._library.is_incomplete(_organisation(), request.filter)
         response = await gather(self._library, self._models, _organisation(), request)
         if incomplete:

@@ -7,7 +7,7 @@ from ponder.calls import Call, acting_as
 from ponder.errors import InvalidInput, Unavailable
 from ponder.rpc import Peers
 from ponder.settings import Settings
-from ponder.v1.retrieval_pb2 import CheckFilterRequest, CheckFilterResponse
+from ponder.v1.gathering_pb2 import CheckFilterRequest, CheckFilterResponse
 from tests.support import rpc
 from tests.support.certificates import issue
 

@@ -1,10 +1,13 @@
 import asyncio
+import json
+import shutil
 import subprocess
 import sys
 import threading
-from contextlib import closing
+from contextlib import aclosing, closing
 
 import pytest
+from huggingface_hub import snapshot_download
 
 from ponder.errors import FailedPrecondition
 from ponder.models import Models
@@ -38,8 +41,53 @@ async def test_the_reader_points_at_exact_words_and_knows_when_there_are_none(mo
     passage = "😀 The film  was directed\nby Xawery Żuławski in 2009."
     pairs = [("Who directed the film?", passage), ("What did the soup cost?", passage)]
     [found, *_], [absent, *_] = await (await models.reader()).read(pairs, Usage())
-    assert passage[found.start : found.end] == "Xawery Żuławski"
+    assert found.text == "Xawery Żuławski"
     assert found.margin > 0 > absent.margin
+
+
+async def test_the_generative_reader_answers_refuses_and_decides(models):
+    reader, text = await models.generative_reader(), "Dogs are banned. Leave is ten days a year."
+    pairs = [("How long can I be off?", text), ("What did the soup cost?", text)]
+    [found], [absent] = await reader.read(pairs, Usage())
+    assert "ten days" in found.text and not absent.text
+    assert found.margin > 0 > absent.margin
+    asked = [("Can I bring my dog?", text), ("Do I get any leave?", text)]
+    assert [said.text for said in await reader.decide(asked, Usage())] == ["no", "yes"]
+
+
+async def test_a_model_of_another_family_is_refused_by_name(tmp_path):
+    wrong = Settings.model_fields["ponder_reranker"].default
+    settings = Settings(ponder_generative_reader=wrong, ponder_model_cache=tmp_path)
+    with pytest.raises(FailedPrecondition, match=r"GENERATIVE_READER .* type bert, and not t5"):
+        await Models(settings).generative_reader()
+
+
+async def test_a_ready_graph_gives_the_vectors_of_its_weights(models):
+    async with aclosing(Models(Settings(ponder_embedder="local:Xenova/all-MiniLM-L6-v2"))) as ready:
+        [theirs] = await (await ready.embedder()).embed([BERLIN], Usage())
+    [ours] = await (await models.embedder()).embed([BERLIN], Usage())
+    assert ours @ theirs > 0.97
+
+
+async def test_an_embedder_gets_its_own_prefixes_and_pooling(models, tmp_path):
+    default, folder = await models.embedder(), tmp_path / "model"
+    shutil.copytree(
+        snapshot_download(default.name, allow_patterns=["*.json", "*.safetensors"]), folder
+    )
+    prompts = {"prompts": {"query": "asked: ", "document": "told: "}}
+    (folder / "config_sentence_transformers.json").write_text(json.dumps(prompts))
+
+    async def vectors():
+        settings = Settings(ponder_embedder=f"local:{folder}", ponder_model_cache=tmp_path)
+        async with aclosing(Models(settings)) as own:
+            embedder = await own.embedder()
+            return [(await embedder.embed(["a cat"], Usage(), use))[0].tolist() for use in Priority]
+
+    expected = (await default.embed(["asked: a cat", "told: a cat"], Usage())).tolist()
+    assert await vectors() == expected
+    shutil.rmtree(tmp_path / "models")
+    (folder / "1_Pooling/config.json").write_text('{"pooling_mode_max_tokens": true}')
+    assert await vectors() != expected
 
 
 async def test_a_folder_that_is_no_model_is_named(tmp_path):
@@ -48,8 +96,9 @@ async def test_a_folder_that_is_no_model_is_named(tmp_path):
         await Models(settings).reader()
 
 
-async def test_a_damaged_model_is_named_with_its_remedy(tmp_path):
-    sound = Checkpoint(Settings(), "ponder_embedder").prepare("tokens")
+async def test_a_damaged_model_is_named_with_its_remedy(models, tmp_path):
+    await models.embedder()
+    sound = Checkpoint(Settings(), "ponder_embedder").folder / "tokens-int8-v1.onnx"
     damaged = tmp_path / sound.relative_to(Settings().ponder_model_cache)
     damaged.parent.mkdir(parents=True)
     damaged.write_bytes(sound.read_bytes()[:1000])

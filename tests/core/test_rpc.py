@@ -18,6 +18,7 @@ from ponder.calls import Call, acting_as, current_call, time_left, within
 from ponder.rpc import Peers, RpcServer, wire
 from ponder.rpc.access import Access
 from ponder.settings import Settings
+from ponder.v1 import gathering_pb2
 from ponder.v1 import orchestration_pb2 as orchestration
 from ponder.v1 import retrieval_pb2 as retrieval
 from ponder.v1.documents_pb2 import Document
@@ -29,8 +30,8 @@ from tests.support.rpc import TOKEN
 from tests.support.waiting import until
 
 CALL = Call("acme", user="Małgorzata", role="admin", run_id="run1")
-CHECK = retrieval.CheckFilterRequest()
-CHECKED = retrieval.CheckFilterResponse()
+CHECK = gathering_pb2.CheckFilterRequest()
+CHECKED = gathering_pb2.CheckFilterResponse()
 
 
 @pytest.fixture(autouse=True)
@@ -258,10 +259,10 @@ async def test_a_large_document_fits_both_ways():
 
 async def test_thinking_in_a_reply_reaches_the_debug_stream():
     async def gather(*_):
-        return retrieval.GatherResponse(thinking=[Thinking(text="Followed a name")])
+        return gathering_pb2.GatherResponse(thinking=[Thinking(text="Followed a name")])
 
     async with serving(Gather=gather) as service:
-        await service.stub.Gather(retrieval.GatherRequest())
+        await service.stub.Gather(gathering_pb2.GatherRequest())
         async with aclosing(service.bus.follow(debug_topic("acme", "run1"), DebugEvent)) as events:
             event = await anext(events)
     assert (event.service, event.operation, event.text) == (

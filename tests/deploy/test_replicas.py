@@ -11,7 +11,7 @@ from ponder.calls import Call, acting_as
 from ponder.errors import Unavailable
 from ponder.rpc import Peers, server
 from ponder.settings import MONITORING, Settings
-from ponder.v1.retrieval_pb2 import CheckFilterRequest, CheckFilterResponse
+from ponder.v1.gathering_pb2 import CheckFilterRequest, CheckFilterResponse
 from ponder_cli.hosting import ANY_PORT
 from ponder_cli.hosting.host import Host
 from tests.support.http import LOOPBACK

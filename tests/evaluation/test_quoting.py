@@ -1,26 +1,64 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from ponder.v1.documents_pb2 import Passage
-from ponder_evaluation.structure.entries import stated_value
-from ponder_evaluation.structure.units import sentence_around, units_of
+from ponder.v1.evidence_pb2 import BLOCK_KIND_CODE
+from ponder_evaluation.quotes.blocks import blocks_of
+from ponder_evaluation.quotes.phrases import as_written, is_news
+from ponder_evaluation.quotes.units import sections_by_passage
 
-TABLE = """Set these first.
-
-| Name | Meaning |
-| --- | --- |
-| `PORT` | Where it listens. It must be free. |
-| `HOST` | |
-
-Then start it."""
+FILLER = "Filing takes a while, and most of the staff do it on Fridays after lunch. " * 6
 
 
-def test_a_table_is_quoted_by_whole_rows_without_its_heading():
-    assert [unit.text for unit in units_of(Passage(text=TABLE))] == [
-        "Set these first.",
-        "| `PORT` | Where it listens. It must be free. |",
-        "| `HOST` | |",
-        "Then start it.",
+def units_in(text, *cuts):
+    """Each unit's quotes, when the text is cut into passages before these words."""
+    starts = [0, *map(text.index, cuts)]
+    pieces = [text[a:b].rstrip() for a, b in zip(starts, [*starts[1:], None], strict=True)]
+    passages = {
+        str(at): Passage(id=str(at), text=piece, start=at, end=at + len(piece))
+        for at, piece in zip(starts, pieces, strict=True)
+    }
+    [section] = set(sections_by_passage(passages.values()).values())
+    return [
+        [passages[proof.passage_id].text[proof.start : proof.end] for proof in unit.proofs()]
+        for unit in section.units
     ]
+
+
+def unit_with(words, text, *cuts):
+    return next(unit for unit in units_in(text, *cuts) if any(words in quote for quote in unit))
+
+
+def test_an_item_keeps_its_lead_in_even_from_another_passage():
+    items = "\n".join(f"- Drive the {n}th forklift round the yard at night" for n in range(4, 40))
+    unit = unit_with("the 30th", f"{FILLER}\n\nYou must never:\n\n{items}", "- Drive the 20th")
+    assert unit[0].endswith("You must never:") or unit[1] == "You must never:"
+    assert not any("the 5th" in quote for quote in unit)
+
+
+def test_a_nested_item_keeps_the_item_above_it():
+    nested = "\n".join(f"  - Hand over the {n}th key to the porter on duty" for n in range(4, 40))
+    unit = unit_with("the 30th", f"Rules:\n\n- Visitors may not:\n{nested}")
+    assert unit[:2] == ["Rules:", "- Visitors may not:"]
+
+
+def test_a_lead_in_keeps_its_list():
+    unit = unit_with("We pay for:", f"{FILLER}\n\nWe pay for:\n\n- trains\n- buses\n\n{FILLER}")
+    assert unit == ["We pay for:", "- trains", "- buses"]
+
+
+def test_a_rule_keeps_its_exception():
+    text = f"Dogs may come to work. {FILLER}\n\nHowever, not into the lab.\n\n{FILLER}"
+    assert unit_with("Dogs", text)[1:] == ["However, not into the lab."]
+
+
+def test_a_row_is_read_with_its_columns():
+    rows = "\n".join(f"| `PORT_{n}` | Where it listens for the {n}th time. |" for n in range(40))
+    passage = Passage(id="a", text=f"| Name | Meaning |\n| --- | --- |\n{rows}")
+    unit = sections_by_passage([passage])["a"].units[7]
+    assert unit.body == "Name: PORT_7; Meaning: Where it listens for the 7th time.."
+    assert [proof.header for proof in unit.proofs()] == ["| Name | Meaning |"]
 
 
 @pytest.mark.parametrize(
@@ -29,42 +67,57 @@ def test_a_table_is_quoted_by_whole_rows_without_its_heading():
         ("Run:\n\n```sh\nmake. Then\nmore", "```sh\nmake. Then\nmore"),
         ("make. Then\nmore\n```\n\nIt is built.", "make. Then\nmore\n```"),
         ("Run:\n```\nmake\n```\nIt is built.", "```\nmake\n```"),
+        ('=== "Linux"\n\n    ```sh\n    make\n    ```', "```sh\n    make\n    ```"),
     ],
 )
 def test_code_is_still_code_where_a_passage_cuts_it(text, code):
-    assert [unit.text for unit in units_of(Passage(text=text)) if unit.is_code] == [code]
-
-
-@pytest.mark.parametrize(
-    ("text", "quote"),
-    [
-        ("It waits. (Or not) It tries 7 times.", "(Or not) It tries 7 times."),
-        ("It waits. The most tries. (Default 7)", "The most tries. (Default 7)"),
-        ("It waits.\n\n(There are 7.)", "(There are 7.)"),
-    ],
-)
-def test_an_aside_is_quoted_with_the_sentence_that_it_follows(text, quote):
-    start, end = sentence_around(text, text.index("7"), text.index("7") + 1)
-    assert text[start:end] == quote
+    assert [text[b.start : b.end] for b in blocks_of(text) if b.kind == BLOCK_KIND_CODE] == [code]
 
 
 def test_front_matter_is_not_quoted():
-    text = "---\ntitle: Relay and its many uses\n---\n\nIt forwards."
-    assert [unit.text for unit in units_of(Passage(text=text))] == ["It forwards."]
+    assert units_in("---\ntitle: Relay and its many uses\n---\n\nIt forwards.") == [
+        ["It forwards."]
+    ]
+
+
+PIECES = [
+    "- ",
+    "1. ",
+    "  ",
+    "\n",
+    "\n\n",
+    "\r",
+    "```",
+    "| a | b |",
+    "|-|-|",
+    "> ",
+    "Go on:",
+    FILLER,
+]
+
+
+@given(st.lists(st.sampled_from([*PIECES, "\0", "\u2028", "# ", "<b>"]), max_size=25).map("".join))
+def test_any_text_gives_quotes_that_are_its_own_words(text):
+    for unit in units_in(f"Top\n\n{text}"):
+        assert unit and all(quote and quote == quote.strip() for quote in unit)
 
 
 @pytest.mark.parametrize(
-    ("text", "section", "value"),
+    ("said", "written"),
     [
-        ("| Name | Default |\n| - | - |\n| `MAX_AGE_S` | 5 |\n| `MAX_AGE` | `60` |", "", "60"),
-        ("| Name: MAX_AGE | Default: 60 | Unit: s |", "", "60"),
-        ("How long it is kept.\n\nDefault: `60`", "Settings > MAX_AGE", "60"),
-        ("Like `MAX_AGE`, in days.\n\nDefault: `1`", "Settings > MAX_DAYS", None),
-        ("| Name | Unit |\n| - | - |\n| `MAX_AGE` | s |", "", None),
+        ("troms\ufffd", "Tromsø"),
+        ("$ 1,200.", "$1,200"),
+        ("ten days", ""),
+        ("Trom", ""),
+        ("200", ""),
+        ("", ""),
     ],
 )
-def test_a_value_comes_only_from_the_entry_and_field_asked_for(text, section, value):
-    span = stated_value(Passage(text=text, section=section), "What is the default of MAX_AGE?")
-    assert (span and (span.text, text[span.start : span.end].strip("`"))) == (
-        value and (value, value)
-    )
+def test_a_phrase_counts_only_as_whole_words_of_the_source(said, written):
+    assert as_written(said, "In Tromsø, 10 days cost $1,200.") == written
+
+
+def test_an_echo_of_the_question_is_no_answer_unless_it_was_a_choice():
+    assert not is_news("Ilse Varga", "What was Ilse Varga's profession?")
+    assert is_news("civil engineer", "What was Ilse Varga's profession?")
+    assert is_news("steel", "Is it steel or stone?")

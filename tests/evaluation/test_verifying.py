@@ -4,7 +4,7 @@ import pytest
 
 from ponder.v1.answer_pb2 import Answer, Citation
 from ponder.v1.evaluation_pb2 import VerifyRequest
-from ponder_evaluation.verifying import verify
+from ponder_evaluation.verifying.verify import verify
 
 BRIDGE = (
     "The Larkspur Bridge is a steel footbridge in Tromsø. It was designed by Ilse Varga and opened "
@@ -78,7 +78,7 @@ def test_a_paraphrase_is_supported(sentence):
 def test_a_false_or_unfounded_sentence_is_marked_and_explained(sentence, problem):
     response = checked(sentence)
     [section] = response.answer.sections
-    assert not section.supported and response.answer.quality == 0
+    assert not section.supported and response.supported == 0
     assert problem in section.problem and section.problem in response.critique
 
 
@@ -115,7 +115,7 @@ def test_citations_are_narrowed_to_exact_words():
 
 
 def test_headings_and_notes_claim_nothing_and_do_not_count():
-    answer = checked(
+    response = checked(
         "### The bridge\n\n",
         "Here is what I found:\n\n",
         "It has three spans [1]. ",
@@ -123,9 +123,11 @@ def test_headings_and_notes_claim_nothing_and_do_not_count():
         "The documents do not mention its height. ",
         "The search ran out of time. Still open:\n\n- Who paid for it?",
         missing=["Who paid for it?"],
-    ).answer
-    assert [section.supported for section in answer.sections] == [True] * 3 + [False] + [True] * 2
-    assert answer.quality == 0.5
+    )
+    assert [section.supported for section in response.answer.sections] == [True] * 3 + [False] + [
+        True
+    ] * 2
+    assert response.supported == 0.5
 
 
 def test_the_local_writer_may_only_quote():

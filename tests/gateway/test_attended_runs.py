@@ -11,7 +11,7 @@ import pytest_asyncio
 from ponder.errors import Unavailable
 from ponder.v1.runs_pb2 import RUN_STATUS_CANCELLED
 from ponder_gateway.completions import replies
-from ponder_orchestration import pursuit
+from ponder_orchestration import work
 from tests.support.disk import files_holding
 from tests.support.hosted import hosted
 from tests.support.plugs import (
@@ -120,7 +120,7 @@ async def test_a_failed_run_is_an_error_wherever_the_reply_has_got_to(ponder, ch
     async def fail(*_, **__):
         raise Unavailable("The index is out of reach.")
 
-    monkeypatch.setattr(pursuit, "pursue", fail)
+    monkeypatch.setattr(work, "run_loop", fail)
     with pytest.raises(openai.InternalServerError, match="out of reach") as whole:
         await chat.create(**ASKED)
     with pytest.raises(openai.APIError, match="out of reach") as midway:

@@ -15,7 +15,7 @@ from ponder.v1.runs_pb2 import RUN_STATUS_CANCELLED, RUN_STATUS_COMPLETED
 from ponder.v1.search_pb2 import Filter, Question
 from ponder_cli.terminal.answer_view import print_answer
 from ponder_decomposition.language_model import planner as model_planner
-from ponder_evaluation.judging import model_judge
+from ponder_evaluation.language_model import judge as model_judge
 from ponder_orchestration.reasoning import model_writer
 from tests.support.hosted import hosted
 from tests.support.providers import INPUT_TOKENS, OUTPUT_TOKENS, Says

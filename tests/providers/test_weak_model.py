@@ -9,13 +9,13 @@ from ponder.settings import Settings
 from ponder.v1.decomposition_pb2 import DecomposeRequest
 from ponder.v1.documents_pb2 import Passage
 from ponder.v1.evaluation_pb2 import Opinion
-from ponder.v1.evidence_pb2 import AnswerSpan, Dossier, Finding, Judgement, Ranked
-from ponder.v1.plan_pb2 import CRITERION_EARLIER, INTENT_SINGLE_FACT, Plan, SubQuery
+from ponder.v1.evidence_pb2 import Finding, Gathered, Vocabulary
+from ponder.v1.plan_pb2 import ANSWER_TYPE_NAME, CRITERION_EARLIER, Plan, SubQuery
 from ponder_decomposition.language_model.planner import ModelPlanner
 from ponder_decomposition.language_model.repair import Step, repaired
 from ponder_decomposition.planning import LocalPlanner
-from ponder_evaluation.case import Case
-from ponder_evaluation.judging.opinions import weigh_in
+from ponder_evaluation.evidence import Evidence
+from ponder_evaluation.language_model.opinions import weigh_in
 from tests.support.providers import Says
 from tests.support.scripted_model import QUESTION, STEPS, plan
 
@@ -36,7 +36,7 @@ from tests.support.scripted_model import QUESTION, STEPS, plan
     ],
 )
 def test_a_plan_is_repaired(steps, expected):
-    fixed = repaired([Step(*step, INTENT_SINGLE_FACT) for step in steps], "Ticket #12?", limit=3)
+    fixed = repaired([Step(*step, ANSWER_TYPE_NAME) for step in steps], "Ticket #12?", limit=3)
     assert [(sub_query.text, sub_query.dependency) for sub_query in fixed] == expected
     assert [sub_query.id for sub_query in fixed] == ["q1", "q2", "q3"][: len(expected)]
 
@@ -45,7 +45,8 @@ def test_a_plan_is_repaired(steps, expected):
 async def planned(provider):
     async def planned(question, reply):
         provider.script = lambda call: Says(reply)
-        request = DecomposeRequest(question=question)
+        names = Vocabulary(names=["Larkspur Bridge", "Runa Holt", "Omar Reyes"])
+        request = DecomposeRequest(question=question, vocabulary=names)
         return (await ModelPlanner(chat, local).plan(request)).plan, (
             await local.plan(request)
         ).plan
@@ -82,24 +83,19 @@ async def test_a_models_comparison_can_still_be_decided_locally(planned):
 
 def judged(confidence, **opinion):
     """The local judge has found Ilse in passage a, and thinks little of passage b."""
-    asked = SubQuery(id="q1", text="Who designed the old bridge?", intent=INTENT_SINGLE_FACT)
-    dossier = Dossier(plan=Plan(sub_queries=[asked]), passages=[Passage(id="a"), Passage(id="b")])
-    finding = Finding(
-        sub_query_id="q1", confidence=confidence, passage_ids=["a", "b"], settled=True
-    )
-    finding.answer.text = "Ilse"
-    ranking = [Ranked(passage_id="a", score=0.9), Ranked(passage_id="b", score=0.05)]
-    judgement = Judgement(ranking=ranking, findings=[finding])
-    weigh_in(
-        Case(dossier), judgement, [Opinion(sub_query_id="q1", shown_ids=["a", "b"], **opinion)], 0.7
-    )
-    evidence = [ranked.passage_id for ranked in judgement.ranking if ranked.score >= 0.7]
-    return judgement.findings[0].answer.text, judgement.findings[0].settled, evidence
+    asked = SubQuery(id="q1", text="Who designed the old bridge?")
+    passages = [Passage(id=key, document_id=key, text=key) for key in "ab"]
+    evidence = Evidence(Gathered(plan=Plan(sub_queries=[asked]), passages=passages))
+    finding = Finding(sub_query_id="q1", phrase="Ilse", passage_ids=["a", "b"], settled=True)
+    finding.confidence = finding.phrase_confidence = confidence
+    opinions = [Opinion(sub_query_id="q1", shown_ids=["a", "b"], **opinion)]
+    weigh_in(evidence, [finding], {"a": 0.9, "b": 0.05}, opinions)
+    return finding.phrase, finding.settled, finding.passage_ids[0]
 
 
 def test_an_opinion_decides_only_what_the_local_judge_doubts():
-    other = {"relevant_ids": ["b"], "answer": AnswerSpan(text="Omar")}
-    assert judged(0.95, **other) == ("Ilse", True, ["a"])
-    assert judged(0.5, **other) == ("Omar", True, ["b", "a"])
-    assert judged(0.95, gap="everything") == ("Ilse", True, ["a"])
-    assert judged(0.5, gap="everything") == ("Ilse", False, ["a"])
+    other = {"relevant_ids": ["b"], "answer": "Omar"}
+    assert judged(0.95, **other) == ("Ilse", True, "a")
+    assert judged(0.5, **other) == ("Omar", True, "b")
+    assert judged(0.95, gap="everything") == ("Ilse", True, "a")
+    assert judged(0.5, gap="everything") == ("Ilse", False, "a")

@@ -11,6 +11,7 @@ from rich.text import Text
 from ponder.calls import Call, acting_as, within
 from ponder.errors import FailedPrecondition, PonderError
 from ponder.models import Models
+from ponder.models.reader import Reader
 from ponder.providers.chat import Chat, Form, Prompt
 from ponder.settings import Settings, load_settings
 from ponder.v1.search_pb2 import Usage
@@ -59,6 +60,7 @@ class _Examination:
                 "Embedder": self._embedder,
                 "Reranker": self._reranker,
                 "Reader": self._reader,
+                "Second reader": self._generative_reader,
             }
             checks["Language model"] = self._language_model
             checks |= _external_stores(settings)
@@ -84,8 +86,14 @@ class _Examination:
         return f"{name}: {seconds:.2f} s for {count} passages"
 
     async def _reader(self) -> str:
-        reader = await self._models.reader()
-        seconds = await _timed(partial(reader.read, [(_QUESTION, _PASSAGE)] * _PASSAGES_READ))
+        return await self._reading(await self._models.reader())
+
+    async def _generative_reader(self) -> str:
+        return await self._reading(await self._models.generative_reader())
+
+    async def _reading(self, reader: Reader) -> str:
+        pairs = [(_QUESTION, f"{number}. {_PASSAGE}") for number in range(_PASSAGES_READ)]
+        seconds = await _timed(partial(reader.read, pairs))
         self._search_seconds += seconds
         return f"{reader.name}: {seconds:.2f} s for {_PASSAGES_READ} passages"
 

@@ -9,6 +9,9 @@ UNSEEN = 0.999
 # In logits. A list of cited titles has a query's words, and says nothing about them.
 REFERENCE_LIST_PENALTY = 6.0
 _NAMED_BONUS = 4.0
+# The probability that an answer takes to be given at all, and to be given in bold.
+LIKELY = 0.45
+SURE = 0.9
 
 
 class _Sighting(Protocol):

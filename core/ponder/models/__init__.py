@@ -13,6 +13,7 @@ from ponder.settings import LOCAL, Settings
 
 if TYPE_CHECKING:
     from ponder.models.embedder import Embedder
+    from ponder.models.generative import GenerativeReader
     from ponder.models.reader import Reader
     from ponder.models.reranker import Reranker
     from ponder.providers.gemini import GeminiApi
@@ -61,10 +62,14 @@ class Models:
         return await self._load("ponder_reranker", LocalReranker, hosted)
 
     async def reader(self) -> "Reader":
-        from ponder.models.reader import Reader
+        from ponder.models.extractive import ExtractiveReader
 
-        setting = "ponder_reader"
-        return await self._once(setting, lambda: self._local(self._settings, setting, Reader))
+        return await self._only_local("ponder_reader", ExtractiveReader)
+
+    async def generative_reader(self) -> "GenerativeReader":
+        from ponder.models.generative import GenerativeReader
+
+        return await self._only_local("ponder_generative_reader", GenerativeReader)
 
     async def chat(self) -> Chat | None:
         """The language model, if one is chosen."""
@@ -80,6 +85,7 @@ class Models:
         await self.embedder()
         await self.reranker()
         await self.reader()
+        await self.generative_reader()
 
     async def aclose(self) -> None:
         await self._connections.aclose()
@@ -92,6 +98,9 @@ class Models:
         if getattr(settings, setting).startswith(LOCAL):
             return await self._once(setting, lambda: self._local(settings, setting, local))
         return await self._once(setting, lambda: hosted(Remote.chosen_by(settings, setting)))
+
+    async def _only_local(self, setting: str, kind: Callable[..., M]) -> M:
+        return await self._once(setting, lambda: self._local(self._settings, setting, kind))
 
     async def _once(self, name: str, load: Callable[[], Awaitable[M]]) -> M:
         if name not in self._loaded:

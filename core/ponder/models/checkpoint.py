@@ -1,20 +1,23 @@
-"""Finds a model's files, downloading them once, and keeps the graph that is built from them."""
+"""Finds a model's files, downloading them once, and keeps what is built from them."""
 
 import hashlib
 import json
 import re
 import sys
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from filelock import FileLock
 
-from ponder.disk import write_whole
+from ponder.disk import put_in_place, write_whole
 from ponder.errors import FailedPrecondition, Unavailable
 from ponder.settings import Settings
 
-_GRAPH = "int8-v1.onnx"
 _WEIGHTS = "model.safetensors"
+# Where a model that has no such weights may have a graph that is ready to run.
+_READY = ("model.onnx", "onnx/model.onnx")
 _COMPANIONS = [
     "config.json",
     "config_sentence_transformers.json",
@@ -24,7 +27,8 @@ _COMPANIONS = [
     "vocab.json",
     "merges.txt",
 ]
-_FAMILIES = ("bert", "roberta", "xlm-roberta")
+# Given a model's configuration and its weights, writes it at a path in the form that is run.
+Converter = Callable[[dict[str, Any], Path, Path], None]
 
 
 class Checkpoint:
@@ -34,29 +38,35 @@ class Checkpoint:
         self.name: str = getattr(settings, setting).removeprefix("local:")
         self._variable = setting.upper()
         self._source = Path(self.name).expanduser()
-        weights = self._source / _WEIGHTS
+        self._ready = _READY
+        if self._source.suffix == ".onnx" and self._source.is_file():
+            graph = self._source.absolute()
+            self._source = graph.parents[not graph.with_name("config.json").exists()]
+            self._ready = (str(graph.relative_to(self._source)),)
+        weights = self._weights_in(self._source) or self._source / _WEIGHTS
         # New weights in the same folder must not meet the graph of the old ones.
         version = f"{weights.resolve()}{weights.stat().st_mtime_ns}" if weights.exists() else ""
         digest = hashlib.sha256(f"{self.name}{version}".encode()).hexdigest()[:8]
         label = re.sub(r"[^\w.-]", "-", self._source.name)
         self.folder = settings.ponder_model_cache / "models" / f"{label}-{digest}"
 
-    def prepare(self, head: str) -> Path:
-        """The path of the graph with this head, which is built if the cache lacks it."""
-        graph = self.folder / f"{head}-{_GRAPH}"
-        if graph.exists():
-            return graph
+    def prepare(self, file_name: str, families: Sequence[str], convert: Converter) -> Path:
+        """The path of the converted model, which is built if the cache lacks it."""
+        built = self.folder / file_name
+        if built.exists():
+            return built
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             with FileLock(self.folder / "lock"):
-                if not graph.exists():
-                    self._build(self._source if self._source.is_dir() else self._download(), graph)
+                if not built.exists():
+                    source = self._source if self._source.is_dir() else self._download()
+                    self._build(source, built, families, convert)
         except OSError as error:
             raise FailedPrecondition(
                 f"Cannot prepare the model {self.name} in {self.folder}: {error}. "
                 "Make room there, or set PONDER_MODEL_CACHE to another folder."
             ) from error
-        return graph
+        return built
 
     def read(self, file_name: str) -> dict[str, Any]:
         """One of the model's JSON files; empty if it has none of that name."""
@@ -66,8 +76,13 @@ class Checkpoint:
     def unusable(self, reason: str) -> FailedPrecondition:
         return FailedPrecondition(
             f"{self._variable} names {self.name}, which {reason}. "
-            "Choose a BERT or RoBERTa model for this task, with safetensors weights."
+            "Choose a model like its default, with safetensors weights or as ONNX."
         )
+
+    def _weights_in(self, folder: Path) -> Path | None:
+        """A graph that is named outright, or else the safetensors, or else a ready graph."""
+        names = [_WEIGHTS, *_READY] if self._ready is _READY else self._ready
+        return next((folder / name for name in names if (folder / name).exists()), None)
 
     def _download(self) -> Path:
         from huggingface_hub import snapshot_download
@@ -77,7 +92,10 @@ class Checkpoint:
             disable_progress_bars()
         print(f"Fetching the model {self.name} (once)", file=sys.stderr)
         try:
-            return Path(snapshot_download(self.name, allow_patterns=[*_COMPANIONS, _WEIGHTS]))
+            folder = Path(snapshot_download(self.name, allow_patterns=[*_COMPANIONS, _WEIGHTS]))
+            if not self._weights_in(folder):
+                snapshot_download(self.name, allow_patterns=list(_READY))
+            return folder
         except Exception as error:  # The client raises its own, its transport's and the OS's.
             cause = str(error).strip().partition("\n")[0] or type(error).__name__
             raise Unavailable(
@@ -85,26 +103,26 @@ class Checkpoint:
                 f"name and the network, or set {self._variable}=local:FOLDER to use a copy."
             ) from error
 
-    def _build(self, source: Path, graph: Path) -> None:
+    def _build(
+        self, source: Path, built: Path, families: Sequence[str], convert: Converter
+    ) -> None:
         from safetensors import SafetensorError
-        from safetensors.numpy import load_file
 
-        from ponder.models.graph import build_graph
-
-        if not (source / _WEIGHTS).exists():
-            raise self.unusable(f"has no {_WEIGHTS}")
+        if (weights := self._weights_in(source)) is None:
+            raise self.unusable(f"has no {_WEIGHTS} and no {_READY[0]}")
         for file_name in _COMPANIONS:
             if (source / file_name).exists():
                 (self.folder / file_name).parent.mkdir(exist_ok=True)
                 write_whole(self.folder / file_name, (source / file_name).read_bytes())
         try:
             config = self.read("config.json")
-            if config.get("model_type") not in _FAMILIES:
-                raise self.unusable(f"is of type {config.get('model_type')}")
-            head = graph.name.removesuffix(f"-{_GRAPH}")
-            model = build_graph(config, load_file(source / _WEIGHTS), head)
+            if (family := config.get("model_type")) not in families and weights.suffix != ".onnx":
+                raise self.unusable(f"is of type {family}, and not {' or '.join(families)}")
+            with TemporaryDirectory(dir=self.folder) as scratch:
+                draft = Path(scratch, built.name)
+                convert(config, weights, draft)
+                put_in_place(draft, built)
         except KeyError as missing:
             raise self.unusable(f"lacks {missing}") from missing
         except (SafetensorError, ValueError, TypeError) as error:
             raise self.unusable(f"cannot be read ({error})") from error
-        write_whole(graph, model.SerializeToString())

@@ -23,6 +23,11 @@ class Priority(IntEnum):
     INGESTION = 1
 
 
+def worker_count() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, _MAX_WORKERS)
+
+
 class InferenceQueue:
     """A worker for each core, taking one text at a time, so a question waits for one at most."""
 
@@ -54,8 +59,7 @@ class InferenceQueue:
         return future
 
     def _start(self) -> None:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        for _ in range(min(cores or 1, _MAX_WORKERS)):
+        for _ in range(worker_count()):
             self._workers.append(threading.Thread(target=self._work, name="inference", daemon=True))
             self._workers[-1].start()
 

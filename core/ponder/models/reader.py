@@ -1,77 +1,22 @@
-"""Finds the words in a passage that answer a question."""
+"""What a reader does: it says which words of a text answer a question, and how surely."""
 
-import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
-import numpy as np
-
-from ponder.models.encoder import Encoder, Floats
 from ponder.v1.search_pb2 import Usage
 
-# The tokenizer gives no offsets, so text is cut where it would cut, and each piece encoded alone.
-_PIECE = re.compile(r"'(?:s|t|re|ve|m|ll|d)\b| ?[^\W\d_]+| ?\d+| ?(?:[^\s\w]|_)+")
-_MAX_QUESTION_TOKENS = 96
-_MAX_ANSWER_PIECES = 24
-_ALTERNATIVES = 3
+# Stands for a character that a reader has no token for, and so cannot write.
+UNWRITTEN = "\ufffd"
 
 
-class Span(NamedTuple):
-    start: int
-    end: int
-    margin: float  # Log-odds against the passage holding no answer.
+class Phrase(NamedTuple):
+    text: str  # Empty if the reader has none to offer.
+    margin: float  # Log-odds against the text holding no answer.
+    certainty: float = 0.0  # The log of the chance of just these words, from one that generates.
 
 
-class Reader(Encoder):
-    head = "span"
-    operation = "read"
+class Reader(Protocol):
+    name: str
 
-    async def read(self, pairs: Sequence[tuple[str, str]], usage: Usage) -> list[list[Span]]:
-        """For each (question, passage), a few spans that do not overlap, the best first."""
-        return await self._infer(self._read, pairs, usage)
-
-    def _read(self, pair: tuple[str, str]) -> tuple[list[Span], int]:
-        question, passage = pair
-        names = ("[CLS]", "[SEP]") if self._is_bert else ("<s>", "</s>")
-        opening, separator = (self._tokenizer.token_to_id(name) or 0 for name in names)
-        asked = [token for _, _, tokens in self._pieces(question) for token in tokens]
-        ids = [opening, *asked[:_MAX_QUESTION_TOKENS], *[separator] * (1 if self._is_bert else 2)]
-        passage_from = len(ids)
-
-        places: list[tuple[int, int]] = []
-        first_tokens: list[int] = []
-        for start, end, tokens in self._pieces(passage):
-            if len(ids) + len(tokens) >= self.max_tokens:
-                break
-            places.append((start, end))
-            first_tokens.append(len(ids))
-            ids += tokens
-        if not places:
-            return [], 0
-        ids.append(separator)
-
-        logits = self._forward(ids, [int(at >= passage_from) for at in range(len(ids))])
-        by_piece = np.maximum.reduceat(logits[:-1], first_tokens) - logits[0]
-        return _best_spans(by_piece, places), len(ids)
-
-    def _pieces(self, text: str) -> list[tuple[int, int, list[int]]]:
-        matches = list(_PIECE.finditer(re.sub(r"\s", " ", text)))
-        encodings = (self._tokenizer.encode(m[0], add_special_tokens=False) for m in matches)
-        return [
-            (match.start() + match[0].startswith(" "), match.end(), encoding.ids)
-            for match, encoding in zip(matches, encodings, strict=True)
-            if len(encoding)
-        ]
-
-
-def _best_spans(logits: Floats, places: list[tuple[int, int]]) -> list[Span]:
-    order = np.arange(len(places))
-    length = order[None, :] - order[:, None]
-    allowed = (length >= 0) & (length < _MAX_ANSWER_PIECES)
-    margins = np.where(allowed, logits[:, :1] + logits[:, 1], -np.inf)
-    spans: list[Span] = []
-    while len(spans) < _ALTERNATIVES and np.isfinite(margins.max()):
-        first, last = np.unravel_index(margins.argmax(), margins.shape)
-        spans.append(Span(places[first][0], places[last][1], float(margins[first, last])))
-        margins[: last + 1, first:] = -np.inf
-    return spans
+    async def read(self, pairs: Sequence[tuple[str, str]], usage: Usage) -> list[list[Phrase]]:
+        """For each (question, text), what may answer it, the best first."""

@@ -28,6 +28,7 @@ class Reason(StrEnum):
     MALFORMED = "malformed"
     OVER_BUDGET = "over_budget"
     LANGUAGE = "language"
+    UNFITTED = "unfitted"
 
 
 # These last until an operator acts.

@@ -34,7 +34,7 @@ from ponder.v1.retrieval_pb2_grpc import RetrievalServiceStub
 HEALTH_TIMEOUT_SECONDS = 2
 # Calls that may be made twice. Orchestration's Search is not one, since it may start a run.
 _REPEATABLE = re.compile(
-    "(Decomposition|Evaluation)Service/|RetrievalService/Search|/(Get|List|Check|Gather|Cancel)"
+    "(Decomposition|Evaluation)Service/|RetrievalService/Search|/(Get|List|Check|Recognise|Gather|Cancel)"
 )
 
 

@@ -56,6 +56,11 @@ def words(text: str) -> list[str]:
     return _ASCII_WORD.findall(text.lower()) if text.isascii() else WORD.findall(fold(text))
 
 
+def letters(text: str) -> str:
+    """What stays the same however a name is spaced, hyphenated or capitalised."""
+    return "".join(words(text))
+
+
 @lru_cache(maxsize=200_000)
 def stem(word: str) -> str:
     with _stemmer_lock:

@@ -57,11 +57,15 @@ class Answer(_message.Message):
     SECTIONS_FIELD_NUMBER: _builtins.int
     verdict: Global___Verdict.ValueType
     short_answer: _builtins.str
-    """Absent where a phrase cannot answer, or the evidence is insufficient."""
+    """Absent unless a phrase is very likely right or, where several passages must be put together
+    for it, likely. The text has it in bold only if it is very likely.
+    """
     text: _builtins.str
     """Markdown, with citation markers such as [1]."""
     quality: _builtins.float
-    """The share of its claims, by length, that are supported. Absent when it was not verified."""
+    """The probability that it is right. Absent where that was not measured: for a decline, a language
+    model's words, a look-up, or models that the calibration was not fitted for.
+    """
     regenerated: _builtins.bool
     @_builtins.property
     def missing(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:

@@ -29,7 +29,7 @@ from ponder.v1 import profiles_pb2 as ponder_dot_v1_dot_profiles__pb2
 from ponder.v1 import search_pb2 as ponder_dot_v1_dot_search__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dponder/v1/decomposition.proto\x12\tponder.v1\x1a\x1dponder/v1/conversations.proto\x1a\x18ponder/v1/evidence.proto\x1a\x14ponder/v1/plan.proto\x1a\x18ponder/v1/profiles.proto\x1a\x16ponder/v1/search.proto\"|\n\x10\x44\x65\x63omposeRequest\x12\x10\n\x08question\x18\x01 \x01(\t\x12\x1e\n\x05turns\x18\x02 \x03(\x0b\x32\x0f.ponder.v1.Turn\x12$\n\x08profiles\x18\x03 \x03(\x0b\x32\x12.ponder.v1.Profile\x12\x10\n\x08skip_llm\x18\x04 \x01(\x08\"\xb4\x01\n\x11\x44\x65\x63omposeResponse\x12\x1d\n\x04plan\x18\x01 \x01(\x0b\x32\x0f.ponder.v1.Plan\x12%\n\x08thinking\x18\x02 \x03(\x0b\x32\x13.ponder.v1.Thinking\x12 \n\x13standalone_question\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x1f\n\x05usage\x18\x04 \x01(\x0b\x32\x10.ponder.v1.UsageB\x16\n\x14_standalone_question\"\x9d\x01\n\x0b\x46illRequest\x12(\n\x0bsub_queries\x18\x01 \x03(\x0b\x32\x13.ponder.v1.SubQuery\x12\x34\n\x07\x61nswers\x18\x02 \x03(\x0b\x32#.ponder.v1.FillRequest.AnswersEntry\x1a.\n\x0c\x41nswersEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"_\n\x0c\x46illResponse\x12(\n\x0bsub_queries\x18\x01 \x03(\x0b\x32\x13.ponder.v1.SubQuery\x12%\n\x08thinking\x18\x02 \x03(\x0b\x32\x13.ponder.v1.Thinking\"z\n\tShortfall\x12&\n\tsub_query\x18\x01 \x01(\x0b\x32\x13.ponder.v1.SubQuery\x12#\n\x07\x66inding\x18\x02 \x01(\x0b\x32\x12.ponder.v1.Finding\x12 \n\x05tried\x18\x03 \x03(\x0b\x32\x11.ponder.v1.Search\"\xbd\x01\n\rReplanRequest\x12(\n\nshortfalls\x18\x01 \x03(\x0b\x32\x14.ponder.v1.Shortfall\x12=\n\x0bterm_rarity\x18\x02 \x03(\x0b\x32(.ponder.v1.ReplanRequest.TermRarityEntry\x12\x10\n\x08skip_llm\x18\n \x01(\x08\x1a\x31\n\x0fTermRarityEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"z\n\x0eReplanResponse\x12 \n\x06probes\x18\x01 \x03(\x0b\x32\x10.ponder.v1.Probe\x12%\n\x08thinking\x18\x02 \x03(\x0b\x32\x13.ponder.v1.Thinking\x12\x1f\n\x05usage\x18\x03 \x01(\x0b\x32\x10.ponder.v1.Usage2\xd6\x01\n\x14\x44\x65\x63ompositionService\x12\x46\n\tDecompose\x12\x1b.ponder.v1.DecomposeRequest\x1a\x1c.ponder.v1.DecomposeResponse\x12\x37\n\x04\x46ill\x12\x16.ponder.v1.FillRequest\x1a\x17.ponder.v1.FillResponse\x12=\n\x06Replan\x12\x18.ponder.v1.ReplanRequest\x1a\x19.ponder.v1.ReplanResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dponder/v1/decomposition.proto\x12\tponder.v1\x1a\x1dponder/v1/conversations.proto\x1a\x18ponder/v1/evidence.proto\x1a\x14ponder/v1/plan.proto\x1a\x18ponder/v1/profiles.proto\x1a\x16ponder/v1/search.proto\"\xa7\x01\n\x10\x44\x65\x63omposeRequest\x12\x10\n\x08question\x18\x01 \x01(\t\x12\x1e\n\x05turns\x18\x02 \x03(\x0b\x32\x0f.ponder.v1.Turn\x12$\n\x08profiles\x18\x03 \x03(\x0b\x32\x12.ponder.v1.Profile\x12\x10\n\x08skip_llm\x18\x04 \x01(\x08\x12)\n\nvocabulary\x18\x05 \x01(\x0b\x32\x15.ponder.v1.Vocabulary\"\xc6\x01\n\x11\x44\x65\x63omposeResponse\x12\x1d\n\x04plan\x18\x01 \x01(\x0b\x32\x0f.ponder.v1.Plan\x12%\n\x08thinking\x18\x02 \x03(\x0b\x32\x13.ponder.v1.Thinking\x12 \n\x13standalone_question\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x1f\n\x05usage\x18\x04 \x01(\x0b\x32\x10.ponder.v1.Usage\x12\x10\n\x08question\x18\x05 \x01(\tB\x16\n\x14_standalone_question\"\x9d\x01\n\x0b\x46illRequest\x12(\n\x0bsub_queries\x18\x01 \x03(\x0b\x32\x13.ponder.v1.SubQuery\x12\x34\n\x07\x61nswers\x18\x02 \x03(\x0b\x32#.ponder.v1.FillRequest.AnswersEntry\x1a.\n\x0c\x41nswersEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"_\n\x0c\x46illResponse\x12(\n\x0bsub_queries\x18\x01 \x03(\x0b\x32\x13.ponder.v1.SubQuery\x12%\n\x08thinking\x18\x02 \x03(\x0b\x32\x13.ponder.v1.Thinking\"z\n\tShortfall\x12&\n\tsub_query\x18\x01 \x01(\x0b\x32\x13.ponder.v1.SubQuery\x12#\n\x07\x66inding\x18\x02 \x01(\x0b\x32\x12.ponder.v1.Finding\x12 \n\x05tried\x18\x03 \x03(\x0b\x32\x11.ponder.v1.Search\"\x82\x02\n\rReplanRequest\x12(\n\nshortfalls\x18\x01 \x03(\x0b\x32\x14.ponder.v1.Shortfall\x12=\n\x0bterm_rarity\x18\x02 \x03(\x0b\x32(.ponder.v1.ReplanRequest.TermRarityEntry\x12)\n\nvocabulary\x18\x03 \x01(\x0b\x32\x15.ponder.v1.Vocabulary\x12\x18\n\x10\x65\x61rlier_question\x18\x04 \x01(\t\x12\x10\n\x08skip_llm\x18\n \x01(\x08\x1a\x31\n\x0fTermRarityEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"z\n\x0eReplanResponse\x12 \n\x06probes\x18\x01 \x03(\x0b\x32\x10.ponder.v1.Probe\x12%\n\x08thinking\x18\x02 \x03(\x0b\x32\x13.ponder.v1.Thinking\x12\x1f\n\x05usage\x18\x03 \x01(\x0b\x32\x10.ponder.v1.Usage2\xd6\x01\n\x14\x44\x65\x63ompositionService\x12\x46\n\tDecompose\x12\x1b.ponder.v1.DecomposeRequest\x1a\x1c.ponder.v1.DecomposeResponse\x12\x37\n\x04\x46ill\x12\x16.ponder.v1.FillRequest\x1a\x17.ponder.v1.FillResponse\x12=\n\x06Replan\x12\x18.ponder.v1.ReplanRequest\x1a\x19.ponder.v1.ReplanResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -40,24 +40,24 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_FILLREQUEST_ANSWERSENTRY']._serialized_options = b'8\001'
   _globals['_REPLANREQUEST_TERMRARITYENTRY']._loaded_options = None
   _globals['_REPLANREQUEST_TERMRARITYENTRY']._serialized_options = b'8\001'
-  _globals['_DECOMPOSEREQUEST']._serialized_start=173
-  _globals['_DECOMPOSEREQUEST']._serialized_end=297
-  _globals['_DECOMPOSERESPONSE']._serialized_start=300
-  _globals['_DECOMPOSERESPONSE']._serialized_end=480
-  _globals['_FILLREQUEST']._serialized_start=483
-  _globals['_FILLREQUEST']._serialized_end=640
-  _globals['_FILLREQUEST_ANSWERSENTRY']._serialized_start=594
-  _globals['_FILLREQUEST_ANSWERSENTRY']._serialized_end=640
-  _globals['_FILLRESPONSE']._serialized_start=642
-  _globals['_FILLRESPONSE']._serialized_end=737
-  _globals['_SHORTFALL']._serialized_start=739
-  _globals['_SHORTFALL']._serialized_end=861
-  _globals['_REPLANREQUEST']._serialized_start=864
-  _globals['_REPLANREQUEST']._serialized_end=1053
-  _globals['_REPLANREQUEST_TERMRARITYENTRY']._serialized_start=1004
-  _globals['_REPLANREQUEST_TERMRARITYENTRY']._serialized_end=1053
-  _globals['_REPLANRESPONSE']._serialized_start=1055
-  _globals['_REPLANRESPONSE']._serialized_end=1177
-  _globals['_DECOMPOSITIONSERVICE']._serialized_start=1180
-  _globals['_DECOMPOSITIONSERVICE']._serialized_end=1394
+  _globals['_DECOMPOSEREQUEST']._serialized_start=174
+  _globals['_DECOMPOSEREQUEST']._serialized_end=341
+  _globals['_DECOMPOSERESPONSE']._serialized_start=344
+  _globals['_DECOMPOSERESPONSE']._serialized_end=542
+  _globals['_FILLREQUEST']._serialized_start=545
+  _globals['_FILLREQUEST']._serialized_end=702
+  _globals['_FILLREQUEST_ANSWERSENTRY']._serialized_start=656
+  _globals['_FILLREQUEST_ANSWERSENTRY']._serialized_end=702
+  _globals['_FILLRESPONSE']._serialized_start=704
+  _globals['_FILLRESPONSE']._serialized_end=799
+  _globals['_SHORTFALL']._serialized_start=801
+  _globals['_SHORTFALL']._serialized_end=923
+  _globals['_REPLANREQUEST']._serialized_start=926
+  _globals['_REPLANREQUEST']._serialized_end=1184
+  _globals['_REPLANREQUEST_TERMRARITYENTRY']._serialized_start=1135
+  _globals['_REPLANREQUEST_TERMRARITYENTRY']._serialized_end=1184
+  _globals['_REPLANRESPONSE']._serialized_start=1186
+  _globals['_REPLANRESPONSE']._serialized_end=1308
+  _globals['_DECOMPOSITIONSERVICE']._serialized_start=1311
+  _globals['_DECOMPOSITIONSERVICE']._serialized_end=1525
 # @@protoc_insertion_point(module_scope)

@@ -31,6 +31,7 @@ class DecomposeRequest(_message.Message):
     TURNS_FIELD_NUMBER: _builtins.int
     PROFILES_FIELD_NUMBER: _builtins.int
     SKIP_LLM_FIELD_NUMBER: _builtins.int
+    VOCABULARY_FIELD_NUMBER: _builtins.int
     question: _builtins.str
     skip_llm: _builtins.bool
     """Do without the language model, if there is one."""
@@ -42,6 +43,10 @@ class DecomposeRequest(_message.Message):
     def profiles(self) -> _containers.RepeatedCompositeFieldContainer[_profiles_pb2.Profile]:
         """Those of the collections that are searched."""
 
+    @_builtins.property
+    def vocabulary(self) -> _evidence_pb2.Vocabulary:
+        """Of the question and the turns."""
+
     def __init__(
         self,
         *,
@@ -49,10 +54,11 @@ class DecomposeRequest(_message.Message):
         turns: _abc.Iterable[_conversations_pb2.Turn] | None = ...,
         profiles: _abc.Iterable[_profiles_pb2.Profile] | None = ...,
         skip_llm: _builtins.bool = ...,
+        vocabulary: _evidence_pb2.Vocabulary | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["vocabulary", b"vocabulary"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["profiles", b"profiles", "question", b"question", "skip_llm", b"skip_llm", "turns", b"turns"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["profiles", b"profiles", "question", b"question", "skip_llm", b"skip_llm", "turns", b"turns", "vocabulary", b"vocabulary"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -66,8 +72,11 @@ class DecomposeResponse(_message.Message):
     THINKING_FIELD_NUMBER: _builtins.int
     STANDALONE_QUESTION_FIELD_NUMBER: _builtins.int
     USAGE_FIELD_NUMBER: _builtins.int
+    QUESTION_FIELD_NUMBER: _builtins.int
     standalone_question: _builtins.str
     """The question that the plan is for, where the turns or the profiles changed it."""
+    question: _builtins.str
+    """That question, with its names as the documents write them."""
     @_builtins.property
     def plan(self) -> _plan_pb2.Plan: ...
     @_builtins.property
@@ -81,10 +90,11 @@ class DecomposeResponse(_message.Message):
         thinking: _abc.Iterable[_plan_pb2.Thinking] | None = ...,
         standalone_question: _builtins.str | None = ...,
         usage: _search_pb2.Usage | None = ...,
+        question: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_standalone_question", b"_standalone_question", "plan", b"plan", "standalone_question", b"standalone_question", "usage", b"usage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_standalone_question", b"_standalone_question", "plan", b"plan", "standalone_question", b"standalone_question", "thinking", b"thinking", "usage", b"usage"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_standalone_question", b"_standalone_question", "plan", b"plan", "question", b"question", "standalone_question", b"standalone_question", "thinking", b"thinking", "usage", b"usage"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__standalone_question: _TypeAlias = _typing.Literal["standalone_question"]  # noqa: Y015
     _WhichOneofArgType__standalone_question: _TypeAlias = _typing.Literal["_standalone_question", b"_standalone_question"]  # noqa: Y015
@@ -220,25 +230,33 @@ class ReplanRequest(_message.Message):
 
     SHORTFALLS_FIELD_NUMBER: _builtins.int
     TERM_RARITY_FIELD_NUMBER: _builtins.int
+    VOCABULARY_FIELD_NUMBER: _builtins.int
+    EARLIER_QUESTION_FIELD_NUMBER: _builtins.int
     SKIP_LLM_FIELD_NUMBER: _builtins.int
+    earlier_question: _builtins.str
+    """The question before this one, if this one was not read as following it."""
     skip_llm: _builtins.bool
     """As in DecomposeRequest."""
     @_builtins.property
     def shortfalls(self) -> _containers.RepeatedCompositeFieldContainer[Global___Shortfall]: ...
     @_builtins.property
     def term_rarity(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
-        """As in Dossier."""
+        """As in Gathered."""
 
+    @_builtins.property
+    def vocabulary(self) -> _evidence_pb2.Vocabulary: ...
     def __init__(
         self,
         *,
         shortfalls: _abc.Iterable[Global___Shortfall] | None = ...,
         term_rarity: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
+        vocabulary: _evidence_pb2.Vocabulary | None = ...,
+        earlier_question: _builtins.str = ...,
         skip_llm: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["vocabulary", b"vocabulary"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["shortfalls", b"shortfalls", "skip_llm", b"skip_llm", "term_rarity", b"term_rarity"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["earlier_question", b"earlier_question", "shortfalls", b"shortfalls", "skip_llm", b"skip_llm", "term_rarity", b"term_rarity", "vocabulary", b"vocabulary"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -253,7 +271,7 @@ class ReplanResponse(_message.Message):
     USAGE_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def probes(self) -> _containers.RepeatedCompositeFieldContainer[_evidence_pb2.Probe]:
-        """At most one for each shortfall: none where nothing is left to try."""
+        """One or two for each shortfall, or none where nothing is left to try."""
 
     @_builtins.property
     def thinking(self) -> _containers.RepeatedCompositeFieldContainer[_plan_pb2.Thinking]: ...

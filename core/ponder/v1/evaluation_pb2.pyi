@@ -26,14 +26,17 @@ DESCRIPTOR: _descriptor.FileDescriptor
 class JudgeRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
-    DOSSIER_FIELD_NUMBER: _builtins.int
+    GATHERED_FIELD_NUMBER: _builtins.int
     SUB_QUERY_IDS_FIELD_NUMBER: _builtins.int
     OPINIONS_FIELD_NUMBER: _builtins.int
     SKIP_LLM_FIELD_NUMBER: _builtins.int
+    HURRIED_FIELD_NUMBER: _builtins.int
     skip_llm: _builtins.bool
     """Ask the language model, if there is one, for no new opinion."""
+    hurried: _builtins.bool
+    """No answer will be written, or there is no time: leave the generative reader out."""
     @_builtins.property
-    def dossier(self) -> _evidence_pb2.Dossier: ...
+    def gathered(self) -> _evidence_pb2.Gathered: ...
     @_builtins.property
     def sub_query_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The sub-queries that this round searched, which the thinking reports on."""
@@ -45,14 +48,15 @@ class JudgeRequest(_message.Message):
     def __init__(
         self,
         *,
-        dossier: _evidence_pb2.Dossier | None = ...,
+        gathered: _evidence_pb2.Gathered | None = ...,
         sub_query_ids: _abc.Iterable[_builtins.str] | None = ...,
         opinions: _abc.Iterable[Global___Opinion] | None = ...,
         skip_llm: _builtins.bool = ...,
+        hurried: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["dossier", b"dossier"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["gathered", b"gathered"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["dossier", b"dossier", "opinions", b"opinions", "skip_llm", b"skip_llm", "sub_query_ids", b"sub_query_ids"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["gathered", b"gathered", "hurried", b"hurried", "opinions", b"opinions", "skip_llm", b"skip_llm", "sub_query_ids", b"sub_query_ids"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -71,7 +75,7 @@ class JudgeResponse(_message.Message):
     def judgement(self) -> _evidence_pb2.Judgement: ...
     @_builtins.property
     def readings(self) -> _containers.RepeatedCompositeFieldContainer[_evidence_pb2.Reading]:
-        """The new ones, for the dossier."""
+        """All so far, for the next request."""
 
     @_builtins.property
     def thinking(self) -> _containers.RepeatedCompositeFieldContainer[_plan_pb2.Thinking]: ...
@@ -114,6 +118,8 @@ class Opinion(_message.Message):
     sub_query_id: _builtins.str
     question: _builtins.str
     """The sub-query as it then read."""
+    answer: _builtins.str
+    """Only ever words of that passage."""
     gap: _builtins.str
     """What the passages leave open."""
     reasoning: _builtins.str
@@ -123,10 +129,6 @@ class Opinion(_message.Message):
     def relevant_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Those that it found relevant, the best first. The answer is in the first."""
 
-    @_builtins.property
-    def answer(self) -> _evidence_pb2.AnswerSpan:
-        """Only ever words of that passage."""
-
     def __init__(
         self,
         *,
@@ -134,137 +136,17 @@ class Opinion(_message.Message):
         question: _builtins.str = ...,
         shown_ids: _abc.Iterable[_builtins.str] | None = ...,
         relevant_ids: _abc.Iterable[_builtins.str] | None = ...,
-        answer: _evidence_pb2.AnswerSpan | None = ...,
+        answer: _builtins.str = ...,
         gap: _builtins.str = ...,
         reasoning: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
     _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "gap", b"gap", "question", b"question", "reasoning", b"reasoning", "relevant_ids", b"relevant_ids", "shown_ids", b"shown_ids", "sub_query_id", b"sub_query_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Opinion: _TypeAlias = Opinion  # noqa: Y015
-
-@_typing.final
-class ConcludeRequest(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
-
-    DOSSIER_FIELD_NUMBER: _builtins.int
-    JUDGEMENT_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def dossier(self) -> _evidence_pb2.Dossier: ...
-    @_builtins.property
-    def judgement(self) -> _evidence_pb2.Judgement: ...
-    def __init__(
-        self,
-        *,
-        dossier: _evidence_pb2.Dossier | None = ...,
-        judgement: _evidence_pb2.Judgement | None = ...,
-    ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["dossier", b"dossier", "judgement", b"judgement"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["dossier", b"dossier", "judgement", b"judgement"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
-
-Global___ConcludeRequest: _TypeAlias = ConcludeRequest  # noqa: Y015
-
-@_typing.final
-class ConcludeResponse(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
-
-    CONCLUSION_FIELD_NUMBER: _builtins.int
-    THINKING_FIELD_NUMBER: _builtins.int
-    USAGE_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def conclusion(self) -> Global___Conclusion: ...
-    @_builtins.property
-    def thinking(self) -> _containers.RepeatedCompositeFieldContainer[_plan_pb2.Thinking]: ...
-    @_builtins.property
-    def usage(self) -> _search_pb2.Usage: ...
-    def __init__(
-        self,
-        *,
-        conclusion: Global___Conclusion | None = ...,
-        thinking: _abc.Iterable[_plan_pb2.Thinking] | None = ...,
-        usage: _search_pb2.Usage | None = ...,
-    ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["conclusion", b"conclusion", "usage", b"usage"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["conclusion", b"conclusion", "thinking", b"thinking", "usage", b"usage"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
-
-Global___ConcludeResponse: _TypeAlias = ConcludeResponse  # noqa: Y015
-
-@_typing.final
-class Conclusion(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
-
-    VERDICT_FIELD_NUMBER: _builtins.int
-    SHORT_ANSWER_FIELD_NUMBER: _builtins.int
-    PROOFS_FIELD_NUMBER: _builtins.int
-    MISSING_FIELD_NUMBER: _builtins.int
-    verdict: _answer_pb2.Verdict.ValueType
-    short_answer: _builtins.str
-    @_builtins.property
-    def proofs(self) -> _containers.RepeatedCompositeFieldContainer[Global___Proof]:
-        """The words to quote, in the order in which they build the answer."""
-
-    @_builtins.property
-    def missing(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """What was not found."""
-
-    def __init__(
-        self,
-        *,
-        verdict: _answer_pb2.Verdict.ValueType = ...,
-        short_answer: _builtins.str | None = ...,
-        proofs: _abc.Iterable[Global___Proof] | None = ...,
-        missing: _abc.Iterable[_builtins.str] | None = ...,
-    ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_short_answer", b"_short_answer", "short_answer", b"short_answer"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_short_answer", b"_short_answer", "missing", b"missing", "proofs", b"proofs", "short_answer", b"short_answer", "verdict", b"verdict"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType__short_answer: _TypeAlias = _typing.Literal["short_answer"]  # noqa: Y015
-    _WhichOneofArgType__short_answer: _TypeAlias = _typing.Literal["_short_answer", b"_short_answer"]  # noqa: Y015
-    def WhichOneof(self, oneof_group: _WhichOneofArgType__short_answer) -> _WhichOneofReturnType__short_answer | None: ...
-
-Global___Conclusion: _TypeAlias = Conclusion  # noqa: Y015
-
-@_typing.final
-class Proof(_message.Message):
-    """Words of one passage that bear on one sub-query."""
-
-    DESCRIPTOR: _descriptor.Descriptor
-
-    SUB_QUERY_ID_FIELD_NUMBER: _builtins.int
-    PASSAGE_ID_FIELD_NUMBER: _builtins.int
-    START_FIELD_NUMBER: _builtins.int
-    END_FIELD_NUMBER: _builtins.int
-    sub_query_id: _builtins.str
-    """Empty for the question as a whole."""
-    passage_id: _builtins.str
-    start: _builtins.int
-    """Offsets in the passage's text."""
-    end: _builtins.int
-    def __init__(
-        self,
-        *,
-        sub_query_id: _builtins.str = ...,
-        passage_id: _builtins.str = ...,
-        start: _builtins.int = ...,
-        end: _builtins.int = ...,
-    ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["end", b"end", "passage_id", b"passage_id", "start", b"start", "sub_query_id", b"sub_query_id"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
-
-Global___Proof: _TypeAlias = Proof  # noqa: Y015
 
 @_typing.final
 class VerifyRequest(_message.Message):
@@ -302,11 +184,14 @@ class VerifyResponse(_message.Message):
     ANSWER_FIELD_NUMBER: _builtins.int
     THINKING_FIELD_NUMBER: _builtins.int
     CRITIQUE_FIELD_NUMBER: _builtins.int
+    SUPPORTED_FIELD_NUMBER: _builtins.int
     critique: _builtins.str
     """What is wrong, a line for each unsupported section, for a writer to act on."""
+    supported: _builtins.float
+    """The share of its claims, by length, that are supported."""
     @_builtins.property
     def answer(self) -> _answer_pb2.Answer:
-        """With `quality`, and each section's `supported`, `excerpts` and `problem`, filled in."""
+        """With each section's `supported`, `excerpts` and `problem` filled in."""
 
     @_builtins.property
     def thinking(self) -> _containers.RepeatedCompositeFieldContainer[_plan_pb2.Thinking]: ...
@@ -316,11 +201,14 @@ class VerifyResponse(_message.Message):
         answer: _answer_pb2.Answer | None = ...,
         thinking: _abc.Iterable[_plan_pb2.Thinking] | None = ...,
         critique: _builtins.str = ...,
+        supported: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_supported", b"_supported", "answer", b"answer", "supported", b"supported"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "critique", b"critique", "thinking", b"thinking"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_supported", b"_supported", "answer", b"answer", "critique", b"critique", "supported", b"supported", "thinking", b"thinking"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__supported: _TypeAlias = _typing.Literal["supported"]  # noqa: Y015
+    _WhichOneofArgType__supported: _TypeAlias = _typing.Literal["_supported", b"_supported"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__supported) -> _WhichOneofReturnType__supported | None: ...
 
 Global___VerifyResponse: _TypeAlias = VerifyResponse  # noqa: Y015

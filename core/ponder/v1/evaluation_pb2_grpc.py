@@ -40,11 +40,6 @@ class EvaluationServiceStub:
                 request_serializer=ponder_dot_v1_dot_evaluation__pb2.JudgeRequest.SerializeToString,
                 response_deserializer=ponder_dot_v1_dot_evaluation__pb2.JudgeResponse.FromString,
                 _registered_method=True)
-        self.Conclude = channel.unary_unary(
-                '/ponder.v1.EvaluationService/Conclude',
-                request_serializer=ponder_dot_v1_dot_evaluation__pb2.ConcludeRequest.SerializeToString,
-                response_deserializer=ponder_dot_v1_dot_evaluation__pb2.ConcludeResponse.FromString,
-                _registered_method=True)
         self.Verify = channel.unary_unary(
                 '/ponder.v1.EvaluationService/Verify',
                 request_serializer=ponder_dot_v1_dot_evaluation__pb2.VerifyRequest.SerializeToString,
@@ -57,14 +52,7 @@ class EvaluationServiceServicer:
     """
 
     def Judge(self, request, context):
-        """Reads what is new in a dossier, and judges all of it.
-        """
-        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
-        context.set_details('Method not implemented!')
-        raise NotImplementedError('Method not implemented!')
-
-    def Conclude(self, request, context):
-        """Decides what the judged evidence says about the question as a whole.
+        """Reads what a round has brought, and says what all the evidence comes to.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -84,11 +72,6 @@ def add_EvaluationServiceServicer_to_server(servicer, server):
                     servicer.Judge,
                     request_deserializer=ponder_dot_v1_dot_evaluation__pb2.JudgeRequest.FromString,
                     response_serializer=ponder_dot_v1_dot_evaluation__pb2.JudgeResponse.SerializeToString,
-            ),
-            'Conclude': grpc.unary_unary_rpc_method_handler(
-                    servicer.Conclude,
-                    request_deserializer=ponder_dot_v1_dot_evaluation__pb2.ConcludeRequest.FromString,
-                    response_serializer=ponder_dot_v1_dot_evaluation__pb2.ConcludeResponse.SerializeToString,
             ),
             'Verify': grpc.unary_unary_rpc_method_handler(
                     servicer.Verify,
@@ -124,33 +107,6 @@ class EvaluationService:
             '/ponder.v1.EvaluationService/Judge',
             ponder_dot_v1_dot_evaluation__pb2.JudgeRequest.SerializeToString,
             ponder_dot_v1_dot_evaluation__pb2.JudgeResponse.FromString,
-            options,
-            channel_credentials,
-            insecure,
-            call_credentials,
-            compression,
-            wait_for_ready,
-            timeout,
-            metadata,
-            _registered_method=True)
-
-    @staticmethod
-    def Conclude(request,
-            target,
-            options=(),
-            channel_credentials=None,
-            call_credentials=None,
-            insecure=False,
-            compression=None,
-            wait_for_ready=None,
-            timeout=None,
-            metadata=None):
-        return grpc.experimental.unary_unary(
-            request,
-            target,
-            '/ponder.v1.EvaluationService/Conclude',
-            ponder_dot_v1_dot_evaluation__pb2.ConcludeRequest.SerializeToString,
-            ponder_dot_v1_dot_evaluation__pb2.ConcludeResponse.FromString,
             options,
             channel_credentials,
             insecure,

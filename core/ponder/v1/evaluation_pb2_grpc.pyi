@@ -17,9 +17,7 @@ class EvaluationServiceStub:
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     Judge: _aio.UnaryUnaryMultiCallable[_evaluation_pb2.JudgeRequest, _evaluation_pb2.JudgeResponse]
-    """Reads what is new in a dossier, and judges all of it."""
-    Conclude: _aio.UnaryUnaryMultiCallable[_evaluation_pb2.ConcludeRequest, _evaluation_pb2.ConcludeResponse]
-    """Decides what the judged evidence says about the question as a whole."""
+    """Reads what a round has brought, and says what all the evidence comes to."""
     Verify: _aio.UnaryUnaryMultiCallable[_evaluation_pb2.VerifyRequest, _evaluation_pb2.VerifyResponse]
     """Checks each section of an answer against what it cites."""
 
@@ -32,15 +30,7 @@ class EvaluationServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _evaluation_pb2.JudgeRequest,
         context: _aio.ServicerContext[_evaluation_pb2.JudgeRequest, _abc.Awaitable[_evaluation_pb2.JudgeResponse]],
     ) -> _abc.Awaitable[_evaluation_pb2.JudgeResponse]:
-        """Reads what is new in a dossier, and judges all of it."""
-
-    @_abc_1.abstractmethod
-    def Conclude(
-        self,
-        request: _evaluation_pb2.ConcludeRequest,
-        context: _aio.ServicerContext[_evaluation_pb2.ConcludeRequest, _abc.Awaitable[_evaluation_pb2.ConcludeResponse]],
-    ) -> _abc.Awaitable[_evaluation_pb2.ConcludeResponse]:
-        """Decides what the judged evidence says about the question as a whole."""
+        """Reads what a round has brought, and says what all the evidence comes to."""
 
     @_abc_1.abstractmethod
     def Verify(

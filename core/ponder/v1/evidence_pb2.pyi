@@ -8,6 +8,7 @@ from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from ponder.v1 import answer_pb2 as _answer_pb2
 from ponder.v1 import documents_pb2 as _documents_pb2
 from ponder.v1 import json_pb2 as _json_pb2
 from ponder.v1 import plan_pb2 as _plan_pb2
@@ -48,9 +49,33 @@ LINK_KIND_SHARED: LinkKind.ValueType  # 3
 """Both use the same name, identifier or rare term."""
 Global___LinkKind: _TypeAlias = LinkKind  # noqa: Y015
 
+class _BlockKind:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _BlockKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_BlockKind.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    BLOCK_KIND_UNSPECIFIED: _BlockKind.ValueType  # 0
+    BLOCK_KIND_PROSE: _BlockKind.ValueType  # 1
+    BLOCK_KIND_ITEM: _BlockKind.ValueType  # 2
+    BLOCK_KIND_ROW: _BlockKind.ValueType  # 3
+    BLOCK_KIND_CODE: _BlockKind.ValueType  # 4
+
+class BlockKind(_BlockKind, metaclass=_BlockKindEnumTypeWrapper): ...
+
+BLOCK_KIND_UNSPECIFIED: BlockKind.ValueType  # 0
+BLOCK_KIND_PROSE: BlockKind.ValueType  # 1
+BLOCK_KIND_ITEM: BlockKind.ValueType  # 2
+BLOCK_KIND_ROW: BlockKind.ValueType  # 3
+BLOCK_KIND_CODE: BlockKind.ValueType  # 4
+Global___BlockKind: _TypeAlias = BlockKind  # noqa: Y015
+
 @_typing.final
 class Probe(_message.Message):
-    """One search that the loop asks for."""
+    """These pass between Ponder's own services, and change freely.
+
+    One search that the loop asks for.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -64,6 +89,9 @@ class Probe(_message.Message):
     COLLECTIONS_FIELD_NUMBER: _builtins.int
     WHOLE_SECTION_FIELD_NUMBER: _builtins.int
     ONE_PER_DOCUMENT_FIELD_NUMBER: _builtins.int
+    REWORD_FIELD_NUMBER: _builtins.int
+    DOCUMENT_IDS_FIELD_NUMBER: _builtins.int
+    OUTLINE_FIELD_NUMBER: _builtins.int
     sub_query_id: _builtins.str
     """Empty for the question as a whole."""
     text: _builtins.str
@@ -77,14 +105,24 @@ class Probe(_message.Message):
     anchor_id: _builtins.str
     """The passage that a hop starts from."""
     whole_section: _builtins.bool
-    """Bring the rest of the best passage's section too, since steps run on across passages."""
+    """Bring more of the best passages' sections, since steps and lists run on across passages."""
     one_per_document: _builtins.bool
     """Take one passage of each document, and score only its best sentences: a long document is
     relevant if it says the thing once.
     """
+    outline: _builtins.bool
+    """Bring the opening of each of those documents' sections, whatever the text."""
     @_builtins.property
     def collections(self) -> _json_pb2.StringList:
         """Some of the caller's collections. Absent: the likeliest, which retrieval fills in."""
+
+    @_builtins.property
+    def reword(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Words of the text to which retrieval adds the documents' own words for the same thing."""
+
+    @_builtins.property
+    def document_ids(self) -> _json_pb2.StringList:
+        """As in SubQuery. The caller's filter holds too."""
 
     def __init__(
         self,
@@ -99,10 +137,13 @@ class Probe(_message.Message):
         collections: _json_pb2.StringList | None = ...,
         whole_section: _builtins.bool = ...,
         one_per_document: _builtins.bool = ...,
+        reword: _abc.Iterable[_builtins.str] | None = ...,
+        document_ids: _json_pb2.StringList | None = ...,
+        outline: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["collections", b"collections"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["collections", b"collections", "document_ids", b"document_ids"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["anchor_id", b"anchor_id", "collections", b"collections", "floor", b"floor", "mode", b"mode", "one_per_document", b"one_per_document", "pool", b"pool", "strategy", b"strategy", "sub_query_id", b"sub_query_id", "text", b"text", "whole_section", b"whole_section"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["anchor_id", b"anchor_id", "collections", b"collections", "document_ids", b"document_ids", "floor", b"floor", "mode", b"mode", "one_per_document", b"one_per_document", "outline", b"outline", "pool", b"pool", "reword", b"reword", "strategy", b"strategy", "sub_query_id", b"sub_query_id", "text", b"text", "whole_section", b"whole_section"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -165,7 +206,7 @@ class Hit(_message.Message):
     named: _builtins.float
     """How surely the probe's text names what the passage is about, 0-1."""
     continues: _builtins.str
-    """The passage whose section it is part of, for a probe that wants the whole section."""
+    """The passage beside it in its section, where that is the only reason that it was brought."""
     in_one_sentence: _builtins.float
     """For a probe by document, how much of the probe's text its best sentence holds, 0-1."""
     foreign: _builtins.bool
@@ -229,66 +270,117 @@ Global___Link: _TypeAlias = Link  # noqa: Y015
 
 @_typing.final
 class Reading(_message.Message):
-    """What the reader made of one passage for one question."""
+    """What the models made of one text for one question."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     QUESTION_FIELD_NUMBER: _builtins.int
-    PASSAGE_ID_FIELD_NUMBER: _builtins.int
-    SPANS_FIELD_NUMBER: _builtins.int
+    TEXT_ID_FIELD_NUMBER: _builtins.int
+    RELEVANCE_FIELD_NUMBER: _builtins.int
+    EXTRACTED_FIELD_NUMBER: _builtins.int
+    GENERATED_FIELD_NUMBER: _builtins.int
     question: _builtins.str
-    passage_id: _builtins.str
+    text_id: _builtins.str
+    """A digest of the text, which the passages give again."""
+    relevance: _builtins.float
+    """The cross-encoder's logit."""
     @_builtins.property
-    def spans(self) -> _containers.RepeatedCompositeFieldContainer[Global___AnswerSpan]:
-        """The best first."""
+    def extracted(self) -> _containers.RepeatedCompositeFieldContainer[Global___Phrase]:
+        """The extractive reader's, the best first."""
 
+    @_builtins.property
+    def generated(self) -> Global___Phrase: ...
     def __init__(
         self,
         *,
         question: _builtins.str = ...,
-        passage_id: _builtins.str = ...,
-        spans: _abc.Iterable[Global___AnswerSpan] | None = ...,
+        text_id: _builtins.str = ...,
+        relevance: _builtins.float | None = ...,
+        extracted: _abc.Iterable[Global___Phrase] | None = ...,
+        generated: Global___Phrase | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_relevance", b"_relevance", "generated", b"generated", "relevance", b"relevance"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["passage_id", b"passage_id", "question", b"question", "spans", b"spans"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_relevance", b"_relevance", "extracted", b"extracted", "generated", b"generated", "question", b"question", "relevance", b"relevance", "text_id", b"text_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__relevance: _TypeAlias = _typing.Literal["relevance"]  # noqa: Y015
+    _WhichOneofArgType__relevance: _TypeAlias = _typing.Literal["_relevance", b"_relevance"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__relevance) -> _WhichOneofReturnType__relevance | None: ...
 
 Global___Reading: _TypeAlias = Reading  # noqa: Y015
 
 @_typing.final
-class AnswerSpan(_message.Message):
+class Phrase(_message.Message):
+    """As ponder.models.reader.Phrase."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     TEXT_FIELD_NUMBER: _builtins.int
-    START_FIELD_NUMBER: _builtins.int
-    END_FIELD_NUMBER: _builtins.int
     MARGIN_FIELD_NUMBER: _builtins.int
+    CERTAINTY_FIELD_NUMBER: _builtins.int
     text: _builtins.str
-    start: _builtins.int
-    """Offsets in the passage's text. They are equal for words of its heading."""
-    end: _builtins.int
     margin: _builtins.float
-    """Log-odds against the passage holding no answer."""
+    certainty: _builtins.float
     def __init__(
         self,
         *,
         text: _builtins.str = ...,
-        start: _builtins.int = ...,
-        end: _builtins.int = ...,
         margin: _builtins.float = ...,
+        certainty: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["end", b"end", "margin", b"margin", "start", b"start", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["certainty", b"certainty", "margin", b"margin", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___AnswerSpan: _TypeAlias = AnswerSpan  # noqa: Y015
+Global___Phrase: _TypeAlias = Phrase  # noqa: Y015
 
 @_typing.final
-class Dossier(_message.Message):
+class Proof(_message.Message):
+    """Words of one passage that bear on one step."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SUB_QUERY_ID_FIELD_NUMBER: _builtins.int
+    PASSAGE_ID_FIELD_NUMBER: _builtins.int
+    START_FIELD_NUMBER: _builtins.int
+    END_FIELD_NUMBER: _builtins.int
+    KIND_FIELD_NUMBER: _builtins.int
+    HEADER_FIELD_NUMBER: _builtins.int
+    SUPPORTING_FIELD_NUMBER: _builtins.int
+    sub_query_id: _builtins.str
+    """Empty for the question as a whole."""
+    passage_id: _builtins.str
+    start: _builtins.int
+    """Offsets in the passage's text."""
+    end: _builtins.int
+    kind: Global___BlockKind.ValueType
+    header: _builtins.str
+    """For a row, the line that names its columns."""
+    supporting: _builtins.bool
+    """It is not the likeliest answer to its step, but may be needed too."""
+    def __init__(
+        self,
+        *,
+        sub_query_id: _builtins.str = ...,
+        passage_id: _builtins.str = ...,
+        start: _builtins.int = ...,
+        end: _builtins.int = ...,
+        kind: Global___BlockKind.ValueType = ...,
+        header: _builtins.str = ...,
+        supporting: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["end", b"end", "header", b"header", "kind", b"kind", "passage_id", b"passage_id", "start", b"start", "sub_query_id", b"sub_query_id", "supporting", b"supporting"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Proof: _TypeAlias = Proof  # noqa: Y015
+
+@_typing.final
+class Gathered(_message.Message):
     """All that a run has gathered. Services keep nothing between rounds, so it travels with each call."""
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -319,6 +411,7 @@ class Dossier(_message.Message):
     PASSAGES_FIELD_NUMBER: _builtins.int
     TERM_RARITY_FIELD_NUMBER: _builtins.int
     READINGS_FIELD_NUMBER: _builtins.int
+    VOCABULARY_FIELD_NUMBER: _builtins.int
     question: _builtins.str
     @_builtins.property
     def plan(self) -> _plan_pb2.Plan: ...
@@ -332,6 +425,8 @@ class Dossier(_message.Message):
 
     @_builtins.property
     def readings(self) -> _containers.RepeatedCompositeFieldContainer[Global___Reading]: ...
+    @_builtins.property
+    def vocabulary(self) -> Global___Vocabulary: ...
     def __init__(
         self,
         *,
@@ -341,18 +436,19 @@ class Dossier(_message.Message):
         passages: _abc.Iterable[_documents_pb2.Passage] | None = ...,
         term_rarity: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
         readings: _abc.Iterable[Global___Reading] | None = ...,
+        vocabulary: Global___Vocabulary | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["plan", b"plan"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["plan", b"plan", "vocabulary", b"vocabulary"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["passages", b"passages", "plan", b"plan", "question", b"question", "readings", b"readings", "searches", b"searches", "term_rarity", b"term_rarity"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["passages", b"passages", "plan", b"plan", "question", b"question", "readings", b"readings", "searches", b"searches", "term_rarity", b"term_rarity", "vocabulary", b"vocabulary"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___Dossier: _TypeAlias = Dossier  # noqa: Y015
+Global___Gathered: _TypeAlias = Gathered  # noqa: Y015
 
 @_typing.final
-class Finding(_message.Message):
-    """The judge's view of one sub-query, or of the question as a whole."""
+class Vocabulary(_message.Message):
+    """What the corpus knows of a question's words."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -376,21 +472,87 @@ class Finding(_message.Message):
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
+    @_typing.final
+    class FilesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> _json_pb2.StringList: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _json_pb2.StringList | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    NAMES_FIELD_NUMBER: _builtins.int
+    SPELLINGS_FIELD_NUMBER: _builtins.int
+    UNKNOWN_FIELD_NUMBER: _builtins.int
+    FILES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The names that it mentions, as the documents write them."""
+
+    @_builtins.property
+    def spellings(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """For a slip of the keys, the documents' spelling."""
+
+    @_builtins.property
+    def unknown(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Words that neither a document nor the dictionary has: most likely names of other things."""
+
+    @_builtins.property
+    def files(self) -> _containers.MessageMap[_builtins.str, _json_pb2.StringList]:
+        """For each file name in it, by its letters, the documents that are so called."""
+
+    def __init__(
+        self,
+        *,
+        names: _abc.Iterable[_builtins.str] | None = ...,
+        spellings: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        unknown: _abc.Iterable[_builtins.str] | None = ...,
+        files: _abc.Mapping[_builtins.str, _json_pb2.StringList] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["files", b"files", "names", b"names", "spellings", b"spellings", "unknown", b"unknown"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Vocabulary: _TypeAlias = Vocabulary  # noqa: Y015
+
+@_typing.final
+class Finding(_message.Message):
+    """What the evidence says of one step."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
     SUB_QUERY_ID_FIELD_NUMBER: _builtins.int
     CONFIDENCE_FIELD_NUMBER: _builtins.int
     MATCH_FIELD_NUMBER: _builtins.int
     MISSING_WORDS_FIELD_NUMBER: _builtins.int
     GAPS_FIELD_NUMBER: _builtins.int
-    ANSWER_FIELD_NUMBER: _builtins.int
+    PHRASE_FIELD_NUMBER: _builtins.int
+    PHRASE_CONFIDENCE_FIELD_NUMBER: _builtins.int
     PASSAGE_IDS_FIELD_NUMBER: _builtins.int
     SETTLED_FIELD_NUMBER: _builtins.int
-    SPELLINGS_FIELD_NUMBER: _builtins.int
+    PROOFS_FIELD_NUMBER: _builtins.int
     sub_query_id: _builtins.str
-    """Empty for the question as a whole."""
     confidence: _builtins.float
-    """Calibrated, 0-1: that the evidence answers it."""
+    """The probability that its proofs answer it or, where other steps need its phrase, that this does."""
     match: _builtins.float
-    """Calibrated, 0-1: how well its best passage matches its words."""
+    """The probability that its best passage is on its topic."""
+    phrase: _builtins.str
+    """Words of its first passage, or yes or no. Empty where no phrase was found."""
+    phrase_confidence: _builtins.float
     settled: _builtins.bool
     """The evidence is good enough to answer from."""
     @_builtins.property
@@ -402,17 +564,11 @@ class Finding(_message.Message):
         """What is still open, readable by a person."""
 
     @_builtins.property
-    def answer(self) -> Global___AnswerSpan:
-        """Absent where a phrase cannot answer, or none was found."""
-
-    @_builtins.property
     def passage_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Its passages, the best first. The answer is in the first."""
+        """Its passages, the best first."""
 
     @_builtins.property
-    def spellings(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
-        """For a word that no document uses, a close spelling that one does."""
-
+    def proofs(self) -> _containers.RepeatedCompositeFieldContainer[Global___Proof]: ...
     def __init__(
         self,
         *,
@@ -421,14 +577,15 @@ class Finding(_message.Message):
         match: _builtins.float = ...,
         missing_words: _abc.Iterable[_builtins.str] | None = ...,
         gaps: _abc.Iterable[_builtins.str] | None = ...,
-        answer: Global___AnswerSpan | None = ...,
+        phrase: _builtins.str = ...,
+        phrase_confidence: _builtins.float = ...,
         passage_ids: _abc.Iterable[_builtins.str] | None = ...,
         settled: _builtins.bool = ...,
-        spellings: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        proofs: _abc.Iterable[Global___Proof] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "confidence", b"confidence", "gaps", b"gaps", "match", b"match", "missing_words", b"missing_words", "passage_ids", b"passage_ids", "settled", b"settled", "spellings", b"spellings", "sub_query_id", b"sub_query_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["confidence", b"confidence", "gaps", b"gaps", "match", b"match", "missing_words", b"missing_words", "passage_ids", b"passage_ids", "phrase", b"phrase", "phrase_confidence", b"phrase_confidence", "proofs", b"proofs", "settled", b"settled", "sub_query_id", b"sub_query_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -475,7 +632,7 @@ class Judgement(_message.Message):
 
     RANKING_FIELD_NUMBER: _builtins.int
     FINDINGS_FIELD_NUMBER: _builtins.int
-    WHOLE_FIELD_NUMBER: _builtins.int
+    CONCLUSION_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def ranking(self) -> _containers.RepeatedCompositeFieldContainer[Global___Ranked]:
         """Every passage, in final order."""
@@ -485,18 +642,75 @@ class Judgement(_message.Message):
         """One for each sub-query that has been searched."""
 
     @_builtins.property
-    def whole(self) -> Global___Finding: ...
+    def conclusion(self) -> Global___Conclusion: ...
     def __init__(
         self,
         *,
         ranking: _abc.Iterable[Global___Ranked] | None = ...,
         findings: _abc.Iterable[Global___Finding] | None = ...,
-        whole: Global___Finding | None = ...,
+        conclusion: Global___Conclusion | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["whole", b"whole"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["conclusion", b"conclusion"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["findings", b"findings", "ranking", b"ranking", "whole", b"whole"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["conclusion", b"conclusion", "findings", b"findings", "ranking", b"ranking"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Judgement: _TypeAlias = Judgement  # noqa: Y015
+
+@_typing.final
+class Conclusion(_message.Message):
+    """What the answer would be if the loop stopped now."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VERDICT_FIELD_NUMBER: _builtins.int
+    SHORT_ANSWER_FIELD_NUMBER: _builtins.int
+    SURE_FIELD_NUMBER: _builtins.int
+    PROOFS_FIELD_NUMBER: _builtins.int
+    MISSING_FIELD_NUMBER: _builtins.int
+    CLOSEST_FIELD_NUMBER: _builtins.int
+    CONFIDENCE_FIELD_NUMBER: _builtins.int
+    verdict: _answer_pb2.Verdict.ValueType
+    short_answer: _builtins.str
+    sure: _builtins.bool
+    """The short answer is very likely right."""
+    confidence: _builtins.float
+    """The probability that the answer is right, or would be if it were given."""
+    @_builtins.property
+    def proofs(self) -> _containers.RepeatedCompositeFieldContainer[Global___Proof]:
+        """The words to quote, in the order in which they build the answer."""
+
+    @_builtins.property
+    def missing(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What was not found."""
+
+    @_builtins.property
+    def closest(self) -> _containers.RepeatedCompositeFieldContainer[Global___Proof]:
+        """Where to look, for someone who is declined."""
+
+    def __init__(
+        self,
+        *,
+        verdict: _answer_pb2.Verdict.ValueType = ...,
+        short_answer: _builtins.str | None = ...,
+        sure: _builtins.bool = ...,
+        proofs: _abc.Iterable[Global___Proof] | None = ...,
+        missing: _abc.Iterable[_builtins.str] | None = ...,
+        closest: _abc.Iterable[Global___Proof] | None = ...,
+        confidence: _builtins.float | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_confidence", b"_confidence", "_short_answer", b"_short_answer", "confidence", b"confidence", "short_answer", b"short_answer"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_confidence", b"_confidence", "_short_answer", b"_short_answer", "closest", b"closest", "confidence", b"confidence", "missing", b"missing", "proofs", b"proofs", "short_answer", b"short_answer", "sure", b"sure", "verdict", b"verdict"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__confidence: _TypeAlias = _typing.Literal["confidence"]  # noqa: Y015
+    _WhichOneofArgType__confidence: _TypeAlias = _typing.Literal["_confidence", b"_confidence"]  # noqa: Y015
+    _WhichOneofReturnType__short_answer: _TypeAlias = _typing.Literal["short_answer"]  # noqa: Y015
+    _WhichOneofArgType__short_answer: _TypeAlias = _typing.Literal["_short_answer", b"_short_answer"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__confidence) -> _WhichOneofReturnType__confidence | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__short_answer) -> _WhichOneofReturnType__short_answer | None: ...
+
+Global___Conclusion: _TypeAlias = Conclusion  # noqa: Y015

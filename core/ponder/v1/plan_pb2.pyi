@@ -8,6 +8,7 @@ from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from ponder.v1 import json_pb2 as _json_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -41,6 +42,36 @@ INTENT_COMPARISON: Intent.ValueType  # 3
 INTENT_EXPLORATION: Intent.ValueType  # 4
 INTENT_HOW_TO: Intent.ValueType  # 5
 Global___Intent: _TypeAlias = Intent  # noqa: Y015
+
+class _AnswerType:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _AnswerTypeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_AnswerType.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    ANSWER_TYPE_UNSPECIFIED: _AnswerType.ValueType  # 0
+    """Its wording does not say, as with bare keywords."""
+    ANSWER_TYPE_NAME: _AnswerType.ValueType  # 1
+    ANSWER_TYPE_NUMBER: _AnswerType.ValueType  # 2
+    ANSWER_TYPE_DATE: _AnswerType.ValueType  # 3
+    ANSWER_TYPE_YES_NO: _AnswerType.ValueType  # 4
+    ANSWER_TYPE_LIST: _AnswerType.ValueType  # 5
+    ANSWER_TYPE_STEPS: _AnswerType.ValueType  # 6
+    ANSWER_TYPE_SUMMARY: _AnswerType.ValueType  # 7
+
+class AnswerType(_AnswerType, metaclass=_AnswerTypeEnumTypeWrapper):
+    """The kind of answer that a sub-query wants."""
+
+ANSWER_TYPE_UNSPECIFIED: AnswerType.ValueType  # 0
+"""Its wording does not say, as with bare keywords."""
+ANSWER_TYPE_NAME: AnswerType.ValueType  # 1
+ANSWER_TYPE_NUMBER: AnswerType.ValueType  # 2
+ANSWER_TYPE_DATE: AnswerType.ValueType  # 3
+ANSWER_TYPE_YES_NO: AnswerType.ValueType  # 4
+ANSWER_TYPE_LIST: AnswerType.ValueType  # 5
+ANSWER_TYPE_STEPS: AnswerType.ValueType  # 6
+ANSWER_TYPE_SUMMARY: AnswerType.ValueType  # 7
+Global___AnswerType: _TypeAlias = AnswerType  # noqa: Y015
 
 class _Strategy:
     ValueType = _typing.NewType("ValueType", _builtins.int)
@@ -136,6 +167,8 @@ class SubQuery(_message.Message):
     TEMPLATE_FIELD_NUMBER: _builtins.int
     TOPIC_FIELD_NUMBER: _builtins.int
     CLUE_FIELD_NUMBER: _builtins.int
+    WANTS_FIELD_NUMBER: _builtins.int
+    DOCUMENT_IDS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """q1, q2, ..."""
     text: _builtins.str
@@ -150,7 +183,12 @@ class SubQuery(_message.Message):
     topic: _builtins.str
     """What it is about, in the question's words: a side of a comparison or an aspect."""
     clue: _builtins.bool
-    """It finds evidence for one clause of a long question, and has no answer of its own."""
+    """It finds evidence for a clause or a side of the question, and has no answer of its own."""
+    wants: Global___AnswerType.ValueType
+    @_builtins.property
+    def document_ids(self) -> _json_pb2.StringList:
+        """The documents that the question names by their files. Only those are searched."""
+
     def __init__(
         self,
         *,
@@ -162,10 +200,12 @@ class SubQuery(_message.Message):
         template: _builtins.str | None = ...,
         topic: _builtins.str | None = ...,
         clue: _builtins.bool | None = ...,
+        wants: Global___AnswerType.ValueType | None = ...,
+        document_ids: _json_pb2.StringList | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_clue", b"_clue", "_dependency", b"_dependency", "_template", b"_template", "_topic", b"_topic", "clue", b"clue", "dependency", b"dependency", "template", b"template", "topic", b"topic"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_clue", b"_clue", "_dependency", b"_dependency", "_template", b"_template", "_topic", b"_topic", "_wants", b"_wants", "clue", b"clue", "dependency", b"dependency", "document_ids", b"document_ids", "template", b"template", "topic", b"topic", "wants", b"wants"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_clue", b"_clue", "_dependency", b"_dependency", "_template", b"_template", "_topic", b"_topic", "clue", b"clue", "dependency", b"dependency", "id", b"id", "intent", b"intent", "priority", b"priority", "template", b"template", "text", b"text", "topic", b"topic"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_clue", b"_clue", "_dependency", b"_dependency", "_template", b"_template", "_topic", b"_topic", "_wants", b"_wants", "clue", b"clue", "dependency", b"dependency", "document_ids", b"document_ids", "id", b"id", "intent", b"intent", "priority", b"priority", "template", b"template", "text", b"text", "topic", b"topic", "wants", b"wants"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__clue: _TypeAlias = _typing.Literal["clue"]  # noqa: Y015
     _WhichOneofArgType__clue: _TypeAlias = _typing.Literal["_clue", b"_clue"]  # noqa: Y015
@@ -175,6 +215,8 @@ class SubQuery(_message.Message):
     _WhichOneofArgType__template: _TypeAlias = _typing.Literal["_template", b"_template"]  # noqa: Y015
     _WhichOneofReturnType__topic: _TypeAlias = _typing.Literal["topic"]  # noqa: Y015
     _WhichOneofArgType__topic: _TypeAlias = _typing.Literal["_topic", b"_topic"]  # noqa: Y015
+    _WhichOneofReturnType__wants: _TypeAlias = _typing.Literal["wants"]  # noqa: Y015
+    _WhichOneofArgType__wants: _TypeAlias = _typing.Literal["_wants", b"_wants"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__clue) -> _WhichOneofReturnType__clue | None: ...
     @_typing.overload
@@ -183,6 +225,8 @@ class SubQuery(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__template) -> _WhichOneofReturnType__template | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__topic) -> _WhichOneofReturnType__topic | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__wants) -> _WhichOneofReturnType__wants | None: ...
 
 Global___SubQuery: _TypeAlias = SubQuery  # noqa: Y015
 
@@ -202,14 +246,14 @@ class Plan(_message.Message):
     complexity: _builtins.int
     """1-5."""
     intent_confidence: _builtins.float
-    """Absent when the planner was out of reach."""
+    """A language model's own estimate. Absent in a plan made without one."""
     reasoning: _builtins.str
     criterion: Global___Criterion.ValueType
     """What would decide a comparison."""
     listing: _builtins.bool
     """The question asks which documents match."""
     look_up: _builtins.bool
-    """The question asks only for a part of the corpus, by its reference or its name."""
+    """The question asks only for a part of the corpus, by its reference, its name or its file."""
     @_builtins.property
     def sub_queries(self) -> _containers.RepeatedCompositeFieldContainer[Global___SubQuery]: ...
     def __init__(

@@ -24,14 +24,14 @@ _sym_db = _symbol_database.Default()
 
 from ponder.v1 import documents_pb2 as ponder_dot_v1_dot_documents__pb2
 from ponder.v1 import evidence_pb2 as ponder_dot_v1_dot_evidence__pb2
+from ponder.v1 import gathering_pb2 as ponder_dot_v1_dot_gathering__pb2
 from ponder.v1 import json_pb2 as ponder_dot_v1_dot_json__pb2
-from ponder.v1 import plan_pb2 as ponder_dot_v1_dot_plan__pb2
 from ponder.v1 import profiles_pb2 as ponder_dot_v1_dot_profiles__pb2
 from ponder.v1 import runs_pb2 as ponder_dot_v1_dot_runs__pb2
 from ponder.v1 import search_pb2 as ponder_dot_v1_dot_search__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19ponder/v1/retrieval.proto\x12\tponder.v1\x1a\x19ponder/v1/documents.proto\x1a\x18ponder/v1/evidence.proto\x1a\x14ponder/v1/json.proto\x1a\x14ponder/v1/plan.proto\x1a\x18ponder/v1/profiles.proto\x1a\x14ponder/v1/runs.proto\x1a\x16ponder/v1/search.proto\"F\n\x1dRetrievalServiceSearchRequest\x12%\n\x08question\x18\x01 \x01(\x0b\x32\x13.ponder.v1.Question\"\xa1\x02\n\x1eRetrievalServiceSearchResponse\x12\'\n\x06result\x18\x01 \x01(\x0b\x32\x17.ponder.v1.SearchResult\x12\x1f\n\x05usage\x18\x02 \x01(\x0b\x32\x10.ponder.v1.Usage\x12!\n\x06search\x18\x03 \x01(\x0b\x32\x11.ponder.v1.Search\x12N\n\x0bterm_rarity\x18\x04 \x03(\x0b\x32\x39.ponder.v1.RetrievalServiceSearchResponse.TermRarityEntry\x12\x0f\n\x07look_up\x18\x05 \x01(\x08\x1a\x31\n\x0fTermRarityEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"7\n\x12\x43heckFilterRequest\x12!\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x11.ponder.v1.Filter\"P\n\x13\x43heckFilterResponse\x12\x13\n\x0b\x63ollections\x18\x01 \x03(\t\x12$\n\x08profiles\x18\x02 \x03(\x0b\x32\x12.ponder.v1.Profile\"\x9f\x01\n\rGatherRequest\x12\x10\n\x08question\x18\x01 \x01(\t\x12!\n\x06\x66ilter\x18\x02 \x01(\x0b\x32\x11.ponder.v1.Filter\x12 \n\x06probes\x18\x03 \x03(\x0b\x32\x10.ponder.v1.Probe\x12\"\n\x07\x65\x61rlier\x18\x04 \x03(\x0b\x32\x11.ponder.v1.Search\x12\x13\n\x0bskip_rerank\x18\x05 \x01(\x08\"\x96\x02\n\x0eGatherResponse\x12#\n\x08searches\x18\x01 \x03(\x0b\x32\x11.ponder.v1.Search\x12$\n\x08passages\x18\x02 \x03(\x0b\x32\x12.ponder.v1.Passage\x12>\n\x0bterm_rarity\x18\x03 \x03(\x0b\x32).ponder.v1.GatherResponse.TermRarityEntry\x12%\n\x08thinking\x18\x04 \x03(\x0b\x32\x13.ponder.v1.Thinking\x12\x1f\n\x05usage\x18\x05 \x01(\x0b\x32\x10.ponder.v1.Usage\x1a\x31\n\x0fTermRarityEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"\x9a\x01\n\rIngestRequest\x12+\n\x07options\x18\x01 \x01(\x0b\x32\x18.ponder.v1.IngestOptionsH\x00\x12\'\n\x08\x64ocument\x18\x02 \x01(\x0b\x32\x13.ponder.v1.DocumentH\x00\x12\x13\n\tfile_name\x18\x03 \x01(\tH\x00\x12\x16\n\x0c\x66ile_content\x18\x04 \x01(\x0cH\x00\x42\x06\n\x04part\"7\n\rIngestOptions\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x12\n\nbackground\x18\x02 \x01(\x08\"-\n\x0eIngestResponse\x12\x1b\n\x03job\x18\x01 \x01(\x0b\x32\x0e.ponder.v1.Job\"\xe0\x01\n\x03Job\x12\n\n\x02id\x18\x01 \x01(\t\x12$\n\x06status\x18\x02 \x01(\x0e\x32\x14.ponder.v1.RunStatus\x12\x12\n\ncollection\x18\x03 \x01(\t\x12\r\n\x05total\x18\x04 \x01(\x05\x12\x0c\n\x04\x64one\x18\x05 \x01(\x05\x12+\n\tdocuments\x18\x06 \x03(\x0b\x32\x18.ponder.v1.IngestOutcome\x12!\n\x05\x65rror\x18\x07 \x01(\x0b\x32\x12.ponder.v1.Failure\x12&\n\x05\x66iles\x18\x08 \x03(\x0b\x32\x17.ponder.v1.FileProgress\"_\n\x0c\x46ileProgress\x12\x0c\n\x04name\x18\x01 \x01(\t\x12$\n\x06status\x18\x02 \x01(\x0e\x32\x14.ponder.v1.RunStatus\x12\r\n\x05total\x18\x03 \x01(\x05\x12\x0c\n\x04\x64one\x18\x04 \x01(\x05\"\xbd\x01\n\rIngestOutcome\x12\n\n\x02id\x18\x01 \x01(\t\x12\'\n\x06status\x18\x02 \x01(\x0e\x32\x17.ponder.v1.IngestStatus\x12\x10\n\x08passages\x18\x03 \x01(\x05\x12\x13\n\x06source\x18\x04 \x01(\tH\x00\x88\x01\x01\x12\x12\n\x05\x65rror\x18\x05 \x01(\tH\x01\x88\x01\x01\x12\'\n\x08warnings\x18\x06 \x01(\x0b\x32\x15.ponder.v1.StringListB\t\n\x07_sourceB\x08\n\x06_error\"\x1b\n\rGetJobRequest\x12\n\n\x02id\x18\x01 \x01(\t\"-\n\x0eGetJobResponse\x12\x1b\n\x03job\x18\x01 \x01(\x0b\x32\x0e.ponder.v1.Job\"4\n\x12GetDocumentRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\"<\n\x13GetDocumentResponse\x12%\n\x08\x64ocument\x18\x01 \x01(\x0b\x32\x13.ponder.v1.Document\"4\n\x12GetOriginalRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\"E\n\x13GetOriginalResponse\x12\x0f\n\x07\x63ontent\x18\x01 \x01(\x0c\x12\x0c\n\x04size\x18\x02 \x01(\x03\x12\x0f\n\x07is_file\x18\x03 \x01(\x08\"X\n\x14ListDocumentsRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x12\n\x05limit\x18\x02 \x01(\x05H\x00\x88\x01\x01\x12\x0e\n\x06\x63ursor\x18\x03 \x01(\tB\x08\n\x06_limit\"i\n\x15ListDocumentsResponse\x12&\n\tdocuments\x18\x01 \x03(\x0b\x32\x13.ponder.v1.Document\x12\x18\n\x0bnext_cursor\x18\x02 \x01(\tH\x00\x88\x01\x01\x42\x0e\n\x0c_next_cursor\"F\n\x15\x44\x65leteDocumentRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\x12\r\n\x05purge\x18\x03 \x01(\x08\"\x18\n\x16\x44\x65leteDocumentResponse\"6\n\x17\x44\x65leteCollectionRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05purge\x18\x02 \x01(\x08\"\x1a\n\x18\x44\x65leteCollectionResponse\"+\n)RetrievalServiceDeleteOrganisationRequest\"?\n*RetrievalServiceDeleteOrganisationResponse\x12\x11\n\tdocuments\x18\x01 \x01(\x05\"\x18\n\x16ListCollectionsRequest\"E\n\x17ListCollectionsResponse\x12*\n\x0b\x63ollections\x18\x01 \x03(\x0b\x32\x15.ponder.v1.Collection\"\'\n\x11GetProfileRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\"9\n\x12GetProfileResponse\x12#\n\x07profile\x18\x01 \x01(\x0b\x32\x12.ponder.v1.Profile\"8\n\x11PutProfileRequest\x12#\n\x07profile\x18\x01 \x01(\x0b\x32\x12.ponder.v1.Profile\"9\n\x12PutProfileResponse\x12#\n\x07profile\x18\x01 \x01(\x0b\x32\x12.ponder.v1.Profile\"*\n\x14\x44\x65leteProfileRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\"\x17\n\x15\x44\x65leteProfileResponse*\xb4\x01\n\x0cIngestStatus\x12\x1d\n\x19INGEST_STATUS_UNSPECIFIED\x10\x00\x12\x17\n\x13INGEST_STATUS_ADDED\x10\x01\x12\x1a\n\x16INGEST_STATUS_REPLACED\x10\x02\x12\x1b\n\x17INGEST_STATUS_UNCHANGED\x10\x03\x12\x18\n\x14INGEST_STATUS_FAILED\x10\x04\x12\x19\n\x15INGEST_STATUS_DELETED\x10\x05\x32\xcf\n\n\x10RetrievalService\x12]\n\x06Search\x12(.ponder.v1.RetrievalServiceSearchRequest\x1a).ponder.v1.RetrievalServiceSearchResponse\x12L\n\x0b\x43heckFilter\x12\x1d.ponder.v1.CheckFilterRequest\x1a\x1e.ponder.v1.CheckFilterResponse\x12=\n\x06Gather\x12\x18.ponder.v1.GatherRequest\x1a\x19.ponder.v1.GatherResponse\x12?\n\x06Ingest\x12\x18.ponder.v1.IngestRequest\x1a\x19.ponder.v1.IngestResponse(\x01\x12=\n\x06GetJob\x12\x18.ponder.v1.GetJobRequest\x1a\x19.ponder.v1.GetJobResponse\x12L\n\x0bGetDocument\x12\x1d.ponder.v1.GetDocumentRequest\x1a\x1e.ponder.v1.GetDocumentResponse\x12N\n\x0bGetOriginal\x12\x1d.ponder.v1.GetOriginalRequest\x1a\x1e.ponder.v1.GetOriginalResponse0\x01\x12R\n\rListDocuments\x12\x1f.ponder.v1.ListDocumentsRequest\x1a .ponder.v1.ListDocumentsResponse\x12U\n\x0e\x44\x65leteDocument\x12 .ponder.v1.DeleteDocumentRequest\x1a!.ponder.v1.DeleteDocumentResponse\x12\x61\n\x12GetRelatedPassages\x12$.ponder.v1.GetRelatedPassagesRequest\x1a%.ponder.v1.GetRelatedPassagesResponse\x12X\n\x0fListCollections\x12!.ponder.v1.ListCollectionsRequest\x1a\".ponder.v1.ListCollectionsResponse\x12[\n\x10\x44\x65leteCollection\x12\".ponder.v1.DeleteCollectionRequest\x1a#.ponder.v1.DeleteCollectionResponse\x12\x81\x01\n\x12\x44\x65leteOrganisation\x12\x34.ponder.v1.RetrievalServiceDeleteOrganisationRequest\x1a\x35.ponder.v1.RetrievalServiceDeleteOrganisationResponse\x12I\n\nGetProfile\x12\x1c.ponder.v1.GetProfileRequest\x1a\x1d.ponder.v1.GetProfileResponse\x12I\n\nPutProfile\x12\x1c.ponder.v1.PutProfileRequest\x1a\x1d.ponder.v1.PutProfileResponse\x12R\n\rDeleteProfile\x12\x1f.ponder.v1.DeleteProfileRequest\x1a .ponder.v1.DeleteProfileResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19ponder/v1/retrieval.proto\x12\tponder.v1\x1a\x19ponder/v1/documents.proto\x1a\x18ponder/v1/evidence.proto\x1a\x19ponder/v1/gathering.proto\x1a\x14ponder/v1/json.proto\x1a\x18ponder/v1/profiles.proto\x1a\x14ponder/v1/runs.proto\x1a\x16ponder/v1/search.proto\"F\n\x1dRetrievalServiceSearchRequest\x12%\n\x08question\x18\x01 \x01(\x0b\x32\x13.ponder.v1.Question\"\xa1\x02\n\x1eRetrievalServiceSearchResponse\x12\'\n\x06result\x18\x01 \x01(\x0b\x32\x17.ponder.v1.SearchResult\x12\x1f\n\x05usage\x18\x02 \x01(\x0b\x32\x10.ponder.v1.Usage\x12!\n\x06search\x18\x03 \x01(\x0b\x32\x11.ponder.v1.Search\x12N\n\x0bterm_rarity\x18\x04 \x03(\x0b\x32\x39.ponder.v1.RetrievalServiceSearchResponse.TermRarityEntry\x12\x0f\n\x07look_up\x18\x05 \x01(\x08\x1a\x31\n\x0fTermRarityEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"\x9a\x01\n\rIngestRequest\x12+\n\x07options\x18\x01 \x01(\x0b\x32\x18.ponder.v1.IngestOptionsH\x00\x12\'\n\x08\x64ocument\x18\x02 \x01(\x0b\x32\x13.ponder.v1.DocumentH\x00\x12\x13\n\tfile_name\x18\x03 \x01(\tH\x00\x12\x16\n\x0c\x66ile_content\x18\x04 \x01(\x0cH\x00\x42\x06\n\x04part\"7\n\rIngestOptions\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x12\n\nbackground\x18\x02 \x01(\x08\"-\n\x0eIngestResponse\x12\x1b\n\x03job\x18\x01 \x01(\x0b\x32\x0e.ponder.v1.Job\"\xe0\x01\n\x03Job\x12\n\n\x02id\x18\x01 \x01(\t\x12$\n\x06status\x18\x02 \x01(\x0e\x32\x14.ponder.v1.RunStatus\x12\x12\n\ncollection\x18\x03 \x01(\t\x12\r\n\x05total\x18\x04 \x01(\x05\x12\x0c\n\x04\x64one\x18\x05 \x01(\x05\x12+\n\tdocuments\x18\x06 \x03(\x0b\x32\x18.ponder.v1.IngestOutcome\x12!\n\x05\x65rror\x18\x07 \x01(\x0b\x32\x12.ponder.v1.Failure\x12&\n\x05\x66iles\x18\x08 \x03(\x0b\x32\x17.ponder.v1.FileProgress\"_\n\x0c\x46ileProgress\x12\x0c\n\x04name\x18\x01 \x01(\t\x12$\n\x06status\x18\x02 \x01(\x0e\x32\x14.ponder.v1.RunStatus\x12\r\n\x05total\x18\x03 \x01(\x05\x12\x0c\n\x04\x64one\x18\x04 \x01(\x05\"\xbd\x01\n\rIngestOutcome\x12\n\n\x02id\x18\x01 \x01(\t\x12\'\n\x06status\x18\x02 \x01(\x0e\x32\x17.ponder.v1.IngestStatus\x12\x10\n\x08passages\x18\x03 \x01(\x05\x12\x13\n\x06source\x18\x04 \x01(\tH\x00\x88\x01\x01\x12\x12\n\x05\x65rror\x18\x05 \x01(\tH\x01\x88\x01\x01\x12\'\n\x08warnings\x18\x06 \x01(\x0b\x32\x15.ponder.v1.StringListB\t\n\x07_sourceB\x08\n\x06_error\"\x1b\n\rGetJobRequest\x12\n\n\x02id\x18\x01 \x01(\t\"-\n\x0eGetJobResponse\x12\x1b\n\x03job\x18\x01 \x01(\x0b\x32\x0e.ponder.v1.Job\"4\n\x12GetDocumentRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\"<\n\x13GetDocumentResponse\x12%\n\x08\x64ocument\x18\x01 \x01(\x0b\x32\x13.ponder.v1.Document\"4\n\x12GetOriginalRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\"E\n\x13GetOriginalResponse\x12\x0f\n\x07\x63ontent\x18\x01 \x01(\x0c\x12\x0c\n\x04size\x18\x02 \x01(\x03\x12\x0f\n\x07is_file\x18\x03 \x01(\x08\"X\n\x14ListDocumentsRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x12\n\x05limit\x18\x02 \x01(\x05H\x00\x88\x01\x01\x12\x0e\n\x06\x63ursor\x18\x03 \x01(\tB\x08\n\x06_limit\"i\n\x15ListDocumentsResponse\x12&\n\tdocuments\x18\x01 \x03(\x0b\x32\x13.ponder.v1.Document\x12\x18\n\x0bnext_cursor\x18\x02 \x01(\tH\x00\x88\x01\x01\x42\x0e\n\x0c_next_cursor\"F\n\x15\x44\x65leteDocumentRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\x12\r\n\x05purge\x18\x03 \x01(\x08\"\x18\n\x16\x44\x65leteDocumentResponse\"6\n\x17\x44\x65leteCollectionRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05purge\x18\x02 \x01(\x08\"\x1a\n\x18\x44\x65leteCollectionResponse\"+\n)RetrievalServiceDeleteOrganisationRequest\"?\n*RetrievalServiceDeleteOrganisationResponse\x12\x11\n\tdocuments\x18\x01 \x01(\x05\"\x18\n\x16ListCollectionsRequest\"E\n\x17ListCollectionsResponse\x12*\n\x0b\x63ollections\x18\x01 \x03(\x0b\x32\x15.ponder.v1.Collection\"\'\n\x11GetProfileRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\"9\n\x12GetProfileResponse\x12#\n\x07profile\x18\x01 \x01(\x0b\x32\x12.ponder.v1.Profile\"8\n\x11PutProfileRequest\x12#\n\x07profile\x18\x01 \x01(\x0b\x32\x12.ponder.v1.Profile\"9\n\x12PutProfileResponse\x12#\n\x07profile\x18\x01 \x01(\x0b\x32\x12.ponder.v1.Profile\"*\n\x14\x44\x65leteProfileRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\"\x17\n\x15\x44\x65leteProfileResponse*\xb4\x01\n\x0cIngestStatus\x12\x1d\n\x19INGEST_STATUS_UNSPECIFIED\x10\x00\x12\x17\n\x13INGEST_STATUS_ADDED\x10\x01\x12\x1a\n\x16INGEST_STATUS_REPLACED\x10\x02\x12\x1b\n\x17INGEST_STATUS_UNCHANGED\x10\x03\x12\x18\n\x14INGEST_STATUS_FAILED\x10\x04\x12\x19\n\x15INGEST_STATUS_DELETED\x10\x05\x32\x97\x0b\n\x10RetrievalService\x12]\n\x06Search\x12(.ponder.v1.RetrievalServiceSearchRequest\x1a).ponder.v1.RetrievalServiceSearchResponse\x12L\n\x0b\x43heckFilter\x12\x1d.ponder.v1.CheckFilterRequest\x1a\x1e.ponder.v1.CheckFilterResponse\x12\x46\n\tRecognise\x12\x1b.ponder.v1.RecogniseRequest\x1a\x1c.ponder.v1.RecogniseResponse\x12=\n\x06Gather\x12\x18.ponder.v1.GatherRequest\x1a\x19.ponder.v1.GatherResponse\x12?\n\x06Ingest\x12\x18.ponder.v1.IngestRequest\x1a\x19.ponder.v1.IngestResponse(\x01\x12=\n\x06GetJob\x12\x18.ponder.v1.GetJobRequest\x1a\x19.ponder.v1.GetJobResponse\x12L\n\x0bGetDocument\x12\x1d.ponder.v1.GetDocumentRequest\x1a\x1e.ponder.v1.GetDocumentResponse\x12N\n\x0bGetOriginal\x12\x1d.ponder.v1.GetOriginalRequest\x1a\x1e.ponder.v1.GetOriginalResponse0\x01\x12R\n\rListDocuments\x12\x1f.ponder.v1.ListDocumentsRequest\x1a .ponder.v1.ListDocumentsResponse\x12U\n\x0e\x44\x65leteDocument\x12 .ponder.v1.DeleteDocumentRequest\x1a!.ponder.v1.DeleteDocumentResponse\x12\x61\n\x12GetRelatedPassages\x12$.ponder.v1.GetRelatedPassagesRequest\x1a%.ponder.v1.GetRelatedPassagesResponse\x12X\n\x0fListCollections\x12!.ponder.v1.ListCollectionsRequest\x1a\".ponder.v1.ListCollectionsResponse\x12[\n\x10\x44\x65leteCollection\x12\".ponder.v1.DeleteCollectionRequest\x1a#.ponder.v1.DeleteCollectionResponse\x12\x81\x01\n\x12\x44\x65leteOrganisation\x12\x34.ponder.v1.RetrievalServiceDeleteOrganisationRequest\x1a\x35.ponder.v1.RetrievalServiceDeleteOrganisationResponse\x12I\n\nGetProfile\x12\x1c.ponder.v1.GetProfileRequest\x1a\x1d.ponder.v1.GetProfileResponse\x12I\n\nPutProfile\x12\x1c.ponder.v1.PutProfileRequest\x1a\x1d.ponder.v1.PutProfileResponse\x12R\n\rDeleteProfile\x12\x1f.ponder.v1.DeleteProfileRequest\x1a .ponder.v1.DeleteProfileResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -40,82 +40,70 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_RETRIEVALSERVICESEARCHRESPONSE_TERMRARITYENTRY']._loaded_options = None
   _globals['_RETRIEVALSERVICESEARCHRESPONSE_TERMRARITYENTRY']._serialized_options = b'8\001'
-  _globals['_GATHERRESPONSE_TERMRARITYENTRY']._loaded_options = None
-  _globals['_GATHERRESPONSE_TERMRARITYENTRY']._serialized_options = b'8\001'
-  _globals['_INGESTSTATUS']._serialized_start=3122
-  _globals['_INGESTSTATUS']._serialized_end=3302
-  _globals['_RETRIEVALSERVICESEARCHREQUEST']._serialized_start=209
-  _globals['_RETRIEVALSERVICESEARCHREQUEST']._serialized_end=279
-  _globals['_RETRIEVALSERVICESEARCHRESPONSE']._serialized_start=282
-  _globals['_RETRIEVALSERVICESEARCHRESPONSE']._serialized_end=571
-  _globals['_RETRIEVALSERVICESEARCHRESPONSE_TERMRARITYENTRY']._serialized_start=522
-  _globals['_RETRIEVALSERVICESEARCHRESPONSE_TERMRARITYENTRY']._serialized_end=571
-  _globals['_CHECKFILTERREQUEST']._serialized_start=573
-  _globals['_CHECKFILTERREQUEST']._serialized_end=628
-  _globals['_CHECKFILTERRESPONSE']._serialized_start=630
-  _globals['_CHECKFILTERRESPONSE']._serialized_end=710
-  _globals['_GATHERREQUEST']._serialized_start=713
-  _globals['_GATHERREQUEST']._serialized_end=872
-  _globals['_GATHERRESPONSE']._serialized_start=875
-  _globals['_GATHERRESPONSE']._serialized_end=1153
-  _globals['_GATHERRESPONSE_TERMRARITYENTRY']._serialized_start=522
-  _globals['_GATHERRESPONSE_TERMRARITYENTRY']._serialized_end=571
-  _globals['_INGESTREQUEST']._serialized_start=1156
-  _globals['_INGESTREQUEST']._serialized_end=1310
-  _globals['_INGESTOPTIONS']._serialized_start=1312
-  _globals['_INGESTOPTIONS']._serialized_end=1367
-  _globals['_INGESTRESPONSE']._serialized_start=1369
-  _globals['_INGESTRESPONSE']._serialized_end=1414
-  _globals['_JOB']._serialized_start=1417
-  _globals['_JOB']._serialized_end=1641
-  _globals['_FILEPROGRESS']._serialized_start=1643
-  _globals['_FILEPROGRESS']._serialized_end=1738
-  _globals['_INGESTOUTCOME']._serialized_start=1741
-  _globals['_INGESTOUTCOME']._serialized_end=1930
-  _globals['_GETJOBREQUEST']._serialized_start=1932
-  _globals['_GETJOBREQUEST']._serialized_end=1959
-  _globals['_GETJOBRESPONSE']._serialized_start=1961
-  _globals['_GETJOBRESPONSE']._serialized_end=2006
-  _globals['_GETDOCUMENTREQUEST']._serialized_start=2008
-  _globals['_GETDOCUMENTREQUEST']._serialized_end=2060
-  _globals['_GETDOCUMENTRESPONSE']._serialized_start=2062
-  _globals['_GETDOCUMENTRESPONSE']._serialized_end=2122
-  _globals['_GETORIGINALREQUEST']._serialized_start=2124
-  _globals['_GETORIGINALREQUEST']._serialized_end=2176
-  _globals['_GETORIGINALRESPONSE']._serialized_start=2178
-  _globals['_GETORIGINALRESPONSE']._serialized_end=2247
-  _globals['_LISTDOCUMENTSREQUEST']._serialized_start=2249
-  _globals['_LISTDOCUMENTSREQUEST']._serialized_end=2337
-  _globals['_LISTDOCUMENTSRESPONSE']._serialized_start=2339
-  _globals['_LISTDOCUMENTSRESPONSE']._serialized_end=2444
-  _globals['_DELETEDOCUMENTREQUEST']._serialized_start=2446
-  _globals['_DELETEDOCUMENTREQUEST']._serialized_end=2516
-  _globals['_DELETEDOCUMENTRESPONSE']._serialized_start=2518
-  _globals['_DELETEDOCUMENTRESPONSE']._serialized_end=2542
-  _globals['_DELETECOLLECTIONREQUEST']._serialized_start=2544
-  _globals['_DELETECOLLECTIONREQUEST']._serialized_end=2598
-  _globals['_DELETECOLLECTIONRESPONSE']._serialized_start=2600
-  _globals['_DELETECOLLECTIONRESPONSE']._serialized_end=2626
-  _globals['_RETRIEVALSERVICEDELETEORGANISATIONREQUEST']._serialized_start=2628
-  _globals['_RETRIEVALSERVICEDELETEORGANISATIONREQUEST']._serialized_end=2671
-  _globals['_RETRIEVALSERVICEDELETEORGANISATIONRESPONSE']._serialized_start=2673
-  _globals['_RETRIEVALSERVICEDELETEORGANISATIONRESPONSE']._serialized_end=2736
-  _globals['_LISTCOLLECTIONSREQUEST']._serialized_start=2738
-  _globals['_LISTCOLLECTIONSREQUEST']._serialized_end=2762
-  _globals['_LISTCOLLECTIONSRESPONSE']._serialized_start=2764
-  _globals['_LISTCOLLECTIONSRESPONSE']._serialized_end=2833
-  _globals['_GETPROFILEREQUEST']._serialized_start=2835
-  _globals['_GETPROFILEREQUEST']._serialized_end=2874
-  _globals['_GETPROFILERESPONSE']._serialized_start=2876
-  _globals['_GETPROFILERESPONSE']._serialized_end=2933
-  _globals['_PUTPROFILEREQUEST']._serialized_start=2935
-  _globals['_PUTPROFILEREQUEST']._serialized_end=2991
-  _globals['_PUTPROFILERESPONSE']._serialized_start=2993
-  _globals['_PUTPROFILERESPONSE']._serialized_end=3050
-  _globals['_DELETEPROFILEREQUEST']._serialized_start=3052
-  _globals['_DELETEPROFILEREQUEST']._serialized_end=3094
-  _globals['_DELETEPROFILERESPONSE']._serialized_start=3096
-  _globals['_DELETEPROFILERESPONSE']._serialized_end=3119
-  _globals['_RETRIEVALSERVICE']._serialized_start=3305
-  _globals['_RETRIEVALSERVICE']._serialized_end=4664
+  _globals['_INGESTSTATUS']._serialized_start=2545
+  _globals['_INGESTSTATUS']._serialized_end=2725
+  _globals['_RETRIEVALSERVICESEARCHREQUEST']._serialized_start=214
+  _globals['_RETRIEVALSERVICESEARCHREQUEST']._serialized_end=284
+  _globals['_RETRIEVALSERVICESEARCHRESPONSE']._serialized_start=287
+  _globals['_RETRIEVALSERVICESEARCHRESPONSE']._serialized_end=576
+  _globals['_RETRIEVALSERVICESEARCHRESPONSE_TERMRARITYENTRY']._serialized_start=527
+  _globals['_RETRIEVALSERVICESEARCHRESPONSE_TERMRARITYENTRY']._serialized_end=576
+  _globals['_INGESTREQUEST']._serialized_start=579
+  _globals['_INGESTREQUEST']._serialized_end=733
+  _globals['_INGESTOPTIONS']._serialized_start=735
+  _globals['_INGESTOPTIONS']._serialized_end=790
+  _globals['_INGESTRESPONSE']._serialized_start=792
+  _globals['_INGESTRESPONSE']._serialized_end=837
+  _globals['_JOB']._serialized_start=840
+  _globals['_JOB']._serialized_end=1064
+  _globals['_FILEPROGRESS']._serialized_start=1066
+  _globals['_FILEPROGRESS']._serialized_end=1161
+  _globals['_INGESTOUTCOME']._serialized_start=1164
+  _globals['_INGESTOUTCOME']._serialized_end=1353
+  _globals['_GETJOBREQUEST']._serialized_start=1355
+  _globals['_GETJOBREQUEST']._serialized_end=1382
+  _globals['_GETJOBRESPONSE']._serialized_start=1384
+  _globals['_GETJOBRESPONSE']._serialized_end=1429
+  _globals['_GETDOCUMENTREQUEST']._serialized_start=1431
+  _globals['_GETDOCUMENTREQUEST']._serialized_end=1483
+  _globals['_GETDOCUMENTRESPONSE']._serialized_start=1485
+  _globals['_GETDOCUMENTRESPONSE']._serialized_end=1545
+  _globals['_GETORIGINALREQUEST']._serialized_start=1547
+  _globals['_GETORIGINALREQUEST']._serialized_end=1599
+  _globals['_GETORIGINALRESPONSE']._serialized_start=1601
+  _globals['_GETORIGINALRESPONSE']._serialized_end=1670
+  _globals['_LISTDOCUMENTSREQUEST']._serialized_start=1672
+  _globals['_LISTDOCUMENTSREQUEST']._serialized_end=1760
+  _globals['_LISTDOCUMENTSRESPONSE']._serialized_start=1762
+  _globals['_LISTDOCUMENTSRESPONSE']._serialized_end=1867
+  _globals['_DELETEDOCUMENTREQUEST']._serialized_start=1869
+  _globals['_DELETEDOCUMENTREQUEST']._serialized_end=1939
+  _globals['_DELETEDOCUMENTRESPONSE']._serialized_start=1941
+  _globals['_DELETEDOCUMENTRESPONSE']._serialized_end=1965
+  _globals['_DELETECOLLECTIONREQUEST']._serialized_start=1967
+  _globals['_DELETECOLLECTIONREQUEST']._serialized_end=2021
+  _globals['_DELETECOLLECTIONRESPONSE']._serialized_start=2023
+  _globals['_DELETECOLLECTIONRESPONSE']._serialized_end=2049
+  _globals['_RETRIEVALSERVICEDELETEORGANISATIONREQUEST']._serialized_start=2051
+  _globals['_RETRIEVALSERVICEDELETEORGANISATIONREQUEST']._serialized_end=2094
+  _globals['_RETRIEVALSERVICEDELETEORGANISATIONRESPONSE']._serialized_start=2096
+  _globals['_RETRIEVALSERVICEDELETEORGANISATIONRESPONSE']._serialized_end=2159
+  _globals['_LISTCOLLECTIONSREQUEST']._serialized_start=2161
+  _globals['_LISTCOLLECTIONSREQUEST']._serialized_end=2185
+  _globals['_LISTCOLLECTIONSRESPONSE']._serialized_start=2187
+  _globals['_LISTCOLLECTIONSRESPONSE']._serialized_end=2256
+  _globals['_GETPROFILEREQUEST']._serialized_start=2258
+  _globals['_GETPROFILEREQUEST']._serialized_end=2297
+  _globals['_GETPROFILERESPONSE']._serialized_start=2299
+  _globals['_GETPROFILERESPONSE']._serialized_end=2356
+  _globals['_PUTPROFILEREQUEST']._serialized_start=2358
+  _globals['_PUTPROFILEREQUEST']._serialized_end=2414
+  _globals['_PUTPROFILERESPONSE']._serialized_start=2416
+  _globals['_PUTPROFILERESPONSE']._serialized_end=2473
+  _globals['_DELETEPROFILEREQUEST']._serialized_start=2475
+  _globals['_DELETEPROFILEREQUEST']._serialized_end=2517
+  _globals['_DELETEPROFILERESPONSE']._serialized_start=2519
+  _globals['_DELETEPROFILERESPONSE']._serialized_end=2542
+  _globals['_RETRIEVALSERVICE']._serialized_start=2728
+  _globals['_RETRIEVALSERVICE']._serialized_end=4159
 # @@protoc_insertion_point(module_scope)

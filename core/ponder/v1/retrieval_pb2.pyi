@@ -11,7 +11,6 @@ from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from ponder.v1 import documents_pb2 as _documents_pb2
 from ponder.v1 import evidence_pb2 as _evidence_pb2
 from ponder.v1 import json_pb2 as _json_pb2
-from ponder.v1 import plan_pb2 as _plan_pb2
 from ponder.v1 import profiles_pb2 as _profiles_pb2
 from ponder.v1 import runs_pb2 as _runs_pb2
 from ponder.v1 import search_pb2 as _search_pb2
@@ -112,7 +111,7 @@ class RetrievalServiceSearchResponse(_message.Message):
 
     @_builtins.property
     def term_rarity(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
-        """As in Dossier."""
+        """As in Gathered."""
 
     def __init__(
         self,
@@ -130,154 +129,6 @@ class RetrievalServiceSearchResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___RetrievalServiceSearchResponse: _TypeAlias = RetrievalServiceSearchResponse  # noqa: Y015
-
-@_typing.final
-class CheckFilterRequest(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
-
-    FILTER_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def filter(self) -> _search_pb2.Filter: ...
-    def __init__(
-        self,
-        *,
-        filter: _search_pb2.Filter | None = ...,
-    ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
-
-Global___CheckFilterRequest: _TypeAlias = CheckFilterRequest  # noqa: Y015
-
-@_typing.final
-class CheckFilterResponse(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
-
-    COLLECTIONS_FIELD_NUMBER: _builtins.int
-    PROFILES_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def collections(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """The collections that it names."""
-
-    @_builtins.property
-    def profiles(self) -> _containers.RepeatedCompositeFieldContainer[_profiles_pb2.Profile]:
-        """The profiles of those that have one."""
-
-    def __init__(
-        self,
-        *,
-        collections: _abc.Iterable[_builtins.str] | None = ...,
-        profiles: _abc.Iterable[_profiles_pb2.Profile] | None = ...,
-    ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["collections", b"collections", "profiles", b"profiles"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
-
-Global___CheckFilterResponse: _TypeAlias = CheckFilterResponse  # noqa: Y015
-
-@_typing.final
-class GatherRequest(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
-
-    QUESTION_FIELD_NUMBER: _builtins.int
-    FILTER_FIELD_NUMBER: _builtins.int
-    PROBES_FIELD_NUMBER: _builtins.int
-    EARLIER_FIELD_NUMBER: _builtins.int
-    SKIP_RERANK_FIELD_NUMBER: _builtins.int
-    question: _builtins.str
-    """The whole question, which hops are measured against."""
-    skip_rerank: _builtins.bool
-    """Leave the cross-encoder out."""
-    @_builtins.property
-    def filter(self) -> _search_pb2.Filter: ...
-    @_builtins.property
-    def probes(self) -> _containers.RepeatedCompositeFieldContainer[_evidence_pb2.Probe]: ...
-    @_builtins.property
-    def earlier(self) -> _containers.RepeatedCompositeFieldContainer[_evidence_pb2.Search]:
-        """What earlier rounds found, so that no pair of query and passage is scored twice."""
-
-    def __init__(
-        self,
-        *,
-        question: _builtins.str = ...,
-        filter: _search_pb2.Filter | None = ...,
-        probes: _abc.Iterable[_evidence_pb2.Probe] | None = ...,
-        earlier: _abc.Iterable[_evidence_pb2.Search] | None = ...,
-        skip_rerank: _builtins.bool = ...,
-    ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["earlier", b"earlier", "filter", b"filter", "probes", b"probes", "question", b"question", "skip_rerank", b"skip_rerank"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
-
-Global___GatherRequest: _TypeAlias = GatherRequest  # noqa: Y015
-
-@_typing.final
-class GatherResponse(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
-
-    @_typing.final
-    class TermRarityEntry(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
-
-        KEY_FIELD_NUMBER: _builtins.int
-        VALUE_FIELD_NUMBER: _builtins.int
-        key: _builtins.str
-        value: _builtins.float
-        def __init__(
-            self,
-            *,
-            key: _builtins.str = ...,
-            value: _builtins.float = ...,
-        ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
-
-    SEARCHES_FIELD_NUMBER: _builtins.int
-    PASSAGES_FIELD_NUMBER: _builtins.int
-    TERM_RARITY_FIELD_NUMBER: _builtins.int
-    THINKING_FIELD_NUMBER: _builtins.int
-    USAGE_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def searches(self) -> _containers.RepeatedCompositeFieldContainer[_evidence_pb2.Search]:
-        """One for each probe, in order."""
-
-    @_builtins.property
-    def passages(self) -> _containers.RepeatedCompositeFieldContainer[_documents_pb2.Passage]:
-        """The passages that no earlier search found."""
-
-    @_builtins.property
-    def term_rarity(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
-        """As in Dossier."""
-
-    @_builtins.property
-    def thinking(self) -> _containers.RepeatedCompositeFieldContainer[_plan_pb2.Thinking]: ...
-    @_builtins.property
-    def usage(self) -> _search_pb2.Usage: ...
-    def __init__(
-        self,
-        *,
-        searches: _abc.Iterable[_evidence_pb2.Search] | None = ...,
-        passages: _abc.Iterable[_documents_pb2.Passage] | None = ...,
-        term_rarity: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
-        thinking: _abc.Iterable[_plan_pb2.Thinking] | None = ...,
-        usage: _search_pb2.Usage | None = ...,
-    ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["usage", b"usage"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["passages", b"passages", "searches", b"searches", "term_rarity", b"term_rarity", "thinking", b"thinking", "usage", b"usage"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
-
-Global___GatherResponse: _TypeAlias = GatherResponse  # noqa: Y015
 
 @_typing.final
 class IngestRequest(_message.Message):

@@ -3,6 +3,7 @@
 import grpc
 import warnings
 
+from ponder.v1 import gathering_pb2 as ponder_dot_v1_dot_gathering__pb2
 from ponder.v1 import retrieval_pb2 as ponder_dot_v1_dot_retrieval__pb2
 from ponder.v1 import search_pb2 as ponder_dot_v1_dot_search__pb2
 
@@ -43,13 +44,18 @@ class RetrievalServiceStub:
                 _registered_method=True)
         self.CheckFilter = channel.unary_unary(
                 '/ponder.v1.RetrievalService/CheckFilter',
-                request_serializer=ponder_dot_v1_dot_retrieval__pb2.CheckFilterRequest.SerializeToString,
-                response_deserializer=ponder_dot_v1_dot_retrieval__pb2.CheckFilterResponse.FromString,
+                request_serializer=ponder_dot_v1_dot_gathering__pb2.CheckFilterRequest.SerializeToString,
+                response_deserializer=ponder_dot_v1_dot_gathering__pb2.CheckFilterResponse.FromString,
+                _registered_method=True)
+        self.Recognise = channel.unary_unary(
+                '/ponder.v1.RetrievalService/Recognise',
+                request_serializer=ponder_dot_v1_dot_gathering__pb2.RecogniseRequest.SerializeToString,
+                response_deserializer=ponder_dot_v1_dot_gathering__pb2.RecogniseResponse.FromString,
                 _registered_method=True)
         self.Gather = channel.unary_unary(
                 '/ponder.v1.RetrievalService/Gather',
-                request_serializer=ponder_dot_v1_dot_retrieval__pb2.GatherRequest.SerializeToString,
-                response_deserializer=ponder_dot_v1_dot_retrieval__pb2.GatherResponse.FromString,
+                request_serializer=ponder_dot_v1_dot_gathering__pb2.GatherRequest.SerializeToString,
+                response_deserializer=ponder_dot_v1_dot_gathering__pb2.GatherResponse.FromString,
                 _registered_method=True)
         self.Ingest = channel.stream_unary(
                 '/ponder.v1.RetrievalService/Ingest',
@@ -131,6 +137,13 @@ class RetrievalServiceServicer:
 
     def CheckFilter(self, request, context):
         """Checks that a filter's collections exist and hold documents, before a run is accepted.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Recognise(self, request, context):
+        """Finds the corpus's names, and slips of the keys, in a question.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -239,13 +252,18 @@ def add_RetrievalServiceServicer_to_server(servicer, server):
             ),
             'CheckFilter': grpc.unary_unary_rpc_method_handler(
                     servicer.CheckFilter,
-                    request_deserializer=ponder_dot_v1_dot_retrieval__pb2.CheckFilterRequest.FromString,
-                    response_serializer=ponder_dot_v1_dot_retrieval__pb2.CheckFilterResponse.SerializeToString,
+                    request_deserializer=ponder_dot_v1_dot_gathering__pb2.CheckFilterRequest.FromString,
+                    response_serializer=ponder_dot_v1_dot_gathering__pb2.CheckFilterResponse.SerializeToString,
+            ),
+            'Recognise': grpc.unary_unary_rpc_method_handler(
+                    servicer.Recognise,
+                    request_deserializer=ponder_dot_v1_dot_gathering__pb2.RecogniseRequest.FromString,
+                    response_serializer=ponder_dot_v1_dot_gathering__pb2.RecogniseResponse.SerializeToString,
             ),
             'Gather': grpc.unary_unary_rpc_method_handler(
                     servicer.Gather,
-                    request_deserializer=ponder_dot_v1_dot_retrieval__pb2.GatherRequest.FromString,
-                    response_serializer=ponder_dot_v1_dot_retrieval__pb2.GatherResponse.SerializeToString,
+                    request_deserializer=ponder_dot_v1_dot_gathering__pb2.GatherRequest.FromString,
+                    response_serializer=ponder_dot_v1_dot_gathering__pb2.GatherResponse.SerializeToString,
             ),
             'Ingest': grpc.stream_unary_rpc_method_handler(
                     servicer.Ingest,
@@ -366,8 +384,35 @@ class RetrievalService:
             request,
             target,
             '/ponder.v1.RetrievalService/CheckFilter',
-            ponder_dot_v1_dot_retrieval__pb2.CheckFilterRequest.SerializeToString,
-            ponder_dot_v1_dot_retrieval__pb2.CheckFilterResponse.FromString,
+            ponder_dot_v1_dot_gathering__pb2.CheckFilterRequest.SerializeToString,
+            ponder_dot_v1_dot_gathering__pb2.CheckFilterResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Recognise(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ponder.v1.RetrievalService/Recognise',
+            ponder_dot_v1_dot_gathering__pb2.RecogniseRequest.SerializeToString,
+            ponder_dot_v1_dot_gathering__pb2.RecogniseResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -393,8 +438,8 @@ class RetrievalService:
             request,
             target,
             '/ponder.v1.RetrievalService/Gather',
-            ponder_dot_v1_dot_retrieval__pb2.GatherRequest.SerializeToString,
-            ponder_dot_v1_dot_retrieval__pb2.GatherResponse.FromString,
+            ponder_dot_v1_dot_gathering__pb2.GatherRequest.SerializeToString,
+            ponder_dot_v1_dot_gathering__pb2.GatherResponse.FromString,
             options,
             channel_credentials,
             insecure,

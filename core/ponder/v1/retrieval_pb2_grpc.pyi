@@ -5,6 +5,7 @@ isort:skip_file
 
 from collections import abc as _abc
 from grpc import aio as _aio
+from ponder.v1 import gathering_pb2 as _gathering_pb2
 from ponder.v1 import retrieval_pb2 as _retrieval_pb2
 from ponder.v1 import search_pb2 as _search_pb2
 import abc as _abc_1
@@ -19,9 +20,11 @@ class RetrievalServiceStub:
     def __init__(self, channel: _aio.Channel) -> None: ...
     Search: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.RetrievalServiceSearchRequest, _retrieval_pb2.RetrievalServiceSearchResponse]
     """One pass, in any mode but agentic."""
-    CheckFilter: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.CheckFilterRequest, _retrieval_pb2.CheckFilterResponse]
+    CheckFilter: _aio.UnaryUnaryMultiCallable[_gathering_pb2.CheckFilterRequest, _gathering_pb2.CheckFilterResponse]
     """Checks that a filter's collections exist and hold documents, before a run is accepted."""
-    Gather: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.GatherRequest, _retrieval_pb2.GatherResponse]
+    Recognise: _aio.UnaryUnaryMultiCallable[_gathering_pb2.RecogniseRequest, _gathering_pb2.RecogniseResponse]
+    """Finds the corpus's names, and slips of the keys, in a question."""
+    Gather: _aio.UnaryUnaryMultiCallable[_gathering_pb2.GatherRequest, _gathering_pb2.GatherResponse]
     """Makes all the searches of one round of the loop."""
     Ingest: _aio.StreamUnaryMultiCallable[_retrieval_pb2.IngestRequest, _retrieval_pb2.IngestResponse]
     """Indexes files and documents. The same id replaces."""
@@ -59,17 +62,25 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
     @_abc_1.abstractmethod
     def CheckFilter(
         self,
-        request: _retrieval_pb2.CheckFilterRequest,
-        context: _aio.ServicerContext[_retrieval_pb2.CheckFilterRequest, _abc.Awaitable[_retrieval_pb2.CheckFilterResponse]],
-    ) -> _abc.Awaitable[_retrieval_pb2.CheckFilterResponse]:
+        request: _gathering_pb2.CheckFilterRequest,
+        context: _aio.ServicerContext[_gathering_pb2.CheckFilterRequest, _abc.Awaitable[_gathering_pb2.CheckFilterResponse]],
+    ) -> _abc.Awaitable[_gathering_pb2.CheckFilterResponse]:
         """Checks that a filter's collections exist and hold documents, before a run is accepted."""
+
+    @_abc_1.abstractmethod
+    def Recognise(
+        self,
+        request: _gathering_pb2.RecogniseRequest,
+        context: _aio.ServicerContext[_gathering_pb2.RecogniseRequest, _abc.Awaitable[_gathering_pb2.RecogniseResponse]],
+    ) -> _abc.Awaitable[_gathering_pb2.RecogniseResponse]:
+        """Finds the corpus's names, and slips of the keys, in a question."""
 
     @_abc_1.abstractmethod
     def Gather(
         self,
-        request: _retrieval_pb2.GatherRequest,
-        context: _aio.ServicerContext[_retrieval_pb2.GatherRequest, _abc.Awaitable[_retrieval_pb2.GatherResponse]],
-    ) -> _abc.Awaitable[_retrieval_pb2.GatherResponse]:
+        request: _gathering_pb2.GatherRequest,
+        context: _aio.ServicerContext[_gathering_pb2.GatherRequest, _abc.Awaitable[_gathering_pb2.GatherResponse]],
+    ) -> _abc.Awaitable[_gathering_pb2.GatherResponse]:
         """Makes all the searches of one round of the loop."""
 
     @_abc_1.abstractmethod

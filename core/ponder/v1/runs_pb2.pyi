@@ -157,7 +157,7 @@ Global___Run: _TypeAlias = Run  # noqa: Y015
 
 @_typing.final
 class Stage(_message.Message):
-    """One timed step of a run. Stages can overlap: the question is searched while it is planned."""
+    """One timed step of a run."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

@@ -419,7 +419,9 @@ class AgenticSummary(_message.Message):
     iterations: _builtins.int
     """Rounds of search."""
     confidence: _builtins.float
-    """Absent when nothing was judged."""
+    """The probability that the evidence answers the question. Absent when nothing was judged, or the
+    calibration was not fitted for the models.
+    """
     stop_reason: Global___StopReason.ValueType
     reasoning: _builtins.str
     """The path taken, readable by a person."""
@@ -568,7 +570,9 @@ class ProviderFailure(_message.Message):
     REASON_FIELD_NUMBER: _builtins.int
     MESSAGE_FIELD_NUMBER: _builtins.int
     part: _builtins.str
-    """`llm.planner`, `llm.judge`, `llm.writer`, `llm` for all three, `embedder` or `reranker`."""
+    """`llm.planner`, `llm.judge`, `llm.writer`, `llm` for all three, `embedder`, `reranker`,
+    `reader`, `index` or `calibration`.
+    """
     reason: _builtins.str
     """Stable, such as `wrong_key`, `timeout` or `malformed`."""
     message: _builtins.str

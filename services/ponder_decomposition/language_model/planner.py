@@ -6,22 +6,25 @@ from dataclasses import dataclass
 from ponder.conventions.probes import is_repeat, relaxed
 from ponder.conventions.questions import MAX_QUERY_CHARACTERS
 from ponder.conventions.scores import coverage
+from ponder.conventions.steps import chain_to, ends_of
 from ponder.providers.chat import Chat
 from ponder.providers.failures import ProviderError, Reason
-from ponder.text import names, terms, words
+from ponder.text import terms, words
 from ponder.v1 import decomposition_pb2 as api
 from ponder.v1 import plan_pb2 as pb
 from ponder.v1.evidence_pb2 import Probe
 from ponder.v1.search_pb2 import SEARCH_MODE_KEYWORD
-from ponder_decomposition.grammar.english import QUESTION_WORDS
 from ponder_decomposition.language_model import prompts
 from ponder_decomposition.language_model.repair import Step, repaired
+from ponder_decomposition.plan.wants import wants_of
 from ponder_decomposition.planning import SERVICE, LocalPlanner, propose
+from ponder_decomposition.words import ASKING, Words, words_of
 
 _PART = "llm.planner"
 _SHARE = 0.85  # Of the time left. The rules need almost none.
 _NAMES_KEPT = 2 / 3
 _LONGEST_REASONING = 400
+_ACCOUNTS = {pb.INTENT_EXPLORATION: pb.ANSWER_TYPE_SUMMARY, pb.INTENT_HOW_TO: pb.ANSWER_TYPE_STEPS}
 
 
 @dataclass(frozen=True)
@@ -73,7 +76,9 @@ class ModelPlanner:
         if isinstance(form, prompts.FollowUpForm) and words(form.question):
             reworded = " ".join(form.question.split())[:MAX_QUERY_CHARACTERS]
             if words(reworded) != words(request.question):
-                alone = api.DecomposeRequest(question=reworded, profiles=request.profiles)
+                alone = api.DecomposeRequest(
+                    question=reworded, profiles=request.profiles, vocabulary=request.vocabulary
+                )
                 response = await self.local.plan(alone)
                 response.standalone_question = response.standalone_question or reworded
                 response.thinking.insert(0, _thought(f"I read this as “{reworded}”"))
@@ -84,7 +89,7 @@ class ModelPlanner:
         plan = _plan_from(form, question, self.local.max_sub_queries)
         if not plan.sub_queries:
             raise self.chat.remote.error(Reason.MALFORMED, "no step of its plan can be searched")
-        if flaw := _flaw(plan, response.plan, question):
+        if flaw := _flaw(plan, response.plan, words_of(question, request.vocabulary)):
             response.thinking.insert(-1, _thought(f"{plan.reasoning} But {flaw}."))
         else:
             _complete(plan, response.plan)
@@ -96,15 +101,19 @@ class ModelPlanner:
 def _is_clearly_simple(request: api.DecomposeRequest, plan: pb.Plan) -> bool:
     """The rules read only English, so their word counts only for a question in English."""
     one_fact = plan.intent == pb.INTENT_SINGLE_FACT and plan.complexity == 1
-    english = not QUESTION_WORDS.isdisjoint(words(request.question))
-    return plan.look_up or (one_fact and english and not request.turns)
+    english = not ASKING.isdisjoint(words(request.question))
+    return (
+        plan.look_up
+        or bool(request.vocabulary.files)
+        or (one_fact and english and not request.turns)
+    )
 
 
 def _plan_from(form: prompts.PlanForm, question: str, limit: int) -> pb.Plan:
     intent = pb.Intent.Value(f"INTENT_{form.intent.upper()}")
-    wants_account = intent in (pb.INTENT_EXPLORATION, pb.INTENT_HOW_TO)
-    each = intent if wants_account else pb.INTENT_SINGLE_FACT
-    sub_queries = repaired([Step(step.id, step.text, each) for step in form.steps], question, limit)
+    account = _ACCOUNTS.get(intent)
+    steps = [Step(s.id, s.text, account or wants_of(words_of(s.text))) for s in form.steps]
+    sub_queries = repaired(steps, question, limit)
     return pb.Plan(
         intent=intent,
         complexity=min(5, len(sub_queries)),
@@ -114,9 +123,9 @@ def _plan_from(form: prompts.PlanForm, question: str, limit: int) -> pb.Plan:
     )
 
 
-def _flaw(plan: pb.Plan, by_rules: pb.Plan, question: str) -> str:
+def _flaw(plan: pb.Plan, by_rules: pb.Plan, question: Words) -> str:
     """Why the rules' plan is the safer one, if it is."""
-    named = terms(" ".join(question[start:end] for start, end in names(question) if start))
+    named = terms(" ".join(word.text for word in question if word.is_name))
     asked = terms(" ".join(sub_query.text for sub_query in plan.sub_queries))
     if named and coverage(named, asked, {}) < _NAMES_KEPT:
         return "those steps lose names from the question, so I plan by its wording"
@@ -134,26 +143,25 @@ def _complete(plan: pb.Plan, by_rules: pb.Plan) -> None:
     """Adds what the judge needs and the model is not asked for."""
     # Hops are followed while a question is more complex than its plan is long.
     plan.complexity = max(plan.complexity, by_rules.complexity)
-    needed = {sub_query.dependency for sub_query in plan.sub_queries}
-    ends = [sub_query for sub_query in plan.sub_queries if sub_query.id not in needed]
+    ends = ends_of(plan)
     if by_rules.listing and len(plan.sub_queries) == 1:
-        plan.listing, ends[0].intent = True, pb.INTENT_EXPLORATION
+        plan.listing = True
+        _want_account(ends[0])
     if plan.intent != pb.INTENT_COMPARISON:
         return
     sides = list(dict.fromkeys(s.topic for s in by_rules.sub_queries if s.topic))
     for end in ends:
-        opening = _first_of_chain(end, plan).text
+        opening = chain_to(end, plan)[0].text
         named = [side for side in sides if set(terms(side)) <= set(terms(opening))]
         end.topic = max(named, key=len, default=opening)
         if sides and not by_rules.HasField("criterion"):
-            end.intent = pb.INTENT_EXPLORATION  # A contrast wants an account of each side.
+            _want_account(end)  # A contrast wants an account of each side.
     if by_rules.HasField("criterion") and sorted(sides) == sorted(end.topic for end in ends):
         plan.criterion = by_rules.criterion
 
 
-def _first_of_chain(sub_query: pb.SubQuery, plan: pb.Plan) -> pb.SubQuery:
-    before = next((s for s in plan.sub_queries if s.id == sub_query.dependency), None)
-    return _first_of_chain(before, plan) if before else sub_query
+def _want_account(step: pb.SubQuery) -> None:
+    step.intent, step.wants = pb.INTENT_EXPLORATION, pb.ANSWER_TYPE_SUMMARY
 
 
 def _probe_for(remedy: prompts.RemedyForm, shortfall: api.Shortfall) -> Probe:

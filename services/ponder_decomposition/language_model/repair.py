@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ponder.conventions.questions import MAX_QUERY_CHARACTERS
+from ponder.conventions.steps import placeholder, shown
 from ponder.text import words
-from ponder.v1.plan_pb2 import INTENT_SINGLE_FACT, Intent, SubQuery
+from ponder.v1.plan_pb2 import ANSWER_TYPE_NAME, INTENT_SINGLE_FACT, AnswerType, SubQuery
+from ponder_decomposition.plan.wants import intent_of
 
 _REFERENCE = re.compile(r"#q?(\d{1,6})\b|\{q(\d{1,6})\}")
 
@@ -14,7 +16,7 @@ _REFERENCE = re.compile(r"#q?(\d{1,6})\b|\{q(\d{1,6})\}")
 class Step(NamedTuple):
     id: int
     text: str  # `#2` stands for the answer to the step whose id is 2.
-    intent: Intent.ValueType
+    wants: AnswerType.ValueType
 
 
 def repaired(steps: Sequence[Step], question: str, limit: int) -> list[SubQuery]:
@@ -50,7 +52,7 @@ def repaired(steps: Sequence[Step], question: str, limit: int) -> list[SubQuery]
         if len(needs) < len(resolved) or not words(_REFERENCE.sub("", text)):
             return None
         sub_query = SubQuery(id=f"q{len(sub_queries) + 1}", text=text, priority=5)
-        sub_query.intent = steps[at].intent
+        sub_query.intent, sub_query.wants = intent_of(steps[at].wants), steps[at].wants
         if needs:
             _make_dependent(sub_query, needs)
         twin = next((s for s in sub_queries if words(s.text) == words(sub_query.text)), None)
@@ -66,10 +68,12 @@ def repaired(steps: Sequence[Step], question: str, limit: int) -> list[SubQuery]
 
 def _make_dependent(sub_query: SubQuery, needs: dict[str, SubQuery]) -> None:
     sub_query.template = _REFERENCE.sub(
-        lambda found: f"{{{needs[found[0]].id}}}" if found[0] in needs else found[0], sub_query.text
+        lambda found: placeholder(needs[found[0]].id) if found[0] in needs else found[0],
+        sub_query.text,
     )
-    sub_query.text = re.sub(r"\{q(\d+)\}", r"#\1", sub_query.template)
+    sub_query.text = shown(sub_query.template)
     sub_query.dependency = max((need.id for need in needs.values()), key=lambda key: int(key[1:]))
     sub_query.priority = 4
     for need in needs.values():
-        need.intent = INTENT_SINGLE_FACT  # Only a phrase can fill in another step.
+        # Only a phrase can fill in another step.
+        need.intent, need.wants = INTENT_SINGLE_FACT, ANSWER_TYPE_NAME

@@ -1,4 +1,4 @@
-"""The loop's last steps: conclude, write and verify."""
+"""The loop's last steps: write what it came to, and verify that."""
 
 import asyncio
 from contextlib import suppress
@@ -11,23 +11,18 @@ from ponder.text import sentences
 from ponder.v1 import search_pb2
 from ponder.v1.answer_pb2 import VERDICT_INSUFFICIENT, VERDICT_PARTIAL, Answer
 from ponder.v1.documents_pb2 import IMPORTANCE_LOW
-from ponder.v1.evaluation_pb2 import (
-    ConcludeRequest,
-    Conclusion,
-    Proof,
-    VerifyRequest,
-    VerifyResponse,
-)
+from ponder.v1.evaluation_pb2 import VerifyRequest, VerifyResponse
 from ponder.v1.events_pb2 import AnswerDelta, Event, Reset
-from ponder_orchestration.reasoning.inquiry import Inquiry
+from ponder.v1.evidence_pb2 import Conclusion, Proof
 from ponder_orchestration.reasoning.model_writer import PART, ModelWriter
 from ponder_orchestration.reasoning.record import ranking_of, record_answer
+from ponder_orchestration.reasoning.state import RunState
 from ponder_orchestration.reasoning.stopping import unless
 from ponder_orchestration.reasoning.writer import Brief, QuotingWriter, Writer
 
 _UNJUDGED_PASSAGES = 3
 _UNJUDGED_SENTENCES = 3
-_POOR_QUALITY = 0.8
+_POORLY_SUPPORTED = 0.8
 _CUT_SHORT = {
     search_pb2.STOP_REASON_DEADLINE: "The search ran out of time",
     search_pb2.STOP_REASON_CANCELLED: "The search was stopped",
@@ -37,61 +32,64 @@ _CUT_SHORT = {
 
 @dataclass
 class Answering:
-    inquiry: Inquiry
+    state: RunState
     chat: Chat | None
     cancelled: asyncio.Event
     _shown: bool = False
 
     async def answer(self, stop: search_pb2.StopReason.ValueType) -> None:
-        inquiry, conclusion = self.inquiry, None
+        state, conclusion = self.state, None
         with suppress(TimeoutError):
             conclusion = await self._conclude(stop)
         interruption = _CUT_SHORT.get(stop) or ("" if conclusion else "The evidence was not judged")
         brief = Brief(
-            question=inquiry.run.standalone_query or inquiry.question.query,
-            conclusion=conclusion or _unjudged(inquiry),
-            dossier=inquiry.dossier,
+            question=state.run.standalone_query or state.question.query,
+            conclusion=conclusion or _unjudged(state),
+            gathered=state.gathered,
             evidence_ids=[
-                r.passage_id for r in inquiry.judgement.ranking if r.importance != IMPORTANCE_LOW
+                r.passage_id for r in state.judgement.ranking if r.importance != IMPORTANCE_LOW
             ],
             interruption=interruption,
         )
         answer = await self._in_the_models_words(brief)
         if answer is None:
             answer = (await self._write(QuotingWriter(), brief)).answer
-        record_answer(inquiry, answer)
+            given = answer.verdict != VERDICT_INSUFFICIENT
+            if given and brief.conclusion.HasField("confidence"):
+                answer.quality = brief.conclusion.confidence
+        record_answer(state, answer)
 
     async def _conclude(self, stop: search_pb2.StopReason.ValueType) -> Conclusion | None:
-        inquiry = self.inquiry
-        if not inquiry.sub_queries:
+        state = self.state
+        if not state.sub_queries:
             return None
-        if len(inquiry.judgement.ranking) < len(inquiry.dossier.passages):
-            every = [sub_query.id for sub_query in inquiry.sub_queries]
-            if stop in _CUT_SHORT or not await unless(self.cancelled, inquiry.judge(every)):
-                await inquiry.judge(every, skip_llm=True)
-        request = ConcludeRequest(dossier=inquiry.dossier, judgement=inquiry.judgement)
-        reply = await inquiry.consult("judge", lambda: inquiry.peers.evaluation.Conclude(request))
-        if reply is None:
-            return None
-        inquiry.count(reply.usage)
-        return reply.conclusion
+        # A single pass has not been judged yet, nor has a round that was cut short.
+        if not state.judgement.ranking or len(state.judgement.ranking) < len(
+            state.gathered.passages
+        ):
+            every = [sub_query.id for sub_query in state.sub_queries]
+            if stop in _CUT_SHORT or not await unless(self.cancelled, state.judge(every)):
+                await state.judge(every, hurried=True)
+        return state.judgement.conclusion if state.judgement.HasField("conclusion") else None
 
     async def _in_the_models_words(self, brief: Brief) -> Answer | None:
         """A model is never asked to write without evidence, nor to reword a text asked for."""
-        if brief.conclusion.verdict == VERDICT_INSUFFICIENT or brief.dossier.plan.look_up:
+        plan = brief.gathered.plan
+        verbatim = plan.look_up and not plan.sub_queries[0].HasField("document_ids")
+        if brief.conclusion.verdict == VERDICT_INSUFFICIENT or verbatim:
             return None
         best = await self._generate(brief)
         if best is None:
             return None
-        poor = best.answer.HasField("quality") and best.answer.quality < _POOR_QUALITY
-        if poor and self.inquiry.settings.enable_answer_feedback and self._may_generate():
-            self._reset(f"Only {best.answer.quality:.0%} of it is supported, so I write it again.")
+        poor = best.HasField("supported") and best.supported < _POORLY_SUPPORTED
+        if poor and self.state.settings.enable_answer_feedback and self._may_generate():
+            self._reset(f"Only {best.supported:.0%} of it is supported, so I write it again.")
             second = await self._generate(replace(brief, critique=best.critique))
-            if second and second.answer.quality >= best.answer.quality:
+            if second and second.supported >= best.supported:
                 best = second
                 best.answer.regenerated = True
         answer = best.answer
-        unfounded = answer.HasField("quality") and not answer.sections[0].supported
+        unfounded = best.HasField("supported") and not answer.sections[0].supported
         if unfounded or not answer.HasField("short_answer"):
             answer.ClearField("short_answer")
             if brief.conclusion.HasField("short_answer"):
@@ -99,13 +97,13 @@ class Answering:
         return answer
 
     def _may_generate(self) -> bool:
-        return not self.cancelled.is_set() and self.inquiry.may_use_llm(writing=True)
+        return not self.cancelled.is_set() and self.state.may_use_llm(writing=True)
 
     async def _generate(self, brief: Brief) -> VerifyResponse | None:
         if self.chat is None or not self._may_generate():
             return None
         usage = search_pb2.Usage()
-        most_sources = 2 * self.inquiry.settings.ponder_llm_passages
+        most_sources = 2 * self.state.settings.ponder_llm_passages
         try:
             writer = ModelWriter(self.chat, most_sources, usage, self.cancelled)
             written = await self._write(writer, brief)
@@ -115,22 +113,22 @@ class Answering:
             self._reset(str(error))
             return None
         finally:
-            self.inquiry.count(usage)
+            self.state.count(usage)
 
     async def _write(self, writer: Writer, brief: Brief) -> VerifyResponse:
-        inquiry = self.inquiry
-        with inquiry.timed("write"):
+        state = self.state
+        with state.timed("write"):
             draft = await writer.write(brief, self._show)
         request = VerifyRequest(answer=draft, question=brief.question, generated=writer.generates)
         checked = None
         if draft.text:
             with suppress(TimeoutError):
-                checked = await inquiry.consult(
-                    "verify", lambda: inquiry.peers.evaluation.Verify(request)
+                checked = await state.consult(
+                    "verify", lambda: state.peers.evaluation.Verify(request)
                 )
         if checked is None:
             return VerifyResponse(answer=draft)
-        passages = {passage.id: passage for passage in brief.dossier.passages}
+        passages = {passage.id: passage for passage in brief.gathered.passages}
         for citation in checked.answer.citations:  # The check may have narrowed them.
             spoken = passages[citation.passage_id].cues.values
             if cues := cues_between(spoken, citation.start, citation.end):
@@ -140,20 +138,20 @@ class Answering:
     def _show(self, text: str) -> None:
         if text:
             self._shown = True
-            self.inquiry.emit(Event(answer_delta=AnswerDelta(text=text)))
+            self.state.emit(Event(answer_delta=AnswerDelta(text=text)))
 
     def _reset(self, reason: str) -> None:
         if self._shown:
             self._shown = False
-            self.inquiry.emit(Event(reset=Reset(reason=reason)))
+            self.state.emit(Event(reset=Reset(reason=reason)))
 
 
-def _unjudged(inquiry: Inquiry) -> Conclusion:
+def _unjudged(state: RunState) -> Conclusion:
     """With no judge, the openings of the closest passages are the best that can be offered."""
-    passages = {passage.id: passage for passage in inquiry.dossier.passages}
+    passages = {passage.id: passage for passage in state.gathered.passages}
     proofs = []
-    for ranked in ranking_of(inquiry)[:_UNJUDGED_PASSAGES]:
+    for ranked in ranking_of(state)[:_UNJUDGED_PASSAGES]:
         opening = sentences(passages[ranked.passage_id].text)[:_UNJUDGED_SENTENCES]
         proofs.append(Proof(passage_id=ranked.passage_id, start=opening[0][0], end=opening[-1][1]))
     verdict = VERDICT_PARTIAL if proofs else VERDICT_INSUFFICIENT
-    return Conclusion(verdict=verdict, proofs=proofs, missing=[inquiry.question.query])
+    return Conclusion(verdict=verdict, proofs=proofs, missing=[state.question.query])

@@ -13,7 +13,3 @@ class Background:
     profiles: Sequence[Profile] = ()
     rewrites: Sequence[Rewrite] = ()
     earlier_run_ids: Sequence[str] = ()  # of the runs whose words the turns may hold
-
-    @property
-    def may_change_question(self) -> bool:
-        return bool(self.turns or self.profiles)

@@ -78,7 +78,7 @@ class ModelWriter:
 
     def _sources(self, brief: Brief) -> list[Passage]:
         """All that proves the conclusion, then other evidence while there is room."""
-        passages = {passage.id: passage for passage in brief.dossier.passages}
+        passages = {passage.id: passage for passage in brief.gathered.passages}
         proving = list(dict.fromkeys(proof.passage_id for proof in brief.conclusion.proofs))
         ids = list(dict.fromkeys([*proving, *brief.evidence_ids]))
         return [passages[key] for key in ids[: max(len(proving), self.most_sources)]]

@@ -1,15 +1,12 @@
-"""What a writer does, and the local one, which quotes in the shape that the question calls for."""
+"""What a writer does, and the local one, which lays out quotes under their headings."""
 
-import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 from ponder.conventions.cues import cues_between, place_in_time
 from ponder.conventions.formats import format_of
-from ponder.text import names, nearest_heading, terms, with_heading
-from ponder.text.languages import is_foreign_query
-from ponder.v1 import plan_pb2
+from ponder.text import heading_of
 from ponder.v1.answer_pb2 import VERDICT_INSUFFICIENT, Answer, Citation
 from ponder.v1.documents_pb2 import (
     IMPORTANCE_HIGH,
@@ -18,21 +15,17 @@ from ponder.v1.documents_pb2 import (
     Importance,
     Passage,
 )
-from ponder.v1.evaluation_pb2 import Conclusion, Proof
-from ponder.v1.evidence_pb2 import Dossier
+from ponder.v1.evidence_pb2 import BLOCK_KIND_CODE, BLOCK_KIND_PROSE, Conclusion, Gathered, Proof
 from ponder_orchestration.reasoning.markdown import code_block, fenced, inline, list_marker
 
 _PLACE_FIELDS = ("source", "page", "section", "recording_id")
-# A name in lower case shows by its want of an article: "how do I install npm".
-_BARE_OBJECT = re.compile(r"\bhow (?:to|\w+ I) \w+ (?:(?:up|off|down) )?+(\w+)", re.I)
-_RARE = 0.7
 
 
 @dataclass(frozen=True)
 class Brief:
     question: str
     conclusion: Conclusion
-    dossier: Dossier
+    gathered: Gathered
     evidence_ids: Sequence[str]  # The best first.
     interruption: str = ""  # Why the search is incomplete, so that the documents are not blamed.
     critique: str = ""  # What was wrong with the last try.
@@ -51,43 +44,38 @@ class QuotingWriter:
     generates = False
 
     async def write(self, brief: Brief, show: Callable[[str], None]) -> Answer:
-        answer = quoted(brief.conclusion, brief.dossier, brief.interruption)
+        answer = quoted(brief.conclusion, brief.gathered, brief.interruption)
         for section in answer.sections:
             show(answer.text[section.start : section.end])
         return answer
 
 
-def quoted(conclusion: Conclusion, dossier: Dossier, interruption: str = "") -> Answer:
-    draft = _Draft(dossier)
+def quoted(conclusion: Conclusion, gathered: Gathered, interruption: str = "") -> Answer:
+    draft = _Draft(gathered)
     draft.answer.verdict = conclusion.verdict
     draft.answer.missing.extend(conclusion.missing)
     proofs = list({(p.passage_id, p.start, p.end): p for p in conclusion.proofs}.values())
+    declined = conclusion.verdict == VERDICT_INSUFFICIENT
     if conclusion.HasField("short_answer"):
         short = draft.answer.short_answer = conclusion.short_answer
         shown = short.capitalize() if short in ("yes", "no") else inline(short)
-        draft.add(f"**{shown}**", IMPORTANCE_HIGH, proofs, then="\n\n")
-
-    refused = conclusion.verdict == VERDICT_INSUFFICIENT
-    only_close = refused and not any(proof.sub_query_id for proof in proofs)
-    if refused:
-        lead = interruption or "The documents that I searched do not answer this"
-        offer = " These come closest:" if only_close else " This much is there:"
-        draft.add(f"{lead}.{offer if proofs else ''}", then="\n\n")
-    elif not conclusion.HasField("short_answer") and (unsaid := _unmentioned(proofs, dossier)):
-        draft.add(f"None of these passages mentions “{inline(unsaid)}”.", then="\n\n")
-    if only_close or dossier.plan.listing:
-        for proof in proofs:
-            title = draft.passages[proof.passage_id].title
-            importance = IMPORTANCE_LOW if refused else IMPORTANCE_HIGH
-            draft.quote(proof, importance, lead=f"- **{inline(title)}**: " if title else "- ")
+        if conclusion.sure:
+            draft.add(f"**{shown}**", IMPORTANCE_HIGH, proofs, then="\n\n")
+        else:
+            draft.add(f"The likeliest answer is “{shown}”, but check it.", then="\n\n")
+    if declined:
+        draft.add(f"{interruption or 'I did not find the answer'}.", then="\n\n")
+        draft.add(open_points(conclusion, interruption), then="\n\n")
+        if proofs:
+            draft.add("This much is there:", then="\n\n")
+    if gathered.plan.listing:
+        draft.listed(proofs, IMPORTANCE_HIGH)
     else:
-        groups = _grouped(proofs, dossier, draft.passages)
-        for heading, group in groups.items():
-            if heading and len(groups) > 1:
-                draft.add(f"### {inline(heading)}", then="\n\n")
-            draft.paragraphs(group)
-
-    if conclusion.missing:
+        draft.under_headings(proofs)
+    if conclusion.closest:
+        draft.add("These come closest:", then="\n\n")
+        draft.listed(conclusion.closest, IMPORTANCE_LOW)
+    if conclusion.missing and not declined:
         draft.add(open_points(conclusion, interruption))
     return draft.finished()
 
@@ -117,45 +105,16 @@ def citation_of(passage: Passage, start: int, end: int, number: int) -> Citation
     return citation
 
 
-def _unmentioned(proofs: Sequence[Proof], dossier: Dossier) -> str | None:
-    """A rare name of the question that the answer's sources lack, so may not be about."""
-    if dossier.plan.look_up or len(dossier.plan.sub_queries) != 1:
-        return None
-    asked = dossier.plan.sub_queries[0].text
-    if is_foreign_query(asked):
-        return None
-    cited = {proof.passage_id for proof in proofs}
-    held = {term for p in dossier.passages if p.id in cited for term in terms(with_heading(p))}
-    for name in [*(asked[a:b] for a, b in names(asked) if a), *_BARE_OBJECT.findall(asked)]:
-        if any(dossier.term_rarity.get(t, 0) >= _RARE and t not in held for t in terms(name)):
-            return name
-    return None
-
-
-def _grouped(
-    proofs: Iterable[Proof], dossier: Dossier, passages: dict[str, Passage]
-) -> dict[str, list[Proof]]:
-    """By side or part where the question has them, and an account by its sources' headings."""
-    plan = dossier.plan
-    topics = {sub_query.id: sub_query.topic for sub_query in plan.sub_queries}
-    groups: dict[str, list[Proof]] = {}
-    for proof in proofs:
-        heading = topics.get(proof.sub_query_id, "")
-        if plan.intent in (plan_pb2.INTENT_EXPLORATION, plan_pb2.INTENT_HOW_TO):
-            passage = passages[proof.passage_id]
-            heading = nearest_heading(passage)
-        elif plan.intent == plan_pb2.INTENT_COMPARISON and not heading:
-            heading = "Side by side"
-        elif plan.intent == plan_pb2.INTENT_MULTI_PART:
-            heading = heading[:1].upper() + heading[1:]
-        groups.setdefault(heading, []).append(proof)
-    return groups
+def _heading_over(passage: Passage) -> str:
+    """Its title and its nearest two headings, which often say whom a rule is for."""
+    nearest = [name for name in passage.section.split(" > ")[-2:] if name != passage.title]
+    return heading_of(passage.title, " > ".join(nearest))
 
 
 class _Draft:
-    def __init__(self, dossier: Dossier) -> None:
+    def __init__(self, gathered: Gathered) -> None:
         self.answer = Answer()
-        self.passages = {passage.id: passage for passage in dossier.passages}
+        self.passages = {passage.id: passage for passage in gathered.passages}
 
     def add(
         self,
@@ -176,20 +135,31 @@ class _Draft:
     def quote(self, proof: Proof, importance: Importance.ValueType, lead: str = "") -> None:
         passage = self.passages[proof.passage_id]
         words = passage.text[proof.start : proof.end]
-        if block := fenced(words) if format_of(passage.source) == "code" else code_block(words):
+        if proof.kind == BLOCK_KIND_CODE:
+            block = (format_of(passage.source) != "code" and code_block(words)) or fenced(words)
             self.add(f"{block}\n", importance, [proof], then="\n\n")
         else:
             speaker = self.answer.citations[self._cite(proof) - 1].speaker
             speaker = f"{inline(speaker)}: " if speaker and not words.startswith(speaker) else ""
-            lead = lead or list_marker(words)
+            lead = lead or (list_marker(words) if proof.kind != BLOCK_KIND_PROSE else "")
             self.add(f"{lead}{speaker}{inline(words)}", importance, [proof], then="\n\n")
 
-    def paragraphs(self, proofs: Sequence[Proof]) -> None:
-        seen: set[str] = set()
+    def under_headings(self, proofs: Sequence[Proof]) -> None:
+        """Without its heading a quote can mean the opposite."""
+        heading = header = ""
         for proof in proofs:
-            first = proof.sub_query_id not in seen or not proof.sub_query_id
-            seen.add(proof.sub_query_id)
-            self.quote(proof, IMPORTANCE_HIGH if first else IMPORTANCE_MEDIUM)
+            own = _heading_over(self.passages[proof.passage_id])
+            if own != heading:
+                self.add(f"### {inline(own)}" if own else "---", then="\n\n")
+            if proof.header and (own, proof.header) != (heading, header):
+                self.add(f"{inline(proof.header)}:", then="\n\n")
+            heading, header = own, proof.header
+            self.quote(proof, IMPORTANCE_MEDIUM if proof.supporting else IMPORTANCE_HIGH)
+
+    def listed(self, proofs: Sequence[Proof], importance: Importance.ValueType) -> None:
+        for proof in proofs:
+            heading = _heading_over(self.passages[proof.passage_id])
+            self.quote(proof, importance, lead=f"- *{inline(heading)}*: " if heading else "- ")
 
     def finished(self) -> Answer:
         self.answer.text = self.answer.text.rstrip()

@@ -94,6 +94,11 @@ class Catalogue(Protocol):
     ) -> AsyncIterator[GetOriginalResponse]:
         """Its file in parts, or nothing. Raises Unavailable if the file changes meanwhile."""
 
+    async def ids_of_file(
+        self, organisation: str, collections: Sequence[str], file_name: str, limit: int
+    ) -> list[str]:
+        """Of the documents with this file name, in any folder and any ASCII case."""
+
     async def versions(
         self, organisation: str, collection: str, document_ids: Sequence[str]
     ) -> dict[str, tuple[str, int]]:

@@ -71,6 +71,19 @@ class SqlCatalogue(ABC):
         rows = await self._read(organisation, sql, collection, after, limit)
         return [Document.FromString(record) for (record,) in rows]
 
+    async def ids_of_file(
+        self, organisation: str, collections: Sequence[str], file_name: str, limit: int
+    ) -> list[str]:
+        rows = await self._read(
+            organisation,
+            "SELECT id FROM documents WHERE organisation = $1 AND collection = ANY($2) AND "
+            "lower(substr('/' || id, length(id) + 2 - length($3))) = lower($3) ORDER BY 1 LIMIT $4",
+            list(collections),
+            f"/{file_name}",
+            limit,
+        )
+        return [document_id for (document_id,) in rows]
+
     async def original(
         self, organisation: str, collection: str, document_id: str
     ) -> AsyncIterator[GetOriginalResponse]:

@@ -41,7 +41,7 @@ async def named_in(library: Library, scope: Scope, text: str, wanted: list[str])
     best: dict[str, Named] = {}
     for key, passage_ids in found.items():
         mention = mentions[key]
-        strength = mention.certainty * _specificity(stems(key), rarity)
+        strength = mention.certainty * specificity(stems(key), rarity)
         if any(_lies_within(mention, mentions[other]) for other in found):
             strength *= 0.4
         for passage in (passages[p] for p in passage_ids if p in passages):
@@ -84,7 +84,7 @@ async def links_from(
         Link(
             kind=LINK_KIND_BACK,
             name=_as_written(key, anchor),
-            strength=weight * _specificity(stems(key), rarity),
+            strength=weight * specificity(stems(key), rarity),
         )
         for key, weight in own_keys.items()
         if len(key.partition(" ")[0]) > 1
@@ -93,7 +93,7 @@ async def links_from(
         Link(
             kind=LINK_KIND_ABOUT if _IDENTIFIER.fullmatch(text[start:end]) else LINK_KIND_SHARED,
             name=text[start:end],
-            strength=_specificity(stems(text[start:end]), rarity),
+            strength=specificity(stems(text[start:end]), rarity),
             context=_context(text, start, end, cues, rarity),
         )
         for start, end in [*names(text)[:_MAX_NAMES], *_rare_words(text, rarity)]
@@ -132,7 +132,7 @@ def weight_of(link: Link) -> float:
     return by_kind.get(link.kind, 0) * link.strength * (1 + link.context / 4)
 
 
-def _specificity(name: Iterable[str], rarity: Mapping[str, float]) -> float:
+def specificity(name: Iterable[str], rarity: Mapping[str, float]) -> float:
     """One rare word, or a few common ones together, are unlikely to meet by chance."""
     total = sum(rarity.get(term, 0.3) for term in name if term not in STOP_WORDS)
     return 1 - math.exp(-2.5 * total**2)

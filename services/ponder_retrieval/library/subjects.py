@@ -45,6 +45,27 @@ def subjects_of(passage: Passage) -> dict[str, float]:
     return {key: weight for key, weight in found.items() if _is_usable(key)}
 
 
+def names_of(passage: Passage) -> list[str]:
+    """What its document is called, as that is written."""
+    title = _QUALIFIER.sub("", passage.title)
+    opening = _opening(passage.text) if passage.start < 4 else ""
+    found = [passage.title, title, opening, title.partition(",")[0], *_short_forms(opening)]
+    return list(filter(None, found))
+
+
+def keys_in(text: str) -> list[str]:
+    """Of every run of its words, as they are and as an owner's without the apostrophe."""
+    said = words(text)
+    runs = [
+        _key(said[first:last])
+        for first in range(len(said))
+        for last in range(first + 1, min(first + _MAX_WORDS, len(said)) + 1)
+    ]
+    return list(
+        filter(_is_usable, dict.fromkeys([*runs, *(run.removesuffix("s") for run in runs)]))
+    )
+
+
 def mentions_in(text: str) -> dict[str, Mention]:
     """Every run of words that could be a subject's key."""
     tokens = list(_WORD.finditer(text))

@@ -8,9 +8,9 @@ from ponder.profiles import keys_of, only_refers, references_in
 from ponder.text import terms
 from ponder.v1.documents_pb2 import Passage
 from ponder.v1.evidence_pb2 import Hit, Search
+from ponder.v1.gathering_pb2 import GatherRequest, GatherResponse
 from ponder.v1.plan_pb2 import STRATEGY_PLANNED, Thinking
 from ponder.v1.profiles_pb2 import Profile
-from ponder.v1.retrieval_pb2 import GatherRequest, GatherResponse
 from ponder.v1.search_pb2 import Filter, Usage
 from ponder_retrieval.library import Library
 from ponder_retrieval.library.filters import at_place, scope_of

@@ -1,0 +1,141 @@
+"""Fits each regression in turn, since its features include the chances of those before it."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+
+from sklearn.feature_extraction import DictVectorizer
+from sklearn.linear_model import LogisticRegression
+
+from benchmarks.fit.examples import Example
+from ponder_evaluation.calibration import step_features
+from ponder_evaluation.calibration.model import REGRESSIONS, Calibration, Features
+from ponder_evaluation.candidates import Candidate
+from ponder_evaluation.findings import finding_for
+from ponder_evaluation.piecing import Piecing
+from ponder_evaluation.scoring import Scores
+
+Rows = Iterator[tuple[Features, bool]]
+# With their weights, by set.
+Table = Mapping[str, Sequence[tuple[Features, bool, float]]]
+
+
+def fit(
+    examples: Mapping[str, Sequence[Example]], start: Calibration
+) -> tuple[Calibration, dict[str, Calibration]]:
+    """On all the sets, and without each one.
+
+    A set that is left out is in no row of any regression. It keeps a faint echo: the earlier
+    regressions' chances, which are features of the other sets' rows, come from the fit on all.
+    """
+    weights = dict(start.weights)
+    without: dict[str, dict[str, Mapping[str, float]]] = {name: {} for name in examples}
+    for regression in REGRESSIONS:
+        so_far = Calibration(start.models, dict(weights))
+        table = {
+            name: [
+                (features, right, each.weight)
+                for each in own
+                for features, right in _ROWS[regression](each, Scores(each.evidence, so_far))
+            ]
+            for name, own in examples.items()
+        }
+        weights[regression] = _regression(table.values()) or weights[regression]
+        for name in examples:
+            others = (rows for other, rows in table.items() if other != name)
+            without[name][regression] = _regression(others) or start.weights[regression]
+    left_out = {name: Calibration(start.models, own) for name, own in without.items()}
+    return Calibration(start.models, weights), left_out
+
+
+def _regression(tables: Iterable[Sequence[tuple[Features, bool, float]]]) -> dict[str, float]:
+    """Empty if these sets have nothing to teach it."""
+    rows = [row for table in tables for row in table]
+    if len({right for _, right, _ in rows}) < 2:
+        return {}
+    features, outcomes, weights = zip(*rows, strict=True)
+    columns = DictVectorizer(sparse=False)
+    model = LogisticRegression(C=3, max_iter=500, solver="newton-cholesky")
+    model.fit(columns.fit_transform(features), outcomes, sample_weight=weights)
+    fitted = zip(columns.feature_names_, model.coef_[0], strict=True)
+    return {name: round(float(w), 3) for name, w in [("bias", model.intercept_[0]), *fitted]}
+
+
+def _labelled(example: Example, scores: Scores) -> Iterator[tuple[Candidate, list[Candidate]]]:
+    for own in scores.candidates.values():
+        if own and example.is_labelled(own[0].step):
+            yield from ((each, own) for each in own)
+
+
+def _unit(example: Example, scores: Scores) -> Rows:
+    for each, rivals in _labelled(example, scores):
+        yield step_features.unit_features(scores.evidence, each, rivals), example.answers(each)
+
+
+def _extracted(example: Example, scores: Scores) -> Rows:
+    for each, _ in _labelled(example, scores):
+        if each.extracted:
+            features = step_features.extracted_features(scores.evidence, each)
+            yield features, example.is_phrase(each, each.extracted)
+
+
+def _reading(example: Example, scores: Scores) -> Rows:
+    for each, rivals in _labelled(example, scores):
+        yield step_features.reading_features(scores.evidence, each, rivals), example.answers(each)
+
+
+def _phrase(example: Example, scores: Scores) -> Rows:
+    for each, rivals in _labelled(example, scores):
+        if each.phrase:
+            features = step_features.phrase_features(scores.evidence, each, rivals)
+            yield features, example.is_phrase(each, each.phrase)
+
+
+def _quotes(example: Example, scores: Scores) -> Rows:
+    for own in filter(None, scores.candidates.values()):
+        if example.is_labelled(step := own[0].step) and not scores.evidence.needs_phrase(step):
+            chosen = scores.quoted(step)
+            yield step_features.quotes_features(scores.evidence, chosen), example.answers(*chosen)
+
+
+def _direct(example: Example, scores: Scores) -> Rows:
+    if not scores.evidence.has_clues:
+        yield from ((row, example.is_evidence(key)) for key, row in scores.direct_rows().items())
+
+
+def _pair(example: Example, scores: Scores) -> Rows:
+    if not scores.evidence.has_clues:
+        for pair, row in scores.pair_rows(scores.direct_rows()).items():
+            apart = len({*map(scores.evidence.document_of, pair)}) == 2
+            yield row, apart and all(map(example.is_evidence, pair))
+
+
+def _chain(example: Example, scores: Scores) -> Rows:
+    if not scores.evidence.has_clues:
+        yield from ((row, example.is_evidence(key)) for key, row in scores.chain_rows().items())
+
+
+def _clues(example: Example, scores: Scores) -> Rows:
+    evidence = scores.evidence
+    if evidence.has_clues:
+        gold = {evidence.document_of(key) for key in evidence.passages if example.is_evidence(key)}
+        yield from ((row, document in gold) for document, row in scores.clue_rows().items())
+
+
+def _pieced(example: Example, scores: Scores) -> Rows:
+    steps = (scores.evidence.sub_queries[key] for key in scores.evidence.matches)
+    findings = {step.id: finding_for(scores, step, threshold=1) for step in steps}
+    for each in Piecing(scores, findings).answers():
+        yield each.features, example.is_short_answer(each.phrase)
+
+
+_ROWS: dict[str, Callable[[Example, Scores], Rows]] = {
+    "unit": _unit,
+    "extracted": _extracted,
+    "direct": _direct,
+    "pair": _pair,
+    "chain": _chain,
+    "clues": _clues,
+    "reading": _reading,
+    "phrase": _phrase,
+    "quotes": _quotes,
+    "pieced": _pieced,
+}

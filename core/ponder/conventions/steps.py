@@ -1,0 +1,45 @@
+"""How a plan's steps refer to one another, and what follows from their types."""
+
+import re
+from collections.abc import Mapping
+
+from ponder.v1 import plan_pb2 as pb
+
+_PLACEHOLDER = re.compile(r"\{q(\d+)\}")
+# No phrase would answer these.
+ACCOUNTS = (pb.ANSWER_TYPE_LIST, pb.ANSWER_TYPE_STEPS, pb.ANSWER_TYPE_SUMMARY)
+
+
+def placeholder(step_id: str) -> str:
+    """What stands for a step's answer in the template of another."""
+    return f"{{{step_id}}}"
+
+
+def shown(template: str) -> str:
+    return _PLACEHOLDER.sub(r"#\1", template)
+
+
+def filled(template: str, answers: Mapping[str, str]) -> str:
+    return _PLACEHOLDER.sub(lambda found: answers.get(f"q{found[1]}", found[0]), template)
+
+
+def needs_of(step: pb.SubQuery) -> set[str]:
+    numbers = _PLACEHOLDER.findall(step.template)
+    return {step.dependency, *(f"q{number}" for number in numbers)} - {""}
+
+
+def is_waiting(step: pb.SubQuery) -> bool:
+    """A dependent step reads as it was planned until it is filled in."""
+    return step.HasField("dependency") and step.text == shown(step.template)
+
+
+def ends_of(plan: pb.Plan) -> list[pb.SubQuery]:
+    """The steps that no other needs, whose answers make the question's."""
+    needed = {key for step in plan.sub_queries for key in needs_of(step)}
+    return [step for step in plan.sub_queries if step.id not in needed]
+
+
+def chain_to(end: pb.SubQuery, plan: pb.Plan) -> list[pb.SubQuery]:
+    """The steps that lead to it, and then itself."""
+    before = [step for step in plan.sub_queries if step.id == end.dependency != end.id]
+    return [*(chain_to(before[0], plan) if before else []), end]

@@ -1,1 +1,0 @@
-"""Reads the shape of a question's English."""

@@ -1,1 +1,0 @@
-"""Plans and replans by rules, with no language model."""

@@ -1,0 +1,1 @@
+"""The local planner. Its plan is the only reading of a question that any service makes."""

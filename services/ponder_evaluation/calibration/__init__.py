@@ -1,0 +1,1 @@
+"""The one fitted calibration, and the features that it turns into probabilities."""

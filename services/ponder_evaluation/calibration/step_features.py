@@ -1,0 +1,178 @@
+"""The signals that say whether a unit, a phrase or a choice of quotes answers a step."""
+
+import math
+from collections.abc import Sequence
+
+from ponder.conventions.scores import coverage
+from ponder.conventions.steps import ACCOUNTS
+from ponder.text import terms
+from ponder.v1 import plan_pb2 as pb
+from ponder.v1.evidence_pb2 import BLOCK_KIND_CODE, BLOCK_KIND_ITEM, BLOCK_KIND_ROW
+from ponder_evaluation.calibration.model import Features, log_odds
+from ponder_evaluation.candidates import Candidate
+from ponder_evaluation.compute import amount_in, dates_in
+from ponder_evaluation.evidence import Evidence
+
+
+def unit_features(evidence: Evidence, own: Candidate, rivals: Sequence[Candidate]) -> Features:
+    """All that is known before a reader has seen it."""
+    unit, match, wants, text = own.unit, own.match, own.step.wants, own.step.text
+    named = terms(evidence.names_in(text))
+    listed = unit.has(BLOCK_KIND_ITEM) or unit.has(BLOCK_KIND_ROW)
+    return {
+        "relevance": own.reading.relevance / 10,
+        "relevance_lead": _lead(own.reading.relevance, [c.reading.relevance for c in rivals], 3),
+        "beside": max(
+            (
+                c.reading.relevance
+                for c in rivals
+                if c is not own and c.unit.section is unit.section
+            ),
+            default=own.reading.relevance,
+        )
+        / 10,
+        "opens": float(unit.places[0] == 0),
+        "passage_relevance": match.relevance / 10,
+        "passage_lead": _lead(match.promise, [c.match.promise for c in rivals], 3),
+        "similarity": match.similarity,
+        "similarity_lead": _lead(match.similarity, [c.match.similarity for c in rivals], 0.1),
+        "keyword": match.keyword**2,
+        "named": match.named * bool(named),
+        "headed": match.headed,
+        "covered": coverage(terms(text), unit.terms, evidence.rarity),
+        "names_lacking": 1 - coverage(named, unit.terms, evidence.rarity) if named else 0,
+        "unseen": evidence.unseen(text),
+        "reworded": float(match.wording != text),
+        "size": math.log(unit.size + 20) - 6,
+        "code": float(unit.has(BLOCK_KIND_CODE)),
+        "code_for_steps": float(unit.has(BLOCK_KIND_CODE) and wants == pb.ANSWER_TYPE_STEPS),
+        "list_for_list": float(listed and wants == pb.ANSWER_TYPE_LIST),
+        "no_value": float(not fits(unit.body, wants)),
+        "linked": float(evidence.needs_phrase(own.step)),
+    }
+
+
+def extracted_features(evidence: Evidence, own: Candidate) -> Features:
+    return {
+        "prior": log_odds(own.prior) / 4,
+        "margin": _bounded(own.extracted_margin),
+        **_form_of(own.extracted, own.step, evidence),
+    }
+
+
+def reading_features(evidence: Evidence, own: Candidate, rivals: Sequence[Candidate]) -> Features:
+    """With what the readers said of it and, where they have not seen it, of the others."""
+    read = [other for other in rivals if other.is_read]
+    margins = [_bounded(other.reading.generated.margin) for other in read]
+    features = {"prior": log_odds(own.prior) / 4}
+    if own.extracted:
+        features |= {"extracted": 1.0, "extracted_margin": _bounded(own.extracted_margin)}
+    if not own.is_read:
+        features["unread_beside"] = max(margins, default=0)
+        features["only_extracted"] = own.extracted_chance * (not read)
+        return features
+    said, kind = own.reading.generated, _kind_of(own.step)
+    return features | {
+        f"read_{kind}": 1.0,
+        f"margin_{kind}": _bounded(said.margin),
+        "margin_lead": _bounded(said.margin) - max(margins),
+        "decisive": _decisiveness(own) * (kind == "polar"),
+        "generated": float(bool(own.generated) and kind != "polar"),
+        "certainty": math.exp(said.certainty) * bool(own.generated) * (kind != "polar"),
+        "agreement": own.agreement,
+        "linked": float(evidence.needs_phrase(own.step)),
+    }
+
+
+def phrase_features(evidence: Evidence, own: Candidate, rivals: Sequence[Candidate]) -> Features:
+    said = own.reading.generated
+    others = [other for other in rivals if other is not own and other.phrase]
+    against = [other.chance for other in others if not _says_the_same(own, other)]
+    features = {
+        "chance": log_odds(own.chance) / 4,
+        "rival": max(against, default=0),
+        "echoed": max((o.chance for o in others if _says_the_same(own, o)), default=0),
+        "unseen": evidence.unseen(own.step.text),
+    }
+    if own.step.wants == pb.ANSWER_TYPE_YES_NO:
+        return features | {"polar": 1.0, "decisive": _decisiveness(own), "no": own.phrase == "no"}
+    return features | {
+        "extracted_chance": log_odds(own.extracted_chance) / 4 * bool(own.extracted),
+        "read": float(own.is_read),
+        "margin": _bounded(said.margin),
+        "generated": float(bool(own.generated)),
+        "certainty": math.exp(said.certainty) * bool(own.generated),
+        "agreement": own.agreement,
+        **_form_of(own.phrase, own.step, evidence),
+    }
+
+
+def quotes_features(evidence: Evidence, chosen: Sequence[Candidate]) -> Features:
+    best, text = chosen[0], chosen[0].step.text
+    held = set().union(*(each.unit.terms for each in chosen))
+    unknown = set(terms(" ".join(evidence.gathered.vocabulary.unknown))) & set(terms(text))
+    kind = _kind_of(best.step)
+    margins = [_bounded(each.reading.generated.margin) for each in chosen if each.is_read]
+    return {
+        "best": log_odds(best.chance) / 4,
+        "any": log_odds(1 - math.prod(1 - each.chance for each in chosen)) / 4,
+        "prior": log_odds(max(each.prior for each in chosen)) / 4,
+        f"margin_{kind}": max(margins, default=0),
+        kind: 1.0,
+        "similarity": max(each.match.similarity for each in chosen),
+        "covered": coverage(terms(text), held, evidence.rarity),
+        "unseen": evidence.unseen(text),
+        "unknown": float(bool(unknown)),
+        "parts": float(len(evidence.ends) > 1),
+    }
+
+
+def fits(text: str, wants: pb.AnswerType.ValueType) -> bool:
+    """Whether it has a value of the type, for the types that have values."""
+    if wants in (pb.ANSWER_TYPE_NUMBER, pb.ANSWER_TYPE_DATE):
+        return bool(amount_in(text) or dates_in(text))
+    return True
+
+
+def _form_of(phrase: str, step: pb.SubQuery, evidence: Evidence) -> Features:
+    typed = step.wants in (pb.ANSWER_TYPE_NUMBER, pb.ANSWER_TYPE_DATE)
+    is_value = any(map(str.isdigit, phrase)) and len(phrase.split()) <= 4
+    asked = set(terms(step.text))
+    return {
+        "typed_value": float(typed and fits(phrase, step.wants)),
+        "typed_without_value": float(typed and not fits(phrase, step.wants)),
+        "name": float(step.wants == pb.ANSWER_TYPE_NAME and not phrase.islower() and not is_value),
+        "value_for_name": float(step.wants == pb.ANSWER_TYPE_NAME and is_value),
+        "untyped": float(not step.wants),
+        "value": float(is_value),
+        "length": min(len(phrase.split()), 12) / 12,
+        "echo": coverage(terms(phrase), asked, {}),
+        "linked": float(evidence.needs_phrase(step)),
+        "involved": float(evidence.plan.complexity > len(evidence.sub_queries)),
+        "covered": evidence.covered(
+            step.text, *[m.passage_id for m in evidence.matches[step.id][:1]]
+        ),
+    }
+
+
+def _kind_of(step: pb.SubQuery) -> str:
+    if step.wants == pb.ANSWER_TYPE_YES_NO:
+        return "polar"
+    return "account" if step.wants in ACCOUNTS else "fact" if step.wants else "untyped"
+
+
+def _decisiveness(own: Candidate) -> float:
+    return log_odds(math.exp(own.reading.generated.certainty)) / 4
+
+
+def _says_the_same(one: Candidate, other: Candidate) -> bool:
+    return bool(set(terms(one.phrase) or [one.phrase]) & set(terms(other.phrase) or [other.phrase]))
+
+
+def _lead(value: float, among: Sequence[float], scale: float) -> float:
+    """1 for the best, falling to 0 behind it."""
+    return math.exp((value - max(among)) / scale)
+
+
+def _bounded(margin: float) -> float:
+    return math.asinh(margin / 2) / 2

@@ -1,0 +1,80 @@
+"""The units that might answer a step, each with what the models have made of it so far."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from ponder.v1.evidence_pb2 import Reading
+from ponder.v1.plan_pb2 import ANSWER_TYPE_YES_NO, SubQuery
+from ponder_evaluation.evidence import Evidence, Match
+from ponder_evaluation.quotes.phrases import agreement, as_written, is_news
+from ponder_evaluation.quotes.units import Unit
+
+# What is scored for a step, and half as much again once it has been refined.
+# These bound the work, and decide nothing.
+_PASSAGES, _UNITS = 6, 12
+_OUT_OF_REACH = 9.0  # In the reranker's logits, behind the most promising passage.
+
+
+@dataclass
+class Candidate:
+    step: SubQuery
+    unit: Unit
+    match: Match
+    question: str
+    reading: Reading
+    # The chances that it answers, before and after it is read, and that its phrases are right.
+    prior: float = 0.0
+    chance: float = 0.0
+    extracted_chance: float = 0.0
+    phrase_chance: float = 0.0
+
+    @property
+    def is_read(self) -> bool:
+        return self.reading.HasField("generated")
+
+    @property
+    def extracted(self) -> str:
+        return self._best_extracted[0]
+
+    @property
+    def extracted_margin(self) -> float:
+        return self._best_extracted[1]
+
+    @cached_property
+    def generated(self) -> str:
+        said = self.reading.generated.text
+        return said if self.step.wants == ANSWER_TYPE_YES_NO else self._grounded(said)
+
+    @property
+    def phrase(self) -> str:
+        """The generative reader's if it has one that the text bears out."""
+        return self.generated or self.extracted
+
+    @property
+    def agreement(self) -> float:
+        return agreement(self.generated, self.extracted)
+
+    @cached_property
+    def _best_extracted(self) -> tuple[str, float]:
+        found = ((self._grounded(span.text), span.margin) for span in self.reading.extracted)
+        return next((pair for pair in found if pair[0]), ("", 0.0))
+
+    def _grounded(self, phrase: str) -> str:
+        written = as_written(phrase, self.unit.body) or as_written(phrase, self.unit.heading)
+        return written if is_news(written, self.question) else ""
+
+
+def candidates_for(evidence: Evidence, step: SubQuery) -> list[Candidate]:
+    matches = [match for match in evidence.matches[step.id] if not match.foreign]
+    effort = 1.5 if evidence.was_refined(step) else 1
+    found: dict[str, Candidate] = {}
+    for match in matches[: round(effort * _PASSAGES)]:
+        if match.promise < matches[0].promise - _OUT_OF_REACH or len(found) >= effort * _UNITS:
+            break
+        question = f"{match.wording.rstrip('?')}?"
+        for unit in (units := evidence.units_of(match.passage_id)):
+            reading = evidence.reading(question, unit.text)
+            if match.reranked and len(units) == len(unit.passage_ids) == 1:
+                reading.relevance = match.relevance  # The search has scored the same words.
+            found.setdefault(unit.text, Candidate(step, unit, match, question, reading))
+    return list(found.values())

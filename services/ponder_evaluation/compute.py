@@ -1,0 +1,148 @@
+"""Reads dates and amounts out of phrases, and orders them. No model does arithmetic."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ponder.v1 import plan_pb2 as pb
+
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+MONTH = rf"(?:{'|'.join(_MONTHS)})[a-z]*\.?"
+_DATE = re.compile(
+    r"(?P<iso>\d{4})-(?P<iso_month>0\d|1[0-2])-(?P<iso_day>[0-3]\d)\b"
+    rf"|(?:(?:(?P<day>\d{{1,2}})(?:st|nd|rd|th)? (?:of )?)?(?P<month>{MONTH})"
+    r"(?: (?P<late_day>\d{1,2})(?:st|nd|rd|th)?\b)? ?,? ?|(?<![\d,.]))"
+    r"(?P<year>[12]\d{3}|\d{3}(?![\d,]))(?P<era> ?BCE?\b)?",
+    re.IGNORECASE,
+)
+_DAY = rf"(?:\d\d? {MONTH}|{MONTH} \d\d?)"
+# In "3 May to 9 June 1944", the year belongs to both.
+_OPEN_RANGE = re.compile(rf"\b({_DAY})( ?(?:to|and|until|[-–]) ?{_DAY},? )(\d{{4}})", re.IGNORECASE)
+_NUMBER_WORDS = (
+    "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
+)
+_GROUPS = {
+    "only": 1,
+    "once": 1,
+    "twice": 2,
+    "duo": 2,
+    "trio": 3,
+    "quartet": 4,
+    "quintet": 5,
+    "sextet": 6,
+    "dozen": 12,
+}
+_SCALES = {"hundred": 1e2, "thousand": 1e3, "million": 1e6, "billion": 1e9, "trillion": 1e12}
+# Each unit in the one that its kind is compared in.
+_UNITS: dict[str, dict[str, float]] = {
+    "m": {"m": 1, "metre": 1, "meter": 1, "km": 1e3, "kilometre": 1e3, "kilometer": 1e3, "cm": 0.01}
+    | {"ft": 0.3048, "foot": 0.3048, "feet": 0.3048, "mi": 1609.3, "mile": 1609.3},
+    "s": {"s": 1, "second": 1, "minute": 60, "min": 60, "hour": 3600, "h": 3600, "day": 86_400}
+    | {"week": 604_800, "month": 2_629_800, "year": 31_557_600},
+    "g": {"g": 1, "gram": 1, "kg": 1e3, "tonne": 1e6, "lb": 453.6},
+    "byte": {"byte": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12},
+    "$": {"$": 1, "dollar": 1, "usd": 1},
+    "€": {"€": 1, "euro": 1, "eur": 1},
+    "£": {"£": 1, "pound": 1, "gbp": 1},
+    "%": {"%": 1, "percent": 1},
+}
+
+
+@dataclass(frozen=True)
+class Date:
+    year: int
+    month: int | None
+    day: int | None
+
+    def before(self, other: "Date") -> bool | None:
+        """None when they are equal as far as both are known."""
+        for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True):
+            if mine is None or theirs is None:
+                break
+            if mine != theirs:
+                return bool(mine < theirs)
+        return None
+
+    @property
+    def in_years(self) -> float:
+        return self.year + ((self.month or 6.5) - 1) / 12 + (self.day or 15) / 366
+
+
+@dataclass(frozen=True)
+class Amount:
+    value: float
+    unit: str
+
+
+def dates_in(text: str) -> list[Date]:
+    found = []
+    for match in _DATE.finditer(_OPEN_RANGE.sub(r"\1 \3\2\3", text)):
+        if match["iso"]:
+            found.append(Date(int(match["iso"]), int(match["iso_month"]), int(match["iso_day"])))
+            continue
+        month = _MONTHS.index(match["month"][:3].lower()) + 1 if match["month"] else None
+        day = match["day"] or match["late_day"]
+        year = int(match["year"]) * (-1 if match["era"] else 1)
+        found.append(Date(year, month, int(day) if day else None))
+    return found
+
+
+def amount_in(text: str) -> Amount | None:
+    """The first number. A measure is in its kind's own unit, and any other as it is written."""
+    named = "|".join([*_NUMBER_WORDS, *_GROUPS])
+    match = re.search(
+        rf"([$€£]?)(\d[\d,]*(?:\.\d+)?|\b(?:{named})\b)[ -]?([\w$€£%]*) ?(\w*)", text.lower()
+    )
+    if match is None:
+        return None
+    currency, number, unit, after = match.groups()
+    value: float = _GROUPS.get(number, 0)
+    if number in _NUMBER_WORDS:
+        value = _NUMBER_WORDS.index(number)
+    elif not value:
+        value = float(number.replace(",", ""))
+    if unit in _SCALES:
+        value, unit = value * _SCALES[unit], after
+    unit = currency or unit.removesuffix("s") or unit
+    for kind, sizes in _UNITS.items():
+        if unit in sizes:
+            return Amount(value * sizes[unit], kind)
+    return Amount(value, unit)
+
+
+def extreme(criterion: pb.Criterion.ValueType, phrases: Sequence[str]) -> int | None:
+    """Which phrase is the earliest, largest or longest, if their values tell."""
+    exceeds, least = {
+        pb.CRITERION_EARLIER: (_is_earlier, False),
+        pb.CRITERION_LATER: (_is_earlier, True),
+        pb.CRITERION_MORE: (_is_more, False),
+        pb.CRITERION_LESS: (_is_more, True),
+        pb.CRITERION_LONGER: (_is_longer, False),
+        pb.CRITERION_SHORTER: (_is_longer, True),
+    }[criterion]
+    for at, phrase in enumerate(phrases):
+        others = [*phrases[:at], *phrases[at + 1 :]]
+        if all(exceeds(other, phrase) if least else exceeds(phrase, other) for other in others):
+            return at
+    return None
+
+
+def _is_earlier(one: str, other: str) -> bool:
+    mine, theirs = dates_in(one), dates_in(other)
+    return bool(mine and theirs and mine[0].before(theirs[0]))
+
+
+def _is_more(one: str, other: str) -> bool:
+    """Counts of things may name them differently. Sums in two currencies cannot be compared."""
+    mine, theirs = amount_in(one), amount_in(other)
+    if not (mine and theirs):
+        return False
+    measured = any(amount.unit in _UNITS for amount in (mine, theirs))
+    return (mine.unit == theirs.unit or not measured) and mine.value > theirs.value
+
+
+def _is_longer(one: str, other: str) -> bool:
+    mine, theirs = dates_in(one)[:2], dates_in(other)[:2]
+    if not (mine[1:] and theirs[1:]):
+        return _is_more(one, other) and not (mine or theirs)
+    return mine[1].in_years - mine[0].in_years > theirs[1].in_years - theirs[0].in_years

@@ -1,0 +1,86 @@
+"""What the answer would be if the loop stopped now: a short answer, quotes, or a decline."""
+
+import math
+from collections.abc import Sequence
+
+from ponder.conventions.scores import LIKELY, SURE
+from ponder.conventions.steps import chain_to
+from ponder.v1.answer_pb2 import VERDICT_ANSWERED, VERDICT_INSUFFICIENT, VERDICT_PARTIAL
+from ponder.v1.evidence_pb2 import Conclusion, Finding, Proof
+from ponder_evaluation.piecing import Piecing
+from ponder_evaluation.scoring import Scores
+
+_CLOSEST = 3
+
+
+def conclude(scores: Scores, findings: Sequence[Finding]) -> Conclusion:
+    by_step = {finding.sub_query_id: finding for finding in findings}
+    conclusion = _from_steps(scores, by_step)
+    pieced = [
+        (scores.chance("pieced", each.features), each)
+        for each in Piecing(scores, by_step).answers()
+    ]
+    chance, best = max(pieced, key=lambda pair: pair[0], default=(0.0, None))
+    lone = (
+        findings[0].phrase_confidence
+        if len(scores.evidence.sub_queries) == len(findings) == 1
+        else 0
+    )
+    if best and chance >= max(LIKELY, lone):
+        # A language model's word for every link counts for more than this fit knows.
+        chance = (
+            max(chance, conclusion.confidence) if conclusion.short_answer == best.phrase else chance
+        )
+        return Conclusion(
+            verdict=VERDICT_ANSWERED,
+            short_answer=best.phrase,
+            sure=chance >= SURE,
+            proofs=best.proofs,
+            confidence=chance,
+        )
+    if conclusion.verdict == VERDICT_INSUFFICIENT:
+        conclusion.closest.extend(_closest(scores, conclusion.proofs))
+    return conclusion
+
+
+def _from_steps(scores: Scores, findings: dict[str, Finding]) -> Conclusion:
+    """Each part that holds is quoted, as are the links of a broken chain up to the break."""
+    evidence, conclusion = scores.evidence, Conclusion()
+    chances = []
+    for end in evidence.ends:
+        chain = [findings.get(step.id, Finding()) for step in chain_to(end, evidence.plan)]
+        broken = next((at for at, finding in enumerate(chain) if not finding.settled), len(chain))
+        conclusion.proofs.extend(proof for finding in chain[:broken] for proof in finding.proofs)
+        chances.append(math.prod(finding.confidence for finding in chain))
+        if chain[broken:]:
+            unasked = f"“{chain_to(end, evidence.plan)[broken].text}” was not searched for"
+            conclusion.missing.append(chain[broken].gaps[0] if chain[broken].gaps else unasked)
+        elif len(evidence.ends) == 1 and chain[-1].phrase:
+            sure = math.prod(finding.phrase_confidence for finding in chain)
+            if sure >= (LIKELY if chain[1:] else SURE):
+                conclusion.short_answer, conclusion.sure = chain[-1].phrase, sure >= SURE
+    found = len(evidence.ends) - len(conclusion.missing)
+    conclusion.missing[:] = dict.fromkeys(conclusion.missing)
+    conclusion.verdict = VERDICT_PARTIAL if conclusion.missing else VERDICT_ANSWERED
+    if not found:
+        conclusion.verdict = VERDICT_INSUFFICIENT
+    conclusion.confidence = math.prod(chances)
+    return conclusion
+
+
+def _closest(scores: Scores, shown: Sequence[Proof]) -> list[Proof]:
+    """A block of each of the likeliest passages, for the step that fell short."""
+    evidence, quoted = scores.evidence, {proof.passage_id for proof in shown}
+    candidates = sorted(
+        (each for own in scores.candidates.values() for each in own), key=lambda each: -each.chance
+    )
+    by_score = sorted(scores.passages, key=lambda key: -scores.passages[key])
+    units = [each.unit for each in candidates]
+    units += filter(
+        None, (evidence.closest_unit(key, evidence.question) for key in by_score[:_CLOSEST])
+    )
+    closest: dict[str, Proof] = {}
+    for unit in units:
+        if quoted.isdisjoint(unit.passage_ids):
+            closest.setdefault(unit.passage_ids[0], evidence.closest_proof(unit, evidence.question))
+    return list(closest.values())[:_CLOSEST]

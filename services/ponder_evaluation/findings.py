@@ -1,0 +1,183 @@
+"""What the evidence says of each step, and how each passage ranks."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from ponder.conventions.scores import LIKELY, SURE
+from ponder.text import STOP_WORDS, label, stem, words
+from ponder.text.literals import keyword_evidence
+from ponder.v1 import documents_pb2 as documents
+from ponder.v1.evidence_pb2 import Finding, Proof, Ranked
+from ponder.v1.plan_pb2 import ANSWER_TYPE_DATE, ANSWER_TYPE_NUMBER, SubQuery
+from ponder_evaluation.calibration.step_features import quotes_features
+from ponder_evaluation.candidates import Candidate
+from ponder_evaluation.evidence import Evidence
+from ponder_evaluation.quotes.units import Section, Unit
+from ponder_evaluation.scoring import Scores
+
+_QUOTED_BY_KEYWORD = 3
+_LACKING = {ANSWER_TYPE_DATE: "no date", ANSWER_TYPE_NUMBER: "no amount"}
+# They ask, and no answer need have them.
+_ASKING = frozenset("many much long often name im ive whats please get".split())  # noqa: SIM905
+
+
+def finding_for(scores: Scores, step: SubQuery, threshold: float) -> Finding:
+    evidence = scores.evidence
+    if step.clue or evidence.is_foreign(step) or not scores.candidates[step.id]:
+        finding = _by_passages(scores, step, threshold)
+    elif evidence.plan.listing:
+        finding = _by_document(scores, step)
+    else:
+        finding = _by_units(scores, step)
+    finding.sub_query_id = step.id
+    known = [*finding.passage_ids, *(match.passage_id for match in evidence.matches[step.id])]
+    finding.passage_ids[:] = dict.fromkeys(known)
+    held = set().union(*(evidence.terms[key] for key in known[:1]))
+    wanted = [w for w in dict.fromkeys(words(step.text)) if w not in STOP_WORDS | _ASKING]
+    missing = [word for word in wanted if stem(word) not in held]
+    finding.missing_words.extend(sorted(missing, key=lambda w: -evidence.rarity.get(stem(w), 0)))
+    if not finding.settled:
+        finding.gaps.append(_gap(evidence, step, finding))
+    return finding
+
+
+def proofs_of(scores: Scores, chosen: Sequence[Candidate]) -> list[Proof]:
+    """Units of one section are quoted as one, in its order. Spare room goes to what is around the
+    best, unless a phrase of it is surely the answer.
+    """
+    step = chosen[0].step
+    sections: dict[Section, Unit] = {}
+    for each in chosen:
+        sections[each.unit.section] = sections.get(each.unit.section, each.unit).joined(each.unit)
+    best, *others = sections.values()
+    if chosen[0].phrase_chance < SURE and not scores.evidence.needs_phrase(step):
+        best = best.grown(scores.room_for(step) - sum(unit.length for unit in others))
+    supporting = [proof for unit in others for proof in unit.proofs(step.id)]
+    for proof in supporting:
+        proof.supporting = True
+    return [*best.proofs(step.id), *supporting]
+
+
+def _by_units(scores: Scores, step: SubQuery) -> Finding:
+    chosen = scores.quoted(step)
+    best = chosen[0]
+    finding = Finding(phrase=best.phrase, phrase_confidence=best.phrase_chance)
+    finding.match = max(each.prior for each in scores.candidates[step.id])
+    finding.confidence = best.phrase_chance
+    if not scores.evidence.needs_phrase(step):
+        finding.confidence = scores.chance("quotes", quotes_features(scores.evidence, chosen))
+        finding.phrase_confidence = min(best.phrase_chance, max(finding.confidence, best.chance))
+    finding.settled = finding.confidence >= LIKELY
+    finding.proofs.extend(proofs_of(scores, chosen[:1] if best.phrase_chance >= SURE else chosen))
+    finding.passage_ids.extend(each.match.passage_id for each in chosen)
+    return finding
+
+
+def _by_document(scores: Scores, step: SubQuery) -> Finding:
+    """Each document that has all of the theme's words, or likely deals with it in others."""
+    evidence, finding = scores.evidence, Finding()
+    priors = {each.match.passage_id: each.prior for each in reversed(scores.candidates[step.id])}
+    listed = set()
+    for match in evidence.matches[step.id]:
+        key, chance = match.passage_id, max(priors.get(match.passage_id, 0), match.covered // 1)
+        unit = evidence.closest_unit(key, step.text)
+        if unit and chance >= LIKELY and evidence.document_of(key) not in listed:
+            listed.add(evidence.document_of(key))
+            finding.passage_ids.append(key)
+            finding.proofs.append(evidence.closest_proof(unit, step.text))
+            finding.confidence, finding.settled = max(finding.confidence, chance), True
+    return finding
+
+
+def _by_passages(scores: Scores, step: SubQuery, threshold: float) -> Finding:
+    """For a step that no reader is asked about."""
+    evidence, matches = scores.evidence, scores.evidence.matches[step.id]
+    ids = [match.passage_id for match in matches]
+    if not evidence.has_clues:
+        ids.sort(
+            key=lambda key: -scores.passages[key] * (1 + evidence.names_covered(step.text, key))
+        )
+    found = [key for key in ids if scores.passages[key] >= (LIKELY if step.clue else threshold)]
+    finding = Finding(passage_ids=found or ids, settled=bool(found))
+    finding.confidence = finding.match = max((scores.passages[key] for key in ids), default=0)
+    for key in (found or ids)[: 1 if step.clue else _QUOTED_BY_KEYWORD]:
+        units = evidence.units_of(key)
+        if (
+            step.clue and not evidence.has_clues
+        ):  # A claim may rest on any part of a side's passage.
+            finding.proofs.extend(proof for unit in units for proof in unit.proofs(step.id))
+        elif units:
+            best = max(units, key=lambda u: keyword_evidence(step.text, u.body, evidence.rarity))
+            finding.proofs.extend(best.proofs(step.id))
+    return finding
+
+
+def _gap(evidence: Evidence, step: SubQuery, finding: Finding) -> str:
+    """What is missing, and not the question over again."""
+    unseen = [word for word in finding.missing_words if evidence.unseen(word)][:3]
+    lacking = " or ".join(f"“{word}”" for word in unseen or finding.missing_words[:3])
+    if unseen or not finding.passage_ids:
+        return f"No document mentions {lacking or 'it'}"
+    source = label(evidence.passages[finding.passage_ids[0]])
+    if lacking:
+        return f"{source} comes closest, and does not mention {lacking}"
+    return f"{source} is on the subject, but gives {_LACKING.get(step.wants, 'no answer')} for it"
+
+
+def ranking_of(
+    scores: Scores, findings: Sequence[Finding], proofs: Sequence[Proof], threshold: float
+) -> list[Ranked]:
+    """What proves a step comes first, and is at least as likely to be evidence as that is right."""
+    evidence, chances = scores.evidence, dict(scores.passages)
+    proves = {f.passage_ids[0]: f for f in reversed(findings) if f.settled}
+    for key, finding in proves.items():
+        chances[key] = max(chances[key], finding.confidence)
+    origins, quoted = _origins(evidence, chances), {proof.passage_id for proof in proofs}
+    ranking = []
+    for key, score in chances.items():
+        ranked = Ranked(passage_id=key, score=score, importance=documents.IMPORTANCE_LOW)
+        ranked.reason = (
+            f"It holds {evidence.covered(evidence.question, key):.0%} of the question's terms"
+        )
+        if key in quoted or (score >= threshold and not evidence.passages[key].reference_list):
+            ranked.importance = documents.IMPORTANCE_MEDIUM
+        else:
+            ranked.reason += ", and nothing makes it likely evidence"
+        if key in origins:
+            ranked.reached_from, name = origins[key]
+            ranked.reason += (
+                f"; “{name}” links it to {label(evidence.passages[ranked.reached_from])}"
+            )
+        if proved := proves.get(key):
+            ranked.importance = documents.IMPORTANCE_HIGH
+            said = f": {proved.phrase}" if proved.phrase_confidence >= LIKELY else ""
+            ranked.reason = f"It is the best evidence for {proved.sub_query_id}{said}"
+        ranked.reason += "."
+        ranking.append(ranked)
+    ranking.sort(key=lambda ranked: -ranked.score)
+    # Past the evidence, a document that has not been shown is worth more than more of one.
+    shown: Counter[tuple[str, str]] = Counter()
+    lateness = {}
+    for ranked in ranking:
+        document, idle = (
+            evidence.document_of(ranked.passage_id),
+            ranked.importance == documents.IMPORTANCE_LOW,
+        )
+        lateness[ranked.passage_id] = idle * (
+            1 + bool(shown[document]) + 2 * evidence.passages[ranked.passage_id].reference_list
+        )
+        shown[document] += 1
+    return sorted(ranking, key=lambda ranked: lateness[ranked.passage_id])
+
+
+def _origins(evidence: Evidence, scores: dict[str, float]) -> dict[str, tuple[str, str]]:
+    """For each passage that a hop reached, the likeliest anchor and the name that led from it."""
+    links = [
+        (scores[search.probe.anchor_id] * hit.link.strength, search.probe.anchor_id, hit)
+        for search in evidence.hops
+        if search.probe.anchor_id in scores
+        for hit in search.hits
+        if hit.link.name
+    ]
+    links.sort(key=lambda link: link[0])
+    return {hit.passage_id: (anchor, hit.link.name) for _, anchor, hit in links}

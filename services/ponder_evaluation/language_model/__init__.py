@@ -1,0 +1,1 @@
+"""Judges by asking a language model, with the local judge as its floor."""

@@ -1,0 +1,123 @@
+"""Turns what has been read so far into probabilities. It calls no model, so a fit can replay it."""
+
+from functools import cached_property
+
+from ponder.conventions.scores import calibrated
+from ponder.conventions.steps import ACCOUNTS
+from ponder.v1.plan_pb2 import SubQuery
+from ponder_evaluation.calibration import passage_features as of_passages
+from ponder_evaluation.calibration import step_features as of_steps
+from ponder_evaluation.calibration.model import Calibration, Features
+from ponder_evaluation.candidates import Candidate, candidates_for
+from ponder_evaluation.evidence import Evidence
+
+_FURTHER_PASSAGE = 0.8
+# The longest answers, in characters of quotes and headings.
+_LONGEST_FACT, _LONGEST_ACCOUNT = 1150, 2000
+_MOST_QUOTED = 3
+# Another quote must add this much to the chance that the answer is among them.
+_WORTH_QUOTING = 0.03
+
+
+class Scores:
+    def __init__(self, evidence: Evidence, calibration: Calibration) -> None:
+        self.evidence = evidence
+        self.chance = calibration.chance
+
+    @cached_property
+    def candidates(self) -> dict[str, list[Candidate]]:
+        """For each step that was searched and has an answer of its own, the likeliest first."""
+        evidence = self.evidence
+        steps = (evidence.sub_queries[key] for key in evidence.matches)
+        return {step.id: self._weighed(step) for step in steps if not step.clue}
+
+    @cached_property
+    def passages(self) -> dict[str, float]:
+        """For each passage, the chance that it is evidence."""
+        if self.evidence.has_clues:
+            return self._by_clues() | self._foreign()
+        rows = self.chain_rows()
+        return {key: self.chance("chain", row) for key, row in rows.items()} | self._foreign()
+
+    def quoted(self, step: SubQuery) -> list[Candidate]:
+        """The likeliest unit, and others while they are worth their room."""
+        candidates = self.candidates[step.id]
+        if self.evidence.needs_phrase(step):
+            return sorted(candidates, key=lambda each: -each.phrase_chance)[:1]
+        chosen, open_chance, room = list[Candidate](), 1.0, self.room_for(step)
+        for candidate in candidates:
+            size = candidate.unit.length
+            worth = open_chance * candidate.chance >= _WORTH_QUOTING and size <= room
+            if not chosen or (worth and len(chosen) < _MOST_QUOTED):
+                chosen.append(candidate)
+                open_chance, room = open_chance * (1 - candidate.chance), room - size
+        return chosen
+
+    def room_for(self, step: SubQuery) -> int:
+        longest = _LONGEST_ACCOUNT if step.wants in ACCOUNTS else _LONGEST_FACT
+        return longest // len(self.evidence.ends)
+
+    def direct_rows(self) -> dict[str, Features]:
+        return of_passages.direct_features(self.evidence, self.candidates)
+
+    def pair_rows(self, direct: dict[str, Features]) -> dict[of_passages.Pair, Features]:
+        return of_passages.pair_features(self.evidence, self.candidates, self._prior(direct))
+
+    def chain_rows(self) -> dict[str, Features]:
+        """Each passage's features, by itself and as part of a chain."""
+        direct = self.direct_rows()
+        pairs = {pair: self.chance("pair", row) for pair, row in self.pair_rows(direct).items()}
+        chained = of_passages.chain_features(self.evidence, self._prior(direct), pairs)
+        return {key: direct[key] | row for key, row in chained.items()}
+
+    def clue_rows(self) -> dict[tuple[str, str], Features]:
+        """Each document's features, with how well a hop reached it."""
+        rows = of_passages.clue_features(self.evidence)
+        for key, chained in self.chain_rows().items():
+            row = rows[self.evidence.document_of(key)]
+            for name in ("reached", "whole_named"):
+                row[name] = max(row[name], chained.get(name, 0))
+        return rows
+
+    def _weighed(self, step: SubQuery) -> list[Candidate]:
+        evidence = self.evidence
+        found = candidates_for(evidence, step)
+        for each in found:
+            each.prior = self.chance("unit", of_steps.unit_features(evidence, each, found))
+            if each.extracted:
+                features = of_steps.extracted_features(evidence, each)
+                each.extracted_chance = self.chance("extracted", features)
+        for each in found:
+            each.chance = self.chance("reading", of_steps.reading_features(evidence, each, found))
+        for each in filter(lambda each: each.phrase, found):
+            features = of_steps.phrase_features(evidence, each, found)
+            each.phrase_chance = self.chance("phrase", features)
+        # A list of cited works has a question's words, and answers only where nothing else does.
+        return sorted(found, key=lambda c: (c.unit.section.passages[0].reference_list, -c.chance))
+
+    def _prior(self, direct: dict[str, Features]) -> dict[str, float]:
+        return {key: self.chance("direct", row) for key, row in direct.items()}
+
+    def _by_clues(self) -> dict[str, float]:
+        """A document's score goes to its clearest passage, and less of it to each further one."""
+        evidence = self.evidence
+        left = {key: self.chance("clues", row) for key, row in self.clue_rows().items()}
+        matches = [match for own in evidence.matches.values() for match in own]
+        clearest = [m.passage_id for m in sorted(matches, key=lambda m: -m.in_one_sentence)]
+        scores = {}
+        for key in dict.fromkeys([*clearest, *evidence.passages]):
+            scores[key] = left[evidence.document_of(key)]
+            left[evidence.document_of(key)] *= _FURTHER_PASSAGE
+        return scores
+
+    def _foreign(self) -> dict[str, float]:
+        """The fit knows only English. Other text counts by a search for it, never by a hop."""
+        evidence = self.evidence
+        seen = (hit for search in evidence.gathered.searches for hit in search.hits if hit.foreign)
+        scores = {hit.passage_id: 0.0 for hit in seen if hit.passage_id in evidence.passages}
+        for matches in (*evidence.matches.values(), evidence.whole_matches):
+            for match in filter(lambda match: match.passage_id in scores, matches):
+                scores[match.passage_id] = max(
+                    scores[match.passage_id], calibrated(match.relevance)
+                )
+        return scores

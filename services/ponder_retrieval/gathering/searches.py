@@ -1,0 +1,284 @@
+"""One round of the loop's searches, with one batched call to each model."""
+
+import asyncio
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from ponder.conventions.scores import coverage
+from ponder.errors import InvalidInput
+from ponder.models import Models
+from ponder.text import STOP_WORDS, heading_of, label, sentences, stem, terms, with_heading, words
+from ponder.v1.documents_pb2 import Passage
+from ponder.v1.evidence_pb2 import Hit, Link, Probe, Search
+from ponder.v1.gathering_pb2 import GatherRequest, GatherResponse
+from ponder.v1.plan_pb2 import STRATEGY_HOP, STRATEGY_RELAX, Thinking
+from ponder.v1.search_pb2 import SEARCH_MODE_STANDARD
+from ponder_retrieval.gathering.links import links_from, named_in, weight_of
+from ponder_retrieval.gathering.rewording import reworded
+from ponder_retrieval.index import Scope, Vector
+from ponder_retrieval.library import Library
+from ponder_retrieval.library.filters import among_documents, scope_of
+from ponder_retrieval.searching.candidates import Candidate, candidates
+from ponder_retrieval.searching.relevance import Pair, Relevance, query_vectors
+
+_MAX_PROBES = 64
+_MAX_POOL = 100
+_MAX_NAMED = 5
+_UNLINKED = 3
+_SHORT_SENTENCE = 120
+_CANDIDATES = 60
+_SECTION_REACH = 2
+_SECTIONS_BROUGHT = 4
+_REWORDED_FROM = 20
+_OUTLINED = 500
+_LEAST_NAMED = 0.25
+# The collections that hold these first candidates are the likeliest.
+_DECIDING_CANDIDATES = 3
+
+
+@dataclass
+class Gathering:
+    library: Library
+    models: Models
+    organisation: str
+    collections: list[str]
+    request: GatherRequest
+
+    def __post_init__(self) -> None:
+        self._response = GatherResponse()
+        self._passages: dict[str, Passage] = {}
+        self._excerpts: dict[tuple[str, str], str] = {}
+        self._seen = {
+            (search.probe.text, hit.passage_id)
+            for search in self.request.earlier
+            for hit in search.hits
+            if not hit.continues
+        }
+
+    async def run(self) -> GatherResponse:
+        request, response = self.request, self._response
+        if len(request.probes) > _MAX_PROBES or any(
+            not 0 < probe.pool <= _MAX_POOL for probe in request.probes
+        ):
+            raise InvalidInput(f"Send up to {_MAX_PROBES} probes, with pools of 1-{_MAX_POOL}.")
+        anchors = await self.library.catalogue.passages(
+            self.organisation, [probe.anchor_id for probe in request.probes]
+        )
+        for probe in request.probes:
+            if probe.anchor_id in anchors:
+                probe.text = _left_open(request.question, anchors[probe.anchor_id])
+            elif probe.reword:
+                probe.text = await self._reworded(probe)
+        texts = list(dict.fromkeys(probe.text for probe in request.probes))
+        every_term = terms(" ".join([request.question, *texts]))
+        embedded, rarity = await asyncio.gather(
+            query_vectors(self.library.embedder, texts, response.usage),
+            self.library.index.rarity(self.organisation, every_term),
+        )
+        response.term_rarity.update(rarity)
+        vectors = dict(zip(texts, embedded, strict=True))
+
+        response.searches.extend(
+            await asyncio.gather(
+                *(
+                    self._hop(probe, anchors.get(probe.anchor_id), vectors[probe.text])
+                    if probe.strategy == STRATEGY_HOP
+                    else self._look(probe, vectors[probe.text])
+                    for probe in request.probes
+                )
+            )
+        )
+        await self._score()
+        response.thinking.extend(self._report(search, anchors) for search in response.searches)
+        for search in response.searches:
+            if not (
+                search.probe.anchor_id or search.probe.one_per_document or search.probe.outline
+            ):
+                await self._bring_neighbours(search)
+        known = {hit.passage_id for search in request.earlier for hit in search.hits}
+        response.passages.extend(p for p in self._passages.values() if p.id not in known)
+        return response
+
+    async def _look(self, probe: Probe, vector: Vector) -> Search:
+        search = Search(probe=probe)
+        chosen = [name for name in probe.collections.values if name in self.collections]
+        scope = self._scope(chosen or self.collections)
+        if probe.HasField("document_ids"):
+            scope = among_documents(scope, probe.document_ids.values)
+        if probe.outline:
+            return await self._outline(search, scope)
+        ranked, named = await asyncio.gather(
+            candidates(
+                self.library, scope, probe.text, vector, probe.mode, _CANDIDATES, probe.floor
+            ),
+            named_in(self.library, scope, probe.text, terms(probe.text)),
+        )
+        if probe.one_per_document:
+            ranked, named = self._by_document(probe, ranked), []
+        strength = {found.passage.id: found.strength for found in named}
+        hits = {found.passage.id: found.hit for found in ranked}
+        mentioned = [found.passage for found in named if found.strength >= _LEAST_NAMED]
+        ordered = [*mentioned[:_MAX_NAMED], *(found.passage for found in ranked)]
+        pool = list({passage.id: passage for passage in ordered}.values())
+
+        if not chosen and len(self.collections) > 1:
+            chosen = list(dict.fromkeys(p.collection for p in pool[:_DECIDING_CANDIDATES]))
+            pool = [passage for passage in pool if passage.collection in chosen]
+            search.probe.collections.values.extend(chosen)
+            search.other_collections.extend(n for n in self.collections if n not in chosen)
+        if probe.strategy == STRATEGY_RELAX:
+            pool = [passage for passage in pool if (probe.text, passage.id) not in self._seen]
+        pool = pool[: probe.pool + len(mentioned[:_MAX_NAMED]) // 2]
+
+        for passage, similarity in zip(pool, await self._similarities(pool, vector), strict=True):
+            self._passages[passage.id] = passage
+            hit = hits.get(passage.id) or Hit(passage_id=passage.id)
+            hit.similarity, hit.named = max(hit.similarity, similarity), strength.get(passage.id, 0)
+            search.hits.append(hit)
+        return search
+
+    async def _outline(self, search: Search, scope: Scope) -> Search:
+        catalogue, anywhere = (
+            self.library.catalogue,
+            np.ones(self.library.embedder.dimensions, np.float32),
+        )
+        ids = [key for key, _ in await self.library.index.nearest(scope, anywhere, _OUTLINED)]
+        openings: dict[tuple[str, str], Passage] = {}
+        found = await catalogue.passages(self.organisation, ids)
+        for passage in sorted(found.values(), key=lambda p: (p.document_id, p.start)):
+            openings.setdefault((passage.document_id, passage.section), passage)
+        for passage in list(openings.values())[: search.probe.pool]:
+            self._passages[passage.id] = passage
+            search.hits.add(passage_id=passage.id, named=1)
+        return search
+
+    def _by_document(self, probe: Probe, ranked: list[Candidate]) -> list[Candidate]:
+        """For each document, its passage with the best sentence and its best signals."""
+        wanted, rarity = terms(probe.text), dict(self._response.term_rarity)
+        documents: dict[tuple[str, str], list[Candidate]] = {}
+        for found in ranked:
+            excerpt, found.hit.in_one_sentence = _best_excerpt(found.passage, wanted, rarity)
+            self._excerpts[probe.text, found.passage.id] = excerpt
+            documents.setdefault(found.document, []).append(found)
+        chosen = []
+        for own in documents.values():
+            best = max(own, key=lambda found: found.hit.in_one_sentence + found.passage.score / 4)
+            best.hit.keyword = max(found.hit.keyword for found in own)
+            best.hit.similarity = max(found.hit.similarity for found in own)
+            chosen.append((own[0].passage.score + 2 * best.hit.in_one_sentence, best))
+        return [best for _, best in sorted(chosen, key=lambda pair: -pair[0])]
+
+    async def _hop(self, probe: Probe, anchor: Passage | None, vector: Vector) -> Search:
+        search = Search(probe=probe)
+        if anchor is None:  # It was deleted since it was found.
+            return search
+        wanted = terms(probe.text)
+        scope = self._scope(self.collections)
+        linked, direct = await asyncio.gather(
+            links_from(self.library, scope, anchor, self.request.question, wanted),
+            # What is left open may also be found on its own, where no name leads to it.
+            candidates(self.library, scope, probe.text, vector, probe.mode, _UNLINKED),
+        )
+        reached = {anchor.id, *(passage.id for passage, _ in linked)}
+        linked += [(each.passage, Link()) for each in direct if each.passage.id not in reached]
+        similarities = await self._similarities([passage for passage, _ in linked], vector)
+        promising = []
+        for (passage, link), similarity in zip(linked, similarities, strict=True):
+            covered = coverage(wanted, terms(with_heading(passage)), self._response.term_rarity)
+            hit = Hit(passage_id=passage.id, similarity=similarity, link=link)
+            promising.append((weight_of(link) + covered + similarity, passage, hit))
+        promising.sort(key=lambda item: (item[1].reference_list, -item[0]))
+        for _, passage, hit in promising[: probe.pool]:
+            self._passages[passage.id] = passage
+            search.hits.append(hit)
+        return search
+
+    async def _score(self) -> None:
+        request, response = self.request, self._response
+        pairs = [
+            Pair(text, self._passages[key], hit, self._excerpts.get((text, key), ""))
+            for search in response.searches
+            for hit in search.hits
+            for text, key in [(search.probe.text, hit.passage_id)]
+        ]
+        embedder, reranker = self.library.embedder, await self.models.reranker()
+        relevance = Relevance(embedder, reranker, response.term_rarity, response.usage)
+        await relevance.score(pairs, rerank=not request.skip_rerank, earlier=request.earlier)
+
+    async def _bring_neighbours(self, search: Search) -> None:
+        """A list may be cut from its lead-in, and a rule from its exception."""
+        best = sorted(search.hits, key=lambda hit: (-hit.relevance, -hit.similarity))
+        centres = [self._passages[hit.passage_id] for hit in best[:_SECTIONS_BROUGHT]]
+        reach = _SECTION_REACH if search.probe.whole_section else 1
+        catalogue, found = self.library.catalogue, {hit.passage_id for hit in search.hits}
+        around = (catalogue.neighbours(self.organisation, centre, reach) for centre in centres)
+        for centre, neighbours in zip(centres, await asyncio.gather(*around), strict=True):
+            for passage in neighbours:
+                if passage.section == centre.section and passage.id not in found:
+                    found.add(passage.id)
+                    self._passages[passage.id] = passage
+                    search.hits.add(passage_id=passage.id, continues=centre.id)
+
+    async def _reworded(self, probe: Probe) -> str:
+        embedder, usage = self.library.embedder, self._response.usage
+        [vector] = await query_vectors(embedder, [probe.text], usage)
+        scope, mode = self._scope(self.collections), SEARCH_MODE_STANDARD
+        nearby = await candidates(self.library, scope, probe.text, vector, mode, _REWORDED_FROM)
+        passages = [found.passage for found in nearby]
+        return await reworded(probe.text, probe.reword, passages, embedder, usage)
+
+    async def _similarities(self, passages: list[Passage], vector: Vector) -> list[float]:
+        ids = [passage.id for passage in passages]
+        return await self.library.index.similarities(self.organisation, ids, vector)
+
+    def _scope(self, collections: list[str]) -> Scope:
+        return scope_of(self.organisation, self.request.filter, collections)
+
+    def _report(self, search: Search, anchors: dict[str, Passage]) -> Thinking:
+        probe, hits = search.probe, search.hits
+        count = f"{len(hits)} passage{'s' * (len(hits) != 1)}"
+        if probe.anchor_id in anchors:
+            followed = ", ".join(
+                list(dict.fromkeys(hit.link.name for hit in hits if hit.link.name))[:3]
+            )
+            text = f"Followed {followed or 'the names'} from {label(anchors[probe.anchor_id])}"
+            text += f" to {count}."
+        else:
+            where = f" in {', '.join(probe.collections.values)}" if probe.collections.values else ""
+            text = f"Searched{where} for “{probe.text}”: {count}"
+            best = max(hits, key=lambda hit: hit.relevance, default=None)
+            text += f", the closest from {label(self._passages[best.passage_id])}." if best else "."
+        return Thinking(
+            service="retrieval",
+            text=text,
+            strategy=probe.strategy,
+            sub_query_id=probe.sub_query_id or None,
+        )
+
+
+def _best_excerpt(
+    passage: Passage, wanted: list[str], rarity: Mapping[str, float]
+) -> tuple[str, float]:
+    """Its sentence that holds most of what is wanted, as a model should see it, and how much."""
+    heading = heading_of(passage.title, passage.section)
+    headed = terms(heading)
+    said = [passage.text[start:end] for start, end in sentences(passage.text)]
+    covered = [coverage(wanted, {*headed, *terms(sentence)}, rarity) for sentence in said]
+    at = covered.index(max(covered))
+    excerpt = " ".join(said[at : at + 1 + (len(said[at]) < _SHORT_SENTENCE)])
+    return f"{heading}: {excerpt}" if heading else excerpt, covered[at]
+
+
+def _left_open(question: str, anchor: Passage) -> str:
+    """The question without the words that the anchor already accounts for."""
+    held = set(terms(with_heading(anchor)))
+
+    def keep(word: re.Match[str]) -> str:
+        meaningful = [part for part in words(word[0]) if part not in STOP_WORDS]
+        return "" if meaningful and held.issuperset(map(stem, meaningful)) else word[0]
+
+    rest = " ".join(re.sub(r"\S+", keep, question).split())
+    return rest if terms(rest) else question

@@ -1,0 +1,163 @@
+"""Learns from the corpus which of a question's words are names, and which are slips of the keys.
+
+How the question is capitalised plays no part, since people type as they please.
+"""
+
+import asyncio
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from difflib import get_close_matches
+from functools import cache
+
+import numpy as np
+from spellchecker import SpellChecker
+
+from ponder.conventions.formats import format_of
+from ponder.conventions.scores import UNSEEN
+from ponder.text import STOP_WORDS, WORD, fold, letters, names, stem, stems, with_heading, words
+from ponder.text.languages import is_foreign_query
+from ponder.v1.documents_pb2 import Passage
+from ponder.v1.evidence_pb2 import Vocabulary
+from ponder.v1.search_pb2 import SEARCH_MODE_HYBRID, Usage
+from ponder_retrieval.gathering.links import specificity
+from ponder_retrieval.index import Scope, Vector
+from ponder_retrieval.library import Library
+from ponder_retrieval.library.filters import among_documents
+from ponder_retrieval.library.subjects import keys_in, names_of
+from ponder_retrieval.searching.candidates import candidates
+from ponder_retrieval.searching.relevance import query_vectors
+
+_SURVEYED = 12
+_SHORTEST_SLIP = 5
+_LIKENESS = 0.8
+_LEAST_SPECIFIC = 0.4
+_MOST_FILES = 4
+_FILE_NAME = re.compile(r"(?<![\w.-])[\w.-]+\.\w+")
+_OPENS_SENTENCE = re.compile(r"(?:^|[.!?:|#>*\n-])\W*$")
+
+
+@cache
+def dictionary() -> SpellChecker:
+    return SpellChecker(distance=1)
+
+
+async def vocabulary_of(
+    library: Library, scope: Scope, texts: Sequence[str], usage: Usage
+) -> Vocabulary:
+    """Only the first text is checked for spelling."""
+    plain = [" ".join(words(text)) for text in texts]
+    vectors = await query_vectors(library.embedder, plain, usage)
+    surveys = (_survey(library, scope, *pair) for pair in zip(plain, vectors, strict=True))
+    passages = list({p.id: p for found in await asyncio.gather(*surveys) for p in found}.values())
+    mentioned = _mentioned(plain, passages)
+    asked = stems(" ".join([plain[0], *mentioned]))
+    rarity = await library.index.rarity(scope.organisation, asked)
+
+    vocabulary = Vocabulary(names=_proper(mentioned, passages, rarity))
+    for file_name in _FILE_NAME.findall(texts[0])[:_MOST_FILES]:
+        if format_of(file_name) and (ids := await _documents_called(library, scope, file_name)):
+            vocabulary.files[letters(file_name)].values.extend(ids)
+    if not is_foreign_query(texts[0]):
+        _spell(plain[0], passages, rarity, vocabulary)
+    if vocabulary.spellings:
+        meant = " ".join(vocabulary.spellings.get(word, word) for word in plain[0].split())
+        mentioned = [name for name in _mentioned([meant], passages) if name not in mentioned]
+        vocabulary.names.extend(_proper(mentioned, passages, {}))
+    return vocabulary
+
+
+async def _survey(library: Library, scope: Scope, text: str, vector: Vector) -> list[Passage]:
+    """The passages about anything that it may name, and those that match it best."""
+    about, matching = await asyncio.gather(
+        library.index.about(scope, keys_in(text), stems(text), 1),
+        candidates(library, scope, text, vector, SEARCH_MODE_HYBRID, _SURVEYED),
+    )
+    ids = [passage_id for found in about.values() for passage_id in found]
+    subjects = await library.catalogue.passages(scope.organisation, ids)
+    return [*subjects.values(), *(found.passage for found in matching)]
+
+
+async def _documents_called(library: Library, scope: Scope, file_name: str) -> list[str]:
+    """Those that the caller's filter lets through."""
+    catalogue, organisation = library.catalogue, scope.organisation
+    ids = await catalogue.ids_of_file(organisation, scope.collections, file_name, _MOST_FILES)
+    anywhere = np.ones(library.embedder.dimensions, np.float32)
+    return [
+        key
+        for key in ids
+        if await library.index.nearest(among_documents(scope, [key]), anywhere, 1)
+    ]
+
+
+def _mentioned(texts: Sequence[str], passages: Sequence[Passage]) -> list[str]:
+    """What the passages capitalise and a text has, give or take spaces, marks and a last "s"."""
+    runs = {
+        "".join(said[first:last])
+        for said in map(str.split, texts)
+        for first in range(len(said))
+        for last in range(first + 1, min(first + 16, len(said)) + 1)
+    }
+    runs |= {run.removesuffix("s") for run in runs}
+    found: dict[str, str] = {}
+    subjects = (name for passage in passages for name in names_of(passage))
+    for name in (*subjects, *(name for p in passages for name in _capitalised(p.text))):
+        if letters(name) in runs:
+            found.setdefault(letters(name), name)
+    return list(found.values())
+
+
+def _capitalised(text: str) -> Iterator[str]:
+    """A lone word may have its capital only for opening a sentence."""
+    for start, end in names(text):
+        name = text[start:end]
+        if name[1:] != name[1:].lower() or not _OPENS_SENTENCE.search(text[:start][-6:]):
+            yield name
+
+
+def _proper(
+    mentioned: Sequence[str], passages: Sequence[Passage], rarity: Mapping[str, float]
+) -> list[str]:
+    """Those that are unlikely to be met by chance, and that the text keeps in capitals."""
+    text = "\n".join(passage.text for passage in passages)
+    tiny = len(passages) < _SURVEYED  # In so small a library, no word is rare.
+
+    def is_name(name: str) -> bool:
+        meant = [word for word in WORD.findall(name) if fold(word) not in STOP_WORDS]
+        edges = [word for word in meant[:1] + meant[-1:] if not name.endswith(f"{word})")]
+        if not meant or any(word.islower() and word in dictionary() for word in edges):
+            return False
+        ordinary = len(re.findall(rf"\b{re.escape(name.lower())}\b", text))
+        if len(meant) == 1 and meant[0] in dictionary() and ordinary:
+            return False
+        specific = specificity(stems(name), rarity) >= _LEAST_SPECIFIC
+        return ordinary <= text.count(name) and (specific or meant[0] not in dictionary() or tiny)
+
+    return list(filter(is_name, mentioned))
+
+
+def _spell(
+    question: str, passages: Sequence[Passage], rarity: Mapping[str, float], found: Vocabulary
+) -> None:
+    """A real word that no document has is left alone: it is the asker's word for something."""
+    used = Counter(word for passage in passages for word in words(with_heading(passage)))
+    named = letters(" ".join([*found.names, *found.files]))
+    for word in dict.fromkeys(question.split()):
+        unseen = word.isalpha() and rarity.get(stem(word), 0) >= UNSEEN
+        if not unseen or word.removesuffix("s") in named or _is_real(word):
+            continue
+        slips = dictionary().edit_distance_1(word) if len(word) >= _SHORTEST_SLIP else set()
+        close = [other for other, _ in used.most_common() if other in slips]
+        if not close and len(word) > 2 * _SHORTEST_SLIP - 2:
+            close = get_close_matches(word, used, 1, _LIKENESS)
+        if close:
+            found.spellings[word] = close[0]
+        else:
+            found.unknown.append(word)
+
+
+def _is_real(word: str) -> bool:
+    """In either spelling of English, and with or without its apostrophe."""
+    american = word.replace("our", "or").replace("is", "iz").replace("tre", "ter")
+    forms = [word, american, *(f"{word[:at]}'{word[at:]}" for at in (-1, -2))]
+    return bool(dictionary().known(forms))
