@@ -39,6 +39,7 @@ class Contest:
         self.records = {system: Record() for system in self.systems}
         self.agentic: list[Found] = []
         self.answers: list[Found] = []
+        self.megabytes_answering = 0.0
         self.asking_seconds = {1: 0.0, ASKERS: 0.0}
 
     def run(self) -> None:
@@ -96,3 +97,4 @@ class Contest:
                 self.asking_seconds[askers] += time.perf_counter() - began
                 if askers == 1:
                     self.answers += answers
+        self.megabytes_answering = memory_bytes(self.ponder.process) / 1e6

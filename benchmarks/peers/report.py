@@ -49,6 +49,7 @@ def table(contest: Contest, traces: TraceReceiver) -> Iterator[str]:
     yield _row("Of the p50, in the models, ms", *(_ms(median(each)) for each in at_work))
     yield _row("Agentic: recall@5", recall_at_5(contest.agentic), *alone)
     yield _row("Its latency, p50 / p95, ms", latency(contest.agentic), *alone)
+    yield _row("Whole answer, p50 / p95, ms", latency(contest.answers), *alone)
     yield _row(
         "Passages ingested a second", *(f"{passages / r.ingestion_seconds:.0f}" for r in records)
     )
@@ -65,8 +66,10 @@ def targets(contest: Contest, traces: TraceReceiver) -> Iterator[Target]:
     ingestion = min(record.ingestion_seconds for record in theirs)
     yield Target("Search, times as fast", single_pass / _median(ours.searches), least=2)
     yield Target(
-        "Agentic search, in its single passes", _median(contest.agentic) / single_pass, most=1.5
+        "Agentic search, in its single passes", _median(contest.agentic) / single_pass, most=1
     )
+    yield Target("Whole answer, in its single passes", _median(contest.answers) / single_pass, most=2)
+    yield Target("Memory with every model in use, GB", contest.megabytes_answering / 1000, most=1.5)
     yield Target("Ingestion, times as fast", ingestion / ours.ingestion_seconds, least=1.5)
     requests = {
         "search": ours.searches,

@@ -41,7 +41,7 @@ modelCache:
   # False: each new pod downloads and prepares its models. True: they share one volume.
   persistent: false
   existingClaim: ""
-  size: 4Gi
+  size: 8Gi
   storageClass: "" # It must offer ReadWriteMany.
 
 grpcTls:
@@ -73,7 +73,7 @@ services:
   evaluation:
     replicas: { min: 2, max: 12 }
     resources:
-      requests: { cpu: "1", memory: 768Mi }
+      requests: { cpu: "2", memory: 1536Mi }
       limits: { memory: 3Gi }
 
 targetCpuPercent: 70
