@@ -88,9 +88,7 @@ class BeirExample:
         gold = [each for each in chosen if self.is_evidence(each.match.passage_id)]
         if chosen[0].step not in self.evidence.ends:
             return any(
-                self._leads_on(each.phrase or each.unit.body, each.match.passage_id)
-                or self._names_gold(each)
-                for each in gold
+                self._names_gold(each) or self.is_phrase(each, each.extracted) for each in gold
             )
         wanted = [letters(answer) for answer in self.case.answers]
         return any(answer in letters(each.unit.text) for each in gold for answer in wanted) or any(
@@ -101,7 +99,12 @@ class BeirExample:
         if candidate.step in self.evidence.ends:
             return self.is_short_answer(phrase)
         source = candidate.match.passage_id
-        return self.is_evidence(source) and self._leads_on(phrase, source)
+        titles = (self.evidence.passages[key].title for key in self._other_gold(source))
+        if self._names_gold(candidate):
+            return self.is_evidence(source) and any(
+                measures.answer_f1(phrase, [t]) >= 0.5 for t in titles
+            )
+        return self.is_evidence(source) and not phrase.islower() and self._leads_on(phrase, source)
 
     def is_short_answer(self, phrase: str) -> bool:
         answers = self.case.answers if self.case.gold else ()
@@ -123,7 +126,10 @@ class BeirExample:
         titles = (
             self.evidence.passages[k].title for k in self._other_gold(candidate.match.passage_id)
         )
-        return any(title and letters(title) in letters(candidate.unit.body) for title in titles)
+        return any(
+            title and letters(title.partition("(")[0]) in letters(candidate.unit.body)
+            for title in titles
+        )
 
 
 def examples_of(labelled: EverydaySet | EvalSet) -> list[Example]:

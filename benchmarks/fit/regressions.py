@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
+import numpy as np
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
@@ -14,8 +15,6 @@ from ponder_evaluation.piecing import Piecing
 from ponder_evaluation.scoring import Scores
 
 Rows = Iterator[tuple[Features, bool]]
-# With their weights, by set.
-Table = Mapping[str, Sequence[tuple[Features, bool, float]]]
 
 
 def fit(
@@ -30,33 +29,35 @@ def fit(
     without: dict[str, dict[str, Mapping[str, float]]] = {name: {} for name in examples}
     for regression in REGRESSIONS:
         so_far = Calibration(start.models, dict(weights))
-        table = {
-            name: [
-                (features, right, each.weight)
-                for each in own
-                for features, right in _ROWS[regression](each, Scores(each.evidence, so_far))
-            ]
+        table = _Table(
+            (name, features, right, each.weight)
             for name, own in examples.items()
-        }
-        weights[regression] = _regression(table.values()) or weights[regression]
+            for each in own
+            for features, right in _ROWS[regression](each, Scores(each.evidence, so_far))
+        )
+        weights[regression] = table.weights() or weights[regression]
         for name in examples:
-            others = (rows for other, rows in table.items() if other != name)
-            without[name][regression] = _regression(others) or start.weights[regression]
+            without[name][regression] = table.weights(without=name) or start.weights[regression]
     left_out = {name: Calibration(start.models, own) for name, own in without.items()}
     return Calibration(start.models, weights), left_out
 
 
-def _regression(tables: Iterable[Sequence[tuple[Features, bool, float]]]) -> dict[str, float]:
-    """Empty if these sets have nothing to teach it."""
-    rows = [row for table in tables for row in table]
-    if len({right for _, right, _ in rows}) < 2:
-        return {}
-    features, outcomes, weights = zip(*rows, strict=True)
-    columns = DictVectorizer(sparse=False)
-    model = LogisticRegression(C=3, max_iter=500, solver="newton-cholesky")
-    model.fit(columns.fit_transform(features), outcomes, sample_weight=weights)
-    fitted = zip(columns.feature_names_, model.coef_[0], strict=True)
-    return {name: round(float(w), 3) for name, w in [("bias", model.intercept_[0]), *fitted]}
+class _Table:
+    def __init__(self, rows: Iterable[tuple[str, Features, bool, float]]) -> None:
+        sets, features, outcomes, weights = list(zip(*rows, strict=True)) or [()] * 4
+        self._columns = DictVectorizer(sparse=False)
+        self._values = self._columns.fit_transform(features) if features else None
+        self._sets, self._outcomes, self._weights = map(np.array, (sets, outcomes, weights))
+
+    def weights(self, without: str = "") -> dict[str, float]:
+        """Empty if the sets have nothing to teach."""
+        kept = np.array([name != without for name in self._sets], bool)
+        if len(set(self._outcomes[kept])) < 2:
+            return {}
+        model = LogisticRegression(C=3, solver="newton-cholesky")
+        model.fit(self._values[kept], self._outcomes[kept], sample_weight=self._weights[kept])
+        fitted = zip(self._columns.feature_names_, model.coef_[0], strict=True)
+        return {name: round(float(w), 3) for name, w in [("bias", model.intercept_[0]), *fitted]}
 
 
 def _labelled(example: Example, scores: Scores) -> Iterator[tuple[Candidate, list[Candidate]]]:

@@ -68,7 +68,9 @@ def targets(contest: Contest, traces: TraceReceiver) -> Iterator[Target]:
     yield Target(
         "Agentic search, in its single passes", _median(contest.agentic) / single_pass, most=1
     )
-    yield Target("Whole answer, in its single passes", _median(contest.answers) / single_pass, most=2)
+    yield Target(
+        "Whole answer, in its single passes", _median(contest.answers) / single_pass, most=2
+    )
     yield Target("Memory with every model in use, GB", contest.megabytes_answering / 1000, most=1.5)
     yield Target("Ingestion, times as fast", ingestion / ours.ingestion_seconds, least=1.5)
     requests = {

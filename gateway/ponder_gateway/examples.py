@@ -37,7 +37,7 @@ EVENTS: dict[str, Json] = {
     "plan": {
         "intent": "multi_part",
         "complexity": 3,
-        "intentConfidence": 0.8,
+        "intentConfidence": None,
         "reasoning": "The designer must be found before the birthplace can be.",
         "subQueries": [
             {
@@ -79,7 +79,7 @@ EVENTS: dict[str, Json] = {
         "verdict": "answered",
         "shortAnswer": "Tromsø",
         "text": _ANSWER,
-        "quality": 1,
+        "quality": 0.96,
         "citations": [
             {"number": 1, "passageId": "p1", "quote": _QUOTE, "subQueryIds": ["q2"], **_EVIDENCE}
         ],

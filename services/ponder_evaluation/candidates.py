@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ponder.v1.evidence_pb2 import Reading
-from ponder.v1.plan_pb2 import ANSWER_TYPE_YES_NO, SubQuery
+from ponder.v1.plan_pb2 import ANSWER_TYPE_NAME, ANSWER_TYPE_YES_NO, SubQuery
+from ponder_evaluation.compute import is_date
 from ponder_evaluation.evidence import Evidence, Match
 from ponder_evaluation.quotes.phrases import agreement, as_written, is_news
 from ponder_evaluation.quotes.units import Unit
@@ -15,7 +16,7 @@ _PASSAGES, _UNITS = 6, 12
 _OUT_OF_REACH = 9.0  # In the reranker's logits, behind the most promising passage.
 
 
-@dataclass
+@dataclass(eq=False)
 class Candidate:
     step: SubQuery
     unit: Unit
@@ -61,7 +62,9 @@ class Candidate:
 
     def _grounded(self, phrase: str) -> str:
         written = as_written(phrase, self.unit.body) or as_written(phrase, self.unit.heading)
-        return written if is_news(written, self.question) else ""
+        # A reader will give a date for "where", if that is all that the text has.
+        mistyped = self.step.wants == ANSWER_TYPE_NAME and is_date(written)
+        return written if is_news(written, self.question) and not mistyped else ""
 
 
 def candidates_for(evidence: Evidence, step: SubQuery) -> list[Candidate]:

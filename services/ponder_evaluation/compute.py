@@ -87,6 +87,10 @@ def dates_in(text: str) -> list[Date]:
     return found
 
 
+def is_date(text: str) -> bool:
+    return bool((found := _DATE.fullmatch(text)) and (found["iso"] or found["month"]))
+
+
 def amount_in(text: str) -> Amount | None:
     """The first number. A measure is in its kind's own unit, and any other as it is written."""
     named = "|".join([*_NUMBER_WORDS, *_GROUPS])

@@ -21,16 +21,7 @@ def conclude(scores: Scores, findings: Sequence[Finding]) -> Conclusion:
         for each in Piecing(scores, by_step).answers()
     ]
     chance, best = max(pieced, key=lambda pair: pair[0], default=(0.0, None))
-    lone = (
-        findings[0].phrase_confidence
-        if len(scores.evidence.sub_queries) == len(findings) == 1
-        else 0
-    )
-    if best and chance >= max(LIKELY, lone):
-        # A language model's word for every link counts for more than this fit knows.
-        chance = (
-            max(chance, conclusion.confidence) if conclusion.short_answer == best.phrase else chance
-        )
+    if best and chance >= LIKELY and not (conclusion.sure and conclusion.confidence > chance):
         return Conclusion(
             verdict=VERDICT_ANSWERED,
             short_answer=best.phrase,

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ponder.conventions.scores import LIKELY, SURE
+from ponder.conventions.steps import ACCOUNTS
 from ponder.text import STOP_WORDS, label, stem, words
 from ponder.text.literals import keyword_evidence
 from ponder.v1 import documents_pb2 as documents
@@ -16,6 +17,7 @@ from ponder_evaluation.quotes.units import Section, Unit
 from ponder_evaluation.scoring import Scores
 
 _QUOTED_BY_KEYWORD = 3
+_LIST_ROOM = 2  # Times the usual.
 _LACKING = {ANSWER_TYPE_DATE: "no date", ANSWER_TYPE_NUMBER: "no amount"}
 # They ask, and no answer need have them.
 _ASKING = frozenset("many much long often name im ive whats please get".split())  # noqa: SIM905
@@ -50,8 +52,11 @@ def proofs_of(scores: Scores, chosen: Sequence[Candidate]) -> list[Proof]:
     for each in chosen:
         sections[each.unit.section] = sections.get(each.unit.section, each.unit).joined(each.unit)
     best, *others = sections.values()
+    taken = sum(unit.length for unit in others)
     if chosen[0].phrase_chance < SURE and not scores.evidence.needs_phrase(step):
-        best = best.grown(scores.room_for(step) - sum(unit.length for unit in others))
+        if step.wants in ACCOUNTS:
+            best = best.with_whole_list(_LIST_ROOM * scores.room - taken)
+        best = best.grown(scores.room - taken)
     supporting = [proof for unit in others for proof in unit.proofs(step.id)]
     for proof in supporting:
         proof.supporting = True

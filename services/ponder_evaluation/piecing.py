@@ -13,7 +13,7 @@ from ponder_evaluation.calibration.model import Features, log_odds
 from ponder_evaluation.calibration.step_features import fits
 from ponder_evaluation.compute import dates_in, extreme
 from ponder_evaluation.quotes.blocks import visible
-from ponder_evaluation.quotes.phrases import agreement, as_written, is_news
+from ponder_evaluation.quotes.phrases import agreement, as_written, in_common, is_news
 from ponder_evaluation.reading import Question
 from ponder_evaluation.scoring import Scores
 
@@ -22,7 +22,7 @@ _READ_TOGETHER, _CHARACTERS = 3, 1700
 _MAY_BE_EVIDENCE = 0.25
 _ALIKE = (pb.CRITERION_SAME, pb.CRITERION_DIFFERENT)
 _BY_TIME_BETWEEN = (pb.CRITERION_LONGER, pb.CRITERION_SHORTER)
-_COMPUTED = (pb.CRITERION_EARLIER, pb.CRITERION_LATER, pb.CRITERION_MORE, pb.CRITERION_LESS)
+_ORDERS = (pb.CRITERION_EARLIER, pb.CRITERION_LATER, pb.CRITERION_MORE, pb.CRITERION_LESS)
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,8 @@ class Piecing:
         if is_chain and last:
             features = shared | {"chain": 1.0, **self._sureness("chain")}
             yield Pieced(last, self._proofs, features)
+        elif last and self._about_passages:
+            yield Pieced(last, self._proofs, shared | {"lone": 1.0, **self._sureness("lone")})
         if phrase and is_news(phrase, self._question):
             links = [finding.phrase for finding in chain[:-1]]
             yield Pieced(
@@ -92,10 +94,8 @@ class Piecing:
         sides = [end.topic for end in self._evidence.ends]
         if not all(chain[-1].proofs for chain in self._chains):
             return
-        if (winner := self._winner) is not None:
-            yield Pieced(
-                sides[winner], self._proofs, {"computed": 1.0, **self._sureness("computed")}
-            )
+        if computed := self._computed:
+            yield Pieced(computed, self._proofs, {"computed": 1.0, **self._sureness("computed")})
             return
         said, asked = self._said(self._about_sides), self._about_sides
         if not (asked and said.text):
@@ -113,7 +113,7 @@ class Piecing:
             kind: 1.0,
             f"{kind}_certainty": log_odds(math.exp(said.certainty)) / 4,
             "by_values": float(self._criterion in _ALIKE),
-            "lacks_values": float(self._criterion in (*_COMPUTED, *_BY_TIME_BETWEEN)),
+            "lacks_values": float(self._criterion in (*_ORDERS, *_BY_TIME_BETWEEN)),
             "sides_found": min(
                 max(self._scores.passages[key] for key in chain[-1].passage_ids[:2])
                 for chain in self._chains
@@ -123,25 +123,32 @@ class Piecing:
             yield Pieced(phrase, self._proofs, features)
 
     @cached_property
-    def _winner(self) -> int | None:
-        values = [chain[-1].phrase for chain in self._chains]
+    def _computed(self) -> str:
+        """The answer, where the sides' own values give it."""
+        ends = [chain[-1] for chain in self._chains]
+        values = [finding.phrase for finding in ends]
         if self._criterion in _BY_TIME_BETWEEN:
             # A reader gives one end of a span of time as often as both.
-            quotes = [self._text_of(chain[-1].proofs) for chain in self._chains]
-            values = [
-                v if dates_in(v)[1:] else quote for v, quote in zip(values, quotes, strict=True)
-            ]
-        elif self._criterion not in _COMPUTED:
-            return None
-        return extreme(self._criterion, values)
+            quotes = [self._text_of(finding.proofs) for finding in ends]
+            values = [v if dates_in(v)[1:] else q for v, q in zip(values, quotes, strict=True)]
+        elif min(finding.phrase_confidence for finding in ends) < _MAY_BE_EVIDENCE:
+            return ""
+        if self._criterion in (*_ORDERS, *_BY_TIME_BETWEEN):
+            at = extreme(self._criterion, values)
+            return "" if at is None else self._evidence.ends[at].topic
+        if self._criterion == pb.CRITERION_COMMON:
+            return in_common(values)
+        if self._criterion in _ALIKE and len({frozenset(terms(value)) for value in values}) == 1:
+            return "yes" if self._criterion == pb.CRITERION_SAME else "no"
+        return ""
 
     @cached_property
     def _about_sides(self) -> Question | None:
-        if self._winner is not None or not all(chain[-1].proofs for chain in self._chains):
+        if self._computed or not all(chain[-1].proofs for chain in self._chains):
             return None
         ends, values = self._evidence.ends, [chain[-1].phrase for chain in self._chains]
         if self._criterion in _ALIKE and all(values):
-            text = " ".join(f"{end.text} {v}." for end, v in zip(ends, values, strict=True))
+            text = " ".join(f"{end.topic}: {v}." for end, v in zip(ends, values, strict=True))
             question = "Are these answers the same?"
             return Question(
                 self._question if self._criterion == _ALIKE[0] else question, text, True

@@ -18,8 +18,9 @@ from ponder_evaluation.scoring import Scores
 
 # For each step in a round, and in all. These bound the work, and decide nothing.
 _EXTRACTED, _GENERATED, _MOST_GENERATED = 2, 2, 4
-_HOPELESS = 0.03
-_LIKELY_ENOUGH = 0.8  # For a link in a chain, whose next step will show if it was wrong.
+_HOPELESS, _PLAUSIBLE = 0.05, 0.25
+_OUTCLASSED = 0.2  # As a share of the best one's chance.
+_LIKELY_ENOUGH = 0.7  # For a link in a chain, whose next step will show if it was wrong.
 
 
 @dataclass(frozen=True)
@@ -61,8 +62,8 @@ class Readers:
     async def generate(self, scores: Scores, step_ids: Sequence[str], usage: Usage) -> None:
         wanted = [each for key in step_ids for each in _in_doubt(scores, key)]
         polar = [each for each in wanted if each.step.wants == ANSWER_TYPE_YES_NO]
-        facts = list(filter(_takes_phrase, wanted))
-        accounts = [each for each in wanted if each.step.wants in ACCOUNTS]
+        facts = [each for each in wanted if _is_worth_wording(each, scores.evidence)]
+        accounts = [each for each in wanted if each not in polar and each not in facts]
         decided, read, weighed = await asyncio.gather(
             self.generative.decide(_pairs(polar), usage),
             self.generative.read(_pairs(facts), usage),
@@ -99,7 +100,8 @@ def _in_doubt(scores: Scores, step_id: str) -> list[Candidate]:
     linked = scores.evidence.needs_phrase(own[0].step)
     if max(each.extracted_chance for each in own) >= (_LIKELY_ENOUGH if linked else SURE):
         return []
-    room = min(_GENERATED, _MOST_GENERATED - sum(each.is_read for each in own))
+    most = _GENERATED if linked else _MOST_GENERATED
+    room = min(_GENERATED, most - sum(each.is_read for each in own))
     unread = [each for each in own if not each.is_read]
     return _likeliest(unread, max(0, room), lambda each: max(each.prior, each.extracted_chance))
 
@@ -108,11 +110,18 @@ def _likeliest(
     candidates: Sequence[Candidate], count: int, chance: Callable[[Candidate], float]
 ) -> list[Candidate]:
     ranked = sorted(candidates, key=chance, reverse=True)[:count]
-    return [each for each in ranked if chance(each) >= _HOPELESS]
+    least = max([_HOPELESS, *(_OUTCLASSED * chance(each) for each in ranked)])
+    return [each for each in ranked if chance(each) >= least]
 
 
 def _takes_phrase(candidate: Candidate) -> bool:
     return candidate.step.wants not in (ANSWER_TYPE_YES_NO, *ACCOUNTS)
+
+
+def _is_worth_wording(candidate: Candidate, evidence: Evidence) -> bool:
+    """Writing a phrase takes as long as reading, and one that only it sees is never in bold."""
+    wanted = evidence.needs_phrase(candidate.step) or candidate.extracted_chance >= _PLAUSIBLE
+    return wanted and _takes_phrase(candidate)
 
 
 def _pairs(candidates: Sequence[Candidate]) -> list[tuple[str, str]]:

@@ -3,7 +3,6 @@
 from functools import cached_property
 
 from ponder.conventions.scores import calibrated
-from ponder.conventions.steps import ACCOUNTS
 from ponder.v1.plan_pb2 import SubQuery
 from ponder_evaluation.calibration import passage_features as of_passages
 from ponder_evaluation.calibration import step_features as of_steps
@@ -12,11 +11,10 @@ from ponder_evaluation.candidates import Candidate, candidates_for
 from ponder_evaluation.evidence import Evidence
 
 _FURTHER_PASSAGE = 0.8
-# The longest answers, in characters of quotes and headings.
-_LONGEST_FACT, _LONGEST_ACCOUNT = 1150, 2000
+_LONGEST = 1150  # Of an answer's quotes and headings, in characters.
 _MOST_QUOTED = 3
 # Another quote must add this much to the chance that the answer is among them.
-_WORTH_QUOTING = 0.03
+_WORTH_QUOTING = 0.06
 
 
 class Scores:
@@ -44,7 +42,7 @@ class Scores:
         candidates = self.candidates[step.id]
         if self.evidence.needs_phrase(step):
             return sorted(candidates, key=lambda each: -each.phrase_chance)[:1]
-        chosen, open_chance, room = list[Candidate](), 1.0, self.room_for(step)
+        chosen, open_chance, room = list[Candidate](), 1.0, self.room
         for candidate in candidates:
             size = candidate.unit.length
             worth = open_chance * candidate.chance >= _WORTH_QUOTING and size <= room
@@ -53,9 +51,10 @@ class Scores:
                 open_chance, room = open_chance * (1 - candidate.chance), room - size
         return chosen
 
-    def room_for(self, step: SubQuery) -> int:
-        longest = _LONGEST_ACCOUNT if step.wants in ACCOUNTS else _LONGEST_FACT
-        return longest // len(self.evidence.ends)
+    @property
+    def room(self) -> int:
+        """For each part of the answer."""
+        return _LONGEST // len(self.evidence.ends)
 
     def direct_rows(self) -> dict[str, Features]:
         return of_passages.direct_features(self.evidence, self.candidates)

@@ -88,6 +88,14 @@ async def test_documents_are_read_whole_and_listed_in_pages_without_their_text(c
     assert await sizes(catalogue) == [(NOTES, 4, 8)]
 
 
+async def test_a_file_is_found_by_its_whole_name_in_any_folder_and_case(catalogue):
+    names = ["/docs/Plan.md", "plan.md", "old-plan.md", "plan.md/x", "md"]
+    await put(catalogue, *map(edition, names))
+    assert await catalogue.ids_of_file(ORG, [NOTES], "PLAN.md", 5) == names[:2]
+    assert await catalogue.ids_of_file(ORG, [NOTES], "p%.md", 5) == []
+    assert await catalogue.ids_of_file("other", [NOTES], "plan.md", 5) == []
+
+
 async def test_passages_know_their_place(catalogue):
     long, other = edition("long", passages=5), edition("other", passages=1)
     await put(catalogue, long, other)

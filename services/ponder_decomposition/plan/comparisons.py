@@ -72,7 +72,7 @@ def _named_sides(words: Words, joint: int) -> tuple[int, int, list[str]] | None:
     if not (before and after) or any(w.key in ASKING | AUXILIARIES for w in between):
         return None
     start, end = before[-1], after[0] + 1
-    while start and words[start - 1].is_name:
+    while start and words[start - 1].is_name and words[start - 1].mark in ("", ","):
         start -= 1
     # In "more Academy Awards A or B", the first name is what is counted.
     if (

@@ -73,8 +73,11 @@ def _how(after: Words) -> pb.AnswerType.ValueType:
 
 def _which(after: Words) -> pb.AnswerType.ValueType:
     keys = keys_of(after)
-    if keys[:1] and keys[0] in _TIMES:
+    asked_for = "".join(keys[2:3] if keys[1:2] == ["the"] and keys[0] in BE else keys[:1])
+    if asked_for in _TIMES:
         return pb.ANSWER_TYPE_DATE
+    if asked_for in ("place", "name"):
+        return pb.ANSWER_TYPE_NAME
     if keys[1:3] in (["i", "do"], ["we", "do"]):
         return pb.ANSWER_TYPE_STEPS
     defines = keys[1:2] in (["a"], ["an"]) and keys[0] in BE and len(keys) < 5

@@ -17,7 +17,7 @@ from ponder_evaluation.quotes.blocks import Block, blocks_of, code_blocks_of, re
 # In characters. Neighbours are joined up to the first, and a group is cut past the second.
 _SMALL, _LARGE = 450, 800
 _LABEL = 60
-_MARKS = 8
+_MARKS = 10
 _WIDEST_GAP = 40
 # A sentence that opens with one of these leans on the one before.
 _EXCEPTING = frozenset("however but except exception exceptions unless otherwise note".split())  # noqa: SIM905
@@ -54,7 +54,7 @@ class Section:
 
     @cached_property
     def units(self) -> list["Unit"]:
-        pieces = [piece for group in self._groups() for piece in self._cut(group)]
+        pieces = [piece for group in self.groups for piece in self._cut(group)]
         joined: list[list[int]] = []
         for piece in pieces:
             follows = joined and joined[-1][-1] + 1 == piece[0] and not self._is_row(piece[-1])
@@ -64,7 +64,8 @@ class Section:
                 joined.append(piece)
         return [Unit(self, tuple(places)) for places in joined]
 
-    def _groups(self) -> list[list[int]]:
+    @cached_property
+    def groups(self) -> list[list[int]]:
         """Each paragraph with what it introduces and what leans on it."""
         groups: list[list[int]] = []
         for at, block in enumerate(self.blocks):
@@ -164,6 +165,17 @@ class Unit:
 
     def joined(self, other: "Unit") -> "Unit":
         return replace(self, places=tuple(sorted({*self.places, *other.places})))
+
+    def with_whole_list(self, length: int) -> "Unit":
+        """With the rest of any list or table that it is a piece of, if that fits."""
+        groups = [group for group in self.section.groups if set(group) & set(self.places)]
+        lists = [
+            g
+            for g in groups
+            if self.section.blocks[g[-1]].depth or self.section.blocks[g[-1]].kind == BLOCK_KIND_ROW
+        ]
+        whole = self.joined(Unit(self.section, tuple(at for group in lists for at in group)))
+        return whole if whole.length <= length else self
 
     def grown(self, length: int) -> "Unit":
         """With as much of its section as fits: what lies inside it, what follows, then the rest."""
