@@ -102,7 +102,8 @@ def _by_passages(scores: Scores, step: SubQuery, threshold: float) -> Finding:
         ids.sort(
             key=lambda key: -scores.passages[key] * (1 + evidence.names_covered(step.text, key))
         )
-    found = [key for key in ids if scores.passages[key] >= (LIKELY if step.clue else threshold)]
+    least = LIKELY if evidence.plan.criterion else threshold
+    found = [key for key in ids if scores.passages[key] >= least]
     finding = Finding(passage_ids=found or ids, settled=bool(found))
     finding.confidence = finding.match = max((scores.passages[key] for key in ids), default=0)
     for key in (found or ids)[: 1 if step.clue else _QUOTED_BY_KEYWORD]:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from ponder.conventions.scores import SURE
 from ponder.conventions.steps import filled, needs_of
 from ponder.providers.failures import note_language
 from ponder.v1.evaluation_pb2 import JudgeRequest, JudgeResponse
@@ -18,6 +17,9 @@ from ponder_evaluation.findings import finding_for, ranking_of
 from ponder_evaluation.piecing import Piecing
 from ponder_evaluation.reading import Readers
 from ponder_evaluation.scoring import Scores
+
+# Passages that give this chance when read together are not also read one by one.
+_SETTLES = 0.6
 
 
 class Judge(Protocol):
@@ -63,7 +65,7 @@ class LocalJudge:
         return Judgement(ranking=ranking, findings=findings, conclusion=conclusion)
 
     async def _put_together(self, scores: Scores, usage: Usage) -> bool:
-        """Whether that gave a sure answer. It waits while a later step is about to be searched."""
+        """Whether that settled it. It waits while a later step is about to be searched."""
         findings = {finding.sub_query_id: finding for finding in self.findings(scores)}
         phrases = {key: finding.phrase for key, finding in findings.items() if finding.phrase}
         for step in scores.evidence.plan.sub_queries:
@@ -72,4 +74,4 @@ class LocalJudge:
                 return False
         piecing = Piecing(scores, findings)
         await self.readers.put_together(scores.evidence, piecing.questions(), usage)
-        return any(scores.chance("pieced", each.features) >= SURE for each in piecing.answers())
+        return any(scores.chance("pieced", each.features) >= _SETTLES for each in piecing.answers())

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from ponder.conventions.scores import LIKELY
 from ponder.conventions.steps import ACCOUNTS, chain_to
 from ponder.text import terms, with_heading
 from ponder.v1 import plan_pb2 as pb
@@ -20,6 +21,7 @@ from ponder_evaluation.scoring import Scores
 # What is read together. These bound the work, and decide nothing.
 _READ_TOGETHER, _CHARACTERS = 3, 1700
 _MAY_BE_EVIDENCE = 0.25
+_MAY_COMPLETE = 0.08  # For the second passage of a question that seems to need one.
 _ALIKE = (pb.CRITERION_SAME, pb.CRITERION_DIFFERENT)
 _BY_TIME_BETWEEN = (pb.CRITERION_LONGER, pb.CRITERION_SHORTER)
 _ORDERS = (pb.CRITERION_EARLIER, pb.CRITERION_LATER, pb.CRITERION_MORE, pb.CRITERION_LESS)
@@ -70,7 +72,12 @@ class Piecing:
             features = shared | {"chain": 1.0, **self._sureness("chain")}
             yield Pieced(last, self._proofs, features)
         elif last and self._about_passages:
-            yield Pieced(last, self._proofs, shared | {"lone": 1.0, **self._sureness("lone")})
+            yield Pieced(
+                last,
+                self._proofs,
+                shared
+                | {"lone": 1.0, "lone_second": self._passage_score(1), **self._sureness("lone")},
+            )
         if phrase and is_news(phrase, self._question):
             links = [finding.phrase for finding in chain[:-1]]
             yield Pieced(
@@ -81,6 +88,8 @@ class Piecing:
                     "together": 1.0,
                     "together_certainty": math.exp(together.certainty),
                     "together_margin": math.asinh(together.margin / 2) / 2,
+                    "together_second": self._passage_score(1),
+                    "together_from_other": float(source not in chain[-1].passage_ids[:1]),
                     "together_in_chain": float(is_chain),
                     "together_by_clues": float(self._evidence.has_clues),
                     "is_a_link": max((agreement(link, phrase) for link in links), default=0),
@@ -165,7 +174,13 @@ class Piecing:
         evidence, chain = self._evidence, self._chains[0]
         one_fact = len(evidence.ends) == 1 and evidence.ends[0].wants not in ACCOUNTS
         polar = evidence.ends[0].wants == pb.ANSWER_TYPE_YES_NO
-        if polar or not (one_fact or evidence.has_clues) or evidence.plan.complexity < 2:
+        if polar or not (one_fact or evidence.has_clues):
+            return None
+        if evidence.plan.complexity < 2 and not (
+            evidence.gathered.vocabulary.names
+            and evidence.ends[0].wants
+            and self._passage_score(1) >= LIKELY
+        ):
             return None
         if len(self._best) < 2 or (
             chain[1:] and all(f.confidence > 1 - _MAY_BE_EVIDENCE for f in chain)
@@ -182,7 +197,7 @@ class Piecing:
         """The likeliest passage of each of the likeliest documents."""
         scores, best = self._scores.passages, dict[tuple[str, str], str]()
         for key in sorted(scores, key=lambda key: -scores[key]):
-            if scores[key] >= _MAY_BE_EVIDENCE:
+            if scores[key] >= (_MAY_COMPLETE if len(best) == 1 else _MAY_BE_EVIDENCE):
                 best.setdefault(self._evidence.document_of(key), key)
         return list(best.values())[:_READ_TOGETHER]
 

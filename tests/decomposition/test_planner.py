@@ -9,7 +9,7 @@ from ponder.v1.evidence_pb2 import Vocabulary
 from ponder_decomposition.plan.planner import plan_for
 from ponder_decomposition.words import words_of
 
-NAMES = (
+NAMES = (  # noqa: SIM905
     "The Mother of Tears|Quillon Harbour|Salt Roads|War and Peas|Ada Lind|Bo Ek|Cy Todd|Acme|Kafka"
     "|Elm Tower|Ash Tower|Elm FC|Ash FC"
 ).split("|")

@@ -37,10 +37,7 @@ class _Description(NamedTuple):
 
 def add_chain(words: Words, draft: Draft, *, topic: str = "", reserve: int = 0) -> Word:
     """Adds the look-ups that the words need and then the words, leaving `reserve` steps free."""
-    # People who speak of themselves describe their own case, which no document names.
-    if not SPEAKERS.intersection(keys_of(words)) and not AUXILIARIES.intersection(
-        keys_of(words[:1])
-    ):
+    if _can_be_unnested(words):
         words = _kin_spelled_out(words)
         while draft.room > reserve + 1 and (inner := _innermost(words)):
             found = draft.add(bare(inner.question), ANSWER_TYPE_NAME, topic=topic)
@@ -52,6 +49,13 @@ def add_chain(words: Words, draft: Draft, *, topic: str = "", reserve: int = 0) 
 def is_person(noun: Word) -> bool:
     """A guess, which only chooses between "who" and "what"."""
     return noun.singular in _KIN or noun.singular.endswith(("er", "or", "ist"))
+
+
+def _can_be_unnested(words: Words) -> bool:
+    """Where the asking comes late, grammar misleads more than it helps, and hops do the work."""
+    keys, asks = keys_of(words), find(words, ASKING | {"name"})
+    # People who speak of themselves describe their own case, which no document names.
+    return SPEAKERS.isdisjoint(keys) and AUXILIARIES.isdisjoint(keys[:1]) and (asks or 0) < 3
 
 
 def _innermost(words: Words) -> _Description | None:
@@ -97,6 +101,7 @@ def _relations(words: Words) -> Iterator[_Description]:
         named = end > start and words[end - 1].is_name
         nested = keys_of(words[at - 1 : at]) == ["of"] and start > link + 1 and end > start
         goes_on = not named and find(words[end : end + 1], _RELATIVE | {"of"}) is not None
+        goes_on |= any(w.could_be_noun and not w.verb for w in words[end : end + 1])
         if (named or nested) and not (words[end - 1].owns or goes_on):
             owner = words[link + 1 : end]
             yield _Description(at, end, _asking_for(noun, owner, words[link].key))

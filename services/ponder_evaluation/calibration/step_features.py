@@ -56,6 +56,7 @@ def extracted_features(evidence: Evidence, own: Candidate) -> Features:
     return {
         "prior": log_odds(own.prior) / 4,
         "margin": _bounded(own.extracted_margin),
+        "wide_margin": _wide(own.extracted_margin),
         **_form_of(own.extracted, own.step, evidence),
     }
 
@@ -99,6 +100,8 @@ def phrase_features(evidence: Evidence, own: Candidate, rivals: Sequence[Candida
     return features | {
         "extracted_chance": log_odds(own.extracted_chance) / 4 * bool(own.extracted),
         "read": float(own.is_read),
+        "wide_margin": _wide(own.extracted_margin),
+        "same_words": float(bool(own.generated) and terms(own.generated) == terms(own.extracted)),
         "margin": _bounded(said.margin),
         "generated": float(bool(own.generated)),
         "certainty": math.exp(said.certainty) * bool(own.generated),
@@ -176,3 +179,8 @@ def _lead(value: float, among: Sequence[float], scale: float) -> float:
 
 def _bounded(margin: float) -> float:
     return math.asinh(margin / 2) / 2
+
+
+def _wide(margin: float) -> float:
+    """The extractive reader is far surer where a question is in the text's own words."""
+    return min(max(margin - 5, 0), 10) / 5

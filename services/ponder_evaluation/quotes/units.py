@@ -20,10 +20,9 @@ _LABEL = 60
 _MARKS = 10
 _WIDEST_GAP = 40
 # A sentence that opens with one of these leans on the one before.
-_EXCEPTING = frozenset("however but except exception exceptions unless otherwise note".split())  # noqa: SIM905
-_LEANING = _EXCEPTING | set(
-    "this that these those it they he she his her instead please also then such".split()
-)  # noqa: SIM905
+_EXCEPTING = {"however", "but", "except", "exception", "exceptions", "unless", "otherwise", "note"}
+_LEANING = _EXCEPTING | {"this", "that", "these", "those", "it", "they", "he", "she", "his", "her"}
+_LEANING |= {"instead", "please", "also", "then", "such"}
 
 
 @dataclass(frozen=True, eq=False)

@@ -50,7 +50,11 @@ def names_of(passage: Passage) -> list[str]:
     title = _QUALIFIER.sub("", passage.title)
     opening = _opening(passage.text) if passage.start < 4 else ""
     found = [passage.title, title, opening, title.partition(",")[0], *_short_forms(opening)]
-    return list(filter(None, found))
+    return [
+        name
+        for name in found
+        if name.split() and words(name.split()[0]) and words(name.split()[-1])
+    ]
 
 
 def keys_in(text: str) -> list[str]:
