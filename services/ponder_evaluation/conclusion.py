@@ -11,6 +11,7 @@ from ponder_evaluation.piecing import Piecing
 from ponder_evaluation.scoring import Scores
 
 _CLOSEST = 3
+_SHORTEST_NAME = 6  # A shorter word that nobody knows is more often an abbreviation.
 
 
 def conclude(scores: Scores, findings: Sequence[Finding]) -> Conclusion:
@@ -55,6 +56,12 @@ def _from_steps(scores: Scores, findings: dict[str, Finding]) -> Conclusion:
     conclusion.verdict = VERDICT_PARTIAL if conclusion.missing else VERDICT_ANSWERED
     if not found:
         conclusion.verdict = VERDICT_INSUFFICIENT
+    elif strangers := [w for w in evidence.gathered.vocabulary.unknown if len(w) >= _SHORTEST_NAME]:
+        # The quotes may well be about something else of the same kind.
+        conclusion.ClearField("short_answer")
+        conclusion.verdict, conclusion.sure = VERDICT_PARTIAL, False
+        if not conclusion.missing:
+            conclusion.missing.append(f"No document mentions “{strangers[0]}”")
     conclusion.confidence = math.prod(chances)
     return conclusion
 

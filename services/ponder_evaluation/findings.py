@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ponder.conventions.scores import LIKELY, SURE
 from ponder.conventions.steps import ACCOUNTS
-from ponder.text import STOP_WORDS, label, stem, words
+from ponder.text import STOP_WORDS, label, sentences, stem, words
 from ponder.text.literals import keyword_evidence
 from ponder.v1 import documents_pb2 as documents
 from ponder.v1.evidence_pb2 import Finding, Proof, Ranked
@@ -17,6 +17,7 @@ from ponder_evaluation.quotes.units import Section, Unit
 from ponder_evaluation.scoring import Scores
 
 _QUOTED_BY_KEYWORD = 3
+_SELF_SUFFICIENT = 0.6
 _LIST_ROOM = 2  # Times the usual.
 _LACKING = {ANSWER_TYPE_DATE: "no date", ANSWER_TYPE_NUMBER: "no amount"}
 # They ask, and no answer need have them.
@@ -114,8 +115,20 @@ def _by_passages(scores: Scores, step: SubQuery, threshold: float) -> Finding:
             finding.proofs.extend(proof for unit in units for proof in unit.proofs(step.id))
         elif units:
             best = max(units, key=lambda u: keyword_evidence(step.text, u.body, evidence.rarity))
-            finding.proofs.extend(best.proofs(step.id))
+            proofs = best.proofs(step.id)
+            finding.proofs.extend(proofs if step.clue else _narrowed(evidence, step, proofs))
     return finding
+
+
+def _narrowed(evidence: Evidence, step: SubQuery, proofs: list[Proof]) -> list[Proof]:
+    """To the one sentence that has the question's words, if there is one."""
+    for proof in proofs:
+        text = evidence.passages[proof.passage_id].text[proof.start : proof.end]
+        for start, end in sentences(text):
+            if keyword_evidence(step.text, text[start:end], evidence.rarity) >= _SELF_SUFFICIENT:
+                proof.start, proof.end = proof.start + start, proof.start + end
+                return [proof]
+    return proofs
 
 
 def _gap(evidence: Evidence, step: SubQuery, finding: Finding) -> str:
@@ -138,6 +151,9 @@ def ranking_of(
     proves = {f.passage_ids[0]: f for f in reversed(findings) if f.settled}
     for key, finding in proves.items():
         chances[key] = max(chances[key], finding.confidence)
+    lists = {key for key in chances if evidence.passages[key].reference_list}
+    body = max((chances[key] for key in chances.keys() - lists), default=1)
+    chances |= {key: min(chances[key], body) for key in lists}
     origins, quoted = _origins(evidence, chances), {proof.passage_id for proof in proofs}
     ranking = []
     for key, score in chances.items():

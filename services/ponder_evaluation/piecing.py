@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from ponder.conventions.scores import LIKELY
 from ponder.conventions.steps import ACCOUNTS, chain_to
 from ponder.text import terms, with_heading
 from ponder.v1 import plan_pb2 as pb
@@ -155,6 +154,9 @@ class Piecing:
     def _about_sides(self) -> Question | None:
         if self._computed or not all(chain[-1].proofs for chain in self._chains):
             return None
+        doubted = any(chain[-1].confidence < _MAY_BE_EVIDENCE for chain in self._chains)
+        if self._criterion in _ORDERS and doubted:
+            return None  # With nothing to go on for one side, the reader would still choose.
         ends, values = self._evidence.ends, [chain[-1].phrase for chain in self._chains]
         if self._criterion in _ALIKE and all(values):
             text = " ".join(f"{end.topic}: {v}." for end, v in zip(ends, values, strict=True))
@@ -176,15 +178,7 @@ class Piecing:
         polar = evidence.ends[0].wants == pb.ANSWER_TYPE_YES_NO
         if polar or not (one_fact or evidence.has_clues):
             return None
-        if evidence.plan.complexity < 2 and not (
-            evidence.gathered.vocabulary.names
-            and evidence.ends[0].wants
-            and self._passage_score(1) >= LIKELY
-        ):
-            return None
-        if len(self._best) < 2 or (
-            chain[1:] and all(f.confidence > 1 - _MAY_BE_EVIDENCE for f in chain)
-        ):
+        if evidence.plan.complexity < 2 or len(self._best) < 2:
             return None
         room = _CHARACTERS // len(self._best)
         texts = [visible(with_heading(evidence.passages[key])) for key in self._best]

@@ -11,6 +11,7 @@ from ponder_evaluation.candidates import Candidate, candidates_for
 from ponder_evaluation.evidence import Evidence
 
 _FURTHER_PASSAGE = 0.8
+_OF_ANOTHER = 0.5
 _LONGEST = 1150  # Of an answer's quotes and headings, in characters.
 _MOST_QUOTED = 3
 # Another quote must add this much to the chance that the answer is among them.
@@ -85,12 +86,12 @@ class Scores:
             each.prior = self.chance("unit", of_steps.unit_features(evidence, each, found))
             if each.extracted:
                 features = of_steps.extracted_features(evidence, each)
-                each.extracted_chance = self.chance("extracted", features)
+                each.extracted_chance = min(self.chance("extracted", features), _ceiling(each))
         for each in found:
             each.chance = self.chance("reading", of_steps.reading_features(evidence, each, found))
         for each in filter(lambda each: each.phrase, found):
             features = of_steps.phrase_features(evidence, each, found)
-            each.phrase_chance = self.chance("phrase", features)
+            each.phrase_chance = min(self.chance("phrase", features), _ceiling(each))
         # A list of cited works has a question's words, and answers only where nothing else does.
         return sorted(found, key=lambda c: (c.unit.section.passages[0].reference_list, -c.chance))
 
@@ -120,3 +121,8 @@ class Scores:
                     scores[match.passage_id], calibrated(match.relevance)
                 )
         return scores
+
+
+def _ceiling(candidate: Candidate) -> float:
+    """A phrase from a passage that has none of the step's names may be about anything."""
+    return 1.0 if candidate.match.names_covered >= 0.5 else _OF_ANOTHER

@@ -24,7 +24,7 @@ def test_a_named_part_is_quoted_in_order_and_the_change_is_shown(http, query):
     assert (run["query"], run["answer"]["verdict"], run["answer"]["quality"]) == (
         query,
         "answered",
-        1,
+        None,
     )
     [change] = [thought["text"] for thought in run["thinking"] if thought["strategy"] == "rewrite"]
     assert "is 2.10" in change and run["standaloneQuery"].endswith("2.10")

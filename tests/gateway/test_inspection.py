@@ -47,7 +47,7 @@ def test_stages_account_for_a_runs_time(http, run):
 def test_a_single_pass_has_stages_and_full_citations_too(http):
     run = http.post("/api/chat", json={"query": "Who founded the bakery?", "mode": "hybrid"}).json()
     names = [stage["name"] for stage in run["stages"]]
-    assert list(dict.fromkeys(names)) == ["search", "judge", "write", "verify"]
+    assert list(dict.fromkeys(names)) == ["plan", "search", "judge", "write", "verify"]
     assert run["answer"]["citations"][0]["subQueryIds"] == ["q1"]
 
 

@@ -63,7 +63,7 @@ async def test_a_question_takes_filters_and_can_be_followed_up(library):
         follow_up = {"query": "Where was she born?", "conversationId": first["conversationId"]}
         second = await use(client, "ask", **follow_up, metadata={"kind": "place"})
     assert second["verdict"] == "insufficient"
-    assert "Ilse Varga" in second["missing"][0]
+    assert "“born”" in second["missing"][0] and "Tromsø" not in str(second)
 
 
 async def test_a_long_document_comes_in_pages(library):

@@ -95,7 +95,7 @@ async def test_a_model_or_a_filter_picks_the_documents(client):
     assert (await client.models.retrieve("ponder:films")).id == "ponder:films"
     elsewhere = await answer(client, DESIGNER, model="ponder:films")
     assert elsewhere.ponder["verdict"] == "insufficient"
-    assert f"Not found:\n\n- {elsewhere.ponder['missing'][0]}" in elsewhere.content
+    assert elsewhere.content.count("Not found:") == elsewhere.content.count("“larkspur”") == 1
     only = {"ponder": {"documentIds": ["varga"], "mode": "keyword"}}
     filtered = await answer(client, "Who was Ilse Varga?", extra_body=only)
     assert {cited["documentId"] for cited in filtered.ponder["citations"]} == {"varga"}

@@ -39,7 +39,9 @@ def test_a_marker_opens_its_card_and_the_card_its_document_at_the_words(enter, t
     expect(card.get_by_role("definition").first).to_have_text("Where was Ilse Varga born?")
     button(card, "Open the document").click()
     reader = page.get_by_role("dialog")
-    expect(reader.locator("mark")).to_have_text("She was born in Tromsø in 1889.")
+    expect(reader.locator("mark")).to_have_text(
+        "𝄞🌉 Notes. Ilse Varga was a civil engineer. She was born in Tromsø in 1889."
+    )
     reader.get_by_text("Related passages").click()
     reader.get_by_role("button", name="Larkspur Bridge").click()
     expect(reader.locator("mark")).to_contain_text("steel footbridge")
@@ -68,7 +70,7 @@ def test_a_pdf_is_cited_by_page_and_opens_there(enter, organisation):
 def test_it_says_what_is_missing(enter, town):
     turn = ask(enter(town), "Who owns the zeppelin?")
     expect(turn.locator(".verdict")).to_have_text("Not answered")
-    expect(turn.locator(".prose").get_by_role("listitem")).to_contain_text("zeppelin")
+    expect(turn.locator(".prose").get_by_role("listitem").first).to_contain_text("zeppelin")
 
 
 def test_collections_mode_and_filters_are_sent_and_kept(enter, town):

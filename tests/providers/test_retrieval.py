@@ -93,16 +93,20 @@ def test_cohere_scores_keep_their_order_and_span_the_threshold():
 
 async def test_a_library_on_hosted_models_outlives_them(provider, tmp_path):
     chosen = {"ponder_embedder": "openai:e", "ponder_reranker": "cohere:r"}
+    unfitted = ["calibration:unfitted"]
     async with hosted(tmp_path, **chosen, **provider.settings()) as ponder:
         await ponder.ingest(DOCUMENTS)
         run, _ = await ponder.ask("Who founded the Quince Bakery?")
-        assert (run.answer.short_answer, list(run.search.degraded)) == ("Omar Reyes", [])
+        assert (run.answer.short_answer, list(run.search.degraded)) == ("Omar Reyes", unfitted)
         assert set(provider.tasks) == {"embed", "rerank"}
 
         provider.script = lambda call: Says(error="server")
         lost = ["embedder:unavailable", "reranker:unavailable"]
         run, _ = await ponder.ask("Who founded the Quince Bakery?")
-        assert (run.answer.short_answer, list(run.search.degraded)) == ("Omar Reyes", lost)
+        assert (run.answer.short_answer, list(run.search.degraded)) == (
+            "Omar Reyes",
+            lost + unfitted,
+        )
         found = await ponder.client.search(Question(query="rye bread", rerank=True))
         assert (found.results[0].title, list(found.degraded)) == ("Quince Bakery", lost)
         found = await ponder.client.search(Question(query="rye bread"))

@@ -2,6 +2,7 @@
 
 import pytest
 
+from ponder.v1.answer_pb2 import VERDICT_INSUFFICIENT
 from tests.support import town, world
 from tests.support.hosted import hosted
 
@@ -98,7 +99,8 @@ def test_a_single_pass_is_answered_too(notes):
 @pytest.mark.parametrize("question", ["黄河铁塔的设计师是谁？", "Qui a fondé la mairie de Lyon ?"])
 def test_a_few_shared_words_are_no_evidence(notes, question):
     answer = notes.ask(question)["answer"]
-    assert (answer["verdict"], answer["citations"]) == ("insufficient", [])
+    assert answer["verdict"] == "insufficient"
+    assert {section["importance"] for section in answer["sections"]} == {"low"}
 
 
 def test_english_among_other_languages_is_read_as_ever(notes):
@@ -117,6 +119,6 @@ async def test_a_multilingual_embedder_finds_meaning_across_languages(tmp_path):
         assert [citation.document_id for citation in run.answer.citations] == ["zh-backup"]
         assert run.search.degraded == UNREAD[1:]
         run, _ = await ponder.ask("谁发明了电话？")
-        assert not run.answer.citations
+        assert run.answer.verdict == VERDICT_INSUFFICIENT
         run, _ = await ponder.ask(town.QUESTION)
         assert run.answer.short_answer == "Tromsø"

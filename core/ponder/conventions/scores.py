@@ -11,7 +11,7 @@ REFERENCE_LIST_PENALTY = 6.0
 _NAMED_BONUS = 4.0
 # The probability that an answer takes to be given at all, and to be given in bold.
 LIKELY = 0.45
-SURE = 0.9
+SURE = 0.85
 
 
 class _Sighting(Protocol):

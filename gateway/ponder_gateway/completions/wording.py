@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from ponder.conventions.places import title_of, whereabouts
-from ponder.text import words
+from ponder.text import contains, words
 from ponder.v1.answer_pb2 import Answer, Citation
 from ponder.v1.runs_pb2 import Run
 from ponder.v1.search_pb2 import EarlierTurn
@@ -37,7 +37,7 @@ def _blocks(run: Run) -> Iterator[Node]:
     answer = run.answer
     blocks = blocks_of(answer)
     # A follow-up is read against it, so it must be in the words that come back.
-    if answer.short_answer and words(answer.short_answer) != words(_lead(blocks) or ""):
+    if answer.short_answer and not contains(words(blocks[0].words), words(answer.short_answer)):
         yield _label(answer.short_answer)
     yield from blocks
     if gaps := not_found(answer, blocks):

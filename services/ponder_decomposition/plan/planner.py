@@ -43,6 +43,10 @@ def plan_for(words: Words, max_steps: int) -> pb.Plan:
     plan.reasoning += "."
     weight = sum(word.has_meaning + word.is_name for word in words)
     involved = weight > _SIMPLE_WORDS + 1 or sum(word.is_name for word in words) > 1
+    # "X was built by a man born in what year" is short, and still takes two passages.
+    involved |= len(words) > _SIMPLE_WORDS and any(
+        w.is_name for w in words[: find(words, ASKING) or 0]
+    )
     # Background about the asker makes a question longer, and no deeper.
     involved &= SPEAKERS.isdisjoint(keys_of(words)) and find(words, ASKING | {"name"}) is not None
     plan.complexity = min(5, max(len(draft.steps), 1 + involved))

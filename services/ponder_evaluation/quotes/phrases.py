@@ -38,7 +38,9 @@ def is_news(phrase: str, question: str) -> bool:
     """An answer cannot just say the question's words again, unless it was offered as a choice."""
     said = set(words(phrase)) - STOP_WORDS
     offered = "or" in words(question)
-    return bool(said) and (offered or not set(stems(question)).issuperset(terms(phrase)))
+    new = set(terms(phrase)) - set(stems(question))
+    adds = any(term[0].isdigit() for term in new) or 3 * len(new) > len(terms(phrase))
+    return bool(said) and (offered or adds)
 
 
 def agreement(one: str, other: str) -> float:

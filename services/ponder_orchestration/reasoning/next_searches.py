@@ -3,7 +3,7 @@
 from ponder.conventions.probes import CANDIDATE_FLOOR, is_repeat, relaxed
 from ponder.conventions.questions import ALL_COLLECTIONS, MAX_ITERATIONS
 from ponder.conventions.scores import promise_of
-from ponder.conventions.steps import ACCOUNTS, is_waiting, needs_of
+from ponder.conventions.steps import ACCOUNTS, ends_of, is_waiting, needs_of
 from ponder.v1 import plan_pb2 as pb
 from ponder.v1.decomposition_pb2 import Shortfall
 from ponder.v1.evidence_pb2 import Probe
@@ -129,6 +129,8 @@ class NextSearches:
 
     def _falls_short(self, sub_query: pb.SubQuery) -> bool:
         finding = self._state.findings.get(sub_query.id)
+        if finding and finding.settled and sub_query not in ends_of(self._state.gathered.plan):
+            return False  # The step after it will show whether it was right.
         return finding is None or finding.confidence < self._threshold or bool(finding.gaps)
 
     def _widened(self, shortfall: Shortfall) -> Probe | None:

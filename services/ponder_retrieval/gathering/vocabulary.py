@@ -148,6 +148,11 @@ def _spell(
             continue
         slips = dictionary().edit_distance_1(word) if len(word) >= _SHORTEST_SLIP else set()
         close = [other for other, _ in used.most_common() if other in slips]
+        # The documents may have only another form of the word: "designed" for "designer".
+        roots = {other[: _SHORTEST_SLIP + 1] for other in used if len(other) > _SHORTEST_SLIP}
+        close = close or sorted(
+            dictionary().known(s for s in slips if s[: _SHORTEST_SLIP + 1] in roots)
+        )
         if not close and len(word) > 2 * _SHORTEST_SLIP - 2:
             close = get_close_matches(word, used, 1, _LIKENESS)
         if close:

@@ -49,6 +49,7 @@ def names_of(passage: Passage) -> list[str]:
     """What its document is called, as that is written."""
     title = _QUALIFIER.sub("", passage.title)
     opening = _opening(passage.text) if passage.start < 4 else ""
+    opening = opening.removeprefix("The ")
     found = [passage.title, title, opening, title.partition(",")[0], *_short_forms(opening)]
     return [
         name
