@@ -37,8 +37,18 @@ _SCALES = {"hundred": 1e2, "thousand": 1e3, "million": 1e6, "billion": 1e9, "tri
 _UNITS: dict[str, dict[str, float]] = {
     "m": {"m": 1, "metre": 1, "meter": 1, "km": 1e3, "kilometre": 1e3, "kilometer": 1e3, "cm": 0.01}
     | {"ft": 0.3048, "foot": 0.3048, "feet": 0.3048, "mi": 1609.3, "mile": 1609.3},
-    "s": {"s": 1, "second": 1, "minute": 60, "min": 60, "hour": 3600, "h": 3600, "day": 86_400}
-    | {"week": 604_800, "month": 2_629_800, "year": 31_557_600},
+    "s": {
+        "s": 1,
+        "second": 1,
+        "minute": 60,
+        "min": 60,
+        "hour": 3600,
+        "h": 3600,
+        "day": 86_400,
+        "week": 604_800,
+        "month": 2_629_800,
+        "year": 31_557_600,
+    },
     "g": {"g": 1, "gram": 1, "kg": 1e3, "tonne": 1e6, "lb": 453.6},
     "byte": {"byte": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12},
     "$": {"$": 1, "dollar": 1, "usd": 1},

@@ -26,7 +26,8 @@ def conclude(scores: Scores, findings: Sequence[Finding]) -> Conclusion:
         return Conclusion(
             verdict=VERDICT_ANSWERED,
             short_answer=best.phrase,
-            sure=chance >= SURE,
+            # With one step there is nothing but the reading itself to confirm it.
+            sure=chance >= SURE and len(findings) > 1 and not scores.evidence.has_clues,
             proofs=best.proofs,
             confidence=chance,
         )

@@ -51,7 +51,7 @@ class Readers:
         wanted = [
             each
             for own in scores.candidates.values()
-            for each in _likeliest(own, _EXTRACTED, lambda each: each.prior)
+            for each in _to_extract(own, scores.evidence)
             if _takes_phrase(each) and not each.reading.extracted
         ]
         for each, found in zip(
@@ -91,6 +91,15 @@ class Readers:
             reading.generated.CopyFrom(_stored(said))
 
         await asyncio.gather(*map(ask, questions))
+
+
+def _to_extract(own: Sequence[Candidate], evidence: Evidence) -> list[Candidate]:
+    """Where the likeliest have failed, the cross-encoder's own choice gets a turn."""
+    chosen = _likeliest(own, _EXTRACTED, lambda each: each.prior)
+    if own and evidence.was_refined(own[0].step):
+        others = [each for each in own if each not in chosen and not each.is_read]
+        chosen += sorted(others, key=lambda each: -each.reading.relevance)[:_EXTRACTED]
+    return chosen
 
 
 def _in_doubt(scores: Scores, step_id: str) -> list[Candidate]:

@@ -11,7 +11,7 @@ from ponder_evaluation.candidates import Candidate, candidates_for
 from ponder_evaluation.evidence import Evidence
 
 _FURTHER_PASSAGE = 0.8
-_OF_ANOTHER = 0.5
+_OF_ANOTHER = 0.25
 _LONGEST = 1150  # Of an answer's quotes and headings, in characters.
 _MOST_QUOTED = 3
 # Another quote must add this much to the chance that the answer is among them.

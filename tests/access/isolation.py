@@ -144,6 +144,8 @@ def _values(belongings):
         "purge": [True],
         "question": [asked["query"]],
         "query": [asked["query"]],
+        "earlier_question": [asked["query"]],
+        "texts": [asked["query"], f"Summarise {FILE}"],
         "Question": [
             {**asked, "filter": everywhere, "conversation_id": belongings.conversation},
             {**asked, "filter": theirs},
@@ -158,9 +160,13 @@ def _values(belongings):
             },
         ],
         "Filter": [everywhere, theirs],
-        "Probe": [{"text": "manager", "pool": 5}, {"anchor_id": belongings.passage, "pool": 5}],
+        "Probe": [
+            {"text": "manager", "pool": 5},
+            {"anchor_id": belongings.passage, "pool": 5},
+            {"text": "all", "pool": 5, "outline": True, "document_ids": {"values": [FILE]}},
+        ],
         "Search": [{"probe": {"text": "manager"}, "hits": hits}],
-        "Dossier": [{"question": asked["query"], "plan": plan}],
+        "Gathered": [{"question": asked["query"], "plan": plan}],
         "Feedback": [{"rating": 1}],
         "Profile": [
             {"collection": name, "description": "Mine"} for name in ("default", COLLECTION)

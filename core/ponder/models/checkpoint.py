@@ -38,7 +38,7 @@ class Checkpoint:
         self.name: str = getattr(settings, setting).removeprefix("local:")
         self._variable = setting.upper()
         self._source = Path(self.name).expanduser()
-        self._ready = _READY
+        self._ready: tuple[str, ...] = _READY
         if self._source.suffix == ".onnx" and self._source.is_file():
             graph = self._source.absolute()
             self._source = graph.parents[not graph.with_name("config.json").exists()]

@@ -18,11 +18,6 @@ def heading_of(title: str, section: str) -> str:
     return heading.encode()[:200].decode(errors="ignore")
 
 
-def nearest_heading(passage: Passage) -> str:
-    """That of its innermost section, or else its title."""
-    return passage.section.rpartition(" > ")[2] or passage.title
-
-
 def label(passage: Passage) -> str:
     """How thinking refers to a passage: by its heading, or else its first words."""
     name = heading_of(passage.title, passage.section) or passage.text

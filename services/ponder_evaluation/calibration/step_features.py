@@ -76,6 +76,7 @@ def reading_features(evidence: Evidence, own: Candidate, rivals: Sequence[Candid
     return features | {
         f"read_{kind}": 1.0,
         f"margin_{kind}": _bounded(said.margin),
+        "reworded": float(own.match.wording != own.step.text),
         "margin_lead": _bounded(said.margin) - max(margins),
         "decisive": _decisiveness(own) * (kind == "polar"),
         "generated": float(bool(own.generated) and kind != "polar"),
@@ -126,6 +127,10 @@ def quotes_features(evidence: Evidence, chosen: Sequence[Candidate]) -> Features
         "covered": coverage(terms(text), held, evidence.rarity),
         "unseen": evidence.unseen(text),
         "unknown": float(bool(unknown)),
+        "nothing_covered": float(held.isdisjoint(terms(text))),
+        "reworded": float(best.match.wording != text),
+        # Questions about a sheet often want a count or a total, which no row gives.
+        "sheet": float(all(b.kind == BLOCK_KIND_ROW and not b.header for b in best.unit.blocks)),
         "parts": float(len(evidence.ends) > 1),
     }
 
