@@ -3,6 +3,7 @@
 from functools import cached_property
 
 from ponder.conventions.scores import calibrated
+from ponder.v1.evidence_pb2 import BLOCK_KIND_ITEM
 from ponder.v1.plan_pb2 import SubQuery
 from ponder_evaluation.calibration import passage_features as of_passages
 from ponder_evaluation.calibration import step_features as of_steps
@@ -11,7 +12,7 @@ from ponder_evaluation.candidates import Candidate, candidates_for
 from ponder_evaluation.evidence import Evidence
 
 _FURTHER_PASSAGE = 0.8
-_OF_ANOTHER = 0.25
+_DOUBTED = 0.25
 _LONGEST = 1150  # Of an answer's quotes and headings, in characters.
 _MOST_QUOTED = 3
 # Another quote must add this much to the chance that the answer is among them.
@@ -124,5 +125,11 @@ class Scores:
 
 
 def _ceiling(candidate: Candidate) -> float:
-    """A phrase from a passage that has none of the step's names may be about anything."""
-    return 1.0 if candidate.match.names_covered >= 0.5 else _OF_ANOTHER
+    """Two ways in which readers are sure and wrong, and which the labels show too rarely to fit.
+
+    A passage that has none of the step's names may be about anything. And an item reads as
+    permission, even in a list of forbidden things.
+    """
+    of_another = candidate.match.names_covered < 0.5
+    by_an_item = candidate.generated == "yes" and candidate.unit.has(BLOCK_KIND_ITEM)
+    return _DOUBTED if of_another or by_an_item else 1.0
