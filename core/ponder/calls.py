@@ -19,6 +19,13 @@ class Call:
     role: str = DEFAULT_ROLE
     run_id: str = ""
     deadline: float | None = None  # on the time.monotonic() clock
+    groups: tuple[str, ...] = ()
+
+    @property
+    def principals(self) -> frozenset[str]:
+        """The names by which a list of `readers` can admit this caller."""
+        user = [f"user:{self.user}"] if self.user else []
+        return frozenset([*user, *(f"group:{group}" for group in self.groups)])
 
 
 _current: ContextVar[Call] = ContextVar("call")

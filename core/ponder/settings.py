@@ -215,6 +215,7 @@ class Settings(BaseSettings):
     ponder_oidc_organisation_claim: str = "org"
     ponder_oidc_user_claim: str = "sub"
     ponder_oidc_role_claim: str = "role"
+    ponder_oidc_groups_claim: str = "groups"
     ponder_service_token: _Token | None = None
     ponder_metrics_token: _Token | None = None
     ponder_grpc_tls_cert: _Path | None = None

@@ -57,6 +57,9 @@ async def test_keys_work_beside_tokens_and_ask_nothing_of_the_provider(issuer):
         ({"org": ["acme", "beta"]}, PermissionDenied, "`org`"),
         ({"sub": None}, PermissionDenied, "`sub`"),
         ({"sub": "a\0"}, PermissionDenied, "`sub`"),
+        ({"groups": [{"id": 1}]}, PermissionDenied, "`groups`"),
+        ({"groups": ["legal\nboard"]}, PermissionDenied, "`groups`"),
+        ({"groups": [f"{n:036}" for n in range(1000)]}, PermissionDenied, "over 32 KiB"),
         ({"role": "viewer"}, PermissionDenied, "`role`"),
         ({"role": []}, PermissionDenied, "`role`"),
         ({"role": "not-admin"}, PermissionDenied, "`role`"),
@@ -91,6 +94,15 @@ async def test_claims_are_found_by_name_or_path(issuer):
         "realm_access": {"roles": ["read", "offline_access", "admin"]},
     }
     assert await admit(issuer.token(**claims)) == Call("beta", "bo@example.com", "admin")
+
+
+async def test_groups_come_from_a_claim_or_a_keys_entry(issuer):
+    admit = admitting(issuer, ponder_api_keys="k:acme:bo::legal+the board,nobody:acme")
+    ada = await admit(issuer.token(groups=["legal", "/sales/north"]))
+    assert ada.principals == {"user:ada", "group:legal", "group:/sales/north"}
+    assert (await admit(issuer.token(groups="the board"))).groups == ("the board",)
+    assert (await admit("k")).principals == {"user:bo", "group:legal", "group:the board"}
+    assert (await admit("nobody")).principals == set()
 
 
 async def test_many_callers_and_unknown_keys_cost_one_fetch(issuer, monkeypatch):

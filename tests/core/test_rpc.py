@@ -29,7 +29,8 @@ from ponder_cli.hosting import ANY_PORT
 from tests.support.rpc import TOKEN
 from tests.support.waiting import until
 
-CALL = Call("acme", user="Małgorzata", role="admin", run_id="run1")
+GROUPS = ("Dział prawny", *(f"{number:036}" for number in range(500)))
+CALL = Call("acme", user="Małgorzata", role="admin", run_id="run1", groups=GROUPS)
 CHECK = gathering_pb2.CheckFilterRequest()
 CHECKED = gathering_pb2.CheckFilterResponse()
 

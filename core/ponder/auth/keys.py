@@ -138,9 +138,11 @@ def _entries(sources: dict[str, str]) -> Iterator[tuple[str, str]]:
 def _parse(entry: str, place: str) -> tuple[str, Call]:
     # Errors quote no part of the entry: with its fields out of order, any could be the key.
     fields = entry.split(":")
-    if not 2 <= len(fields) <= 4 or not fits_a_header(fields[0]):
-        raise InvalidInput(f"{place} should be KEY:ORG[:USER[:ROLE]], with an ASCII key.")
-    key, organisation, user, role = [*fields, "", ""][:4]
+    if not 2 <= len(fields) <= 5 or not fits_a_header(fields[0]):
+        raise InvalidInput(
+            f"{place} should be KEY:ORG[:USER[:ROLE[:GROUP+GROUP]]], with an ASCII key."
+        )
+    key, organisation, user, role, groups = [*fields, "", "", ""][:5]
     try:
         checked_name(organisation, "organisation")
     except InvalidInput:
@@ -149,7 +151,8 @@ def _parse(entry: str, place: str) -> tuple[str, Call]:
         ) from None
     if role and role not in ROLES:
         raise InvalidInput(f"{place} has an unknown role. Use read, write or admin.")
-    return key, Call(organisation, user, role or DEFAULT_ROLE)
+    named = {group.strip() for group in groups.split("+")} - {""}
+    return key, Call(organisation, user, role or DEFAULT_ROLE, groups=tuple(sorted(named)))
 
 
 def _digest(key: str) -> bytes:

@@ -24,6 +24,7 @@ FRESH_SECONDS = 300
 # The least time between fetches, so that made-up key ids cannot flood the provider.
 COOLDOWN_SECONDS = 5
 MAX_USER_LENGTH = 255
+MAX_GROUPS_BYTES = 32 * 2**10  # They travel with every call between the services.
 
 Jwk = dict[str, Any]
 
@@ -50,6 +51,7 @@ class IdentityProvider:
             organisation=_organisation(claims, settings.ponder_oidc_organisation_claim),
             user=_user(claims, settings.ponder_oidc_user_claim),
             role=_role(claims, settings.ponder_oidc_role_claim),
+            groups=_groups(claims, settings.ponder_oidc_groups_claim),
         )
 
     async def _verified(self, token: str) -> dict[str, Any]:
@@ -187,3 +189,17 @@ def _role(claims: dict[str, Any], name: str) -> str:
         if role in listed:
             return role
     raise PermissionDenied(f"That token's `{name}` claim holds none of read, write and admin.")
+
+
+def _groups(claims: dict[str, Any], name: str) -> tuple[str, ...]:
+    """A string is one group, since a group's name may hold spaces."""
+    claimed = _claim(claims, name)
+    listed = [] if claimed is None else claimed if isinstance(claimed, list) else [claimed]
+    if not all(isinstance(group, str) and group.isprintable() for group in listed):
+        raise PermissionDenied(f"That token's `{name}` claim should list its groups by name.")
+    if len("\n".join(listed).encode()) > MAX_GROUPS_BYTES:
+        raise PermissionDenied(
+            f"That token's `{name}` claim is over {MAX_GROUPS_BYTES >> 10} KiB. "
+            "Have its issuer list only the groups that Ponder needs."
+        )
+    return tuple(sorted(set(listed) - {""}))

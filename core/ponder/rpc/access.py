@@ -29,11 +29,13 @@ class Access:
         authorization = metadata.get("authorization")
         if presents(authorization, self._token):
             run_id = metadata.get(wire.RUN_ID, "")
+            groups = metadata.get(wire.GROUPS, b"").decode(errors="replace")
             return Call(
                 organisation=checked_name(metadata.get(wire.ORGANISATION, ""), wire.ORGANISATION),
                 user=metadata.get(wire.USER, b"").decode(errors="replace"),
                 role=metadata.get(wire.ROLE, DEFAULT_ROLE),
                 run_id=run_id and checked_name(run_id, wire.RUN_ID),
+                groups=tuple(groups.splitlines()),
             )
         if wire.ORGANISATION in metadata:
             raise Unauthenticated(

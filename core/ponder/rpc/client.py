@@ -160,6 +160,7 @@ class _Peer:
             (wire.ORGANISATION, call.organisation),
             (wire.USER, call.user.encode()),
             (wire.ROLE, call.role),
+            (wire.GROUPS, "\n".join(call.groups).encode()),
             (wire.RUN_ID, call.run_id),
             *trace_headers(span).items(),
         )

@@ -36,6 +36,7 @@ MAX_RETRY_AFTER_SECONDS = 3600  # A provider's may be anything.
 STORE_CHECK_SECONDS = 1
 _OPTIONS = [
     *wire.MESSAGE_LIMITS,
+    ("grpc.max_metadata_size", wire.MAX_METADATA_BYTES),
     ("grpc.so_reuseport", 0),  # or a second server would silently share the port
     ("grpc.http2.min_ping_interval_without_data_ms", wire.KEEPALIVE_MS // 2),
     # Clients look for new replicas only when a connection closes. Calls under way are not cut off.

@@ -15,6 +15,7 @@ SERVICES: dict[str, ServiceDescriptor] = {
 ORGANISATION = "ponder-organisation"
 USER = "ponder-user-bin"
 ROLE = "ponder-role"
+GROUPS = "ponder-groups-bin"  # one a line
 RUN_ID = "ponder-run-id"
 
 # Trailing metadata of a PonderError, which tells it from a failure of the transport.
@@ -23,6 +24,7 @@ ERROR_FIELD = "ponder-field-bin"
 RETRY_AFTER = "retry-after"  # in whole seconds
 
 MAX_MESSAGE_BYTES = 256 * 2**20
+MAX_METADATA_BYTES = 128 * 2**10  # gRPC's own 8 KiB is too little for a member of many groups.
 KEEPALIVE_MS = 20_000
 
 MESSAGE_LIMITS = [
