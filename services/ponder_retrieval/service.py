@@ -98,6 +98,20 @@ class RetrievalService(RetrievalServiceServicer):
         profiles = await self._library.catalogue.profiles(_organisation(), collections)
         return gathering.CheckFilterResponse(collections=collections, profiles=profiles)
 
+    async def CheckDocuments(
+        self, request: gathering.CheckDocumentsRequest, context: object
+    ) -> gathering.CheckDocumentsResponse:
+        check_range("documents", len(request.documents), 0, 10_000)
+        response = gathering.CheckDocumentsResponse()
+        for collection in {key.collection for key in request.documents}:
+            keys = [key for key in request.documents if key.collection == collection]
+            ids = [key.id for key in keys]
+            held = await self._library.catalogue.versions(_organisation(), collection, ids)
+            response.readable.extend(
+                gathering.ReadableDocument(key=k) for k in keys if k.id in held
+            )
+        return response
+
     async def Recognise(
         self, request: gathering.RecogniseRequest, context: object
     ) -> gathering.RecogniseResponse:
@@ -161,7 +175,7 @@ class RetrievalService(RetrievalServiceServicer):
         name = _collection(request.collection)
         if not await self._library.delete(_organisation(), name, request.id, purge=request.purge):
             raise no_document(name, request.id)
-        return pb.DeleteDocumentResponse()
+        return pb.DeleteDocumentResponse(ids=[request.id])
 
     async def GetRelatedPassages(
         self, request: GetRelatedPassagesRequest, context: object

@@ -6,11 +6,13 @@ isort:skip_file
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
+from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
 from ponder.v1 import documents_pb2 as _documents_pb2
 from ponder.v1 import evidence_pb2 as _evidence_pb2
 from ponder.v1 import plan_pb2 as _plan_pb2
 from ponder.v1 import profiles_pb2 as _profiles_pb2
+from ponder.v1 import runs_pb2 as _runs_pb2
 from ponder.v1 import search_pb2 as _search_pb2
 import builtins as _builtins
 import sys
@@ -72,6 +74,78 @@ class CheckFilterResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___CheckFilterResponse: _TypeAlias = CheckFilterResponse  # noqa: Y015
+
+@_typing.final
+class CheckDocumentsRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DOCUMENTS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def documents(self) -> _containers.RepeatedCompositeFieldContainer[_runs_pb2.DocumentKey]:
+        """At most 10,000."""
+
+    def __init__(
+        self,
+        *,
+        documents: _abc.Iterable[_runs_pb2.DocumentKey] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["documents", b"documents"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CheckDocumentsRequest: _TypeAlias = CheckDocumentsRequest  # noqa: Y015
+
+@_typing.final
+class CheckDocumentsResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    READABLE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def readable(self) -> _containers.RepeatedCompositeFieldContainer[Global___ReadableDocument]:
+        """Those that exist, there or where they have moved to, and that the caller may read."""
+
+    def __init__(
+        self,
+        *,
+        readable: _abc.Iterable[Global___ReadableDocument] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["readable", b"readable"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CheckDocumentsResponse: _TypeAlias = CheckDocumentsResponse  # noqa: Y015
+
+@_typing.final
+class ReadableDocument(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KEY_FIELD_NUMBER: _builtins.int
+    SINCE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def key(self) -> _runs_pb2.DocumentKey:
+        """As it was asked for."""
+
+    @_builtins.property
+    def since(self) -> _timestamp_pb2.Timestamp:
+        """When it was added. Words from before then are of a deleted document that had the same id."""
+
+    def __init__(
+        self,
+        *,
+        key: _runs_pb2.DocumentKey | None = ...,
+        since: _timestamp_pb2.Timestamp | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "since", b"since"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "since", b"since"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReadableDocument: _TypeAlias = ReadableDocument  # noqa: Y015
 
 @_typing.final
 class GatherRequest(_message.Message):

@@ -47,6 +47,11 @@ class RetrievalServiceStub:
                 request_serializer=ponder_dot_v1_dot_gathering__pb2.CheckFilterRequest.SerializeToString,
                 response_deserializer=ponder_dot_v1_dot_gathering__pb2.CheckFilterResponse.FromString,
                 _registered_method=True)
+        self.CheckDocuments = channel.unary_unary(
+                '/ponder.v1.RetrievalService/CheckDocuments',
+                request_serializer=ponder_dot_v1_dot_gathering__pb2.CheckDocumentsRequest.SerializeToString,
+                response_deserializer=ponder_dot_v1_dot_gathering__pb2.CheckDocumentsResponse.FromString,
+                _registered_method=True)
         self.Recognise = channel.unary_unary(
                 '/ponder.v1.RetrievalService/Recognise',
                 request_serializer=ponder_dot_v1_dot_gathering__pb2.RecogniseRequest.SerializeToString,
@@ -137,6 +142,13 @@ class RetrievalServiceServicer:
 
     def CheckFilter(self, request, context):
         """Checks that a filter's collections exist and hold documents, before a run is accepted.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CheckDocuments(self, request, context):
+        """Says which documents the caller may still read, so that earlier runs can hide the others.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -254,6 +266,11 @@ def add_RetrievalServiceServicer_to_server(servicer, server):
                     servicer.CheckFilter,
                     request_deserializer=ponder_dot_v1_dot_gathering__pb2.CheckFilterRequest.FromString,
                     response_serializer=ponder_dot_v1_dot_gathering__pb2.CheckFilterResponse.SerializeToString,
+            ),
+            'CheckDocuments': grpc.unary_unary_rpc_method_handler(
+                    servicer.CheckDocuments,
+                    request_deserializer=ponder_dot_v1_dot_gathering__pb2.CheckDocumentsRequest.FromString,
+                    response_serializer=ponder_dot_v1_dot_gathering__pb2.CheckDocumentsResponse.SerializeToString,
             ),
             'Recognise': grpc.unary_unary_rpc_method_handler(
                     servicer.Recognise,
@@ -386,6 +403,33 @@ class RetrievalService:
             '/ponder.v1.RetrievalService/CheckFilter',
             ponder_dot_v1_dot_gathering__pb2.CheckFilterRequest.SerializeToString,
             ponder_dot_v1_dot_gathering__pb2.CheckFilterResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CheckDocuments(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ponder.v1.RetrievalService/CheckDocuments',
+            ponder_dot_v1_dot_gathering__pb2.CheckDocumentsRequest.SerializeToString,
+            ponder_dot_v1_dot_gathering__pb2.CheckDocumentsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -22,6 +22,8 @@ class RetrievalServiceStub:
     """One pass, in any mode but agentic."""
     CheckFilter: _aio.UnaryUnaryMultiCallable[_gathering_pb2.CheckFilterRequest, _gathering_pb2.CheckFilterResponse]
     """Checks that a filter's collections exist and hold documents, before a run is accepted."""
+    CheckDocuments: _aio.UnaryUnaryMultiCallable[_gathering_pb2.CheckDocumentsRequest, _gathering_pb2.CheckDocumentsResponse]
+    """Says which documents the caller may still read, so that earlier runs can hide the others."""
     Recognise: _aio.UnaryUnaryMultiCallable[_gathering_pb2.RecogniseRequest, _gathering_pb2.RecogniseResponse]
     """Finds the corpus's names, and slips of the keys, in a question."""
     Gather: _aio.UnaryUnaryMultiCallable[_gathering_pb2.GatherRequest, _gathering_pb2.GatherResponse]
@@ -66,6 +68,14 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _aio.ServicerContext[_gathering_pb2.CheckFilterRequest, _abc.Awaitable[_gathering_pb2.CheckFilterResponse]],
     ) -> _abc.Awaitable[_gathering_pb2.CheckFilterResponse]:
         """Checks that a filter's collections exist and hold documents, before a run is accepted."""
+
+    @_abc_1.abstractmethod
+    def CheckDocuments(
+        self,
+        request: _gathering_pb2.CheckDocumentsRequest,
+        context: _aio.ServicerContext[_gathering_pb2.CheckDocumentsRequest, _abc.Awaitable[_gathering_pb2.CheckDocumentsResponse]],
+    ) -> _abc.Awaitable[_gathering_pb2.CheckDocumentsResponse]:
+        """Says which documents the caller may still read, so that earlier runs can hide the others."""
 
     @_abc_1.abstractmethod
     def Recognise(
