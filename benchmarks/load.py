@@ -2,8 +2,9 @@
 
     python -m benchmarks.load [watchers] [overload] [memory] [--watchers 1000] [--runs 2000]
 
-It uses the embedded stores, or NATS_URL and DATABASE_URL if they are set. The library is tiny, so
-that the models do little and the cost of serving shows. It reads /proc, so it needs Linux.
+It uses the embedded stores, or PONDER_NATS_URL and PONDER_DATABASE_URL if they are set. The
+library is tiny, so that the models do little and the cost of serving shows. It reads /proc, so it
+needs Linux.
 """
 
 import argparse
@@ -40,7 +41,11 @@ Log = list[tuple[str, str, str]]
 
 @contextmanager
 def serving(**settings: int) -> Iterator[Server]:
-    stores = {name: os.environ[name] for name in ("NATS_URL", "DATABASE_URL") if name in os.environ}
+    stores = {
+        name: os.environ[name]
+        for name in ("PONDER_NATS_URL", "PONDER_DATABASE_URL")
+        if name in os.environ
+    }
     with (
         tempfile.TemporaryDirectory() as folder,
         Server(Path(folder) / "data", **stores, **settings) as server,

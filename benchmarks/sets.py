@@ -1,7 +1,8 @@
 """Evaluation sets as the benchmarks name them: FOLDER, FOLDER:SPLIT or FOLDER:untitled.
 
 FOLDER:lower asks its questions in lower case and without punctuation, and may follow a split.
-FOLDER:weaviate keeps the set in DATABASE_URL and WEAVIATE_URL, as an organisation of its own.
+FOLDER:weaviate keeps the set in PONDER_DATABASE_URL and PONDER_WEAVIATE_URL, as an organisation
+of its own.
 """
 
 import secrets
@@ -59,14 +60,14 @@ class EvalSet:
 
 @asynccontextmanager
 async def _open_in_weaviate(corpus: Corpus, settings: Settings) -> AsyncIterator[Client]:
-    if not settings.weaviate_url:
-        raise SystemExit("Set WEAVIATE_URL and DATABASE_URL.")
+    if not settings.ponder_weaviate_url:
+        raise SystemExit("Set PONDER_WEAVIATE_URL and PONDER_DATABASE_URL.")
     key = secrets.token_hex(16)
     own = {
         "ponder_data": settings.ponder_model_cache / "eval" / f"{corpus.fingerprint}-weaviate",
         "ponder_api_keys": SecretStr(f"{key}:eval-{corpus.fingerprint}"),
         "ponder_api_key": SecretStr(key),
-        **dict.fromkeys(["ponder_url", "ponder_api_keys_file", "nats_url"]),
+        **dict.fromkeys(["ponder_url", "ponder_api_keys_file", "ponder_nats_url"]),
     }
     settings = settings.model_copy(update=own)
     async with open_client(settings) as client:

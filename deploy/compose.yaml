@@ -10,11 +10,11 @@ x-environment: &environment
   PONDER_MONITORING_ADDR: 0.0.0.0:9090
   PONDER_SERVICE_TOKEN: ${PONDER_SERVICE_TOKEN:?Set it in deploy/.env}
   PONDER_METRICS_TOKEN: ${PONDER_METRICS_TOKEN:-}
-  NATS_URL: nats://ponder:${NATS_PASSWORD:?Set it in deploy/.env}@nats:4222
+  PONDER_NATS_URL: nats://ponder:${NATS_PASSWORD:?Set it in deploy/.env}@nats:4222
   OTEL_EXPORTER_OTLP_ENDPOINT: http://jaeger:4318
 
 x-database: &database
-  DATABASE_URL: postgresql://ponder:${DATABASE_PASSWORD:?Set it in deploy/.env}@postgres/ponder
+  PONDER_DATABASE_URL: postgresql://ponder:${DATABASE_PASSWORD:?Set it in deploy/.env}@postgres/ponder
 
 x-ponder: &ponder
   image: ponder:0.1.0
@@ -63,8 +63,8 @@ services:
     command: [serve, retrieval, --host, 0.0.0.0]
     environment:
       <<: [*environment, *database]
-      WEAVIATE_URL: http://weaviate:8080
-      WEAVIATE_API_KEY: ${WEAVIATE_API_KEY:?Set it in deploy/.env}
+      PONDER_WEAVIATE_URL: http://weaviate:8080
+      PONDER_WEAVIATE_API_KEY: ${WEAVIATE_API_KEY:?Set it in deploy/.env}
     depends_on: { nats: *healthy, postgres: *healthy, weaviate: *healthy }
 
   decomposition:

@@ -6,6 +6,7 @@ import os
 import hypothesis
 import pytest
 
+from ponder import settings_files
 from ponder.models import Models
 from ponder.settings import Settings
 from tests.support.nats import find_nats_server
@@ -15,6 +16,7 @@ from tests.support.processes import UNHURRIED, is_setting
 
 # Workers take a file at a time. With the slowest first, they finish together.
 _SLOWEST = ("system", "page", "manual", "deploy", "cli")
+_SETTINGS_FILES = {name: getattr(settings_files, name) for name in ("OWN_FILE", "SHARED_FILE")}
 
 # The same examples on every run, however long each takes.
 hypothesis.settings.register_profile(
@@ -36,8 +38,18 @@ def _without_the_developers_settings(tmp_path_factory):
             patch.delenv(name)
         for name, value in {"PONDER_DATA": tmp_path_factory.mktemp("data"), **UNHURRIED}.items():
             patch.setenv(name, str(value))
-        patch.setitem(Settings.model_config, "env_file", None)
+        for name in _SETTINGS_FILES:
+            patch.setattr(settings_files, name, os.devnull)
         yield
+
+
+@pytest.fixture
+def working_folder(tmp_path, monkeypatch):
+    """An empty one, whose files of settings are read."""
+    monkeypatch.chdir(tmp_path)
+    for name, file in _SETTINGS_FILES.items():
+        monkeypatch.setattr(settings_files, name, file)
+    return tmp_path
 
 
 @pytest.fixture(scope="session")

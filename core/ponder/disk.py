@@ -1,7 +1,9 @@
-"""Writing a file that later starts will trust for being there."""
+"""Writing files that later starts will trust for being there, and that are one user's alone."""
 
 import os
+import stat
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -19,3 +21,11 @@ def put_in_place(draft: Path, path: Path) -> None:
         with written.open("rb+") as file:
             os.fsync(file.fileno())
     draft.replace(path)
+
+
+def make_private(path: Path) -> None:
+    """Close a file, or a folder and so all that it holds, to other users. It need not exist."""
+    # Some file systems have no modes, and refuse to take one.
+    with suppress(FileNotFoundError, PermissionError):
+        if (mode := stat.S_IMODE(path.stat().st_mode)) & 0o077:
+            path.chmod(mode & ~0o077)

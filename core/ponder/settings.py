@@ -1,5 +1,9 @@
-"""Settings, from the environment or `.env`. A field's name in capitals is its variable."""
+"""Settings, from the environment or a file. A field's name in capitals is its variable.
 
+Whatever says where documents go is named PONDER_, so that no other program's variable can say it.
+"""
+
+import os
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
@@ -10,6 +14,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from ponder.addresses import Address
 from ponder.errors import InvalidInput
+from ponder.settings_files import settings_in_files
 
 GATEWAY = "gateway"
 MONITORING = "monitoring"
@@ -121,14 +126,17 @@ def _check_access(provider: str, settings: dict[str, Any]) -> None:
         raise ValueError(f"{url_variable} should be a URL such as http://127.0.0.1:8000/v1")
     elsewhere = url != Settings.model_fields[url_variable.lower()].default
     if key is None and (provider == "gemini" or not elsewhere):  # Gemini's SDK insists on one.
-        raise ValueError(f"its provider needs a key. Set {key_variable}")
+        raise ValueError(
+            f"its provider needs a key. Set {key_variable} and, for a server of your own, "
+            f"{url_variable}"
+        )
     if key is not None and not fits_a_header(key.get_secret_value()):
         raise ValueError(f"{key_variable} should be printable ASCII, without spaces")
 
 
 def provider_variables(provider: str) -> tuple[str, str]:
     """Those that hold its key and its address."""
-    return f"{provider.upper()}_API_KEY", f"{provider.upper()}_BASE_URL"
+    return f"PONDER_{provider.upper()}_API_KEY", f"PONDER_{provider.upper()}_BASE_URL"
 
 
 def _database_url(value: SecretStr) -> SecretStr:
@@ -140,9 +148,13 @@ def _database_url(value: SecretStr) -> SecretStr:
 def _weaviate_url(value: str, info: ValidationInfo) -> str:
     url = urlsplit(value := _http_url(value))
     if url.username is not None or url.path or url.query:
-        raise ValueError("it should name only a host and a port. A key goes in WEAVIATE_API_KEY")
-    if info.data.get("database_url", "wrong, and reported") is None:
-        raise ValueError("an index in Weaviate needs its catalogue in PostgreSQL. Set DATABASE_URL")
+        raise ValueError(
+            "it should name only a host and a port. A key goes in PONDER_WEAVIATE_API_KEY"
+        )
+    if info.data.get("ponder_database_url", "wrong, and reported") is None:
+        raise ValueError(
+            "an index in Weaviate needs its catalogue in PostgreSQL. Set PONDER_DATABASE_URL"
+        )
     return value
 
 
@@ -161,13 +173,7 @@ _WeaviateUrl = Annotated[str, AfterValidator(_weaviate_url)]
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(
-        env_file=".env",
-        env_file_encoding="utf-8-sig",
-        env_ignore_empty=True,
-        extra="ignore",
-        hide_input_in_errors=True,
-    )
+    model_config = SettingsConfigDict(env_ignore_empty=True, hide_input_in_errors=True)
 
     agentic_max_iterations: int | None = Field(default=None, ge=1, le=5)
     agentic_timeout_ms: int = Field(default=15000, ge=1)
@@ -181,13 +187,15 @@ class Settings(BaseSettings):
     enable_link_hops: bool = True
     enable_answer_feedback: bool = False
 
-    # Other programs use these variables too, so they are checked only when a model needs them.
-    openai_api_key: SecretStr | None = None
-    openai_base_url: str = Field(default="https://api.openai.com/v1", repr=False)
-    gemini_api_key: SecretStr | None = None
-    gemini_base_url: str = Field(default="https://generativelanguage.googleapis.com", repr=False)
-    cohere_api_key: SecretStr | None = None
-    cohere_base_url: str = Field(default="https://api.cohere.com", repr=False)
+    # These are checked only when a model needs them.
+    ponder_openai_api_key: SecretStr | None = None
+    ponder_openai_base_url: str = Field(default="https://api.openai.com/v1", repr=False)
+    ponder_gemini_api_key: SecretStr | None = None
+    ponder_gemini_base_url: str = Field(
+        default="https://generativelanguage.googleapis.com", repr=False
+    )
+    ponder_cohere_api_key: SecretStr | None = None
+    ponder_cohere_base_url: str = Field(default="https://api.cohere.com", repr=False)
     ponder_provider_retries: int = Field(default=2, ge=0, le=10)
 
     ponder_data: _Path = Field(default_factory=lambda: platformdirs.user_data_path("ponder"))
@@ -238,17 +246,17 @@ class Settings(BaseSettings):
     ponder_retrieval_addr: _Replicas | None = None
     ponder_evaluation_addr: _Replicas | None = None
     ponder_monitoring_addr: _Address | None = None
-    nats_url: Annotated[SecretStr, AfterValidator(_nats_urls)] | None = None
-    nats_creds: _Path | None = None
-    nats_ca: _Path | None = None
-    nats_cert: _Path | None = None
-    nats_key: _Path | None = None
+    ponder_nats_url: Annotated[SecretStr, AfterValidator(_nats_urls)] | None = None
+    ponder_nats_creds: _Path | None = None
+    ponder_nats_ca: _Path | None = None
+    ponder_nats_cert: _Path | None = None
+    ponder_nats_key: _Path | None = None
     ponder_events_max_age_ms: int | None = Field(default=None, ge=1000, le=10**12)
     ponder_events_max_mb: int | None = Field(default=None, ge=1, le=10**9)
-    database_url: Annotated[SecretStr, AfterValidator(_database_url)] | None = None
-    weaviate_url: _WeaviateUrl | None = None
-    weaviate_grpc_url: _WeaviateUrl | None = None
-    weaviate_api_key: _Token | None = None
+    ponder_database_url: Annotated[SecretStr, AfterValidator(_database_url)] | None = None
+    ponder_weaviate_url: _WeaviateUrl | None = None
+    ponder_weaviate_grpc_url: _WeaviateUrl | None = None
+    ponder_weaviate_api_key: _Token | None = None
     ponder_database_connections: int = Field(default=10, ge=1)
     ponder_store_timeout_ms: int = Field(default=5000, ge=1)
     ponder_ingestion_lease_ms: int = Field(default=60_000, ge=100)
@@ -280,8 +288,14 @@ def address_variable(service: str) -> str:
 
 def load_settings() -> Settings:
     """Raises InvalidInput, naming each wrong variable but never its value, which may be secret."""
+    exported = {name.upper() for name, value in os.environ.items() if value}
+    from_files: dict[str, Any] = {
+        name.lower(): value
+        for name, value in settings_in_files().items()
+        if name.lower() in Settings.model_fields and name not in exported
+    }
     try:
-        return Settings()
+        return Settings(**from_files)
     except ValidationError as error:
         reasons = {str(fault["loc"][0]).upper(): fault["msg"] for fault in error.errors()}
         lines = [
@@ -290,5 +304,3 @@ def load_settings() -> Settings:
             for name, reason in reasons.items()
         ]
         raise InvalidInput("\n".join(lines), field=next(iter(reasons))) from None
-    except (OSError, UnicodeError):
-        raise InvalidInput("Cannot read .env. Make it a readable UTF-8 text file.") from None

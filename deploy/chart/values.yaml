@@ -12,12 +12,12 @@ settings: {}
 secrets:
   # A Secret of your own with the keys below, in place of the chart's.
   existingSecret: ""
-  # A pod gets only those that it needs.
+  # A pod gets only those that it needs, each as the setting that begins with PONDER_.
   values:
     PONDER_SERVICE_TOKEN: "" # required
     NATS_URL: "" # required
     DATABASE_URL: "" # required: an ordinary role that owns its database
-    API_KEYS: "" # KEY:ORG[:USER[:ROLE]], one a line. A change restarts nothing.
+    API_KEYS: "" # KEY:ORG[:USER[:ROLE[:GROUP+GROUP]]], one a line. A change restarts nothing.
     PONDER_METRICS_TOKEN: ""
     WEAVIATE_API_KEY: ""
     OPENAI_API_KEY: ""
@@ -82,7 +82,7 @@ terminationGracePeriodSeconds: 60
 nodeSelector: {}
 tolerations: []
 podAnnotations: {}
-# For every pod: files that settings name, such as NATS_CREDS.
+# For every pod: files that settings name, such as PONDER_NATS_CREDS.
 extraVolumes: []
 extraVolumeMounts: []
 

@@ -50,7 +50,7 @@ _INCOMPLETE = ProviderFailure(
 @asynccontextmanager
 async def open_service(runtime: Runtime) -> AsyncIterator["RetrievalService"]:
     settings, models = runtime.settings, runtime.models
-    is_replica = settings.weaviate_url is not None
+    is_replica = settings.ponder_weaviate_url is not None
     async with open_stores(settings) as stores, stores.library(await models.embedder()) as library:
         await models.reranker()
         jobs = Jobs(library)

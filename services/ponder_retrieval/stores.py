@@ -49,7 +49,7 @@ async def open_stores(settings: Settings, *, alone: bool = False) -> AsyncIterat
     """`alone` keeps every other process out, as an embedded index always does."""
     lease_seconds = settings.ponder_ingestion_lease_ms / 1000
     folder = Folder(settings.ponder_data / "library")
-    if settings.database_url is None:
+    if settings.ponder_database_url is None:
         with closing(SqliteCatalogue(folder.path / "catalogue.db", lease_seconds)) as embedded:
             await embedded.take_over()
             yield Stores(embedded, folder)
@@ -59,14 +59,14 @@ async def open_stores(settings: Settings, *, alone: bool = False) -> AsyncIterat
     from ponder_retrieval.catalogue.postgres import PostgresCatalogue
     from ponder_retrieval.catalogue.presence import Presence
 
-    alone = alone or settings.weaviate_url is None
+    alone = alone or settings.ponder_weaviate_url is None
     async with AsyncExitStack() as exits:
         catalogue = await PostgresCatalogue.open(settings, lease_seconds)
         exits.callback(catalogue.close)
         presence = exits.enter_context(closing(Presence(catalogue.database, alone=alone)))
         await presence.keep()
         home: Home = folder
-        if settings.weaviate_url:
+        if settings.ponder_weaviate_url:
             from ponder_retrieval.index.weaviate.connection import Weaviate
             from ponder_retrieval.index.weaviate.home import Collections
 

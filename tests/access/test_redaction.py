@@ -8,8 +8,8 @@ from ponder.telemetry import start_logging
 SETTINGS = {
     "ponder_api_keys": "a-listed-key:acme,ok:acme",
     "ponder_service_token": "a-service-token",
-    "cohere_api_key": "a-providers-key",
-    "database_url": "postgresql://ponder:pass%2Fword1@127.0.0.1/ponder",
+    "ponder_cohere_api_key": "a-providers-key",
+    "ponder_database_url": "postgresql://ponder:pass%2Fword1@127.0.0.1/ponder",
 }
 
 

@@ -48,8 +48,10 @@ def ponder(tmp_path_factory):
             "PONDER_RATE_LIMIT": 1,
             "PONDER_RATE_BURST": BURST,
             "PONDER_LLM": "openai:model",
-            "OPENAI_API_KEY": providers.KEY,
-            "OPENAI_BASE_URL": f"{provider.url}/v1".replace("//", f"//proxy:{URL_PASSWORD}@"),
+            "PONDER_OPENAI_API_KEY": providers.KEY,
+            "PONDER_OPENAI_BASE_URL": f"{provider.url}/v1".replace(
+                "//", f"//proxy:{URL_PASSWORD}@"
+            ),
             "PONDER_LOG_LEVEL": "debug",
         }
         with Server(folder / "data", **settings) as server:
@@ -180,7 +182,7 @@ def test_no_secret_reaches_a_log_a_span_or_a_reply(ponder, asked):
     wait_until(lambda: ponder.traces.trace(last), "the spans up to the last request")
 
     log, spans = ponder.server.output, [str(span) for _, span in list(ponder.traces.received)]
-    assert "OPENAI_API_KEY" in log and any("/api/runs/{id}/events" in span for span in spans)
+    assert "PONDER_OPENAI_API_KEY" in log and any("/api/runs/{id}/events" in span for span in spans)
     everything = "\n".join([log, *spans, *replies])
     secrets = [*credentials, "the-first-key", providers.KEY, URL_PASSWORD]
     assert [secret for secret in secrets if secret.rpartition(".")[2] in everything] == []

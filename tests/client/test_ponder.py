@@ -194,9 +194,12 @@ def test_a_wrong_key_role_or_address_is_named(residents):
     assert "hunter2" not in str(raised.value)
 
 
-def test_the_server_and_key_come_from_the_environment_or_dotenv(residents, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / ".env").write_text(f"PONDER_URL={residents.server.url}\nPONDER_API_KEY=overridden")
+def test_the_server_and_key_come_from_the_environment_or_dotenv(
+    residents, working_folder, monkeypatch
+):
+    (working_folder / ".env").write_text(
+        f"PONDER_URL={residents.server.url}\nPONDER_API_KEY=overridden"
+    )
     monkeypatch.setenv("PONDER_API_KEY", residents.key())
     monkeypatch.setenv("DATABASE_URL", "mysql://the-programs-own")
     assert Ponder().search("bread").results

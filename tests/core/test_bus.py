@@ -28,7 +28,7 @@ def nats_server(nats_binary, tmp_path):
 def settings(request):
     if request.param == "memory":
         return Settings()
-    return Settings(nats_url=request.getfixturevalue("nats_server").url)
+    return Settings(ponder_nats_url=request.getfixturevalue("nats_server").url)
 
 
 @pytest.fixture
@@ -118,7 +118,7 @@ async def test_the_memory_bus_forgets_old_topics():
 
 async def test_any_nats_client_sees_protobuf_with_trace_context(nats_server):
     start_tracing("tests")
-    async with open_bus(Settings(nats_url=nats_server.url)) as bus:
+    async with open_bus(Settings(ponder_nats_url=nats_server.url)) as bus:
         with traced("question", {}):
             trace_id = current_trace_id()
             publish(bus, 1)
@@ -130,7 +130,7 @@ async def test_any_nats_client_sees_protobuf_with_trace_context(nats_server):
 
 
 async def test_a_message_too_big_for_nats_costs_only_itself(nats_server):
-    async with open_bus(Settings(nats_url=nats_server.url)) as bus:
+    async with open_bus(Settings(ponder_nats_url=nats_server.url)) as bus:
         fits_without_headers = AnswerDelta(text="x" * (2**20 - 20))
         bus.publish(TOPIC, "answer_delta", Event(sequence=1, answer_delta=fits_without_headers))
         publish(bus, 2)
@@ -138,12 +138,12 @@ async def test_a_message_too_big_for_nats_costs_only_itself(nats_server):
 
 
 async def test_an_outage_is_told_to_followers_and_passes(nats_server, nats_binary, tmp_path):
-    async with open_bus(Settings(nats_url=nats_server.url)) as bus:
+    async with open_bus(Settings(ponder_nats_url=nats_server.url)) as bus:
         publish(bus, 1)
         events = bus.follow(TOPIC, Event)
         await anext(events)
         nats_server.kill()
-        with pytest.raises(Unavailable, match="NATS_URL"):
+        with pytest.raises(Unavailable, match="PONDER_NATS_URL"):
             await anext(events)
         publish(bus, 1, topic=events_topic("acme", "during"))
 
@@ -154,8 +154,8 @@ async def test_an_outage_is_told_to_followers_and_passes(nats_server, nats_binar
 
 async def test_a_bus_opens_while_its_server_is_away(nats_binary, tmp_path, caplog):
     port = free_port()
-    async with open_bus(Settings(nats_url=f"nats://ada:hunter2@127.0.0.1:{port}")) as bus:
-        with pytest.raises(Unavailable, match="NATS_URL") as raised:
+    async with open_bus(Settings(ponder_nats_url=f"nats://ada:hunter2@127.0.0.1:{port}")) as bus:
+        with pytest.raises(Unavailable, match="PONDER_NATS_URL") as raised:
             await bus.erase(TOPIC)
         with NatsServer(nats_binary, tmp_path, port=port):
             await carries_again(bus)
@@ -165,7 +165,7 @@ async def test_a_bus_opens_while_its_server_is_away(nats_binary, tmp_path, caplo
 
 async def test_any_of_several_servers_will_do(nats_server):
     urls = f"nats://127.0.0.1:{free_port()},{nats_server.url}"
-    async with open_bus(Settings(nats_url=urls)) as bus:
+    async with open_bus(Settings(ponder_nats_url=urls)) as bus:
         publish(bus, 1)
         assert await take(bus, 1) == [1]
 
@@ -173,7 +173,7 @@ async def test_any_of_several_servers_will_do(nats_server):
 async def test_the_streams_limits_follow_the_settings_that_are_given(nats_server):
     async def limits(**settings):
         async with (
-            open_bus(Settings(nats_url=nats_server.url, **settings)),
+            open_bus(Settings(ponder_nats_url=nats_server.url, **settings)),
             await nats.connect(nats_server.url) as client,
         ):
             config = (await client.jetstream().stream_info("PONDER")).config
@@ -189,5 +189,5 @@ async def test_a_server_without_jetstream_is_refused(nats_binary, tmp_path):
         NatsServer(nats_binary, tmp_path, jetstream=False) as server,
         pytest.raises(FailedPrecondition, match="JetStream"),
     ):
-        async with open_bus(Settings(nats_url=server.url)):
+        async with open_bus(Settings(ponder_nats_url=server.url)):
             pass

@@ -49,17 +49,19 @@ async def refusal(kind=FailedPrecondition, **settings):
 async def test_a_password_or_a_token_is_sent_and_never_told(serve, options, user):
     with serve(*options) as server:
         right = f"nats://{user}{quote(SECRET, safe='')}@127.0.0.1:{server.port}"
-        assert await carries(nats_url=right)
+        assert await carries(ponder_nats_url=right)
         for wrong in (right.replace("hunter2", "hunter3"), server.url):
-            assert "refused the credentials" in await refusal(nats_url=wrong)
+            assert "refused the credentials" in await refusal(ponder_nats_url=wrong)
 
 
 async def test_a_creds_file_signs_in(serve, tmp_path):
     configuration, creds = issue_creds(tmp_path / "ours")
     with serve("-c", configuration) as server:
-        assert await carries(nats_url=server.url, nats_creds=creds)
+        assert await carries(ponder_nats_url=server.url, ponder_nats_creds=creds)
         _, foreign = issue_creds(tmp_path / "theirs")
-        assert "NATS_CREDS" in await refusal(nats_url=server.url, nats_creds=foreign)
+        assert "PONDER_NATS_CREDS" in await refusal(
+            ponder_nats_url=server.url, ponder_nats_creds=foreign
+        )
 
 
 async def test_tls_proves_both_ends(serve, tmp_path):
@@ -67,25 +69,27 @@ async def test_tls_proves_both_ends(serve, tmp_path):
     ca, cert, key, other = (tmp_path / name for name in ("ca.crt", "tls.crt", "tls.key", "other"))
     trustme.CA().cert_pem.write_to_path(other)
     with serve("--tlsverify", "--tlscacert", ca, "--tlscert", cert, "--tlskey", key) as server:
-        url = {"nats_url": f"tls://127.0.0.1:{server.port}"}
-        own = {"nats_cert": cert, "nats_key": key}
-        assert await carries(**url, **own, nats_ca=ca)
-        assert "NATS_CA" in await refusal(**url, **own, nats_ca=other)
-        with pytest.raises(FailedPrecondition, match="NATS_CERT"):
+        url = {"ponder_nats_url": f"tls://127.0.0.1:{server.port}"}
+        own = {"ponder_nats_cert": cert, "ponder_nats_key": key}
+        assert await carries(**url, **own, ponder_nats_ca=ca)
+        assert "PONDER_NATS_CA" in await refusal(**url, **own, ponder_nats_ca=other)
+        with pytest.raises(FailedPrecondition, match="PONDER_NATS_CERT"):
             for _ in range(50):  # A reset can overtake the server's reason, and reads as an outage.
-                async with open_bus(Settings(**url, nats_ca=ca)):
+                async with open_bus(Settings(**url, ponder_nats_ca=ca)):
                     pass
 
 
 async def test_a_password_is_never_sent_in_the_clear_if_tls_is_asked_for(serve):
     with serve() as server:
         url = f"tls://ada:hunter2@127.0.0.1:{server.port}"
-        assert "does not offer TLS" in await refusal(nats_url=url)
+        assert "does not offer TLS" in await refusal(ponder_nats_url=url)
 
 
-@pytest.mark.parametrize("setting", ["nats_creds", "nats_ca", "nats_cert", "nats_key"])
+@pytest.mark.parametrize(
+    "setting", ["ponder_nats_creds", "ponder_nats_ca", "ponder_nats_cert", "ponder_nats_key"]
+)
 @pytest.mark.parametrize("name", ["missing", "wrong"])
 async def test_an_unusable_file_is_named(tmp_path, setting, name):
     (tmp_path / "wrong").write_text("hunter2")
-    settings = {"nats_url": f"nats://127.0.0.1:{free_port()}", setting: tmp_path / name}
+    settings = {"ponder_nats_url": f"nats://127.0.0.1:{free_port()}", setting: tmp_path / name}
     assert setting.upper() in await refusal(InvalidInput, **settings)

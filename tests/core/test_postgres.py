@@ -18,7 +18,7 @@ async def connect(database_url):
     opened = []
 
     async def connect(migrations=NOTES, url=database_url, **settings):
-        settings = Settings(database_url=url, **settings)
+        settings = Settings(ponder_database_url=url, **settings)
         opened.append(await Postgres.open(settings, "notes", migrations))
         return opened[-1]
 
@@ -91,6 +91,6 @@ async def test_an_outage_is_reported_in_time_and_recovered_from(connect, postgre
 
 @pytest.mark.parametrize("ending", ["", "?sslmode=hunter2"])
 async def test_a_wrong_url_is_explained_without_its_password(connect, database_url, ending):
-    with pytest.raises(FailedPrecondition, match="DATABASE_URL") as caught:
+    with pytest.raises(FailedPrecondition, match="PONDER_DATABASE_URL") as caught:
         await connect(url=database_url.replace(PASSWORD, "hunter2") + ending)
     assert "hunter2" not in str(caught.value)

@@ -10,6 +10,7 @@ from ponder.auth.keys import Keys, service_token
 from ponder.calls import Call
 from ponder.errors import InvalidInput, Unauthenticated
 from ponder.settings import Settings, load_settings
+from ponder.settings_files import settings_in_files
 
 
 @pytest.mark.parametrize(
@@ -29,10 +30,10 @@ from ponder.settings import Settings, load_settings
         ("PONDER_TRACE_URL", "http://hunter2/trace"),
         ("PONDER_TRACE_URL", "javascript://hunter2/{trace_id}"),
         ("PONDER_API_KEY", "hunter2 é"),
-        ("NATS_URL", "http://ada:hunter2@127.0.0.1"),
-        ("NATS_URL", "nats://127.0.0.1:hunter2"),
-        ("WEAVIATE_URL", "http://ada:hunter2@127.0.0.1"),
-        ("DATABASE_URL", "mysql://ada:hunter2@127.0.0.1/ponder"),
+        ("PONDER_NATS_URL", "http://ada:hunter2@127.0.0.1"),
+        ("PONDER_NATS_URL", "nats://127.0.0.1:hunter2"),
+        ("PONDER_WEAVIATE_URL", "http://ada:hunter2@127.0.0.1"),
+        ("PONDER_DATABASE_URL", "mysql://ada:hunter2@127.0.0.1/ponder"),
     ],
 )
 def test_a_wrong_setting_is_named_but_not_quoted(monkeypatch, name, value):
@@ -42,12 +43,37 @@ def test_a_wrong_setting_is_named_but_not_quoted(monkeypatch, name, value):
     assert "hunter2" not in str(raised.value)
 
 
-def test_the_environment_overrides_dotenv(monkeypatch, tmp_path):
-    (tmp_path / ".env").write_text("\ufeffMAX_SUBQUERIES=2\nAGENTIC_TIMEOUT_MS=7\nUNRELATED=1\n")
-    monkeypatch.setitem(Settings.model_config, "env_file", tmp_path / ".env")
-    monkeypatch.setenv("AGENTIC_TIMEOUT_MS", "9")
+def test_the_environment_overrides_ponders_file_and_that_a_shared_one(monkeypatch, working_folder):
+    (working_folder / ".env").write_text("PONDER_RATE_LIMIT=1\nPONDER_RATE_BURST=2\n")
+    own = "\ufeffPONDER_RATE_LIMIT=3\nMAX_SUBQUERIES=4\nAGENTIC_TIMEOUT_MS=5\nUNRELATED=1\n"
+    (working_folder / "ponder.env").write_text(own)
+    monkeypatch.setenv("AGENTIC_TIMEOUT_MS", "6")
     settings = load_settings()
-    assert (settings.max_subqueries, settings.agentic_timeout_ms) == (2, 9)
+    assert (settings.ponder_rate_burst, settings.ponder_rate_limit) == (2, 3)
+    assert (settings.max_subqueries, settings.agentic_timeout_ms) == (4, 6)
+
+
+@pytest.mark.parametrize("place", [".env", "the environment"])
+def test_another_programs_stores_and_providers_are_never_adopted(
+    monkeypatch, working_folder, place
+):
+    untouched = load_settings()
+    theirs = {
+        "DATABASE_URL": "postgresql://shop@127.0.0.1/shop",
+        "NATS_URL": "nats://127.0.0.1:4222",
+        "WEAVIATE_URL": "http://127.0.0.1:8080",
+        "OPENAI_BASE_URL": "http://127.0.0.1:8000/v1",
+        "OPENAI_API_KEY": "the-shops-key",
+    }
+    if place == ".env":
+        theirs |= {"RELEVANCE_THRESHOLD": "12", "OTEL_TRACES_EXPORTER": "otlp", "OWNER": "Zoë"}
+        lines = "".join(f"{name}={value}\n" for name, value in theirs.items())
+        (working_folder / ".env").write_bytes(lines.encode("latin-1"))
+    else:
+        for name, value in theirs.items():
+            monkeypatch.setenv(name, value)
+    assert load_settings() == untouched
+    assert settings_in_files() == {}
 
 
 def test_local_means_the_default_model():
@@ -69,7 +95,7 @@ def test_printed_settings_hold_no_secret():
         ponder_api_key="hunter2",
         ponder_service_token="hunter2",
         ponder_url="http://ada:hunter2@127.0.0.1",
-        nats_url="nats://ada:hunter2@127.0.0.1",
+        ponder_nats_url="nats://ada:hunter2@127.0.0.1",
     )
     assert "hunter2" not in f"{settings} {settings!r}"
 

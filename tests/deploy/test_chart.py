@@ -147,7 +147,8 @@ def test_a_new_key_restarts_no_pod_and_a_new_password_does(tools):
         ({"index": {}}, "index.weaviate.url"),
         ({"index": {"kind": "qdrant"}}, "index.kind"),
         ({"apiKeys": {"enabled": False}}, "PONDER_OIDC_ISSUER"),
-        ({"settings": {"OPENAI_API_KEY": "k"}}, "is a secret"),
+        ({"settings": {"PONDER_OPENAI_API_KEY": "k"}}, "is a secret"),
+        ({"settings": {"OPENAI_BASE_URL": "http://llama"}}, "PONDER_OPENAI_BASE_URL"),
         ({"ingress": {"enabled": True}}, "ingress.host"),
     ],
 )

@@ -43,8 +43,14 @@ def stores(request, postgres):
         yield {"kind": "embedded"}, secrets
         return
     with scaled_stores(secrets["DATABASE_URL"]) as given:
-        urls = {"url": given["weaviate_url"], "grpcUrl": given.get("weaviate_grpc_url", "")}
-        yield {"weaviate": urls}, secrets | {"WEAVIATE_API_KEY": given.get("weaviate_api_key", "")}
+        urls = {
+            "url": given["ponder_weaviate_url"],
+            "grpcUrl": given.get("ponder_weaviate_grpc_url", ""),
+        }
+        yield (
+            {"weaviate": urls},
+            secrets | {"WEAVIATE_API_KEY": given.get("ponder_weaviate_api_key", "")},
+        )
 
 
 @pytest.fixture(scope="module")

@@ -12,7 +12,7 @@ import yaml
 
 from ponder.codec import from_json
 from ponder.profiles.files import read_profile
-from ponder.settings import Settings
+from ponder.settings import Settings, load_settings
 from ponder.v1 import http_pb2, search_pb2
 from ponder_cli.main import main
 from ponder_gateway.routes import OPERATIONS
@@ -97,9 +97,9 @@ def test_data_parses_as_its_message(block):
 
 
 @blocks_in("ini")
-def test_settings_are_accepted(block, tmp_path):
-    (tmp_path / ".env").write_text(block.text)
-    accepted = Settings(_env_file=tmp_path / ".env").model_fields_set
+def test_settings_are_accepted(block, working_folder):
+    (working_folder / "ponder.env").write_text(block.text)
+    accepted = load_settings().model_fields_set
     assert {name.lower() for name in re.findall(r"(?m)^(\w+)=", block.text)} <= accepted
 
 

@@ -30,7 +30,7 @@ def backend(request):
 def store_settings(backend, request, tmp_path):
     if backend == "sqlite":
         return {"ponder_data": tmp_path}
-    return {"database_url": request.getfixturevalue("runs_database")}
+    return {"ponder_database_url": request.getfixturevalue("runs_database")}
 
 
 @pytest.fixture

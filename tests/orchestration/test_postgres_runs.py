@@ -99,7 +99,7 @@ async def test_a_run_can_be_read_with_sql(store, database):
 
 async def test_replicas_may_start_together_on_an_empty_database(database_url):
     async def start(run_id):
-        async with open_store(Settings(database_url=database_url)) as store:
+        async with open_store(Settings(ponder_database_url=database_url)) as store:
             await put(store, run_named(run_id))
             return (await store.get("acme", run_id)).search.run_id
 

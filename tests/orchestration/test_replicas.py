@@ -149,13 +149,13 @@ async def test_the_queue_wakes_an_idle_replica_and_the_table_stands_in_for_it(
     replica, nats_binary, tmp_path
 ):
     with NatsServer(nats_binary, tmp_path) as nats:
-        busy = await replica(nats_url=nats.url, **SLEEPY, **ONE_SLOT)
+        busy = await replica(ponder_nats_url=nats.url, **SLEEPY, **ONE_SLOT)
         await start_and_let_think(busy, Work())
-        woken = await replica(nats_url=nats.url, **SLEEPY)
+        woken = await replica(ponder_nats_url=nats.url, **SLEEPY)
         for _ in range(3):
             await log_of(busy, await start(busy, Work(), in_background=True))
         assert woken.work.questions == [QUESTION] * 3
         await woken.worker.drain(0)
-        polling = await replica(nats_url=nats.url, **BRISK)
+        polling = await replica(ponder_nats_url=nats.url, **BRISK)
     await log_of(busy, await start(busy, Work(), in_background=True))
     assert polling.work.questions == [QUESTION]

@@ -113,7 +113,7 @@ async def test_json_that_does_not_fit_is_malformed(chat, provider, text):
 
 
 async def test_a_wrong_key_or_model_names_its_setting(chat, provider, api):
-    for error, setting in (("key", f"{api.upper()}_API_KEY"), ("model", "PONDER_LLM")):
+    for error, setting in (("key", f"PONDER_{api.upper()}_API_KEY"), ("model", "PONDER_LLM")):
         provider.script = lambda call, error=error: Says(error=error)
         assert setting in str(await failure_of(ask(chat)))
 
@@ -148,11 +148,14 @@ async def test_cancelling_hangs_up_on_the_provider(chat, provider, call):
 
 
 async def test_a_server_that_is_not_there_is_unavailable(settings, api):
-    nowhere = {f"{api}_base_url": f"http://127.0.0.1:{free_port()}", "ponder_provider_retries": 0}
+    nowhere = {
+        f"ponder_{api}_base_url": f"http://127.0.0.1:{free_port()}",
+        "ponder_provider_retries": 0,
+    }
     async with aclosing(Models(settings.model_copy(update=nowhere))) as models:
         error = await failure_of(ask(await models.chat()))
     assert error.reason == "unavailable"
-    assert f"{api.upper()}_BASE_URL" in str(error)
+    assert f"PONDER_{api.upper()}_BASE_URL" in str(error)
 
 
 async def test_a_span_has_the_tokens_but_not_the_words(chat, provider, api, monkeypatch):

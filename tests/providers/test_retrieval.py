@@ -117,7 +117,10 @@ async def test_a_library_on_hosted_models_outlives_them(provider, tmp_path):
 
 @pytest.mark.parametrize(
     ("error", "status", "said"),
-    [(None, 0, "Set AGENTIC_TIMEOUT_MS="), ("key", 1, "refused the key. Check OPENAI_API_KEY")],
+    [
+        (None, 0, "Set AGENTIC_TIMEOUT_MS="),
+        ("key", 1, "refused the key. Check PONDER_OPENAI_API_KEY"),
+    ],
 )
 async def test_doctor(provider, monkeypatch, tmp_path, capsys, error, status, said):
     chosen = {"ponder_llm": "openai:m", "ponder_data": tmp_path, "agentic_timeout_ms": 1}

@@ -32,7 +32,7 @@ def main():
         entries = json.dumps(sample.keyword_entries(data), indent=1)
         (release / "keywords.json").write_text(f"{entries}\n")
 
-        fill(Path(scratch, "scaled"), DATABASE_URL=(url := postgres.new_database()))
+        fill(Path(scratch, "scaled"), PONDER_DATABASE_URL=(url := postgres.new_database()))
         (release / "postgres.sql").write_text(sample.statements(postgres, url), encoding="utf-8")
 
 

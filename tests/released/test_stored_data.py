@@ -95,7 +95,7 @@ def test_its_embedded_stores_are_read_whole(release, tmp_path):
 @each_release
 def test_its_postgresql_is_read_whole(release, tmp_path, database_url):
     sample.restore_postgres(release, database_url)
-    check_everything(tmp_path / "data", DATABASE_URL=database_url)
+    check_everything(tmp_path / "data", PONDER_DATABASE_URL=database_url)
 
 
 @each_release
@@ -113,7 +113,7 @@ async def test_a_migrated_postgresql_has_the_tables_of_a_new_one(release, tmp_pa
     old, new = postgres.new_database(), postgres.new_database()
     await asyncio.to_thread(sample.restore_postgres, release, old)
     for url in (old, new):
-        await open_and_close(ponder_data=tmp_path, database_url=url)
+        await open_and_close(ponder_data=tmp_path, ponder_database_url=url)
     schemas = [sample.statements(postgres, url, "--schema-only") for url in (old, new)]
     assert schemas[0] == schemas[1], NEEDS_A_MIGRATION
 

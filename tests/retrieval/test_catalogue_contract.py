@@ -46,7 +46,7 @@ def sqlite(request):
 
 
 def postgresql(request):
-    settings = Settings(database_url=request.getfixturevalue("database_url"))
+    settings = Settings(ponder_database_url=request.getfixturevalue("database_url"))
 
     @asynccontextmanager
     async def connect(lease_seconds):

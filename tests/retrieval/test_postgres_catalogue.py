@@ -20,7 +20,9 @@ RED, GREY = "The fox is red.", "The fox is grey."
 
 
 async def test_a_query_that_forgets_the_organisation_reaches_no_other(database_url):
-    with closing(await PostgresCatalogue.open(Settings(database_url=database_url), 60)) as store:
+    with closing(
+        await PostgresCatalogue.open(Settings(ponder_database_url=database_url), 60)
+    ) as store:
         await put(store, edition("f"), edition("b"), files=[File("f", "1", {"f": "v1"}, b"bytes")])
         await store.put_profile(ORG, Profile(collection=NOTES))
         await store.stage(ORG, [edition("f")])
@@ -40,7 +42,7 @@ async def test_a_query_that_forgets_the_organisation_reaches_no_other(database_u
 
 
 async def test_replicas_that_start_together_make_one_library(database_url):
-    settings = Settings(database_url=database_url)
+    settings = Settings(ponder_database_url=database_url)
     replicas = await asyncio.gather(*(PostgresCatalogue.open(settings, 60) for _ in range(4)))
     assert len({await replica.identity() for replica in replicas}) == 1
     for replica in replicas:
@@ -52,14 +54,14 @@ async def test_an_embedded_index_has_one_process_and_is_never_out_of_date(
 ):
     embedder = await models.embedder()
     other = WatchedEmbedder(embedder, name="other", dimensions=96)
-    settings = Settings(ponder_data=tmp_path / "there", database_url=database_url)
+    settings = Settings(ponder_data=tmp_path / "there", ponder_database_url=database_url)
 
     def opened(folder, chosen=embedder):
-        return open_retrieval(tmp_path / folder, models, chosen, database_url=database_url)
+        return open_retrieval(tmp_path / folder, models, chosen, ponder_database_url=database_url)
 
     async with opened("here") as library:
         await library.put(fox=RED)
-        with pytest.raises(FailedPrecondition, match="Replicas need WEAVIATE_URL"):
+        with pytest.raises(FailedPrecondition, match="Replicas need PONDER_WEAVIATE_URL"):
             await reindex(settings, other, max)
     async with opened("there") as library:
         assert await library.found() == [RED]
@@ -72,13 +74,15 @@ async def test_an_embedded_index_has_one_process_and_is_never_out_of_date(
 
 
 async def test_the_doctor_objects_to_a_role_that_is_not_confined(database_url, postgres):
-    assert "as an ordinary role" in await describe_postgres(Settings(database_url=database_url))
+    assert "as an ordinary role" in await describe_postgres(
+        Settings(ponder_database_url=database_url)
+    )
     postgres.sql("CREATE ROLE almighty LOGIN SUPERUSER PASSWORD 'x'")
     mighty = f"postgresql://almighty:x@{database_url.partition('@')[2]}"
     with pytest.raises(FailedPrecondition, match="superuser"):
-        await describe_postgres(Settings(database_url=mighty))
+        await describe_postgres(Settings(ponder_database_url=mighty))
 
 
 def test_weaviate_without_postgresql_is_refused():
-    with pytest.raises(ValueError, match="Set DATABASE_URL"):
-        Settings(weaviate_url="http://127.0.0.1:8080")
+    with pytest.raises(ValueError, match="Set PONDER_DATABASE_URL"):
+        Settings(ponder_weaviate_url="http://127.0.0.1:8080")

@@ -47,7 +47,7 @@ async def stores(request, database_url, tmp_path, monkeypatch, models):
             yield Stores(catalogue, home, presence)
 
     monkeypatch.setattr(service, "open_stores", open_stores)
-    yield {"database_url": database_url}
+    yield {"ponder_database_url": database_url}
     close()
 
 

@@ -1,4 +1,4 @@
-"""What only the index in Weaviate can show. These run when WEAVIATE_URL is set."""
+"""What only the index in Weaviate can show. These run when PONDER_WEAVIATE_URL is set."""
 
 import asyncio
 from contextlib import ExitStack
@@ -28,7 +28,9 @@ RED = "The fox is red."
 RECORD, EAST = IndexRecord("any", 2), np.array([1, 0], np.float32)
 PACKAGE = "ponder_retrieval.index.weaviate"
 
-pytestmark = pytest.mark.skipif("WEAVIATE_URL" not in GIVEN, reason="WEAVIATE_URL is not set.")
+pytestmark = pytest.mark.skipif(
+    "PONDER_WEAVIATE_URL" not in GIVEN, reason="PONDER_WEAVIATE_URL is not set."
+)
 
 
 @pytest.fixture
@@ -108,12 +110,14 @@ async def test_collections_that_are_lost_come_back_without_a_restart(opened):
 
 
 async def test_an_outage_is_reported_in_time_and_recovered_from(opened):
-    http = urlsplit(GIVEN["WEAVIATE_URL"])
+    http = urlsplit(GIVEN["PONDER_WEAVIATE_URL"])
     if http.scheme != "http":
         pytest.skip("A certificate would not name the relay.")
-    grpc = GIVEN.get("WEAVIATE_GRPC_URL", f"http://{http.hostname}:50051")
+    grpc = GIVEN.get("PONDER_WEAVIATE_GRPC_URL", f"http://{http.hostname}:50051")
     with Relay(grpc) as relay:
-        async with opened(weaviate_grpc_url=relay.url, ponder_store_timeout_ms=1500) as library:
+        async with opened(
+            ponder_weaviate_grpc_url=relay.url, ponder_store_timeout_ms=1500
+        ) as library:
             await library.put(fox=RED)
             with relay.down():
                 for attempt in (library.service.check_stores, library.search):
@@ -124,11 +128,11 @@ async def test_an_outage_is_reported_in_time_and_recovered_from(opened):
 
 
 async def test_a_wrong_key_is_named_and_not_shown(opened):
-    if "WEAVIATE_API_KEY" not in GIVEN:
+    if "PONDER_WEAVIATE_API_KEY" not in GIVEN:
         pytest.skip("This Weaviate asks for no key.")
     for key in ("hunter2", None):
-        with pytest.raises(FailedPrecondition, match="WEAVIATE_API_KEY") as caught:
-            async with opened(weaviate_api_key=key):
+        with pytest.raises(FailedPrecondition, match="PONDER_WEAVIATE_API_KEY") as caught:
+            async with opened(ponder_weaviate_api_key=key):
                 pass
         assert "hunter2" not in str(caught.value)
 

@@ -33,7 +33,9 @@ def new_organisation_on_weaviate(postgres, tmp_path_factory):
             yield lambda: Organisation(server, next(names))
 
 
-@pytest.fixture(scope="module", params=["embedded", *["weaviate"] * ("WEAVIATE_URL" in GIVEN)])
+@pytest.fixture(
+    scope="module", params=["embedded", *["weaviate"] * ("PONDER_WEAVIATE_URL" in GIVEN)]
+)
 def library_of(request):
     """Makes a new organisation with the documents of each collection, and a way to search it."""
     source = "new_organisation" if request.param == "embedded" else "new_organisation_on_weaviate"

@@ -45,8 +45,8 @@ class Cluster(ExitStack):
         settings = {
             **{f"PONDER_{peer.upper()}_ADDR": at for peer, at in addresses.items()},
             **self.traces.settings("grpc" if name == "evaluation" else "http/protobuf"),
-            "NATS_URL": self.nats.url,
-            "DATABASE_URL": self._database_url,
+            "PONDER_NATS_URL": self.nats.url,
+            "PONDER_DATABASE_URL": self._database_url,
             "PONDER_SERVICE_TOKEN": "the-clusters-token",
             "PONDER_LOG_LEVEL": "info",
             "PONDER_RUN_LEASE_MS": 3000,

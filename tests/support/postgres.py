@@ -49,7 +49,7 @@ class PostgresServer:
         shutil.rmtree(self._folder)
 
     def new_database(self):
-        """The DATABASE_URL of an empty database."""
+        """The PONDER_DATABASE_URL of an empty database."""
         name = f"test_{uuid.uuid4().hex}"
         self.sql(f"CREATE DATABASE {name} OWNER ponder")
         return f"postgresql://ponder:{PASSWORD}@127.0.0.1:{self.port}/{name}"

@@ -102,8 +102,8 @@ class Provider:
     def settings(self):
         """Every key and address. They choose no provider."""
         urls = {"openai": f"{self.url}/v1", "gemini": self.url, "cohere": self.url}
-        keys = {f"{api}_api_key": KEY for api in urls}
-        return keys | {f"{api}_base_url": url for api, url in urls.items()}
+        keys = {f"ponder_{api}_api_key": KEY for api in urls}
+        return keys | {f"ponder_{api}_base_url": url for api, url in urls.items()}
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -1,4 +1,4 @@
-"""The real Weaviate that WEAVIATE_URL names. Without one, the tests that need it are skipped."""
+"""The real Weaviate that PONDER_WEAVIATE_URL names. Without one, its tests are skipped."""
 
 import asyncio
 import os
@@ -13,7 +13,7 @@ from ponder.settings import Settings
 from ponder_retrieval.catalogue.postgres import PostgresCatalogue
 
 # Read on import, before the developer's settings are taken out of the environment.
-_NAMES = ("WEAVIATE_URL", "WEAVIATE_GRPC_URL", "WEAVIATE_API_KEY")
+_NAMES = ("PONDER_WEAVIATE_URL", "PONDER_WEAVIATE_GRPC_URL", "PONDER_WEAVIATE_API_KEY")
 GIVEN = {name: os.environ[name] for name in _NAMES if os.environ.get(name)}
 
 
@@ -48,11 +48,14 @@ def weaviate_client():
     """A synchronous one, to look behind Ponder's back."""
     import weaviate
 
-    http = urlsplit(GIVEN["WEAVIATE_URL"])
-    grpc = urlsplit(GIVEN.get("WEAVIATE_GRPC_URL", f"{http.scheme}://{http.hostname}:50051"))
+    http = urlsplit(GIVEN["PONDER_WEAVIATE_URL"])
+    grpc = urlsplit(GIVEN.get("PONDER_WEAVIATE_GRPC_URL", f"{http.scheme}://{http.hostname}:50051"))
     ends = [(url.hostname, url.port or 443, url.scheme == "https") for url in (http, grpc)]
     return weaviate.connect_to_custom(
-        *ends[0], *ends[1], auth_credentials=GIVEN.get("WEAVIATE_API_KEY"), skip_init_checks=True
+        *ends[0],
+        *ends[1],
+        auth_credentials=GIVEN.get("PONDER_WEAVIATE_API_KEY"),
+        skip_init_checks=True,
     )
 
 
@@ -61,9 +64,11 @@ def collections_of(client, library):
 
 
 def _settings(database_url):
-    if "WEAVIATE_URL" not in GIVEN:
-        pytest.skip("WEAVIATE_URL is not set.")
-    return {"database_url": database_url} | {name.lower(): value for name, value in GIVEN.items()}
+    if "PONDER_WEAVIATE_URL" not in GIVEN:
+        pytest.skip("PONDER_WEAVIATE_URL is not set.")
+    return {"ponder_database_url": database_url} | {
+        name.lower(): value for name, value in GIVEN.items()
+    }
 
 
 def _delete(library):

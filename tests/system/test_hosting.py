@@ -11,11 +11,12 @@ from ponder.addresses import Address
 from ponder.errors import InvalidInput
 from ponder.settings import Settings
 from ponder_cli.hosting import plan_addresses, reach_gateway
+from ponder_cli.hosting.whereabouts import library_of
 from tests.support.films import DOCUMENTS, QUESTION
 from tests.support.otlp import TraceReceiver
 from tests.support.processes import Server, run_ponder
 
-NATS = {"nats_url": "nats://127.0.0.1:1"}
+NATS = {"ponder_nats_url": "nats://127.0.0.1:1"}
 TWO = "127.0.0.1:7001,127.0.0.1:7002"
 
 
@@ -40,9 +41,9 @@ def refusal(result):
 @pytest.mark.parametrize(
     ("settings", "service", "host", "named"),
     [
-        ({}, "retrieval", None, "NATS_URL"),
-        ({"ponder_orchestration_addr": TWO}, None, None, "Set DATABASE_URL"),
-        ({"ponder_retrieval_addr": TWO, **NATS}, "retrieval", None, "Set WEAVIATE_URL"),
+        ({}, "retrieval", None, "PONDER_NATS_URL"),
+        ({"ponder_orchestration_addr": TWO}, None, None, "Set PONDER_DATABASE_URL"),
+        ({"ponder_retrieval_addr": TWO, **NATS}, "retrieval", None, "Set PONDER_WEAVIATE_URL"),
         ({"ponder_evaluation_addr": TWO, **NATS}, "evaluation", None, "--port"),
         (NATS, "orchestration", None, "PONDER_RETRIEVAL_ADDR"),
         (NATS, "gateway", None, "PONDER_ORCHESTRATION_ADDR and PONDER_RETRIEVAL_ADDR"),
@@ -116,7 +117,9 @@ async def test_a_command_that_hosts_stays_until_its_guest_is_done(data, corpus):
 def test_commands_work_at_once_and_after_a_killed_server(data, corpus):
     with Server(data) as server:
         server.ready()
-        assert run_ponder(data, "ingest", corpus).returncode == 0
+        ingested = run_ponder(data, "ingest", corpus)
+        assert (ingested.returncode, ingested.stderr) == (0, f"Library: {data}\n")
+        assert f"Library: {data}\n" in server.output
     with ThreadPoolExecutor() as pool:
         commands = ["search", "ask", "search"]
         results = list(pool.map(lambda name: run_ponder(data, name, QUESTION, "--json"), commands))
@@ -134,6 +137,34 @@ def test_a_command_sends_its_trace_before_it_exits_with_text_if_asked(data, corp
             "OTEL_BSP_SCHEDULE_DELAY": 600_000,
             "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT": "SPAN_ONLY",
         }
-        (data.parent / ".env").write_text("".join(f"{k}={v}\n" for k, v in settings.items()))
+        (data.parent / "ponder.env").write_text("".join(f"{k}={v}\n" for k, v in settings.items()))
         run = json.loads(run_ponder(data, "ask", QUESTION, "--json").stdout)
     assert QUESTION in str(traces.trace(run["traceId"]))
+
+
+def test_in_an_applications_folder_the_library_is_ponders_own_and_private(
+    data, corpus, postgres, database_url
+):
+    (data.parent / ".env").write_text(f"DATABASE_URL={database_url}\n")
+    (data / "library").mkdir(parents=True)
+    (data / "runs.sqlite").touch()
+    (data / "not-ponders.txt").touch()
+    for path in (data, *data.iterdir()):
+        path.chmod(0o755)
+
+    ingested = run_ponder(data, "ingest", corpus, DATABASE_URL=database_url)
+    assert (ingested.returncode, ingested.stderr) == (0, f"Library: {data}\n")
+    assert "CREATE" not in postgres.dump(database_url, "--schema-only")
+    open_to_others = [path.name for path in data.iterdir() if path.stat().st_mode & 0o077]
+    assert open_to_others == ["not-ponders.txt"]
+    assert (data / "library" / "catalogue.db").stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize(
+    "url",
+    ["postgresql://ada:hunter2@db:5432/ponder?ssl=1", "postgres://db:5432/ponder?password=h@nter2"],
+)
+def test_a_database_is_named_without_its_password(url):
+    settings = Settings(ponder_database_url=url, ponder_weaviate_url="http://index:8080")
+    said = "PostgreSQL at db:5432/ponder, indexed in Weaviate at index:8080"
+    assert library_of(settings) == said

@@ -24,7 +24,7 @@ def disk(tmp_path_factory):
 def http(disk, nats_binary):
     with (
         NatsServer(nats_binary, disk) as nats,
-        Server(disk / "data", NATS_URL=nats.url, PONDER_LOG_LEVEL="info") as server,
+        Server(disk / "data", PONDER_NATS_URL=nats.url, PONDER_LOG_LEVEL="info") as server,
         server.http() as http,
     ):
         yield http

@@ -16,6 +16,7 @@ from ponder.providers.chat import Chat, Form, Prompt
 from ponder.settings import Settings, load_settings
 from ponder.v1.search_pb2 import Usage
 from ponder_cli.connection import open_client
+from ponder_cli.hosting.whereabouts import say_what_is_ignored
 from ponder_cli.terminal import counted, one_line, out, print_item
 
 _PATIENCE_SECONDS = 300
@@ -38,6 +39,7 @@ class _Finding(Form):
 
 async def doctor() -> int:
     settings = load_settings()
+    say_what_is_ignored(settings)
     async with aclosing(Models(settings)) as models:
         examination = _Examination(settings, models)
         with acting_as(Call("doctor")):
@@ -128,9 +130,7 @@ class _Examination:
         documents = counted(
             sum(collection.document_count for collection in collections), "document"
         )
-        own = "DATABASE_URL" if self._settings.database_url else self._settings.ponder_data
-        place = "the server at PONDER_URL" if self._settings.ponder_url else own
-        return f"{place}: {documents} in {counted(len(collections), 'collection')}"
+        return f"{documents} in {counted(len(collections), 'collection')}"
 
     def _suggest(self, variable: str, chosen_ms: int, seconds: float) -> None:
         needed_ms = 1000 * math.ceil(_MARGIN * seconds)
@@ -141,12 +141,12 @@ class _Examination:
 
 
 def _external_stores(settings: Settings) -> dict[str, Callable[[], Awaitable[str]]]:
-    if not settings.database_url:
+    if not settings.ponder_database_url:
         return {}
     from ponder_retrieval.diagnosis import describe_postgres, describe_weaviate
 
     checks = {"PostgreSQL": describe_postgres}
-    if settings.weaviate_url:
+    if settings.ponder_weaviate_url:
         checks["Weaviate"] = describe_weaviate
     return {name: partial(check, settings) for name, check in checks.items()}
 

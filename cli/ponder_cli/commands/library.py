@@ -15,6 +15,7 @@ from ponder.settings import load_settings
 from ponder.v1.retrieval_pb2 import ListCollectionsResponse, ListDocumentsResponse
 from ponder_cli.connection import open_client
 from ponder_cli.hosting.ownership import Ownership, this_process
+from ponder_cli.hosting.whereabouts import library_of, say_library
 from ponder_cli.terminal import counted, err, one_line, out, print_error, print_json, progress_bar
 
 
@@ -75,6 +76,7 @@ async def reindex() -> int:
             "Reindexing works on PONDER_DATA itself, and PONDER_URL is set. Stop that server, and "
             "run this on its machine, with its settings."
         )
+    say_library(library_of(settings))
     ownership = Ownership(settings.ponder_data, ["retrieval"])
     if holder := ownership.claim(this_process("`ponder reindex`", temporary=True)):
         raise FailedPrecondition(f"{settings.ponder_data} is held by {holder}. Stop it first.")

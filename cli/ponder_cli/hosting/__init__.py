@@ -13,11 +13,12 @@ from ponder.errors import FailedPrecondition, InvalidInput
 from ponder.settings import GATEWAY, MONITORING, Settings, address_variable
 from ponder.telemetry import start_logging, start_tracing
 from ponder_cli.hosting.ownership import POLL_SECONDS, Holder, Ownership, this_process
+from ponder_cli.hosting.whereabouts import library_of, place_of, say_library, say_what_is_ignored
 
 EVERYTHING = (GATEWAY, "orchestration", "retrieval", "decomposition", "evaluation")
 WITH_STORES = ("orchestration", "retrieval")
 # The setting without which a service keeps something in PONDER_DATA.
-SHARED_BY = {"orchestration": "DATABASE_URL", "retrieval": "WEAVIATE_URL"}
+SHARED_BY = {"orchestration": "PONDER_DATABASE_URL", "retrieval": "PONDER_WEAVIATE_URL"}
 NEEDS = {GATEWAY: ("orchestration", "retrieval"), "orchestration": ("retrieval",)}
 DEFAULT_ADDRESS = Address(LOOPBACK, 8080)
 ANY_PORT = Address(LOOPBACK, 0)
@@ -34,6 +35,9 @@ async def serve(
     plan = plan_addresses(settings, service, host, port)
     start_logging(settings)
     start_tracing(f"ponder-{service}" if service else "ponder")
+    say_what_is_ignored(settings)
+    if "retrieval" in plan:
+        say_library(library_of(settings))
     serving = asyncio.create_task(_serve(settings, service, plan))
     loop = asyncio.get_running_loop()
 
@@ -77,8 +81,8 @@ def plan_addresses(
 
 def _check_can_run_alone(settings: Settings, service: str) -> None:
     missing = [address_variable(n) for n in NEEDS.get(service, ()) if not settings.address_of(n)]
-    if settings.nats_url is None:
-        missing.append("NATS_URL")
+    if settings.ponder_nats_url is None:
+        missing.append("PONDER_NATS_URL")
     if missing:
         raise InvalidInput(
             f"Alone, the {service} service has no way to reach the others. "
@@ -114,7 +118,8 @@ async def _serve(settings: Settings, service: str | None, plan: Mapping[str, Add
     try:
         async with Host.open(settings, plan) as host:
             addresses = {name: _written(name, at) for name, at in host.addresses.items()}
-            ownership.announce(replace(me, address=addresses[service or GATEWAY]))
+            address = addresses[service or GATEWAY]
+            ownership.announce(replace(me, address=address, library=library_of(settings)))
             try:
                 await host.load(*EVERYTHING)
                 gc.freeze()  # Or a run stalls while the collector walks all that was imported.
@@ -155,13 +160,16 @@ def _print_addresses(addresses: Mapping[str, str], service: str | None) -> None:
 
 @asynccontextmanager
 async def reach_gateway(
-    settings: Settings, start_host: Callable[[], None] | None = None
+    settings: Settings,
+    start_host: Callable[[], None] | None = None,
+    tell: Callable[[str], None] = say_library,
 ) -> AsyncIterator[str]:
     """A base URL: PONDER_URL, the process that holds PONDER_DATA, or else this one.
 
     With `start_host`, never this one: it is called for as long as no process holds the data.
     """
     if settings.ponder_url:
+        tell(f"the server at {place_of(settings.ponder_url)}")
         yield settings.ponder_url
         return
     me = this_process("another ponder command", temporary=True)
@@ -175,9 +183,11 @@ async def reach_gateway(
                 ownership.release()
                 start_host()
             elif holder.address:
+                tell(holder.library or str(settings.ponder_data))
                 yield _gateway_of(holder, settings)
                 return
         await asyncio.sleep(POLL_SECONDS)  # The holder is starting or stopping.
+    tell(library_of(settings))
     try:
         async with hosting_for_a_command(settings, ownership, me) as url:
             yield url
@@ -207,7 +217,7 @@ async def hosting_for_a_command(
     async with Host.open(settings, dict.fromkeys(EVERYTHING, ANY_PORT)) as host:
         await host.load(*WITH_STORES)
         url = _written(GATEWAY, host.addresses[GATEWAY])
-        ownership.announce(replace(me, address=url))
+        ownership.announce(replace(me, address=url, library=library_of(settings)))
         try:
             yield url
         finally:

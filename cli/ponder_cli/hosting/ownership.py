@@ -12,9 +12,12 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
+from ponder.disk import make_private
 from ponder.errors import FailedPrecondition
 
 POLL_SECONDS = 0.05
+# What Ponder keeps in PONDER_DATA. The folder itself may be one that holds other things too.
+_OWN_ENTRIES = ("library", "embedders", "owners", "runs.sqlite*", "service-token")
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,8 @@ class Holder:
     temporary: bool = False
     # Where it listens. Absent while it starts and while it stops.
     address: str | None = None
+    # Where its settings put the library, which may not be where a visitor's would.
+    library: str | None = None
 
     def __str__(self) -> str:
         at = f", at {self.address}" if self.address else ""
@@ -50,6 +55,7 @@ class Ownership:
                 if not _try(lock):
                     self.release()
                     return self._read_note(name)
+            self._close_to_others()
             self._write_notes(claimant)
             return None
 
@@ -98,6 +104,12 @@ class Ownership:
             raise FailedPrecondition(
                 f"Cannot use {self._data}: {cause}. Set PONDER_DATA to a folder that you can write."
             ) from error
+
+    def _close_to_others(self) -> None:
+        """An earlier release, a backup or a volume may have left them open."""
+        for pattern in _OWN_ENTRIES:
+            for path in self._data.glob(pattern):
+                make_private(path)
 
     def _write_notes(self, holder: Holder) -> None:
         for name in self._locks:

@@ -9,11 +9,13 @@ import subprocess
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import cache
 
 from ponder.errors import PonderError
 from ponder.settings import Settings, load_settings
 from ponder_cli.hosting import WITH_STORES, hosting_for_a_command, reach_gateway
 from ponder_cli.hosting.ownership import POLL_SECONDS, Ownership, this_process
+from ponder_cli.hosting.whereabouts import say_library
 
 IDLE_SECONDS = 60
 
@@ -24,6 +26,7 @@ class Standby:
         self._idle_seconds = idle_seconds
         self._process: subprocess.Popen[str] | None = None
         self._dismissal: asyncio.TimerHandle | None = None
+        self._say_library = cache(say_library)  # once, and not for every call
 
     @asynccontextmanager
     async def reach_gateway(self) -> AsyncIterator[str]:
@@ -42,7 +45,7 @@ class Standby:
         if self._dismissal:
             self._dismissal.cancel()
         try:
-            async with reach_gateway(self._settings, start_host) as url:
+            async with reach_gateway(self._settings, start_host, self._say_library) as url:
                 yield url
         finally:
             if self._dismissal:

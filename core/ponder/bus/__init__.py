@@ -39,7 +39,7 @@ class Bus(Protocol):
 
 @asynccontextmanager
 async def open_bus(settings: Settings) -> AsyncIterator[Bus]:
-    if settings.nats_url is None:
+    if settings.ponder_nats_url is None:
         yield MemoryBus()
         return
     from ponder.bus.jetstream import JetStreamBus

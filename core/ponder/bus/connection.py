@@ -41,10 +41,10 @@ class Connection:
         prepare: Callable[[Client], Awaitable[None]],
         on_loss: Callable[[], None],
     ) -> None:
-        assert settings.nats_url is not None
-        self._urls = [url.strip() for url in settings.nats_url.get_secret_value().split(",")]
-        self.name = f"NATS at {', '.join(map(_host_of, self._urls))} (NATS_URL)"
-        self._creds = settings.nats_creds
+        assert settings.ponder_nats_url is not None
+        self._urls = [url.strip() for url in settings.ponder_nats_url.get_secret_value().split(",")]
+        self.name = f"NATS at {', '.join(map(_host_of, self._urls))} (PONDER_NATS_URL)"
+        self._creds = settings.ponder_nats_creds
         self._tls = _tls_context(settings)
         self._prepare, self._on_loss = prepare, on_loss
         self._client: Client | None = None
@@ -147,13 +147,18 @@ async def _discard(client: Client) -> None:
 def _refusal(error: Exception) -> str | None:
     """In words of our own, since a server's could repeat what it was sent."""
     if isinstance(error, ssl.SSLCertVerificationError):
-        return f"has a certificate that is not trusted: {error.verify_message}. Check NATS_CA."
+        return (
+            f"has a certificate that is not trusted: {error.verify_message}. Check PONDER_NATS_CA."
+        )
     if isinstance(error, ssl.SSLError):
-        return f"refused the TLS handshake ({error.reason}). Check NATS_CERT and NATS_KEY."
+        return (
+            f"refused the TLS handshake ({error.reason}). "
+            "Check PONDER_NATS_CERT and PONDER_NATS_KEY."
+        )
     if isinstance(error, SecureConnWantedError):
-        return "does not offer TLS. Turn it on there, or use nats:// and unset NATS_CA."
+        return "does not offer TLS. Turn it on there, or use nats:// and unset PONDER_NATS_CA."
     if re.search("authorization|authentication", str(error), re.IGNORECASE):
-        return "refused the credentials. Check those in NATS_URL, or NATS_CREDS."
+        return "refused the credentials. Check those in PONDER_NATS_URL, or PONDER_NATS_CREDS."
     return None
 
 
@@ -175,7 +180,7 @@ def _signing(path: Path) -> dict[str, Any]:
         key = nkeys.from_seed(bytearray(seed))
     except (OSError, IndexError, ValueError, nkeys.NkeysError):
         raise InvalidInput(
-            f"NATS_CREDS: {path} is not a readable file with a NATS user's JWT and seed."
+            f"PONDER_NATS_CREDS: {path} is not a readable file with a NATS user's JWT and seed."
         ) from None
     return {
         "user_jwt_cb": lambda: jwt,
@@ -184,18 +189,23 @@ def _signing(path: Path) -> dict[str, Any]:
 
 
 def _tls_context(settings: Settings) -> ssl.SSLContext | None:
-    if not (settings.nats_ca or settings.nats_cert or settings.nats_key):
+    if not (settings.ponder_nats_ca or settings.ponder_nats_cert or settings.ponder_nats_key):
         return None
     try:
-        context = ssl.create_default_context(cafile=settings.nats_ca)
+        context = ssl.create_default_context(cafile=settings.ponder_nats_ca)
     except OSError:
-        raise InvalidInput(f"NATS_CA: {settings.nats_ca} is not a readable PEM file.") from None
-    if settings.nats_cert or settings.nats_key:
+        raise InvalidInput(
+            f"PONDER_NATS_CA: {settings.ponder_nats_ca} is not a readable PEM file."
+        ) from None
+    if settings.ponder_nats_cert or settings.ponder_nats_key:
         try:
             # Without a password, OpenSSL would prompt for one if the key were encrypted.
-            context.load_cert_chain(settings.nats_cert or "", settings.nats_key, password="")
+            context.load_cert_chain(
+                settings.ponder_nats_cert or "", settings.ponder_nats_key, password=""
+            )
         except OSError:
             raise InvalidInput(
-                "NATS_CERT and NATS_KEY should be PEM files of a certificate and its plain key."
+                "PONDER_NATS_CERT and PONDER_NATS_KEY should be PEM files of a certificate and "
+                "its plain key."
             ) from None
     return context

@@ -36,7 +36,8 @@ async def prepare_streams(settings: Settings, client: Client) -> None:
         if isinstance(error, ServiceUnavailableError) and error.err_code == _NO_LEADER_YET:
             raise
         raise FailedPrecondition(
-            f"NATS (NATS_URL) cannot keep a stream: {error.description or 'JetStream is off'}. "
+            f"NATS (PONDER_NATS_URL) cannot keep a stream: "
+            f"{error.description or 'JetStream is off'}. "
             "Start it with JetStream on (`nats-server -js`), and room for PONDER_EVENTS_MAX_MB."
         ) from None
 

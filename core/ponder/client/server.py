@@ -4,9 +4,9 @@ import os
 import re
 
 import httpx2
-from dotenv import dotenv_values
 
 from ponder.errors import InvalidInput
+from ponder.settings_files import settings_in_files
 
 DEFAULT_URL = "http://127.0.0.1:8080"
 
@@ -33,8 +33,5 @@ def checked_key(given: str | None) -> str | None:
 
 
 def _setting(name: str) -> str | None:
-    """Not through Settings, which would refuse the host program's own DATABASE_URL."""
-    try:
-        return os.environ.get(name) or dotenv_values(".env", encoding="utf-8-sig").get(name)
-    except (OSError, UnicodeError):
-        raise InvalidInput("Cannot read .env. Make it a readable UTF-8 text file.") from None
+    """Not through Settings, whose other faults are no concern of a client's."""
+    return os.environ.get(name) or settings_in_files().get(name)

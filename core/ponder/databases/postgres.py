@@ -22,8 +22,8 @@ log = logging.getLogger(__name__)
 # For work whose time grows with the store, such as a migration.
 LONG_SECONDS = 3600.0
 UNCONFINED = (
-    "The role in DATABASE_URL is a superuser or has BYPASSRLS, so row-level security does not "
-    "keep organisations apart. Connect as an ordinary role that owns the database."
+    "The role in PONDER_DATABASE_URL is a superuser or has BYPASSRLS, so row-level security does "
+    "not keep organisations apart. Connect as an ordinary role that owns the database."
 )
 _IDLE_SECONDS = 30.0
 # The server ends a session within half a minute of losing the machine that holds it.
@@ -67,8 +67,8 @@ class Postgres:
     """The schema `ponder_<store>`. Its format version is the number of migrations applied."""
 
     def __init__(self, settings: Settings, store: str) -> None:
-        assert settings.database_url is not None
-        self._url = settings.database_url
+        assert settings.ponder_database_url is not None
+        self._url = settings.ponder_database_url
         self._schema = f"ponder_{store}"
         self._seconds = settings.ponder_store_timeout_ms / 1000
         self._pool = asyncpg.create_pool(
@@ -188,7 +188,8 @@ class Postgres:
             db = await self._pool.acquire()
         except ValueError:  # Its message may quote the password.
             raise FailedPrecondition(
-                "DATABASE_URL cannot be read. Percent-encode its password, and check its options."
+                "PONDER_DATABASE_URL cannot be read. Percent-encode its password, and check "
+                "its options."
             ) from None
         try:
             yield db
@@ -256,11 +257,13 @@ def _explained(error: Exception) -> PonderError | None:
     state = getattr(error, "sqlstate", None) or ""
     reason = str(error).partition("\n")[0].rstrip(".")
     if isinstance(error, TimeoutError):
-        return Unavailable("PostgreSQL did not answer in time. Check it, and DATABASE_URL.")
+        return Unavailable("PostgreSQL did not answer in time. Check it, and PONDER_DATABASE_URL.")
     if isinstance(error, asyncpg.CharacterNotInRepertoireError):
         return InvalidInput("A name or an id cannot hold the character NUL.")
     if state.startswith(_MISCONFIGURED):
-        return FailedPrecondition(f"PostgreSQL refused: {reason}. Check DATABASE_URL and its role.")
+        return FailedPrecondition(
+            f"PostgreSQL refused: {reason}. Check PONDER_DATABASE_URL and its role."
+        )
     if isinstance(error, OSError | asyncpg.InterfaceError) and not isinstance(error, ValueError):
-        return Unavailable("PostgreSQL cannot be reached. Check it, and DATABASE_URL.")
+        return Unavailable("PostgreSQL cannot be reached. Check it, and PONDER_DATABASE_URL.")
     return Unavailable(f"PostgreSQL failed: {reason}.") if state.startswith(_PASSING) else None

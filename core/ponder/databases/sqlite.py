@@ -25,6 +25,8 @@ class Database:
         try:
             path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
             self._refuse_if_newer(len(migrations))
+            if not path.exists():
+                path.touch(0o600)  # SQLite gives its log the file's own mode.
             self._connection = sqlite3.connect(path, _BUSY_SECONDS, check_same_thread=False)
             self._migrate(migrations)
             self._reader = sqlite3.connect(path, _BUSY_SECONDS, check_same_thread=False)

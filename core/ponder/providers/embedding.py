@@ -103,7 +103,7 @@ def _unit(vectors: Floats) -> Floats:
 
 def _save(path: Path, centres: Floats) -> None:
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         np.save(saved := io.BytesIO(), centres)
         write_whole(path, saved.getvalue())
     except OSError as error:

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from dotenv import dotenv_values
 from opentelemetry import trace
 from opentelemetry.context import Context
 from opentelemetry.trace import Span, SpanKind, StatusCode
@@ -14,6 +13,7 @@ from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapProp
 
 from ponder.errors import InvalidInput, PonderError
 from ponder.settings import Settings
+from ponder.settings_files import settings_in_files
 from ponder.telemetry.redaction import Redactor
 
 if TYPE_CHECKING:
@@ -79,9 +79,9 @@ def start_tracing(service_name: str) -> None:
 
     if isinstance(trace.get_tracer_provider(), TracerProvider):
         return
-    # The SDK reads only the environment, and settings may also come from `.env`.
-    for name, value in dotenv_values(".env", encoding="utf-8-sig").items():
-        if name.startswith("OTEL_") and value:
+    # The SDK reads only the environment, and settings may also come from a file.
+    for name, value in settings_in_files().items():
+        if name.startswith("OTEL_"):
             os.environ.setdefault(name, value)
     try:
         resource = Resource.create()

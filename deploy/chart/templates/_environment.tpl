@@ -15,13 +15,13 @@
 {{- end }}
 {{- if and (eq $service "retrieval") (eq $values.index.kind "weaviate") }}
 {{- $optional = append $optional "WEAVIATE_API_KEY" }}
-- name: WEAVIATE_URL
+- name: PONDER_WEAVIATE_URL
   value: {{ required "Set index.weaviate.url, or index.kind=embedded." $values.index.weaviate.url | quote }}
-- name: WEAVIATE_GRPC_URL
+- name: PONDER_WEAVIATE_GRPC_URL
   value: {{ $values.index.weaviate.grpcUrl | quote }}
 {{- end }}
 {{- range concat $required $optional }}
-- name: {{ . }}
+- name: PONDER_{{ trimPrefix "PONDER_" . }}
   valueFrom:
     secretKeyRef:
       name: {{ include "ponder.secretName" $root }}

@@ -23,8 +23,12 @@ data:
   PONDER_GRPC_TLS_NAME: {{ .Values.grpcTls.serverName | quote }}
   {{- end }}
   {{- range $name, $value := .Values.settings }}
-  {{- if or (hasKey $.Values.secrets.values $name) (eq $name "PONDER_API_KEYS") }}
+  {{- if or (hasKey $.Values.secrets.values $name) (hasKey $.Values.secrets.values (trimPrefix "PONDER_" $name)) }}
   {{- fail (printf "settings.%s is a secret. Put it under secrets." $name) }}
+  {{- end }}
+  {{- /* Ignored, a provider's address would send documents to the provider's own. */}}
+  {{- if regexMatch "^(NATS|WEAVIATE|OPENAI|GEMINI|COHERE)_" $name }}
+  {{- fail (printf "Ponder does not read settings.%s. Call it PONDER_%s." $name $name) }}
   {{- end }}
   {{- /* Through JSON, or a million would become 1e+06. */}}
   {{ $name }}: {{ ternary $value (toJson $value) (kindIs "string" $value) | quote }}

@@ -10,12 +10,12 @@ from ponder.databases.postgres import Postgres, Session
 from ponder.errors import FailedPrecondition, Unavailable
 
 _ALONE = (
-    "Another process is using the library in DATABASE_URL. Replicas need WEAVIATE_URL, and a "
-    "reindexing needs the library to itself: stop the other first."
+    "Another process is using the library in PONDER_DATABASE_URL. Replicas need "
+    "PONDER_WEAVIATE_URL, and a reindexing needs the library to itself: stop the other first."
 )
 _TOGETHER = (
-    "The library in DATABASE_URL is held by `ponder reindex`, or by a server without WEAVIATE_URL. "
-    "Wait for it, or stop it."
+    "The library in PONDER_DATABASE_URL is held by `ponder reindex`, or by a server without "
+    "PONDER_WEAVIATE_URL. Wait for it, or stop it."
 )
 # PostgreSQL takes a moment to notice that the last holder has gone.
 _ATTEMPTS, _PAUSE_SECONDS = 10, 0.05

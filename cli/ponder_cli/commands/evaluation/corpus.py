@@ -94,9 +94,9 @@ def _apart(settings: Settings, data: Path) -> Settings:
         "ponder_rate_limit",
         "ponder_grpc_tls_cert",
         "ponder_grpc_tls_ca",
-        "nats_url",
-        "database_url",
-        "weaviate_url",
+        "ponder_nats_url",
+        "ponder_database_url",
+        "ponder_weaviate_url",
     )
     return settings.model_copy(update={"ponder_data": data, **dict.fromkeys(left_out)})
 

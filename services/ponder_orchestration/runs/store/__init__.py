@@ -1,4 +1,4 @@
-"""Where runs and their event logs are kept: SQLite, or PostgreSQL if DATABASE_URL is set."""
+"""Where runs and their event logs are kept: SQLite, or PostgreSQL if PONDER_DATABASE_URL is set."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
@@ -19,7 +19,7 @@ async def open_store(settings: Settings) -> AsyncIterator[RunStore]:
 
 
 async def _open_database(settings: Settings) -> Database:
-    if settings.database_url is None:
+    if settings.ponder_database_url is None:
         return SqliteRuns(settings.ponder_data / "runs.sqlite")
     from ponder_orchestration.runs.store.postgres import PostgresRuns
 

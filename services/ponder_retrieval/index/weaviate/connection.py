@@ -34,11 +34,19 @@ class NoTenant(Unavailable):
 
 class Weaviate:
     def __init__(self, settings: Settings) -> None:
-        assert settings.weaviate_url is not None
-        http = urlsplit(settings.weaviate_url)
-        grpc = urlsplit(settings.weaviate_grpc_url) if settings.weaviate_grpc_url else http
-        grpc_port = _port(settings.weaviate_grpc_url) if settings.weaviate_grpc_url else _GRPC_PORT
-        key = settings.weaviate_api_key
+        assert settings.ponder_weaviate_url is not None
+        http = urlsplit(settings.ponder_weaviate_url)
+        grpc = (
+            urlsplit(settings.ponder_weaviate_grpc_url)
+            if settings.ponder_weaviate_grpc_url
+            else http
+        )
+        grpc_port = (
+            _port(settings.ponder_weaviate_grpc_url)
+            if settings.ponder_weaviate_grpc_url
+            else _GRPC_PORT
+        )
+        key = settings.ponder_weaviate_api_key
         self._key = key.get_secret_value() if key else None
         self._seconds = settings.ponder_store_timeout_ms / 1000
         self._room = asyncio.Semaphore(_AT_ONCE)
@@ -46,7 +54,7 @@ class Weaviate:
         try:
             self.client = weaviate.use_async_with_custom(
                 http_host=_host(http.hostname),
-                http_port=_port(settings.weaviate_url),
+                http_port=_port(settings.ponder_weaviate_url),
                 http_secure=http.scheme == "https",
                 grpc_host=_host(grpc.hostname),
                 grpc_port=grpc_port,
@@ -60,7 +68,7 @@ class Weaviate:
             )
         except ValueError:
             raise FailedPrecondition(
-                "WEAVIATE_URL and WEAVIATE_GRPC_URL should name different ports."
+                "PONDER_WEAVIATE_URL and PONDER_WEAVIATE_GRPC_URL should name different ports."
             ) from None
 
     @classmethod
@@ -83,10 +91,13 @@ class Weaviate:
                 yield
         except TimeoutError:
             raise Unavailable(
-                "Weaviate did not answer in time. Check it, WEAVIATE_URL and WEAVIATE_GRPC_URL."
+                "Weaviate did not answer in time. Check it, PONDER_WEAVIATE_URL and "
+                "PONDER_WEAVIATE_GRPC_URL."
             ) from None
         except (WeaviateConnectionError, httpx.TransportError):
-            raise Unavailable("Weaviate cannot be reached. Check it, and WEAVIATE_URL.") from None
+            raise Unavailable(
+                "Weaviate cannot be reached. Check it, and PONDER_WEAVIATE_URL."
+            ) from None
         except (WeaviateBaseError, httpx.HTTPError) as error:
             raise self.explained(str(error)) from None
 
@@ -98,10 +109,13 @@ class Weaviate:
         if _NO_TENANT.search(said):
             return NoTenant("The organisation's index went away meanwhile. Try again.")
         if _REFUSED.search(said):
-            return FailedPrecondition("Weaviate refused the request. Check WEAVIATE_API_KEY.")
+            return FailedPrecondition(
+                "Weaviate refused the request. Check PONDER_WEAVIATE_API_KEY."
+            )
         reason = " ".join((said.replace(self._key, "***") if self._key else said).split())
         return Unavailable(
-            f"Weaviate failed: {reason[:_LONGEST_REASON].rstrip('.')}. Check it, and WEAVIATE_URL."
+            f"Weaviate failed: {reason[:_LONGEST_REASON].rstrip('.')}. "
+            "Check it, and PONDER_WEAVIATE_URL."
         )
 
 
