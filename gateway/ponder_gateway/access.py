@@ -1,10 +1,6 @@
 """Who a request is from, and whether a browser may send it."""
 
-import base64
-import hmac
 import ipaddress
-import json
-import time
 from typing import Literal
 from urllib.parse import unquote, urlsplit
 
@@ -14,11 +10,11 @@ from ponder.auth.callers import Callers
 from ponder.auth.keys import presents, service_token
 from ponder.calls import Call
 from ponder.conventions.questions import checked_name
-from ponder.errors import PermissionDenied, Unauthenticated
+from ponder.errors import PermissionDenied
 from ponder.settings import Settings
 from ponder_gateway.monitoring import is_scraper
+from ponder_gateway.run_tokens import RunTokens
 
-RUN_TOKEN_SECONDS = 15 * 60
 SCRAPER = Call(organisation="", role="read")
 
 # Wherever a key will do, so will a JWT.
@@ -33,21 +29,31 @@ class Access:
         self._callers = callers
         self._service_token = service_token(settings)
         self.origins = [origin for origin in settings.ponder_cors_origins.split(",") if origin]
-        self.run_tokens = RunTokens(self._service_token)
+        self.run_tokens = RunTokens(self._service_token, callers)
 
     async def admit(self, request: Request, credential: Credential) -> Call:
         authorization, path = request.headers.get("authorization"), request.path_params
         if not self._callers.must_authenticate:
             self._check_local(request)
         match credential:
-            case "key or run token" if self._callers.must_authenticate and not authorization:
-                if token := request.query_params.get("token"):
-                    return self.run_tokens.verify(token, unquote(path["id"]))
+            case "key or run token" if token := self._run_token(request):
+                return self.run_tokens.verify(token, unquote(path["id"]))
             case "key or metrics token" if is_scraper(request, self._settings):
                 return SCRAPER
             case "key or service token" if presents(authorization, self._service_token):
                 return Call(checked_name(unquote(path["name"]), "organisation"), role="admin")
         return await self._callers.admit(authorization)
+
+    async def confirm(self, request: Request, credential: Credential, call: Call) -> None:
+        """Raises unless what admitted this request to a stream would still admit it as `call`."""
+        if credential == "key or run token" and (token := self._run_token(request)):
+            self.run_tokens.verify(token, unquote(request.path_params["id"]))
+        else:
+            await self._callers.confirm(request.headers.get("authorization"), call)
+
+    def _run_token(self, request: Request) -> str | None:
+        needed = self._callers.must_authenticate and not request.headers.get("authorization")
+        return request.query_params.get("token") if needed else None
 
     def _check_local(self, request: Request) -> None:
         """With no key to ask for, keep out other machines, and other sites' pages on this one."""
@@ -66,31 +72,6 @@ class Access:
                 "Pages from this origin may not call Ponder. Add it to PONDER_CORS_ORIGINS.",
                 field="Origin",
             )
-
-
-class RunTokens:
-    """A browser's EventSource sends no headers, and a key must never travel in a URL."""
-
-    def __init__(self, secret: str) -> None:
-        # Derived, so that every replica agrees on it and a token tells nothing of the secret.
-        self._key = hmac.digest(secret.encode(), b"run tokens", "sha256")
-
-    def issue(self, call: Call, run_id: str, *, seconds: float = RUN_TOKEN_SECONDS) -> str:
-        claims = json.dumps([call.organisation, call.user, int(time.time() + seconds)])
-        return self._signed(claims.encode().hex(), run_id)
-
-    def verify(self, token: str, run_id: str) -> Call:
-        claims = token.partition(".")[0]
-        if not hmac.compare_digest(token.encode(), self._signed(claims, run_id).encode()):
-            raise Unauthenticated("That token is not for this run. Use its eventsUrl as given.")
-        organisation, user, expires = json.loads(bytes.fromhex(claims))
-        if expires < time.time():
-            raise Unauthenticated("That token has expired. Send an API key instead.")
-        return Call(organisation, user, role="read")
-
-    def _signed(self, claims: str, run_id: str) -> str:
-        signature = hmac.digest(self._key, f"{claims}.{run_id}".encode(), "sha256")
-        return f"{claims}.{base64.urlsafe_b64encode(signature).decode().rstrip('=')}"
 
 
 def _names_loopback(host_header: str) -> bool:

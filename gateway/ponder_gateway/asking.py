@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Self
 
 from ponder.calls import acting_as, current_call, within
+from ponder.conventions.questions import ALL_COLLECTIONS
 from ponder.conventions.runs import UNFINISHED, raise_if_failed
 from ponder.errors import FailedPrecondition, PonderError, Unavailable
 from ponder.runtime import Runtime
@@ -15,6 +16,7 @@ from ponder.v1.orchestration_pb2 import (
     AskRequest,
     CancelRunRequest,
     GetRunRequest,
+    ListRunsRequest,
     SearchRequest,
     StartRunRequest,
 )
@@ -42,6 +44,20 @@ async def ask(runtime: Runtime, question: Question) -> Run:
 async def start(runtime: Runtime, question: Question) -> Run:
     with within(WAITING_SECONDS):
         return (await runtime.peers.orchestration.StartRun(StartRunRequest(question=question))).run
+
+
+async def look_anywhere_by_default(runtime: Runtime, question: Question) -> None:
+    """Unless it names collections, or follows a turn, whose collections it then keeps to."""
+    if question.filter.HasField("collections"):
+        return
+    if question.conversation_id:
+        request = ListRunsRequest(
+            user=current_call().user, conversation_id=question.conversation_id, limit=1
+        )
+        with within(CALL_SECONDS):
+            if (await runtime.peers.orchestration.ListRuns(request)).runs:
+                return
+    question.filter.collections.values.append(ALL_COLLECTIONS)
 
 
 class AttendedRun:

@@ -1,15 +1,20 @@
-"""Following a run. The bus is quick but may lose events; the run's log is the record."""
+"""Following a run. The bus says when there is more, and the run's log says what.
+
+The bus may lose events, and carries them whole. Orchestration reads the log for one caller, without
+the words that they may not see.
+"""
 
 import asyncio
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence
 from contextlib import aclosing, asynccontextmanager, contextmanager, suppress
+from dataclasses import replace
 from typing import ClassVar, TypeVar
 
 from google.protobuf.message import Message
 
 from ponder.bus import Bus, debug_topic, events_topic
-from ponder.calls import current_call, within
+from ponder.calls import Call, current_call, within
 from ponder.errors import PonderError, Unavailable
 from ponder.runtime import Runtime
 from ponder.v1.events_pb2 import DebugEvent, Event
@@ -26,12 +31,12 @@ OUTAGE_SECONDS = 30
 READ_SECONDS = 10
 LAST_SEQUENCE = 2**31 - 1
 
-_readings: dict[tuple[Bus, str, str, int], asyncio.Task[ListRunEventsResponse]] = {}
+_readings: dict[tuple[Bus, Call, str, int], asyncio.Task[ListRunEventsResponse]] = {}
 
 
 async def read_log(runtime: Runtime, run_id: str, after: int) -> ListRunEventsResponse:
-    """Watchers who arrive together share one call, so that a crowd cannot swamp the store."""
-    key = (runtime.bus, current_call().organisation, run_id, after)
+    """One caller's watchers that arrive together share a call, so they cannot swamp the store."""
+    key = (runtime.bus, _watcher(), run_id, after)
 
     async def read() -> ListRunEventsResponse:
         try:
@@ -46,6 +51,10 @@ async def read_log(runtime: Runtime, run_id: str, after: int) -> ListRunEventsRe
         # Its error is no news if all of them have left.
         _readings[key].add_done_callback(lambda task: task.cancelled() or task.exception())
     return await asyncio.shield(_readings[key])
+
+
+def _watcher() -> Call:
+    return replace(current_call(), deadline=None)
 
 
 async def follow_events(
@@ -72,10 +81,10 @@ async def follow_events(
 
 
 class _Feed:
-    """A run's events from its first. Its watchers share it, so many cost the bus and the log no
-    more than one does, and a slow one holds only its place."""
+    """A run's events from its first. One caller's watchers share it, so many cost the bus and
+    the log no more than one does, and a slow one holds only its place."""
 
-    _open: ClassVar[dict[tuple[Bus, str], "_Feed"]] = {}
+    _open: ClassVar[dict[tuple[Bus, Call, str], "_Feed"]] = {}
 
     def __init__(self, runtime: Runtime, run_id: str, topic: str, known: Sequence[Event]) -> None:
         self.events = list(known)
@@ -89,7 +98,7 @@ class _Feed:
     def of(cls, runtime: Runtime, run_id: str, log: ListRunEventsResponse) -> Iterator["_Feed"]:
         """`log` is the watcher's own reading, which has shown that it may see the run."""
         topic = events_topic(current_call().organisation, run_id)
-        key = (runtime.bus, topic)
+        key = (runtime.bus, _watcher(), topic)
         feed = cls._open.get(key)
         if feed is None or feed.filling.done():
             whole = log.events and log.events[0].sequence == 1
@@ -107,12 +116,8 @@ class _Feed:
     async def _fill(self, runtime: Runtime, run_id: str, topic: str) -> None:
         async with _listening(runtime.bus, topic, Event) as live:
             while True:
-                while (heard := await live.next()) and heard.sequence <= len(self.events) + 1:
-                    if heard.sequence > len(self.events):
-                        self._add([heard])
-                        if heard.WhichOneof("kind") in ("done", "error"):
-                            return
-                # Silence, a gap, or no bus.
+                while (heard := await live.next()) and heard.sequence <= len(self.events):
+                    pass
                 if (log := await _read_log_patiently(runtime, run_id, len(self.events))) is None:
                     return
                 self._add(log.events)
@@ -127,14 +132,26 @@ class _Feed:
 
 
 async def follow_debug(runtime: Runtime, run_id: str) -> AsyncGenerator[DebugEvent, None]:
-    """What the services publish of their own work, until the run has ended and they are quiet."""
-    topic = debug_topic(current_call().organisation, run_id)
+    """What the services publish of their own work, until the run has ended and they are quiet.
+
+    Each is a thought that the log gets too, and is held back until the caller has it from there.
+    """
+    topic, after = debug_topic(current_call().organisation, run_id), 0
+    readable: set[str] = set()
+    held: list[DebugEvent] = []
     async with _listening(runtime.bus, topic, DebugEvent) as live:
         while True:
-            log = await _read_log_patiently(runtime, run_id, LAST_SEQUENCE)
-            while heard := await live.next():
-                yield heard
-            if log is None or log.ended:
+            heard = await live.next()
+            held += [heard, *live.drained()] if heard else []
+            if (log := await _read_log_patiently(runtime, run_id, after)) is None:
+                return
+            after += len(log.events)
+            readable.update(event.thinking.text for event in log.events)
+            for event in held:
+                if event.text in readable:
+                    yield event
+            held = [event for event in held if event.text not in readable]
+            if log.ended and not heard:
                 return
 
 
@@ -161,6 +178,9 @@ class _Live(asyncio.Queue[M]):
             async with asyncio.timeout(POLL_SECONDS if self.bus_is_down else QUIET_SECONDS):
                 return await self.get()
         return None
+
+    def drained(self) -> list[M]:
+        return [self.get_nowait() for _ in range(self.qsize())]
 
 
 @asynccontextmanager

@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Literal
 
 from google.protobuf.message import Message
@@ -21,6 +22,7 @@ from ponder.telemetry.metrics import HTTP_OPEN, HTTP_REQUESTS, HTTP_SECONDS
 from ponder_gateway.access import Access, Credential
 from ponder_gateway.exchange import Exchange
 from ponder_gateway.problems import Dialect, dialect_of, problem_response
+from ponder_gateway.revocation import until_revoked
 
 Handler = Callable[[Exchange], Awaitable[Response]]
 
@@ -104,9 +106,10 @@ class Endpoint:
                 await send(message)
 
             call, response = await self._respond(operation, exchange)
+            confirm = partial(self._access.confirm, request, operation.credential, call)
             # A stream goes on calling services after its handler has returned.
             with acting_as(call):
-                await response(scope, receive, send_and_count)
+                await response(scope, receive, until_revoked(send_and_count, confirm))
 
     async def _respond(self, operation: Operation, exchange: Exchange) -> tuple[Call, Response]:
         try:

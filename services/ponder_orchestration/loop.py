@@ -1,13 +1,14 @@
 """The loop: plan, search, judge, reflect, stop, answer, verify."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Sequence
 from typing import TypeAlias
 
 from ponder.calls import within
 from ponder.errors import DeadlineExceeded
 from ponder.runtime import Runtime
 from ponder.v1 import search_pb2 as pb
+from ponder.v1.documents_pb2 import Passage
 from ponder.v1.events_pb2 import Event
 from ponder.v1.retrieval_pb2 import RetrievalServiceSearchRequest
 from ponder.v1.runs_pb2 import Run
@@ -29,8 +30,11 @@ async def run_loop(
     emit: Callable[[Event], None],
     cancelled: asyncio.Event,
     write_answer: bool,
-) -> None:
-    """Fills in `run` as it goes. A run that is cut short still answers from what it has."""
+) -> Sequence[Passage]:
+    """Fills in `run` as it goes, and returns every passage that it gathered.
+
+    A run that is cut short still answers from what it has.
+    """
     chat = await runtime.models.chat()
     state = RunState(question, background, run, runtime.peers, runtime.settings, emit)
     state.hurried = not write_answer
@@ -46,6 +50,7 @@ async def run_loop(
             await Answering(state, chat, cancelled).answer(stop)
         timings.answer_ms = state.elapsed_ms - timings.search_ms
     timings.total_ms = state.elapsed_ms
+    return state.gathered.passages
 
 
 async def _search_in_rounds(state: RunState) -> Stop:

@@ -39,8 +39,8 @@ def count_ending(run: Run) -> None:
             histogram.labels(intent).observe(value)
 
 
-def count_rating(run: Run) -> None:
-    _RATING.labels(_intent_of(run)).observe(run.feedback.rating)
+def count_rating(run: Run, rating: int) -> None:
+    _RATING.labels(_intent_of(run)).observe(rating)
 
 
 def _intent_of(run: Run) -> str:

@@ -1,4 +1,4 @@
-"""Learns from ratings: new query text that rescued a helpful run is tried first from then on."""
+"""Learns from ratings: new query text that rescued a helpful run is tried first for its asker."""
 
 from collections.abc import Iterator, Sequence
 
@@ -9,6 +9,8 @@ from ponder.v1.conversations_pb2 import Rewrite
 from ponder.v1.evidence_pb2 import Probe
 from ponder.v1.plan_pb2 import STRATEGY_PLANNED, STRATEGY_REWRITE
 from ponder.v1.runs_pb2 import Feedback, Iteration, Run
+from ponder_orchestration.runs.erasure import is_notice
+from ponder_orchestration.runs.provenance import lent_by
 
 _HELPFUL = 4
 _MAX_COMMENT_CHARACTERS = 2000
@@ -24,9 +26,9 @@ def check_feedback(feedback: Feedback) -> None:
         )
 
 
-def worth_remembering(run: Run) -> list[Rewrite]:
+def worth_remembering(run: Run, feedback: Feedback) -> list[Rewrite]:
     """A rewrite rescued a search if it found a result that the searches before it had not."""
-    if run.feedback.rating < _HELPFUL:
+    if feedback.rating < _HELPFUL:
         return []
     collections = {passage.id: passage.collection for passage in run.search.results}
     found: dict[tuple[str, str], str] = {}
@@ -34,8 +36,15 @@ def worth_remembering(run: Run) -> list[Rewrite]:
         for passage_id in new & collections.keys():
             found[collections[passage_id], planned] = rewrite
     return [
-        Rewrite(collection=collection, query=query, rewritten=rewritten, run_id=run.search.run_id)
+        Rewrite(
+            collection=collection,
+            query=query,
+            rewritten=rewritten,
+            run_id=run.search.run_id,
+            provenance=lent_by(run, [query, rewritten]),
+        )
         for (collection, query), rewritten in sorted(found.items())
+        if not (is_notice(query) or is_notice(rewritten))
     ]
 
 

@@ -1,7 +1,7 @@
 """Orchestration's gRPC handlers."""
 
 import uuid
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 
 from ponder.calls import current_call, require_admin
@@ -12,22 +12,26 @@ from ponder.conventions.questions import (
     checked_question,
 )
 from ponder.conventions.runs import UNFINISHED
-from ponder.errors import FailedPrecondition, InvalidInput, PermissionDenied
+from ponder.errors import FailedPrecondition, InvalidInput
 from ponder.runtime import Runtime
 from ponder.telemetry import current_trace_id
 from ponder.v1 import orchestration_pb2 as api
 from ponder.v1.analytics_pb2 import GetAnalyticsRequest, GetAnalyticsResponse
+from ponder.v1.conversations_pb2 import Rewrite
 from ponder.v1.orchestration_pb2_grpc import OrchestrationServiceServicer
 from ponder.v1.retrieval_pb2 import RetrievalServiceSearchRequest
-from ponder.v1.runs_pb2 import Run
+from ponder.v1.runs_pb2 import Review, Run
 from ponder.v1.search_pb2 import Question, SearchMode
-from ponder_orchestration.conversations import conversation_of, runs_of
+from ponder_orchestration.conversations import conversation_of, keep_scope, runs_of
 from ponder_orchestration.metrics import count_rating
 from ponder_orchestration.rewrites import check_feedback, worth_remembering
-from ponder_orchestration.runs.erasure import Erasure
 from ponder_orchestration.runs.manager import RunManager
+from ponder_orchestration.runs.ownership import check_named_user, visible_run, visible_user
+from ponder_orchestration.runs.purge import Purge
+from ponder_orchestration.runs.reader import RunReader
 from ponder_orchestration.runs.retention import retaining
-from ponder_orchestration.runs.store import RunStore, open_store
+from ponder_orchestration.runs.slots import Asker
+from ponder_orchestration.runs.store import open_store
 from ponder_orchestration.runs.worker import Worker
 from ponder_orchestration.work import RunWork
 
@@ -38,21 +42,24 @@ DEFAULT_PAGE = 20
 async def open_service(runtime: Runtime) -> AsyncIterator["Orchestration"]:
     settings = runtime.settings
     async with open_store(settings) as store:
-        worker = Worker(store, runtime.bus, settings, RunWork(runtime, store))
+        work = RunWork(runtime, store, RunReader(store, runtime.peers.retrieval.CheckDocuments))
+        worker = Worker(store, runtime.bus, settings, work)
         await worker.start()
         try:
             with retaining(store, settings.ponder_run_retention_days):
-                yield Orchestration(runtime, store, worker)
+                yield Orchestration(work, worker)
         finally:
             await worker.drain(settings.ponder_drain_timeout_ms / 1000)
 
 
 class Orchestration(OrchestrationServiceServicer):
-    def __init__(self, runtime: Runtime, store: RunStore, worker: Worker) -> None:
-        self._runtime = runtime
-        self._store = store
+    def __init__(self, work: RunWork, worker: Worker) -> None:
+        self._work = work
+        self._runtime = work.runtime
+        self._store = work.store
+        self._reader = work.reader
         self._worker = worker
-        self._runs = RunManager(store, runtime.bus, worker)
+        self._runs = RunManager(work.store, work.reader, work.runtime.bus, worker)
 
     async def check_stores(self) -> None:
         await self._store.check()
@@ -91,17 +98,21 @@ class Orchestration(OrchestrationServiceServicer):
     async def ListRunEvents(
         self, request: api.ListRunEventsRequest, _: object
     ) -> api.ListRunEventsResponse:
-        after = _checked_after(request.after)
-        return await self._store.events(current_call().organisation, request.run_id, after)
+        return await self._reader.events(request.run_id, _checked_after(request.after))
 
     async def GetRun(self, request: api.GetRunRequest, _: object) -> api.GetRunResponse:
-        run = await self._store.get(current_call().organisation, request.run_id)
+        run = await visible_run(self._store, request.run_id)
+        await self._reader.show([run])
         return api.GetRunResponse(run=run)
 
     async def ListRuns(self, request: api.ListRunsRequest, _: object) -> api.ListRunsResponse:
         _settle_limit(request)
         _check_period(request)
+        check_named_user(request)
+        if (user := visible_user()) is not None:
+            request.user = user
         page = await self._store.history(current_call().organisation, request)
+        await self._reader.show(page.runs)
         for run in page.runs:
             del run.search.results[:], run.thinking[:], run.iterations[:]
             del run.stages[:], run.consulted[:]
@@ -116,27 +127,31 @@ class Orchestration(OrchestrationServiceServicer):
 
     async def RateRun(self, request: api.RateRunRequest, _: object) -> api.RateRunResponse:
         check_feedback(request.feedback)
-        call = current_call()
-        run = await self._store.get(call.organisation, request.run_id)
+        call, feedback, rewrites = current_call(), request.feedback, []
+        run = await visible_run(self._store, request.run_id)
         if run.status in UNFINISHED:
             raise FailedPrecondition("The run has not ended. Rate it once it has.")
-        if call.role == "read" and run.user != call.user:
-            raise PermissionDenied("This API key may only read, and rate its own user's runs.")
-        run.feedback.CopyFrom(request.feedback)
-        # A rewrite changes everyone's searches, which a key that only reads may not do.
-        rewrites = [] if call.role == "read" else worth_remembering(run)
-        await self._store.rate(call.organisation, run, rewrites)
-        count_rating(run)
-        return api.RateRunResponse(feedback=run.feedback, remembered=rewrites)
+        if run.user == call.user:
+            learnt = worth_remembering(run, feedback)
+            await self._store.rate(call.organisation, run, feedback, learnt)
+            known = await self._reader.rewrites(call.user, [one.collection for one in learnt])
+            rewrites = [rewrite for rewrite in known if rewrite.run_id == request.run_id]
+        else:
+            review = Review(user=call.user, feedback=feedback)
+            await self._store.review(call.organisation, request.run_id, review)
+        count_rating(run, feedback.rating)
+        return api.RateRunResponse(feedback=feedback, remembered=_to_send(rewrites))
 
     async def GetAnalytics(self, request: GetAnalyticsRequest, _: object) -> GetAnalyticsResponse:
         _check_period(request)
+        check_named_user(request)
         return await self._store.analytics(current_call().organisation, request)
 
     async def GetConversation(
         self, request: api.GetConversationRequest, _: object
     ) -> api.GetConversationResponse:
-        runs = await runs_of(self._store, current_call().organisation, request.id)
+        runs = await runs_of(self._store, request)
+        await self._reader.show(runs)
         return api.GetConversationResponse(conversation=conversation_of(runs))
 
     async def ListConversations(
@@ -144,12 +159,13 @@ class Orchestration(OrchestrationServiceServicer):
     ) -> api.ListConversationsResponse:
         _settle_limit(request)
         call = current_call()
-        return await self._store.conversations(call.organisation, call.user, request)
+        user = call.user if request.mine else visible_user()
+        return await self._store.conversations(call.organisation, user, request)
 
     async def DeleteConversation(
         self, request: api.DeleteConversationRequest, _: object
     ) -> api.DeleteConversationResponse:
-        runs = await runs_of(self._store, current_call().organisation, request.id)
+        runs = await runs_of(self._store, request)
         await self._runs.delete(*(run.search.run_id for run in runs))
         return api.DeleteConversationResponse()
 
@@ -157,24 +173,24 @@ class Orchestration(OrchestrationServiceServicer):
         self, request: api.ListRewritesRequest, _: object
     ) -> api.ListRewritesResponse:
         collection = checked_name(request.collection, "collection")
-        found = await self._store.rewrites(current_call().organisation, [collection])
-        return api.ListRewritesResponse(rewrites=found)
+        found = await self._reader.rewrites(visible_user(), [collection])
+        return api.ListRewritesResponse(rewrites=_to_send(found))
 
     async def DeleteRewrites(
         self, request: api.DeleteRewritesRequest, _: object
     ) -> api.DeleteRewritesResponse:
         collection = checked_name(request.collection, "collection")
-        await self._store.delete_rewrites(current_call().organisation, collection)
+        await self._store.delete_rewrites(current_call().organisation, visible_user(), collection)
         return api.DeleteRewritesResponse()
 
     async def DeleteQuotes(
         self, request: api.DeleteQuotesRequest, _: object
     ) -> api.DeleteQuotesResponse:
         collection = checked_name(request.collection or DEFAULT_COLLECTION, "collection")
-        document_id = request.document_id if request.HasField("document_id") else None
-        if document_id is None:
+        named = [request.document_id] if request.HasField("document_id") else []
+        if not (named := [*named, *request.document_ids]):
             require_admin("purge a collection")
-        await self._runs.purge(Erasure(collection, document_id))
+        await self._runs.purge(Purge(collection, named or None))
         return api.DeleteQuotesResponse()
 
     async def DeleteOrganisation(
@@ -189,13 +205,16 @@ class Orchestration(OrchestrationServiceServicer):
         conversation_id = checked_name(
             question.conversation_id or uuid.uuid4().hex, "conversationId"
         )
+        if question.conversation_id:
+            await keep_scope(self._store, conversation_id, question.filter)
         return await self._start(question, conversation_id, in_background=in_background)
 
     async def _start(
         self, question: Question, conversation_id: str | None, *, in_background: bool = False
     ) -> Run:
-        await self._worker.check_room(in_background=in_background)  # so that a refusal is cheap
-        work = await RunWork(self._runtime, self._store).prepared(question, conversation_id)
+        asker = Asker(current_call().organisation, current_call().user)
+        await self._worker.check_room(asker, in_background=in_background)  # A refusal is cheap.
+        work = await self._work.prepared(question, conversation_id)
         return await self._runs.start(question, work, conversation_id, in_background=in_background)
 
 
@@ -217,3 +236,9 @@ def _check_period(request: api.ListRunsRequest | GetAnalyticsRequest) -> None:
             time.ToDatetime()
         except (ValueError, OverflowError):
             raise InvalidInput(f"{field} is not a time in the years 1-9999.", field=field) from None
+
+
+def _to_send(rewrites: Sequence[Rewrite]) -> Sequence[Rewrite]:
+    for rewrite in rewrites:
+        rewrite.ClearField("provenance")
+    return rewrites

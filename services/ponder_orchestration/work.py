@@ -1,23 +1,30 @@
 """A run's work: gather what it knows beforehand, then go round the loop."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from ponder.calls import current_call, within
+from ponder.conventions.questions import RECALLED_TURNS
 from ponder.runtime import Runtime
 from ponder.v1.events_pb2 import Event
 from ponder.v1.gathering_pb2 import CheckFilterRequest
-from ponder.v1.runs_pb2 import Run
+from ponder.v1.runs_pb2 import Run, Trace
 from ponder.v1.search_pb2 import Question
-from ponder_orchestration.conversations import recent_turns, told_turns
+from ponder_orchestration.conversations import recent_runs, told_turns, turn_to_follow
 from ponder_orchestration.loop import run_loop
 from ponder_orchestration.reasoning.background import Background
-from ponder_orchestration.runs.provenance import inherit_from_rewrites, inherit_from_turns
+from ponder_orchestration.runs.provenance import key_of, lent_by, note_documents, record_provenance
+from ponder_orchestration.runs.reader import RunReader
 from ponder_orchestration.runs.store import RunStore
+
+
+class _Known(NamedTuple):
+    background: Background
+    lent: Sequence[Trace]  # where the words of its turns and rewrites came from
 
 
 @dataclass(frozen=True)
@@ -26,44 +33,60 @@ class RunWork:
 
     runtime: Runtime
     store: RunStore
-    background: Background | None = None  # None for a run that comes from the store
+    reader: RunReader
+    known: _Known | None = None  # None for a run that comes from the store
 
     async def prepared(self, question: Question, conversation_id: str | None) -> Self:
         """Raises if the question's collections cannot be searched."""
-        background = await self._background(question, conversation_id, until=None)
+        known = await self._recall(question, conversation_id, until=None)
         await self.runtime.warm_up()
-        return replace(self, background=background)
+        return replace(self, known=known)
 
     async def __call__(
         self, question: Question, run: Run, emit: Callable[[Event], None], cancelled: asyncio.Event
     ) -> None:
-        organisation = current_call().organisation
-        if (background := self.background) is None:
+        known = self.known
+        # Its asker may have lost a document while it waited for its turn.
+        if known is None or known.lent:
             await self.runtime.warm_up()
             with within(self.runtime.settings.agentic_timeout_ms / 1000):
-                background = await self._background(question, run.conversation_id, run.created_at)
-        await inherit_from_turns(self.store, organisation, run, background.earlier_run_ids)
-        await run_loop(
+                known = await self._recall(question, run.conversation_id, run.created_at)
+        # The log of an earlier attempt holds words that this one cannot trace.
+        traceable, events = not run.consulted, list[Event]()
+        note_documents(run, (key_of(trace.document) for trace in known.lent))
+
+        def emit_and_keep(event: Event) -> None:
+            events.append(Event.FromString(event.SerializeToString()))
+            emit(event)
+
+        passages = await run_loop(
             question,
             run,
-            background=background,
+            background=known.background,
             runtime=self.runtime,
-            emit=emit,
+            emit=emit_and_keep,
             cancelled=cancelled,
             write_answer=bool(run.conversation_id),
         )
-        await inherit_from_rewrites(self.store, organisation, run, background.rewrites)
+        if traceable:
+            record_provenance(run, events, passages, known.lent)
 
-    async def _background(
+    async def _recall(
         self, question: Question, conversation_id: str | None, until: Timestamp | None
-    ) -> Background:
-        organisation = current_call().organisation
+    ) -> _Known:
         request = CheckFilterRequest(filter=question.filter)
         searched = await self.runtime.peers.retrieval.CheckFilter(request)
-        stored, turns = [], []
-        if conversation_id:
-            stored = await recent_turns(self.store, organisation, conversation_id, until)
-            turns = told_turns(question.history) if question.HasField("history") else stored
-        rewrites = await self.store.rewrites(organisation, searched.collections)
-        earlier_run_ids = [turn.run_id for turn in stored] if turns else []
-        return Background(turns, searched.profiles, rewrites, earlier_run_ids)
+        told, earlier = question.HasField("history"), []
+        count = len(question.history.values) if told else 0
+        if conversation_id and (count or not told):
+            earlier = await recent_runs(self.store, conversation_id, count + RECALLED_TURNS, until)
+            await self.reader.withhold(earlier)
+        stored = list(map(turn_to_follow, earlier))
+        rewrites = await self.reader.rewrites(current_call().user, searched.collections)
+        lent = [rewrite.provenance for rewrite in rewrites]
+        for run, turn in zip(earlier, stored, strict=True):
+            texts = [turn.standalone_query, *turn.search_terms, turn.short_answer, turn.answer]
+            lent.append(lent_by(run, texts))
+        turns = told_turns(question.history, earlier) if told else stored
+        traces = [trace for each in lent for trace in each.traces]
+        return _Known(Background(turns, searched.profiles, rewrites), traces)

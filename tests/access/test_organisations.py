@@ -33,7 +33,8 @@ def test_only_an_admin_deletes_what_is_shared_or_another_users(owner, belongings
                 f"conversations/{belongings.conversation}",
                 f"organisations/{owner.name}",
             ):
-                problem(http.delete(f"/api/{path}"), 403)
+                personal = user == "bo" and path.startswith(("runs", "conversations"))
+                problem(http.delete(f"/api/{path}"), 404 if personal else 403)
     assert view_of(owner) == before
 
 

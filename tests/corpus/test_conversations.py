@@ -31,15 +31,21 @@ def test_conversations_are_listed_paged_and_deleted(organisation, http):
             return [each["id"] for each in page["conversations"]], page.get("nextCursor")
 
         first, cursor = listed(ada, limit=1)
-        assert (first, listed(ada, cursor=cursor)) == (["a-1"], (["b", "a-2"], None))
-        assert listed(bo, mine="true")[0] == ["a-1", "b"]
+        assert (first, listed(ada, cursor=cursor)) == (["a-2"], (["a-1"], None))
+        assert listed(bo)[0] == ["a-1", "b"]
         problem(ada.get("/api/conversations?cursor=x"), 400)
         problem(http.get("/api/conversations/a-1"), 404)
         problem(http.delete("/api/conversations/a-1"), 404)
 
-        problem(ada.delete("/api/conversations/a-1"), 403)
-        assert ada.get("/api/conversations/a-1").json()["turnCount"] == 2
         with organisation.http("admin") as admin:
+            assert listed(admin)[0] == ["a-1", "b", "a-2", "a-1"]
+            assert listed(admin, mine="true")[0] == []
+            whose = [admin.get(f"/api/conversations/a-1{q}").json() for q in ("", "?user=bo")]
+            assert [(one["user"], one["turnCount"]) for one in whose] == [("ada", 1), ("bo", 1)]
+            problem(ada.get("/api/conversations/a-1?user=bo"), 403)
+            problem(ada.delete("/api/conversations/a-1?user=bo"), 403)
+
+            assert ada.delete("/api/conversations/a-1").status_code == 204
+            assert (listed(ada)[0], listed(bo)[0]) == (["a-2"], ["a-1", "b"])
             assert admin.delete("/api/conversations/a-1").status_code == 204
-        assert listed(ada)[0] == ["b", "a-2"]
         problem(bo.get(f"/api/runs/{last['runId']}"), 404)

@@ -29,7 +29,14 @@ def test_a_rescue_that_was_rated_helpful_is_tried_first(organisation, http):
         assert again["results"][0]["documentId"] == "manager"
         assert any("rated helpful" in thought["text"] for thought in again["thinking"])
 
-        problem(rate(reader, rescued, 1), 403)
+        with organisation.http("bo") as bo, organisation.http("admin") as admin:
+            assert "rated helpful" not in str(ask(bo, QUESTION, maxIterations=1))
+            assert (remembered(bo), remembered(admin)) == ([], [QUESTION])
+            assert bo.delete(REWRITES).status_code == 204
+            assert rate(admin, rescued, 1).json()["remembered"] == []
+        assert remembered(ada) == [QUESTION]
+
+        problem(rate(reader, rescued, 1), 404)
         problem(reader.delete(REWRITES), 403)
         rate(ada, rescued, 2)
         assert remembered(ada) == []

@@ -1,8 +1,5 @@
 import pytest
 
-from ponder.calls import Call
-from ponder.errors import Unauthenticated
-from ponder_gateway.access import RunTokens
 from ponder_gateway.routes import OPERATIONS
 from tests.support.http import events, problem
 from tests.support.processes import Server, run_ponder
@@ -67,15 +64,6 @@ def test_the_events_url_reads_its_run_and_nothing_else(http, stranger, run):
     problem(stranger.post(url.replace("/events", "/cancel")), 401)
     problem(stranger.get(url[:-1]), 401)
     problem(stranger.get(url + "é"), 401)
-
-
-def test_a_run_token_expires_and_is_tied_to_the_service_token():
-    tokens, call = RunTokens("secret"), Call("acme", "ada", role="admin")
-    assert tokens.verify(tokens.issue(call, "run"), "run") == Call("acme", "ada", role="read")
-    with pytest.raises(Unauthenticated, match="expired"):
-        tokens.verify(tokens.issue(call, "run", seconds=-2), "run")
-    with pytest.raises(Unauthenticated):
-        RunTokens("another").verify(tokens.issue(call, "run"), "run")
 
 
 @pytest.mark.parametrize("host", ["localhost:8080", "127.0.0.1", "[::1]:80"])

@@ -57,11 +57,12 @@ def _impatient(monkeypatch):
     monkeypatch.setattr(following, "POLL_SECONDS", 0.01)
 
 
-async def test_a_sound_bus_spares_the_log(monkeypatch):
-    monkeypatch.setattr(following, "QUIET_SECONDS", 60)
-    log = Log()
-    assert await watch(bus_with(1, 2, 2, 3, 4, 5), log) == [1, 2, 3, 4, 5]
-    assert log.readings == 0
+async def test_the_bus_says_when_to_read_the_log(monkeypatch):
+    monkeypatch.setattr(following, "QUIET_SECONDS", 10**6)
+    watching = asyncio.create_task(watch(bus := bus_with(1), log := Log()))
+    assert not (await asyncio.wait([watching], timeout=0.1))[0]
+    bus.publish(events_topic("acme", "run"), "any", EVENTS[1])
+    assert (await asyncio.wait_for(watching, 60), log.readings) == ([1, 2, 3, 4, 5], 1)
 
 
 @pytest.mark.parametrize("published", [(1, 2, 4, 5), (1, 3, 2, 4, 5), (1, 2, 3), ()])
@@ -79,17 +80,18 @@ async def test_watchers_share_one_reading_of_the_log():
     assert log.readings == 1
 
 
-async def test_those_who_arrive_together_share_a_call_only_within_an_organisation():
+async def test_those_who_arrive_together_share_a_call_only_if_they_are_the_same_caller():
     runtime = SimpleNamespace(bus=MemoryBus(), peers=SimpleNamespace(orchestration=(log := Log())))
 
-    async def arrive(organisation):
-        with acting_as(Call(organisation)):
+    async def arrive(call):
+        with acting_as(call):
             return await following.read_log(runtime, "run", 0)
 
-    await asyncio.gather(*map(arrive, ["acme", "other"] * 20))
-    assert log.readings == 2
-    await arrive("acme")
-    assert log.readings == 3
+    calls = [Call("acme"), Call("other"), Call("acme", "bo"), Call("acme", groups=("legal",))]
+    await asyncio.gather(*map(arrive, calls * 20))
+    assert log.readings == 4
+    await arrive(calls[0])
+    assert log.readings == 5
 
 
 async def test_a_watcher_outlasts_the_one_who_came_first():
@@ -101,7 +103,7 @@ async def test_a_watcher_outlasts_the_one_who_came_first():
 
 
 async def test_the_stream_of_a_deleted_run_ends():
-    assert await watch(bus_with(1, 2), Log(NotFound(""))) == [1, 2]
+    assert await watch(bus_with(1, 2), Log(NotFound(""))) == [1]
 
 
 async def test_an_idle_stream_sends_comments(monkeypatch):

@@ -89,8 +89,8 @@ def test_analytics_cover_the_organisations_own_runs(organisation, empty, run):
         "intents": [{"intent": own["plan"]["intent"], **figures}],
         "days": [{"day": own["createdAt"][:10], **figures}],
     }
-    for others in ({"user": "bo"}, {"since": datetime.now(UTC).isoformat()}):
-        assert empty.get("/api/analytics", params=others).json() == nothing
+    later = {"since": datetime.now(UTC).isoformat()}
+    assert empty.get("/api/analytics", params=later).json() == nothing
 
 
 @pytest.mark.parametrize("field", ["since", "until", "intent"])

@@ -48,7 +48,7 @@ async def test_a_reply_has_its_thinking_and_its_citations_twice(client, library)
     for cited in record["citations"]:
         assert f"[{cited['number']}] {cited['title']}" in message.content
         assert f"> {cited['quote']}" in message.content
-    with library.http() as http:
+    with library.http("reader") as http:
         run = http.get(f"/api/runs/{record['runId']}").json()
     assert (run["user"], run["answer"]["citations"]) == ("reader", record["citations"])
 
@@ -115,7 +115,7 @@ async def test_a_follow_up_reads_the_messages_as_they_now_stand(client, library)
     second = await answer(client, DIRECTOR, kept, "And who was his mother?")
     assert second.ponder["standaloneQuery"] == "Who was Tobias Verrin's mother?"
     assert second.ponder["shortAnswer"] == "Ilse Maddock"
-    with library.http() as http:
+    with library.http("reader") as http:
         turns = http.get(f"/api/conversations/{first.ponder['conversationId']}").json()["turns"]
     assert [turn["runId"] for turn in turns] == [first.ponder["runId"], second.ponder["runId"]]
 

@@ -11,6 +11,7 @@ from ponder.databases.postgres import Postgres
 from ponder.settings import Settings
 from ponder.v1.conversations_pb2 import Rewrite
 from ponder.v1.events_pb2 import Event
+from ponder.v1.runs_pb2 import Feedback
 from ponder_orchestration.runs.store import open_store
 from ponder_orchestration.runs.store.postgres import MIGRATIONS
 from tests.support.runs import COMPLETED, RUNNING, put, run_named
@@ -41,7 +42,7 @@ async def test_a_query_with_no_condition_sees_one_organisation_and_upkeep_sees_n
 ):
     for organisation in ("acme", "other"):
         await put(store, run_named("a"), organisation=organisation)
-        await store.rate(organisation, run_named("a", feedback={"rating": 5}), [Rewrite()])
+        await store.rate(organisation, run_named("a"), Feedback(rating=5), [Rewrite()])
     assert not await database.is_unconfined()
     tables = await database.read("", "SELECT tablename FROM pg_tables WHERE tableowner = user")
     assert {name for (name,) in tables} == TABLES | {"format"}
@@ -56,7 +57,7 @@ async def test_a_query_with_no_condition_sees_one_organisation_and_upkeep_sees_n
 
 async def test_retention_leaves_no_row_behind(store, postgres, runs_database):
     await put(store, run_named("a"))
-    await store.rate("acme", run_named("a", feedback={"rating": 5}), [Rewrite()])
+    await store.rate("acme", run_named("a"), Feedback(rating=5), [Rewrite()])
     count = "SELECT " + " + ".join(f"(SELECT count(*) FROM ponder_runs.{t})" for t in TABLES)
     assert postgres.sql(count, runs_database) == "4"
     await store.delete_older_than(1)

@@ -6,10 +6,11 @@ from contextlib import aclosing
 import pytest
 
 from ponder.bus import events_topic
+from ponder.calls import Call, acting_as
 from ponder.errors import NotFound, Overloaded, Unavailable
 from ponder.v1.events_pb2 import Event
 from ponder.v1.runs_pb2 import RunStatus
-from ponder_orchestration.runs.erasure import Erasure
+from ponder_orchestration.runs.purge import Purge
 from tests.support.nats import NatsServer
 from tests.support.runs import (
     COMPLETED,
@@ -57,10 +58,20 @@ async def test_a_silent_workers_run_is_taken_over_and_its_late_writes_are_refuse
     assert heir.work.questions == [QUESTION]
 
 
+async def test_any_replica_searches_with_the_askers_role_and_groups(replica):
+    full = await replica(**SLEEPY, **ONE_SLOT)
+    await start_and_let_think(full, Work())
+    with acting_as(Call("acme", "bo", "admin", groups=("legal", "the board"))):
+        run_id = await start(full, Work(), in_background=True)
+        heir = await replica()
+        await heir.result(run_id)
+    assert heir.work.call == Call("acme", "bo", "admin", run_id, groups=("legal", "the board"))
+
+
 async def test_a_lease_expires_unless_it_is_renewed(replica):
     busy, idle = await replica(**BRISK, **ONE_SLOT), await replica(**BRISK)
     renewed = await start_and_let_think(busy, work := Work())
-    await put(busy.store, run_named("orphan", status=RUNNING))
+    await put(busy.store, run_named("orphan", status=RUNNING, user="ada"))
     assert (await busy.result("orphan")).status == COMPLETED
     work.released.set()
     assert "reset" not in dict(await log_of(idle, renewed)).values()
@@ -68,7 +79,7 @@ async def test_a_lease_expires_unless_it_is_renewed(replica):
 
 @pytest.mark.parametrize(("earlier_takeovers", "ending"), [(2, "done"), (3, "error")])
 async def test_a_run_is_taken_over_three_times_at_most(store, replica, earlier_takeovers, ending):
-    await put(store, run_named("fatal", status=RUNNING))
+    await put(store, run_named("fatal", status=RUNNING, user="ada"))
     for _ in range(earlier_takeovers):
         await store.leases.expire_all()
         await store.leases.claim("acme", "fatal")
@@ -113,11 +124,12 @@ async def test_the_queue_is_bounded_and_a_run_in_it_is_cancelled_at_once(replica
 async def test_a_purge_waits_for_a_run_on_another_replica(replica):
     holder, other = await replica(), await replica()
     run_id = await start_and_let_think(holder, work := Work())
-    purging = asyncio.create_task(other.purge(Erasure("default", None)))
+    other.library_is_empty = True
+    purging = asyncio.create_task(other.purge(Purge("default", None)))
     assert not (await asyncio.wait([purging], timeout=0.3))[0]
     work.released.set()
     await purging
-    assert "An answer." not in str(await holder.result(run_id))
+    assert "An answer." not in str(await holder.store.get("acme", run_id))
 
 
 async def test_erasing_an_organisation_stops_its_runs_everywhere(replica):

@@ -13,11 +13,13 @@ from ponder.v1.conversations_pb2 import Rewrite
 from ponder.v1.events_pb2 import Event
 from ponder.v1.orchestration_pb2 import ListConversationsRequest, ListRunsRequest
 from ponder.v1.plan_pb2 import Intent
+from ponder.v1.runs_pb2 import Feedback, Review
 from ponder.v1.search_pb2 import Question, SearchResult
 from ponder_orchestration.runs.store import Lease, LeaseLost, open_store, records
 from tests.support.runs import COMPLETED, RUNNING, put, run_named
 
 FIRST = Event(sequence=1)
+HELPFUL = Feedback(rating=5)
 
 
 def events(*sequences):
@@ -115,7 +117,7 @@ async def test_organisations_are_apart(store):
     with pytest.raises(NotFound):
         await store.events("acme", "a", 0)
     with pytest.raises(NotFound):
-        await store.rate("acme", run_named("a"), [])
+        await store.rate("acme", run_named("a"), HELPFUL, [])
     await store.leases.request_cancel("acme", "a")
     await store.delete("acme", "a")
     assert await store.delete_organisation("acme") == 0
@@ -125,11 +127,11 @@ async def test_organisations_are_apart(store):
 
 async def test_deleting_a_run_deletes_its_log_and_its_rewrites(store):
     await put(store, run_named("a"), events(2))
-    await store.rate("acme", run_named("a"), [Rewrite(collection="docs")])
+    await store.rate("acme", run_named("a"), HELPFUL, [Rewrite(collection="docs")])
     await store.delete("acme", "a")
     await put(store, run_named("a"))
     assert list((await store.events("acme", "a", 0)).events) == [FIRST]
-    assert await store.rewrites("acme", ["docs"]) == []
+    assert await store.rewrites("acme", None, ["docs"]) == []
 
 
 async def test_an_organisation_is_deleted_whole(store, monkeypatch):
@@ -147,45 +149,64 @@ async def test_retention_takes_every_organisations_old_runs_that_have_ended(stor
     assert (await store.delete_older_than(3600), await listed(store)) == (2, "NU")
 
 
-async def test_the_newest_rewrite_of_each_query_is_recalled(store):
+async def test_each_users_newest_rewrite_of_each_query_is_recalled(store):
     def rewrite(text, collection="docs"):
         return Rewrite(collection=collection, query="boss", rewritten=text)
 
-    for run_id in "ab":
-        await put(store, run_named(run_id))
-        rated = run_named(run_id, feedback={"rating": 5})
-        await store.rate("acme", rated, [rewrite(run_id), rewrite(run_id, "mail")])
-    assert await store.rewrites("acme", ["docs"]) == [rewrite("b")]
-    assert await store.rewrites("acme", []) == []
-    await store.replace("acme", run_named("b", purged=True), [Event(sequence=1, run_id="erased")])
+    def erase(run, log):
+        run.purged, log[0].run_id = True, "erased"
+
+    for run_id, user in zip("abc", ("ada", "ada", "bo"), strict=True):
+        await put(store, run := run_named(run_id, user=user))
+        await store.rate("acme", run, HELPFUL, [rewrite(run_id), rewrite(run_id, "mail")])
+    assert await store.rewrites("acme", "ada", ["docs"]) == [rewrite("b")]
+    assert await store.rewrites("acme", None, ["docs"]) == [rewrite("c"), rewrite("b")]
+    assert await store.rewrites("acme", "ada", []) == []
+    await store.erase_words("acme", "b", erase)
     assert (await store.get("acme", "b")).purged
     assert (await store.events("acme", "b", 0)).events[0].run_id == "erased"
-    await store.delete_rewrites("acme", "mail")
-    assert await store.rewrites("acme", ["docs", "mail"]) == [rewrite("a")]
+    await store.delete_rewrites("acme", "ada", "mail")
+    assert await store.rewrites("acme", "ada", ["docs", "mail"]) == [rewrite("a")]
+    assert await store.rewrites("acme", "bo", ["mail"]) == [rewrite("c", "mail")]
 
 
 async def test_a_rating_that_races_a_purge_brings_no_word_back(store):
-    await put(store, run_named("a", answer={"text": "secret"}))
-    rated = run_named("a", answer={"text": "secret"}, feedback={"rating": 5})
-    await store.replace("acme", run_named("a", purged=True), [])
-    await store.rate("acme", rated, [Rewrite(collection="docs", query="q", rewritten="secret")])
-    assert await store.get("acme", "a") == run_named("a", purged=True, feedback={"rating": 5})
-    assert await store.rewrites("acme", ["docs"]) == []
+    def erase(run, _):
+        run.CopyFrom(run_named("a", purged=True))
+
+    await put(store, read := run_named("a", answer={"text": "secret"}, consulted=[{"id": "pay"}]))
+    await store.erase_words("acme", "a", erase)
+    await store.rate("acme", read, HELPFUL, [Rewrite(collection="docs", rewritten="secret")])
+    assert await store.get("acme", "a") == run_named("a", purged=True, feedback=HELPFUL)
+    assert await store.rewrites("acme", None, ["docs"]) == []
 
 
-async def test_conversations_are_paged_by_their_latest_turn(store):
-    turns = [("x", "ada"), ("a", "bo"), ("B", "bo"), ("x", "bo"), (None, "ada")]
+async def test_ratings_that_are_given_together_are_all_kept(store):
+    await put(store, run := run_named("a", user="ada"))
+    await store.review("acme", "a", Review(user="root", feedback={"rating": 3}))
+    assert (await analysed(store)).overall.rating == 3
+    reviews = [Review(user=user, feedback={"rating": 1}) for user in ("cy", "di", "root")]
+    await asyncio.gather(
+        store.rate("acme", run, HELPFUL, []), *(store.review("acme", "a", one) for one in reviews)
+    )
+    stored = await store.get("acme", "a")
+    assert (stored.feedback, sorted(stored.reviews, key=str)) == (HELPFUL, reviews)
+    assert (await analysed(store)).overall.rating == 5
+
+
+async def test_each_users_conversations_are_paged_by_their_latest_turn(store):
+    turns = [("x", "ada"), ("a", "bo"), ("x", "bo"), ("x", "ada"), (None, "ada")]
     for (conversation, user), second, run_id in zip(turns, (1, 2, 2, 3, 4), "12345", strict=True):
         await put(store, run_named(run_id, second, conversation_id=conversation, user=user))
 
-    async def page(**request):
-        found = await store.conversations("acme", "ada", ListConversationsRequest(**request))
+    async def page(user, **request):
+        found = await store.conversations("acme", user, ListConversationsRequest(**request))
         return [(c.id, c.user, c.turn_count) for c in found.conversations], found.next_cursor
 
-    first, cursor = await page(limit=2)
-    assert first == [("x", "ada", 2), ("a", "bo", 1)]
-    assert await page(limit=2, cursor=cursor) == ([("B", "bo", 1)], "")
-    assert await page(limit=2, mine=True) == (first[:1], "")
+    first, cursor = await page(None, limit=2)
+    assert first == [("x", "ada", 2), ("x", "bo", 1)]
+    assert await page(None, limit=2, cursor=cursor) == ([("a", "bo", 1)], "")
+    assert await page("ada", limit=2) == (first[:1], "")
 
 
 async def test_any_character_is_kept(store):
@@ -281,7 +302,7 @@ async def test_what_was_not_measured_is_absent(store):
 async def test_figures_follow_a_run_as_it_is_rated_and_is_deleted(store):
     await analysed(store, measured("a"), measured("b"))
     for rating in (1, 4):
-        await store.rate("acme", measured("a", feedback={"rating": rating}), [])
+        await store.rate("acme", measured("a"), Feedback(rating=rating), [])
     overall = (await analysed(store)).overall
     assert (overall.count, overall.rating, overall.rating_count) == (2, 4, 1)
     await store.delete("acme", "a")

@@ -8,7 +8,7 @@ import pytest
 
 from ponder.bus import events_topic
 from ponder.calls import Call, acting_as, within
-from ponder.errors import NotFound, Overloaded, PermissionDenied, PonderError, Unavailable
+from ponder.errors import NotFound, Overloaded, PonderError, Unavailable
 from ponder.v1.events_pb2 import Event
 from ponder.v1.orchestration_pb2 import ListRunsRequest
 from ponder.v1.plan_pb2 import Thinking
@@ -77,7 +77,7 @@ async def test_a_run_outlives_its_caller_and_their_deadline(runs, store):
     waiting.cancel()
     work.released.set()
     assert (await runs.result(run_id)).status == RunStatus.RUN_STATUS_COMPLETED
-    assert work.call == Call("acme", "ada", "read", run_id)
+    assert work.call == Call("acme", "ada", "write", run_id)
 
 
 async def test_a_caller_who_leaves_during_admission_strands_nothing(runs, store):
@@ -148,10 +148,12 @@ async def test_another_organisation_cannot_touch_a_live_run(runs):
     assert (await runs.result(run_id)).status == RunStatus.RUN_STATUS_COMPLETED
 
 
-async def test_only_its_user_or_an_admin_deletes_a_run(runs, store):
+async def test_only_its_user_or_an_admin_watches_stops_or_deletes_a_run(runs, store):
     run_id = await start_and_let_think(runs, Work())
-    with acting_as(Call("acme", "bo")), pytest.raises(PermissionDenied):
-        await runs.delete(run_id)
+    for attempt in (runs.cancel, runs.delete, lambda id: log_of(runs, id)):
+        with acting_as(Call("acme", "bo")), pytest.raises(NotFound):
+            await attempt(run_id)
+    assert (await store.get("acme", run_id)).status == RunStatus.RUN_STATUS_RUNNING
     with acting_as(Call("acme", "bo", role="admin")):
         await runs.delete(run_id)
     await runs.worker.drain(60)
@@ -225,7 +227,8 @@ async def test_old_runs_are_swept_away(runs, store):
     new = await runs.result(await start(runs, Work(released=True)))
 
     async def only_the_new_one():
-        return list((await store.history("acme", ListRunsRequest(limit=9))).runs) == [new]
+        left = (await store.history("acme", ListRunsRequest(limit=9))).runs
+        return [run.search for run in left] == [new.search]
 
     with retaining(store, days=1):
         await until(only_the_new_one)

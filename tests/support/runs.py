@@ -5,10 +5,12 @@ from contextlib import aclosing
 
 from ponder.calls import current_call
 from ponder.v1.events_pb2 import Event
+from ponder.v1.gathering_pb2 import CheckDocumentsResponse
 from ponder.v1.plan_pb2 import Thinking
 from ponder.v1.runs_pb2 import Run, RunStatus
 from ponder.v1.search_pb2 import Question
 from ponder_orchestration.runs.manager import RunManager
+from ponder_orchestration.runs.reader import RunReader
 from ponder_orchestration.runs.store import Lease
 from ponder_orchestration.runs.worker import Worker
 from tests.support.waiting import IN_PROCESS_PATIENCE_SECONDS
@@ -53,7 +55,12 @@ class Replica(RunManager):
     def __init__(self, store, bus, settings, work):
         self.store, self.bus, self.work = store, bus, work
         self.worker = Worker(store, bus, settings, work)
-        super().__init__(store, bus, self.worker)
+        self.library_is_empty = False
+        super().__init__(store, RunReader(store, self._check_documents), bus, self.worker)
+
+    async def _check_documents(self, request):
+        held = [] if self.library_is_empty else request.documents
+        return CheckDocumentsResponse(readable=[{"key": key} for key in held])
 
 
 def run_named(run_id, second=0, status=COMPLETED, **fields):

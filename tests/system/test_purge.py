@@ -42,7 +42,7 @@ def stored(http, run):
     return http.get(path).json(), events(http, f"{path}/events")
 
 
-def test_a_deleted_document_is_quoted_until_it_is_purged(http, disk):
+def test_a_deleted_document_is_hidden_and_once_purged_is_erased(http, disk):
     http.post("/api/documents", json={"documents": ROOMS}).raise_for_status()
     send(http, "bees.txt", "Bees make honey from nectar.", "other")
     unrelated = ask(http, "What do bees make?", collections=["other"])
@@ -59,7 +59,7 @@ def test_a_deleted_document_is_quoted_until_it_is_purged(http, disk):
 
     assert http.delete("/api/documents/staff.txt").status_code == 204
 
-    assert stored(http, direct) == before
+    assert "Varga" not in str([stored(http, each) for each in (run, direct, follow_up)])
     assert "Varga" in before[0]["answer"]["citations"][0]["quote"]
     assert "Varga" not in str(ask(http, "Who is the manager of the harbour?"))
     for store in ("data/library/catalogue", "data/library/index", "data/runs", "jetstream"):

@@ -1,6 +1,8 @@
 """Callers from outside: who each is, by API key or JWT, and how often they may call."""
 
-from ponder.auth.keys import Keys, bearer_token
+import math
+
+from ponder.auth.keys import Keys, bearer_token, digest_of
 from ponder.auth.rates import RateLimit
 from ponder.calls import Call
 from ponder.errors import Unauthenticated
@@ -31,6 +33,18 @@ class Callers:
         if self._limit:
             self._limit.spend(call.organisation)
         return call
+
+    async def confirm(self, authorization: str | None, call: Call) -> None:
+        """For a stream that is under way: raises unless the header still says the same of them."""
+        if await self._identify(bearer_token(authorization)) != call:
+            raise Unauthenticated("That API key's entry has changed. Call again.")
+
+    def lifeline(self, authorization: str | None) -> tuple[bytes, float]:
+        """What an admitted credential lasts by: a key's digest, or the time that a JWT lapses."""
+        credential = bearer_token(authorization)
+        if self._provider and not self.keys.owner_of(credential):
+            return b"", self._provider.lapse_of(credential)
+        return digest_of(credential) if self.must_authenticate else b"", math.inf
 
     async def _identify(self, credential: str) -> Call:
         if not self.must_authenticate:  # Hosting then listens only on loopback.

@@ -29,7 +29,11 @@ class Keys:
         self._calls = self._table(self._loaded)
 
     def owner_of(self, key: str) -> Call | None:
-        return self._calls.get(_digest(key))
+        return self._calls.get(digest_of(key))
+
+    def digests_of(self, owner: Call) -> list[bytes]:
+        """Of the keys whose entries say just this."""
+        return [digest for digest, call in self._calls.items() if call == owner]
 
     @asynccontextmanager
     async def following_the_file(self) -> AsyncIterator[None]:
@@ -75,7 +79,7 @@ class Keys:
         calls: dict[bytes, Call] = {}
         for place, entry in _entries(sources):
             key, call = _parse(entry, place)
-            if calls.setdefault(_digest(key), call) != call:
+            if calls.setdefault(digest_of(key), call) != call:
                 raise InvalidInput(f"{place} repeats an earlier key. Give each its own.")
         return calls
 
@@ -155,5 +159,5 @@ def _parse(entry: str, place: str) -> tuple[str, Call]:
     return key, Call(organisation, user, role or DEFAULT_ROLE, groups=tuple(sorted(named)))
 
 
-def _digest(key: str) -> bytes:
+def digest_of(key: str) -> bytes:
     return hashlib.sha256(key.encode(errors="replace")).digest()

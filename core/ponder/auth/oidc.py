@@ -54,6 +54,15 @@ class IdentityProvider:
             groups=_groups(claims, settings.ponder_oidc_groups_claim),
         )
 
+    @staticmethod
+    def lapse_of(token: str) -> float:
+        """When a token that has been authenticated stops being taken."""
+        try:
+            claims = jwt.decode(token, options={"verify_signature": False})
+        except jwt.PyJWTError:  # It was a key, which has just been revoked.
+            return 0
+        return float(claims["exp"]) + CLOCK_SKEW_SECONDS
+
     async def _verified(self, token: str) -> dict[str, Any]:
         # No refusal repeats the library's words, which may quote the token.
         try:

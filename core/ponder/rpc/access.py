@@ -25,6 +25,11 @@ class Access:
             raise PermissionDenied("This API key may only read. Use one with the write role.")
         return call
 
+    async def confirm(self, metadata: Mapping[str, Any], call: Call) -> None:
+        """Raises if an outside caller's credential no longer admits them as `call`."""
+        if wire.ORGANISATION not in metadata:
+            await self._callers.confirm(metadata.get("authorization"), call)
+
     async def _identify(self, metadata: Mapping[str, Any]) -> Call:
         authorization = metadata.get("authorization")
         if presents(authorization, self._token):

@@ -158,7 +158,8 @@ class RpcServer:
                 with acting_as(replace(call, deadline=deadline)):
                     # The gateway bounds its own readers, who may take a download slowly.
                     patience = None if wire.ORGANISATION in metadata else self._send_seconds
-                    reply = await self._invoke(method, request, context, patience)
+                    confirm = partial(self._access.confirm, metadata, call)
+                    reply = await self._invoke(method, request, context, patience, confirm)
                 code = "ok"
                 return reply
             except PonderError as error:
@@ -176,7 +177,12 @@ class RpcServer:
         return await _abort(context, failure)
 
     async def _invoke(
-        self, method: MethodDescriptor, request: Any, context: _Context, patience: float | None
+        self,
+        method: MethodDescriptor,
+        request: Any,
+        context: _Context,
+        patience: float | None,
+        confirm: Callable[[], Awaitable[None]],
     ) -> Any:
         handler = getattr(self._servicer, method.name)
         if method.client_streaming:
@@ -187,6 +193,7 @@ class RpcServer:
             # Written from here, so that the handler is closed in this task if the caller leaves.
             async with aclosing(handler(request, context)) as replies:
                 async for reply in replies:
+                    await confirm()
                     await _write(context, reply, patience)
             return None
         started = time.monotonic()

@@ -28,6 +28,7 @@ class GetAnalyticsRequest(_message.Message):
     UNTIL_FIELD_NUMBER: _builtins.int
     USER_FIELD_NUMBER: _builtins.int
     user: _builtins.str
+    """Only an admin may name another than the caller."""
     @_builtins.property
     def since(self) -> _timestamp_pb2.Timestamp:
         """Runs created at or after this time."""
@@ -169,7 +170,7 @@ class Figures(_message.Message):
     evidence was `sufficient`, 0-1.
     """
     rating: _builtins.float
-    """The mean of the runs' latest ratings, 1-5."""
+    """The mean rating, 1-5: of each run its asker's, or else an admin's."""
     rating_count: _builtins.int
     """Runs that have a rating."""
     def __init__(

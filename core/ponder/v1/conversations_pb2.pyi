@@ -23,7 +23,7 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class Conversation(_message.Message):
-    """The runs that share a conversation id."""
+    """One user's runs that share a conversation id."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -38,7 +38,7 @@ class Conversation(_message.Message):
     title: _builtins.str
     """Its first question."""
     user: _builtins.str
-    """Who asked that."""
+    """Whose it is."""
     turn_count: _builtins.int
     @_builtins.property
     def created_at(self) -> _timestamp_pb2.Timestamp: ...
@@ -126,7 +126,7 @@ Global___Turn: _TypeAlias = Turn  # noqa: Y015
 
 @_typing.final
 class Rewrite(_message.Message):
-    """New query text that rescued a search, in a run that was rated helpful."""
+    """New query text that rescued a search, in a run that its asker rated helpful."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -134,12 +134,17 @@ class Rewrite(_message.Message):
     QUERY_FIELD_NUMBER: _builtins.int
     REWRITTEN_FIELD_NUMBER: _builtins.int
     RUN_ID_FIELD_NUMBER: _builtins.int
+    PROVENANCE_FIELD_NUMBER: _builtins.int
     collection: _builtins.str
     query: _builtins.str
     """The search that fell short."""
     rewritten: _builtins.str
     """The search that found the evidence."""
     run_id: _builtins.str
+    @_builtins.property
+    def provenance(self) -> _runs_pb2.Provenance:
+        """Only in the run store. Callers never get it."""
+
     def __init__(
         self,
         *,
@@ -147,10 +152,11 @@ class Rewrite(_message.Message):
         query: _builtins.str = ...,
         rewritten: _builtins.str = ...,
         run_id: _builtins.str = ...,
+        provenance: _runs_pb2.Provenance | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["provenance", b"provenance"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "query", b"query", "rewritten", b"rewritten", "run_id", b"run_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "provenance", b"provenance", "query", b"query", "rewritten", b"rewritten", "run_id", b"run_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -28,6 +28,7 @@ if _version_not_supported:
 
 class OrchestrationServiceStub:
     """Runs the loop and keeps its record. Send an API key as `authorization: Bearer KEY` metadata.
+    Runs, conversations and rewrites are their asker's: to anyone else but an admin they do not exist.
     """
 
     def __init__(self, channel):
@@ -135,6 +136,7 @@ class OrchestrationServiceStub:
 
 class OrchestrationServiceServicer:
     """Runs the loop and keeps its record. Send an API key as `authorization: Bearer KEY` metadata.
+    Runs, conversations and rewrites are their asker's: to anyone else but an admin they do not exist.
     """
 
     def Search(self, request, context):
@@ -206,7 +208,8 @@ class OrchestrationServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def RateRun(self, request, context):
-        """Rates a run that has ended. The rewrites that rescued a helpful one are remembered.
+        """Rates a run that has ended. If its asker finds it helpful, the rewrites that rescued it are
+        remembered for them.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -247,14 +250,15 @@ class OrchestrationServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def DeleteRewrites(self, request, context):
-        """Missing associated documentation comment in .proto file."""
+        """The caller's own or, for an admin, everyone's.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def DeleteQuotes(self, request, context):
         """Erases a deleted document's words from runs, their events and rewrites, on disk and on the
-        bus. It waits for the runs under way.
+        bus. It waits for the runs under way, and passes over a document that still exists.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -376,6 +380,7 @@ def add_OrchestrationServiceServicer_to_server(servicer, server):
  # This class is part of an EXPERIMENTAL API.
 class OrchestrationService:
     """Runs the loop and keeps its record. Send an API key as `authorization: Bearer KEY` metadata.
+    Runs, conversations and rewrites are their asker's: to anyone else but an admin they do not exist.
     """
 
     @staticmethod

@@ -14,7 +14,9 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class OrchestrationServiceStub:
-    """Runs the loop and keeps its record. Send an API key as `authorization: Bearer KEY` metadata."""
+    """Runs the loop and keeps its record. Send an API key as `authorization: Bearer KEY` metadata.
+    Runs, conversations and rewrites are their asker's: to anyone else but an admin they do not exist.
+    """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     Search: _aio.UnaryUnaryMultiCallable[_orchestration_pb2.SearchRequest, _orchestration_pb2.SearchResponse]
@@ -36,7 +38,9 @@ class OrchestrationServiceStub:
     """Stops a run, which still answers from what it has. A run that has ended stays as it is."""
     DeleteRun: _aio.UnaryUnaryMultiCallable[_orchestration_pb2.DeleteRunRequest, _orchestration_pb2.DeleteRunResponse]
     RateRun: _aio.UnaryUnaryMultiCallable[_orchestration_pb2.RateRunRequest, _orchestration_pb2.RateRunResponse]
-    """Rates a run that has ended. The rewrites that rescued a helpful one are remembered."""
+    """Rates a run that has ended. If its asker finds it helpful, the rewrites that rescued it are
+    remembered for them.
+    """
     GetAnalytics: _aio.UnaryUnaryMultiCallable[_analytics_pb2.GetAnalyticsRequest, _analytics_pb2.GetAnalyticsResponse]
     """Figures of the organisation's runs that have ended."""
     GetConversation: _aio.UnaryUnaryMultiCallable[_orchestration_pb2.GetConversationRequest, _orchestration_pb2.GetConversationResponse]
@@ -47,9 +51,10 @@ class OrchestrationServiceStub:
     ListRewrites: _aio.UnaryUnaryMultiCallable[_orchestration_pb2.ListRewritesRequest, _orchestration_pb2.ListRewritesResponse]
     """Newest first."""
     DeleteRewrites: _aio.UnaryUnaryMultiCallable[_orchestration_pb2.DeleteRewritesRequest, _orchestration_pb2.DeleteRewritesResponse]
+    """The caller's own or, for an admin, everyone's."""
     DeleteQuotes: _aio.UnaryUnaryMultiCallable[_orchestration_pb2.DeleteQuotesRequest, _orchestration_pb2.DeleteQuotesResponse]
     """Erases a deleted document's words from runs, their events and rewrites, on disk and on the
-    bus. It waits for the runs under way.
+    bus. It waits for the runs under way, and passes over a document that still exists.
     """
     DeleteOrganisation: _aio.UnaryUnaryMultiCallable[_orchestration_pb2.OrchestrationServiceDeleteOrganisationRequest, _orchestration_pb2.OrchestrationServiceDeleteOrganisationResponse]
     """Stops the caller's organisation's runs, and erases them with their events, conversations and
@@ -57,7 +62,9 @@ class OrchestrationServiceStub:
     """
 
 class OrchestrationServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Runs the loop and keeps its record. Send an API key as `authorization: Bearer KEY` metadata."""
+    """Runs the loop and keeps its record. Send an API key as `authorization: Bearer KEY` metadata.
+    Runs, conversations and rewrites are their asker's: to anyone else but an admin they do not exist.
+    """
 
     @_abc_1.abstractmethod
     def Search(
@@ -143,7 +150,9 @@ class OrchestrationServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _orchestration_pb2.RateRunRequest,
         context: _aio.ServicerContext[_orchestration_pb2.RateRunRequest, _abc.Awaitable[_orchestration_pb2.RateRunResponse]],
     ) -> _abc.Awaitable[_orchestration_pb2.RateRunResponse]:
-        """Rates a run that has ended. The rewrites that rescued a helpful one are remembered."""
+        """Rates a run that has ended. If its asker finds it helpful, the rewrites that rescued it are
+        remembered for them.
+        """
 
     @_abc_1.abstractmethod
     def GetAnalytics(
@@ -189,7 +198,8 @@ class OrchestrationServiceServicer(metaclass=_abc_1.ABCMeta):
         self,
         request: _orchestration_pb2.DeleteRewritesRequest,
         context: _aio.ServicerContext[_orchestration_pb2.DeleteRewritesRequest, _abc.Awaitable[_orchestration_pb2.DeleteRewritesResponse]],
-    ) -> _abc.Awaitable[_orchestration_pb2.DeleteRewritesResponse]: ...
+    ) -> _abc.Awaitable[_orchestration_pb2.DeleteRewritesResponse]:
+        """The caller's own or, for an admin, everyone's."""
 
     @_abc_1.abstractmethod
     def DeleteQuotes(
@@ -198,7 +208,7 @@ class OrchestrationServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _aio.ServicerContext[_orchestration_pb2.DeleteQuotesRequest, _abc.Awaitable[_orchestration_pb2.DeleteQuotesResponse]],
     ) -> _abc.Awaitable[_orchestration_pb2.DeleteQuotesResponse]:
         """Erases a deleted document's words from runs, their events and rewrites, on disk and on the
-        bus. It waits for the runs under way.
+        bus. It waits for the runs under way, and passes over a document that still exists.
         """
 
     @_abc_1.abstractmethod

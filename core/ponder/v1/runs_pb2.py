@@ -29,7 +29,7 @@ from ponder.v1 import plan_pb2 as ponder_dot_v1_dot_plan__pb2
 from ponder.v1 import search_pb2 as ponder_dot_v1_dot_search__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14ponder/v1/runs.proto\x12\tponder.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16ponder/v1/answer.proto\x1a\x14ponder/v1/json.proto\x1a\x14ponder/v1/plan.proto\x1a\x16ponder/v1/search.proto\"\x98\x05\n\x03Run\x12-\n\x06search\x18\x01 \x01(\x0b\x32\x17.ponder.v1.SearchResultB\x04\x88\xb5\x18\x01\x12$\n\x06status\x18\x02 \x01(\x0e\x32\x14.ponder.v1.RunStatus\x12\"\n\x0f\x63onversation_id\x18\x03 \x01(\tB\x04\x90\xb5\x18\x01H\x00\x88\x01\x01\x12\x1d\n\x04plan\x18\x04 \x01(\x0b\x32\x0f.ponder.v1.Plan\x12%\n\x08thinking\x18\x05 \x03(\x0b\x32\x13.ponder.v1.Thinking\x12(\n\niterations\x18\x06 \x03(\x0b\x32\x14.ponder.v1.Iteration\x12\x1f\n\x05usage\x18\x07 \x01(\x0b\x32\x10.ponder.v1.Usage\x12\'\n\x06\x61nswer\x18\x08 \x01(\x0b\x32\x11.ponder.v1.AnswerB\x04\x90\xb5\x18\x01\x12!\n\x05\x65rror\x18\t \x01(\x0b\x32\x12.ponder.v1.Failure\x12\x0c\n\x04user\x18\n \x01(\t\x12.\n\ncreated_at\x18\x0b \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x1d\n\x10standalone_query\x18\x0c \x01(\tH\x01\x88\x01\x01\x12!\n\x06\x66ilter\x18\r \x01(\x0b\x32\x11.ponder.v1.Filter\x12%\n\x08\x66\x65\x65\x64\x62\x61\x63k\x18\x0e \x01(\x0b\x32\x13.ponder.v1.Feedback\x12)\n\tconsulted\x18\x0f \x03(\x0b\x32\x16.ponder.v1.DocumentKey\x12\x13\n\x06purged\x18\x10 \x01(\x08H\x02\x88\x01\x01\x12 \n\x06stages\x18\x11 \x03(\x0b\x32\x10.ponder.v1.StageB\x12\n\x10_conversation_idB\x13\n\x11_standalone_queryB\t\n\x07_purged\"\\\n\x05Stage\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07service\x18\x02 \x01(\t\x12\r\n\x05round\x18\x03 \x01(\x05\x12\x10\n\x08start_ms\x18\x04 \x01(\x05\x12\x13\n\x0b\x64uration_ms\x18\x05 \x01(\x05\"-\n\x0b\x44ocumentKey\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\"<\n\x08\x46\x65\x65\x64\x62\x61\x63k\x12\x0e\n\x06rating\x18\x01 \x01(\x05\x12\x14\n\x07\x63omment\x18\x02 \x01(\tH\x00\x88\x01\x01\x42\n\n\x08_comment\"\xdb\x02\n\tIteration\x12\r\n\x05round\x18\x01 \x01(\x05\x12\x12\n\nmax_rounds\x18\x02 \x01(\x05\x12\x14\n\x0csub_query_id\x18\x03 \x01(\t\x12\r\n\x05query\x18\x04 \x01(\t\x12%\n\x08strategy\x18\x05 \x01(\x0e\x32\x13.ponder.v1.Strategy\x12#\n\x04mode\x18\x06 \x01(\x0e\x32\x15.ponder.v1.SearchMode\x12+\n\x08passages\x18\x07 \x03(\x0b\x32\x19.ponder.v1.PassageVerdict\x12\x1d\n\nconfidence\x18\x08 \x01(\x01\x42\x04\x90\xb5\x18\x01H\x00\x88\x01\x01\x12\x0c\n\x04gaps\x18\t \x03(\t\x12\x19\n\x0cshort_answer\x18\n \x01(\tH\x01\x88\x01\x01\x12\x13\n\x0b\x64uration_ms\x18\x0b \x01(\x05\x12\x10\n\x08start_ms\x18\x0c \x01(\x05\x42\r\n\x0b_confidenceB\x0f\n\r_short_answer\"d\n\x0ePassageVerdict\x12\x12\n\npassage_id\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12\x10\n\x08relevant\x18\x03 \x01(\x08\x12\r\n\x05score\x18\x04 \x01(\x01\x12\x0e\n\x06reason\x18\x05 \x01(\t\";\n\x07\x46\x61ilure\x12\x0c\n\x04\x63ode\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x11\n\tretryable\x18\x03 \x01(\x08*\xa1\x01\n\tRunStatus\x12\x1a\n\x16RUN_STATUS_UNSPECIFIED\x10\x00\x12\x15\n\x11RUN_STATUS_QUEUED\x10\x01\x12\x16\n\x12RUN_STATUS_RUNNING\x10\x02\x12\x18\n\x14RUN_STATUS_COMPLETED\x10\x03\x12\x15\n\x11RUN_STATUS_FAILED\x10\x04\x12\x18\n\x14RUN_STATUS_CANCELLED\x10\x05\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14ponder/v1/runs.proto\x12\tponder.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16ponder/v1/answer.proto\x1a\x14ponder/v1/json.proto\x1a\x14ponder/v1/plan.proto\x1a\x16ponder/v1/search.proto\"\x8b\x06\n\x03Run\x12-\n\x06search\x18\x01 \x01(\x0b\x32\x17.ponder.v1.SearchResultB\x04\x88\xb5\x18\x01\x12$\n\x06status\x18\x02 \x01(\x0e\x32\x14.ponder.v1.RunStatus\x12\"\n\x0f\x63onversation_id\x18\x03 \x01(\tB\x04\x90\xb5\x18\x01H\x00\x88\x01\x01\x12\x1d\n\x04plan\x18\x04 \x01(\x0b\x32\x0f.ponder.v1.Plan\x12%\n\x08thinking\x18\x05 \x03(\x0b\x32\x13.ponder.v1.Thinking\x12(\n\niterations\x18\x06 \x03(\x0b\x32\x14.ponder.v1.Iteration\x12\x1f\n\x05usage\x18\x07 \x01(\x0b\x32\x10.ponder.v1.Usage\x12\'\n\x06\x61nswer\x18\x08 \x01(\x0b\x32\x11.ponder.v1.AnswerB\x04\x90\xb5\x18\x01\x12!\n\x05\x65rror\x18\t \x01(\x0b\x32\x12.ponder.v1.Failure\x12\x0c\n\x04user\x18\n \x01(\t\x12.\n\ncreated_at\x18\x0b \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x1d\n\x10standalone_query\x18\x0c \x01(\tH\x01\x88\x01\x01\x12!\n\x06\x66ilter\x18\r \x01(\x0b\x32\x11.ponder.v1.Filter\x12%\n\x08\x66\x65\x65\x64\x62\x61\x63k\x18\x0e \x01(\x0b\x32\x13.ponder.v1.Feedback\x12)\n\tconsulted\x18\x0f \x03(\x0b\x32\x16.ponder.v1.DocumentKey\x12\x13\n\x06purged\x18\x10 \x01(\x08H\x02\x88\x01\x01\x12 \n\x06stages\x18\x11 \x03(\x0b\x32\x10.ponder.v1.Stage\x12\"\n\x07reviews\x18\x12 \x03(\x0b\x32\x11.ponder.v1.Review\x12\x15\n\x08withheld\x18\x13 \x01(\x08H\x03\x88\x01\x01\x12)\n\nprovenance\x18\x14 \x01(\x0b\x32\x15.ponder.v1.ProvenanceB\x12\n\x10_conversation_idB\x13\n\x11_standalone_queryB\t\n\x07_purgedB\x0b\n\t_withheld\"\\\n\nProvenance\x12 \n\x06traces\x18\x01 \x03(\x0b\x32\x10.ponder.v1.Trace\x12,\n\x08\x65nded_at\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"g\n\x05Trace\x12(\n\x08\x64ocument\x18\x01 \x01(\x0b\x32\x16.ponder.v1.DocumentKey\x12\x0f\n\x07phrases\x18\x02 \x03(\t\x12\x13\n\x0bpassage_ids\x18\x03 \x03(\t\x12\x0e\n\x06source\x18\x04 \x01(\t\"\\\n\x05Stage\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07service\x18\x02 \x01(\t\x12\r\n\x05round\x18\x03 \x01(\x05\x12\x10\n\x08start_ms\x18\x04 \x01(\x05\x12\x13\n\x0b\x64uration_ms\x18\x05 \x01(\x05\"-\n\x0b\x44ocumentKey\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\"<\n\x08\x46\x65\x65\x64\x62\x61\x63k\x12\x0e\n\x06rating\x18\x01 \x01(\x05\x12\x14\n\x07\x63omment\x18\x02 \x01(\tH\x00\x88\x01\x01\x42\n\n\x08_comment\"C\n\x06Review\x12\x0c\n\x04user\x18\x01 \x01(\t\x12+\n\x08\x66\x65\x65\x64\x62\x61\x63k\x18\x02 \x01(\x0b\x32\x13.ponder.v1.FeedbackB\x04\x88\xb5\x18\x01\"\xdb\x02\n\tIteration\x12\r\n\x05round\x18\x01 \x01(\x05\x12\x12\n\nmax_rounds\x18\x02 \x01(\x05\x12\x14\n\x0csub_query_id\x18\x03 \x01(\t\x12\r\n\x05query\x18\x04 \x01(\t\x12%\n\x08strategy\x18\x05 \x01(\x0e\x32\x13.ponder.v1.Strategy\x12#\n\x04mode\x18\x06 \x01(\x0e\x32\x15.ponder.v1.SearchMode\x12+\n\x08passages\x18\x07 \x03(\x0b\x32\x19.ponder.v1.PassageVerdict\x12\x1d\n\nconfidence\x18\x08 \x01(\x01\x42\x04\x90\xb5\x18\x01H\x00\x88\x01\x01\x12\x0c\n\x04gaps\x18\t \x03(\t\x12\x19\n\x0cshort_answer\x18\n \x01(\tH\x01\x88\x01\x01\x12\x13\n\x0b\x64uration_ms\x18\x0b \x01(\x05\x12\x10\n\x08start_ms\x18\x0c \x01(\x05\x42\r\n\x0b_confidenceB\x0f\n\r_short_answer\"d\n\x0ePassageVerdict\x12\x12\n\npassage_id\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12\x10\n\x08relevant\x18\x03 \x01(\x08\x12\r\n\x05score\x18\x04 \x01(\x01\x12\x0e\n\x06reason\x18\x05 \x01(\t\";\n\x07\x46\x61ilure\x12\x0c\n\x04\x63ode\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x11\n\tretryable\x18\x03 \x01(\x08*\xa1\x01\n\tRunStatus\x12\x1a\n\x16RUN_STATUS_UNSPECIFIED\x10\x00\x12\x15\n\x11RUN_STATUS_QUEUED\x10\x01\x12\x16\n\x12RUN_STATUS_RUNNING\x10\x02\x12\x18\n\x14RUN_STATUS_COMPLETED\x10\x03\x12\x15\n\x11RUN_STATUS_FAILED\x10\x04\x12\x18\n\x14RUN_STATUS_CANCELLED\x10\x05\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -42,22 +42,30 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_RUN'].fields_by_name['conversation_id']._serialized_options = b'\220\265\030\001'
   _globals['_RUN'].fields_by_name['answer']._loaded_options = None
   _globals['_RUN'].fields_by_name['answer']._serialized_options = b'\220\265\030\001'
+  _globals['_REVIEW'].fields_by_name['feedback']._loaded_options = None
+  _globals['_REVIEW'].fields_by_name['feedback']._serialized_options = b'\210\265\030\001'
   _globals['_ITERATION'].fields_by_name['confidence']._loaded_options = None
   _globals['_ITERATION'].fields_by_name['confidence']._serialized_options = b'\220\265\030\001'
-  _globals['_RUNSTATUS']._serialized_start=1544
-  _globals['_RUNSTATUS']._serialized_end=1705
+  _globals['_RUNSTATUS']._serialized_start=1927
+  _globals['_RUNSTATUS']._serialized_end=2088
   _globals['_RUN']._serialized_start=161
-  _globals['_RUN']._serialized_end=825
-  _globals['_STAGE']._serialized_start=827
-  _globals['_STAGE']._serialized_end=919
-  _globals['_DOCUMENTKEY']._serialized_start=921
-  _globals['_DOCUMENTKEY']._serialized_end=966
-  _globals['_FEEDBACK']._serialized_start=968
-  _globals['_FEEDBACK']._serialized_end=1028
-  _globals['_ITERATION']._serialized_start=1031
-  _globals['_ITERATION']._serialized_end=1378
-  _globals['_PASSAGEVERDICT']._serialized_start=1380
-  _globals['_PASSAGEVERDICT']._serialized_end=1480
-  _globals['_FAILURE']._serialized_start=1482
-  _globals['_FAILURE']._serialized_end=1541
+  _globals['_RUN']._serialized_end=940
+  _globals['_PROVENANCE']._serialized_start=942
+  _globals['_PROVENANCE']._serialized_end=1034
+  _globals['_TRACE']._serialized_start=1036
+  _globals['_TRACE']._serialized_end=1139
+  _globals['_STAGE']._serialized_start=1141
+  _globals['_STAGE']._serialized_end=1233
+  _globals['_DOCUMENTKEY']._serialized_start=1235
+  _globals['_DOCUMENTKEY']._serialized_end=1280
+  _globals['_FEEDBACK']._serialized_start=1282
+  _globals['_FEEDBACK']._serialized_end=1342
+  _globals['_REVIEW']._serialized_start=1344
+  _globals['_REVIEW']._serialized_end=1411
+  _globals['_ITERATION']._serialized_start=1414
+  _globals['_ITERATION']._serialized_end=1761
+  _globals['_PASSAGEVERDICT']._serialized_start=1763
+  _globals['_PASSAGEVERDICT']._serialized_end=1863
+  _globals['_FAILURE']._serialized_start=1865
+  _globals['_FAILURE']._serialized_end=1924
 # @@protoc_insertion_point(module_scope)

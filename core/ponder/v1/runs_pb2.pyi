@@ -69,6 +69,9 @@ class Run(_message.Message):
     CONSULTED_FIELD_NUMBER: _builtins.int
     PURGED_FIELD_NUMBER: _builtins.int
     STAGES_FIELD_NUMBER: _builtins.int
+    REVIEWS_FIELD_NUMBER: _builtins.int
+    WITHHELD_FIELD_NUMBER: _builtins.int
+    PROVENANCE_FIELD_NUMBER: _builtins.int
     status: Global___RunStatus.ValueType
     conversation_id: _builtins.str
     """Absent for an agentic search, which belongs to no conversation."""
@@ -76,7 +79,11 @@ class Run(_message.Message):
     standalone_query: _builtins.str
     """The question as it was understood, where a conversation or a profile changed it."""
     purged: _builtins.bool
-    """True once a document that it consulted has been purged, and with it some of this record."""
+    """True once some of this record has been erased, because a document was purged."""
+    withheld: _builtins.bool
+    """True where some of this record is hidden from the caller, because it comes from a document that
+    was deleted or that they may not read. If that could not be checked, `degraded` has `retrieval`.
+    """
     @_builtins.property
     def search(self) -> _search_pb2.SearchResult: ...
     @_builtins.property
@@ -103,7 +110,7 @@ class Run(_message.Message):
     def filter(self) -> _search_pb2.Filter: ...
     @_builtins.property
     def feedback(self) -> Global___Feedback:
-        """The latest rating."""
+        """Its asker's latest rating."""
 
     @_builtins.property
     def consulted(self) -> _containers.RepeatedCompositeFieldContainer[Global___DocumentKey]:
@@ -114,6 +121,14 @@ class Run(_message.Message):
     @_builtins.property
     def stages(self) -> _containers.RepeatedCompositeFieldContainer[Global___Stage]:
         """Where its time went, in the order in which they began. Left out of listings."""
+
+    @_builtins.property
+    def reviews(self) -> _containers.RepeatedCompositeFieldContainer[Global___Review]:
+        """The latest rating of each admin other than its asker. Only admins are shown these."""
+
+    @_builtins.property
+    def provenance(self) -> Global___Provenance:
+        """Only in the run store. Callers never get it."""
 
     def __init__(
         self,
@@ -135,10 +150,13 @@ class Run(_message.Message):
         consulted: _abc.Iterable[Global___DocumentKey] | None = ...,
         purged: _builtins.bool | None = ...,
         stages: _abc.Iterable[Global___Stage] | None = ...,
+        reviews: _abc.Iterable[Global___Review] | None = ...,
+        withheld: _builtins.bool | None = ...,
+        provenance: Global___Provenance | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_conversation_id", b"_conversation_id", "_purged", b"_purged", "_standalone_query", b"_standalone_query", "answer", b"answer", "conversation_id", b"conversation_id", "created_at", b"created_at", "error", b"error", "feedback", b"feedback", "filter", b"filter", "plan", b"plan", "purged", b"purged", "search", b"search", "standalone_query", b"standalone_query", "usage", b"usage"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_conversation_id", b"_conversation_id", "_purged", b"_purged", "_standalone_query", b"_standalone_query", "_withheld", b"_withheld", "answer", b"answer", "conversation_id", b"conversation_id", "created_at", b"created_at", "error", b"error", "feedback", b"feedback", "filter", b"filter", "plan", b"plan", "provenance", b"provenance", "purged", b"purged", "search", b"search", "standalone_query", b"standalone_query", "usage", b"usage", "withheld", b"withheld"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_conversation_id", b"_conversation_id", "_purged", b"_purged", "_standalone_query", b"_standalone_query", "answer", b"answer", "consulted", b"consulted", "conversation_id", b"conversation_id", "created_at", b"created_at", "error", b"error", "feedback", b"feedback", "filter", b"filter", "iterations", b"iterations", "plan", b"plan", "purged", b"purged", "search", b"search", "stages", b"stages", "standalone_query", b"standalone_query", "status", b"status", "thinking", b"thinking", "usage", b"usage", "user", b"user"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_conversation_id", b"_conversation_id", "_purged", b"_purged", "_standalone_query", b"_standalone_query", "_withheld", b"_withheld", "answer", b"answer", "consulted", b"consulted", "conversation_id", b"conversation_id", "created_at", b"created_at", "error", b"error", "feedback", b"feedback", "filter", b"filter", "iterations", b"iterations", "plan", b"plan", "provenance", b"provenance", "purged", b"purged", "reviews", b"reviews", "search", b"search", "stages", b"stages", "standalone_query", b"standalone_query", "status", b"status", "thinking", b"thinking", "usage", b"usage", "user", b"user", "withheld", b"withheld"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__conversation_id: _TypeAlias = _typing.Literal["conversation_id"]  # noqa: Y015
     _WhichOneofArgType__conversation_id: _TypeAlias = _typing.Literal["_conversation_id", b"_conversation_id"]  # noqa: Y015
@@ -146,14 +164,80 @@ class Run(_message.Message):
     _WhichOneofArgType__purged: _TypeAlias = _typing.Literal["_purged", b"_purged"]  # noqa: Y015
     _WhichOneofReturnType__standalone_query: _TypeAlias = _typing.Literal["standalone_query"]  # noqa: Y015
     _WhichOneofArgType__standalone_query: _TypeAlias = _typing.Literal["_standalone_query", b"_standalone_query"]  # noqa: Y015
+    _WhichOneofReturnType__withheld: _TypeAlias = _typing.Literal["withheld"]  # noqa: Y015
+    _WhichOneofArgType__withheld: _TypeAlias = _typing.Literal["_withheld", b"_withheld"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__conversation_id) -> _WhichOneofReturnType__conversation_id | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__purged) -> _WhichOneofReturnType__purged | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__standalone_query) -> _WhichOneofReturnType__standalone_query | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__withheld) -> _WhichOneofReturnType__withheld | None: ...
 
 Global___Run: _TypeAlias = Run  # noqa: Y015
+
+@_typing.final
+class Provenance(_message.Message):
+    """Which of a run's words came from which of the documents that it consulted."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TRACES_FIELD_NUMBER: _builtins.int
+    ENDED_AT_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def traces(self) -> _containers.RepeatedCompositeFieldContainer[Global___Trace]: ...
+    @_builtins.property
+    def ended_at(self) -> _timestamp_pb2.Timestamp: ...
+    def __init__(
+        self,
+        *,
+        traces: _abc.Iterable[Global___Trace] | None = ...,
+        ended_at: _timestamp_pb2.Timestamp | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["ended_at", b"ended_at"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ended_at", b"ended_at", "traces", b"traces"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Provenance: _TypeAlias = Provenance  # noqa: Y015
+
+@_typing.final
+class Trace(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DOCUMENT_FIELD_NUMBER: _builtins.int
+    PHRASES_FIELD_NUMBER: _builtins.int
+    PASSAGE_IDS_FIELD_NUMBER: _builtins.int
+    SOURCE_FIELD_NUMBER: _builtins.int
+    source: _builtins.str
+    """The file that it came from."""
+    @_builtins.property
+    def document(self) -> Global___DocumentKey: ...
+    @_builtins.property
+    def phrases(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Its terms that the run wrote and the question lacks. A heading's stay together."""
+
+    @_builtins.property
+    def passage_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Its passages that the run looked at."""
+
+    def __init__(
+        self,
+        *,
+        document: Global___DocumentKey | None = ...,
+        phrases: _abc.Iterable[_builtins.str] | None = ...,
+        passage_ids: _abc.Iterable[_builtins.str] | None = ...,
+        source: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["document", b"document"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["document", b"document", "passage_ids", b"passage_ids", "phrases", b"phrases", "source", b"source"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Trace: _TypeAlias = Trace  # noqa: Y015
 
 @_typing.final
 class Stage(_message.Message):
@@ -240,6 +324,29 @@ class Feedback(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__comment) -> _WhichOneofReturnType__comment | None: ...
 
 Global___Feedback: _TypeAlias = Feedback  # noqa: Y015
+
+@_typing.final
+class Review(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    USER_FIELD_NUMBER: _builtins.int
+    FEEDBACK_FIELD_NUMBER: _builtins.int
+    user: _builtins.str
+    @_builtins.property
+    def feedback(self) -> Global___Feedback: ...
+    def __init__(
+        self,
+        *,
+        user: _builtins.str = ...,
+        feedback: Global___Feedback | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["feedback", b"feedback"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["feedback", b"feedback", "user", b"user"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Review: _TypeAlias = Review  # noqa: Y015
 
 @_typing.final
 class Iteration(_message.Message):

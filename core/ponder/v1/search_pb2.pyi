@@ -95,7 +95,7 @@ class Filter(_message.Message):
     source_type: _documents_pb2.SourceType.ValueType
     @_builtins.property
     def collections(self) -> _json_pb2.StringList:
-        """Absent: `default`. `*` is all of them."""
+        """Absent: `default` or, in a follow-up, those of the turn before. `*` is all of them."""
 
     @_builtins.property
     def recording_ids(self) -> _json_pb2.StringList: ...
@@ -156,7 +156,9 @@ class Question(_message.Message):
     enable_self_reflection: _builtins.bool
     """Absent: the server's setting."""
     conversation_id: _builtins.str
-    """The conversation that an answer belongs to. Absent: it starts one."""
+    """Which of the caller's conversations an answer belongs to. Absent: it starts one. A follow-up
+    with no filter takes that of the turn before, and one with no collections takes those.
+    """
     @_builtins.property
     def filter(self) -> Global___Filter: ...
     @_builtins.property

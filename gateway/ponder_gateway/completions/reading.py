@@ -9,10 +9,12 @@ from typing import Any
 
 from ponder.calls import current_call
 from ponder.codec import from_json
-from ponder.conventions.questions import MAX_HISTORY_TURNS, MAX_QUERY_CHARACTERS
+from ponder.conventions.questions import ALL_COLLECTIONS, MAX_HISTORY_TURNS, MAX_QUERY_CHARACTERS
 from ponder.errors import InvalidInput
+from ponder.runtime import Runtime
 from ponder.v1.openai_pb2 import ChatCompletionRequest, ChatMessage
 from ponder.v1.search_pb2 import EarlierTurn, Question
+from ponder_gateway.asking import look_anywhere_by_default
 from ponder_gateway.completions.wording import read_back
 
 # How front ends keep the thinking in a reply that they send back.
@@ -47,7 +49,9 @@ def wants_json(request: ChatCompletionRequest) -> bool:
     return request.response_format.type not in ("", "text")
 
 
-def question_of(request: ChatCompletionRequest, collection: str) -> Question:
+async def question_of(
+    runtime: Runtime, request: ChatCompletionRequest, collection: str
+) -> Question:
     if wants_json(request):
         raise InvalidInput(
             "response_format must be text: answers are Markdown. "
@@ -65,7 +69,7 @@ def question_of(request: ChatCompletionRequest, collection: str) -> Question:
     question = Question()
     question.CopyFrom(request.ponder)
     question.query = _checked_query(messages[asked[-1]], f"messages[{asked[-1]}].content")
-    if not question.filter.HasField("collections"):
+    if collection != ALL_COLLECTIONS and not question.filter.HasField("collections"):
         question.filter.collections.values.append(collection)
     # Whoever names a conversation and repeats none of it means the one that is stored.
     if asked[:-1] or not question.conversation_id:
@@ -73,6 +77,8 @@ def question_of(request: ChatCompletionRequest, collection: str) -> Question:
         for at, until in pairwise(asked[-MAX_HISTORY_TURNS - 1 :]):
             if text_of(messages[at]):
                 question.history.values.append(_turn(messages[at], messages[at:until]))
+    # Chats that open alike are filed together, so only a named one has a scope to keep.
+    await look_anywhere_by_default(runtime, question)
     if not question.conversation_id:
         question.conversation_id = _conversation_id(request, messages[asked[0]])
     return question

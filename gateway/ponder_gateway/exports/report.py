@@ -76,6 +76,8 @@ def _head(run: Run) -> Iterator[Node]:
         yield line("paragraph", "The run was stopped early.")
     if run.purged:
         yield line("paragraph", "Parts of this record were erased when a document was purged.")
+    if run.withheld:
+        yield line("paragraph", "Parts of this record are hidden, with a document they came from.")
 
 
 def _answer(run: Run) -> Iterator[Node]:

@@ -9,7 +9,7 @@ from typing import Any
 from google.protobuf.message import Message
 
 from ponder.calls import within
-from ponder.conventions.questions import ALL_COLLECTIONS, check_range
+from ponder.conventions.questions import check_range
 from ponder.errors import InvalidInput
 from ponder.runtime import Runtime
 from ponder.v1 import tools_pb2 as pb
@@ -20,7 +20,7 @@ from ponder.v1.retrieval_pb2 import (
     ListCollectionsRequest,
     ListCollectionsResponse,
 )
-from ponder.v1.search_pb2 import SEARCH_MODE_HYBRID, Filter, Question
+from ponder.v1.search_pb2 import SEARCH_MODE_HYBRID, Question
 from ponder_gateway import asking
 from ponder_gateway.exports import markdown
 from ponder_gateway.exports.answer_text import blocks_of
@@ -56,8 +56,9 @@ async def search(runtime: Runtime, given: pb.SearchToolInput, _: Report) -> pb.S
         mode=given.mode or SEARCH_MODE_HYBRID,
         limit=given.limit if given.HasField("limit") else DEFAULT_PASSAGES,
         rerank=True,
-        filter=_anywhere_unless_told(given.filter),
+        filter=given.filter,
     )
+    await asking.look_anywhere_by_default(runtime, question)
     found = await asking.search(runtime, question)
     for passage in found.results:
         passage.ClearField("cues")
@@ -75,8 +76,9 @@ async def ask(runtime: Runtime, given: pb.AskToolInput, report: Report) -> pb.As
     question = Question(
         query=given.query,
         conversation_id=given.conversation_id or None,
-        filter=_anywhere_unless_told(given.filter),
+        filter=given.filter,
     )
+    await asking.look_anywhere_by_default(runtime, question)
     attended = await asking.AttendedRun.begin(runtime, question)
     try:
         async with aclosing(attended.thoughts()) as thoughts:
@@ -156,12 +158,6 @@ TOOLS = {
         Tool(list_collections, "List collections", ListCollectionsRequest, ListCollectionsResponse),
     )
 }
-
-
-def _anywhere_unless_told(given: Filter) -> Filter:
-    if not given.HasField("collections"):
-        given.collections.values.append(ALL_COLLECTIONS)
-    return given
 
 
 def _trim(place: Passage | Citation) -> None:

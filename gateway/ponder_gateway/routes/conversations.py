@@ -22,21 +22,27 @@ operations = Operations()
     replies={200: ListConversationsResponse},
 )
 async def list_conversations(exchange: Exchange) -> Response:
-    """List conversations, the most recently continued first."""
+    """List your conversations or, for an admin, everyone's: the most recently continued first."""
     request = exchange.query(ListConversationsRequest)
     return reply(await exchange.runtime.peers.orchestration.ListConversations(request))
 
 
-@operations.add("GET", "/api/conversations/{id}", replies={200: Conversation})
+@operations.add(
+    "GET", "/api/conversations/{id}", query=GetConversationRequest, replies={200: Conversation}
+)
 async def get_conversation(exchange: Exchange) -> Response:
     """Read a conversation: each question, how it was understood, its searches and its answer."""
-    request = GetConversationRequest(id=exchange.id)
+    request = exchange.query(GetConversationRequest)
+    request.id = exchange.id
     return reply((await exchange.runtime.peers.orchestration.GetConversation(request)).conversation)
 
 
-@operations.add("DELETE", "/api/conversations/{id}", replies={204: None})
+@operations.add(
+    "DELETE", "/api/conversations/{id}", query=DeleteConversationRequest, replies={204: None}
+)
 async def delete_conversation(exchange: Exchange) -> Response:
     """Delete a conversation, with all of its runs."""
-    request = DeleteConversationRequest(id=exchange.id)
+    request = exchange.query(DeleteConversationRequest)
+    request.id = exchange.id
     await exchange.runtime.peers.orchestration.DeleteConversation(request)
     return Response(status_code=204)

@@ -35,7 +35,7 @@ async def create_chat_completion(exchange: Exchange) -> Response:
 
     async def complete() -> Response:
         source = chore_reply(request) or await AttendedRun.begin(
-            exchange.runtime, question_of(request, collection)
+            exchange.runtime, await question_of(exchange.runtime, request, collection)
         )
         completion = Completion(request, source)
         return completion.streamed() if request.stream else await completion.whole()

@@ -43,7 +43,8 @@ async def start_run(exchange: Exchange) -> Response:
     """Answer a question in the background."""
     run = await asking.start(exchange.runtime, await exchange.body(Question))
     run_id = run.search.run_id
-    token = exchange.access.run_tokens.issue(current_call(), run_id)
+    authorization = exchange.request.headers.get("authorization")
+    token = exchange.access.run_tokens.issue(current_call(), authorization, run_id)
     accepted = AcceptedRun(
         run_id=run_id,
         status=run.status,

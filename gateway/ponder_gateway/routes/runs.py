@@ -29,7 +29,7 @@ operations = Operations()
 
 @operations.add("GET", "/api/runs", query=ListRunsRequest, replies={200: ListRunsResponse})
 async def list_runs(exchange: Exchange) -> Response:
-    """List runs, newest first."""
+    """List your runs or, for an admin, everyone's: the newest first."""
     request = exchange.query(ListRunsRequest)
     return reply(await exchange.runtime.peers.orchestration.ListRuns(request))
 
@@ -62,7 +62,8 @@ async def cancel_run(exchange: Exchange) -> Response:
 async def rate_run(exchange: Exchange) -> Response:
     """Rate a run that has ended.
 
-    A new rating replaces the last. At 4 or 5, the rewrites that rescued the run are remembered.
+    It replaces only your own last rating. If you asked and give 4 or 5, the rewrites that rescued
+    the run are remembered for you.
     """
     request = RateRunRequest(run_id=exchange.id, feedback=await exchange.body(Feedback))
     return reply(await exchange.runtime.peers.orchestration.RateRun(request))

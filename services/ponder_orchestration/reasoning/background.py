@@ -12,4 +12,3 @@ class Background:
     turns: Sequence[Turn] = ()
     profiles: Sequence[Profile] = ()
     rewrites: Sequence[Rewrite] = ()
-    earlier_run_ids: Sequence[str] = ()  # of the runs whose words the turns may hold

@@ -63,7 +63,7 @@ class Journal:
         self._changed.set()
 
     def finish(self, status: RunStatus.ValueType) -> None:
-        self.run.status = status
+        self._end(status)
         search = self.run.search
         done = Done(
             status=status,
@@ -74,7 +74,7 @@ class Journal:
         self.add(Event(done=done))
 
     def fail(self, error: PonderError) -> None:
-        self.run.status = RunStatus.RUN_STATUS_FAILED
+        self._end(RunStatus.RUN_STATUS_FAILED)
         self.run.error.CopyFrom(as_failure(error))
         self.add(Event(error=self.run.error))
 
@@ -118,6 +118,10 @@ class Journal:
         with suppress(PonderError):  # Then the lease expires instead.
             await self._leases.hand_back(self.lease)
             self._bus.enqueue(*self.lease.key)
+
+    def _end(self, status: RunStatus.ValueType) -> None:
+        self.run.status = status
+        self.run.provenance.ended_at.GetCurrentTime()
 
     async def _save(self) -> bool:
         if not self._changed.is_set():

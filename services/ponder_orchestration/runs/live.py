@@ -9,7 +9,7 @@ from typing import Any
 from opentelemetry.trace import Span
 
 from ponder.bus import Bus, debug_topic
-from ponder.calls import Call, acting_as
+from ponder.calls import acting_as
 from ponder.codec import word_for
 from ponder.errors import PonderError, Unavailable
 from ponder.telemetry import captures_content, mark_failed, parent_from, traced
@@ -18,6 +18,7 @@ from ponder.v1.runs_pb2 import Run, RunStatus
 from ponder.v1.search_pb2 import Question
 from ponder_orchestration.metrics import count_ending
 from ponder_orchestration.runs.journal import Journal
+from ponder_orchestration.runs.slots import Ticket
 
 # Fills in the run and emits its events. It wraps up early once the asyncio.Event is set.
 Work = Callable[[Question, Run, Callable[[Event], None], asyncio.Event], Coroutine[Any, Any, None]]
@@ -29,22 +30,17 @@ logger = logging.getLogger(__name__)
 
 
 class LiveRun:
-    def __init__(self, journal: Journal, work: Work, slots: asyncio.Semaphore, bus: Bus) -> None:
+    def __init__(self, journal: Journal, work: Work, ticket: Ticket, bus: Bus) -> None:
         self.journal = journal
         self.run = journal.run
         self.begun = False
-        # Set when it no longer waits for its turn, whether or not it got one.
-        self.dequeued = asyncio.Event()
         self._bus = bus
         self._began = time.monotonic()
         self._cancelled = asyncio.Event()
         self._abandoned = asyncio.Event()
         self._handing_back = False
-        # It only reads, so it needs no more of its asker's role than that.
-        organisation, run_id = journal.lease.key
-        with acting_as(Call(organisation, self.run.user, "read", run_id)):
-            self.task = asyncio.create_task(self._conduct(work, slots))
-        self.task.add_done_callback(lambda _: self.dequeued.set())
+        with acting_as(journal.lease.call):
+            self.task = asyncio.create_task(self._conduct(work, ticket))
 
     async def ended(self) -> None:
         """Wait until this worker is done with it. Another may have it by then."""
@@ -62,7 +58,7 @@ class LiveRun:
             self._handing_back = hand_back
             self._abandoned.set()
 
-    async def _conduct(self, work: Work, slots: asyncio.Semaphore) -> None:
+    async def _conduct(self, work: Work, ticket: Ticket) -> None:
         lease = self.journal.lease
         attributes: dict[str, str | int] = {
             "gen_ai.operation.name": "invoke_agent",
@@ -73,7 +69,7 @@ class LiveRun:
         parent = parent_from({"traceparent": lease.traceparent})
         with traced("invoke_agent ponder", attributes, parent=parent) as span:
             saving = asyncio.create_task(self.journal.keep_saving(self.cancel))
-            working = asyncio.create_task(self._work_in_turn(work, slots))
+            working = asyncio.create_task(self._work_in_turn(work, ticket))
             abandoned = asyncio.create_task(self._abandoned.wait())
             await asyncio.wait([saving, working, abandoned], return_when=asyncio.FIRST_COMPLETED)
             working.cancel()
@@ -90,16 +86,15 @@ class LiveRun:
                 count_ending(self.run)
                 _describe(self.run, span)
 
-    async def _work_in_turn(self, work: Work, slots: asyncio.Semaphore) -> None:
+    async def _work_in_turn(self, work: Work, ticket: Ticket) -> None:
         if self._abandoned.is_set():
             raise asyncio.CancelledError
-        async with slots:
-            self.begun = True
-            self.dequeued.set()
-            self.journal.start()
-            lease = self.journal.lease
-            logger.info("Run %s began, in attempt %d", self.run.search.run_id, lease.attempt)
-            await work(lease.question, self.run, self._emit, self._cancelled)
+        await ticket.granted.wait()
+        self.begun = True
+        self.journal.start()
+        lease = self.journal.lease
+        logger.info("Run %s began, in attempt %d", self.run.search.run_id, lease.attempt)
+        await work(lease.question, self.run, self._emit, self._cancelled)
 
     def _end(self, working: asyncio.Task[None], span: Span) -> None:
         if error := self._failure_of(working):

@@ -2,22 +2,28 @@
 
 import asyncio
 import uuid
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 
 from opentelemetry.trace import get_current_span
 
 from ponder.bus import Bus, debug_topic, events_topic
-from ponder.calls import current_call
+from ponder.calls import acting_as, current_call
 from ponder.conventions.runs import UNFINISHED, raise_if_failed
-from ponder.errors import NotFound, PermissionDenied, Unavailable
+from ponder.errors import NotFound, Unavailable
 from ponder.telemetry import current_trace_id, trace_headers
 from ponder.v1.events_pb2 import Event
 from ponder.v1.orchestration_pb2 import ListRunsRequest
 from ponder.v1.runs_pb2 import Run, RunStatus
 from ponder.v1.search_pb2 import Question, SearchResult
-from ponder_orchestration.runs.erasure import Erasure
+from ponder_orchestration.runs.erasure import PURGED, erase
 from ponder_orchestration.runs.live import Work
+from ponder_orchestration.runs.ownership import visible_run
+from ponder_orchestration.runs.provenance import Key, key_of
+from ponder_orchestration.runs.purge import Purge
+from ponder_orchestration.runs.reader import RunReader
 from ponder_orchestration.runs.store import Lease, RunStore
 from ponder_orchestration.runs.worker import Worker
 
@@ -28,8 +34,9 @@ _PAGE = 100
 
 
 class RunManager:
-    def __init__(self, store: RunStore, bus: Bus, worker: Worker) -> None:
+    def __init__(self, store: RunStore, reader: RunReader, bus: Bus, worker: Worker) -> None:
         self._store = store
+        self._reader = reader
         self._bus = bus
         self._worker = worker
 
@@ -49,14 +56,17 @@ class RunManager:
         )
         run.created_at.GetCurrentTime()
         traceparent = trace_headers(get_current_span()).get("traceparent", "")
-        lease = Lease(call.organisation, run, question, traceparent)
+        lease = Lease(
+            call.organisation, run, question, traceparent, role=call.role, groups=call.groups
+        )
         await self._worker.admit(lease, work, in_background=in_background)
         return run
 
     async def result(self, run_id: str) -> Run:
-        """Wait for the run to end. If it failed, raise its error."""
+        """Wait for a run that the caller has just started to end. If it failed, raise its error."""
         run = await self._after_ending(run_id)
         raise_if_failed(run)
+        await self._reader.show([run])
         return run
 
     async def watch(self, run_id: str, after: int) -> AsyncGenerator[Event, None]:
@@ -65,7 +75,7 @@ class RunManager:
             # Taken before the read, so that a save between the two is not slept through.
             live = self._worker.find(organisation, run_id)
             saved = live.journal.next_save() if live else None
-            log = await self._store.events(organisation, run_id, after)
+            log = await self._reader.events(run_id, after)
             for event in log.events:
                 yield event
                 after = event.sequence
@@ -76,17 +86,14 @@ class RunManager:
                 raise Unavailable(UNRECORDED)
 
     async def cancel(self, run_id: str) -> Run:
-        await self._request_cancel(run_id)
-        return await self._after_ending(run_id, cancelling=True)
+        run = await self._stop(run_id)
+        await self._reader.show([run])
+        return run
 
     async def delete(self, *run_ids: str) -> None:
-        """If the caller may not delete one of them, none is deleted."""
         call = current_call()
-        users = {(await self._store.get(call.organisation, run_id)).user for run_id in run_ids}
-        if users != {call.user} and call.role != "admin":
-            raise PermissionDenied("Only a key with the admin role may delete another user's run.")
         for run_id in run_ids:
-            await self.cancel(run_id)
+            await self._stop(run_id)
             # No later purge could find them. If the bus is down, they last until they expire.
             with suppress(Unavailable):
                 await self._erase_from_bus(run_id)
@@ -106,33 +113,42 @@ class RunManager:
         await self._bus.erase_organisation(organisation)
         return deleted
 
-    async def purge(self, erasure: Erasure) -> None:
-        """Erase a deleted document's words. A run under way may still take them from an old one."""
+    async def purge(self, purge: Purge) -> None:
+        """Erase deleted documents' words. A run under way may still take them from an old one."""
         organisation = current_call().organisation
         while True:
             for run_id in await self._store.leases.unfinished(organisation):
                 with suppress(NotFound):
                     await self._after_ending(run_id)
-            if not (run_ids := await self._concerned_by(erasure)):
+            if not (concerned := await self._concerned_by(purge)):
                 break
-            for run_id in run_ids:
+            for run_id, documents in concerned.items():
                 with suppress(NotFound):
-                    run = await self._after_ending(run_id)
-                    log = await self._store.events(organisation, run_id, after=0)
+                    await self._after_ending(run_id)
                     # First, so that if the bus is down, trying again finds this run again.
                     await self._erase_from_bus(run_id)
-                    erasure.apply(run, log.events)
-                    await self._store.replace(organisation, run, log.events)
+                    await self._store.erase_words(organisation, run_id, partial(_purged, documents))
         await self._store.scrub()
 
-    async def _concerned_by(self, erasure: Erasure) -> list[str]:
-        request, found = ListRunsRequest(limit=_PAGE), []
+    async def _concerned_by(self, purge: Purge) -> dict[str, set[Key]]:
+        """By run, its documents that are named and are gone, not just hidden from the caller."""
+        request, found = ListRunsRequest(limit=_PAGE), {}
         while True:
             page = await self._store.history(current_call().organisation, request)
-            found += [run.search.run_id for run in page.runs if erasure.concerns(run)]
+            named = [(run, keys) for run in page.runs if (keys := purge.named_in(run))]
+            with acting_as(replace(current_call(), role="admin")):
+                held = await self._reader.readable(key for run, _ in named for key in run.consulted)
+            for run, keys in named:
+                if gone := keys & held.lost_by(run):
+                    found[run.search.run_id] = gone
             if not page.next_cursor:
                 return found
             request.cursor = page.next_cursor
+
+    async def _stop(self, run_id: str) -> Run:
+        await visible_run(self._store, run_id)
+        await self._request_cancel(run_id)
+        return await self._after_ending(run_id, cancelling=True)
 
     async def _erase_from_bus(self, run_id: str) -> None:
         for topic in (events_topic, debug_topic):
@@ -158,3 +174,8 @@ class RunManager:
             if live and live.journal.gave_up:
                 raise Unavailable(UNRECORDED)
             await asyncio.sleep(POLL_SECONDS)
+
+
+def _purged(documents: set[Key], run: Run, events: Sequence[Event]) -> None:
+    if erase(run, events, documents & set(map(key_of, run.consulted)), PURGED):
+        run.purged = True

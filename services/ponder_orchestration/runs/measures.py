@@ -30,7 +30,7 @@ def measures_of(run: Run) -> Measures:
         latency_ms=timings.total_ms if completed else None,
         refined=run.search.metadata.refinements > 0 if looped else None,
         succeeded=_succeeded(run),
-        rating=run.feedback.rating or None,
+        rating=run.feedback.rating or (run.reviews[-1].feedback.rating if run.reviews else None),
     )
 
 

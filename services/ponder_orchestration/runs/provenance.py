@@ -1,43 +1,121 @@
-"""Which documents' words a run may hold, so that a purge can find it."""
+"""Which documents a run consulted, and which of its words came from each.
+
+A run looks at far more than it uses. Knowing what it took from a document lets that alone go when
+the document does.
+"""
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 
-from ponder.errors import NotFound
-from ponder.v1.conversations_pb2 import Rewrite
+from ponder.text import label, terms, with_heading
+from ponder.v1.answer_pb2 import Citation
 from ponder.v1.documents_pb2 import Passage
-from ponder.v1.runs_pb2 import DocumentKey, Run
-from ponder_orchestration.runs.store import RunStore
+from ponder.v1.events_pb2 import Event
+from ponder.v1.runs_pb2 import DocumentKey, Provenance, Run, Trace
+from ponder_orchestration.runs.prose import places_in_event, places_in_run, texts_at, words_of
+
+Key = tuple[str, str]  # a collection, and an id in it
+
+
+class Phrases:
+    """Some texts, in which to look for a term, or for several that stand together."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        cut = [terms(text) for text in texts]
+        self.terms = {term for each in cut for term in each}
+        self._joined = "\n".join(f" {' '.join(each)} " for each in cut)
+
+    def __contains__(self, phrase: str) -> bool:
+        return f" {phrase} " in self._joined if " " in phrase else phrase in self.terms
+
+
+def key_of(place: DocumentKey | Passage | Citation) -> Key:
+    return place.collection, place.id if isinstance(place, DocumentKey) else place.document_id
+
+
+def relied_on(run: Run) -> set[Key]:
+    """What it cites or, if it writes no answer, returns."""
+    return set(map(key_of, run.answer.citations if run.HasField("answer") else run.search.results))
+
+
+def quoted_in(citations: Iterable[Citation]) -> list[str]:
+    return [text for c in citations for text in (c.quote, c.title, c.section, c.speaker)]
 
 
 def note_passages(run: Run, passages: Iterable[Passage]) -> None:
-    _note(run, (DocumentKey(collection=p.collection, id=p.document_id) for p in passages))
+    note_documents(run, map(key_of, passages))
 
 
-async def inherit_from_turns(
-    store: RunStore, organisation: str, run: Run, run_ids: Sequence[str]
-) -> None:
-    """A follow-up is restated with words of the answers before it."""
-    await _inherit(store, organisation, run, set(run_ids))
-
-
-async def inherit_from_rewrites(
-    store: RunStore, organisation: str, run: Run, rewrites: Sequence[Rewrite]
-) -> None:
-    """A remembered rewrite is worded as the documents of its own run were."""
-    used = [r for r in rewrites if any(r.rewritten in thought.text for thought in run.thinking)]
-    await _inherit(store, organisation, run, {rewrite.run_id for rewrite in used})
-
-
-async def _inherit(store: RunStore, organisation: str, run: Run, run_ids: set[str]) -> None:
-    for run_id in sorted(run_ids):
-        with suppress(NotFound):
-            _note(run, (await store.get(organisation, run_id)).consulted)
-
-
-def _note(run: Run, keys: Iterable[DocumentKey]) -> None:
-    known = {(key.collection, key.id) for key in run.consulted}
+def note_documents(run: Run, keys: Iterable[Key]) -> None:
+    known = set(map(key_of, run.consulted))
     for key in keys:
-        if (key.collection, key.id) not in known:
-            known.add((key.collection, key.id))
-            run.consulted.append(key)
+        if key not in known:
+            known.add(key)
+            run.consulted.add(collection=key[0], id=key[1])
+
+
+def lent_by(run: Run, texts: Iterable[str]) -> Provenance:
+    """Where the words of these texts of an ended run came from, for a later run that takes them."""
+    said, traced = Phrases(texts), {key_of(t.document): t for t in run.provenance.traces}
+    # Of a run without traces: any word that was not typed, unless a citation accounts for it.
+    untyped = said.terms - set(terms(run.search.query))
+    unquoted, cited = untyped - Phrases(quoted_in(run.answer.citations)).terms, relied_on(run)
+    lent = Provenance(ended_at=run.provenance.ended_at)
+    for document in run.consulted:
+        key = key_of(document)
+        known = traced.get(key) or Trace(phrases=untyped if key in cited else unquoted)
+        if phrases := sorted(phrase for phrase in known.phrases if phrase in said):
+            lent.traces.add(document=document, phrases=phrases, source=known.source)
+    return lent
+
+
+def record_provenance(
+    run: Run, events: Sequence[Event], passages: Sequence[Passage], lent: Sequence[Trace]
+) -> None:
+    """Once its work is done. It keeps only those of the lent documents whose words it searched."""
+    written = Phrases(_texts_of(run, events))
+    typed, cited = Phrases([run.search.query]), relied_on(run)
+    in_cited = Phrases(_whole(passage) for passage in passages if key_of(passage) in cited)
+    evidence = {key_of(passage) for event in events for passage in event.evidence.passages}
+    traces: dict[Key, Trace] = {}
+
+    def add(key: Key, phrases: Iterable[str]) -> Trace:
+        empty = Trace(document=DocumentKey(collection=key[0], id=key[1]))
+        trace = traces.setdefault(key, empty)
+        trace.phrases[:] = sorted({*trace.phrases, *(p for p in phrases if p not in typed)})
+        return trace
+
+    for passage in passages:
+        key = key_of(passage)
+        phrases = [*terms(_whole(passage)), " ".join(terms(label(passage)))]
+        if key not in cited:
+            phrases = [phrase for phrase in phrases if phrase not in in_cited]
+        if key not in cited | evidence:  # or "8 passages" would be traced to any page with an 8
+            phrases = [phrase for phrase in phrases if not _is_small_number(phrase)]
+        trace = add(key, (phrase for phrase in phrases if phrase in written))
+        trace.passage_ids.append(passage.id)
+        trace.source = passage.source
+
+    steps = [*(step.query for step in run.iterations), *(s.text for s in run.plan.sub_queries)]
+    searched = Phrases([run.standalone_query, *steps])
+    for trace in lent:
+        if taken := [p for p in trace.phrases if p in searched and p not in typed]:
+            add(key_of(trace.document), taken).source = trace.source
+
+    run.provenance.traces.extend(traces.values())
+    del run.consulted[:]
+    note_documents(run, traces)
+
+
+def _texts_of(run: Run, events: Sequence[Event]) -> list[str]:
+    """A verdict goes by its passage's id, so its title need not be traced."""
+    places = [*places_in_run(run), *(place for e in events for place in places_in_event(e))]
+    texts = {text for place in places if place[1].name != "title" for text in texts_at(place)}
+    return [*texts, words_of(run.answer), "".join(event.answer_delta.text for event in events)]
+
+
+def _whole(passage: Passage) -> str:
+    return "\n".join([with_heading(passage), *(cue.speaker for cue in passage.cues.values)])
+
+
+def _is_small_number(phrase: str) -> bool:
+    return phrase.isdigit() and len(phrase) <= 2

@@ -2,7 +2,9 @@
 
 import asyncio
 import logging
+from collections import Counter
 from collections.abc import Coroutine
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +14,8 @@ from ponder.settings import Settings
 from ponder.v1.events_pb2 import Event, RunStarted
 from ponder_orchestration.runs.journal import Journal, beat_seconds, publish
 from ponder_orchestration.runs.live import LiveRun, Work
-from ponder_orchestration.runs.store import Lease, RunStore
+from ponder_orchestration.runs.slots import Asker, Slots, Ticket, is_within_share
+from ponder_orchestration.runs.store import FreeRun, Lease, RunStore
 
 MAX_TAKEOVERS = 3
 # Free runs to try at a time, since other workers are after the same ones.
@@ -28,17 +31,17 @@ class Worker:
         self._bus = bus
         self._settings = settings
         self._work = work
-        self._slots = asyncio.Semaphore(settings.ponder_max_concurrent_runs)
+        self._slots = Slots(settings.ponder_max_concurrent_runs)
         self._live: dict[tuple[str, str], LiveRun] = {}
-        self._arriving: set[asyncio.Task[Any]] = set()
-        self._arrived = 0
+        self._arriving: dict[asyncio.Task[Any], Asker | None] = {}  # None for one that is claimed
+        self._arrived: Counter[Asker] = Counter()
         self._draining = False
 
     async def start(self) -> None:
         if not self._store.shared:  # Its last owner is gone, whatever the leases say.
             await self._store.leases.expire_all()
-            for key in await self._store.leases.free():
-                if live := await self.claim(*key):
+            for run in await self._store.leases.free():
+                if live := await self.claim(*run.key):
                     await live.ended()
         self._seeking = asyncio.create_task(self._seek_work())
 
@@ -60,47 +63,57 @@ class Worker:
     def find(self, organisation: str, run_id: str) -> LiveRun | None:
         return self._live.get((organisation, run_id))
 
-    async def check_room(self, *, in_background: bool) -> None:
-        """Raises if a run would be refused just now."""
-        most = self._settings.ponder_max_queued_runs
+    async def check_room(self, asker: Asker, *, in_background: bool) -> None:
+        """Raises if their run would be refused just now: for a full queue, but only if they have
+        their share of it, so that no one is turned away for what another has sent."""
+        room = most = self._settings.ponder_max_queued_runs
         if self._queues(in_background):
-            arrived = self._arrived  # One that commits during the read may not be in it.
-            ahead = len(await self._store.leases.free(most)) + self._arrived - arrived
+            arrived = self._arrived.copy()  # One that commits during the read may not be in it.
+            waiting = Counter(run.asker for run in await self._store.leases.free())
+            waiting += self._arrived - arrived
+            ahead = waiting.total()
         else:
-            ahead, most = len(self._live), most + self._settings.ponder_max_concurrent_runs
+            waiting = self._slots.waiting()
+            ahead, most = len(self._live), room + self._settings.ponder_max_concurrent_runs
         if self._draining:
             raise Unavailable("The server is shutting down. Ask again shortly.")
-        if ahead + len(self._arriving) >= most:
+        arriving = Counter(filter(None, self._arriving.values()))
+        full = ahead + arriving.total() >= most
+        if full and not is_within_share(asker, waiting + arriving, room):
             raise Overloaded(
-                f"{most} questions are already running or waiting. "
-                "Ask again shortly, or raise PONDER_MAX_QUEUED_RUNS."
+                f"{most} questions are already running or waiting, and you have your share of "
+                "them. Ask again shortly, or raise PONDER_MAX_QUEUED_RUNS."
             )
 
     async def admit(self, lease: Lease, work: Work, *, in_background: bool) -> None:
         """Returns once the run is stored. A caller that waits for it has it done here."""
-        await self.check_room(in_background=in_background)
-        queued = self._queues(in_background)
-        await self._arrive(self._accept(replace(lease, attempt=0 if queued else 1), work))
+        await self.check_room(lease.asker, in_background=in_background)
+        lease = replace(lease, attempt=0 if self._queues(in_background) else 1)
+        await self._arrive(self._accept(lease, work), lease.asker)
 
-    async def claim(self, organisation: str, run_id: str) -> LiveRun | None:
+    async def claim(
+        self, organisation: str, run_id: str, slot: Ticket | None = None
+    ) -> LiveRun | None:
         """Take the run on, if it is free. One of its own is not, even if its lease has expired."""
         if self._draining or self.find(organisation, run_id):
             return None
-        return await self._arrive(self._claim(organisation, run_id))
+        return await self._arrive(self._claim(organisation, run_id, slot))
 
     def _queues(self, in_background: bool) -> bool:
         return in_background and self._store.shared and self._settings.ponder_max_queued_runs > 0
 
-    async def _arrive(self, arrival: Coroutine[Any, Any, LiveRun | None]) -> LiveRun | None:
+    async def _arrive(
+        self, arrival: Coroutine[Any, Any, LiveRun | None], asker: Asker | None = None
+    ) -> LiveRun | None:
         """In a task of its own, so that a caller who leaves strands no lease."""
         task = asyncio.create_task(arrival)
-        self._arriving.add(task)
+        self._arriving[task] = asker
         task.add_done_callback(self._note_arrival)
         return await asyncio.shield(task)
 
     def _note_arrival(self, task: asyncio.Task[Any]) -> None:
-        self._arriving.discard(task)
-        self._arrived += 1
+        if asker := self._arriving.pop(task):
+            self._arrived[asker] += 1
 
     async def _accept(self, lease: Lease, work: Work) -> LiveRun | None:
         search = lease.run.search
@@ -118,10 +131,10 @@ class Worker:
         self._bus.enqueue(*lease.key)
         return None
 
-    async def _claim(self, organisation: str, run_id: str) -> LiveRun | None:
+    async def _claim(self, organisation: str, run_id: str, slot: Ticket | None) -> LiveRun | None:
         if (lease := await self._store.leases.claim(organisation, run_id)) is None:
             return None
-        live = self._conduct(lease, self._work)
+        live = self._conduct(lease, self._work, slot)
         if lease.cancel_requested:
             live.cancel()
         # An embedded store's next owner may be a command, which has other work to do.
@@ -129,18 +142,19 @@ class Worker:
             live.abandon()
         return live
 
-    def _conduct(self, lease: Lease, work: Work) -> LiveRun:
+    def _conduct(self, lease: Lease, work: Work, slot: Ticket | None = None) -> LiveRun:
         journal = Journal(lease, self._store.leases, self._bus, self._settings)
-        live = self._live[lease.key] = LiveRun(journal, work, self._slots, self._bus)
+        ticket = self._slots.pass_on(slot, lease.asker) if slot else self._slots.join(lease.asker)
+        live = self._live[lease.key] = LiveRun(journal, work, ticket, self._bus)
         live.task.add_done_callback(lambda _: self._live.pop(lease.key, None))
+        live.task.add_done_callback(lambda _: self._slots.leave(ticket))
         return live
 
     async def _seek_work(self) -> None:
         """The queue only says when to look, so a run is found even if its message is lost."""
         while not self._draining:
             try:
-                if live := await self._claim_oldest():
-                    await live.dequeued.wait()
+                if await self._claim_in_turn():
                     continue
             except PonderError as error:
                 logger.debug("Cannot look for runs: %s", error)
@@ -148,13 +162,26 @@ class Worker:
                 logger.exception("Looking for runs failed")
             await self._bus.wait_for_work(beat_seconds(self._settings))
 
-    async def _claim_oldest(self) -> LiveRun | None:
-        if self._slots.locked():  # It may have been woken in an idle worker's place.
-            for key in await self._store.leases.free(1):
-                self._bus.enqueue(*key)
-        async with self._slots:
-            pass  # It takes its turn among the runs that wait here.
-        for key in await self._store.leases.free(_CANDIDATES + len(self._live)):
-            if live := await self.claim(*key):
-                return live
-        return None
+    async def _claim_in_turn(self) -> LiveRun | None:
+        """It stands in line for the store's next run, which another replica may take meanwhile."""
+        if not (free := await self._claimable()):
+            return None
+        if self._slots.all_taken:  # It may have been woken in an idle worker's place.
+            self._bus.enqueue(*free[0].key)
+        ticket = self._slots.join(free[0].asker)
+        try:
+            while free and not ticket.granted.is_set():
+                ticket.asker = free[0].asker
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(beat_seconds(self._settings)):
+                        await ticket.granted.wait()
+                free = await self._claimable()
+            for run in free[:_CANDIDATES]:
+                if live := await self.claim(*run.key, ticket):
+                    return live
+            return None
+        finally:
+            self._slots.leave(ticket)
+
+    async def _claimable(self) -> list[FreeRun]:
+        return [run for run in await self._store.leases.free() if run.key not in self._live]

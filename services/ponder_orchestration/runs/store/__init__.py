@@ -5,11 +5,11 @@ from contextlib import asynccontextmanager, closing
 
 from ponder.settings import Settings
 from ponder_orchestration.runs.store.database import Database
-from ponder_orchestration.runs.store.leases import Lease, LeaseLost, Leases
-from ponder_orchestration.runs.store.records import RunStore
+from ponder_orchestration.runs.store.leases import FreeRun, Lease, LeaseLost, Leases
+from ponder_orchestration.runs.store.records import RunStore, no_such_run
 from ponder_orchestration.runs.store.sqlite import SqliteRuns
 
-__all__ = ["Lease", "LeaseLost", "Leases", "RunStore", "open_store"]
+__all__ = ["FreeRun", "Lease", "LeaseLost", "Leases", "RunStore", "no_such_run", "open_store"]
 
 
 @asynccontextmanager

@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from ponder.calls import Call
 from ponder.conventions.runs import UNFINISHED
 from ponder.errors import Overloaded
 from ponder.settings import Settings
 from ponder.v1.events_pb2 import Event
 from ponder.v1.runs_pb2 import Run
 from ponder.v1.search_pb2 import Question
+from ponder_orchestration.runs.slots import Asker
 from ponder_orchestration.runs.store.columns import changing_columns, overwriting
 from ponder_orchestration.runs.store.database import Batch, Database, Row, marks
 
@@ -34,10 +37,30 @@ class Lease:
     last_sequence: int = 1
     lapses: int = 0  # how many leases on it have expired
     cancel_requested: bool = False
+    # The asker's, which decide what the run may read on whichever replica has it.
+    role: str = "read"
+    groups: tuple[str, ...] = ()
+
+    @property
+    def asker(self) -> Asker:
+        return Asker(self.organisation, self.run.user)
+
+    @property
+    def call(self) -> Call:
+        return Call(*self.asker, self.role, self.run.search.run_id, groups=self.groups)
 
     @property
     def key(self) -> tuple[str, str]:
         return self.organisation, self.run.search.run_id
+
+
+class FreeRun(NamedTuple):
+    asker: Asker
+    id: str
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.asker.organisation, self.id
 
 
 class Leases:
@@ -56,6 +79,8 @@ class Leases:
             "organisation": lease.organisation,
             "id": run.search.run_id,
             "user_id": run.user,
+            "user_role": lease.role,
+            "user_groups": "\n".join(lease.groups),
             "conversation_id": run.conversation_id or None,
             "created_us": created_us,
             "query": run.search.query,
@@ -69,11 +94,12 @@ class Leases:
         )
         if not await self._database.transact(
             lease.organisation,
-            f"""INSERT INTO run_register (organisation, id, created_us, attempt, held_until_us)
-                SELECT ?, ?, ?, ?, {self._expiry if lease.attempt else "NULL"}
+            f"""INSERT INTO run_register
+                    (organisation, id, asker, created_us, attempt, held_until_us)
+                SELECT ?, ?, ?, ?, ?, {self._expiry if lease.attempt else "NULL"}
                 WHERE (SELECT count(*) FROM run_register WHERE organisation = ? AND NOT ended) < ?
                 RETURNING id""",
-            *(*lease.key, created_us, lease.attempt, lease.organisation, self._most_runs),
+            *(*lease.key, run.user, created_us, lease.attempt, lease.organisation, self._most_runs),
             then=[row, _appending(lease, [first])],
             in_turn=self._most_runs != _NO_LIMIT,
         ):
@@ -125,21 +151,33 @@ class Leases:
             None, "UPDATE run_register SET held_until_us = 0 WHERE NOT ended"
         )
 
-    async def free(self, limit: int = _NO_LIMIT) -> list[tuple[str, str]]:
-        """The organisation and id of the oldest runs that have no worker, or have lost it."""
+    async def free(self) -> list[FreeRun]:
+        """The runs that have no worker, or have lost it, starting with the one whose turn it is.
+
+        That is the oldest of whichever organisation, and then user, has the fewest with a worker
+        and, of those, had one claimed longest ago.
+        """
+        held = f"count(*) FILTER (WHERE NOT {self._free}) OVER"
+        claimed = "SELECT max(claimed_us) FROM run_register WHERE organisation = runs.organisation"
         rows = await self._database.read(
             None,
-            f"""SELECT organisation, id FROM run_register WHERE NOT ended AND {self._free}
-                ORDER BY created_us LIMIT ?""",
-            limit,
+            f"""SELECT organisation, asker, id
+                FROM (SELECT organisation, asker, id, created_us, {self._free} AS free,
+                             {held} (PARTITION BY organisation) AS of_organisation,
+                             {held} (PARTITION BY organisation, asker) AS of_asker
+                      FROM run_register WHERE NOT ended) AS runs
+                WHERE free
+                ORDER BY of_organisation, ({claimed}),
+                         of_asker, ({claimed} AND asker = runs.asker), created_us""",
         )
-        return [(organisation, run_id) for organisation, run_id in rows]
+        return [FreeRun(Asker(organisation, user), run_id) for organisation, user, run_id in rows]
 
     async def claim(self, organisation: str, run_id: str) -> Lease | None:
         """None unless the run is free."""
         rows = await self._database.transact(
             organisation,
             f"""UPDATE run_register SET attempt = attempt + 1, held_until_us = {self._expiry},
+                    claimed_us = {self._database.now},
                     lapses = lapses + CASE WHEN held_until_us IS NULL THEN 0 ELSE 1 END
                 WHERE {_RUN} AND {self._free}
                 RETURNING attempt, lapses, cancel_requested""",
@@ -147,7 +185,7 @@ class Leases:
         )
         left = rows and await self._database.transact(
             organisation,
-            """SELECT run, question, traceparent,
+            """SELECT run, question, traceparent, user_role, user_groups,
                       (SELECT max(sequence) FROM run_events
                        WHERE organisation = logs.organisation AND run_id = logs.id)
                FROM agentic_search_logs AS logs WHERE organisation = ? AND id = ?""",
@@ -155,7 +193,8 @@ class Leases:
         )
         if not left:
             return None
-        [(attempt, lapses, cancel_requested)], [(run, question, traceparent, last)] = rows, left
+        [(attempt, lapses, cancel_requested)] = rows
+        [(run, question, traceparent, role, groups, last)] = left
         return Lease(
             organisation,
             Run.FromString(run),
@@ -165,6 +204,8 @@ class Leases:
             last,
             lapses,
             bool(cancel_requested),
+            role,
+            tuple(groups.splitlines()),
         )
 
     async def request_cancel(self, organisation: str, run_id: str) -> None:

@@ -79,6 +79,15 @@ MIGRATIONS = [
     """
     + confined("run_register")
     + confined(*_WITH_WORDS, open_to_upkeep=False),
+    """
+    ALTER TABLE run_register ADD COLUMN asker text NOT NULL DEFAULT '',
+        ADD COLUMN claimed_us bigint NOT NULL DEFAULT 0;
+    CREATE INDEX claims_by_organisation ON run_register (organisation, claimed_us);
+    CREATE INDEX claims_by_asker ON run_register (organisation, asker, claimed_us);
+    ALTER TABLE agentic_search_logs ADD COLUMN user_role text NOT NULL DEFAULT 'read',
+        ADD COLUMN user_groups text NOT NULL DEFAULT '';
+    CREATE INDEX runs_by_user ON agentic_search_logs (organisation, user_id, created_us, id);
+    """,
 ]
 
 

@@ -1,7 +1,7 @@
 """Reading runs, and changing those that have ended."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 
 from ponder.codec import word_for
 from ponder.errors import InvalidInput, NotFound
@@ -17,7 +17,7 @@ from ponder.v1.orchestration_pb2 import (
     ListRunsResponse,
 )
 from ponder.v1.plan_pb2 import Intent
-from ponder.v1.runs_pb2 import Run
+from ponder.v1.runs_pb2 import Feedback, Review, Run
 from ponder_orchestration.runs.store.analytics import aggregate
 from ponder_orchestration.runs.store.columns import overwriting
 from ponder_orchestration.runs.store.database import Batch, Database, marks
@@ -28,8 +28,7 @@ MAX_REWRITES = 500
 DELETED_AT_ONCE = 200
 
 _CURSOR = re.compile(r"([0-9]{1,18})-([\w-]+)")
-# Locks the run until the transaction ends, and finds nothing if it has been deleted.
-_TOUCH = "UPDATE run_register SET ended = ended WHERE organisation = ? AND id = ? RETURNING id"
+# Locks the run until the transaction ends, and finds nothing if it has changed or been deleted.
 _TOUCH_IF_STILL = """UPDATE run_register SET ended = ended WHERE (organisation, id) IN (
     SELECT organisation, id FROM agentic_search_logs WHERE organisation = ? AND id = ? AND run = ?
 ) RETURNING id"""
@@ -37,6 +36,11 @@ _REMEMBER_REWRITE = (
     "INSERT INTO rewrites (organisation, run_id, collection, rewrite) VALUES (?, ?, ?, ?)"
 )
 _FORGET_REWRITES = "DELETE FROM rewrites WHERE organisation = ? AND run_id = ?"
+_FORGET_REWRITE = "DELETE FROM rewrites WHERE organisation = ? AND id = ?"
+_REWRITES = "SELECT id, rewrite FROM rewrites WHERE organisation = ? AND run_id = ?"
+_OVERWRITE_EVENT = (
+    "UPDATE run_events SET event = ? WHERE organisation = ? AND run_id = ? AND sequence = ?"
+)
 
 _Conditions = dict[str, tuple[object, ...]]
 
@@ -55,7 +59,7 @@ class RunStore:
     async def _stored(self, organisation: str, run_id: str) -> bytes:
         sql = "SELECT run FROM agentic_search_logs WHERE organisation = ? AND id = ?"
         if not (rows := await self._database.transact(organisation, sql, organisation, run_id)):
-            raise _no_such_run(run_id)
+            raise no_such_run(run_id)
         return bytes(rows[0][0])
 
     async def events(self, organisation: str, run_id: str, after: int) -> ListRunEventsResponse:
@@ -67,7 +71,7 @@ class RunStore:
             *(after, organisation, run_id),
         )
         if not rows:
-            raise _no_such_run(run_id)
+            raise no_such_run(run_id)
         events = [Event.FromString(event) for _, event in rows if event is not None]
         return ListRunEventsResponse(events=events, ended=bool(rows[0][0]))
 
@@ -94,85 +98,117 @@ class RunStore:
         return await aggregate(self._database, organisation, *chosen)
 
     async def conversations(
-        self, organisation: str, user: str, request: ListConversationsRequest
+        self, organisation: str, user: str | None, request: ListConversationsRequest
     ) -> ListConversationsResponse:
-        """One page of `request.limit`, without their turns. `user` is the caller."""
+        """One page of `request.limit` of the user's, or of everyone's, without their turns."""
+        whose, owner = _joined(_whose(organisation, user))
         having: _Conditions = {"TRUE": ()}
-        if request.mine:
-            having["count(*) FILTER (WHERE user_id = ?) > 0"] = (user,)
         if request.cursor:
-            having["(max(created_us), conversation_id) < (?, ?)"] = _position(request.cursor)
+            having["(max(created_us), max(id)) < (?, ?)"] = _position(request.cursor)
         condition, values = _joined(having)
         rows = await self._database.transact(
             organisation,
-            f"""SELECT conversation_id, turns, updated_us,
+            f"""SELECT greatest_id, turns, updated_us,
                        (SELECT run FROM agentic_search_logs WHERE organisation = ?
-                        AND conversation_id = page.conversation_id ORDER BY created_us, id LIMIT 1)
-                FROM (SELECT conversation_id, count(*) AS turns, max(created_us) AS updated_us
-                      FROM agentic_search_logs
-                      WHERE organisation = ? AND conversation_id IS NOT NULL
-                      GROUP BY conversation_id HAVING {condition}
-                      ORDER BY updated_us DESC, conversation_id DESC LIMIT ?) AS page
-                ORDER BY updated_us DESC, conversation_id DESC""",
-            *(organisation, organisation, *values, request.limit + 1),
+                        AND conversation_id = page.conversation_id AND user_id = page.user_id
+                        ORDER BY created_us, id LIMIT 1)
+                FROM (SELECT conversation_id, user_id, count(*) AS turns,
+                             max(created_us) AS updated_us, max(id) AS greatest_id
+                      FROM agentic_search_logs WHERE {whose} AND conversation_id IS NOT NULL
+                      GROUP BY conversation_id, user_id HAVING {condition}
+                      ORDER BY updated_us DESC, greatest_id DESC LIMIT ?) AS page
+                ORDER BY updated_us DESC, greatest_id DESC""",
+            *(organisation, *owner, *values, request.limit + 1),
         )
         page = ListConversationsResponse(
-            conversations=[_conversation(*row) for row in rows[: request.limit]]
+            conversations=[_conversation(*row[1:]) for row in rows[: request.limit]]
         )
         if len(rows) > request.limit:
-            last = page.conversations[-1]
-            page.next_cursor = f"{last.updated_at.ToMicroseconds()}-{last.id}"
+            greatest_id, _, updated_us, _ = rows[request.limit - 1]
+            page.next_cursor = f"{updated_us}-{greatest_id}"
         return page
 
-    async def rate(self, organisation: str, run: Run, rewrites: Sequence[Rewrite]) -> None:
-        """Commit an ended run's feedback, and these in place of its earlier rewrites.
+    async def rate(
+        self, organisation: str, run: Run, feedback: Feedback, rewrites: Sequence[Rewrite]
+    ) -> None:
+        """Commit the asker's rating of an ended run, and these in place of its earlier rewrites.
 
-        If it was purged since `run` was read, only the feedback is kept.
+        If it was purged since `run` was read, only the rating is kept.
         """
         key = (organisation, run.search.run_id)
-        committed = False
-        while not committed:
-            stored = await self._stored(*key)
-            rated = Run.FromString(stored)
-            rated.feedback.CopyFrom(run.feedback)
-            kept = rewrites if rated == run else []
-            remembering = Batch(
-                _REMEMBER_REWRITE, [(*key, one.collection, one.SerializeToString()) for one in kept]
-            )
-            writes = [overwriting(organisation, rated), Batch(_FORGET_REWRITES, [key]), remembering]
-            committed = bool(
-                await self._database.transact(
-                    organisation, _TOUCH_IF_STILL, *key, stored, then=writes, in_turn=True
-                )
-            )
 
-    async def rewrites(self, organisation: str, collections: Sequence[str]) -> list[Rewrite]:
-        """Of the newest `MAX_REWRITES`, the newest for each query. One goes when its run does."""
+        async def change(stored: Run) -> list[Batch]:
+            stored.feedback.CopyFrom(feedback)
+            kept = rewrites if stored.consulted == run.consulted else []
+            rows = [(*key, one.collection, one.SerializeToString()) for one in kept]
+            return [Batch(_FORGET_REWRITES, [key]), Batch(_REMEMBER_REWRITE, rows)]
+
+        await self._amend(*key, change)
+
+    async def review(self, organisation: str, run_id: str, review: Review) -> None:
+        """Commit the rating of someone other than the asker, in place of their own last one."""
+
+        async def change(stored: Run) -> list[Batch]:
+            others = [each for each in stored.reviews if each.user != review.user]
+            stored.ClearField("reviews")
+            stored.reviews.extend([*others, review])
+            return []
+
+        await self._amend(organisation, run_id, change)
+
+    async def rewrites(
+        self, organisation: str, user: str | None, collections: Sequence[str]
+    ) -> list[Rewrite]:
+        """Of the user's or everyone's newest `MAX_REWRITES`, each one's newest for each query.
+
+        One goes when its run does.
+        """
+        whose, owner = _joined(_whose(organisation, user))
         rows = await self._database.transact(
             organisation,
-            f"""SELECT rewrite FROM rewrites WHERE organisation = ?
-                AND collection IN ({marks(len(collections)) or "NULL"}) ORDER BY id DESC LIMIT ?""",
-            *(organisation, *collections, MAX_REWRITES),
+            f"""SELECT user_id, rewrite FROM rewrites
+                JOIN (SELECT id AS run_id, user_id FROM agentic_search_logs WHERE {whose}) AS runs
+                    USING (run_id)
+                WHERE organisation = ? AND collection IN ({marks(len(collections)) or "NULL"})
+                ORDER BY id DESC LIMIT ?""",
+            *(*owner, organisation, *collections, MAX_REWRITES),
         )
-        newest: dict[tuple[str, str], Rewrite] = {}
-        for rewrite in (Rewrite.FromString(record) for (record,) in rows):
-            newest.setdefault((rewrite.collection, rewrite.query), rewrite)
+        newest: dict[tuple[str, str, str], Rewrite] = {}
+        for asker, record in rows:
+            rewrite = Rewrite.FromString(record)
+            newest.setdefault((asker, rewrite.collection, rewrite.query), rewrite)
         return list(newest.values())
 
-    async def delete_rewrites(self, organisation: str, collection: str) -> None:
-        sql = "DELETE FROM rewrites WHERE organisation = ? AND collection = ?"
-        await self._database.transact(organisation, sql, organisation, collection)
-
-    async def replace(self, organisation: str, run: Run, events: Sequence[Event]) -> None:
-        """Overwrite an ended run and its whole log, and forget its rewrites, if it still exists."""
-        key = (organisation, run.search.run_id)
-        log = Batch(
-            """UPDATE run_events SET event = ?
-               WHERE organisation = ? AND run_id = ? AND sequence = ?""",
-            [(event.SerializeToString(), *key, event.sequence) for event in events],
+    async def delete_rewrites(self, organisation: str, user: str | None, collection: str) -> None:
+        """The user's, or everyone's."""
+        whose, owner = _joined(_whose(organisation, user))
+        await self._database.transact(
+            organisation,
+            f"""DELETE FROM rewrites WHERE organisation = ? AND collection = ?
+                AND run_id IN (SELECT id FROM agentic_search_logs WHERE {whose})""",
+            *(organisation, collection, *owner),
         )
-        writes = [overwriting(organisation, run), log, Batch(_FORGET_REWRITES, [key])]
-        await self._database.transact(organisation, _TOUCH, *key, then=writes, in_turn=True)
+
+    async def erase_words(
+        self, organisation: str, run_id: str, erase: Callable[[Run, Sequence[Event]], None]
+    ) -> None:
+        """Overwrite an ended run and its whole log with what `erase` leaves of them, and forget the
+        rewrites that have lost their words or a source."""
+        key = (organisation, run_id)
+
+        async def change(run: Run) -> list[Batch]:
+            events = (await self.events(*key, after=0)).events
+            erase(run, events)
+            log = [(event.SerializeToString(), *key, event.sequence) for event in events]
+            searched, stale = {step.query for step in run.iterations}, []
+            for number, record in await self._database.transact(organisation, _REWRITES, *key):
+                rewrite = Rewrite.FromString(record)
+                named = all(trace.document in run.consulted for trace in rewrite.provenance.traces)
+                if not (named and searched >= {rewrite.query, rewrite.rewritten}):
+                    stale.append((organisation, number))
+            return [Batch(_OVERWRITE_EVENT, log), Batch(_FORGET_REWRITE, stale)]
+
+        await self._amend(*key, change)
 
     async def delete(self, organisation: str, run_id: str) -> None:
         sql = "DELETE FROM run_register WHERE organisation = ? AND id = ?"
@@ -194,6 +230,25 @@ class RunStore:
         """Raises unless the database answers."""
         await self._database.read(None, "SELECT 1")
 
+    async def _amend(
+        self, organisation: str, run_id: str, change: Callable[[Run], Awaitable[list[Batch]]]
+    ) -> None:
+        """Commit the run as `change` leaves it, with the writes that it returns. If another change
+        comes between, it starts again from that."""
+        committed = False
+        while not committed:
+            stored = await self._stored(organisation, run_id)
+            writes = await change(run := Run.FromString(stored))
+            committed = bool(
+                await self._database.transact(
+                    organisation,
+                    _TOUCH_IF_STILL,
+                    *(organisation, run_id, stored),
+                    then=[overwriting(organisation, run), *writes],
+                    in_turn=True,
+                )
+            )
+
     async def _delete_all(self, organisation: str | None, condition: str, value: object) -> int:
         sql = f"""DELETE FROM run_register WHERE (organisation, id) IN
                       (SELECT organisation, id FROM run_register WHERE {condition} LIMIT ?)
@@ -204,7 +259,7 @@ class RunStore:
         return deleted
 
 
-def _no_such_run(run_id: str) -> NotFound:
+def no_such_run(run_id: str) -> NotFound:
     return NotFound(f"There is no run {run_id[:80]!r}. It may have been deleted.", field="runId")
 
 
@@ -212,12 +267,15 @@ def _joined(conditions: _Conditions) -> tuple[str, list[object]]:
     return " AND ".join(conditions), [value for each in conditions.values() for value in each]
 
 
+def _whose(organisation: str, user: str | None) -> _Conditions:
+    everyone: _Conditions = {"organisation = ?": (organisation,)}
+    return everyone if user is None else everyone | {"user_id = ?": (user,)}
+
+
 def _whose_and_when(
     organisation: str, request: ListRunsRequest | GetAnalyticsRequest
 ) -> _Conditions:
-    conditions: _Conditions = {"organisation = ?": (organisation,)}
-    if request.HasField("user"):
-        conditions["user_id = ?"] = (request.user,)
+    conditions = _whose(organisation, request.user if request.HasField("user") else None)
     if request.HasField("since"):
         conditions["created_us >= ?"] = (request.since.ToMicroseconds(),)
     if request.HasField("until"):
@@ -242,10 +300,10 @@ def _position(cursor: str) -> tuple[int, str]:
     return int(parts[1]), parts[2]
 
 
-def _conversation(key: str, turn_count: int, updated_us: int, first_run: bytes) -> Conversation:
+def _conversation(turn_count: int, updated_us: int, first_run: bytes) -> Conversation:
     first = Run.FromString(first_run)
     conversation = Conversation(
-        id=key,
+        id=first.conversation_id,
         title=first.search.query,
         user=first.user,
         turn_count=turn_count,

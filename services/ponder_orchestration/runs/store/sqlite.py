@@ -69,6 +69,15 @@ MIGRATIONS = [
     CREATE INDEX rewrites_by_collection ON rewrites (organisation, collection);
     CREATE INDEX rewrites_by_run ON rewrites (organisation, run_id)
     """,
+    """
+    ALTER TABLE run_register ADD COLUMN asker TEXT NOT NULL DEFAULT '';
+    ALTER TABLE run_register ADD COLUMN claimed_us INTEGER NOT NULL DEFAULT 0;
+    CREATE INDEX claims_by_organisation ON run_register (organisation, claimed_us);
+    CREATE INDEX claims_by_asker ON run_register (organisation, asker, claimed_us);
+    ALTER TABLE agentic_search_logs ADD COLUMN user_role TEXT NOT NULL DEFAULT 'read';
+    ALTER TABLE agentic_search_logs ADD COLUMN user_groups TEXT NOT NULL DEFAULT '';
+    CREATE INDEX runs_by_user ON agentic_search_logs (organisation, user_id, created_us, id)
+    """,
 ]
 
 
