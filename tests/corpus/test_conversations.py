@@ -2,6 +2,9 @@ import pytest
 
 from tests.support import town
 from tests.support.http import ask, problem
+from tests.support.plugs import mcp_over_http, use
+
+METALS = ("iron", "zinc")
 
 
 @pytest.mark.parametrize("mode", ["agentic", "hybrid"])
@@ -49,3 +52,32 @@ def test_conversations_are_listed_paged_and_deleted(organisation, http):
             assert (listed(ada)[0], listed(bo)[0]) == (["a-2"], ["a-1", "b"])
             assert admin.delete("/api/conversations/a-1").status_code == 204
         problem(bo.get(f"/api/runs/{last['runId']}"), 404)
+
+
+async def test_a_follow_up_keeps_the_scope_of_the_turn_before_it(organisation):
+    organisation.ingest([{"text": "The pier is made of oak."}])
+    organisation.ingest([{"id": k, "text": f"The pier is made of {k}."} for k in METALS], "plans")
+    url, key = organisation.server.url, organisation.key()
+    with organisation.http() as http:
+
+        def found(**fields):
+            run = ask(http, "pier", mode="keyword", conversationId="talk", **fields)
+            return {passage["text"].split()[-1] for passage in run["results"]}
+
+        assert found(collections=["plans"], documentIds=["iron"]) == found() == {"iron."}
+        assert found(documentIds=["zinc"]) == {"zinc."}
+
+        async with mcp_over_http(url, key) as session:
+            await use(session, "ask", query="What is the pier made of?", conversationId="talk")
+        chat = {"model": "ponder", "messages": [{"role": "user", "content": "pier"}]}
+        named = {"conversationId": "talk", "mode": "keyword"}
+        http.post("/v1/chat/completions", json=chat | {"ponder": named}).raise_for_status()
+        turns = http.get("/api/conversations/talk").json()["turns"]
+        scope = {"collections": ["plans"], "documentIds": ["zinc"]}
+        assert [{name: turn["filter"][name] for name in scope} for turn in turns[2:]] == [scope] * 3
+
+        with organisation.http("admin") as admin:
+            assert admin.delete("/api/collections/plans").status_code == 204
+        refused = http.post("/api/chat", json={"query": "pier", "conversationId": "talk"})
+        assert "plans" in problem(refused, 404)["detail"]
+        assert found(collections=["default"]) == {"oak."}

@@ -100,9 +100,8 @@ def test_deleting_asks_first_and_a_past_answer_says_that_its_source_is_gone(ente
     expect(page.get_by_role("heading", name="2 documents")).to_be_visible()
 
     page.go_back()
-    page.locator(".card summary").click()
-    button(page, "Open the document").click()
-    expect(page.get_by_role("dialog")).to_contain_text("no longer in the library")
+    expect(page.locator(".prose")).to_contain_text("a document that was deleted")
+    expect(page.get_by_text("Omar Reyes")).to_have_count(0)
 
 
 def test_a_reader_is_offered_nothing_that_it_may_not_do(enter, organisation):

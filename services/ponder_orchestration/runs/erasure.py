@@ -138,7 +138,7 @@ class _Erasure:
                 setattr(message, field.name, self._notice.text)
 
     def _may_repeat_them(self, text: str) -> bool:
-        if is_notice(text):
+        if is_notice(text) or text == self._run.search.query:
             return False
         if self._relied:
             return True
@@ -157,8 +157,8 @@ class _Erasure:
         return any(phrase in said and phrase not in self._vouched for phrase in self._phrases)
 
     def _erase_answer(self, answer: Answer) -> None:
-        self.missed, (problem, text) = True, self._notice
-        whole = AnswerSection(end=len(text), importance=IMPORTANCE_LOW, problem=problem)
+        self.missed, text = True, self._notice.answer
+        whole = AnswerSection(end=len(text), importance=IMPORTANCE_LOW)
         kept = [citation for citation in answer.citations if not self._holds(citation)]
         answer.CopyFrom(Answer(verdict=answer.verdict, text=text, citations=kept, sections=[whole]))
 

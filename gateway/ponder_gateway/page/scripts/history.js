@@ -1,6 +1,7 @@
 // Past conversations and runs, with every search term that each used.
 
 import { get, path, remove } from "./api.js";
+import { conversationHref, conversationUrl } from "./conversations.js";
 import { fill, h, pageHeading, select, tab, tabBar, words } from "./dom.js";
 import { INTENTS, counted, duration, joined, outcomeOf, searchTermsOf, when } from "./format.js";
 import { icon } from "./icons.js";
@@ -44,8 +45,8 @@ function conversationEntry({ id, title, user, turnCount, updatedAt }) {
   return entry({
     title,
     facts: joined(when(updatedAt), counted(turnCount, "question"), user),
-    url: path`api/conversations/${id}`,
-    href: path`#/conversations/${id}`,
+    url: conversationUrl(id, user),
+    href: conversationHref(id, user),
     detailsOf: ({ turns }) =>
       turns.map(({ runId, query, shortAnswer, searchTerms }) =>
         h(

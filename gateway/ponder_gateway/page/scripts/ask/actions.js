@@ -1,6 +1,6 @@
 // What can be done with a run that has ended: rate it, copy it, export it, inspect it.
 
-import { download, path, post } from "../api.js";
+import { download, me, path, post } from "../api.js";
 import { h, unseen } from "../dom.js";
 import { icon } from "../icons.js";
 import { announce, toast } from "../notices.js";
@@ -48,8 +48,8 @@ export function exportMenu({ runId }) {
   return menu;
 }
 
-function rating({ runId, feedback }) {
-  let saved = feedback;
+function rating({ runId, user, feedback, reviews }) {
+  let saved = user === me.user ? feedback : reviews.find((review) => review.user === me.user);
   let saving = Promise.resolve();
 
   async function save(value) {

@@ -78,6 +78,7 @@ const LOSSES = {
   "index:incomplete": "Documents were still being indexed, so some were not searched.",
   decomposition: "The planner was out of reach, so the question was searched as typed.",
   evaluation: "The judge was out of reach, so nothing here was checked.",
+  retrieval: "The library is out of reach, so what came from it is hidden for now.",
 };
 
 /** What the reader should know before trusting a run's answer. */
@@ -95,6 +96,7 @@ export function caveats(run) {
     [
       run.status === "cancelled" && "Stopped. This is what had been found by then.",
       run.purged && "A document that this run consulted was erased, and its words with it.",
+      run.withheld && "Some of this is hidden, along with a document that it came from.",
       ...explained.map(({ message }) => message),
       ...lost,
     ].filter(Boolean),

@@ -19,17 +19,24 @@ const listed = (text) =>
     .map((item) => item.trim())
     .filter(Boolean);
 
-/** It begins as the `last` run was asked, if any. `read()` gives the fields of a question. */
-export function optionsPanel(collections, last) {
+/** It begins as the `last` turn was asked, if any. `read()` gives the fields of a question. */
+export function optionsPanel(collections, last, lastMode = "agentic") {
   const filter = last?.filter ?? {};
   const text = (values, attributes) => h("input", { value: values?.join(", "), ...attributes });
   const pairs = Object.entries(filter.metadata ?? {}).flatMap(([name, values]) =>
     [values].flat().map((value) => `${name}=${value}`),
   );
-  const boxes = collections.map(({ name }) =>
-    checkbox(name, { value: name, checked: filter.collections?.includes(name) }),
+  const searched = last ? (filter.collections ?? ["default"]) : ["*"];
+  const ticked = searched.includes("*") ? [] : searched;
+  const names = collections.map(({ name }) => name);
+  // One that is gone stays ticked, since with none ticked the next question would search them all.
+  const boxes = [...new Set([...names, ...ticked])].map((name) =>
+    checkbox(names.includes(name) ? name : `${name} (gone)`, {
+      value: name,
+      checked: ticked.includes(name),
+    }),
   );
-  const mode = select(MODES, last?.mode ?? "agentic");
+  const mode = select(MODES, lastMode);
   const kind = select(KINDS, filter.sourceType ?? "");
   const documents = text(filter.documentIds, { placeholder: "handbook.pdf" });
   const recordings = text(filter.recordingIds, { placeholder: "weekly-12" });
@@ -42,26 +49,24 @@ export function optionsPanel(collections, last) {
   function read() {
     const chosen = boxes.filter(({ control }) => control.checked);
     const some = (values) => (values.length ? values : undefined);
-    const wanted = new Map();
-    for (const pair of listed(metadata.value)) {
-      const [name, value] = pair.split(/\s*=\s*(.*)/s);
-      wanted.set(name, [...(wanted.get(name) ?? []), value]);
-    }
+    // A box cannot show all that the API takes, such as an empty list, so only an edit counts.
+    const edited = (input, before, parse) =>
+      input.value === input.defaultValue ? before : parse(listed(input.value));
     return {
       mode: mode.value,
       rerank: true, // Which also makes the scores mean the same in every mode.
       collections: some(chosen.map(({ control }) => control.value)) ?? ["*"],
       sourceType: kind.value || undefined,
-      documentIds: some(listed(documents.value)),
-      recordingIds: some(listed(recordings.value)),
-      metadata: wanted.size ? Object.fromEntries(wanted) : undefined,
+      documentIds: edited(documents, filter.documentIds, some),
+      recordingIds: edited(recordings, filter.recordingIds, some),
+      metadata: edited(metadata, filter.metadata, metadataOf),
     };
   }
 
   function describe() {
-    const { mode: chosen, rerank, collections: names, ...filters } = read();
+    const { mode: chosen, rerank, collections: within, ...filters } = read();
     const count = Object.values(filters).filter(Boolean).length;
-    const where = names[0] === "*" ? "All collections" : names.join(", ");
+    const where = within[0] === "*" ? "All collections" : within.join(", ");
     return joined(MODES[chosen], where, count && counted(count, "filter"));
   }
 
@@ -76,4 +81,13 @@ export function optionsPanel(collections, last) {
     field("Metadata", metadata),
   );
   return { element, read, describe };
+}
+
+function metadataOf(pairs) {
+  const wanted = new Map();
+  for (const pair of pairs) {
+    const [name, value] = pair.split(/\s*=\s*(.*)/s);
+    wanted.set(name, [...(wanted.get(name) ?? []), value]);
+  }
+  return wanted.size ? Object.fromEntries(wanted) : undefined;
 }

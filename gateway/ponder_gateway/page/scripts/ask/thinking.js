@@ -68,11 +68,13 @@ function rounds(run) {
   const numbers = new Set([...thinking, ...iterations].map(({ round }) => round));
   return [...numbers].sort().map((number) => {
     const inRound = ({ round }) => round === number;
+    // Those that are hidden or erased all read the same.
+    const thoughts = new Set(thinking.filter(inRound).map(({ text }) => text));
     return h(
       number === 0 && run.plan ? "div.step.continued" : "div.step",
       number > 0 && h("h3", `Search ${number}`),
       iterations.filter(inRound).map(search),
-      thinking.filter(inRound).map(({ text }) => words("p.thought", text)),
+      [...thoughts].map((text) => words("p.thought", text)),
     );
   });
 }

@@ -1,26 +1,29 @@
 // A conversation, or the start of one.
 
-import { get, mayWrite, path, post } from "../api.js";
+import { get, mayWrite, me, path, post } from "../api.js";
+import { urlOfNamed } from "../conversations.js";
 import { fill, h, words } from "../dom.js";
 import { counted } from "../format.js";
 import { icon } from "../icons.js";
 import { failure } from "../notices.js";
 import { listRecent } from "../sidebar.js";
 import { composer } from "./composer.js";
+import { offerForDrops } from "./dropping.js";
 import { optionsPanel } from "./options.js";
 import { isUnderWay } from "./thinking.js";
 import { Turn } from "./turn.js";
 
 const RECHECK_MS = 3000;
 
-export async function askView(conversationId, signal) {
+export async function askView(name, signal) {
   const [{ collections }, conversation] = await Promise.all([
     get("api/collections"),
-    conversationId && get(path`api/conversations/${conversationId}`),
+    name && get(urlOfNamed(name)),
   ]);
   const documents = documentsIn(collections);
   if (!conversation && !documents) return emptyLibrary(signal);
 
+  let conversationId = conversation?.id;
   const past = conversation ? conversation.turns : [];
   const opening = h("div.opening", conversation ? title(conversation.title) : welcome(documents));
   const turns = h("div.turns");
@@ -31,8 +34,12 @@ export async function askView(conversationId, signal) {
     ),
   );
   const trouble = h("div");
-  const box = composer(optionsPanel(collections, runs.at(-1)), ask);
-  const view = h("div.view.ask", opening, turns, h("div.dock", trouble, box.element));
+  const options = optionsPanel(collections, past.at(-1), runs.at(-1)?.mode);
+  const box = composer(options, ask);
+  const theirs = conversation && conversation.user !== me.user;
+  const dock = h("div.dock", trouble, theirs ? notYours(conversation.user) : box.element);
+  const view = h("div.view.ask", opening, turns, dock);
+  offerForDrops(() => options.read().collections, signal);
 
   function add(query) {
     const turn = new Turn(query);
@@ -50,7 +57,7 @@ export async function askView(conversationId, signal) {
 
   async function ask(question) {
     const turn = add(question.query);
-    const starting = post("api/runs", { ...question, conversationId: conversationId || undefined });
+    const starting = post("api/runs", { ...question, conversationId });
     fill(trouble);
     box.setBusy(async () => cancel((await starting).runId));
     turn.element.scrollIntoView();
@@ -84,6 +91,9 @@ export async function askView(conversationId, signal) {
 const documentsIn = (collections) => collections.reduce((sum, one) => sum + one.documentCount, 0);
 
 const title = (text) => words("h1.unseen", text);
+
+const notYours = (user) =>
+  h("p.muted", "Only ", words("bdi", user || "its asker"), " can continue this conversation.");
 
 function welcome(documents) {
   const library = h("a", { href: "#/library" }, counted(documents, "document"));

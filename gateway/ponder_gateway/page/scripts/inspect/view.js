@@ -3,6 +3,7 @@
 import { get, me, path } from "../api.js";
 import { exportMenu } from "../ask/actions.js";
 import { caveats } from "../ask/answer.js";
+import { conversationHref } from "../conversations.js";
 import { bar, figures, fill, h, pageHeading, table, words } from "../dom.js";
 import { follow } from "../events.js";
 import * as format from "../format.js";
@@ -17,7 +18,7 @@ export async function inspectView(runId, signal) {
   const run = await get(path`api/runs/${runId}`);
   const { agentic, conversationId, usage } = run;
   const back =
-    conversationId && h("a.button", { href: path`#/conversations/${conversationId}` }, "Answer");
+    conversationId && h("a.button", { href: conversationHref(conversationId, run.user) }, "Answer");
   const section = (title, ...content) => h("section.stack", h("h2", title), content);
   return h(
     "div.view.wide.stack.inspect",
