@@ -13,7 +13,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 
 from ponder.codec import Json, from_json, parse_json, to_json
-from ponder.codec.layout import INTEGER_BITS, members
+from ponder.codec.layout import INTEGER_BITS, is_list, members
 from ponder.errors import InvalidInput
 from ponder.runtime import Runtime
 from ponder_gateway.access import Access
@@ -52,6 +52,8 @@ class Exchange:
                 given[name] = int(text)
             elif field and field.type == field.TYPE_BOOL and text in ("true", "false"):
                 given[name] = text == "true"
+            elif field and field.message_type and is_list(field.message_type):
+                given[name] = list(filter(None, self.request.query_params.getlist(name)))
         return from_json(given, kind)
 
     async def body(self, kind: type[M], *, limit: int = MAX_BODY_BYTES, fix: str = "") -> M:

@@ -1,13 +1,15 @@
 """From the body of `POST /api/documents` to the parts of retrieval's Ingest stream."""
 
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import aclosing, asynccontextmanager
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from starlette.datastructures import FormData, UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 
+from ponder.conventions.readers import MAX_READERS
 from ponder.errors import InvalidInput
 from ponder.v1.http_pb2 import DocumentBatch
 from ponder.v1.retrieval_pb2 import IngestOptions, IngestRequest
@@ -15,6 +17,11 @@ from ponder_gateway.exchange import MIB, Exchange
 
 MAX_FILES = 1000
 _FIX = "Send it in parts, or raise the server's PONDER_MAX_UPLOAD_MB."
+
+
+class _File(NamedTuple):
+    upload: UploadFile
+    moved_from: str
 
 
 @asynccontextmanager
@@ -39,6 +46,8 @@ def _check_batch(batch: DocumentBatch, options: IngestOptions) -> None:
     if not batch.documents:
         raise InvalidInput('documents is empty. Send [{"text": "..."}].', field="documents")
     _choose_collection(options, batch.collection, "collection")
+    if batch.HasField("readers"):
+        _add_readers(options, batch.readers.values)
     for index, document in enumerate(batch.documents):
         _choose_collection(options, document.collection, f"documents[{index}].collection")
 
@@ -50,6 +59,11 @@ def _choose_collection(options: IngestOptions, named: str, field: str) -> None:
             field=field,
         )
     options.collection = options.collection or named
+
+
+def _add_readers(options: IngestOptions, names: Iterable[str]) -> None:
+    options.readers.SetInParent()
+    options.readers.values.extend(names)
 
 
 class _FormParser(MultiPartParser):
@@ -64,7 +78,12 @@ class _FormParser(MultiPartParser):
 async def _read_form(exchange: Exchange, limit: int) -> FormData:
     try:
         async with aclosing(exchange.chunks(limit, _FIX)) as chunks:
-            parser = _FormParser(exchange.request.headers, chunks, max_files=MAX_FILES)
+            parser = _FormParser(
+                exchange.request.headers,
+                chunks,
+                max_files=MAX_FILES,
+                max_fields=MAX_FILES + MAX_READERS + 1,
+            )
             form = await parser.parse()
     except MultiPartException as error:
         raise InvalidInput(f"The multipart body cannot be read: {error.message}") from None
@@ -74,17 +93,22 @@ async def _read_form(exchange: Exchange, limit: int) -> FormData:
     return form
 
 
-def _checked_files(form: FormData, options: IngestOptions) -> list[UploadFile]:
-    files = []
+def _checked_files(form: FormData, options: IngestOptions) -> list[_File]:
+    files, moved_from = [], ""
     for field, value in form.multi_items():
         if isinstance(value, UploadFile) and value.filename:
-            files.append(value)
+            files.append(_File(value, moved_from))
+            moved_from = ""
         elif field == "collection" and isinstance(value, str):
             _choose_collection(options, value, field)
+        elif field == "readers" and isinstance(value, str):
+            _add_readers(options, filter(None, [value]))
+        elif field == "movedFrom" and isinstance(value, str):
+            moved_from = value
         else:
             raise InvalidInput(
-                f"The form field {field[:64]!r} has no file name, and is not `collection`. "
-                "Send files as in `curl -F files=@notes.md`.",
+                f"The form field {field[:64]!r} has no file name, and is not `collection`, "
+                "`readers` or `movedFrom`. Send files as in `curl -F files=@notes.md`.",
                 field=field[:64],
             )
     if not files:
@@ -100,13 +124,13 @@ async def _document_parts(
         yield IngestRequest(document=document)
 
 
-async def _file_parts(
-    options: IngestOptions, files: list[UploadFile]
-) -> AsyncIterator[IngestRequest]:
+async def _file_parts(options: IngestOptions, files: list[_File]) -> AsyncIterator[IngestRequest]:
     yield IngestRequest(options=options)
-    for file in files:
+    for file, moved_from in files:
         # Browsers and curl escape these three characters of a file's name, and no others.
         name = re.sub("%22|%0A|%0D", lambda escape: unquote(escape[0]), file.filename or "")
         yield IngestRequest(file_name=name)
+        if moved_from:
+            yield IngestRequest(moved_from=moved_from)
         while content := await file.read(MIB):
             yield IngestRequest(file_content=content)

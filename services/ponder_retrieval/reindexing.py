@@ -9,7 +9,7 @@ from contextlib import closing
 
 from ponder.models.embedder import Embedder
 from ponder.settings import Settings
-from ponder_retrieval.catalogue import Edition
+from ponder_retrieval.catalogue.records import Edition
 from ponder_retrieval.library import Library
 from ponder_retrieval.stores import open_stores, record_for
 
@@ -39,7 +39,7 @@ async def reindex(
                 library = Library(catalogue, index, embedder)
                 for organisation, collection in collections:
                     async for editions in _batches(library, organisation, collection.name):
-                        embedded = await library.embed(editions)
+                        embedded = await library.embed(organisation, editions)
                         await library.add_to_index(organisation, embedded)
                         await catalogue.stage(organisation, editions)
                         done, passages = done + len(editions), passages + len(embedded)
@@ -56,13 +56,12 @@ async def _batches(
     library: Library, organisation: str, collection: str
 ) -> AsyncIterator[list[Edition]]:
     catalogue, after = library.catalogue, ""
-    while page := await catalogue.documents(organisation, collection, after, _PAGE):
-        after = page[-1].id
-        versions = await catalogue.versions(organisation, collection, [d.id for d in page])
+    while page := await catalogue.documents(organisation, collection, (), after, _PAGE):
+        after = page[-1].public_id
         batch: list[Edition] = []
-        for document_id, (version, _) in versions.items():
-            if document := await catalogue.document(organisation, collection, document_id):
-                batch.append(await asyncio.to_thread(library.edition, document, version))
+        for held in page:
+            if document := await catalogue.document(organisation, collection, held.id):
+                batch.append(await asyncio.to_thread(library.edition, document, held.version))
             if sum(len(edition.passages) for edition in batch) >= _BATCH_PASSAGES:
                 yield batch
                 batch = []

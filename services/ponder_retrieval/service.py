@@ -20,7 +20,6 @@ from ponder.providers.failures import degradations
 from ponder.runtime import Runtime
 from ponder.v1 import gathering_pb2 as gathering
 from ponder.v1 import retrieval_pb2 as pb
-from ponder.v1.documents_pb2 import Document
 from ponder.v1.retrieval_pb2_grpc import RetrievalServiceServicer
 from ponder.v1.search_pb2 import (
     SEARCH_MODE_AGENTIC,
@@ -30,11 +29,12 @@ from ponder.v1.search_pb2 import (
     ProviderFailure,
 )
 from ponder_retrieval.catalogue import PART_BYTES
+from ponder_retrieval.catalogue.records import Held
 from ponder_retrieval.gathering.round import gather
 from ponder_retrieval.gathering.vocabulary import vocabulary_of
 from ponder_retrieval.ingesting.jobs import Jobs
-from ponder_retrieval.library import Library, no_document
-from ponder_retrieval.library.filters import scope_of
+from ponder_retrieval.library import Library, changing, listing, no_document
+from ponder_retrieval.library.shelf import Shelf
 from ponder_retrieval.searching.related import related
 from ponder_retrieval.searching.search import search
 from ponder_retrieval.stores import Stores, open_stores
@@ -79,8 +79,9 @@ class RetrievalService(RetrievalServiceServicer):
         question = checked_question(request.question, SEARCH_MODE_STANDARD)
         if question.mode == SEARCH_MODE_AGENTIC:
             raise InvalidInput("Agentic search is OrchestrationService.Search.", field="mode")
-        incomplete = await self._library.is_incomplete(_organisation(), question.filter)
-        response = await search(self._library, self._models, _organisation(), question)
+        shelf = await self._shelf()
+        incomplete = await shelf.is_incomplete(question.filter)
+        response = await search(shelf, self._models, question)
         if incomplete:
             response.usage.failures.append(_INCOMPLETE)
         result = response.result
@@ -94,41 +95,35 @@ class RetrievalService(RetrievalServiceServicer):
     async def CheckFilter(
         self, request: gathering.CheckFilterRequest, context: object
     ) -> gathering.CheckFilterResponse:
-        collections = await self._library.collections_for(_organisation(), request.filter)
-        profiles = await self._library.catalogue.profiles(_organisation(), collections)
+        shelf = await self._shelf()
+        collections = shelf.collections_for(request.filter)
+        profiles = await shelf.profiles(collections)
         return gathering.CheckFilterResponse(collections=collections, profiles=profiles)
 
     async def CheckDocuments(
         self, request: gathering.CheckDocumentsRequest, context: object
     ) -> gathering.CheckDocumentsResponse:
         check_range("documents", len(request.documents), 0, 10_000)
-        response = gathering.CheckDocumentsResponse()
-        for collection in {key.collection for key in request.documents}:
-            keys = [key for key in request.documents if key.collection == collection]
-            ids = [key.id for key in keys]
-            held = await self._library.catalogue.versions(_organisation(), collection, ids)
-            response.readable.extend(
-                gathering.ReadableDocument(key=k) for k in keys if k.id in held
-            )
-        return response
+        return await listing.check_documents(await self._shelf(), request.documents)
 
     async def Recognise(
         self, request: gathering.RecogniseRequest, context: object
     ) -> gathering.RecogniseResponse:
         check_range("texts", len(request.texts), 1, RECALLED_TURNS + 1)
         texts = [text[:MAX_QUERY_CHARACTERS] for text in request.texts]
-        collections = await self._library.collections_for(_organisation(), request.filter)
-        scope = scope_of(_organisation(), request.filter, collections)
+        shelf = await self._shelf()
+        scope = await shelf.scope(request.filter, shelf.collections_for(request.filter))
         response = gathering.RecogniseResponse()
-        found = await vocabulary_of(self._library, scope, texts, response.usage)
+        found = await vocabulary_of(shelf, scope, texts, response.usage)
         response.vocabulary.CopyFrom(found)
         return response
 
     async def Gather(
         self, request: gathering.GatherRequest, context: object
     ) -> gathering.GatherResponse:
-        incomplete = await self._library.is_incomplete(_organisation(), request.filter)
-        response = await gather(self._library, self._models, _organisation(), request)
+        shelf = await self._shelf()
+        incomplete = await shelf.is_incomplete(request.filter)
+        response = await gather(shelf, self._models, request)
         if incomplete:
             response.usage.failures.append(_INCOMPLETE)
         return response
@@ -136,56 +131,75 @@ class RetrievalService(RetrievalServiceServicer):
     async def Ingest(
         self, request_iterator: AsyncIterator[pb.IngestRequest], context: object
     ) -> pb.IngestResponse:
-        return pb.IngestResponse(job=await self._jobs.ingest(_organisation(), request_iterator))
+        return pb.IngestResponse(job=await self._jobs.ingest(current_call(), request_iterator))
 
     async def GetJob(self, request: pb.GetJobRequest, context: object) -> pb.GetJobResponse:
-        return pb.GetJobResponse(job=await self._jobs.get(_organisation(), request.id))
+        return pb.GetJobResponse(job=await self._jobs.get(current_call(), request.id))
 
     async def GetDocument(
         self, request: pb.GetDocumentRequest, context: object
     ) -> pb.GetDocumentResponse:
-        return pb.GetDocumentResponse(document=await self._document(request.collection, request.id))
+        shelf, collection = await self._shelf(), _collection(request.collection)
+        held = await _find(shelf, collection, request.id)
+        document = await self._library.catalogue.document(_organisation(), collection, held.id)
+        # It may have been replaced meanwhile.
+        if document is None or not shelf.may_read(collection, Held(document)):
+            raise no_document(collection, request.id)
+        return pb.GetDocumentResponse(document=shelf.shown(document, held.owner))
 
     async def GetOriginal(
         self, request: pb.GetOriginalRequest, context: object
     ) -> AsyncIterator[pb.GetOriginalResponse]:
-        key, is_file = (_organisation(), _collection(request.collection), request.id), False
-        async for part in self._library.catalogue.original(*key):
+        collection, is_file = _collection(request.collection), False
+        held = await _find(await self._shelf(), collection, request.id)
+        async for part in self._library.catalogue.original(_organisation(), collection, held.id):
             is_file = True
             yield part
         if not is_file:
-            text = (await self._document(request.collection, request.id)).text.encode()
+            asked = pb.GetDocumentRequest(collection=collection, id=request.id)
+            text = (await self.GetDocument(asked, context)).document.text.encode()
             for at in range(0, len(text), PART_BYTES):
                 yield pb.GetOriginalResponse(content=text[at : at + PART_BYTES], size=len(text))
 
     async def ListDocuments(
         self, request: pb.ListDocumentsRequest, context: object
     ) -> pb.ListDocumentsResponse:
-        limit = request.limit if request.HasField("limit") else 100
-        check_range("limit", limit, 1, 1000)
-        found = await self._library.catalogue.documents(
-            _organisation(), _collection(request.collection), request.cursor, limit + 1
-        )
-        cursor = found[limit - 1].id if len(found) > limit else None
-        return pb.ListDocumentsResponse(documents=found[:limit], next_cursor=cursor)
+        return await listing.documents_on(await self._shelf(), *_page_of(request))
+
+    async def ListFiles(
+        self, request: pb.ListFilesRequest, context: object
+    ) -> pb.ListFilesResponse:
+        return await listing.files_on(await self._shelf(), *_page_of(request))
 
     async def DeleteDocument(
         self, request: pb.DeleteDocumentRequest, context: object
     ) -> pb.DeleteDocumentResponse:
-        name = _collection(request.collection)
-        if not await self._library.delete(_organisation(), name, request.id, purge=request.purge):
-            raise no_document(name, request.id)
-        return pb.DeleteDocumentResponse(ids=[request.id])
+        shelf, collection = await self._shelf(), _collection(request.collection)
+        ids = await changing.delete_document(shelf, collection, request.id, purge=request.purge)
+        return pb.DeleteDocumentResponse(ids=ids)
+
+    async def DeleteFiles(
+        self, request: pb.DeleteFilesRequest, context: object
+    ) -> pb.DeleteFilesResponse:
+        shelf, collection = await self._shelf(), _collection(request.collection)
+        ids = await changing.delete_files(shelf, collection, request.path, purge=request.purge)
+        return pb.DeleteFilesResponse(ids=ids)
+
+    async def PutReaders(
+        self, request: pb.PutReadersRequest, context: object
+    ) -> pb.PutReadersResponse:
+        shelf, collection = await self._shelf(), _collection(request.collection)
+        return await changing.put_readers(shelf, collection, request)
 
     async def GetRelatedPassages(
         self, request: GetRelatedPassagesRequest, context: object
     ) -> GetRelatedPassagesResponse:
-        return await related(self._library, _organisation(), request)
+        return await related(await self._shelf(), request)
 
     async def ListCollections(
         self, request: pb.ListCollectionsRequest, context: object
     ) -> pb.ListCollectionsResponse:
-        found = await self._library.catalogue.collections(_organisation())
+        found = await listing.collections_on(await self._shelf())
         return pb.ListCollectionsResponse(collections=found)
 
     async def DeleteCollection(
@@ -193,8 +207,7 @@ class RetrievalService(RetrievalServiceServicer):
     ) -> pb.DeleteCollectionResponse:
         require_admin("delete a collection")
         name = checked_name(request.name, "collection")
-        if not await self._library.delete(_organisation(), name, None, purge=request.purge):
-            raise NotFound(f"There is no collection named '{name}'.", field="collection")
+        await changing.delete_collection(self._library, _organisation(), name, purge=request.purge)
         return pb.DeleteCollectionResponse()
 
     async def DeleteOrganisation(
@@ -232,22 +245,30 @@ class RetrievalService(RetrievalServiceServicer):
         await self._library.catalogue.delete_profile(_organisation(), collection)
         return pb.DeleteProfileResponse()
 
-    async def _document(self, collection: str, document_id: str) -> Document:
-        name = _collection(collection)
-        document = await self._library.catalogue.document(_organisation(), name, document_id)
-        if document is None:
-            raise no_document(name, document_id)
-        return document
+    async def _shelf(self) -> Shelf:
+        return await Shelf.open(self._library, current_call())
 
     async def _existing(self, name: str) -> str:
         collection = _collection(name)
-        known = await self._library.catalogue.collections(_organisation())
+        known = (await self._shelf()).collections
         if collection not in (each.name for each in known):
             raise NotFound(
                 f"There is no collection named '{collection}'. Add its documents first.",
                 field="collection",
             )
         return collection
+
+
+async def _find(shelf: Shelf, collection: str, name: str) -> Held:
+    if held := (await shelf.find(collection, [name])).get(name):
+        return held
+    raise no_document(collection, name)
+
+
+def _page_of(request: pb.ListDocumentsRequest | pb.ListFilesRequest) -> tuple[str, str, int]:
+    limit = request.limit if request.HasField("limit") else 100
+    check_range("limit", limit, 1, 1000)
+    return _collection(request.collection), request.cursor, limit
 
 
 def _organisation() -> str:

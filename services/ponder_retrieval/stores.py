@@ -51,6 +51,7 @@ async def open_stores(settings: Settings, *, alone: bool = False) -> AsyncIterat
     folder = Folder(settings.ponder_data / "library")
     if settings.ponder_database_url is None:
         with closing(SqliteCatalogue(folder.path / "catalogue.db", lease_seconds)) as embedded:
+            await embedded.complete_migration()
             await embedded.take_over()
             yield Stores(embedded, folder)
         return
@@ -65,6 +66,7 @@ async def open_stores(settings: Settings, *, alone: bool = False) -> AsyncIterat
         exits.callback(catalogue.close)
         presence = exits.enter_context(closing(Presence(catalogue.database, alone=alone)))
         await presence.keep()
+        await catalogue.complete_migration()
         home: Home = folder
         if settings.ponder_weaviate_url:
             from ponder_retrieval.index.weaviate.connection import Weaviate

@@ -142,6 +142,8 @@ def _values(belongings):
         "collection": ["default", COLLECTION],
         "name": ["default", COLLECTION],
         "purge": [True],
+        "path": [FILE],
+        "Readers": [{"readers": {"values": ["user:ada"]}}],
         "question": [asked["query"]],
         "query": [asked["query"]],
         "earlier_question": [asked["query"]],

@@ -10,6 +10,7 @@ import asyncpg
 import pytest
 
 from ponder.v1.documents_pb2 import Passage
+from ponder_retrieval.catalogue.records import Filed
 from ponder_retrieval.library.entries import entry_of
 from tests.support import harbour
 from tests.support.processes import Server
@@ -73,7 +74,7 @@ def stored_passages(data):
 
 def keyword_entries(data):
     """What this Ponder would put in a keyword index, for each passage that is stored."""
-    entries = [entry_of(passage, True, None) for passage in stored_passages(data)]
+    entries = [entry_of(Filed(passage, True, "", None), None) for passage in stored_passages(data)]
     return {e.passage_id: [" ".join(e.stems), sorted(e.subjects), sorted(e.tags)] for e in entries}
 
 

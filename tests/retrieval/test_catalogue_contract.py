@@ -12,13 +12,13 @@ from ponder.v1.runs_pb2 import RUN_STATUS_FAILED
 from ponder_retrieval.catalogue import (
     INTERRUPTED,
     PART_BYTES,
-    Edition,
-    File,
     IndexRecord,
 )
 from ponder_retrieval.catalogue.postgres import PostgresCatalogue
+from ponder_retrieval.catalogue.records import Edition, File
 from ponder_retrieval.catalogue.sqlite import SqliteCatalogue
 from tests.support.catalogue import (
+    ADMIN,
     NOTES,
     ORG,
     edition,
@@ -29,6 +29,7 @@ from tests.support.catalogue import (
     put,
     sizes,
     start,
+    versions,
 )
 
 SMALL, LARGE = IndexRecord("small", 4), IndexRecord("large", 8)
@@ -81,19 +82,19 @@ async def test_documents_are_read_whole_and_listed_in_pages_without_their_text(c
     await put(catalogue, *(edition(name) for name in reversed(names)))
 
     assert await catalogue.document(ORG, NOTES, names[2]) == edition(names[2]).document
-    first = await catalogue.documents(ORG, NOTES, "", 3)
-    rest = await catalogue.documents(ORG, NOTES, first[-1].id, 3)
-    assert [(d.id, d.text) for d in first + rest] == [(name, "") for name in names]
-    assert await catalogue.versions(ORG, NOTES, ["a", "missing"]) == {"a": ("v1", 2)}
+    first = await catalogue.documents(ORG, NOTES, [], "", 3)
+    rest = await catalogue.documents(ORG, NOTES, [], first[-1].id, 3)
+    assert [(d.id, d.document.text) for d in first + rest] == [(name, "") for name in names]
+    assert await versions(catalogue, ["a", "missing"]) == {"a": ("v1", 2)}
     assert await sizes(catalogue) == [(NOTES, 4, 8)]
 
 
 async def test_a_file_is_found_by_its_whole_name_in_any_folder_and_case(catalogue):
     names = ["/docs/Plan.md", "plan.md", "old-plan.md", "plan.md/x", "md"]
     await put(catalogue, *map(edition, names))
-    assert await catalogue.ids_of_file(ORG, [NOTES], "PLAN.md", 5) == names[:2]
-    assert await catalogue.ids_of_file(ORG, [NOTES], "p%.md", 5) == []
-    assert await catalogue.ids_of_file("other", [NOTES], "plan.md", 5) == []
+    assert [each.id for each in await catalogue.called(ORG, [NOTES], "PLAN.md")] == names[:2]
+    assert await catalogue.called(ORG, [NOTES], "p%.md") == []
+    assert await catalogue.called("other", [NOTES], "plan.md") == []
 
 
 async def test_passages_know_their_place(catalogue):
@@ -101,9 +102,10 @@ async def test_passages_know_their_place(catalogue):
     await put(catalogue, long, other)
     first, second, third, fourth, _ = long.passages
 
-    assert await catalogue.passages(ORG, [third.id, "missing"]) == {third.id: third}
+    assert await catalogue.passages(ORG, [third.id, "missing"]) == [(third, False, "ada", None)]
     assert await catalogue.neighbours(ORG, second, 2) == [first, third, fourth]
-    opening = {found for found, opens in (await catalogue.passage_ids(ORG)).items() if opens}
+    filed = await catalogue.passages_of(ORG, NOTES, ["long", "other"])
+    opening = {each.passage.id for each in filed if each.opens_document}
     assert opening == {first.id, *ids(other)}
 
 
@@ -113,11 +115,11 @@ async def test_organisations_and_collections_stay_apart(catalogue):
     await put(catalogue, edition("a", "v3"), organisation="rival")
     job = await start(catalogue)
 
-    assert await catalogue.passages("rival", list(ids(edition("a")))) == {}
+    assert await catalogue.passages("rival", list(ids(edition("a")))) == []
     assert await catalogue.job("rival", job.id) is None
     assert await catalogue.being_indexed("rival") == set()
-    assert await catalogue.delete("rival", NOTES, None)
-    assert await catalogue.delete(ORG, "other", "a")
+    assert await catalogue.delete_collection("rival", NOTES)
+    assert await catalogue.delete(ADMIN, "other", ["a"])
     assert (await catalogue.document(ORG, NOTES, "a")).text == "a v1"
     assert await catalogue.being_indexed(ORG) == {NOTES}
     assert await catalogue.organisations() == [ORG]
@@ -129,11 +131,11 @@ async def test_a_new_version_appears_all_at_once_and_leaves_the_old_over(catalog
     job = await start(catalogue)
 
     await catalogue.reserve(ORG, job.id, [new])
-    assert set(await other.passage_ids(ORG)) == ids(old)
+    assert await other.passage_ids(ORG) == ids(old)
     assert await leftovers(other) == set()
 
-    await catalogue.switch(ORG, job.id, [new], [])
-    assert set(await other.passage_ids(ORG)) == ids(new)
+    await catalogue.switch(ADMIN, job.id, [new], [])
+    assert await other.passage_ids(ORG) == ids(new)
     assert await sizes(other) == [(NOTES, 1, 3)]
     assert await leftovers(other) == ids(old)
 
@@ -143,7 +145,7 @@ async def test_replicas_that_write_one_document_at_once_leave_one_version(catalo
     written = [edition("a", f"v{n % 2}", passages=2 + n % 2) for n in range(9)]
     await asyncio.gather(*(put(replicas[n % 3], each) for n, each in enumerate(written)))
 
-    current = set(await catalogue.passage_ids(ORG))
+    current = await catalogue.passage_ids(ORG)
     assert current in [ids(each) for each in written]
     assert await sizes(catalogue) == [(NOTES, 1, len(current))]
     claims = await asyncio.gather(*map(leftovers, replicas))
@@ -152,23 +154,23 @@ async def test_replicas_that_write_one_document_at_once_leave_one_version(catalo
 
 async def test_an_id_that_is_being_removed_from_the_index_is_not_used_again(catalogue):
     await put(catalogue, edition("a"))
-    await catalogue.delete(ORG, NOTES, "a")
+    await catalogue.delete(ADMIN, NOTES, ["a"])
     being_removed = await leftovers(catalogue)
     await put(catalogue, edition("a"))
-    current = set(await catalogue.passage_ids(ORG))
+    current = await catalogue.passage_ids(ORG)
     assert len(current) == len(being_removed) == 2 and not current & being_removed
 
 
 async def test_leftovers_have_one_claimant_until_released_or_abandoned(catalogue, replica):
     await put(catalogue, edition("a"))
-    await catalogue.delete(ORG, NOTES, "a")
+    await catalogue.delete(ADMIN, NOTES, ["a"])
     left = ids(edition("a"))
 
     assert await leftovers(await replica(lease_seconds=0)) == left
     assert await leftovers(catalogue) == left
     assert await leftovers(catalogue) == set()
     await catalogue.release_leftovers(ORG, list(left), removed=False)
-    assert not await catalogue.is_settled(ORG, NOTES, "a")
+    assert not await catalogue.is_settled(ORG, NOTES, ["a"])
     assert await leftovers(catalogue) == left
     await catalogue.release_leftovers(ORG, list(left), removed=True)
     assert await catalogue.is_settled(ORG, NOTES, None)
@@ -178,12 +180,12 @@ async def test_a_deletion_bars_a_document_from_running_jobs_only(catalogue, repl
     other, job = await replica(), await start(catalogue)
     early, late, kept = edition("early"), edition("late"), edition("kept")
 
-    assert await other.delete(ORG, NOTES, "early")
+    assert await other.delete(ADMIN, NOTES, ["early"])
     assert await catalogue.reserve(ORG, job.id, [early, late, kept]) == [late, kept]
-    assert await other.delete(ORG, NOTES, "late")
+    assert await other.delete(ADMIN, NOTES, ["late"])
     assert await leftovers(other) == set()  # The job may be writing them.
-    assert await catalogue.switch(ORG, job.id, [late, kept], []) == {"early", "late"}
-    assert set(await catalogue.passage_ids(ORG)) == ids(kept)
+    assert (await catalogue.switch(ADMIN, job.id, [late, kept], [])).deleted == {"early", "late"}
+    assert await catalogue.passage_ids(ORG) == ids(kept)
     assert await leftovers(other) == ids(late)
 
     await put(other, edition("late", "v2"))
@@ -192,11 +194,11 @@ async def test_a_deletion_bars_a_document_from_running_jobs_only(catalogue, repl
 
 async def test_a_deletion_is_remembered_through_a_scrub(catalogue):
     await put(catalogue, edition("a"), edition("b"))
-    assert not await catalogue.delete(ORG, NOTES, "missing")
-    assert not await catalogue.was_deleted(ORG, NOTES, None)
-    assert [await catalogue.delete(ORG, NOTES, "a") for _ in range(2)] == [True, False]
+    assert not await catalogue.delete(ADMIN, NOTES, ["missing"])
+    assert not await catalogue.deleted(ORG, NOTES, None)
+    assert [await catalogue.delete(ADMIN, NOTES, ["a"]) for _ in range(2)] == [True, False]
     await catalogue.scrub()
-    remembered = [await catalogue.was_deleted(ORG, NOTES, name) for name in ("a", "b", None)]
+    remembered = [bool(await catalogue.deleted(ORG, NOTES, name)) for name in ("a", "b", None)]
     assert remembered == [True, False, True]
     assert await sizes(catalogue) == [(NOTES, 1, 2)]
 
@@ -207,13 +209,13 @@ async def test_deleting_a_collection_takes_its_profile_and_fails_its_jobs(catalo
     job, arriving = await start(catalogue), edition("b")
     await catalogue.reserve(ORG, job.id, [arriving])
 
-    assert await (await replica()).delete(ORG, NOTES, None)
+    assert await (await replica()).delete_collection(ORG, NOTES)
 
     with pytest.raises(FailedPrecondition, match="collection was deleted"):
-        await catalogue.switch(ORG, job.id, [arriving], [])
+        await catalogue.switch(ADMIN, job.id, [arriving], [])
     assert await leftovers(catalogue) == ids(edition("a"))
     await finish(catalogue, job)
-    assert (await catalogue.job(ORG, job.id)).status == RUN_STATUS_FAILED
+    assert (await catalogue.job(ORG, job.id))[0].status == RUN_STATUS_FAILED
     assert await leftovers(catalogue) == ids(arriving)
     assert await sizes(catalogue) == await catalogue.profiles(ORG, [NOTES]) == []
 
@@ -231,10 +233,10 @@ async def test_any_replica_reads_a_job(catalogue, replica):
     other, job = await replica(), await start(catalogue)
     job.done = 3
     await catalogue.save_job(ORG, job)
-    assert await other.job(ORG, job.id) == job
+    assert await other.job(ORG, job.id) == (job, "ada")
     assert await other.being_indexed(ORG) == {NOTES}
     await finish(catalogue, job)
-    assert await other.job(ORG, job.id) == job
+    assert await other.job(ORG, job.id) == (job, "ada")
     assert await other.being_indexed(ORG) == set()
 
 
@@ -243,14 +245,14 @@ async def test_a_job_whose_lease_ran_out_has_failed_and_cannot_switch(catalogue,
     job = await start(stalled)
     await stalled.reserve(ORG, job.id, [arriving])
 
-    seen = await catalogue.job(ORG, job.id)
+    seen, _ = await catalogue.job(ORG, job.id)
     assert (seen.error, seen.files[0].status) == (INTERRUPTED, RUN_STATUS_FAILED)
     assert await catalogue.being_indexed(ORG) == set()
     assert await leftovers(catalogue) == ids(arriving)
     await catalogue.save_job(ORG, job)
     with pytest.raises(Unavailable, match="cut off"):
-        await stalled.switch(ORG, job.id, [arriving], [])
-    assert await catalogue.passage_ids(ORG) == {}
+        await stalled.switch(ADMIN, job.id, [arriving], [])
+    assert await catalogue.passage_ids(ORG) == set()
 
 
 async def test_a_file_drops_what_it_lost_and_is_known_while_it_is_intact(catalogue):
@@ -260,8 +262,8 @@ async def test_a_file_drops_what_it_lost_and_is_known_while_it_is_intact(catalog
 
     digest, held = await catalogue.file(ORG, NOTES, "f")
     assert (digest, [d.id for d in held]) == ("second", ["a", "b"])
-    assert await catalogue.was_deleted(ORG, NOTES, "c")
-    await catalogue.delete(ORG, NOTES, "b")
+    assert await catalogue.deleted(ORG, NOTES, "c")
+    await catalogue.delete(ADMIN, NOTES, ["b"])
     assert (await catalogue.file(ORG, NOTES, "f"))[0] is None
 
 
@@ -279,7 +281,7 @@ async def test_an_original_goes_with_its_document_and_is_never_mixed_with_the_ne
     await save("v2", content[::-1])
     with pytest.raises(Unavailable, match="replaced"):
         await anext(download)
-    await catalogue.delete(ORG, NOTES, "f")
+    await catalogue.delete(ADMIN, NOTES, ["f"])
     assert await original(catalogue, "f") == b""
 
 
@@ -307,8 +309,8 @@ async def test_staged_passages_are_adopted_together_or_not_at_all(catalogue):
     await catalogue.stage(ORG, staged)
     await catalogue.adopt_stage(following)
     assert await catalogue.claim_index(SMALL) == following
-    assert set(await catalogue.passage_ids(ORG)) == ids(*staged)
-    assert await catalogue.versions(ORG, NOTES, ["a"]) == {"a": ("v1", 3)}
+    assert await catalogue.passage_ids(ORG) == ids(*staged)
+    assert await versions(catalogue, ["a"]) == {"a": ("v1", 3)}
     assert await sizes(catalogue) == [(NOTES, 2, 6)]
 
 
@@ -321,18 +323,18 @@ async def test_any_id_stands_for_one_document(catalogue, odd):
     await put(catalogue, *written, files=[file])
 
     listed = []
-    while page := await catalogue.documents(ORG, NOTES, listed[-1] if listed else "", 1):
+    while page := await catalogue.documents(ORG, NOTES, [], listed[-1] if listed else "", 1):
         listed.append(page[0].id)
     assert sorted(listed) == sorted(names)
-    assert list(await catalogue.versions(ORG, NOTES, [odd])) == [odd]
+    assert list(await versions(catalogue, [odd])) == [odd]
     assert (await catalogue.file(ORG, NOTES, odd))[0] == "digest"
     assert await original(catalogue, odd) == b"bytes"
-    assert await catalogue.passages(ORG, [odd]) == {} and await catalogue.job(ORG, odd) is None
+    assert await catalogue.passages(ORG, [odd]) == [] and await catalogue.job(ORG, odd) is None
 
     job = await start(catalogue)
-    assert await catalogue.delete(ORG, NOTES, odd)
-    assert odd in await catalogue.switch(ORG, job.id, written[:1], [])
-    assert set(await catalogue.versions(ORG, NOTES, names)) == set(names[1:])
+    assert await catalogue.delete(ADMIN, NOTES, [odd])
+    assert odd in (await catalogue.switch(ADMIN, job.id, written[:1], [])).deleted
+    assert set(await versions(catalogue, names)) == set(names[1:])
 
 
 async def test_what_the_index_holds_unbeknown_becomes_a_leftover(catalogue):
@@ -355,7 +357,7 @@ async def test_an_erased_organisations_job_cannot_bring_it_back(catalogue, repli
     with pytest.raises(FailedPrecondition, match="erased"):
         await catalogue.reserve(ORG, job.id, [edition("b")])
     assert await catalogue.job(ORG, job.id) is None
-    assert not await catalogue.was_deleted(ORG, NOTES, None)
+    assert not await catalogue.deleted(ORG, NOTES, None)
     assert await catalogue.organisations() == ["rival"]
     assert await leftovers(catalogue) == ids(edition("a"))
 
@@ -366,6 +368,6 @@ async def test_a_replica_whose_index_was_replaced_may_not_write(catalogue, repli
     await catalogue.reserve(ORG, job.id, [edition("a")])
     await catalogue.check()
     await (await replica()).claim_index(LARGE)
-    for refused in (catalogue.check(), catalogue.switch(ORG, job.id, [edition("a")], [])):
+    for refused in (catalogue.check(), catalogue.switch(ADMIN, job.id, [edition("a")], [])):
         with pytest.raises(Unavailable, match="Restart this one"):
             await refused

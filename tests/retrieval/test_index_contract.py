@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from ponder_retrieval.catalogue import IndexRecord
-from ponder_retrieval.index import Entry, Scope
+from ponder_retrieval.index import Clearance, Entry, Scope, rarity_of
 from ponder_retrieval.index.homes import Folder
 from tests.support.weaviate import weaviate_home
 
@@ -86,6 +86,37 @@ async def test_every_tag_group_must_hold(index, groups, expected):
     scope = Scope("acme", groups)
     assert set(ids(await index.nearest(scope, EAST, 5))) == set(expected)
     assert set(ids(await index.matching(scope, ["fox", "hen"], 5))) == set(expected)
+
+
+@pytest.mark.parametrize(
+    ("closed", "keys", "expected"),
+    [
+        ((), (), "abc"),
+        ((), ("ada",), "abcde"),
+        ((), ("bo", "hr"), "abce"),
+        (("y",), ("ada",), "ad"),
+    ],
+)
+async def test_a_clearance_holds_for_every_query_and_for_the_statistics(
+    index, closed, keys, expected
+):
+    await index.rarity("acme", ["owl"], clearance := Clearance(closed, "locked", keys))
+    locked = {"d": ["ada"], "e": ["y", "ada", "hr"], "f": []}
+    await index.add(
+        "acme", [entry(k, "red hen owl", EAST, ["locked", *v], ["fox"]) for k, v in locked.items()]
+    )
+    scope, seen = Scope("acme", [], clearance=clearance), set(expected)
+    assert set(ids(await index.nearest(scope, EAST, len(seen)))) == seen
+    assert set(ids(await index.matching(scope, ["red", "hen"], len(seen)))) == seen
+    assert set(ids(await index.matching(scope, ["hen"], 9, [["red", "hen"]]))) == seen - {"a", "c"}
+    assert set((await index.about(scope, ["fox"], [], 9))["fox"]) == seen - {"c"}
+    owls = len(seen & set(locked))
+    assert await index.rarity("acme", ["owl"], clearance) == {"owl": rarity_of(owls, len(seen))}
+
+
+async def test_vectors_are_given_back(index):
+    found = await index.vectors("acme", ["b", "never there"])
+    assert {key: vector.tolist() for key, vector in found.items()} == {"b": [0, 1]}
 
 
 async def test_organisations_share_neither_entries_nor_statistics(index):

@@ -94,9 +94,9 @@ async def test_the_same_again_changes_nothing_and_embeds_nothing(opened, embedde
 
 async def test_a_changed_file_embeds_only_its_changed_documents(opened, embedder, tmp_path):
     async with opened() as library:
-        await library.send({"f.jsonl": lines(fox=RED, owl=OWL, gone="Gone.")})
+        await library.send({"/f.jsonl": lines(fox=RED, owl=OWL, gone="Gone.")})
         embedder.embedded.clear()
-        job = await library.send({"f.jsonl": lines(fox=GREY, owl=OWL)})
+        job = await library.send({"/f.jsonl": lines(fox=GREY, owl=OWL)})
         assert statuses(job) == ["replaced", "unchanged"]
         assert await library.found() == [GREY, OWL]
     assert (len(embedder.embedded), indexed(tmp_path)) == (1, 2)
@@ -104,8 +104,8 @@ async def test_a_changed_file_embeds_only_its_changed_documents(opened, embedder
 
 async def test_a_file_that_no_longer_reads_keeps_its_last_version(opened):
     async with opened() as library:
-        await library.send({"a.txt": RED})
-        [outcome] = (await library.send({"a.txt": ""})).documents
+        await library.send({"/a.txt": RED})
+        [outcome] = (await library.send({"/a.txt": ""})).documents
         assert "earlier version stays" in outcome.error
         assert await library.found() == [RED]
 
@@ -115,9 +115,9 @@ async def test_a_file_that_no_longer_reads_keeps_its_last_version(opened):
 async def test_a_search_sees_all_of_one_version_of_a_file(opened, hold, step):
     old, new = ["Old fox.", "Old owl."], ["New fox.", "New hare."]
     async with opened() as library:
-        await library.send({"f.jsonl": lines(fox=old[0], owl=old[1])})
+        await library.send({"/f.jsonl": lines(fox=old[0], owl=old[1])})
         gate = hold(step)
-        job = await library.send({"f.jsonl": lines(fox=new[0], hare=new[1])}, background=True)
+        job = await library.send({"/f.jsonl": lines(fox=new[0], hare=new[1])}, background=True)
         await gate.reached.wait()
         meanwhile = await library.found()
         gate.open()
@@ -138,7 +138,7 @@ async def test_a_document_deleted_during_its_ingestion_stays_deleted(
         await gate.reached.wait()
         catalogue = library.library.catalogue
         deleting = asyncio.create_task(library.delete("fox.txt", purge=purge))
-        await until(lambda: catalogue.was_deleted("acme", "default", "fox.txt"))
+        await until(lambda: catalogue.deleted("acme", "default", "fox.txt"))
         gate.open()
         await deleting
         assert statuses(await library.job(job)) == ["deleted", "added"]

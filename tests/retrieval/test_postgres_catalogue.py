@@ -8,12 +8,12 @@ import pytest
 from ponder.errors import FailedPrecondition
 from ponder.settings import Settings
 from ponder.v1.profiles_pb2 import Profile
-from ponder_retrieval.catalogue import File
 from ponder_retrieval.catalogue.postgres import PostgresCatalogue
 from ponder_retrieval.catalogue.postgres_schema import CONFINED
+from ponder_retrieval.catalogue.records import File
 from ponder_retrieval.diagnosis import describe_postgres
 from ponder_retrieval.reindexing import reindex
-from tests.support.catalogue import NOTES, ORG, edition, put, start
+from tests.support.catalogue import ADMIN, NOTES, ORG, edition, put, start
 from tests.support.retrieval import WatchedEmbedder, open_retrieval
 
 RED, GREY = "The fox is red.", "The fox is grey."
@@ -26,8 +26,9 @@ async def test_a_query_that_forgets_the_organisation_reaches_no_other(database_u
         await put(store, edition("f"), edition("b"), files=[File("f", "1", {"f": "v1"}, b"bytes")])
         await store.put_profile(ORG, Profile(collection=NOTES))
         await store.stage(ORG, [edition("f")])
-        await start(store)
-        await store.delete(ORG, NOTES, "b")
+        job = await start(store)
+        await store.place_lines(ADMIN, job.id, ["g"], ["line"], replace=False)
+        await store.delete(ADMIN, NOTES, ["b"])
 
         read = store.database.read
         tables = await read(ORG, "SELECT tablename FROM pg_tables WHERE tableowner = current_user")

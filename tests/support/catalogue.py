@@ -2,12 +2,14 @@
 
 import uuid
 
+from ponder.calls import Call
 from ponder.v1.documents_pb2 import Document, Passage
 from ponder.v1.retrieval_pb2 import FileProgress, Job
 from ponder.v1.runs_pb2 import RUN_STATUS_COMPLETED, RUN_STATUS_RUNNING
-from ponder_retrieval.catalogue import Edition
+from ponder_retrieval.catalogue.records import Edition
 
 ORG, NOTES = "acme", "notes"
+ADMIN = Call(ORG, "ada", "admin")
 
 
 def edition(name, version="v1", passages=2, file=None, collection=NOTES):
@@ -27,7 +29,7 @@ def ids(*editions):
 async def start(catalogue, name="job", organisation=ORG, collection=NOTES):
     job = Job(id=name, collection=collection, status=RUN_STATUS_RUNNING)
     job.files.append(FileProgress(name="a.txt", status=RUN_STATUS_RUNNING))
-    await catalogue.start_job(organisation, job)
+    await catalogue.start_job(organisation, job, "ada")
     return job
 
 
@@ -40,12 +42,17 @@ async def put(catalogue, *editions, files=(), organisation=ORG):
     collection = editions[0].document.collection if editions else NOTES
     job = await start(catalogue, uuid.uuid4().hex, organisation, collection)
     reserved = await catalogue.reserve(organisation, job.id, editions)
-    await catalogue.switch(organisation, job.id, reserved, files)
+    await catalogue.switch(Call(organisation, "ada"), job.id, reserved, files)
     await finish(catalogue, job, organisation)
 
 
 async def sizes(catalogue):
     return [(c.name, c.document_count, c.passage_count) for c in await catalogue.collections(ORG)]
+
+
+async def versions(catalogue, names):
+    found = await catalogue.by_id(ORG, NOTES, names)
+    return {name: (each.version, each.document.passage_count) for name, each in found.items()}
 
 
 async def leftovers(catalogue):

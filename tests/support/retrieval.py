@@ -63,11 +63,13 @@ class Retrieval:
         parts = [pb.IngestRequest(document=Document(id=k, text=v)) for k, v in texts.items()]
         return statuses(await self._ingest(parts))
 
-    async def send(self, files, *, background=False):
-        parts = [pb.IngestRequest(options=pb.IngestOptions(background=background))]
-        for name, text in files.items():
+    async def send(self, files, *, moves=(), **options):
+        """Texts by name, or pairs of those. `moves` gives each earlier name by the new one."""
+        parts = [pb.IngestRequest(options=pb.IngestOptions(**options))]
+        for name, text in files.items() if isinstance(files, dict) else files:
             parts += [
                 pb.IngestRequest(file_name=name),
+                pb.IngestRequest(moved_from=dict(moves).get(name, "")),
                 pb.IngestRequest(file_content=text.encode()),
             ]
         return await self._ingest(parts)

@@ -1,5 +1,6 @@
 """Which files Ponder reads, going by their names. Clients use it to choose what to send."""
 
+import hashlib
 from pathlib import PurePosixPath
 
 MAX_FILE_BYTES = 256 * 2**20
@@ -62,6 +63,10 @@ def why_unsupported(name: str) -> str:
     suffix = path_of(name).suffix.lower()
     remedy = _REMEDY.get(suffix, "If it holds text, save it as .txt, .pdf or .docx.")
     return f"Ponder cannot read {suffix or 'extensionless'} files. {remedy}"
+
+
+def fingerprint_of(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
 
 
 def why_too_large(size: int) -> str | None:

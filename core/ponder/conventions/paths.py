@@ -5,11 +5,10 @@ import re
 
 from google.protobuf.message import Message
 
-ALIAS_MARK = "~"
-
+_ALIAS = re.compile(r"~[0-9a-f]{12}(?:/|$)")
 _ABSOLUTE = re.compile(r"/|\\\\|[A-Za-z]:[/\\]")
 # The fields that may hold a file's path, in any message.
-_PATH_FIELDS = {"source", "document_id", "document_ids"}
+_PATH_FIELDS = {"source", "document_id", "document_ids", "renamed_from"}
 _NAMED_BY_PATH = {
     ("Document", "id"),
     ("DocumentKey", "id"),
@@ -23,6 +22,10 @@ def is_absolute(name: str) -> bool:
     return bool(_ABSOLUTE.match(name))
 
 
+def is_alias(name: str) -> bool:
+    return bool(_ALIAS.match(name))
+
+
 def folder_of(name: str) -> str:
     """With its last slash."""
     return name[: max(name.rfind("/"), name.rfind("\\")) + 1]
@@ -34,7 +37,7 @@ def alias_of(name: str) -> str:
         return name
     folder = folder_of(name)
     digest = hashlib.blake2b(folder.encode(), digest_size=6).hexdigest()
-    return f"{ALIAS_MARK}{digest}/{name.removeprefix(folder)}"
+    return f"~{digest}/{name.removeprefix(folder)}"
 
 
 def public_id(document_id: str, source: str) -> str:

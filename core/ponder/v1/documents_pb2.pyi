@@ -84,8 +84,11 @@ class Document(_message.Message):
     CUES_FIELD_NUMBER: _builtins.int
     OUTLINE_FIELD_NUMBER: _builtins.int
     WARNINGS_FIELD_NUMBER: _builtins.int
+    READERS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
-    """A file's id is its absolute path. Left empty on ingestion, it is derived from the content."""
+    """A file's id is the name that it was sent under. If that is an absolute path, everyone but its
+    sender sees an alias, which does as well. Left empty on ingestion, it is derived from the content.
+    """
     collection: _builtins.str
     title: _builtins.str
     text: _builtins.str
@@ -111,6 +114,12 @@ class Document(_message.Message):
     def warnings(self) -> _json_pb2.StringList:
         """What could not be read of that file, as in "Pages 3-4 have no text layer"."""
 
+    @_builtins.property
+    def readers(self) -> _json_pb2.StringList:
+        """Who may read it, each as `user:NAME` or `group:NAME`. Absent: whoever may read its collection.
+        One that replaces another and gives none keeps the other's.
+        """
+
     def __init__(
         self,
         *,
@@ -127,10 +136,11 @@ class Document(_message.Message):
         cues: Global___Cues | None = ...,
         outline: Global___Outline | None = ...,
         warnings: _json_pb2.StringList | None = ...,
+        readers: _json_pb2.StringList | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_recording_id", b"_recording_id", "_source", b"_source", "_text", b"_text", "cues", b"cues", "metadata", b"metadata", "outline", b"outline", "recording_id", b"recording_id", "source", b"source", "text", b"text", "updated_at", b"updated_at", "warnings", b"warnings"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_recording_id", b"_recording_id", "_source", b"_source", "_text", b"_text", "cues", b"cues", "metadata", b"metadata", "outline", b"outline", "readers", b"readers", "recording_id", b"recording_id", "source", b"source", "text", b"text", "updated_at", b"updated_at", "warnings", b"warnings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_recording_id", b"_recording_id", "_source", b"_source", "_text", b"_text", "collection", b"collection", "cues", b"cues", "id", b"id", "metadata", b"metadata", "outline", b"outline", "passage_count", b"passage_count", "recording_id", b"recording_id", "source", b"source", "source_type", b"source_type", "text", b"text", "title", b"title", "updated_at", b"updated_at", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_recording_id", b"_recording_id", "_source", b"_source", "_text", b"_text", "collection", b"collection", "cues", b"cues", "id", b"id", "metadata", b"metadata", "outline", b"outline", "passage_count", b"passage_count", "readers", b"readers", "recording_id", b"recording_id", "source", b"source", "source_type", b"source_type", "text", b"text", "title", b"title", "updated_at", b"updated_at", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__recording_id: _TypeAlias = _typing.Literal["recording_id"]  # noqa: Y015
     _WhichOneofArgType__recording_id: _TypeAlias = _typing.Literal["_recording_id", b"_recording_id"]  # noqa: Y015
@@ -437,19 +447,26 @@ class Collection(_message.Message):
     NAME_FIELD_NUMBER: _builtins.int
     DOCUMENT_COUNT_FIELD_NUMBER: _builtins.int
     PASSAGE_COUNT_FIELD_NUMBER: _builtins.int
+    READERS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     document_count: _builtins.int
+    """Of those that the caller may read."""
     passage_count: _builtins.int
+    @_builtins.property
+    def readers(self) -> _json_pb2.StringList:
+        """Who may read it, as in Document. Absent: the whole organisation."""
+
     def __init__(
         self,
         *,
         name: _builtins.str = ...,
         document_count: _builtins.int = ...,
         passage_count: _builtins.int = ...,
+        readers: _json_pb2.StringList | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["readers", b"readers"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["document_count", b"document_count", "name", b"name", "passage_count", b"passage_count"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["document_count", b"document_count", "name", b"name", "passage_count", b"passage_count", "readers", b"readers"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

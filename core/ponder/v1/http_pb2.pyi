@@ -9,6 +9,7 @@ from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from ponder.v1 import documents_pb2 as _documents_pb2
+from ponder.v1 import json_pb2 as _json_pb2
 from ponder.v1 import runs_pb2 as _runs_pb2
 import builtins as _builtins
 import sys
@@ -51,23 +52,75 @@ class DocumentBatch(_message.Message):
 
     COLLECTION_FIELD_NUMBER: _builtins.int
     DOCUMENTS_FIELD_NUMBER: _builtins.int
+    READERS_FIELD_NUMBER: _builtins.int
     collection: _builtins.str
     """Empty: `default`."""
     @_builtins.property
     def documents(self) -> _containers.RepeatedCompositeFieldContainer[_documents_pb2.Document]: ...
+    @_builtins.property
+    def readers(self) -> _json_pb2.StringList:
+        """For those of the documents that name none."""
+
     def __init__(
         self,
         *,
         collection: _builtins.str = ...,
         documents: _abc.Iterable[_documents_pb2.Document] | None = ...,
+        readers: _json_pb2.StringList | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["readers", b"readers"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "documents", b"documents"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "documents", b"documents", "readers", b"readers"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___DocumentBatch: _TypeAlias = DocumentBatch  # noqa: Y015
+
+@_typing.final
+class FilePath(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COLLECTION_FIELD_NUMBER: _builtins.int
+    PATH_FIELD_NUMBER: _builtins.int
+    collection: _builtins.str
+    """Empty: `default`."""
+    path: _builtins.str
+    """Of a file or a folder, as it was sent. An absolute one stands for the caller's own files."""
+    def __init__(
+        self,
+        *,
+        collection: _builtins.str = ...,
+        path: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "path", b"path"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FilePath: _TypeAlias = FilePath  # noqa: Y015
+
+@_typing.final
+class Readers(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    READERS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def readers(self) -> _json_pb2.StringList:
+        """Each as `user:NAME` or `group:NAME`. Null: the whole organisation. Empty: only its admins."""
+
+    def __init__(
+        self,
+        *,
+        readers: _json_pb2.StringList | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["readers", b"readers"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["readers", b"readers"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Readers: _TypeAlias = Readers  # noqa: Y015
 
 @_typing.final
 class AcceptedRun(_message.Message):

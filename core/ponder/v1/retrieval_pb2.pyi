@@ -38,6 +38,8 @@ class _IngestStatusEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_IngestSt
     INGEST_STATUS_FAILED: _IngestStatus.ValueType  # 4
     INGEST_STATUS_DELETED: _IngestStatus.ValueType  # 5
     """It was deleted while the job ran."""
+    INGEST_STATUS_MOVED: _IngestStatus.ValueType  # 6
+    """It was held under its file's earlier path."""
 
 class IngestStatus(_IngestStatus, metaclass=_IngestStatusEnumTypeWrapper): ...
 
@@ -48,6 +50,8 @@ INGEST_STATUS_UNCHANGED: IngestStatus.ValueType  # 3
 INGEST_STATUS_FAILED: IngestStatus.ValueType  # 4
 INGEST_STATUS_DELETED: IngestStatus.ValueType  # 5
 """It was deleted while the job ran."""
+INGEST_STATUS_MOVED: IngestStatus.ValueType  # 6
+"""It was held under its file's earlier path."""
 Global___IngestStatus: _TypeAlias = IngestStatus  # noqa: Y015
 
 @_typing.final
@@ -142,9 +146,15 @@ class IngestRequest(_message.Message):
     DOCUMENT_FIELD_NUMBER: _builtins.int
     FILE_NAME_FIELD_NUMBER: _builtins.int
     FILE_CONTENT_FIELD_NUMBER: _builtins.int
+    MOVED_FROM_FIELD_NUMBER: _builtins.int
     file_name: _builtins.str
-    """Becomes the document's id, and its extension decides how it is read. It is never opened."""
+    """Becomes the document's id, and its extension decides how it is read. It is never opened.
+    An absolute path replaces the file that the same user sent by it. Any other different file of
+    this name stays, and the new one is kept as `NAME (2).EXT`.
+    """
     file_content: _builtins.bytes
+    moved_from: _builtins.str
+    """After a file's name: the path that it had before. It takes over that file's readers and vectors."""
     @_builtins.property
     def options(self) -> Global___IngestOptions: ...
     @_builtins.property
@@ -156,12 +166,13 @@ class IngestRequest(_message.Message):
         document: _documents_pb2.Document | None = ...,
         file_name: _builtins.str = ...,
         file_content: _builtins.bytes = ...,
+        moved_from: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["document", b"document", "file_content", b"file_content", "file_name", b"file_name", "options", b"options", "part", b"part"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["document", b"document", "file_content", b"file_content", "file_name", b"file_name", "moved_from", b"moved_from", "options", b"options", "part", b"part"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["document", b"document", "file_content", b"file_content", "file_name", b"file_name", "options", b"options", "part", b"part"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["document", b"document", "file_content", b"file_content", "file_name", b"file_name", "moved_from", b"moved_from", "options", b"options", "part", b"part"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_part: _TypeAlias = _typing.Literal["options", "document", "file_name", "file_content"]  # noqa: Y015
+    _WhichOneofReturnType_part: _TypeAlias = _typing.Literal["options", "document", "file_name", "file_content", "moved_from"]  # noqa: Y015
     _WhichOneofArgType_part: _TypeAlias = _typing.Literal["part", b"part"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_part) -> _WhichOneofReturnType_part | None: ...
 
@@ -173,19 +184,29 @@ class IngestOptions(_message.Message):
 
     COLLECTION_FIELD_NUMBER: _builtins.int
     BACKGROUND_FIELD_NUMBER: _builtins.int
+    REPLACE_FIELD_NUMBER: _builtins.int
+    READERS_FIELD_NUMBER: _builtins.int
     collection: _builtins.str
     """Empty: `default`."""
     background: _builtins.bool
     """Return once everything is received, and index in the background."""
+    replace: _builtins.bool
+    """A file replaces another of the same name, and a JSON line another file's line of the same id."""
+    @_builtins.property
+    def readers(self) -> _json_pb2.StringList:
+        """Who may read the documents that name no readers of their own, as in Document."""
+
     def __init__(
         self,
         *,
         collection: _builtins.str = ...,
         background: _builtins.bool = ...,
+        replace: _builtins.bool = ...,
+        readers: _json_pb2.StringList | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["readers", b"readers"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["background", b"background", "collection", b"collection"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["background", b"background", "collection", b"collection", "readers", b"readers", "replace", b"replace"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -304,6 +325,7 @@ class IngestOutcome(_message.Message):
     SOURCE_FIELD_NUMBER: _builtins.int
     ERROR_FIELD_NUMBER: _builtins.int
     WARNINGS_FIELD_NUMBER: _builtins.int
+    RENAMED_FROM_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     status: Global___IngestStatus.ValueType
     passages: _builtins.int
@@ -311,6 +333,8 @@ class IngestOutcome(_message.Message):
     """The file that it came from."""
     error: _builtins.str
     """Why it failed."""
+    renamed_from: _builtins.str
+    """The name or id that it came with, where another document has that and both were kept."""
     @_builtins.property
     def warnings(self) -> _json_pb2.StringList:
         """As in Document."""
@@ -324,17 +348,22 @@ class IngestOutcome(_message.Message):
         source: _builtins.str | None = ...,
         error: _builtins.str | None = ...,
         warnings: _json_pb2.StringList | None = ...,
+        renamed_from: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_error", b"_error", "_source", b"_source", "error", b"error", "source", b"source", "warnings", b"warnings"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_error", b"_error", "_renamed_from", b"_renamed_from", "_source", b"_source", "error", b"error", "renamed_from", b"renamed_from", "source", b"source", "warnings", b"warnings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_error", b"_error", "_source", b"_source", "error", b"error", "id", b"id", "passages", b"passages", "source", b"source", "status", b"status", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_error", b"_error", "_renamed_from", b"_renamed_from", "_source", b"_source", "error", b"error", "id", b"id", "passages", b"passages", "renamed_from", b"renamed_from", "source", b"source", "status", b"status", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__error: _TypeAlias = _typing.Literal["error"]  # noqa: Y015
     _WhichOneofArgType__error: _TypeAlias = _typing.Literal["_error", b"_error"]  # noqa: Y015
+    _WhichOneofReturnType__renamed_from: _TypeAlias = _typing.Literal["renamed_from"]  # noqa: Y015
+    _WhichOneofArgType__renamed_from: _TypeAlias = _typing.Literal["_renamed_from", b"_renamed_from"]  # noqa: Y015
     _WhichOneofReturnType__source: _TypeAlias = _typing.Literal["source"]  # noqa: Y015
     _WhichOneofArgType__source: _TypeAlias = _typing.Literal["_source", b"_source"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__error) -> _WhichOneofReturnType__error | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__renamed_from) -> _WhichOneofReturnType__renamed_from | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__source) -> _WhichOneofReturnType__source | None: ...
 
@@ -540,6 +569,7 @@ class DeleteDocumentRequest(_message.Message):
     collection: _builtins.str
     """Empty: `default`."""
     id: _builtins.str
+    """A document's, or the name of a file that holds several."""
     purge: _builtins.bool
     """Leave none of its words on disk, even if it was deleted before. Over HTTP this covers runs
     too; over gRPC, call OrchestrationService.DeleteQuotes next.
@@ -582,6 +612,199 @@ class DeleteDocumentResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___DeleteDocumentResponse: _TypeAlias = DeleteDocumentResponse  # noqa: Y015
+
+@_typing.final
+class ListFilesRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COLLECTION_FIELD_NUMBER: _builtins.int
+    LIMIT_FIELD_NUMBER: _builtins.int
+    CURSOR_FIELD_NUMBER: _builtins.int
+    collection: _builtins.str
+    """Empty: `default`."""
+    limit: _builtins.int
+    """1-1000. Absent: 100."""
+    cursor: _builtins.str
+    """The `next_cursor` of the page before."""
+    def __init__(
+        self,
+        *,
+        collection: _builtins.str = ...,
+        limit: _builtins.int | None = ...,
+        cursor: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_limit", b"_limit", "limit", b"limit"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_limit", b"_limit", "collection", b"collection", "cursor", b"cursor", "limit", b"limit"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__limit: _TypeAlias = _typing.Literal["limit"]  # noqa: Y015
+    _WhichOneofArgType__limit: _TypeAlias = _typing.Literal["_limit", b"_limit"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__limit) -> _WhichOneofReturnType__limit | None: ...
+
+Global___ListFilesRequest: _TypeAlias = ListFilesRequest  # noqa: Y015
+
+@_typing.final
+class ListFilesResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FILES_FIELD_NUMBER: _builtins.int
+    NEXT_CURSOR_FIELD_NUMBER: _builtins.int
+    next_cursor: _builtins.str
+    """Absent on the last page."""
+    @_builtins.property
+    def files(self) -> _containers.RepeatedCompositeFieldContainer[Global___HeldFile]: ...
+    def __init__(
+        self,
+        *,
+        files: _abc.Iterable[Global___HeldFile] | None = ...,
+        next_cursor: _builtins.str | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_next_cursor", b"_next_cursor", "next_cursor", b"next_cursor"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_next_cursor", b"_next_cursor", "files", b"files", "next_cursor", b"next_cursor"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__next_cursor: _TypeAlias = _typing.Literal["next_cursor"]  # noqa: Y015
+    _WhichOneofArgType__next_cursor: _TypeAlias = _typing.Literal["_next_cursor", b"_next_cursor"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__next_cursor) -> _WhichOneofReturnType__next_cursor | None: ...
+
+Global___ListFilesResponse: _TypeAlias = ListFilesResponse  # noqa: Y015
+
+@_typing.final
+class HeldFile(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PATH_FIELD_NUMBER: _builtins.int
+    SHA256_FIELD_NUMBER: _builtins.int
+    DOCUMENT_COUNT_FIELD_NUMBER: _builtins.int
+    path: _builtins.str
+    sha256: _builtins.str
+    """Of its bytes as they were last sent, in hex. Empty where that is not known."""
+    document_count: _builtins.int
+    def __init__(
+        self,
+        *,
+        path: _builtins.str = ...,
+        sha256: _builtins.str = ...,
+        document_count: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["document_count", b"document_count", "path", b"path", "sha256", b"sha256"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___HeldFile: _TypeAlias = HeldFile  # noqa: Y015
+
+@_typing.final
+class DeleteFilesRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COLLECTION_FIELD_NUMBER: _builtins.int
+    PATH_FIELD_NUMBER: _builtins.int
+    PURGE_FIELD_NUMBER: _builtins.int
+    collection: _builtins.str
+    """Empty: `default`."""
+    path: _builtins.str
+    """Of a file or a folder, as it was sent. An absolute one stands for the caller's own files."""
+    purge: _builtins.bool
+    """As for a document, for every one that the files have ever held."""
+    def __init__(
+        self,
+        *,
+        collection: _builtins.str = ...,
+        path: _builtins.str = ...,
+        purge: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "path", b"path", "purge", b"purge"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DeleteFilesRequest: _TypeAlias = DeleteFilesRequest  # noqa: Y015
+
+@_typing.final
+class DeleteFilesResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    IDS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """As in DeleteDocumentResponse."""
+
+    def __init__(
+        self,
+        *,
+        ids: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ids", b"ids"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DeleteFilesResponse: _TypeAlias = DeleteFilesResponse  # noqa: Y015
+
+@_typing.final
+class PutReadersRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COLLECTION_FIELD_NUMBER: _builtins.int
+    DOCUMENT_ID_FIELD_NUMBER: _builtins.int
+    PATH_FIELD_NUMBER: _builtins.int
+    READERS_FIELD_NUMBER: _builtins.int
+    collection: _builtins.str
+    """Empty: `default`. With neither an id nor a path it is the collection's readers that are set,
+    and it need not exist yet.
+    """
+    document_id: _builtins.str
+    path: _builtins.str
+    """As in DeleteFilesRequest."""
+    @_builtins.property
+    def readers(self) -> _json_pb2.StringList:
+        """Each as `user:NAME` or `group:NAME`. Absent: the whole organisation. Empty: only its admins."""
+
+    def __init__(
+        self,
+        *,
+        collection: _builtins.str = ...,
+        document_id: _builtins.str = ...,
+        path: _builtins.str = ...,
+        readers: _json_pb2.StringList | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["document_id", b"document_id", "path", b"path", "readers", b"readers", "within", b"within"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "document_id", b"document_id", "path", b"path", "readers", b"readers", "within", b"within"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_within: _TypeAlias = _typing.Literal["document_id", "path"]  # noqa: Y015
+    _WhichOneofArgType_within: _TypeAlias = _typing.Literal["within", b"within"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_within) -> _WhichOneofReturnType_within | None: ...
+
+Global___PutReadersRequest: _TypeAlias = PutReadersRequest  # noqa: Y015
+
+@_typing.final
+class PutReadersResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    READERS_FIELD_NUMBER: _builtins.int
+    DOCUMENTS_FIELD_NUMBER: _builtins.int
+    documents: _builtins.int
+    """How many documents' own readers were set."""
+    @_builtins.property
+    def readers(self) -> _json_pb2.StringList: ...
+    def __init__(
+        self,
+        *,
+        readers: _json_pb2.StringList | None = ...,
+        documents: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["readers", b"readers"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["documents", b"documents", "readers", b"readers"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PutReadersResponse: _TypeAlias = PutReadersResponse  # noqa: Y015
 
 @_typing.final
 class DeleteCollectionRequest(_message.Message):

@@ -92,6 +92,21 @@ class RetrievalServiceStub:
                 request_serializer=ponder_dot_v1_dot_retrieval__pb2.DeleteDocumentRequest.SerializeToString,
                 response_deserializer=ponder_dot_v1_dot_retrieval__pb2.DeleteDocumentResponse.FromString,
                 _registered_method=True)
+        self.ListFiles = channel.unary_unary(
+                '/ponder.v1.RetrievalService/ListFiles',
+                request_serializer=ponder_dot_v1_dot_retrieval__pb2.ListFilesRequest.SerializeToString,
+                response_deserializer=ponder_dot_v1_dot_retrieval__pb2.ListFilesResponse.FromString,
+                _registered_method=True)
+        self.DeleteFiles = channel.unary_unary(
+                '/ponder.v1.RetrievalService/DeleteFiles',
+                request_serializer=ponder_dot_v1_dot_retrieval__pb2.DeleteFilesRequest.SerializeToString,
+                response_deserializer=ponder_dot_v1_dot_retrieval__pb2.DeleteFilesResponse.FromString,
+                _registered_method=True)
+        self.PutReaders = channel.unary_unary(
+                '/ponder.v1.RetrievalService/PutReaders',
+                request_serializer=ponder_dot_v1_dot_retrieval__pb2.PutReadersRequest.SerializeToString,
+                response_deserializer=ponder_dot_v1_dot_retrieval__pb2.PutReadersResponse.FromString,
+                _registered_method=True)
         self.GetRelatedPassages = channel.unary_unary(
                 '/ponder.v1.RetrievalService/GetRelatedPassages',
                 request_serializer=ponder_dot_v1_dot_search__pb2.GetRelatedPassagesRequest.SerializeToString,
@@ -169,14 +184,15 @@ class RetrievalServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Ingest(self, request_iterator, context):
-        """Indexes files and documents. The same id replaces.
+        """Indexes files and documents. A document replaces the one with the same id.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def GetJob(self, request, context):
-        """Missing associated documentation comment in .proto file."""
+        """Only the user who sent it, and admins, may read a job.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
@@ -203,6 +219,27 @@ class RetrievalServiceServicer:
 
     def DeleteDocument(self, request, context):
         """Also takes it out of every ingestion under way.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListFiles(self, request, context):
+        """The files that the caller has sent by absolute path, in order of that.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DeleteFiles(self, request, context):
+        """The documents of a file, or of every file in a folder.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def PutReaders(self, request, context):
+        """Says who may read a collection, a document, or those of a file or a folder. Nothing is embedded.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -311,6 +348,21 @@ def add_RetrievalServiceServicer_to_server(servicer, server):
                     servicer.DeleteDocument,
                     request_deserializer=ponder_dot_v1_dot_retrieval__pb2.DeleteDocumentRequest.FromString,
                     response_serializer=ponder_dot_v1_dot_retrieval__pb2.DeleteDocumentResponse.SerializeToString,
+            ),
+            'ListFiles': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListFiles,
+                    request_deserializer=ponder_dot_v1_dot_retrieval__pb2.ListFilesRequest.FromString,
+                    response_serializer=ponder_dot_v1_dot_retrieval__pb2.ListFilesResponse.SerializeToString,
+            ),
+            'DeleteFiles': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteFiles,
+                    request_deserializer=ponder_dot_v1_dot_retrieval__pb2.DeleteFilesRequest.FromString,
+                    response_serializer=ponder_dot_v1_dot_retrieval__pb2.DeleteFilesResponse.SerializeToString,
+            ),
+            'PutReaders': grpc.unary_unary_rpc_method_handler(
+                    servicer.PutReaders,
+                    request_deserializer=ponder_dot_v1_dot_retrieval__pb2.PutReadersRequest.FromString,
+                    response_serializer=ponder_dot_v1_dot_retrieval__pb2.PutReadersResponse.SerializeToString,
             ),
             'GetRelatedPassages': grpc.unary_unary_rpc_method_handler(
                     servicer.GetRelatedPassages,
@@ -646,6 +698,87 @@ class RetrievalService:
             '/ponder.v1.RetrievalService/DeleteDocument',
             ponder_dot_v1_dot_retrieval__pb2.DeleteDocumentRequest.SerializeToString,
             ponder_dot_v1_dot_retrieval__pb2.DeleteDocumentResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListFiles(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ponder.v1.RetrievalService/ListFiles',
+            ponder_dot_v1_dot_retrieval__pb2.ListFilesRequest.SerializeToString,
+            ponder_dot_v1_dot_retrieval__pb2.ListFilesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeleteFiles(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ponder.v1.RetrievalService/DeleteFiles',
+            ponder_dot_v1_dot_retrieval__pb2.DeleteFilesRequest.SerializeToString,
+            ponder_dot_v1_dot_retrieval__pb2.DeleteFilesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PutReaders(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ponder.v1.RetrievalService/PutReaders',
+            ponder_dot_v1_dot_retrieval__pb2.PutReadersRequest.SerializeToString,
+            ponder_dot_v1_dot_retrieval__pb2.PutReadersResponse.FromString,
             options,
             channel_credentials,
             insecure,

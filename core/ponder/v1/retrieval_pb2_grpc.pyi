@@ -29,8 +29,9 @@ class RetrievalServiceStub:
     Gather: _aio.UnaryUnaryMultiCallable[_gathering_pb2.GatherRequest, _gathering_pb2.GatherResponse]
     """Makes all the searches of one round of the loop."""
     Ingest: _aio.StreamUnaryMultiCallable[_retrieval_pb2.IngestRequest, _retrieval_pb2.IngestResponse]
-    """Indexes files and documents. The same id replaces."""
+    """Indexes files and documents. A document replaces the one with the same id."""
     GetJob: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.GetJobRequest, _retrieval_pb2.GetJobResponse]
+    """Only the user who sent it, and admins, may read a job."""
     GetDocument: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.GetDocumentRequest, _retrieval_pb2.GetDocumentResponse]
     GetOriginal: _aio.UnaryStreamMultiCallable[_retrieval_pb2.GetOriginalRequest, _retrieval_pb2.GetOriginalResponse]
     """The file as it was sent or, for a document that was not a whole file, its text."""
@@ -38,6 +39,12 @@ class RetrievalServiceStub:
     """In order of id."""
     DeleteDocument: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.DeleteDocumentRequest, _retrieval_pb2.DeleteDocumentResponse]
     """Also takes it out of every ingestion under way."""
+    ListFiles: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.ListFilesRequest, _retrieval_pb2.ListFilesResponse]
+    """The files that the caller has sent by absolute path, in order of that."""
+    DeleteFiles: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.DeleteFilesRequest, _retrieval_pb2.DeleteFilesResponse]
+    """The documents of a file, or of every file in a folder."""
+    PutReaders: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.PutReadersRequest, _retrieval_pb2.PutReadersResponse]
+    """Says who may read a collection, a document, or those of a file or a folder. Nothing is embedded."""
     GetRelatedPassages: _aio.UnaryUnaryMultiCallable[_search_pb2.GetRelatedPassagesRequest, _search_pb2.GetRelatedPassagesResponse]
     """A passage's neighbours in its document, and the passages most like it."""
     ListCollections: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.ListCollectionsRequest, _retrieval_pb2.ListCollectionsResponse]
@@ -99,14 +106,15 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
         request_iterator: _abc.AsyncIterator[_retrieval_pb2.IngestRequest],
         context: _aio.ServicerContext[_abc.AsyncIterator[_retrieval_pb2.IngestRequest], _abc.Awaitable[_retrieval_pb2.IngestResponse]],
     ) -> _abc.Awaitable[_retrieval_pb2.IngestResponse]:
-        """Indexes files and documents. The same id replaces."""
+        """Indexes files and documents. A document replaces the one with the same id."""
 
     @_abc_1.abstractmethod
     def GetJob(
         self,
         request: _retrieval_pb2.GetJobRequest,
         context: _aio.ServicerContext[_retrieval_pb2.GetJobRequest, _abc.Awaitable[_retrieval_pb2.GetJobResponse]],
-    ) -> _abc.Awaitable[_retrieval_pb2.GetJobResponse]: ...
+    ) -> _abc.Awaitable[_retrieval_pb2.GetJobResponse]:
+        """Only the user who sent it, and admins, may read a job."""
 
     @_abc_1.abstractmethod
     def GetDocument(
@@ -138,6 +146,30 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _aio.ServicerContext[_retrieval_pb2.DeleteDocumentRequest, _abc.Awaitable[_retrieval_pb2.DeleteDocumentResponse]],
     ) -> _abc.Awaitable[_retrieval_pb2.DeleteDocumentResponse]:
         """Also takes it out of every ingestion under way."""
+
+    @_abc_1.abstractmethod
+    def ListFiles(
+        self,
+        request: _retrieval_pb2.ListFilesRequest,
+        context: _aio.ServicerContext[_retrieval_pb2.ListFilesRequest, _abc.Awaitable[_retrieval_pb2.ListFilesResponse]],
+    ) -> _abc.Awaitable[_retrieval_pb2.ListFilesResponse]:
+        """The files that the caller has sent by absolute path, in order of that."""
+
+    @_abc_1.abstractmethod
+    def DeleteFiles(
+        self,
+        request: _retrieval_pb2.DeleteFilesRequest,
+        context: _aio.ServicerContext[_retrieval_pb2.DeleteFilesRequest, _abc.Awaitable[_retrieval_pb2.DeleteFilesResponse]],
+    ) -> _abc.Awaitable[_retrieval_pb2.DeleteFilesResponse]:
+        """The documents of a file, or of every file in a folder."""
+
+    @_abc_1.abstractmethod
+    def PutReaders(
+        self,
+        request: _retrieval_pb2.PutReadersRequest,
+        context: _aio.ServicerContext[_retrieval_pb2.PutReadersRequest, _abc.Awaitable[_retrieval_pb2.PutReadersResponse]],
+    ) -> _abc.Awaitable[_retrieval_pb2.PutReadersResponse]:
+        """Says who may read a collection, a document, or those of a file or a folder. Nothing is embedded."""
 
     @_abc_1.abstractmethod
     def GetRelatedPassages(

@@ -12,6 +12,7 @@ from ponder_gateway.routes import (
     organisations,
     passages,
     questions,
+    readers,
     runs,
     server,
 )
@@ -24,6 +25,7 @@ OPERATIONS = [
         exports,
         analytics,
         conversations,
+        readers,  # before documents, which would take `/readers` for the end of an id
         documents,
         passages,
         collections,

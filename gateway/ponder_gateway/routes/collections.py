@@ -42,7 +42,7 @@ async def list_collections(exchange: Exchange) -> Response:
 async def delete_collection(exchange: Exchange) -> Response:
     """Delete a collection, with its documents, profile and rewrites.
 
-    It needs the admin role. Earlier runs keep their quotes, unless `purge` is set.
+    It needs the admin role. Earlier runs stop showing its words, and `purge` erases those.
     """
     request, peers = exchange.query(DeleteCollectionRequest), exchange.runtime.peers
     request.name = exchange.name

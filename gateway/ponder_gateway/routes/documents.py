@@ -1,7 +1,7 @@
 """Documents, and the jobs that index them."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 
 from sse_starlette import ServerSentEvent
 from starlette.responses import Response
@@ -15,6 +15,8 @@ from ponder.v1.http_pb2 import DocumentBatch
 from ponder.v1.orchestration_pb2 import DeleteQuotesRequest
 from ponder.v1.retrieval_pb2 import (
     DeleteDocumentRequest,
+    DeleteFilesRequest,
+    DeleteFilesResponse,
     GetDocumentRequest,
     GetJobRequest,
     GetOriginalRequest,
@@ -22,6 +24,8 @@ from ponder.v1.retrieval_pb2 import (
     Job,
     ListDocumentsRequest,
     ListDocumentsResponse,
+    ListFilesRequest,
+    ListFilesResponse,
 )
 from ponder.v1.runs_pb2 import RunStatus
 from ponder_gateway.exchange import Exchange, reply, sse_event, stream
@@ -47,8 +51,10 @@ operations = Operations()
 async def add_documents(exchange: Exchange) -> Response:
     """Index files or documents.
 
-    They are searchable and durable when this returns 200, with an outcome for each. A file's name
-    is its id, slashes and all. The same id replaces.
+    They are searchable and durable when this returns 200, with an outcome for each. A document
+    replaces the one with the same id. A file's name is its id, slashes and all, but it replaces a
+    different file only with `replace`, or where the same user sent that by the same absolute path.
+    Otherwise both are kept.
     """
     options = exchange.query(IngestOptions)
     options.background |= exchange.header_lists("prefer", "respond-async")
@@ -110,21 +116,45 @@ async def get_document(exchange: Exchange) -> Response:
 async def delete_document(exchange: Exchange) -> Response:
     """Delete a document.
 
-    Earlier runs keep their quotes from it. With `purge`, no store keeps its words, and a document
+    Earlier runs stop showing its words. With `purge`, no store keeps its words, and a document
     that was deleted before can be purged too.
     """
     request = exchange.query(DeleteDocumentRequest)
     request.id = exchange.id
-    await exchange.runtime.peers.retrieval.DeleteDocument(request)
+    deleted = await exchange.runtime.peers.retrieval.DeleteDocument(request)
     if request.purge:
-        quotes = DeleteQuotesRequest(collection=request.collection, document_id=request.id)
-        await exchange.runtime.peers.orchestration.DeleteQuotes(quotes)
+        await _erase_quotes(exchange, request.collection, deleted.ids)
     return Response(status_code=204)
+
+
+@operations.add("GET", "/api/files", query=ListFilesRequest, replies={200: ListFilesResponse})
+async def list_files(exchange: Exchange) -> Response:
+    """List the files that you have sent by absolute path, to compare with those on your disk."""
+    return reply(await exchange.runtime.peers.retrieval.ListFiles(exchange.query(ListFilesRequest)))
+
+
+@operations.add(
+    "DELETE",
+    "/api/files",
+    query=DeleteFilesRequest,
+    replies={200: DeleteFilesResponse},
+    seconds=PURGE_SECONDS,
+)
+async def delete_files(exchange: Exchange) -> Response:
+    """Delete the documents of a file, or of every file in a folder.
+
+    With `purge`, no store keeps the words of any document that those files ever held.
+    """
+    request = exchange.query(DeleteFilesRequest)
+    deleted = await exchange.runtime.peers.retrieval.DeleteFiles(request)
+    if request.purge:
+        await _erase_quotes(exchange, request.collection, deleted.ids)
+    return reply(deleted)
 
 
 @operations.add("GET", "/api/jobs/{id}", replies={200: Job})
 async def get_job(exchange: Exchange) -> Response:
-    """Read how far an ingestion has come."""
+    """Read how far an ingestion of yours has come. An admin may read anyone's."""
     return reply(await _read_job(exchange))
 
 
@@ -135,6 +165,11 @@ async def watch_job(exchange: Exchange) -> Response:
     Each event is the job as it stands: `progress` when it moves, then one `done` or `error`.
     """
     return stream(_job_events(exchange, await _read_job(exchange)))
+
+
+async def _erase_quotes(exchange: Exchange, collection: str, ids: Sequence[str]) -> None:
+    quotes = DeleteQuotesRequest(collection=collection, document_ids=ids)
+    await exchange.runtime.peers.orchestration.DeleteQuotes(quotes)
 
 
 async def _job_events(exchange: Exchange, job: Job) -> AsyncIterator[ServerSentEvent]:

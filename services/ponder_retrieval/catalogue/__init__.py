@@ -8,15 +8,18 @@ the index, is not current and has no running job is a *leftover*. Only leftovers
 from the index, so a repair cannot harm a write under way, and has no need to scan.
 """
 
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from ponder.calls import Call
+from ponder.conventions.readers import Readers
 from ponder.errors import FailedPrecondition, Unavailable
 from ponder.v1.documents_pb2 import Collection, Document, Passage
 from ponder.v1.profiles_pb2 import Profile
 from ponder.v1.retrieval_pb2 import GetOriginalResponse, Job
 from ponder.v1.runs_pb2 import RUN_STATUS_COMPLETED, RUN_STATUS_FAILED, Failure
+from ponder_retrieval.catalogue.records import Arrival, Edition, File, Filed, Held, Switched
 
 JOBS_KEPT_SECONDS = 24 * 3600
 PART_BYTES = 2**20
@@ -29,29 +32,6 @@ INTERRUPTED = Failure(
 ERASED = Failure(
     code=FailedPrecondition.code, message="The organisation was erased during this ingestion."
 )
-
-
-@dataclass(frozen=True)
-class Edition:
-    """A document as it stands in one version, with its passages."""
-
-    document: Document
-    version: str
-    passages: list[Passage]
-    file: str | None = None
-
-
-@dataclass(frozen=True)
-class File:
-    """A file that has been read to its end."""
-
-    name: str
-    # None if some of it failed, so that it is read, and reported, again.
-    digest: str | None
-    # Of every document that it now holds, by id.
-    versions: Mapping[str, str]
-    # The original of the document whose id is the file's name, if there is one.
-    content: bytes
 
 
 @dataclass(frozen=True)
@@ -80,43 +60,93 @@ class Catalogue(Protocol):
 
     async def collections(self, organisation: str) -> list[Collection]: ...
 
+    async def collections_with_access(self, organisation: str) -> tuple[list[Collection], bool]:
+        """And whether any document has readers of its own."""
+
+    async def restricted_parts(self, organisation: str) -> list[tuple[Readers, Collection]]:
+        """How much of each collection has each list of readers."""
+
     async def document(
         self, organisation: str, collection: str, document_id: str
-    ) -> Document | None: ...
+    ) -> Document | None:
+        """With its text and its readers."""
 
     async def documents(
-        self, organisation: str, collection: str, after: str, limit: int
-    ) -> list[Document]:
-        """In order of id, without their text, cues and outline."""
+        self, organisation: str, collection: str, owners: Sequence[str], after: str, limit: int
+    ) -> list[Held]:
+        """In order of id or, unless they are these owners', of public id."""
+
+    async def files(
+        self, organisation: str, collection: str, owners: Sequence[str], after: str, limit: int
+    ) -> list[tuple[Held, int]]:
+        """For so many of these owners' sources, in order: a document with each list of readers,
+        and how many there are like it."""
 
     def original(
         self, organisation: str, collection: str, document_id: str
     ) -> AsyncIterator[GetOriginalResponse]:
         """Its file in parts, or nothing. Raises Unavailable if the file changes meanwhile."""
 
-    async def ids_of_file(
-        self, organisation: str, collections: Sequence[str], file_name: str, limit: int
-    ) -> list[str]:
-        """Of the documents with this file name, in any folder and any ASCII case."""
+    async def called(
+        self, organisation: str, collections: Sequence[str], file_name: str
+    ) -> list[Held]:
+        """The documents with this file name, in any folder and any ASCII case."""
 
-    async def versions(
+    async def by_id(
         self, organisation: str, collection: str, document_ids: Sequence[str]
-    ) -> dict[str, tuple[str, int]]:
-        """The version and passage count of each of these documents that exists."""
+    ) -> dict[str, Held]: ...
+
+    async def by_any_name(
+        self, organisation: str, collection: str, names: Sequence[str]
+    ) -> dict[str, Held]:
+        """By id, by public id, or by either of those from before a move."""
+
+    async def at_path(
+        self,
+        organisation: str,
+        collection: str,
+        path: str,
+        *,
+        below: bool = False,
+        former: bool = False,
+    ) -> list[Held]:
+        """A file's documents, or those that it once had. `below` takes in a folder's files."""
+
+    async def deleted(self, organisation: str, collection: str, name: str | None) -> list[Held]:
+        """The deleted documents of this id or public id. With None, one of any that there are."""
+
+    async def predecessors(
+        self, organisation: str, collection: str, document_ids: Sequence[str]
+    ) -> list[Held]:
+        """What these documents were before they moved."""
 
     async def file(
         self, organisation: str, collection: str, name: str
-    ) -> tuple[str | None, list[Document]]:
-        """A file's digest, if its documents are all as it left them, and those, as in a listing."""
+    ) -> tuple[str | None, list[Held]]:
+        """A file's digest, if its documents are all as it left them, and those."""
 
-    async def passages(self, organisation: str, ids: Sequence[str]) -> dict[str, Passage]:
+    async def passages(self, organisation: str, ids: Sequence[str]) -> list[Filed]:
         """Those that are current."""
+
+    async def passages_of(
+        self, organisation: str, collection: str, document_ids: Sequence[str]
+    ) -> list[Filed]: ...
 
     async def neighbours(self, organisation: str, passage: Passage, reach: int) -> list[Passage]:
         """Up to `reach` passages on each side of this one in its document, in order."""
 
-    async def passage_ids(self, organisation: str) -> dict[str, bool]:
-        """Every passage's id, and whether it opens its document."""
+    async def passage_ids(self, organisation: str) -> set[str]: ...
+
+    async def put_readers(
+        self, organisation: str, collection: str, ids: Sequence[str] | None, readers: Readers
+    ) -> None:
+        """Of these documents, which become mistagged, or with None of a collection, old or new."""
+
+    async def mistagged(self, organisation: str, limit: int) -> list[tuple[str, str, str]]:
+        """The collection, id and mark of documents whose entries may have other readers."""
+
+    async def note_tagged(self, organisation: str, marks: Sequence[tuple[str, str, str]]) -> None:
+        """Their entries have been written afresh. One that has changed since stays mistagged."""
 
     async def profiles(self, organisation: str, collections: Sequence[str]) -> list[Profile]:
         """Of those that have one."""
@@ -125,16 +155,26 @@ class Catalogue(Protocol):
 
     async def delete_profile(self, organisation: str, collection: str) -> None: ...
 
-    async def start_job(self, organisation: str, job: Job) -> None: ...
+    async def start_job(self, organisation: str, job: Job, owner: str) -> None: ...
 
     async def save_job(self, organisation: str, job: Job) -> None:
         """Renew its lease, or end it. One that has ended, or been forgotten, stays so."""
 
-    async def job(self, organisation: str, job_id: str) -> Job | None:
-        """One whose lease has run out has failed as `INTERRUPTED`."""
+    async def job(self, organisation: str, job_id: str) -> tuple[Job, str] | None:
+        """And its owner. One whose lease has run out has failed as `INTERRUPTED`."""
 
     async def being_indexed(self, organisation: str) -> set[str]:
         """The collections that have a running job."""
+
+    async def place_files(
+        self, call: Call, job_id: str, arrivals: Sequence[Arrival], *, replace: bool
+    ) -> list[str]:
+        """The name to keep each under: that of its earlier version, or else one that is free."""
+
+    async def place_lines(
+        self, call: Call, job_id: str, files: Sequence[str], ids: Sequence[str], *, replace: bool
+    ) -> dict[str, str]:
+        """The id to keep each line under. `files` are its file's name and any earlier one."""
 
     async def reserve(
         self, organisation: str, job_id: str, editions: Sequence[Edition]
@@ -146,23 +186,18 @@ class Catalogue(Protocol):
         """
 
     async def switch(
-        self, organisation: str, job_id: str, editions: Sequence[Edition], files: Sequence[File]
-    ) -> set[str]:
-        """Make reserved editions current, and drop the documents that these files have lost.
+        self, call: Call, job_id: str, editions: Sequence[Edition], files: Sequence[File]
+    ) -> Switched:
+        """Make reserved editions current, and drop the documents that these files have lost."""
 
-        Gives the ids of the documents that were deleted since the job began, which it leaves out.
+    async def delete(self, call: Call, collection: str, names: Sequence[str]) -> bool:
+        """Delete documents, and bar them and any files of these names from running jobs.
+
+        False if none exists, or could be on its way in a job that the caller may see.
         """
 
-    async def delete(self, organisation: str, collection: str, document_id: str | None) -> bool:
-        """Delete a document and bar it from running jobs, or with None a collection and its jobs.
-
-        False if it neither exists nor could be on its way in a job.
-        """
-
-    async def was_deleted(
-        self, organisation: str, collection: str, document_id: str | None
-    ) -> bool:
-        """Whether this document, or with None any of the collection, has ever been deleted."""
+    async def delete_collection(self, organisation: str, name: str) -> bool:
+        """And fail its jobs. False if it neither exists nor has one."""
 
     async def delete_everything(self, organisation: str) -> None:
         """Its jobs fail, and only they and its leftovers remain."""
@@ -171,7 +206,7 @@ class Catalogue(Protocol):
         """Those that have ended."""
 
     async def untidy(self) -> list[str]:
-        """The organisations that may have leftovers, or a job that has died."""
+        """The organisations that may have leftovers, mistagged documents, or a dead job."""
 
     async def note_strays(self, organisation: str, passage_ids: Sequence[str]) -> None:
         """These were seen in the index. Any that it does not know become leftovers."""
@@ -185,7 +220,7 @@ class Catalogue(Protocol):
         """Forget them, or give them back if they are still in the index."""
 
     async def is_settled(
-        self, organisation: str, collection: str | None = None, document_id: str | None = None
+        self, organisation: str, collection: str | None = None, ids: Sequence[str] | None = None
     ) -> bool:
         """Whether the index holds nothing but what is current, of all that is named."""
 

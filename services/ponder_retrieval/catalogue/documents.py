@@ -1,15 +1,21 @@
 """Changes to documents, as steps of the catalogue's transactions."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Mapping, Sequence
 
+from ponder.calls import Call
+from ponder.conventions.paths import public_id
+from ponder.conventions.readers import admits
 from ponder.errors import FailedPrecondition
 from ponder.v1.documents_pb2 import Document
 from ponder.v1.runs_pb2 import Failure
-from ponder_retrieval.catalogue import ERASED, PART_BYTES, Edition, File, jobs
-from ponder_retrieval.catalogue.transaction import COLLECTION, Transaction, key_of
+from ponder_retrieval.catalogue import ERASED, PART_BYTES, custody, jobs
+from ponder_retrieval.catalogue.records import Edition, File, Held, Switched
+from ponder_retrieval.catalogue.transaction import COLLECTION, Row, Transaction, key_of
 
 _CONTENT = ("text", "cues", "outline")
-_COUNT = """INSERT INTO collections VALUES ($1, $2, $3, $4) ON CONFLICT (organisation, name)
+_COUNT = """INSERT INTO collections VALUES ($1, $2, $3, $4, NULL)
+            ON CONFLICT (organisation, name)
             DO UPDATE SET documents = collections.documents + excluded.documents,
                           passages = collections.passages + excluded.passages"""
 _COLLECTION_DELETED = Failure(
@@ -18,38 +24,56 @@ _COLLECTION_DELETED = Failure(
 
 
 async def switch(
-    db: Transaction, job_id: str, editions: Sequence[Edition], files: Sequence[File]
-) -> set[str]:
+    db: Transaction, call: Call, job_id: str, editions: Sequence[Edition], files: Sequence[File]
+) -> Switched:
     collection, barred = await jobs.running(db, job_id)
-    kept = [edition for edition in editions if key_of(edition.document.id) not in barred]
-    dropped = [edition for edition in editions if key_of(edition.document.id) in barred]
+    ids = [name for e in editions for name in (e.document.id, e.succeeds) if name is not None]
+    before = await custody.by_id(db.run, collection, ids)
+    refused = {name for name, held in before.items() if not admits(held.readers, call)}
+    refused |= {e.document.id for e in editions if e.succeeds in refused}
+    deleted = {e.document.id for e in editions if jobs.is_barred(e, barred)}
+    left_out = refused | deleted
+    kept = [edition for edition in editions if edition.document.id not in left_out]
+    dropped = [edition for edition in editions if edition.document.id in left_out]
     reserved = "organisation = $1 AND id = ANY($2) AND job_id = $3"
     await db.run(f"DELETE FROM unsettled WHERE {reserved}", _passage_ids(kept), job_id)
     if dropped:
         sql = f"UPDATE unsettled SET job_id = NULL WHERE {reserved}"
         await db.run(sql, _passage_ids(dropped), job_id)
     if kept:
-        await _put(db, collection, kept)
+        await _put(db, call.user, collection, kept, before)
     for file in files:
-        await _put_file(db, collection, file)
-    # Of an id that is not its own key, only the job can say what it was.
-    named = [*(e.document.id for e in editions), *(name for f in files for name in f.versions)]
-    return {name for name in named if key_of(name) in barred} | barred
+        await _put_file(db, call, collection, file)
+        # Of an id that is not its own key, only the job can say what it was.
+        deleted.update(n for n in file.versions if {key_of(n), key_of(file.name)} & barred)
+    return Switched(deleted | barred, refused)
 
 
-async def delete_document(db: Transaction, collection: str, document_id: str) -> bool:
-    existed = await _remove(db, collection, [document_id])
-    awaited = await jobs.bar(db, collection, document_id)
-    if existed or awaited:
-        await _note_deleted(db, collection, [document_id])
-    return bool(existed or awaited)
+async def delete_documents(
+    db: Transaction, call: Call, collection: str, names: Sequence[str]
+) -> bool:
+    held = await custody.by_id(db.run, collection, names)
+    await _delete(db, collection, list(held.values()))
+    # What is not there yet may be a colleague's, and private.
+    everyones = bool(held) or call.role == "admin"
+    awaited = await jobs.bar(db, collection, names, None if everyones else call.user)
+    if awaited and not held:
+        unborn = [Held(Document(id=name, source=name), name, call.user) for name in names]
+        await custody.note_former(db, collection, unborn)
+    return bool(held) or awaited
 
 
 async def delete_collection(db: Transaction, name: str) -> bool:
     awaited = await jobs.end(db, _COLLECTION_DELETED, "collection = $2", name)
-    held = await db.column(f"SELECT id FROM documents WHERE {COLLECTION}", name)
-    await _remove(db, name, held)
-    await _note_deleted(db, name, held)
+    await _delete(db, name, await custody.held(db.run, name, "TRUE"))
+    # Nobody else could have read what it held, and nothing is left to say who could.
+    await db.run(
+        f"""UPDATE former SET readers = $3 WHERE {COLLECTION} AND EXISTS (
+                SELECT 1 FROM collections
+                WHERE organisation = $1 AND name = $2 AND collections.readers IS NOT NULL)""",
+        name,
+        custody.stored(()),
+    )
     sql = "DELETE FROM collections WHERE organisation = $1 AND name = $2 RETURNING 1"
     return bool(await db.run(sql, name) or awaited)
 
@@ -58,7 +82,7 @@ async def delete_everything(db: Transaction) -> None:
     await jobs.end(db, ERASED)
     for name in await db.column("SELECT name FROM collections WHERE organisation = $1"):
         await delete_collection(db, name)
-    await db.run("DELETE FROM deleted WHERE organisation = $1")
+    await db.run("DELETE FROM former WHERE organisation = $1")
 
 
 async def insert_passages(db: Transaction, table: str, editions: Sequence[Edition]) -> None:
@@ -97,24 +121,75 @@ async def adopt_stage(db: Transaction) -> None:
     await db.run("DELETE FROM unsettled")
 
 
-async def _put(db: Transaction, collection: str, editions: Sequence[Edition]) -> None:
-    await _remove(db, collection, [edition.document.id for edition in editions])
+async def _put(
+    db: Transaction,
+    owner: str,
+    collection: str,
+    editions: Sequence[Edition],
+    before: Mapping[str, Held],
+) -> None:
+    await _note_departures(db, collection, editions, before)
+    ids = [name for e in editions for name in (e.document.id, e.succeeds) if name is not None]
+    await _remove(db, collection, ids)
     await db.run_each(
         "INSERT INTO documents (organisation, collection, id, version, file, record, content) "
         "VALUES ($1, $2, $3, $4, $5, $6, $7)",
         ((collection, e.document.id, e.version, e.file, *_halves(e.document)) for e in editions),
     )
+    await db.run_each(
+        "INSERT INTO custody VALUES ($1, $2, $3, $4, $5, $6, $7, NULL, $8, $9)",
+        (
+            (collection, *_custody_of(e, owner, before.get(e.succeeds or e.document.id)))
+            for e in editions
+        ),
+    )
     await insert_passages(db, "passages", editions)
     await db.run(_COUNT, collection, len(editions), len(_passage_ids(editions)))
 
 
-async def _put_file(db: Transaction, collection: str, file: File) -> None:
+def _custody_of(edition: Edition, owner: str, before: Held | None) -> Row:
+    document = edition.document
+    readers = edition.readers if document.HasField("readers") or not before else before.readers
+    return (
+        *(document.id, public_id(document.id, document.source)),
+        *(custody.source_of(document, edition.file), owner, custody.stored(readers)),
+        before.added_at if before else time.time(),
+        None if readers == edition.readers else custody.new_mark(),
+    )
+
+
+async def _note_departures(
+    db: Transaction, collection: str, editions: Sequence[Edition], before: Mapping[str, Held]
+) -> None:
+    """Of the documents that move to another id, and the lines that pass out of their file."""
+    moves = {e.succeeds: e.document.id for e in editions if e.succeeds}
+    moves = {old: new for old, new in moves.items() if old != new and old in before}
+    await db.run_each(
+        f"UPDATE former SET successor = $4 WHERE {COLLECTION} AND successor = $3",
+        [(collection, old, new) for old, new in moves.items()],
+    )
+    await custody.note_former(db, collection, [before[old] for old in moves], list(moves.values()))
+    taken = [
+        held
+        for e in editions
+        if not e.succeeds and (held := before.get(e.document.id)) and held.file
+        if held.file != key_of(e.file or "")
+    ]
+    await custody.note_former(db, collection, taken)
+
+
+async def _put_file(db: Transaction, call: Call, collection: str, file: File) -> None:
     key = (collection, file.name)
     versions = {key_of(document_id): version for document_id, version in file.versions.items()}
-    held = await db.column(f"SELECT id FROM documents WHERE {COLLECTION} AND file = $3", *key)
-    if lost := list(set(held) - versions.keys()):
-        await _remove(db, collection, lost)
-        await _note_deleted(db, collection, lost)
+    if not file.damaged:
+        names = [file.name, *([file.moved[0]] if file.moved else [])]
+        sql = f"SELECT id FROM documents WHERE {COLLECTION} AND file = ANY($3)"
+        unlisted = list(set(await db.column(sql, collection, names)) - versions.keys())
+        lost = (await custody.by_id(db.run, collection, unlisted)).values()
+        await _delete(db, collection, [each for each in lost if admits(each.readers, call)])
+    if file.moved:
+        sql = f"UPDATE former SET file = $3, source = $5 WHERE {COLLECTION} AND file = $4"
+        await db.run(sql, *key, *file.moved)
     # Another job, or a deletion, may have changed some since this one found them unchanged.
     sql = f"SELECT id, version, file FROM documents WHERE {COLLECTION} AND id = ANY($3)"
     current = await db.run(sql, collection, list(versions))
@@ -122,6 +197,11 @@ async def _put_file(db: Transaction, collection: str, file: File) -> None:
     if unowned := [found for found, owner in intact.items() if owner is None]:
         sql = f"UPDATE documents SET file = $3 WHERE {COLLECTION} AND id = ANY($4)"
         await db.run(sql, *key, unowned)
+    await db.run(
+        "UPDATE custody SET fingerprint = $4, owner = CASE owner WHEN '' THEN $5 ELSE owner END "
+        f"WHERE {COLLECTION} AND id = ANY($3)",
+        *(collection, list(intact), file.fingerprint, call.user),
+    )
     await _forget_files(db, collection, [file.name])
     if file.digest and len(intact) == len(versions):
         await db.run("INSERT INTO files VALUES ($1, $2, $3, $4)", *key, file.digest)
@@ -135,12 +215,12 @@ async def _put_file(db: Transaction, collection: str, file: File) -> None:
         )
 
 
-async def _remove(db: Transaction, collection: str, document_ids: list[str]) -> bool:
+async def _remove(db: Transaction, collection: str, document_ids: list[str]) -> None:
     """Their passages become leftovers."""
     key, theirs = (collection, document_ids), f"{COLLECTION} AND document_id = ANY($3)"
     sql = f"DELETE FROM documents WHERE {COLLECTION} AND id = ANY($3) RETURNING file"
     if not (files := await db.column(sql, *key)):
-        return False
+        return
     await _forget_files(db, collection, list(set(files) - {None}))
     await db.run(
         "INSERT INTO unsettled (organisation, id, collection, document_id) "
@@ -149,14 +229,12 @@ async def _remove(db: Transaction, collection: str, document_ids: list[str]) -> 
     )
     passages = await db.run(f"DELETE FROM passages WHERE {theirs} RETURNING 1", *key)
     await db.run(_COUNT, collection, -len(files), -len(passages))
-    return True
 
 
-async def _note_deleted(db: Transaction, collection: str, document_ids: list[str]) -> None:
-    await db.run_each(
-        "INSERT INTO deleted VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
-        [(collection, document_id) for document_id in document_ids],
-    )
+async def _delete(db: Transaction, collection: str, documents: Sequence[Held]) -> None:
+    if documents:
+        await _remove(db, collection, [each.id for each in documents])
+        await custody.note_former(db, collection, documents)
 
 
 async def _forget_files(db: Transaction, collection: str, names: list[str]) -> None:
@@ -164,9 +242,10 @@ async def _forget_files(db: Transaction, collection: str, names: list[str]) -> N
 
 
 def _halves(document: Document) -> list[bytes]:
-    """What a listing shows, and the rest."""
+    """What a listing shows, and the rest. Its readers are kept apart, as they change alone."""
+    fields = [(field.name, value) for field, value in document.ListFields()]
     halves = (
-        Document(**{f.name: v for f, v in document.ListFields() if (f.name in _CONTENT) == bulky})
+        Document(**{n: v for n, v in fields if n != "readers" and (n in _CONTENT) == bulky})
         for bulky in (False, True)
     )
     return [half.SerializeToString() for half in halves]

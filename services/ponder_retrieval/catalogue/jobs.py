@@ -7,22 +7,36 @@ from collections.abc import Sequence
 from ponder.errors import error_with_code
 from ponder.v1.retrieval_pb2 import Job
 from ponder.v1.runs_pb2 import Failure
-from ponder_retrieval.catalogue import ERASED, INTERRUPTED, JOBS_KEPT_SECONDS, Edition, fail
-from ponder_retrieval.catalogue.transaction import COLLECTION, Transaction, key_of
+from ponder_retrieval.catalogue import ERASED, INTERRUPTED, JOBS_KEPT_SECONDS, fail
+from ponder_retrieval.catalogue.records import Edition
+from ponder_retrieval.catalogue.transaction import COLLECTION, Query, Transaction, key_of
 
-START = "INSERT INTO jobs VALUES ($2, $1, $3, lease_clock() + $4, NULL, $5)"
+START = "INSERT INTO jobs VALUES ($2, $1, $3, lease_clock() + $4, NULL, $5, $6)"
 SAVE = """UPDATE jobs SET held_until = lease_clock() + $3, record = $4, ended_at = $5
           WHERE organisation = $1 AND id = $2 AND ended_at IS NULL"""
 UNTIDY = """SELECT organisation FROM unsettled
-            UNION SELECT organisation FROM jobs WHERE ended_at IS NULL"""
+            UNION SELECT organisation FROM jobs WHERE ended_at IS NULL
+            UNION SELECT organisation FROM custody WHERE mistagged IS NOT NULL"""
 _IN_USE = """SELECT id FROM passages WHERE organisation = $1 AND id = ANY($2)
              UNION SELECT id FROM unsettled WHERE organisation = $1 AND id = ANY($2)"""
 _UNSETTLE = "INSERT INTO unsettled VALUES ($1, $2, $3, $4, $5, 0)"
 
 
+async def read(query: Query, job_id: str) -> tuple[Job, str] | None:
+    sql = """SELECT record, owner, ended_at IS NULL AND held_until <= lease_clock() FROM jobs
+             WHERE organisation = $1 AND id = $2"""
+    for record, owner, has_died in await query(sql, job_id):
+        job = Job.FromString(record)
+        if has_died:
+            fail(job, INTERRUPTED)
+        return job, owner
+    return None
+
+
 async def finish(db: Transaction, job_id: str, record: bytes) -> None:
     now = time.time()
     await db.run(SAVE, job_id, 0, record, now)
+    await db.run("DELETE FROM claims WHERE organisation = $1 AND job_id = $2", job_id)
     await db.run(
         "UPDATE unsettled SET job_id = NULL WHERE organisation = $1 AND job_id = $2", job_id
     )
@@ -49,13 +63,17 @@ async def end(db: Transaction, failure: Failure, condition: str = "TRUE", *value
     return len(ended)
 
 
-async def bar(db: Transaction, collection: str, document_id: str) -> int:
-    """Keep a document out of the collection's running jobs, and count them."""
-    sql = f"""INSERT INTO barred (job_id, document_id)
-              SELECT id, $3 FROM jobs WHERE ended_at IS NULL AND {COLLECTION}
-              ON CONFLICT (job_id, document_id) DO UPDATE SET job_id = excluded.job_id
-              RETURNING 1"""
-    return len(await db.run(sql, collection, document_id))
+async def bar(db: Transaction, collection: str, names: Sequence[str], owner: str | None) -> bool:
+    """Keep documents or files out of the running jobs of one user, or all. False if none runs."""
+    sql = f"SELECT id, owner FROM jobs WHERE ended_at IS NULL AND {COLLECTION}"
+    rows = await db.run(sql, collection)
+    theirs = [job_id for job_id, whose in rows if owner is None or whose == key_of(owner)]
+    await db.run_each(
+        """INSERT INTO barred (job_id, document_id)
+           SELECT id, $3 FROM jobs WHERE organisation = $1 AND id = $2 ON CONFLICT DO NOTHING""",
+        [(job_id, name) for job_id in theirs for name in names],
+    )
+    return bool(theirs and names)
 
 
 async def running(db: Transaction, job_id: str) -> tuple[str, set[str]]:
@@ -72,9 +90,13 @@ async def running(db: Transaction, job_id: str) -> tuple[str, set[str]]:
     return rows[0][2], set(await db.column(sql, job_id))
 
 
+def is_barred(edition: Edition, barred: set[str]) -> bool:
+    return any(key_of(name) in barred for name in (edition.document.id, edition.file) if name)
+
+
 async def reserve(db: Transaction, job_id: str, editions: Sequence[Edition]) -> list[Edition]:
     _, barred = await running(db, job_id)
-    allowed = [edition for edition in editions if key_of(edition.document.id) not in barred]
+    allowed = [edition for edition in editions if not is_barred(edition, barred)]
     passages = {passage.id: passage for edition in allowed for passage in edition.passages}
     for passage_id in await db.column(_IN_USE, list(passages)):
         passages[passage_id].id = secrets.token_hex(12)
@@ -99,6 +121,15 @@ async def claim_leftovers(db: Transaction, lease_seconds: float) -> list[str]:
            ) RETURNING id""",
         lease_seconds,
     )
+
+
+async def is_settled(query: Query, collection: str | None, ids: Sequence[str] | None) -> bool:
+    sql, values = "SELECT 1 FROM unsettled WHERE organisation = $1", list[object]()
+    if collection is not None:
+        sql, values = f"{sql} AND collection = $2", [collection]
+    if ids is not None:
+        sql, values = f"{sql} AND document_id = ANY($3)", [*values, list(ids)]
+    return not await query(f"{sql} LIMIT 1", *values)
 
 
 async def take_over(db: Transaction) -> None:

@@ -2,7 +2,7 @@
 
 from ponder.databases.postgres import confined
 
-CONFINED = (
+_FIRST_TABLES = (
     "collections",
     "documents",
     "passages",
@@ -15,6 +15,8 @@ CONFINED = (
     "unsettled",
     "staged",
 )
+_ACCESS_TABLES = ("custody", "former", "claims")
+CONFINED = tuple(name for name in (*_FIRST_TABLES, *_ACCESS_TABLES) if name != "deleted")
 
 MIGRATIONS = [
     """
@@ -113,5 +115,62 @@ MIGRATIONS = [
     );
     CREATE INDEX ON staged (organisation, collection, document_id);
     """
-    + confined(*CONFINED)
+    + confined(*_FIRST_TABLES),
+    """
+    ALTER TABLE collections ADD COLUMN readers bytea;
+    ALTER TABLE jobs ADD COLUMN owner key NOT NULL DEFAULT '';
+    CREATE TABLE custody (
+        organisation key,
+        collection key,
+        id key,
+        alias key,
+        source key,
+        owner key NOT NULL DEFAULT '',
+        readers bytea,
+        fingerprint text,
+        added_at double precision NOT NULL DEFAULT 0,
+        mistagged text,
+        PRIMARY KEY (organisation, collection, id),
+        FOREIGN KEY (organisation, collection, id) REFERENCES documents ON DELETE CASCADE
+    );
+    INSERT INTO custody (organisation, collection, id)
+        SELECT organisation, collection, id FROM documents;
+    CREATE INDEX custody_by_alias ON custody (organisation, collection, alias);
+    CREATE INDEX custody_by_source ON custody (organisation, collection, source);
+    CREATE INDEX custody_restricted ON custody (organisation, collection) WHERE readers IS NOT NULL;
+    CREATE INDEX custody_mistagged ON custody (organisation) WHERE mistagged IS NOT NULL;
+    CREATE INDEX custody_unmigrated ON custody (organisation) WHERE alias IS NULL;
+    CREATE TABLE former (
+        organisation key NOT NULL,
+        collection key NOT NULL,
+        id key NOT NULL,
+        alias key,
+        file key,
+        source key,
+        owner key NOT NULL DEFAULT '',
+        readers bytea,
+        successor key,
+        record bytea
+    );
+    INSERT INTO former (organisation, collection, id) SELECT * FROM deleted;
+    DROP TABLE deleted;
+    CREATE INDEX former_by_id ON former (organisation, collection, id);
+    CREATE INDEX former_by_alias ON former (organisation, collection, alias);
+    CREATE INDEX former_by_file ON former (organisation, collection, file);
+    CREATE INDEX former_by_source ON former (organisation, collection, source);
+    CREATE INDEX former_by_successor ON former (organisation, collection, successor);
+    CREATE INDEX former_unmigrated ON former (organisation) WHERE alias IS NULL;
+    CREATE TABLE claims (
+        organisation key NOT NULL,
+        job_id key NOT NULL REFERENCES jobs ON DELETE CASCADE,
+        name key NOT NULL,
+        file key NOT NULL,
+        source key,
+        fingerprint text
+    );
+    CREATE INDEX claims_by_job ON claims (job_id);
+    CREATE INDEX claims_by_name ON claims (organisation, name);
+    CREATE INDEX claims_by_source ON claims (organisation, source);
+    """
+    + confined(*_ACCESS_TABLES),
 ]

@@ -3,16 +3,21 @@
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from dataclasses import asdict
+from functools import partial
 from typing import TypeVar
 
+from ponder.calls import Call
+from ponder.conventions.readers import Readers, as_field
 from ponder.errors import Unavailable
 from ponder.v1.documents_pb2 import Collection, Document, Passage
 from ponder.v1.profiles_pb2 import Profile
 from ponder.v1.retrieval_pb2 import GetOriginalResponse, Job
 from ponder.v1.runs_pb2 import RUN_STATUS_RUNNING
-from ponder_retrieval.catalogue import INTERRUPTED, Edition, File, IndexRecord, fail, jobs
+from ponder_retrieval.catalogue import IndexRecord, custody, jobs, naming
 from ponder_retrieval.catalogue import documents as changes
-from ponder_retrieval.catalogue.transaction import COLLECTION, Row, Transaction
+from ponder_retrieval.catalogue.custody import readers_in
+from ponder_retrieval.catalogue.records import Arrival, Edition, File, Filed, Held, Switched
+from ponder_retrieval.catalogue.transaction import COLLECTION, Query, Row, Transaction
 
 T = TypeVar("T")
 Work = Callable[[Transaction], Awaitable[T]]
@@ -43,6 +48,11 @@ class SqlCatalogue(ABC):
     async def check(self) -> None:
         self._check_generation(await self._read(None, _GENERATION))
 
+    async def complete_migration(self) -> None:
+        """Before any other use. Replicas that start together may each call it."""
+        for (organisation,) in await self._read(None, custody.UNMIGRATED):
+            await self._transact(organisation, custody.complete_migration)
+
     async def take_over(self) -> None:
         """End every lease. Only for the store's sole owner, since the last one is then gone."""
         for organisation in await self.untidy():
@@ -53,36 +63,45 @@ class SqlCatalogue(ABC):
         return [organisation for (organisation,) in rows]
 
     async def collections(self, organisation: str) -> list[Collection]:
-        sql = "SELECT name, documents, passages FROM collections WHERE organisation = $1 ORDER BY 1"
-        rows = await self._read(organisation, sql)
-        return [Collection(name=n, document_count=d, passage_count=p) for n, d, p in rows]
+        return (await self.collections_with_access(organisation))[0]
+
+    async def collections_with_access(self, organisation: str) -> tuple[list[Collection], bool]:
+        rows = await self._read(
+            organisation,
+            """SELECT name, documents, passages, readers, EXISTS (
+                   SELECT 1 FROM custody WHERE organisation = $1 AND custody.readers IS NOT NULL
+               ) FROM collections WHERE organisation = $1 ORDER BY 1""",
+        )
+        found = [
+            Collection(name=n, document_count=d, passage_count=p, readers=as_field(readers_in(r)))
+            for n, d, p, r, _ in rows
+        ]
+        return found, bool(rows and rows[0][4])
+
+    async def restricted_parts(self, organisation: str) -> list[tuple[Readers, Collection]]:
+        return await custody.restricted_parts(self._query(organisation))
 
     async def document(
         self, organisation: str, collection: str, document_id: str
     ) -> Document | None:
-        sql = f"SELECT record, content FROM documents WHERE {COLLECTION} AND id = $3"
-        rows = await self._read(organisation, sql, collection, document_id)
-        return Document.FromString(b"".join(rows[0])) if rows else None
+        return await custody.whole(self._query(organisation), collection, document_id)
 
     async def documents(
-        self, organisation: str, collection: str, after: str, limit: int
-    ) -> list[Document]:
-        sql = f"SELECT record FROM documents WHERE {COLLECTION} AND id > $3 ORDER BY id LIMIT $4"
-        rows = await self._read(organisation, sql, collection, after, limit)
-        return [Document.FromString(record) for (record,) in rows]
+        self, organisation: str, collection: str, owners: Sequence[str], after: str, limit: int
+    ) -> list[Held]:
+        return await custody.page(self._query(organisation), collection, owners, after, limit)
 
-    async def ids_of_file(
-        self, organisation: str, collections: Sequence[str], file_name: str, limit: int
-    ) -> list[str]:
-        rows = await self._read(
-            organisation,
-            "SELECT id FROM documents WHERE organisation = $1 AND collection = ANY($2) AND "
-            "lower(substr('/' || id, length(id) + 2 - length($3))) = lower($3) ORDER BY 1 LIMIT $4",
-            list(collections),
-            f"/{file_name}",
-            limit,
-        )
-        return [document_id for (document_id,) in rows]
+    async def files(
+        self, organisation: str, collection: str, owners: Sequence[str], after: str, limit: int
+    ) -> list[tuple[Held, int]]:
+        return await custody.files(self._query(organisation), collection, owners, after, limit)
+
+    async def called(
+        self, organisation: str, collections: Sequence[str], file_name: str
+    ) -> list[Held]:
+        ends = "lower(substr('/' || id, length(id) + 2 - length($3))) = lower($3) ORDER BY id"
+        query, name = self._query(organisation), f"/{file_name}"
+        return [each for c in collections for each in await custody.held(query, c, ends, name)]
 
     async def original(
         self, organisation: str, collection: str, document_id: str
@@ -101,30 +120,51 @@ class SqlCatalogue(ABC):
                 raise Unavailable("The file was replaced or deleted meanwhile. Ask for it again.")
             yield GetOriginalResponse(content=rows[0][0], size=size, is_file=True)
 
-    async def versions(
+    async def by_id(
         self, organisation: str, collection: str, document_ids: Sequence[str]
-    ) -> dict[str, tuple[str, int]]:
-        sql = f"SELECT version, record FROM documents WHERE {COLLECTION} AND id = ANY($3)"
-        rows = await self._read(organisation, sql, collection, list(document_ids))
-        found = ((version, Document.FromString(record)) for version, record in rows)
-        return {document.id: (version, document.passage_count) for version, document in found}
+    ) -> dict[str, Held]:
+        return await custody.by_id(self._query(organisation), collection, document_ids)
+
+    async def by_any_name(
+        self, organisation: str, collection: str, names: Sequence[str]
+    ) -> dict[str, Held]:
+        return await custody.by_any_name(self._query(organisation), collection, names)
+
+    async def at_path(
+        self,
+        organisation: str,
+        collection: str,
+        path: str,
+        *,
+        below: bool = False,
+        former: bool = False,
+    ) -> list[Held]:
+        query = self._query(organisation)
+        return await custody.at_path(query, collection, path, below=below, former=former)
+
+    async def deleted(self, organisation: str, collection: str, name: str | None) -> list[Held]:
+        return await custody.deleted(self._query(organisation), collection, name)
+
+    async def predecessors(
+        self, organisation: str, collection: str, document_ids: Sequence[str]
+    ) -> list[Held]:
+        return await custody.predecessors(self._query(organisation), collection, document_ids)
 
     async def file(
         self, organisation: str, collection: str, name: str
-    ) -> tuple[str | None, list[Document]]:
-        rows = await self._read(
-            organisation,
-            f"SELECT (SELECT digest FROM files WHERE {COLLECTION} AND name = $3), record "
-            f"FROM documents WHERE {COLLECTION} AND file = $3 ORDER BY rowid",
-            collection,
-            name,
-        )
-        return rows[0][0] if rows else None, [Document.FromString(record) for _, record in rows]
+    ) -> tuple[str | None, list[Held]]:
+        return await custody.file(self._query(organisation), collection, name)
 
-    async def passages(self, organisation: str, ids: Sequence[str]) -> dict[str, Passage]:
-        sql = "SELECT id, record FROM passages WHERE organisation = $1 AND id = ANY($2) ORDER BY 1"
-        rows = await self._read(organisation, sql, list(ids)) if ids else []
-        return {passage_id: Passage.FromString(record) for passage_id, record in rows}
+    async def passages(self, organisation: str, ids: Sequence[str]) -> list[Filed]:
+        query, condition = self._query(organisation), "p.id = ANY($2) ORDER BY p.id"
+        return await custody.passages(query, condition, list(ids)) if ids else []
+
+    async def passages_of(
+        self, organisation: str, collection: str, document_ids: Sequence[str]
+    ) -> list[Filed]:
+        condition = "p.collection = $2 AND document_id = ANY($3) ORDER BY document_id, position"
+        query = self._query(organisation)
+        return await custody.passages(query, condition, collection, list(document_ids))
 
     async def neighbours(self, organisation: str, passage: Passage, reach: int) -> list[Passage]:
         rows = await self._read(
@@ -138,10 +178,24 @@ class SqlCatalogue(ABC):
         )
         return [Passage.FromString(record) for (record,) in rows]
 
-    async def passage_ids(self, organisation: str) -> dict[str, bool]:
-        sql = "SELECT id, position = 0 FROM passages WHERE organisation = $1"
-        rows = await self._transact(organisation, lambda db: db.run(sql))  # It may take long.
-        return {passage_id: bool(opens) for passage_id, opens in rows}
+    async def passage_ids(self, organisation: str) -> set[str]:
+        sql = "SELECT id FROM passages WHERE organisation = $1"
+        return set(await self._transact(organisation, lambda db: db.column(sql)))  # It may be slow.
+
+    async def put_readers(
+        self, organisation: str, collection: str, ids: Sequence[str] | None, readers: Readers
+    ) -> None:
+        await self._transact(
+            organisation, lambda db: custody.put_readers(db, collection, ids, readers)
+        )
+
+    async def mistagged(self, organisation: str, limit: int) -> list[tuple[str, str, str]]:
+        sql = """SELECT collection, id, mistagged FROM custody
+                 WHERE organisation = $1 AND mistagged IS NOT NULL LIMIT $2"""
+        return [(row[0], row[1], row[2]) for row in await self._read(organisation, sql, limit)]
+
+    async def note_tagged(self, organisation: str, marks: Sequence[tuple[str, str, str]]) -> None:
+        await self._transact(organisation, lambda db: custody.note_tagged(db, marks))
 
     async def profiles(self, organisation: str, collections: Sequence[str]) -> list[Profile]:
         rows = await self._read(
@@ -162,8 +216,8 @@ class SqlCatalogue(ABC):
     async def delete_profile(self, organisation: str, collection: str) -> None:
         await self._write(organisation, f"DELETE FROM profiles WHERE {COLLECTION}", collection)
 
-    async def start_job(self, organisation: str, job: Job) -> None:
-        row = (job.id, job.collection, self.lease_seconds, job.SerializeToString())
+    async def start_job(self, organisation: str, job: Job, owner: str) -> None:
+        row = (job.id, job.collection, self.lease_seconds, job.SerializeToString(), owner)
         await self._write(organisation, jobs.START, *row)
 
     async def save_job(self, organisation: str, job: Job) -> None:
@@ -173,19 +227,8 @@ class SqlCatalogue(ABC):
         else:
             await self._transact(organisation, lambda db: jobs.finish(db, job.id, record))
 
-    async def job(self, organisation: str, job_id: str) -> Job | None:
-        rows = await self._read(
-            organisation,
-            "SELECT record, ended_at IS NULL AND held_until <= lease_clock() FROM jobs "
-            "WHERE organisation = $1 AND id = $2",
-            job_id,
-        )
-        if not rows:
-            return None
-        job = Job.FromString(rows[0][0])
-        if rows[0][1]:
-            fail(job, INTERRUPTED)
-        return job
+    async def job(self, organisation: str, job_id: str) -> tuple[Job, str] | None:
+        return await jobs.read(self._query(organisation), job_id)
 
     async def being_indexed(self, organisation: str) -> set[str]:
         rows = await self._read(
@@ -195,30 +238,37 @@ class SqlCatalogue(ABC):
         )
         return {collection for (collection,) in rows}
 
+    async def place_files(
+        self, call: Call, job_id: str, arrivals: Sequence[Arrival], *, replace: bool
+    ) -> list[str]:
+        work = partial(naming.place_files, job_id=job_id, call=call, arrivals=arrivals)
+        return await self._transact(call.organisation, partial(work, replace=replace))
+
+    async def place_lines(
+        self, call: Call, job_id: str, files: Sequence[str], ids: Sequence[str], *, replace: bool
+    ) -> dict[str, str]:
+        work = partial(naming.place_lines, job_id=job_id, call=call, files=files, ids=ids)
+        return await self._transact(call.organisation, partial(work, replace=replace))
+
     async def reserve(
         self, organisation: str, job_id: str, editions: Sequence[Edition]
     ) -> list[Edition]:
         return await self._for_index(organisation, lambda db: jobs.reserve(db, job_id, editions))
 
     async def switch(
-        self, organisation: str, job_id: str, editions: Sequence[Edition], files: Sequence[File]
-    ) -> set[str]:
+        self, call: Call, job_id: str, editions: Sequence[Edition], files: Sequence[File]
+    ) -> Switched:
         return await self._for_index(
-            organisation, lambda db: changes.switch(db, job_id, editions, files)
+            call.organisation, lambda db: changes.switch(db, call, job_id, editions, files)
         )
 
-    async def delete(self, organisation: str, collection: str, document_id: str | None) -> bool:
-        async def delete(db: Transaction) -> bool:
-            if document_id is None:
-                return await changes.delete_collection(db, collection)
-            return await changes.delete_document(db, collection, document_id)
+    async def delete(self, call: Call, collection: str, names: Sequence[str]) -> bool:
+        return await self._transact(
+            call.organisation, lambda db: changes.delete_documents(db, call, collection, names)
+        )
 
-        return await self._transact(organisation, delete)
-
-    async def was_deleted(
-        self, organisation: str, collection: str, document_id: str | None
-    ) -> bool:
-        return await self._any("deleted", organisation, collection=collection, id=document_id)
+    async def delete_collection(self, organisation: str, name: str) -> bool:
+        return await self._transact(organisation, lambda db: changes.delete_collection(db, name))
 
     async def delete_everything(self, organisation: str) -> None:
         await self._transact(organisation, changes.delete_everything)
@@ -246,11 +296,9 @@ class SqlCatalogue(ABC):
         await self._transact(organisation, lambda db: db.run(sql, list(passage_ids)))
 
     async def is_settled(
-        self, organisation: str, collection: str | None = None, document_id: str | None = None
+        self, organisation: str, collection: str | None = None, ids: Sequence[str] | None = None
     ) -> bool:
-        return not await self._any(
-            "unsettled", organisation, collection=collection, document_id=document_id
-        )
+        return await jobs.is_settled(self._query(organisation), collection, ids)
 
     async def claim_index(self, wanted: IndexRecord) -> IndexRecord:
         async def claim(db: Transaction) -> IndexRecord:
@@ -298,12 +346,8 @@ class SqlCatalogue(ABC):
                 "one, with the same settings as that."
             )
 
-    async def _any(self, table: str, organisation: str, **columns: str | None) -> bool:
-        """Whether the table has a row with each of these values that is not None."""
-        given = {name: value for name, value in columns.items() if value is not None}
-        conditions = "".join(f" AND {name} = ${at}" for at, name in enumerate(given, 2))
-        sql = f"SELECT 1 FROM {table} WHERE organisation = $1{conditions} LIMIT 1"
-        return bool(await self._read(organisation, sql, *given.values()))
+    def _query(self, organisation: str) -> Query:
+        return partial(self._read, organisation)
 
 
 def _index_in(properties: Sequence[Row]) -> IndexRecord | None:

@@ -98,4 +98,60 @@ MIGRATIONS = [
     );
     CREATE INDEX staged_by_document ON staged (organisation, collection, document_id)
     """,
+    """
+    ALTER TABLE collections ADD COLUMN readers BLOB;  -- a ponder.v1.StringList; NULL is everyone
+    ALTER TABLE jobs ADD COLUMN owner TEXT NOT NULL DEFAULT '';
+    CREATE TABLE custody (  -- apart from documents, whose rows are slow to read past their content
+        organisation TEXT NOT NULL,
+        collection TEXT NOT NULL,
+        id TEXT NOT NULL,
+        alias TEXT,  -- the id that other people see; NULL until the migration is completed
+        source TEXT,  -- the name under which its file was sent
+        owner TEXT NOT NULL DEFAULT '',  -- the user who sent it, if any in particular
+        readers BLOB,
+        fingerprint TEXT,  -- of its file's bytes
+        added_at REAL NOT NULL DEFAULT 0,  -- in Unix time; a replacement or a move keeps it
+        mistagged TEXT,  -- a random mark, while the index may have other readers than these
+        PRIMARY KEY (organisation, collection, id),
+        FOREIGN KEY (organisation, collection, id) REFERENCES documents ON DELETE CASCADE
+    );
+    INSERT INTO custody (organisation, collection, id)
+        SELECT organisation, collection, id FROM documents;
+    CREATE INDEX custody_by_alias ON custody (organisation, collection, alias, owner, id);
+    CREATE INDEX custody_by_source ON custody (organisation, collection, source);
+    CREATE INDEX custody_restricted ON custody (organisation, collection) WHERE readers IS NOT NULL;
+    CREATE INDEX custody_mistagged ON custody (organisation) WHERE mistagged IS NOT NULL;
+    CREATE INDEX custody_unmigrated ON custody (organisation) WHERE alias IS NULL;
+    CREATE TABLE former (  -- documents that were deleted or moved, as custody had them
+        organisation TEXT NOT NULL,
+        collection TEXT NOT NULL,
+        id TEXT NOT NULL,
+        alias TEXT,
+        file TEXT,  -- this and the source follow the file when it moves
+        source TEXT,
+        owner TEXT NOT NULL DEFAULT '',
+        readers BLOB,
+        successor TEXT,  -- the id that it has moved to
+        record BLOB  -- a ponder.v1.Document with only its id and source
+    );
+    INSERT INTO former (organisation, collection, id) SELECT * FROM deleted;
+    DROP TABLE deleted;
+    CREATE INDEX former_by_id ON former (organisation, collection, id);
+    CREATE INDEX former_by_alias ON former (organisation, collection, alias);
+    CREATE INDEX former_by_file ON former (organisation, collection, file);
+    CREATE INDEX former_by_source ON former (organisation, collection, source);
+    CREATE INDEX former_by_successor ON former (organisation, collection, successor);
+    CREATE INDEX former_unmigrated ON former (organisation) WHERE alias IS NULL;
+    CREATE TABLE claims (  -- names and ids that a running job has been given
+        organisation TEXT NOT NULL,
+        job_id TEXT NOT NULL REFERENCES jobs ON DELETE CASCADE,
+        name TEXT NOT NULL,
+        file TEXT NOT NULL,
+        source TEXT,  -- NULL for a line
+        fingerprint TEXT
+    );
+    CREATE INDEX claims_by_job ON claims (job_id);
+    CREATE INDEX claims_by_name ON claims (organisation, name);
+    CREATE INDEX claims_by_source ON claims (organisation, source)
+    """,
 ]

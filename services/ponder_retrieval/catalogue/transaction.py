@@ -6,10 +6,12 @@ It is in PostgreSQL's spelling, of what SQLite also offers. `$1` is always the o
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import Any
 
 Row = Sequence[Any]
+# Runs a query for one organisation, in a transaction or alone.
+Query = Callable[..., Awaitable[Sequence[Row]]]
 
 COLLECTION = "organisation = $1 AND collection = $2"
 # An index entry in PostgreSQL holds 2,704 bytes, and a character takes up to four.

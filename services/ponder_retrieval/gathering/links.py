@@ -10,7 +10,7 @@ from ponder.text import STOP_WORDS, WORD, contains, fold, names, stem, stems, te
 from ponder.v1.documents_pb2 import Passage
 from ponder.v1.evidence_pb2 import LINK_KIND_ABOUT, LINK_KIND_BACK, LINK_KIND_SHARED, Link
 from ponder_retrieval.index import Scope
-from ponder_retrieval.library import Library
+from ponder_retrieval.library.shelf import Shelf
 from ponder_retrieval.library.subjects import Mention, mentions_in, subjects_of
 
 _PER_SUBJECT = 4
@@ -28,14 +28,14 @@ class Named:
     strength: float
 
 
-async def named_in(library: Library, scope: Scope, text: str, wanted: list[str]) -> list[Named]:
+async def named_in(shelf: Shelf, scope: Scope, text: str, wanted: list[str]) -> list[Named]:
     """The passages about something that `text` names, preferring those with the wanted terms."""
     mentions = mentions_in(text)
-    found = await library.index.about(scope, list(mentions), wanted, _PER_SUBJECT)
+    found = await shelf.index.about(scope, list(mentions), wanted, _PER_SUBJECT)
     ids = [passage_id for passage_ids in found.values() for passage_id in passage_ids]
     passages, rarity = await asyncio.gather(
-        library.catalogue.passages(scope.organisation, ids),
-        library.index.rarity(scope.organisation, stems(" ".join(found))),
+        shelf.passages(ids),
+        shelf.rarity(stems(" ".join(found))),
     )
 
     best: dict[str, Named] = {}
@@ -52,14 +52,14 @@ async def named_in(library: Library, scope: Scope, text: str, wanted: list[str])
 
 
 async def links_from(
-    library: Library, scope: Scope, anchor: Passage, question: str, wanted: list[str]
+    shelf: Shelf, scope: Scope, anchor: Passage, question: str, wanted: list[str]
 ) -> list[tuple[Passage, Link]]:
     """Each passage that the anchor leads to, with its strongest link. `wanted` is what is open."""
     text = anchor.text
     asked = set(stems(question))
     rarity, about = await asyncio.gather(
-        library.index.rarity(scope.organisation, [*terms(with_heading(anchor)), *asked]),
-        named_in(library, scope, text, wanted),
+        shelf.rarity([*terms(with_heading(anchor)), *asked]),
+        named_in(shelf, scope, text, wanted),
     )
     own_keys = subjects_of(anchor)
     cues = set(terms(question)) - set(stems(" ".join(own_keys)))
@@ -101,8 +101,8 @@ async def links_from(
     ]
     # Few passages name the anchor's subject, so those count even with none of the wanted terms.
     naming, sharing = await asyncio.gather(
-        _holding(library, scope, back, [*wanted, *terms(" ".join(own_keys))]),
-        _holding(library, scope, shared, wanted),
+        _holding(shelf, scope, back, [*wanted, *terms(" ".join(own_keys))]),
+        _holding(shelf, scope, shared, wanted),
     )
     for passage, link in (*naming, *sharing):
         offer(passage, link)
@@ -110,14 +110,14 @@ async def links_from(
 
 
 async def _holding(
-    library: Library, scope: Scope, links: list[Link], sought: list[str]
+    shelf: Shelf, scope: Scope, links: list[Link], sought: list[str]
 ) -> list[tuple[Passage, Link]]:
     """The best passages for the sought terms that have a link's name, each with those links."""
     if not links:
         return []
     phrases = [stems(link.name) for link in links]
-    hits = await library.index.matching(scope, sought, _PER_QUERY, phrases)
-    passages = await library.catalogue.passages(scope.organisation, [key for key, _ in hits])
+    hits = await shelf.index.matching(scope, sought, _PER_QUERY, phrases)
+    passages = await shelf.passages([key for key, _ in hits])
     return [
         (passage, link)
         for passage in passages.values()

@@ -3,20 +3,18 @@
 from ponder.models import Models
 from ponder.v1.gathering_pb2 import GatherRequest, GatherResponse
 from ponder_retrieval.gathering.searches import Gathering
-from ponder_retrieval.library import Library
+from ponder_retrieval.library.shelf import Shelf
 from ponder_retrieval.searching.references import References
 
 
-async def gather(
-    library: Library, models: Models, organisation: str, request: GatherRequest
-) -> GatherResponse:
-    collections = await library.collections_for(organisation, request.filter)
-    profiles = await library.catalogue.profiles(organisation, collections)
-    references = References(library, organisation, request.filter, profiles)
+async def gather(shelf: Shelf, models: Models, request: GatherRequest) -> GatherResponse:
+    collections = shelf.collections_for(request.filter)
+    profiles = await shelf.profiles(collections)
+    references = References(shelf, request.filter, profiles)
     looked_up = await references.gather(request, models)
     for at in reversed(looked_up):
         del request.probes[at]
-    response = await Gathering(library, models, organisation, collections, request).run()
+    response = await Gathering(shelf, models, collections, request).run()
 
     known = {hit.passage_id for search in request.earlier for hit in search.hits}
     known.update(passage.id for passage in response.passages)

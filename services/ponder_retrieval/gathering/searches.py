@@ -19,8 +19,7 @@ from ponder.v1.search_pb2 import SEARCH_MODE_STANDARD
 from ponder_retrieval.gathering.links import links_from, named_in, weight_of
 from ponder_retrieval.gathering.rewording import reworded
 from ponder_retrieval.index import Scope, Vector
-from ponder_retrieval.library import Library
-from ponder_retrieval.library.filters import among_documents, scope_of
+from ponder_retrieval.library.shelf import Shelf
 from ponder_retrieval.searching.candidates import Candidate, candidates
 from ponder_retrieval.searching.relevance import Pair, Relevance, query_vectors
 
@@ -41,9 +40,8 @@ _DECIDING_CANDIDATES = 3
 
 @dataclass
 class Gathering:
-    library: Library
+    shelf: Shelf
     models: Models
-    organisation: str
     collections: list[str]
     request: GatherRequest
 
@@ -64,9 +62,7 @@ class Gathering:
             not 0 < probe.pool <= _MAX_POOL for probe in request.probes
         ):
             raise InvalidInput(f"Send up to {_MAX_PROBES} probes, with pools of 1-{_MAX_POOL}.")
-        anchors = await self.library.catalogue.passages(
-            self.organisation, [probe.anchor_id for probe in request.probes]
-        )
+        anchors = await self.shelf.passages([probe.anchor_id for probe in request.probes])
         for probe in request.probes:
             if probe.anchor_id in anchors:
                 probe.text = _left_open(request.question, anchors[probe.anchor_id])
@@ -75,8 +71,8 @@ class Gathering:
         texts = list(dict.fromkeys(probe.text for probe in request.probes))
         every_term = terms(" ".join([request.question, *texts]))
         embedded, rarity = await asyncio.gather(
-            query_vectors(self.library.embedder, texts, response.usage),
-            self.library.index.rarity(self.organisation, every_term),
+            query_vectors(self.shelf.embedder, texts, response.usage),
+            self.shelf.rarity(every_term),
         )
         response.term_rarity.update(rarity)
         vectors = dict(zip(texts, embedded, strict=True))
@@ -105,16 +101,14 @@ class Gathering:
     async def _look(self, probe: Probe, vector: Vector) -> Search:
         search = Search(probe=probe)
         chosen = [name for name in probe.collections.values if name in self.collections]
-        scope = self._scope(chosen or self.collections)
+        scope = await self._scope(chosen or self.collections)
         if probe.HasField("document_ids"):
-            scope = among_documents(scope, probe.document_ids.values)
+            scope = await self.shelf.among(scope, probe.document_ids.values)
         if probe.outline:
             return await self._outline(search, scope)
         ranked, named = await asyncio.gather(
-            candidates(
-                self.library, scope, probe.text, vector, probe.mode, _CANDIDATES, probe.floor
-            ),
-            named_in(self.library, scope, probe.text, terms(probe.text)),
+            candidates(self.shelf, scope, probe.text, vector, probe.mode, _CANDIDATES, probe.floor),
+            named_in(self.shelf, scope, probe.text, terms(probe.text)),
         )
         if probe.one_per_document:
             ranked, named = self._by_document(probe, ranked), []
@@ -141,13 +135,10 @@ class Gathering:
         return search
 
     async def _outline(self, search: Search, scope: Scope) -> Search:
-        catalogue, anywhere = (
-            self.library.catalogue,
-            np.ones(self.library.embedder.dimensions, np.float32),
-        )
-        ids = [key for key, _ in await self.library.index.nearest(scope, anywhere, _OUTLINED)]
+        anywhere = np.ones(self.shelf.embedder.dimensions, np.float32)
+        ids = [key for key, _ in await self.shelf.index.nearest(scope, anywhere, _OUTLINED)]
         openings: dict[tuple[str, str], Passage] = {}
-        found = await catalogue.passages(self.organisation, ids)
+        found = await self.shelf.passages(ids)
         for passage in sorted(found.values(), key=lambda p: (p.document_id, p.start)):
             openings.setdefault((passage.document_id, passage.section), passage)
         for passage in list(openings.values())[: search.probe.pool]:
@@ -176,11 +167,11 @@ class Gathering:
         if anchor is None:  # It was deleted since it was found.
             return search
         wanted = terms(probe.text)
-        scope = self._scope(self.collections)
+        scope = await self._scope(self.collections)
         linked, direct = await asyncio.gather(
-            links_from(self.library, scope, anchor, self.request.question, wanted),
+            links_from(self.shelf, scope, anchor, self.request.question, wanted),
             # What is left open may also be found on its own, where no name leads to it.
-            candidates(self.library, scope, probe.text, vector, probe.mode, _UNLINKED),
+            candidates(self.shelf, scope, probe.text, vector, probe.mode, _UNLINKED),
         )
         reached = {anchor.id, *(passage.id for passage, _ in linked)}
         linked += [(each.passage, Link()) for each in direct if each.passage.id not in reached]
@@ -204,7 +195,7 @@ class Gathering:
             for hit in search.hits
             for text, key in [(search.probe.text, hit.passage_id)]
         ]
-        embedder, reranker = self.library.embedder, await self.models.reranker()
+        embedder, reranker = self.shelf.embedder, await self.models.reranker()
         relevance = Relevance(embedder, reranker, response.term_rarity, response.usage)
         await relevance.score(pairs, rerank=not request.skip_rerank, earlier=request.earlier)
 
@@ -213,8 +204,8 @@ class Gathering:
         best = sorted(search.hits, key=lambda hit: (-hit.relevance, -hit.similarity))
         centres = [self._passages[hit.passage_id] for hit in best[:_SECTIONS_BROUGHT]]
         reach = _SECTION_REACH if search.probe.whole_section else 1
-        catalogue, found = self.library.catalogue, {hit.passage_id for hit in search.hits}
-        around = (catalogue.neighbours(self.organisation, centre, reach) for centre in centres)
+        found = {hit.passage_id for hit in search.hits}
+        around = (self.shelf.neighbours(centre, reach) for centre in centres)
         for centre, neighbours in zip(centres, await asyncio.gather(*around), strict=True):
             for passage in neighbours:
                 if passage.section == centre.section and passage.id not in found:
@@ -223,19 +214,19 @@ class Gathering:
                     search.hits.add(passage_id=passage.id, continues=centre.id)
 
     async def _reworded(self, probe: Probe) -> str:
-        embedder, usage = self.library.embedder, self._response.usage
+        embedder, usage = self.shelf.embedder, self._response.usage
         [vector] = await query_vectors(embedder, [probe.text], usage)
-        scope, mode = self._scope(self.collections), SEARCH_MODE_STANDARD
-        nearby = await candidates(self.library, scope, probe.text, vector, mode, _REWORDED_FROM)
+        scope, mode = await self._scope(self.collections), SEARCH_MODE_STANDARD
+        nearby = await candidates(self.shelf, scope, probe.text, vector, mode, _REWORDED_FROM)
         passages = [found.passage for found in nearby]
         return await reworded(probe.text, probe.reword, passages, embedder, usage)
 
     async def _similarities(self, passages: list[Passage], vector: Vector) -> list[float]:
         ids = [passage.id for passage in passages]
-        return await self.library.index.similarities(self.organisation, ids, vector)
+        return await self.shelf.index.similarities(self.shelf.organisation, ids, vector)
 
-    def _scope(self, collections: list[str]) -> Scope:
-        return scope_of(self.organisation, self.request.filter, collections)
+    async def _scope(self, collections: list[str]) -> Scope:
+        return await self.shelf.scope(self.request.filter, collections)
 
     def _report(self, search: Search, anchors: dict[str, Passage]) -> Thinking:
         probe, hits = search.probe, search.hits

@@ -22,8 +22,7 @@ from ponder.v1.evidence_pb2 import Vocabulary
 from ponder.v1.search_pb2 import SEARCH_MODE_HYBRID, Usage
 from ponder_retrieval.gathering.links import specificity
 from ponder_retrieval.index import Scope, Vector
-from ponder_retrieval.library import Library
-from ponder_retrieval.library.filters import among_documents
+from ponder_retrieval.library.shelf import Shelf
 from ponder_retrieval.library.subjects import keys_in, names_of
 from ponder_retrieval.searching.candidates import candidates
 from ponder_retrieval.searching.relevance import query_vectors
@@ -43,20 +42,20 @@ def dictionary() -> SpellChecker:
 
 
 async def vocabulary_of(
-    library: Library, scope: Scope, texts: Sequence[str], usage: Usage
+    shelf: Shelf, scope: Scope, texts: Sequence[str], usage: Usage
 ) -> Vocabulary:
     """Only the first text is checked for spelling."""
     plain = [" ".join(words(text)) for text in texts]
-    vectors = await query_vectors(library.embedder, plain, usage)
-    surveys = (_survey(library, scope, *pair) for pair in zip(plain, vectors, strict=True))
+    vectors = await query_vectors(shelf.embedder, plain, usage)
+    surveys = (_survey(shelf, scope, *pair) for pair in zip(plain, vectors, strict=True))
     passages = list({p.id: p for found in await asyncio.gather(*surveys) for p in found}.values())
     mentioned = _mentioned(plain, passages)
     asked = stems(" ".join([plain[0], *mentioned]))
-    rarity = await library.index.rarity(scope.organisation, asked)
+    rarity = await shelf.rarity(asked)
 
     vocabulary = Vocabulary(names=_proper(mentioned, passages, rarity))
     for file_name in _FILE_NAME.findall(texts[0])[:_MOST_FILES]:
-        if format_of(file_name) and (ids := await _documents_called(library, scope, file_name)):
+        if format_of(file_name) and (ids := await _documents_called(shelf, scope, file_name)):
             vocabulary.files[letters(file_name)].values.extend(ids)
     if not is_foreign_query(texts[0]):
         _spell(plain[0], passages, rarity, vocabulary)
@@ -67,27 +66,28 @@ async def vocabulary_of(
     return vocabulary
 
 
-async def _survey(library: Library, scope: Scope, text: str, vector: Vector) -> list[Passage]:
+async def _survey(shelf: Shelf, scope: Scope, text: str, vector: Vector) -> list[Passage]:
     """The passages about anything that it may name, and those that match it best."""
     about, matching = await asyncio.gather(
-        library.index.about(scope, keys_in(text), stems(text), 1),
-        candidates(library, scope, text, vector, SEARCH_MODE_HYBRID, _SURVEYED),
+        shelf.index.about(scope, keys_in(text), stems(text), 1),
+        candidates(shelf, scope, text, vector, SEARCH_MODE_HYBRID, _SURVEYED),
     )
     ids = [passage_id for found in about.values() for passage_id in found]
-    subjects = await library.catalogue.passages(scope.organisation, ids)
+    subjects = await shelf.passages(ids)
     return [*subjects.values(), *(found.passage for found in matching)]
 
 
-async def _documents_called(library: Library, scope: Scope, file_name: str) -> list[str]:
+async def _documents_called(shelf: Shelf, scope: Scope, file_name: str) -> list[str]:
     """Those that the caller's filter lets through."""
-    catalogue, organisation = library.catalogue, scope.organisation
-    ids = await catalogue.ids_of_file(organisation, scope.collections, file_name, _MOST_FILES)
-    anywhere = np.ones(library.embedder.dimensions, np.float32)
-    return [
-        key
-        for key in ids
-        if await library.index.nearest(among_documents(scope, [key]), anywhere, 1)
-    ]
+    anywhere, found = np.ones(shelf.embedder.dimensions, np.float32), list[str]()
+    for held in await shelf.library.catalogue.called(
+        scope.organisation, scope.collections, file_name
+    ):
+        if len(found) == _MOST_FILES or not shelf.may_read(held.document.collection, held):
+            continue
+        if await shelf.index.nearest(await shelf.among(scope, [held.id]), anywhere, 1):
+            found.append(shelf.id_of(held))
+    return found
 
 
 def _mentioned(texts: Sequence[str], passages: Sequence[Passage]) -> list[str]:

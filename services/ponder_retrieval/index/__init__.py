@@ -33,6 +33,15 @@ class Entry:
 
 
 @dataclass(frozen=True)
+class Clearance:
+    """Leaves out the entries with a `closed` tag, and those with `lock` and none of the `keys`."""
+
+    closed: tuple[str, ...]
+    lock: str
+    keys: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Scope:
     """An organisation's entries that have at least one tag of every group."""
 
@@ -40,6 +49,7 @@ class Scope:
     tag_groups: Sequence[Sequence[str]]
     # The collections that the tags stand for, whose profiles apply. An index has no use for them.
     collections: Sequence[str] = ()
+    clearance: Clearance | None = None
 
 
 class Index(Protocol):
@@ -60,6 +70,9 @@ class Index(Protocol):
 
     async def passage_ids(self, organisation: str) -> set[str]: ...
 
+    async def vectors(self, organisation: str, passage_ids: Sequence[str]) -> dict[str, Vector]:
+        """Of those that it holds, as they were given."""
+
     async def nearest(self, scope: Scope, vector: Vector, limit: int) -> Scored:
         """By cosine similarity. In a large scope it may miss a few."""
 
@@ -77,8 +90,10 @@ class Index(Protocol):
     ) -> dict[str, list[str]]:
         """For each subject that has any, up to `limit` entries, preferring openings and `terms`."""
 
-    async def rarity(self, organisation: str, terms: Sequence[str]) -> dict[str, float]:
-        """Inverse document frequency, scaled so that a term in no entry has 1."""
+    async def rarity(
+        self, organisation: str, terms: Sequence[str], clearance: Clearance | None = None
+    ) -> dict[str, float]:
+        """Inverse document frequency among what is cleared. A term in no such entry has 1."""
 
     async def check(self) -> None:
         """Raises if it is out of reach."""

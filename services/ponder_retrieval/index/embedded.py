@@ -14,7 +14,7 @@ import numpy as np
 
 from ponder.databases.sqlite import Database
 from ponder.errors import Unavailable
-from ponder_retrieval.index import Entry, Scope, Scored, Vector, in_span
+from ponder_retrieval.index import Clearance, Entry, Scope, Scored, Vector, in_span
 from ponder_retrieval.index.keywords import Keywords
 from ponder_retrieval.index.vectors import Vectors
 
@@ -86,6 +86,9 @@ class EmbeddedIndex:
         await self.remove(organisation, list(by_vector ^ by_keyword))  # Half of a cut-off write.
         return by_vector & by_keyword
 
+    async def vectors(self, organisation: str, passage_ids: Sequence[str]) -> dict[str, Vector]:
+        return await self._vectors(organisation, lambda v: v.copies(passage_ids))
+
     @in_span
     async def nearest(self, scope: Scope, vector: Vector, limit: int) -> Scored:
         return await self._vectors(scope.organisation, lambda v: v.nearest(scope, vector, limit))
@@ -113,8 +116,10 @@ class EmbeddedIndex:
         )
 
     @in_span
-    async def rarity(self, organisation: str, terms: Sequence[str]) -> dict[str, float]:
-        return await self._keywords(organisation, lambda k: k.rarity(terms))
+    async def rarity(
+        self, organisation: str, terms: Sequence[str], clearance: Clearance | None = None
+    ) -> dict[str, float]:
+        return await self._keywords(organisation, lambda k: k.rarity(terms, clearance))
 
     async def check(self) -> None:
         pass

@@ -1,15 +1,26 @@
 """One organisation's keyword index, in tantivy. Queries are built as objects, never parsed."""
 
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 
 import tantivy
 from tantivy import Occur, Query
 
 from ponder.errors import FailedPrecondition
-from ponder_retrieval.index import OPENING_BONUS, PHRASE_SHARE, Entry, Scope, Scored, rarity_of
+from ponder_retrieval.index import (
+    OPENING_BONUS,
+    PHRASE_SHARE,
+    Clearance,
+    Entry,
+    Scope,
+    Scored,
+    rarity_of,
+)
+
+_COUNTS_REMEMBERED = 20_000
 
 
 def _schema() -> tantivy.Schema:
@@ -46,6 +57,7 @@ class Keywords:
         folder.mkdir(parents=True, exist_ok=True)
         self._index = tantivy.Index(self._schema, str(folder))
         self._index.config_reader("manual")
+        self._count_cleared = self._counting()
 
     def __len__(self) -> int:
         return self._index.searcher().num_docs
@@ -107,9 +119,25 @@ class Keywords:
                     found[subject] = [passage_id for passage_id, _ in hits]
         return found
 
-    def rarity(self, terms: Sequence[str]) -> dict[str, float]:
+    def rarity(self, terms: Sequence[str], clearance: Clearance | None) -> dict[str, float]:
         searcher = self._index.searcher()
-        return {t: rarity_of(searcher.doc_freq("stems", t), searcher.num_docs) for t in terms}
+        if clearance is None:
+            return {t: rarity_of(searcher.doc_freq("stems", t), searcher.num_docs) for t in terms}
+        count = self._count_cleared
+        entries = count(clearance, None)
+        return {term: rarity_of(count(clearance, term), entries) for term in terms}
+
+    def _counting(self) -> Callable[[Clearance, str | None], int]:
+        """Counts the cleared entries that hold a term, or all. It is good until the next write."""
+
+        @lru_cache(maxsize=_COUNTS_REMEMBERED)
+        def count(clearance: Clearance, term: str | None) -> int:
+            holding = Query.all_query() if term is None else self._phrase([term])
+            query = Query.boolean_query([(Occur.Must, holding), *self._cleared(clearance)])
+            found = self._index.searcher().search(query, 1, count=True)
+            return int(found.count)  # type: ignore[attr-defined]
+
+        return count
 
     @contextmanager
     def _writer(self) -> Iterator[tantivy.IndexWriter]:
@@ -123,6 +151,7 @@ class Keywords:
         finally:
             writer.wait_merging_threads()
         self._index.reload()
+        self._count_cleared = self._counting()
 
     def _search(self, query: Query, limit: int) -> Scored:
         searcher = self._index.searcher()
@@ -131,7 +160,14 @@ class Keywords:
 
     def _within(self, scope: Scope) -> list[tuple[Occur, Query]]:
         groups = map(self._any_tag, scope.tag_groups)
-        return [(Occur.Must, Query.const_score_query(group, 0)) for group in groups]
+        within = [(Occur.Must, Query.const_score_query(group, 0)) for group in groups]
+        return [*within, *(self._cleared(scope.clearance) if scope.clearance else [])]
+
+    def _cleared(self, clearance: Clearance) -> list[tuple[Occur, Query]]:
+        keys = [(Occur.MustNot, self._any_tag([key])) for key in clearance.keys]
+        locked = Query.boolean_query([(Occur.Must, self._any_tag([clearance.lock])), *keys])
+        closed = [self._any_tag([tag]) for tag in clearance.closed]
+        return [(Occur.MustNot, hidden) for hidden in (locked, *closed)]
 
     def _any_tag(self, tags: Sequence[str]) -> Query:
         if len(tags) == 1:  # A set is first spelled out over the whole index, and one term is not.

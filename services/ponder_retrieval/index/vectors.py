@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ponder_retrieval.index import Scope, Scored, Vector
+from ponder_retrieval.index import Clearance, Scope, Scored, Vector
 from ponder_retrieval.index.sketches import Sketches
 
 EXACT_UP_TO = 20_000
@@ -60,10 +60,9 @@ class Vectors:
     def nearest(self, scope: Scope, vector: Vector, limit: int) -> Scored:
         allowed = self._live.copy()
         for tags in scope.tag_groups:
-            tagged = np.zeros_like(allowed)
-            for tag in self._tagged.keys() & tags:
-                tagged[np.array(self._tagged[tag])] = True
-            allowed &= tagged
+            allowed &= self._having(tags)
+        if scope.clearance:
+            allowed &= self._cleared(scope.clearance)
         rows = np.flatnonzero(allowed)
         if len(rows) > EXACT_UP_TO:
             shortlist = max(_LEAST_SHORTLIST, int(_SHORTLIST_SHARE * len(rows)), limit)
@@ -76,6 +75,21 @@ class Vectors:
     def similarities(self, passage_ids: Sequence[str], vector: Vector) -> list[float]:
         rows = (self._rows.get(passage_id) for passage_id in passage_ids)
         return [0.0 if row is None else float(self._matrix[row] @ vector) for row in rows]
+
+    def copies(self, passage_ids: Sequence[str]) -> dict[str, Vector]:
+        return {
+            key: self._matrix[self._rows[key]].copy() for key in passage_ids if key in self._rows
+        }
+
+    def _having(self, tags: Iterable[str]) -> NDArray[np.bool_]:
+        tagged = np.zeros_like(self._live)
+        for tag in self._tagged.keys() & tags:
+            tagged[np.array(self._tagged[tag])] = True
+        return tagged
+
+    def _cleared(self, clearance: Clearance) -> NDArray[np.bool_]:
+        unlocked = ~self._having([clearance.lock]) | self._having(clearance.keys)
+        return unlocked & ~self._having(clearance.closed)
 
     def _compact(self) -> None:
         """Else a server's memory would grow with every file that is replaced."""

@@ -3,23 +3,26 @@
 import asyncio
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 
-from ponder.conventions.formats import why_too_large
+from ponder.calls import Call
+from ponder.conventions.readers import Readers, admits, as_field, readers_of
 from ponder.v1 import retrieval_pb2 as pb
 from ponder.v1.documents_pb2 import Document
 from ponder.v1.runs_pb2 import RUN_STATUS_COMPLETED, RUN_STATUS_FAILED, RUN_STATUS_RUNNING
-from ponder_retrieval.catalogue import Edition, File
+from ponder_retrieval.catalogue.records import Arrival, Edition, File, Held, Switched
+from ponder_retrieval.ingesting.files import FileReading, Origin
 from ponder_retrieval.ingesting.uploads import SentFile, Upload
 from ponder_retrieval.library import Embedded, Library
-from ponder_retrieval.reading import Read, checked, failure, read_file
+from ponder_retrieval.reading import Read, checked, failure
 
 # A commit for every second or two of embedding: steady progress, and little time spent syncing.
 _BATCH_CHARACTERS = 120_000
 _BATCH_FILE_BYTES = 32 * 2**20
 # Another release may read the same bytes better.
 _RELEASE = version("ponder").encode()
+_NOT_THEIRS = "You may not use this id here. Give it another, or ask an admin."
 
 
 @dataclass
@@ -27,6 +30,8 @@ class _Batch:
     editions: list[Edition] = field(default_factory=list)
     files: list[File] = field(default_factory=list)
     outcomes: list[tuple[pb.IngestOutcome, pb.FileProgress]] = field(default_factory=list)
+    # The ids of documents of which nothing else has changed.
+    new_readers: dict[Readers, list[str]] = field(default_factory=dict)
     characters: int = 0
 
     def is_full(self) -> bool:
@@ -39,24 +44,28 @@ class _Batch:
 class Ingestion:
     """Keeps `job` up to date. One batch is read while those before it are embedded and written."""
 
-    def __init__(self, library: Library, organisation: str, job: pb.Job) -> None:
+    def __init__(self, library: Library, call: Call, job: pb.Job, upload: Upload) -> None:
         # Of what is durable.
         self.outcomes: list[pb.IngestOutcome] = []
         self._library = library
-        self._organisation = organisation
+        self._catalogue = library.catalogue
+        self._call = call
         self._job = job
+        self._upload = upload
+        self._readers = readers_of(upload.options)
         self._batch = _Batch()
         self._embedding: set[asyncio.Task[list[Embedded]]] = set()
         self._writing: asyncio.Task[None] | None = None
-        self._file_digests: dict[str, str] = {}
+        self._files_seen: set[str] = set()
         self._versions: dict[str, str] = {}
 
-    async def run(self, upload: Upload) -> None:
+    async def run(self) -> None:
+        upload = self._upload
         try:
             found = await asyncio.to_thread(lambda: [checked(d) for d in upload.documents])
-            await self._add(found, pb.FileProgress(), whole=False)
-            for progress in self._job.files:
-                await self._add_file(upload.files.popleft(), progress)
+            await self._add(found, pb.FileProgress(), Origin())
+            for name, progress in zip(await self._place_files(), self._job.files, strict=True):
+                await self._add_file(upload.files.popleft(), name, progress)
                 if self._batch.is_full():
                     await self._flush()
             await self._flush()
@@ -69,54 +78,82 @@ class Ingestion:
             if self._writing:
                 await asyncio.gather(self._written(), return_exceptions=True)
 
-    async def _add_file(self, sent: SentFile, progress: pb.FileProgress) -> None:
-        name, progress.status = sent.name, RUN_STATUS_RUNNING
+    async def _place_files(self) -> list[str]:
+        sets_readers, options = self._readers is not None, self._upload.options
+        arrivals = [Arrival(f.name, f.fingerprint, sets_readers) for f in self._upload.files]
+        if not arrivals:
+            return []
+        return await self._catalogue.place_files(
+            self._call, self._job.id, arrivals, replace=options.replace
+        )
+
+    async def _add_file(self, sent: SentFile, name: str, progress: pb.FileProgress) -> None:
+        progress.status = RUN_STATUS_RUNNING
         content = await asyncio.to_thread(sent.take_content)
+        if name in self._files_seen:  # The very same again.
+            return self._report([], progress)
+        self._files_seen.add(name)
+
+        call, collection = self._call, self._job.collection
         digest = await asyncio.to_thread(_digest, _RELEASE, content)
-        if name in self._file_digests:
-            again = self._file_digests[name] == digest
-            reason = "An earlier file in this upload has the same name. Name each with its folder."
-            return self._report([] if again else [failure(name, name, reason)], progress)
-        self._file_digests[name] = digest
+        recorded, held = await self._catalogue.file(call.organisation, collection, name)
+        if recorded == digest and self._are_settled(held):
+            self._versions.update((each.id, "") for each in held)
+            unchanged = [_outcome(each.document, pb.INGEST_STATUS_UNCHANGED) for each in held]
+            return self._report(unchanged, progress)
 
-        catalogue = self._library.catalogue
-        recorded, held = await catalogue.file(self._organisation, self._job.collection, name)
-        if recorded == digest and not any(document.id in self._versions for document in held):
-            self._versions.update((document.id, "") for document in held)
-            return self._report([_outcome(d, pb.INGEST_STATUS_UNCHANGED) for d in held], progress)
-
-        found: list[Read] = [failure(name, name, why_too_large(sent.size) or "")]
-        if not why_too_large(sent.size):
-            found = await asyncio.to_thread(lambda: list(read_file(name, content)))
-        if not any(isinstance(item, Document) for item in found):
-            failures = [item for item in found if isinstance(item, pb.IngestOutcome)]
+        reading = FileReading(self._catalogue, call, self._job.id, collection, sent, name, held)
+        found = await reading.read(content)
+        failures = [item for item in found if isinstance(item, pb.IngestOutcome)]
+        if len(failures) == len(found):
             if held and failures:
                 failures[-1].error += " Its earlier version stays indexed."
             return self._report(failures, progress)
+        if held and failures:
+            failures[-1].error += " Until it is mended, the file loses none of its documents."
 
-        versions = await self._add(found, progress, whole=bool(held))
+        origin = await reading.origin(found, replace=self._upload.options.replace)
+        versions = await self._add(found, progress, origin)
         sound, original = len(versions) == len(found), content if name in versions else b""
-        self._batch.files.append(File(name, digest if sound else None, versions, original))
+        self._batch.files.append(
+            File(
+                name,
+                digest if sound else None,
+                versions,
+                original,
+                fingerprint=sent.fingerprint,
+                damaged=not sound,
+                moved=(origin.moved_from, sent.name) if origin.moved_from else None,
+            )
+        )
         return None
 
+    def _are_settled(self, held: Sequence[Held]) -> bool:
+        """Whether the documents of a file that has not changed need nothing else either."""
+        return self._readers is None and all(
+            each.id not in self._versions
+            and admits(each.readers, self._call)
+            and each.fingerprint
+            and (each.owner or not self._call.user)
+            for each in held
+        )
+
     async def _add(
-        self, found: Sequence[Read], progress: pb.FileProgress, *, whole: bool
+        self, found: Sequence[Read], progress: pb.FileProgress, origin: Origin
     ) -> dict[str, str]:
-        """Gives the documents' versions. `whole` keeps them in one batch, to replace a file."""
+        """Gives the documents' versions."""
         self._expect(len(found), progress)
         ids = [item.id for item in found if isinstance(item, Document)]
-        known = await self._library.catalogue.versions(
-            self._organisation, self._job.collection, ids
-        )
+        known = await self._catalogue.by_id(self._call.organisation, self._job.collection, ids)
         versions: dict[str, str] = {}
         waiting = list(reversed(found))
 
         def fill_batch() -> list[pb.IngestOutcome]:
             outcomes: list[pb.IngestOutcome] = []
-            while waiting and (whole or not outcomes or not self._batch.is_full()):
+            while waiting and (origin.all_at_once or not outcomes or not self._batch.is_full()):
                 item = waiting.pop()
                 if isinstance(item, Document):
-                    item = self._add_document(item, progress.name or None, known)
+                    item = self._add_document(item, known.get(item.id), origin)
                 if item.status != pb.INGEST_STATUS_FAILED:
                     versions[item.id] = self._versions[item.id]
                 outcomes.append(item)
@@ -130,21 +167,46 @@ class Ingestion:
         return versions
 
     def _add_document(
-        self, document: Document, file: str | None, known: dict[str, tuple[str, int]]
+        self, document: Document, held: Held | None, origin: Origin
     ) -> pb.IngestOutcome:
+        if held and not admits(held.readers, self._call):
+            return failure(document.id, document.source, _NOT_THEIRS)
+        given = readers_of(document) if document.HasField("readers") else self._readers
         document.collection = self._job.collection
+        document.ClearField("readers")  # They change without a new version.
         version = _digest(document.SerializeToString(deterministic=True))
-        held, document.passage_count = known.get(document.id, ("", 0))
+        document.MergeFrom(Document(readers=as_field(given)))
+        document.passage_count = held.document.passage_count if held else 0
         repeated = document.id in self._versions
         if self._versions.setdefault(document.id, version) != version:
             # Neither may silently erase the other.
             reason = "An earlier document in this upload has the same id. Give it its own."
             return failure(document.id, document.source, reason)
-        if repeated or held == version:
-            return _outcome(document, pb.INGEST_STATUS_UNCHANGED)
-        self._batch.editions.append(self._library.edition(document, version, file))
+        if repeated or (held and held.version == version):
+            if repeated or not held or given in (None, held.readers):
+                return _outcome(document, pb.INGEST_STATUS_UNCHANGED)
+            self._batch.new_readers.setdefault(given, []).append(document.id)
+            return _outcome(document, pb.INGEST_STATUS_REPLACED)
+        if document.id in origin.spared:
+            reason = "Its line may have shifted, so it waits until the file is mended."
+            return failure(document.id, document.source, reason)
+
+        moved = origin.predecessors.get(document.id)
+        before = moved or held
+        inherited = before.readers if before else origin.readers
+        edition = replace(
+            self._library.edition(document, version),
+            file=origin.file,
+            readers=inherited if given is None else given,
+            succeeds=moved.id if moved else None,
+        )
+        self._batch.editions.append(edition)
         self._batch.characters += len(document.text)
-        return _outcome(document, pb.INGEST_STATUS_REPLACED if held else pb.INGEST_STATUS_ADDED)
+        if before:
+            return _outcome(
+                document, pb.INGEST_STATUS_MOVED if moved else pb.INGEST_STATUS_REPLACED
+            )
+        return _outcome(document, pb.INGEST_STATUS_ADDED, origin.renamed.get(document.id))
 
     def _expect(self, documents: int, progress: pb.FileProgress) -> None:
         progress.total = documents
@@ -160,7 +222,9 @@ class Ingestion:
     async def _flush(self) -> None:
         batch, self._batch = self._batch, _Batch()
         # Queued before the last batch is done, so that the embedder is never left idle.
-        embedding = asyncio.create_task(self._library.embed(batch.editions))
+        embedding = asyncio.create_task(
+            self._library.embed(self._call.organisation, batch.editions)
+        )
         self._embedding.add(embedding)
         await self._written()
         self._writing = asyncio.create_task(self._write(batch, embedding))
@@ -172,13 +236,19 @@ class Ingestion:
     async def _write(self, batch: _Batch, embedding: asyncio.Task[list[Embedded]]) -> None:
         embedded = await embedding
         self._embedding.discard(embedding)
-        deleted: set[str] = set()
+        left_out = Switched(set(), set())
         if batch.editions or batch.files:
-            deleted = await self._library.put(
-                self._organisation, self._job.id, batch.editions, embedded, batch.files
+            left_out = await self._library.put(
+                self._call, self._job.id, batch.editions, embedded, batch.files
+            )
+        for readers, ids in batch.new_readers.items():
+            await self._library.put_readers(
+                self._call.organisation, self._job.collection, ids, readers
             )
         for outcome, progress in batch.outcomes:
-            if outcome.id in deleted and outcome.status != pb.INGEST_STATUS_FAILED:
+            if outcome.id in left_out.refused:
+                outcome.CopyFrom(failure(outcome.id, outcome.source, _NOT_THEIRS))
+            if outcome.id in left_out.deleted and outcome.status != pb.INGEST_STATUS_FAILED:
                 outcome.status, outcome.passages = pb.INGEST_STATUS_DELETED, 0
             self.outcomes.append(outcome)
             progress.done += 1
@@ -187,10 +257,13 @@ class Ingestion:
         self._job.done = len(self.outcomes)
 
 
-def _outcome(document: Document, status: pb.IngestStatus.ValueType) -> pb.IngestOutcome:
+def _outcome(
+    document: Document, status: pb.IngestStatus.ValueType, renamed_from: str | None = None
+) -> pb.IngestOutcome:
     return pb.IngestOutcome(
         id=document.id,
         status=status,
+        renamed_from=renamed_from,
         passages=document.passage_count,
         source=document.source or None,
         warnings=document.warnings if document.warnings.values else None,

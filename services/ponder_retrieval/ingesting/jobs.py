@@ -7,15 +7,19 @@ import uuid
 from collections.abc import AsyncIterable
 from contextlib import suppress
 
+from ponder.calls import Call
+from ponder.conventions.paths import hide_paths
 from ponder.conventions.questions import DEFAULT_COLLECTION, checked_name
 from ponder.conventions.runs import as_failure, raise_if_failed
 from ponder.errors import NotFound, Overloaded, PonderError, Unavailable
 from ponder.v1.retrieval_pb2 import FileProgress, IngestRequest, Job
 from ponder.v1.runs_pb2 import RUN_STATUS_COMPLETED, RUN_STATUS_QUEUED, RUN_STATUS_RUNNING, Failure
 from ponder_retrieval.catalogue import INTERRUPTED, fail
+from ponder_retrieval.catalogue.transaction import key_of
 from ponder_retrieval.ingesting.ingestion import Ingestion
 from ponder_retrieval.ingesting.uploads import Upload
 from ponder_retrieval.library import Library
+from ponder_retrieval.library.shelf import Shelf
 
 _MAX_RUNNING = 16
 _SAVE_SECONDS = 0.5
@@ -34,7 +38,7 @@ class Jobs:
         # Those whose end the catalogue could not record, as on a full disk.
         self._unrecorded: dict[tuple[str, str], Job] = {}
 
-    async def ingest(self, organisation: str, parts: AsyncIterable[IngestRequest]) -> Job:
+    async def ingest(self, call: Call, parts: AsyncIterable[IngestRequest]) -> Job:
         self._check_room()
         upload = await Upload.receive(parts)
         job = Job(
@@ -43,11 +47,13 @@ class Jobs:
             status=RUN_STATUS_RUNNING,
             files=[FileProgress(name=file.name, status=RUN_STATUS_QUEUED) for file in upload.files],
         )
+        ingestion = Ingestion(self._library, call, job, upload)
+        (await Shelf.open(self._library, call)).require_open(job.collection)
         await self.record_endings()
         async with self._starting:
             self._check_room()  # Again: a slow upload holds no place, and others may have begun.
-            await self._catalogue.start_job(organisation, job)
-            task = asyncio.create_task(self._run(organisation, job, upload))
+            await self._catalogue.start_job(call.organisation, job, call.user)
+            task = asyncio.create_task(self._run(call.organisation, job, ingestion))
             self._running.add(task)
         task.add_done_callback(self._running.discard)
         if not upload.options.background:
@@ -55,10 +61,15 @@ class Jobs:
             raise_if_failed(job)
         return job
 
-    async def get(self, organisation: str, job_id: str) -> Job:
-        job = self._unrecorded.get((organisation, job_id))
-        if job := job or await self._catalogue.job(organisation, job_id):
-            return job
+    async def get(self, call: Call, job_id: str) -> Job:
+        if found := await self._catalogue.job(call.organisation, job_id):
+            job, owner = Job(), found[1]
+            job.CopyFrom(self._unrecorded.get((call.organisation, job_id), found[0]))
+            if owner == key_of(call.user):
+                return job
+            if call.role == "admin":
+                hide_paths(job)
+                return job
         raise NotFound(
             f"There is no job {job_id[:80]!r}. Jobs are forgotten a day after they end; send the "
             "documents again, and those that are indexed will be skipped."
@@ -80,12 +91,11 @@ class Jobs:
         if len(self._running) >= _MAX_RUNNING:
             raise Overloaded("Too many ingestions are running. Try again when one has ended.")
 
-    async def _run(self, organisation: str, job: Job, upload: Upload) -> None:
-        ingestion = Ingestion(self._library, organisation, job)
+    async def _run(self, organisation: str, job: Job, ingestion: Ingestion) -> None:
         saving = asyncio.create_task(self._keep_saving(organisation, job))
         failure: Failure | None = INTERRUPTED
         try:
-            await ingestion.run(upload)
+            await ingestion.run()
             failure = None
         except Exception as error:
             failure = _failure(error)

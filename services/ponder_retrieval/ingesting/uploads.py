@@ -1,5 +1,6 @@
 """What an Ingest call has sent."""
 
+import hashlib
 from collections import deque
 from collections.abc import AsyncIterable
 from dataclasses import dataclass, field
@@ -16,10 +17,19 @@ MAX_FILES = 10_000
 @dataclass
 class SentFile:
     name: str
+    moved_from: str = ""
     size: int = 0
     parts: list[bytes] = field(default_factory=list)  # none, once it is too large
 
+    def __post_init__(self) -> None:
+        self._digest = hashlib.sha256()
+
+    @property
+    def fingerprint(self) -> str:
+        return self._digest.hexdigest()
+
     def add(self, part: bytes) -> None:
+        self._digest.update(part)
         self.size += len(part)
         self.parts.append(part)
         if why_too_large(self.size):
@@ -50,6 +60,8 @@ class Upload:
                     upload.files.append(SentFile(part.file_name))
                 case "file_content" if upload.files:
                     upload.files[-1].add(part.file_content)
+                case "moved_from" if upload.files:
+                    upload.files[-1].moved_from = part.moved_from
                 case _:
                     raise InvalidInput("Send a file's name before its content.", field="file_name")
             size += part.ByteSize()

@@ -6,17 +6,20 @@ transaction. A hit that the catalogue lacks is dropped, so a write that was cut 
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from ponder.conventions.questions import ALL_COLLECTIONS, DEFAULT_COLLECTION
-from ponder.errors import FailedPrecondition, NotFound, Unavailable
+from ponder.calls import Call
+from ponder.conventions.readers import Readers, readers_of
+from ponder.errors import NotFound, Unavailable
 from ponder.models.embedder import Embedder
 from ponder.models.queue import Priority
 from ponder.text import with_heading
-from ponder.v1.documents_pb2 import Document, Passage
-from ponder.v1.search_pb2 import Filter, Usage
-from ponder_retrieval.catalogue import Catalogue, Edition, File
+from ponder.v1.documents_pb2 import Document
+from ponder.v1.search_pb2 import Usage
+from ponder_retrieval.catalogue import Catalogue
+from ponder_retrieval.catalogue.records import Edition, File, Filed, Switched
 from ponder_retrieval.index import Index, Vector
 from ponder_retrieval.library.chunking import Chunker
 from ponder_retrieval.library.entries import entry_of
@@ -25,12 +28,12 @@ from ponder_retrieval.library.passages import passages_of
 _EMBEDDING_BATCH = 256
 # A text's terms take many times its memory, so a large file's are not all made at once.
 _INDEXING_BATCH = 4096
+_RETAGGED_AT_ONCE = 500
 _POLL_SECONDS = 0.1
 
 _log = logging.getLogger(__name__)
 
-# A passage, whether it opens its document, and its vector.
-Embedded = tuple[Passage, bool, Vector]
+Embedded = tuple[Filed, Vector]
 
 
 class Library:
@@ -39,34 +42,7 @@ class Library:
         self.index = index
         self.embedder = embedder
         self._chunker = Chunker(embedder.count_tokens, embedder.max_tokens)
-
-    async def collections_for(self, organisation: str, conditions: Filter) -> list[str]:
-        """The collections that a filter names. Raises if one is unknown, or nothing is indexed."""
-        # Read first, or a job that ends between the two readings would be in neither.
-        arriving = await self.catalogue.being_indexed(organisation)
-        known = await self.catalogue.collections(organisation)
-        if not arriving and not any(collection.document_count for collection in known):
-            raise FailedPrecondition(
-                "The library is empty. Add documents with `ponder ingest PATH` or "
-                "POST /api/documents."
-            )
-        names = sorted(arriving | {collection.name for collection in known})
-        wanted = _named_by(conditions)
-        for name in wanted:
-            if name not in (*names, ALL_COLLECTIONS):
-                raise NotFound(
-                    f"There is no collection named '{name}'. Choose from {', '.join(names[:20])}, "
-                    "or '*' for all.",
-                    field="collections",
-                )
-        return names if ALL_COLLECTIONS in wanted else wanted
-
-    async def is_incomplete(self, organisation: str, conditions: Filter) -> bool:
-        """Whether a collection that the filter names is being added to, or the index refilled."""
-        arriving, wanted = await self.catalogue.being_indexed(organisation), _named_by(conditions)
-        if any(ALL_COLLECTIONS in wanted or name in wanted for name in arriving):
-            return True
-        return await self.surplus(organisation) < 0
+        self._retagging: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def surplus(self, organisation: str) -> int:
         """How many more entries the index has than there are passages."""
@@ -77,17 +53,21 @@ class Library:
         steady = held != expected and expected == await self._passage_count(organisation)
         return await self.index.count(organisation) - expected if steady else 0
 
-    def edition(self, document: Document, version: str, file: str | None = None) -> Edition:
+    def edition(self, document: Document, version: str) -> Edition:
         """Slow: call it off the event loop."""
         passages = passages_of(document, version, self._chunker)
         document.passage_count = len(passages)
         document.updated_at.GetCurrentTime()
-        return Edition(document, version, passages, file)
+        return Edition(document, version, passages, readers=readers_of(document))
 
-    async def embed(self, editions: Sequence[Edition]) -> list[Embedded]:
-        return await self._embed(
-            [(p, at == 0) for edition in editions for at, p in enumerate(edition.passages)]
-        )
+    async def embed(self, organisation: str, editions: Sequence[Edition]) -> list[Embedded]:
+        """A document that has moved keeps the vector of each passage that reads as it did."""
+        filed = [
+            Filed(passage, at == 0, "", edition.readers)
+            for edition in editions
+            for at, passage in enumerate(edition.passages)
+        ]
+        return await self._embed(filed, await self._inherited_vectors(organisation, editions))
 
     async def add_to_index(self, organisation: str, embedded: Sequence[Embedded]) -> None:
         for at in range(0, len(embedded), _INDEXING_BATCH):
@@ -96,33 +76,35 @@ class Library:
 
     async def put(
         self,
-        organisation: str,
+        call: Call,
         job_id: str,
         editions: Sequence[Edition],
         embedded: Sequence[Embedded],
         files: Sequence[File],
-    ) -> set[str]:
-        """Searchable and durable when it returns, but for the ids it gives: those were deleted."""
-        reserved = await self.catalogue.reserve(organisation, job_id, editions)
+    ) -> Switched:
+        """Searchable and durable when it returns, but for the ids that it gives."""
+        reserved = await self.catalogue.reserve(call.organisation, job_id, editions)
         ids = {edition.document.id for edition in reserved}
-        await self.add_to_index(organisation, [e for e in embedded if e[0].document_id in ids])
-        deleted = await self.catalogue.switch(organisation, job_id, reserved, files)
-        await self.tidy(organisation)
-        return deleted
+        indexed = [each for each in embedded if each[0].passage.document_id in ids]
+        await self.add_to_index(call.organisation, indexed)
+        left_out = await self.catalogue.switch(call, job_id, reserved, files)
+        left_out.deleted.update({edition.document.id for edition in editions} - ids)
+        await self.tidy(call.organisation)
+        return left_out
 
-    async def delete(
-        self, organisation: str, collection: str, document_id: str | None, *, purge: bool = False
-    ) -> bool:
-        """Delete a document, or with None a collection. False if there is nothing to do."""
-        key = (organisation, collection, document_id)
-        deleted = await self.catalogue.delete(*key)
-        if not purge or not (deleted or await self.catalogue.was_deleted(*key)):
-            await asyncio.shield(self.tidy(organisation))
-            return deleted
-        await self._settle(*key)
+    async def put_readers(
+        self, organisation: str, collection: str, ids: Sequence[str] | None, readers: Readers
+    ) -> None:
+        """Whoever loses access does so at the first step. Whoever gains it needs the second."""
+        await self.catalogue.put_readers(organisation, collection, ids, readers)
+        await self._retag(organisation)
+
+    async def purge(self, organisation: str, collection: str, ids: Sequence[str] | None) -> None:
+        """Leave nothing on disk of these deleted documents, or with None of a collection."""
+        async with self._retagging[organisation]:  # It may be putting their entries back.
+            await self._settle(organisation, collection, ids)
         await self.index.erase(organisation)
         await self.catalogue.scrub()
-        return True
 
     async def delete_organisation(self, organisation: str) -> None:
         await self.catalogue.delete_everything(organisation)
@@ -135,9 +117,10 @@ class Library:
     async def tidy(self, organisation: str) -> None:
         """No search returns a leftover, so one that cannot be removed now can wait."""
         try:
+            await self._retag(organisation)
             await self._sweep(organisation)
         except Unavailable as error:
-            _log.warning("The index still holds old passages. %s", error)
+            _log.warning("The index still holds old entries. %s", error)
 
     async def repair(self) -> None:
         """Finish what was left half done, and mend an index that has lost entries or gained some.
@@ -150,12 +133,31 @@ class Library:
             await self._reconcile(organisation)
 
     async def _settle(
-        self, organisation: str, collection: str | None = None, document_id: str | None = None
+        self, organisation: str, collection: str | None = None, ids: Sequence[str] | None = None
     ) -> None:
         await asyncio.shield(self._sweep(organisation))
-        while not await self.catalogue.is_settled(organisation, collection, document_id):
+        while not await self.catalogue.is_settled(organisation, collection, ids):
             await asyncio.sleep(_POLL_SECONDS)  # Another is writing or removing some.
             await asyncio.shield(self._sweep(organisation))
+
+    async def _retag(self, organisation: str) -> None:
+        """Write afresh, with the vectors that they have, the entries whose readers have changed."""
+        while await self.catalogue.mistagged(organisation, 1):
+            async with self._retagging[organisation]:
+                marks = await self.catalogue.mistagged(organisation, _RETAGGED_AT_ONCE)
+                for collection in {collection for collection, _, _ in marks}:
+                    ids = [name for within, name, _ in marks if within == collection]
+                    found = await self.catalogue.passages_of(organisation, collection, ids)
+                    await asyncio.shield(self._index_again(organisation, found))
+                await self.catalogue.note_tagged(organisation, marks)
+
+    async def _index_again(self, organisation: str, found: Sequence[Filed]) -> None:
+        for at in range(0, len(found), _INDEXING_BATCH):
+            batch = found[at : at + _INDEXING_BATCH]
+            ids = [each.passage.id for each in batch]
+            embedded = await self._embed(batch, await self.index.vectors(organisation, ids))
+            await self.add_to_index(organisation, embedded)
+            await self.catalogue.note_strays(organisation, ids)  # Deleted meanwhile.
 
     async def _sweep(self, organisation: str) -> None:
         if not (ids := await self.catalogue.claim_leftovers(organisation)):
@@ -175,32 +177,42 @@ class Library:
         # In this order, since a passage is in the index before it is current.
         current = await self.catalogue.passage_ids(organisation)
         held = await self.index.passage_ids(organisation)
-        await self.catalogue.note_strays(organisation, list(held - current.keys()))
-        if lost := list(current.keys() - held):
+        await self.catalogue.note_strays(organisation, list(held - current))
+        if lost := list(current - held):
             _log.warning("The index lacks %d passages. Embedding them again.", len(lost))
         for at in range(0, len(lost), _INDEXING_BATCH):
             found = await self.catalogue.passages(organisation, lost[at : at + _INDEXING_BATCH])
-            embedded = await self._embed([(p, current[p.id]) for p in found.values()])
-            await self.add_to_index(organisation, embedded)
-            await self.catalogue.note_strays(organisation, list(found))  # Deleted meanwhile.
+            await self._index_again(organisation, found)
         await self.tidy(organisation)
 
     async def _passage_count(self, organisation: str) -> int:
         return sum(each.passage_count for each in await self.catalogue.collections(organisation))
 
-    async def _embed(self, passages: Sequence[tuple[Passage, bool]]) -> list[Embedded]:
-        vectors: list[Vector] = []
-        for at in range(0, len(passages), _EMBEDDING_BATCH):
-            texts = [with_heading(passage) for passage, _ in passages[at : at + _EMBEDDING_BATCH]]
-            vectors.extend(await self.embedder.embed(texts, Usage(), Priority.INGESTION))
-        return [(p, opens, vector) for (p, opens), vector in zip(passages, vectors, strict=True)]
+    async def _inherited_vectors(
+        self, organisation: str, editions: Sequence[Edition]
+    ) -> dict[str, Vector]:
+        if not (moved := {e.succeeds: e for e in editions if e.succeeds}):
+            return {}
+        collection = editions[0].document.collection
+        before = await self.catalogue.passages_of(organisation, collection, list(moved))
+        vectors = await self.index.vectors(organisation, [each.passage.id for each in before])
+        known = {(p.document_id, p.text): vectors[p.id] for p, *_ in before if p.id in vectors}
+        return {
+            passage.id: known[old_id, passage.text]
+            for old_id, edition in moved.items()
+            for passage in edition.passages
+            if (old_id, passage.text) in known
+        }
+
+    async def _embed(self, filed: Sequence[Filed], known: Mapping[str, Vector]) -> list[Embedded]:
+        wanted = [each.passage for each in filed if each.passage.id not in known]
+        made: list[Vector] = []
+        for at in range(0, len(wanted), _EMBEDDING_BATCH):
+            texts = list(map(with_heading, wanted[at : at + _EMBEDDING_BATCH]))
+            made.extend(await self.embedder.embed(texts, Usage(), Priority.INGESTION))
+        vectors = {**known, **{p.id: vector for p, vector in zip(wanted, made, strict=True)}}
+        return [(each, vectors[each.passage.id]) for each in filed]
 
 
 def no_document(collection: str, document_id: str) -> NotFound:
     return NotFound(f"Collection '{collection}' has no document with the id {document_id!r}.")
-
-
-def _named_by(conditions: Filter) -> list[str]:
-    if not conditions.HasField("collections"):
-        return [DEFAULT_COLLECTION]
-    return list(dict.fromkeys(conditions.collections.values))

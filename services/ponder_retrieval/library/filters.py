@@ -2,18 +2,19 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from google.protobuf.json_format import MessageToDict
 
+from ponder.conventions.readers import Readers
 from ponder.v1.documents_pb2 import Passage
 from ponder.v1.search_pb2 import Filter
-from ponder_retrieval.index import Scope
+from ponder_retrieval.index import Clearance, Scope
 
 
-def tags_of(passage: Passage) -> list[str]:
+def tags_of(passage: Passage, readers: Readers) -> list[str]:
     tags = [
         _tag("collection", passage.collection),
         _tag("document", passage.document_id),
@@ -23,25 +24,33 @@ def tags_of(passage: Passage) -> list[str]:
         tags.append(_tag("recording", passage.recording_id))
     for key, value in MessageToDict(passage.metadata).items():
         tags += _metadata_tags(key, value)
+    if readers is not None:
+        tags += [_tag("restricted", True), *(_tag("reader", name) for name in readers)]
     return tags
 
 
-def scope_of(organisation: str, conditions: Filter, collections: Sequence[str]) -> Scope:
+def clearance_of(principals: Iterable[str], closed_collections: Iterable[str]) -> Clearance:
+    return Clearance(
+        closed=tuple(_tag("collection", name) for name in sorted(closed_collections)),
+        lock=_tag("restricted", True),
+        keys=tuple(_tag("reader", name) for name in sorted(principals)),
+    )
+
+
+def tag_groups_of(conditions: Filter, collections: Sequence[str]) -> list[list[str]]:
+    """For all of a filter but its document ids, which only the catalogue can make out."""
     groups = [[_tag("collection", name) for name in collections]]
-    if conditions.HasField("document_ids"):
-        groups.append([_tag("document", value) for value in conditions.document_ids.values])
     if conditions.HasField("recording_ids"):
         groups.append([_tag("recording", value) for value in conditions.recording_ids.values])
     if conditions.source_type:
         groups.append([_tag("type", conditions.source_type)])
     for key, value in MessageToDict(conditions.metadata).items():
         groups.append(list(_metadata_tags(key, value)))
-    return Scope(organisation, groups, collections)
+    return groups
 
 
-def among_documents(scope: Scope, document_ids: Sequence[str]) -> Scope:
-    group = [_tag("document", document_id) for document_id in document_ids]
-    return replace(scope, tag_groups=[*scope.tag_groups, group])
+def document_tags(document_ids: Iterable[str]) -> list[str]:
+    return [_tag("document", document_id) for document_id in document_ids]
 
 
 def at_place(scope: Scope, place: Mapping[str, str]) -> Scope:

@@ -15,10 +15,13 @@ __all__ = ["Read", "checked", "failure", "read_file"]
 _log = logging.getLogger(__name__)
 
 
-def read_file(name: str, content: bytes) -> Iterator[Read]:
-    """Its documents, and a failed outcome for whatever part of it cannot be read."""
+def read_file(name: str, content: bytes, kept_as: str = "") -> Iterator[Read]:
+    """Its documents, and a failed outcome for whatever part of it cannot be read.
+
+    Their ids are made of `kept_as`, where another file has its name.
+    """
     try:
-        yield from _read(name, content)
+        yield from _read(name, content, kept_as or name)
     except InvalidInput as error:
         yield failure(name, name, str(error))
     except Exception:
@@ -28,7 +31,7 @@ def read_file(name: str, content: bytes) -> Iterator[Read]:
         yield failure(name, name, reason)
 
 
-def _read(name: str, content: bytes) -> Iterator[Read]:
+def _read(name: str, content: bytes, kept_as: str) -> Iterator[Read]:
     kind = format_of(name)
     if kind is None:
         raise InvalidInput(why_unsupported(name))
@@ -37,12 +40,12 @@ def _read(name: str, content: bytes) -> Iterator[Read]:
     if not content:
         raise InvalidInput("It is empty.")
     if kind == "jsonl":
-        yield from read_lines(name, content)
+        yield from read_lines(name, content, kept_as)
         return
     # Each format's module has a `read`. Importing it here keeps its library out of start-up.
     document: Document = import_module(f"{__name__}.{kind}").read(content)
-    document.id = document.source = name
-    document.title = document.title or path_of(name).stem
+    document.id, document.source = kept_as, name
+    document.title = document.title or path_of(kept_as).stem
     if document.source_type == SOURCE_TYPE_TRANSCRIPT:
-        document.recording_id = path_of(name).stem
+        document.recording_id = path_of(kept_as).stem
     yield completed(document)

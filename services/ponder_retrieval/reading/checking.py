@@ -4,6 +4,7 @@ import hashlib
 import json
 
 from ponder.conventions.formats import format_of
+from ponder.conventions.readers import readers_of
 from ponder.errors import InvalidInput
 from ponder.v1.documents_pb2 import SOURCE_TYPE_DOCUMENT, Document, SourceType
 from ponder.v1.retrieval_pb2 import INGEST_STATUS_FAILED, IngestOutcome
@@ -52,6 +53,7 @@ def _check(document: Document) -> None:
     if not text.strip():
         raise InvalidInput("It has no text.")
     check_length(len(text))
+    readers_of(document)
     if len(document.id) > _MAX_ID_CHARACTERS:
         raise InvalidInput(f"Its id is longer than {_MAX_ID_CHARACTERS} characters.")
     if document.source_type not in SourceType.values():

@@ -14,30 +14,30 @@ from ponder_retrieval.reading.decoding import decode_any_length, storable
 from ponder_retrieval.reading.json import document_of, parse_as_written
 from ponder_retrieval.reading.limits import check_length, check_nesting
 
-_FIELDS = ("title", "text", "metadata", "sourceType", "recordingId")
+_FIELDS = ("title", "text", "metadata", "readers", "sourceType", "recordingId")
 
 
-def read_lines(name: str, content: bytes) -> Iterator[Read]:
+def read_lines(name: str, content: bytes, kept_as: str) -> Iterator[Read]:
     text = decode_any_length(content)
     lines = {n: line for n, line in enumerate(text.split("\n"), 1) if line.strip()}
     if '"text"' not in text:  # A log or an export, whose records make one document.
         check_length(len(text))
         with suppress(json.JSONDecodeError):
             document = document_of([parse_as_written(line) for line in lines.values()])
-            document.MergeFrom(Document(id=name, source=name, title=path_of(name).stem))
+            document.MergeFrom(Document(id=kept_as, source=name, title=path_of(kept_as).stem))
             yield completed(document)
             return
     for number, line in lines.items():
         try:
             document = _from_record(json.loads(line.lstrip("\ufeff"), strict=False))
             document.source = name
-            document.id = document.id or f"{name}#{number}"
+            document.id = document.id or f"{kept_as}#{number}"
             yield checked(document)
         except (ValueError, RecursionError) as error:
             cause = getattr(error, "msg", "it is nested too deeply or holds a vast number")
-            yield failure(f"{name}#{number}", name, f"Line {number} is not valid JSON: {cause}.")
+            yield failure(f"{kept_as}#{number}", name, f"Line {number} is not valid JSON: {cause}.")
         except InvalidInput as error:
-            yield failure(f"{name}#{number}", name, f"Line {number}: {error}")
+            yield failure(f"{kept_as}#{number}", name, f"Line {number}: {error}")
 
 
 def _from_record(record: Any) -> Document:

@@ -13,8 +13,7 @@ from ponder.v1 import search_pb2 as pb
 from ponder.v1.documents_pb2 import Passage
 from ponder.v1.evidence_pb2 import Hit
 from ponder_retrieval.index import Scope, Scored, Vector
-from ponder_retrieval.library import Library
-from ponder_retrieval.library.filters import among_documents
+from ponder_retrieval.library.shelf import Shelf
 
 LEG_DEPTH = 50
 _FUSION_OFFSET = 20
@@ -36,7 +35,7 @@ class Candidate(NamedTuple):
 
 
 async def candidates(
-    library: Library,
+    shelf: Shelf,
     scope: Scope,
     text: str,
     vector: Vector | None,
@@ -49,7 +48,7 @@ async def candidates(
     if mode == pb.SEARCH_MODE_KEYWORD or (vector is not None and not vector.any()):
         vector = None
     by_keyword = mode != pb.SEARCH_MODE_STANDARD or vector is None
-    finder = _Finder(library, text if by_keyword else None, vector, floor)
+    finder = _Finder(shelf, text if by_keyword else None, vector, floor)
     if mode == pb.SEARCH_MODE_HIERARCHICAL:
         return best_of(await finder.in_best_documents(scope, limit), limit)
     return best_of(await finder.find(scope, limit), limit)
@@ -68,7 +67,7 @@ def best_of(found: Sequence[Candidate], limit: int) -> list[Candidate]:
 class _Finder:
     """Searches by each of the two that it is given."""
 
-    library: Library
+    shelf: Shelf
     text: str | None
     vector: Vector | None
     floor: float
@@ -81,7 +80,7 @@ class _Finder:
         both = self.text is not None and self.vector is not None
         scores = dict(_fused(similar, matching) if both else similar or matching)
         wanted = dict.fromkeys([*list(scores)[: limit + _SPARE], *literal])
-        current = await self.library.catalogue.passages(scope.organisation, list(wanted))
+        current = await self.shelf.passages(list(wanted))
         cosines, keyword = dict(similar), dict(matching)
         found = []
         for passage in (current[key] for key in wanted if key in current):
@@ -94,7 +93,7 @@ class _Finder:
     async def in_best_documents(self, scope: Scope, limit: int) -> list[Candidate]:
         """A passage scores half by itself and half by its document."""
         documents = _best_documents(await self.find(scope, _SURVEYED), limit)
-        narrowed = among_documents(scope, [document_id for _, document_id in documents])
+        narrowed = await self.shelf.among(scope, [document_id for _, document_id in documents])
         # Another collection may have a document of the same id.
         found = [each for each in await self.find(narrowed, limit) if each.document in documents]
         for each in found:
@@ -104,7 +103,7 @@ class _Finder:
     async def _by_vector(self, scope: Scope, depth: int) -> Scored:
         if self.vector is None:
             return []
-        nearest = await self.library.index.nearest(scope, self.vector, depth)
+        nearest = await self.shelf.index.nearest(scope, self.vector, depth)
         return [(key, max(0.0, cosine)) for key, cosine in nearest if cosine >= self.floor]
 
     async def _by_keyword(
@@ -113,8 +112,8 @@ class _Finder:
         """The matches that may have a literal; then all matches, with those first."""
         if self.text is None:
             return {}, []
-        index = self.library.index
-        profiles = await self.library.catalogue.profiles(scope.organisation, scope.collections)
+        index = self.shelf.index
+        profiles = await self.shelf.profiles(scope.collections)
         wanted = [*(terms(self.text) or stems(self.text)), *other_terms(self.text, profiles)]
         literal: dict[str, float] = {}
         if phrases := [each.phrase for each in sought]:

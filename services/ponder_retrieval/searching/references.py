@@ -12,8 +12,8 @@ from ponder.v1.gathering_pb2 import GatherRequest, GatherResponse
 from ponder.v1.plan_pb2 import STRATEGY_PLANNED, Thinking
 from ponder.v1.profiles_pb2 import Profile
 from ponder.v1.search_pb2 import Filter, Usage
-from ponder_retrieval.library import Library
-from ponder_retrieval.library.filters import at_place, scope_of
+from ponder_retrieval.library.filters import at_place
+from ponder_retrieval.library.shelf import Shelf
 from ponder_retrieval.searching.relevance import Pair, Relevance
 
 _MAX_REFERENCES = 8
@@ -34,8 +34,7 @@ class Lookup:
 class References:
     """The caller's filter holds for a reference as it does for any search."""
 
-    library: Library
-    organisation: str
+    shelf: Shelf
     conditions: Filter
     profiles: Sequence[Profile]
 
@@ -44,15 +43,15 @@ class References:
         references = references_in(text, self.profiles)[:_MAX_REFERENCES]
         if not references:
             return None
-        [vector] = await self.library.embedder.embed([text], usage)
+        [vector] = await self.shelf.embedder.embed([text], usage)
         passages: dict[str, Passage] = {}
         for reference in references:
-            scope = scope_of(self.organisation, self.conditions, [reference.collection])
-            nearest = await self.library.index.nearest(
+            scope = await self.shelf.scope(self.conditions, [reference.collection])
+            nearest = await self.shelf.index.nearest(
                 at_place(scope, reference.place), vector, limit
             )
             similarity = dict(nearest)
-            found = await self.library.catalogue.passages(self.organisation, list(similarity))
+            found = await self.shelf.passages(list(similarity))
             for passage in sorted(found.values(), key=self._position):
                 passage.score = max(0.0, similarity[passage.id])
                 _label(passage, reference.text)
@@ -73,7 +72,7 @@ class References:
             if not (planned and (found := await self.look_up(probe.text, response.usage))):
                 continue
             asked = terms(f"{request.question} {probe.text}")
-            rarity = await self.library.index.rarity(self.organisation, asked)
+            rarity = await self.shelf.rarity(asked)
             pairs = [
                 Pair(
                     probe.text,
@@ -83,7 +82,7 @@ class References:
                 for passage in found.passages
             ]
             if not found.exact:
-                embedder, reranker = self.library.embedder, await models.reranker()
+                embedder, reranker = self.shelf.embedder, await models.reranker()
                 await Relevance(embedder, reranker, rarity, response.usage).score(
                     pairs, rerank=not request.skip_rerank, earlier=request.earlier
                 )

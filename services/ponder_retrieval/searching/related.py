@@ -12,35 +12,32 @@ from ponder.v1.search_pb2 import (
     GetRelatedPassagesResponse,
     Usage,
 )
-from ponder_retrieval.library import Library
-from ponder_retrieval.library.filters import scope_of
+from ponder_retrieval.library.shelf import Shelf
 from ponder_retrieval.searching.candidates import candidates
 
 _REACH = 2
 _SIMILAR, _MOST_SIMILAR = 5, 50
 
 
-async def related(
-    library: Library, organisation: str, request: GetRelatedPassagesRequest
-) -> GetRelatedPassagesResponse:
+async def related(shelf: Shelf, request: GetRelatedPassagesRequest) -> GetRelatedPassagesResponse:
     limit = request.limit if request.HasField("limit") else _SIMILAR
     check_range("limit", limit, 1, _MOST_SIMILAR)
-    passage = (await library.catalogue.passages(organisation, [request.id])).get(request.id)
+    passage = (await shelf.passages([request.id])).get(request.id)
     if passage is None:
         raise NotFound(
             f"There is no passage {request.id!r}. Its document may have been changed or deleted; "
             "search again."
         )
-    around = await library.catalogue.neighbours(organisation, passage, _REACH)
+    around = await shelf.neighbours(passage, _REACH)
     shown = {passage.id, *(other.id for other in around)}
 
     text, vector, usage = with_heading(passage), None, Usage()
-    if library.embedder.multilingual or not is_foreign_passage(passage.text):
-        [vector] = await library.embedder.embed([text], usage)
+    if shelf.embedder.multilingual or not is_foreign_passage(passage.text):
+        [vector] = await shelf.embedder.embed([text], usage)
     else:
         note_language("embedder", "keywords find the passages", usage)
-    scope = scope_of(organisation, Filter(), [passage.collection])
-    found = await candidates(library, scope, text, vector, SEARCH_MODE_STANDARD, limit + len(shown))
+    scope = await shelf.scope(Filter(), [passage.collection])
+    found = await candidates(shelf, scope, text, vector, SEARCH_MODE_STANDARD, limit + len(shown))
     return GetRelatedPassagesResponse(
         passage=passage,
         before=[other for other in around if other.start < passage.start],

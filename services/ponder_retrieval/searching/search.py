@@ -8,8 +8,7 @@ from ponder.v1 import search_pb2 as pb
 from ponder.v1.evidence_pb2 import Hit, Probe
 from ponder.v1.plan_pb2 import STRATEGY_PLANNED
 from ponder.v1.retrieval_pb2 import RetrievalServiceSearchResponse
-from ponder_retrieval.library import Library
-from ponder_retrieval.library.filters import scope_of
+from ponder_retrieval.library.shelf import Shelf
 from ponder_retrieval.searching.candidates import LEG_DEPTH, Candidate, best_of, candidates
 from ponder_retrieval.searching.references import Lookup, References
 from ponder_retrieval.searching.relevance import Pair, Relevance, query_vectors
@@ -18,25 +17,25 @@ RERANKED = 20
 
 
 async def search(
-    library: Library, models: Models, organisation: str, question: pb.Question
+    shelf: Shelf, models: Models, question: pb.Question
 ) -> RetrievalServiceSearchResponse:
     response = RetrievalServiceSearchResponse()
-    collections = await library.collections_for(organisation, question.filter)
-    profiles = await library.catalogue.profiles(organisation, collections)
+    collections = shelf.collections_for(question.filter)
+    profiles = await shelf.profiles(collections)
     query = glossed(question.query, profiles)[0]
     wanted = max(question.limit, RERANKED) if question.rerank else question.limit
-    references = References(library, organisation, question.filter, profiles)
+    references = References(shelf, question.filter, profiles)
     if lookup := await references.look_up(query, response.usage, max(wanted, LEG_DEPTH)):
         found, response.look_up = _looked_up(lookup)[:wanted], lookup.exact
     else:
-        scope, vector = scope_of(organisation, question.filter, collections), None
+        scope, vector = await shelf.scope(question.filter, collections), None
         if question.mode != pb.SEARCH_MODE_KEYWORD:
-            [vector] = await query_vectors(library.embedder, [query], response.usage)
-        found = await candidates(library, scope, query, vector, question.mode, wanted)
+            [vector] = await query_vectors(shelf.embedder, [query], response.usage)
+        found = await candidates(shelf, scope, query, vector, question.mode, wanted)
 
-    rarity = await library.index.rarity(organisation, terms(query))
+    rarity = await shelf.rarity(terms(query))
     if not response.look_up:
-        relevance = Relevance(library.embedder, await models.reranker(), rarity, response.usage)
+        relevance = Relevance(shelf.embedder, await models.reranker(), rarity, response.usage)
         pairs = [Pair(query, each.passage, each.hit) for each in found]
         await relevance.score(pairs, rerank=question.rerank)
         if question.rerank:

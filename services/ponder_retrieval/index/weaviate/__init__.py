@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, suppress
 from typing import TypeVar
 
 from ponder.errors import Unavailable
-from ponder_retrieval.index import Entry, Scope, Scored, Vector, in_span, rarity_of
+from ponder_retrieval.index import Clearance, Entry, Scope, Scored, Vector, in_span, rarity_of
 from ponder_retrieval.index.weaviate import keywords, schema
 from ponder_retrieval.index.weaviate.connection import NoTenant, Weaviate
 from ponder_retrieval.index.weaviate.schema import Names
@@ -59,6 +59,12 @@ class WeaviateIndex:
     async def passage_ids(self, organisation: str) -> set[str]:
         return await self._tenant(organisation).passage_ids()
 
+    async def vectors(self, organisation: str, passage_ids: Sequence[str]) -> dict[str, Vector]:
+        found: dict[str, Vector] = {}
+        for batch in _batches(passage_ids):
+            found |= await self._tenant(organisation).vectors(batch)
+        return found
+
     @in_span
     async def nearest(self, scope: Scope, vector: Vector, limit: int) -> Scored:
         found = await self._tenant(scope.organisation).nearest(within(scope), vector, limit)
@@ -94,10 +100,12 @@ class WeaviateIndex:
         return {subject: found[subject] for subject in distinct if subject in found}
 
     @in_span
-    async def rarity(self, organisation: str, terms: Sequence[str]) -> dict[str, float]:
+    async def rarity(
+        self, organisation: str, terms: Sequence[str], clearance: Clearance | None = None
+    ) -> dict[str, float]:
         if not terms:
             return {}
-        counts = await self._statistics.counts(self._tenant(organisation), terms)
+        counts = await self._statistics.counts(self._tenant(organisation), terms, clearance)
         return {term: rarity_of(counts.holders[term], counts.entries) for term in terms}
 
     async def check(self) -> None:

@@ -14,9 +14,10 @@ from weaviate.classes.config import ConsistencyLevel
 from weaviate.classes.data import DataObject
 from weaviate.classes.query import Filter
 
+from ponder_retrieval.index import Clearance
 from ponder_retrieval.index.weaviate.connection import Weaviate
-from ponder_retrieval.index.weaviate.schema import SAMPLE_SHARE, key_of
-from ponder_retrieval.index.weaviate.tenant import Tenant, holding_any
+from ponder_retrieval.index.weaviate.schema import SAMPLE_SHARE, key_of, token
+from ponder_retrieval.index.weaviate.tenant import Conditions, Tenant, cleared, holding_any
 
 # In a larger tenant, a term is counted in the smallest sample that shows it often enough.
 COUNTED_UP_TO = 8192
@@ -54,21 +55,30 @@ class Statistics:
             mark = await self._revisions.query.fetch_object_by_id(key_of(organisation))
         return str(mark.properties["revision"]) if mark else None
 
-    async def counts(self, tenant: Tenant, terms: Sequence[str]) -> Counts:
+    async def counts(
+        self, tenant: Tenant, terms: Sequence[str], clearance: Clearance | None = None
+    ) -> Counts:
+        """Of the entries that are cleared."""
         revision = await self.revision(tenant.organisation) or secrets.token_hex(8)
         if (entries := self._recall(revision, None)) is None:
             entries = self._remember(revision, None, await tenant.count())
+        whole, visible = entries, cleared(clearance)
+        if clearance:
+            revision += token(repr(clearance))
+            if (entries := self._recall(revision, None)) is None:
+                entries = self._remember(revision, None, await _count(tenant, visible, whole))
         recalled = {term: self._recall(revision, term) if entries else 0 for term in terms}
         holders = {term: count for term, count in recalled.items() if count is not None}
         unknown = list(recalled.keys() - holders.keys())
 
-        async def count_some(total: int) -> None:
+        async def count_some() -> None:
             while unknown:
                 term = unknown.pop()
-                holders[term] = self._remember(revision, term, await _holders(tenant, term, total))
+                holding = [holding_any("stems", [term]), *visible]
+                holders[term] = self._remember(revision, term, await _count(tenant, holding, whole))
 
         try:
-            await asyncio.gather(*(count_some(entries) for _ in unknown[:_AT_ONCE]))
+            await asyncio.gather(*(count_some() for _ in unknown[:_AT_ONCE]))
         finally:
             unknown.clear()  # One that fails stops the others.
         return Counts(entries, holders)
@@ -85,12 +95,12 @@ class Statistics:
         return count
 
 
-async def _holders(tenant: Tenant, term: str, entries: int) -> int:
-    holding, smallest = holding_any("stems", [term]), 0
+async def _count(tenant: Tenant, conditions: Conditions, entries: int) -> int:
+    smallest = 0
     while entries * SAMPLE_SHARE**smallest > COUNTED_UP_TO:
         smallest += 1
     for sample in range(smallest, 0, -1):
-        seen = await tenant.count([holding, Filter.by_property("samples").equal(str(sample))])
+        seen = await tenant.count([*conditions, Filter.by_property("samples").equal(str(sample))])
         if seen >= OFTEN_ENOUGH:
             return min(entries, round(seen / SAMPLE_SHARE**sample))
-    return await tenant.count([holding])
+    return await tenant.count(conditions)

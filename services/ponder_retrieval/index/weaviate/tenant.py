@@ -4,10 +4,11 @@ from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from weaviate.classes.config import ConsistencyLevel
 from weaviate.classes.query import Filter, FilterReturn, MetadataQuery
 
-from ponder_retrieval.index import Scope, Vector
+from ponder_retrieval.index import Clearance, Scope, Vector
 from ponder_retrieval.index.weaviate.connection import NoTenant, Weaviate
 from ponder_retrieval.index.weaviate.schema import key_of, tokens
 
@@ -73,6 +74,18 @@ class Tenant:
         )
         return [_found(each, -(each.metadata.distance or 0)) for each in await self._objects(query)]
 
+    async def vectors(self, passage_ids: Sequence[str]) -> dict[str, Vector]:
+        query = self.collection.query.fetch_objects(
+            filters=among(passage_ids),
+            limit=len(passage_ids),
+            include_vector=True,
+            return_properties=["passage"],
+        )
+        return {
+            each.properties["passage"]: np.array(each.vector["default"], np.float32)
+            for each in await self._objects(query)
+        }
+
     async def passage_ids(self) -> set[str]:
         found, after = set[str](), None
         while page := await self._objects(
@@ -97,7 +110,16 @@ class Tenant:
 
 
 def within(scope: Scope) -> list[FilterReturn]:
-    return [holding_any("tags", group) for group in scope.tag_groups]
+    return [*(holding_any("tags", group) for group in scope.tag_groups), *cleared(scope.clearance)]
+
+
+def cleared(clearance: Clearance | None) -> list[FilterReturn]:
+    if clearance is None:
+        return []
+    lock, *closed = map(
+        Filter.by_property("tags").not_equal, tokens([clearance.lock, *clearance.closed])
+    )
+    return [lock | holding_any("tags", clearance.keys), *closed]
 
 
 def holding_any(name: str, terms: Sequence[str]) -> FilterReturn:

@@ -1,6 +1,7 @@
 // The library: adding files, and what each collection holds.
 
 import { get, mayWrite, me, path, remove } from "../api.js";
+import { collectionForDrop } from "../ask/dropping.js";
 import { field, fill, h, pageHeading, tab, tabBar, words } from "../dom.js";
 import { counted, joined, number, titleOf, when } from "../format.js";
 import { icon, iconButton } from "../icons.js";
@@ -13,7 +14,7 @@ import { upload, uploadEvents } from "./uploads.js";
 
 const DEFAULT = "default";
 
-// The collection on show, or last shown. Dropped files go there.
+// The collection on show. Files that are dropped on the library go there.
 let current;
 
 export async function libraryView(name, signal) {
@@ -62,8 +63,10 @@ export function acceptDrops() {
     if (!hasFiles(event)) return;
     event.preventDefault();
     showTarget(false);
-    const collection = current ?? DEFAULT;
-    add(await droppedFiles(event.dataTransfer), collection);
+    const files = await droppedFiles(event.dataTransfer);
+    const collection = location.hash.startsWith("#/library") ? current : await collectionForDrop();
+    if (!collection) return;
+    add(files, collection);
     location.hash = path`#/library/${collection}`;
   });
 }

@@ -1,0 +1,152 @@
+"""Chooses the names under which files and their lines are kept, so that none displaces another.
+
+A running job *claims* the names that it has been given, since it has yet to write them.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count, islice
+
+from ponder.calls import Call
+from ponder.conventions.formats import path_of
+from ponder.conventions.paths import is_absolute
+from ponder.conventions.readers import admits
+from ponder_retrieval.catalogue import custody, jobs
+from ponder_retrieval.catalogue.records import Arrival
+from ponder_retrieval.catalogue.transaction import COLLECTION, Transaction, key_of
+
+_CLAIMS = """FROM claims JOIN jobs ON jobs.id = job_id
+             WHERE claims.organisation = $1 AND collection = $2 AND ended_at IS NULL"""
+_CLAIM = "INSERT INTO claims VALUES ($1, $2, $3, $4, $5, $6)"
+_MOST_COPIES = 1_000_000
+
+
+@dataclass(frozen=True)
+class _Namesake:
+    """A file that came under the same name, and is held or on its way."""
+
+    file: str
+    owner: str
+    fingerprint: str | None
+    readable: bool
+
+
+async def place_files(
+    db: Transaction, job_id: str, call: Call, arrivals: Sequence[Arrival], *, replace: bool
+) -> list[str]:
+    collection, _ = await jobs.running(db, job_id)
+    placed: dict[tuple[str, str], str] = {}
+    given: set[str] = set()
+    for arrival in arrivals:
+        if (arrival.name, arrival.fingerprint) in placed:
+            continue
+        earlier = await _earlier_version(db, collection, call, arrival)
+        replaced = arrival.name if replace and not earlier else None
+        if replaced and not await _may_replace(db, collection, call, replaced):
+            replaced = None
+        name = _spelled_out(earlier, arrival.name) if earlier else replaced
+        if name is None or name in given:
+            name = await _free_name(db, collection, arrival.name, given)
+        await db.run(_CLAIM, job_id, name, name, arrival.name, arrival.fingerprint)
+        placed[arrival.name, arrival.fingerprint] = name
+        given.add(name)
+    return [placed[arrival.name, arrival.fingerprint] for arrival in arrivals]
+
+
+async def place_lines(
+    db: Transaction,
+    job_id: str,
+    call: Call,
+    files: Sequence[str],
+    ids: Sequence[str],
+    *,
+    replace: bool,
+) -> dict[str, str]:
+    collection, _ = await jobs.running(db, job_id)
+    own = set(map(key_of, files))
+    held = await custody.by_id(db.run, collection, ids)
+    sql = f"SELECT id FROM documents WHERE {COLLECTION} AND file = ANY($3)"
+    kept = set(await db.column(sql, collection, list(files)))
+    sql = f"SELECT name {_CLAIMS} AND name = ANY($3) AND file != $4"
+    claimed = set(await db.column(sql, collection, list(ids), files[0]))
+
+    def is_taken(line: str) -> bool:
+        if key_of(line) in claimed or any(key_of(line_id(file, line)) in kept for file in files):
+            return True
+        other = held.get(line)
+        return bool(
+            other and other.file not in own and not (replace and admits(other.readers, call))
+        )
+
+    placed = {line: line_id(files[0], line) if is_taken(line) else line for line in ids}
+    await db.run_each(_CLAIM, [(job_id, name, files[0], None, None) for name in placed.values()])
+    return placed
+
+
+def line_id(file: str, own_id: str) -> str:
+    return f"{file}#id={own_id}"
+
+
+async def _earlier_version(
+    db: Transaction, collection: str, call: Call, arrival: Arrival
+) -> str | None:
+    """A bare name says nothing of which file it is, but a person's absolute path does."""
+    namesakes, user = await _namesakes(db, collection, call, arrival.name), key_of(call.user)
+    same = [each for each in namesakes if each.fingerprint == arrival.fingerprint and each.readable]
+    own = [each for each in namesakes if each.owner == user]
+    unowned = [each for each in namesakes if not each.owner and each.readable]
+    choices = [
+        *(own + unowned if is_absolute(arrival.name) else []),
+        *(each for each in same if each.owner == user or not arrival.sets_readers),
+    ]
+    return choices[0].file if choices else None
+
+
+async def _namesakes(db: Transaction, collection: str, call: Call, name: str) -> list[_Namesake]:
+    held = await db.run(
+        "SELECT DISTINCT file, owner, fingerprint, readers "
+        "FROM custody JOIN documents USING (organisation, collection, id) "
+        f"WHERE {COLLECTION} AND source = $3 AND file IS NOT NULL ORDER BY file",
+        collection,
+        name,
+    )
+    sql = f"SELECT file, owner, fingerprint {_CLAIMS} AND source = $3"
+    return [
+        *(
+            _Namesake(file, owner, fingerprint, admits(custody.readers_in(readers), call))
+            for file, owner, fingerprint, readers in held
+        ),
+        # Who may read these is not known yet.
+        *(
+            _Namesake(file, owner, fingerprint, owner == key_of(call.user))
+            for file, owner, fingerprint in await db.run(sql, collection, name)
+        ),
+    ]
+
+
+async def _may_replace(db: Transaction, collection: str, call: Call, name: str) -> bool:
+    held = await custody.held(db.run, collection, "file = $3", name)
+    held += (await custody.by_id(db.run, collection, [name])).values()
+    return all(admits(each.readers, call) for each in held)
+
+
+async def _free_name(db: Transaction, collection: str, name: str, given: set[str]) -> str:
+    sql = f"""SELECT 1 FROM documents WHERE {COLLECTION} AND id = $3
+              UNION ALL SELECT 1 FROM documents WHERE {COLLECTION} AND file = $3
+              UNION ALL SELECT 1 {_CLAIMS} AND name = $3 LIMIT 1"""
+    names = (each for each in _copies(name) if each not in given)
+    while await db.run(sql, collection, free := next(names)):
+        pass
+    return free
+
+
+def _spelled_out(key: str, name: str) -> str:
+    """A very long name is stored in short."""
+    return next((each for each in islice(_copies(name), _MOST_COPIES) if key_of(each) == key), name)
+
+
+def _copies(name: str) -> Iterator[str]:
+    yield name
+    suffix = path_of(name).suffix
+    for number in count(2):
+        yield f"{name.removesuffix(suffix)} ({number}){suffix}"

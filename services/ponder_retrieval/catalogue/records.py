@@ -1,0 +1,94 @@
+"""What the catalogue is given to keep, and what it gives back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ponder.conventions.paths import public_id
+from ponder.conventions.readers import Readers
+from ponder.v1.documents_pb2 import Document, Passage
+
+
+@dataclass(frozen=True)
+class Edition:
+    """A document as it stands in one version, with its passages."""
+
+    document: Document
+    version: str
+    passages: list[Passage]
+    file: str | None = None
+    # Those that its passages are indexed with. Unless the document names its own, it keeps the
+    # readers of the one that it replaces, whatever they are by then.
+    readers: Readers = None
+    # The id that it had before its file moved.
+    succeeds: str | None = None
+
+
+@dataclass(frozen=True)
+class File:
+    """A file that has been read to its end."""
+
+    name: str
+    # None if some of it failed, so that it is read, and reported, again.
+    digest: str | None
+    # Of every document that it now holds, by id.
+    versions: Mapping[str, str]
+    # The original of the document whose id is the file's name, if there is one.
+    content: bytes
+    fingerprint: str | None = None
+    # Some of it could not be read, so a document that seems to be gone may not be.
+    damaged: bool = False
+    # The name under which it was kept before it moved, and the one that it has now been sent under.
+    moved: tuple[str, str] | None = None
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """A file that needs a name to be kept under."""
+
+    name: str
+    fingerprint: str
+    # Then it is not taken for a colleague's identical file, whose readers it would change.
+    sets_readers: bool = False
+
+
+@dataclass(frozen=True)
+class Held:
+    """A document as in a listing, or all that is left of a former one."""
+
+    document: Document
+    file: str | None = None
+    owner: str = ""
+    version: str = ""
+    fingerprint: str | None = None
+    added_at: float = 0
+
+    @property
+    def id(self) -> str:
+        return self.document.id
+
+    @property
+    def public_id(self) -> str:
+        return public_id(self.document.id, self.document.source)
+
+    @property
+    def readers(self) -> Readers:
+        return tuple(self.document.readers.values) if self.document.HasField("readers") else None
+
+
+class Filed(NamedTuple):
+    """A current passage, with what its document says of who may see it."""
+
+    passage: Passage
+    opens_document: bool
+    owner: str
+    readers: Readers
+
+
+class Switched(NamedTuple):
+    """The ids that a job's switch left out."""
+
+    # Since the job began.
+    deleted: set[str]
+    # Held by documents that the job's user may not read.
+    refused: set[str]

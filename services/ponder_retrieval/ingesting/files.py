@@ -1,0 +1,108 @@
+"""Decides what a file that was sent means for the documents that are held."""
+
+import asyncio
+from dataclasses import dataclass, field
+
+from ponder.calls import Call
+from ponder.conventions.formats import why_too_large
+from ponder.conventions.readers import Readers, admits
+from ponder.v1.documents_pb2 import Document
+from ponder_retrieval.catalogue import Catalogue
+from ponder_retrieval.catalogue.records import Held
+from ponder_retrieval.catalogue.transaction import key_of
+from ponder_retrieval.ingesting.uploads import SentFile
+from ponder_retrieval.reading import Read, failure, read_file
+
+
+@dataclass
+class Origin:
+    """What is known of documents from the file that they came in, if they did."""
+
+    file: str | None = None
+    # They take the place of others, and a search must see either all of those or all of these.
+    all_at_once: bool = False
+    # By id, the name or id that it came with and that another document has.
+    renamed: dict[str, str] = field(default_factory=dict)
+    # The name under which the file was kept before it moved, and by id what each was there.
+    moved_from: str | None = None
+    predecessors: dict[str, Held] = field(default_factory=dict)
+    # For a new document that names none: a new line or a new draft is as private as the last.
+    readers: Readers = None
+    # The ids of held documents that must not be replaced yet.
+    spared: set[str] = field(default_factory=set)
+
+
+@dataclass(frozen=True)
+class FileReading:
+    catalogue: Catalogue
+    call: Call
+    job_id: str
+    collection: str
+    sent: SentFile
+    # The name under which it is kept, and the documents that it has there so far.
+    name: str
+    held: list[Held]
+
+    async def read(self, content: bytes) -> list[Read]:
+        if reason := why_too_large(self.sent.size):
+            return [failure(self.name, self.sent.name, reason)]
+        return await asyncio.to_thread(lambda: list(read_file(self.sent.name, content, self.name)))
+
+    async def origin(self, found: list[Read], *, replace: bool) -> Origin:
+        """Also gives another id to each line whose own is another document's."""
+        documents = [item for item in found if isinstance(item, Document)]
+        moved = await self._moved_documents()
+        origin = Origin(self.name, all_at_once=bool(self.held or moved))
+        origin.moved_from = moved[0].file if moved else None
+        origin.predecessors = {self._after_the_move(each): each for each in moved}
+        origin.readers = await self._readers_of_its_kin(moved)
+        if self.name != self.sent.name:
+            origin.renamed[self.name] = self.sent.name
+        if lines := [each for each in documents if not self._named(each.id)]:
+            files = [self.name, *filter(None, [origin.moved_from])]
+            placed = await self.catalogue.place_lines(
+                self.call, self.job_id, files, [line.id for line in lines], replace=replace
+            )
+            origin.renamed |= {new: own for own, new in placed.items() if new != own}
+            for line in lines:
+                line.id = placed[line.id]
+        # Lines without ids go by their numbers. If a damaged file has shifted those, one of them
+        # could take the place of the last good copy of the line that is damaged.
+        if len(documents) < len(found) != len(self.held):
+            origin.spared = {each.id for each in self.held if self._is_numbered(each.id)}
+        return origin
+
+    async def _moved_documents(self) -> list[Held]:
+        """Only a person's own file can have moved, and only to where nothing is held."""
+        there = (
+            await self._at(self.sent.moved_from) if self.sent.moved_from and not self.held else []
+        )
+        for owner in (key_of(self.call.user), ""):
+            if own := [each for each in there if each.owner == owner and each.file]:
+                return own if all(admits(each.readers, self.call) for each in own) else []
+        return []
+
+    async def _readers_of_its_kin(self, moved: list[Held]) -> Readers:
+        kin = self.held or moved
+        if not kin and self.name != self.sent.name:
+            kin = [e for e in await self._at(self.sent.name) if admits(e.readers, self.call)]
+        audiences = {each.readers for each in kin}
+        return audiences.pop() if len(audiences) == 1 else None
+
+    async def _at(self, path: str) -> list[Held]:
+        return await self.catalogue.at_path(self.call.organisation, self.collection, path)
+
+    def _is_numbered(self, document_id: str) -> bool:
+        return self._named(document_id) and document_id.removeprefix(f"{self.name}#").isdecimal()
+
+    def _named(self, document_id: str) -> bool:
+        """Whether an id is made of the file's name."""
+        return document_id == self.name or document_id.startswith(f"{self.name}#")
+
+    def _after_the_move(self, moved: Held) -> str:
+        old = moved.file or ""
+        if key_of(moved.id) == old:
+            return self.name
+        return (
+            self.name + moved.id.removeprefix(old) if moved.id.startswith(f"{old}#") else moved.id
+        )

@@ -1,0 +1,47 @@
+"""The documents that a caller means by an id or a path, of those that they may read."""
+
+from dataclasses import dataclass
+
+from ponder.conventions.paths import is_absolute
+from ponder_retrieval.catalogue.records import Held
+from ponder_retrieval.catalogue.transaction import key_of
+from ponder_retrieval.library.shelf import Shelf
+
+
+@dataclass
+class Selection:
+    current: list[Held]
+    # What they were before a move, the lines that their files have lost, and what was deleted.
+    former: list[Held]
+    # The caller has had a file at this path, so it is not a colleague's, even once theirs is gone.
+    is_own_path: bool
+
+
+async def at_path(shelf: Shelf, collection: str, path: str, *, below: bool = True) -> Selection:
+    """A file or, with `below`, also a folder. An absolute path is one on the caller's machine."""
+    catalogue, key = shelf.library.catalogue, (shelf.organisation, collection, path)
+    current, former = [await catalogue.at_path(*key, below=below, former=f) for f in (False, True)]
+    user = key_of(shelf.call.user)
+    is_own = bool(user and is_absolute(path)) and any(e.owner == user for e in current + former)
+    anyones = not is_absolute(path) or (shelf.call.role == "admin" and not is_own)
+
+    def is_meant(held: Held) -> bool:
+        return shelf.may_read(collection, held) and (anyones or held.owner in (user, ""))
+
+    return Selection(list(filter(is_meant, current)), list(filter(is_meant, former)), is_own)
+
+
+async def named(shelf: Shelf, collection: str, name: str) -> Selection:
+    """A document, or all those of the file of this name."""
+    catalogue, key = shelf.library.catalogue, (shelf.organisation, collection)
+    chosen = await at_path(shelf, collection, name, below=False)
+    if not chosen.is_own_path:
+        found = (await shelf.find(collection, [name])).get(name)
+        # Its name from before a move will do to read a document, but not to change one.
+        if not chosen.current and found and name in (found.id, found.public_id):
+            chosen.current.append(found)
+        deleted = await catalogue.deleted(*key, name)
+        chosen.former += [each for each in deleted if shelf.may_read(collection, each)]
+    ids = [each.id for each in chosen.current + chosen.former]
+    chosen.former += await catalogue.predecessors(*key, ids)
+    return chosen

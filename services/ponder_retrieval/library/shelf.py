@@ -1,0 +1,169 @@
+"""The part of an organisation's library that one caller may read. Every read goes through one.
+
+The index is asked only for what the caller may read, so that nothing hidden takes a place in a
+ranking. The catalogue then has the last word on each passage, since the index may lag behind it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self, TypeVar
+
+from ponder.calls import Call
+from ponder.conventions.paths import alias_of, is_absolute, public_id
+from ponder.conventions.questions import ALL_COLLECTIONS, DEFAULT_COLLECTION
+from ponder.conventions.readers import admits, readers_of
+from ponder.errors import FailedPrecondition, NotFound, PermissionDenied
+from ponder.models.embedder import Embedder
+from ponder.v1.documents_pb2 import Collection, Document, Passage
+from ponder.v1.profiles_pb2 import Profile
+from ponder.v1.search_pb2 import Filter
+from ponder_retrieval.catalogue.records import Held
+from ponder_retrieval.catalogue.transaction import key_of
+from ponder_retrieval.index import Clearance, Index, Scope
+from ponder_retrieval.library import Library, filters
+
+Shown = TypeVar("Shown", Document, Passage)
+
+
+@dataclass(frozen=True)
+class Shelf:
+    library: Library
+    call: Call
+    # Those that the caller may read, with the counts of all that they hold.
+    collections: list[Collection]
+    # The names of those with a running job, and of those that are closed to the caller.
+    arriving: set[str]
+    closed: set[str]
+    clearance: Clearance | None
+
+    @classmethod
+    async def open(cls, library: Library, call: Call) -> Self:
+        # Read first, or a job that ends between the two readings would be in neither.
+        arriving = await library.catalogue.being_indexed(call.organisation)
+        every, restricts = await library.catalogue.collections_with_access(call.organisation)
+        closed = {each.name for each in every if not admits(readers_of(each), call)}
+        sees_all = call.role == "admin" or not (closed or restricts)
+        clearance = None if sees_all else filters.clearance_of(call.principals, closed)
+        readable = [each for each in every if each.name not in closed]
+        return cls(library, call, readable, arriving - closed, closed, clearance)
+
+    @property
+    def organisation(self) -> str:
+        return self.call.organisation
+
+    @property
+    def index(self) -> Index:
+        return self.library.index
+
+    @property
+    def embedder(self) -> Embedder:
+        return self.library.embedder
+
+    @property
+    def owners(self) -> list[str]:
+        """Those whose paths the caller sees. What is nobody's in particular is the admins' too."""
+        return [key_of(self.call.user), *([""] if self.call.role == "admin" else [])]
+
+    def collections_for(self, conditions: Filter) -> list[str]:
+        """The collections that a filter names. Raises if one is unknown, or nothing is indexed."""
+        if not self.arriving and not any(each.document_count for each in self.collections):
+            raise FailedPrecondition(
+                "The library is empty. Add documents with `ponder ingest PATH` or "
+                "POST /api/documents."
+            )
+        names = sorted(self.arriving | {collection.name for collection in self.collections})
+        wanted = _named_by(conditions)
+        for name in wanted:
+            if name not in (*names, ALL_COLLECTIONS):
+                raise NotFound(
+                    f"There is no collection named '{name}'. Choose from {', '.join(names[:20])}, "
+                    "or '*' for all.",
+                    field="collections",
+                )
+        return names if ALL_COLLECTIONS in wanted else wanted
+
+    def require_open(self, collection: str) -> None:
+        """For what would make the collection if it were not there."""
+        if collection in self.closed:
+            raise PermissionDenied(
+                f"You may not use the collection name '{collection}'. Choose another, or ask an "
+                "admin.",
+                field="collection",
+            )
+
+    async def is_incomplete(self, conditions: Filter) -> bool:
+        """Whether a collection that the filter names is being added to, or the index refilled."""
+        wanted = _named_by(conditions)
+        if any(ALL_COLLECTIONS in wanted or name in wanted for name in self.arriving):
+            return True
+        return await self.library.surplus(self.organisation) < 0
+
+    async def profiles(self, collections: Sequence[str]) -> list[Profile]:
+        readable = [name for name in collections if name not in self.closed]
+        return await self.library.catalogue.profiles(self.organisation, readable)
+
+    async def scope(self, conditions: Filter, collections: Sequence[str]) -> Scope:
+        groups = filters.tag_groups_of(conditions, collections)
+        scope = Scope(self.organisation, groups, collections, self.clearance)
+        if conditions.HasField("document_ids"):
+            return await self.among(scope, conditions.document_ids.values)
+        return scope
+
+    async def among(self, scope: Scope, names: Sequence[str]) -> Scope:
+        """Narrowed to documents, by any name that the caller may know them by."""
+        ids = [
+            each.id
+            for collection in scope.collections
+            for each in (await self.find(collection, names)).values()
+        ]
+        return replace(scope, tag_groups=[*scope.tag_groups, filters.document_tags(ids)])
+
+    async def rarity(self, terms: Sequence[str]) -> dict[str, float]:
+        return await self.index.rarity(self.organisation, terms, self.clearance)
+
+    async def passages(self, ids: Sequence[str]) -> dict[str, Passage]:
+        """Those that are current, and the caller's to read."""
+        return {
+            each.passage.id: self.shown(each.passage, each.owner)
+            for each in await self.library.catalogue.passages(self.organisation, ids)
+            if each.passage.collection not in self.closed and admits(each.readers, self.call)
+        }
+
+    async def neighbours(self, passage: Passage, reach: int) -> list[Passage]:
+        """Of a passage that `passages` gave."""
+        around = await self.library.catalogue.neighbours(self.organisation, passage, reach)
+        for other in around:
+            other.MergeFrom(Passage(document_id=passage.document_id, source=passage.source or None))
+        return around
+
+    async def find(self, collection: str, names: Sequence[str]) -> dict[str, Held]:
+        """The documents that these names stand for, of those that the caller may read."""
+        catalogue, key = self.library.catalogue, (self.organisation, collection)
+        found = await catalogue.by_any_name(*key, names)
+        for name, other in list(found.items()):
+            # Where two people have a file at one path, it is to each the name of their own.
+            if is_absolute(name) and other.owner != key_of(self.call.user):
+                for each in await catalogue.at_path(*key, name):
+                    if each.owner == key_of(self.call.user) and each.file == key_of(each.id):
+                        found[name] = each
+        return {name: each for name, each in found.items() if self.may_read(collection, each)}
+
+    def may_read(self, collection: str, held: Held) -> bool:
+        return collection not in self.closed and admits(held.readers, self.call)
+
+    def id_of(self, held: Held) -> str:
+        return held.id if held.owner in self.owners else held.public_id
+
+    def shown(self, record: Shown, owner: str) -> Shown:
+        """Changed in place, if it has someone else's path."""
+        if owner not in self.owners and is_absolute(record.source):
+            field = "id" if isinstance(record, Document) else "document_id"
+            setattr(record, field, public_id(getattr(record, field), record.source))
+            record.source = alias_of(record.source)
+        return record
+
+
+def _named_by(conditions: Filter) -> list[str]:
+    if not conditions.HasField("collections"):
+        return [DEFAULT_COLLECTION]
+    return list(dict.fromkeys(conditions.collections.values))
