@@ -2,24 +2,37 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from ponder.calls import current_call, within
-from ponder.conventions.questions import RECALLED_TURNS
+from ponder.conventions.questions import MAX_QUERY_CHARACTERS, RECALLED_TURNS
+from ponder.errors import PonderError
 from ponder.runtime import Runtime
+from ponder.v1.documents_pb2 import Passage
 from ponder.v1.events_pb2 import Event
 from ponder.v1.gathering_pb2 import CheckFilterRequest
+from ponder.v1.retrieval_pb2 import RetrievalServiceSearchRequest
 from ponder.v1.runs_pb2 import Run, Trace
-from ponder.v1.search_pb2 import Question
+from ponder.v1.search_pb2 import SEARCH_MODE_KEYWORD, Question
 from ponder_orchestration.conversations import recent_runs, told_turns, turn_to_follow
 from ponder_orchestration.loop import run_loop
 from ponder_orchestration.reasoning.background import Background
-from ponder_orchestration.runs.provenance import key_of, lent_by, note_documents, record_provenance
+from ponder_orchestration.runs.provenance import (
+    key_of,
+    lent_by,
+    note_documents,
+    record_provenance,
+    words_from_elsewhere,
+)
 from ponder_orchestration.runs.reader import RunReader
 from ponder_orchestration.runs.store import RunStore
+
+_RECALL_SECONDS = 60
+_LOOK_UP_SECONDS = 5
 
 
 class _Known(NamedTuple):
@@ -49,7 +62,7 @@ class RunWork:
         # Its asker may have lost a document while it waited for its turn.
         if known is None or known.lent:
             await self.runtime.warm_up()
-            with within(self.runtime.settings.agentic_timeout_ms / 1000):
+            with within(_RECALL_SECONDS):
                 known = await self._recall(question, run.conversation_id, run.created_at)
         # The log of an earlier attempt holds words that this one cannot trace.
         traceable, events = not run.consulted, list[Event]()
@@ -69,7 +82,19 @@ class RunWork:
             write_answer=bool(run.conversation_id),
         )
         if traceable:
-            record_provenance(run, events, passages, known.lent)
+            unseen = await self._unseen_sources(question, run, passages, known.background)
+            record_provenance(run, events, [*passages, *unseen], known.lent)
+
+    async def _unseen_sources(
+        self, question: Question, run: Run, passages: Sequence[Passage], background: Background
+    ) -> Sequence[Passage]:
+        said = [text for turn in background.turns for text in (turn.query, turn.answer)]
+        if added := " ".join(words_from_elsewhere(run, passages, said))[:MAX_QUERY_CHARACTERS]:
+            asked = Question(query=added, mode=SEARCH_MODE_KEYWORD, filter=question.filter)
+            request = RetrievalServiceSearchRequest(question=asked)
+            with suppress(PonderError), within(_LOOK_UP_SECONDS):  # The answer stands without it.
+                return (await self.runtime.peers.retrieval.Search(request)).result.results
+        return []
 
     async def _recall(
         self, question: Question, conversation_id: str | None, until: Timestamp | None

@@ -67,13 +67,26 @@ def test_no_follow_up_draws_on_a_hidden_answer(organisation, http):
     assert http.delete("/api/documents/bridge").status_code == 204
 
     following = {"mode": "keyword", "conversationId": reply["ponder"]["conversationId"]}
-    assert "Varga" not in str(ask(http, "Where was she born?", **following))
+    run = ask(http, "Where was she born?", **following)
+    assert "Varga" not in str(run) and "withheld" not in run  # It had nothing to hide.
     chat["messages"] += [
         {"role": "assistant", "content": reply["content"]},
         {"role": "user", "content": "Where was she born?"},
     ]
     sent_back = http.post("/v1/chat/completions", json=chat | {"ponder": {"mode": "keyword"}})
     assert "Varga" not in sent_back.raise_for_status().text
+
+
+def test_a_spelling_goes_with_its_document_though_no_search_returned_that(organisation, http):
+    fares = {"id": "fares", "text": "The ferry fare for a bicycle is two euros."}
+    organisation.ingest([fares, {"id": "staff", "text": "Kowalczyk retired last winter."}])
+    run = ask(http, "What ferry fare does Kowalcyzk pay for a bicycle?", mode="standard", limit=1)
+    assert "kowalczyk" in run["standaloneQuery"].lower()
+    assert [passage["documentId"] for passage in run["results"]] == ["fares"]
+
+    assert http.delete("/api/documents/staff").status_code == 204
+
+    assert "kowalczyk" not in str(records(http, run)).lower()
 
 
 def test_quotes_are_erased_by_their_file_and_only_once_it_is_gone(organisation, http):

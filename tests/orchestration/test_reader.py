@@ -2,6 +2,7 @@
 
 import pytest
 
+from ponder.conventions.paths import alias_of
 from ponder.errors import Unavailable
 from ponder.v1.events_pb2 import Event
 from ponder.v1.gathering_pb2 import CheckDocumentsResponse
@@ -61,3 +62,10 @@ async def test_nothing_is_shown_that_retrieval_cannot_vouch_for(store):
     assert (run.withheld, run.search.degraded) == (True, ["retrieval"])
     assert "until the retrieval service" in run.answer.text
     assert "soup" in str(await store.get("acme", "a"))
+
+
+async def test_a_run_from_before_paths_had_owners_shows_none(store):
+    key = {"collection": "default", "id": "/home/bo/pay.md"}
+    run = run_named("a", user="ada", consulted=[key])
+    await RunReader(store, holding(key)).show([run])
+    assert run.consulted[0].id == alias_of(key["id"]) != key["id"]

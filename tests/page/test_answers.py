@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import ask, button, exported, link
+from tests.support.browser import ask, button, exported, link, send
 from tests.support.exports import pdf_text
 from tests.support.papers import typeset
 from tests.support.town import DOCUMENTS, QUESTION
@@ -89,6 +89,63 @@ def test_collections_mode_and_filters_are_sent_and_kept(enter, town):
     expect(prose).not_to_contain_text("Pia")
     page.reload()
     expect(options).to_contain_text("Hybrid search · All collections · 1 filter")
+
+
+def drop(page, name):
+    dragged = page.evaluate_handle("new DataTransfer()")
+    dragged.evaluate("(it, name) => it.items.add(new File(['We met at noon.'], name))", name)
+    page.dispatch_event("main", "drop", {"dataTransfer": dragged})
+
+
+def test_a_conversation_keeps_to_its_collection(enter, organisation):
+    for name in ("default", "legal"):
+        organisation.ingest(DOCUMENTS, name)
+    page, url = enter(organisation), organisation.server.url
+    options = page.get_by_role("button", name="Search options")
+    with organisation.http() as http, organisation.http("admin") as admin:
+        for name, scope in (("usual", {}), ("scoped", {"collections": ["legal"]})):
+            asked = {"query": "steel", "mode": "keyword", "conversationId": name, **scope}
+            http.post("/api/chat", json=asked).raise_for_status()
+        page.goto(f"{url}/#/conversations/usual")
+        expect(options).to_contain_text("By keyword · default")
+        page.goto(f"{url}/#/library/default")
+        expect(page.get_by_role("heading", name="3 documents")).to_be_visible()
+
+        page.goto(f"{url}/#/conversations/scoped")
+        expect(options).to_contain_text("legal")
+        drop(page, "may.txt")
+        expect(page.get_by_text("1 file ready")).to_be_visible()
+        link(page, "New question").click()
+        expect(options).to_contain_text("All collections")
+        drop(page, "june.txt")
+        page.get_by_role("dialog").get_by_label("Collection").select_option("legal")
+        button(page, "Add").click()
+        expect(page.get_by_role("heading", name="5 documents")).to_be_visible()
+        sizes = [one["documentCount"] for one in http.get("/api/collections").json()["collections"]]
+        assert sizes == [3, 5]
+
+        assert admin.delete("/api/collections/legal").status_code == 204
+    page.goto(f"{url}/#/conversations/scoped")
+    expect(options).to_contain_text("By keyword · legal")
+    expect(page.locator(".prose")).to_contain_text("This answer is hidden")
+    send(page, "bread")
+    expect(page.get_by_role("alert")).to_contain_text("legal")
+
+
+def test_an_admin_reads_and_rates_a_users_conversation_but_does_not_continue_it(enter, town):
+    with town.http("bo") as bo:
+        run = bo.post("/api/chat", json={"query": "rye buns", "mode": "keyword"}).json()
+        bo.post(f"/api/runs/{run['runId']}/feedback", json={"rating": 5, "comment": "Tasty."})
+        page = enter(town, "admin")
+        link(page, "History").click()
+        page.get_by_text("rye buns").click()
+        link(page, "Open").click()
+        expect(page.get_by_text("Only bo can continue")).to_be_visible()
+        expect(page.get_by_role("textbox", name="Question")).to_have_count(0)
+        with page.expect_response("**/feedback") as saving:
+            page.get_by_text("2 of 5").click(force=True)
+        assert saving.value.json()["feedback"] == {"rating": 2}
+        assert bo.get(f"/api/runs/{run['runId']}").json()["feedback"]["rating"] == 5
 
 
 def test_an_answer_exports_in_three_formats(enter, town):

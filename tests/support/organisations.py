@@ -2,6 +2,7 @@
 
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import product
 
 import grpc
 
@@ -10,12 +11,20 @@ from tests.support.processes import Server
 
 NAMES = [f"org{number}" for number in range(1000)]
 USERS = {"ada": "write", "bo": "write", "reader": "read", "admin": "admin"}
+# In these, a member also has a key for each set of groups, as in `key("ada+blue+red")`.
+TEAMS = [f"team{number}" for number in range(50)]
+MEMBERS, GROUPS = ("ada", "bo", "reader"), ("blue", "red")
 
 
 def key_file_text():
-    return "\n".join(
-        f"{name}-{user}-key:{name}:{user}:{role}" for name in NAMES for user, role in USERS.items()
-    )
+    entries = [
+        f"{name}-{user}-key:{name}:{user}:{role}"
+        for name in (*NAMES, *TEAMS)
+        for user, role in USERS.items()
+    ]
+    for name, user, groups in product(TEAMS, MEMBERS, (*GROUPS, "+".join(GROUPS))):
+        entries.append(f"{name}-{user}+{groups}-key:{name}:{user}:{USERS[user]}:{groups}")
+    return "\n".join(entries)
 
 
 @contextmanager

@@ -5,11 +5,13 @@ the document does.
 """
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
-from ponder.text import label, terms, with_heading
+from ponder.text import label, stems, terms, with_heading, words
 from ponder.v1.answer_pb2 import Citation
 from ponder.v1.documents_pb2 import Passage
 from ponder.v1.events_pb2 import Event
+from ponder.v1.plan_pb2 import STRATEGY_REWRITE
 from ponder.v1.runs_pb2 import DocumentKey, Provenance, Run, Trace
 from ponder_orchestration.runs.prose import places_in_event, places_in_run, texts_at, words_of
 
@@ -20,9 +22,12 @@ class Phrases:
     """Some texts, in which to look for a term, or for several that stand together."""
 
     def __init__(self, texts: Iterable[str]) -> None:
-        cut = [terms(text) for text in texts]
-        self.terms = {term for each in cut for term in each}
-        self._joined = "\n".join(f" {' '.join(each)} " for each in cut)
+        self._texts = list(texts)
+        self.terms = {term for text in self._texts for term in terms(text)}
+
+    @cached_property
+    def _joined(self) -> str:
+        return "\n".join(f" {' '.join(stems(text))} " for text in self._texts)
 
     def __contains__(self, phrase: str) -> bool:
         return f" {phrase} " in self._joined if " " in phrase else phrase in self.terms
@@ -68,10 +73,22 @@ def lent_by(run: Run, texts: Iterable[str]) -> Provenance:
     return lent
 
 
+def words_from_elsewhere(run: Run, passages: Sequence[Passage], said: Iterable[str]) -> list[str]:
+    """Those that it added to the question, and that neither its passages nor these texts have.
+
+    A corrected spelling or a rewording may come from a document that no search then returned.
+    """
+    rewordings = [step.query for step in run.iterations if step.strategy == STRATEGY_REWRITE]
+    if not (added := words(" ".join([run.standalone_query, *rewordings]))):
+        return []
+    known = Phrases([run.search.query, *said, *map(_whole, passages)]).terms
+    return [word for word in dict.fromkeys(added) if not known.issuperset(terms(word))]
+
+
 def record_provenance(
     run: Run, events: Sequence[Event], passages: Sequence[Passage], lent: Sequence[Trace]
 ) -> None:
-    """Once its work is done. It keeps only those of the lent documents whose words it searched."""
+    """Once its work is done. It keeps only those of the lent documents whose words it took."""
     written = Phrases(_texts_of(run, events))
     typed, cited = Phrases([run.search.query]), relied_on(run)
     in_cited = Phrases(_whole(passage) for passage in passages if key_of(passage) in cited)
@@ -86,7 +103,7 @@ def record_provenance(
 
     for passage in passages:
         key = key_of(passage)
-        phrases = [*terms(_whole(passage)), " ".join(terms(label(passage)))]
+        phrases = [*terms(_whole(passage)), " ".join(stems(label(passage)))]
         if key not in cited:
             phrases = [phrase for phrase in phrases if phrase not in in_cited]
         if key not in cited | evidence:  # or "8 passages" would be traced to any page with an 8
@@ -98,7 +115,8 @@ def record_provenance(
     steps = [*(step.query for step in run.iterations), *(s.text for s in run.plan.sub_queries)]
     searched = Phrases([run.standalone_query, *steps])
     for trace in lent:
-        if taken := [p for p in trace.phrases if p in searched and p not in typed]:
+        repeated = [p for p in trace.phrases if p in written and p not in typed]
+        if taken := [p for p in repeated if p in searched or p not in in_cited]:
             add(key_of(trace.document), taken).source = trace.source
 
     run.provenance.traces.extend(traces.values())

@@ -50,10 +50,12 @@ class RunReader:
         await self.withhold(runs, events)
         call = current_call()
         for run in runs:
+            # Runs from before paths had owners hold everyone's, and lack a provenance.
+            anyones_paths = run.status not in UNFINISHED and not run.HasField("provenance")
             run.ClearField("provenance")
             if call.role != "admin":
                 run.ClearField("reviews")
-            if run.user != call.user:
+            if run.user != call.user or (anyones_paths and call.role != "admin"):
                 for message in (run, *events):
                     hide_paths(message)
 

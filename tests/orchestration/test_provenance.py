@@ -1,0 +1,40 @@
+"""Which of a run's texts go with a document that it did not cite."""
+
+from ponder.v1.documents_pb2 import Passage
+from ponder.v1.runs_pb2 import Run, Trace
+from ponder_orchestration.runs.erasure import HIDDEN, erase
+from ponder_orchestration.runs.provenance import record_provenance
+
+MENU = Passage(id="1", document_id="menu", text="Lunch plan: soup for staff, then cuts of ham.")
+OTHER = ("", "other")
+
+
+def thoughts_left(thoughts, passages=(), lent=()):
+    answer = {"text": "Soup [1]", "citations": [{"document_id": "menu", "quote": "soup"}]}
+    run = Run(search={"query": "What is for lunch?"}, answer=answer)
+    for text in thoughts:
+        run.thinking.add(text=text)
+    record_provenance(run, [], [MENU, *passages], lent)
+    erase(run, [], {OTHER}, HIDDEN)
+    assert run.answer.text == "Soup [1]"
+    return [thought.text for thought in run.thinking if thought.text != HIDDEN.text]
+
+
+def test_only_the_texts_that_repeat_its_words_go():
+    other = Passage(
+        id="2", document_id="other", text="Over lunch, Okafor fired 8 staff. 北京很冷。"
+    )
+    kept = ["Searched for “What is for lunch?”: 8 passages.", "Found soup for staff."]
+    assert thoughts_left([*kept, "Followed Okafor.", "Followed 北京."], [other]) == kept
+
+
+def test_its_title_goes_though_each_word_of_that_is_in_the_cited_one():
+    other = Passage(id="2", document_id="other", title="Staff cuts plan", text="To follow.")
+    thoughts = ["Found cuts of ham.", "For “staff”, the closest is “Staff cuts plan”."]
+    assert thoughts_left(thoughts, [other]) == thoughts[:1]
+
+
+def test_a_name_from_an_earlier_turn_goes_though_it_was_not_searched_for():
+    lent = Trace(document={"id": "other"}, phrases=["okafor", "soup"])
+    thoughts = ["Found soup.", "This follows “Where does Okafor eat?”"]
+    assert thoughts_left(thoughts, lent=[lent]) == thoughts[:1]
