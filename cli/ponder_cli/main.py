@@ -1,23 +1,17 @@
 """The `ponder` command's surface. Each command imports its work when it runs, so help is quick."""
 
-import io
 import sys
-from collections.abc import Coroutine
 from pathlib import Path
 from typing import Any
 
 import click
 
-from ponder.errors import PonderError
+from ponder_cli.library_surface import collections, documents, ingest, readers
 from ponder_cli.options import collection_option, json_option, question_from, question_options
+from ponder_cli.running import run
 
 SERVICES = ("gateway", "orchestration", "decomposition", "retrieval", "evaluation")
 EVAL_MODES = ("keyword", "standard", "hybrid", "hybrid+rerank", "agentic")
-INTERRUPTED = 130
-
-purge_option = click.option(
-    "--purge", is_flag=True, help="Also erase the words from earlier runs, and from the disk."
-)
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -34,72 +28,8 @@ def main() -> None:
     """
 
 
-@main.command()
-@click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False))
-@collection_option
-@click.option("--sync", is_flag=True, help="Also drop the documents of files deleted from PATHS.")
-def ingest(paths: tuple[Path, ...], collection: str, sync: bool) -> None:
-    """Index files and folders.
-
-    Folders are searched for PDF, Office, web, text, code, data and caption files. Exits 1 if any
-    file failed; the rest are kept. Ingesting again replaces what changed and skips what did not.
-    """
-    from ponder_cli.commands.ingest import ingest
-
-    _run(ingest(paths, collection, sync))
-
-
-@main.group()
-def documents() -> None:
-    """List and remove documents."""
-
-
-@documents.command("list")
-@collection_option
-@json_option("Print them as JSON.")
-def list_documents(collection: str, as_json: bool) -> None:
-    """List a collection's documents, in order of id."""
-    from ponder_cli.commands import library
-
-    _run(library.list_documents(collection, as_json))
-
-
-@documents.command("remove")
-@click.argument("names", metavar="ID_OR_FILE...", nargs=-1, required=True)
-@collection_option
-@purge_option
-def remove_documents(names: tuple[str, ...], collection: str, purge: bool) -> None:
-    """Remove documents, by id or by the path of their file. The files are not touched."""
-    from ponder_cli.commands import library
-
-    _run(library.remove_documents(names, collection, purge))
-
-
-@main.group()
-def collections() -> None:
-    """List and remove collections."""
-
-
-@collections.command("list")
-@json_option("Print them as JSON.")
-def list_collections(as_json: bool) -> None:
-    """List the collections, with their sizes."""
-    from ponder_cli.commands import library
-
-    _run(library.list_collections(as_json))
-
-
-@collections.command("remove")
-@click.argument("name")
-@purge_option
-@click.option("-y", "--yes", is_flag=True, help="Do not ask first, as it does on a terminal.")
-def remove_collection(name: str, purge: bool, yes: bool) -> None:
-    """Remove a collection, with its documents, profile and rewrites."""
-    from ponder_cli.commands import library
-
-    if not yes and sys.stdin.isatty():
-        click.confirm(f"Remove {name!r} and all its documents?", abort=True, err=True)
-    _run(library.remove_collection(name, purge))
+for command in (ingest, documents, collections, readers):
+    main.add_command(command)
 
 
 @main.command()
@@ -116,7 +46,7 @@ def erase(organisation: str, yes: bool) -> None:
         if not (sys.stdin and sys.stdin.isatty()):
             raise click.UsageError("There is no terminal to ask on. Confirm with --yes.")
         click.confirm(f"Erase all documents and runs of {organisation!r}?", abort=True, err=True)
-    _run(erase(organisation))
+    run(erase(organisation))
 
 
 @main.command()
@@ -127,7 +57,7 @@ def reindex() -> None:
     """
     from ponder_cli.commands import library
 
-    _run(library.reindex())
+    run(library.reindex())
 
 
 @main.command()
@@ -151,7 +81,7 @@ def ask(
     """
     from ponder_cli.commands.ask import ask
 
-    _run(ask(question_from(words, **flags), as_json, follows_up, conversation))
+    run(ask(question_from(words, **flags), as_json, follows_up, conversation))
 
 
 @main.command()
@@ -162,7 +92,7 @@ def search(words: tuple[str, ...], as_json: bool, **flags: Any) -> None:
     """Find passages, with no written answer."""
     from ponder_cli.commands.search import search
 
-    _run(search(question_from(words, **flags), as_json))
+    run(search(question_from(words, **flags), as_json))
 
 
 @main.command()
@@ -176,7 +106,7 @@ def rate(rating: int, run_id: str | None, comment: str | None) -> None:
     """
     from ponder_cli.commands import knowledge
 
-    _run(knowledge.rate(rating, run_id, comment))
+    run(knowledge.rate(rating, run_id, comment))
 
 
 @main.group()
@@ -191,7 +121,7 @@ def list_rewrites(collection: str, as_json: bool) -> None:
     """List a collection's rewrites, newest first."""
     from ponder_cli.commands import knowledge
 
-    _run(knowledge.list_rewrites(collection, as_json))
+    run(knowledge.list_rewrites(collection, as_json))
 
 
 @rewrites.command("clear")
@@ -200,7 +130,7 @@ def clear_rewrites(collection: str) -> None:
     """Forget a collection's rewrites."""
     from ponder_cli.commands import knowledge
 
-    _run(knowledge.clear_rewrites(collection))
+    run(knowledge.clear_rewrites(collection))
 
 
 @main.group()
@@ -215,7 +145,7 @@ def set_profile(file: Path, collection: str) -> None:
     """Replace a collection's profile with a YAML file."""
     from ponder_cli.commands import knowledge
 
-    _run(knowledge.set_profile(file, collection))
+    run(knowledge.set_profile(file, collection))
 
 
 @profile.command("show")
@@ -224,7 +154,7 @@ def show_profile(collection: str) -> None:
     """Print a collection's profile as YAML."""
     from ponder_cli.commands import knowledge
 
-    _run(knowledge.show_profile(collection))
+    run(knowledge.show_profile(collection))
 
 
 @profile.command("clear")
@@ -233,7 +163,7 @@ def clear_profile(collection: str) -> None:
     """Take a collection's profile away."""
     from ponder_cli.commands import knowledge
 
-    _run(knowledge.clear_profile(collection))
+    run(knowledge.clear_profile(collection))
 
 
 @main.command()
@@ -253,7 +183,7 @@ def serve(service: str | None, host: str | None, port: int | None) -> None:
         await hosting.serve(load_settings(), service, host, port)
         return 0
 
-    _run(serving())
+    run(serving())
 
 
 @main.command()
@@ -264,7 +194,7 @@ def mcp() -> None:
     """
     from ponder_cli.commands.mcp import serve_stdio
 
-    _run(serve_stdio())
+    run(serve_stdio())
 
 
 @main.command("eval")
@@ -301,7 +231,7 @@ def evaluate(**flags: Any) -> None:
     """
     from ponder_cli.commands.evaluation.command import Options, evaluate
 
-    _run(evaluate(Options(**flags)))
+    run(evaluate(Options(**flags)))
 
 
 @main.command()
@@ -313,7 +243,7 @@ def doctor() -> None:
     """
     from ponder_cli.commands.doctor import doctor
 
-    _run(doctor())
+    run(doctor())
 
 
 @main.group()
@@ -326,21 +256,4 @@ def pull() -> None:
     """Download and prepare the models, for use offline."""
     from ponder_cli.commands.models import pull
 
-    _run(pull())
-
-
-def _run(command: Coroutine[Any, Any, int]) -> None:
-    """Run a command to its exit status. What a person can act on is one message, no traceback."""
-    import asyncio
-
-    from ponder_cli.terminal import print_error
-
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # documents hold more than some locales do
-    try:
-        sys.exit(asyncio.run(command))
-    except PonderError as error:
-        print_error(str(error))
-        sys.exit(1)
-    except KeyboardInterrupt:
-        sys.exit(INTERRUPTED)
+    run(pull())

@@ -3,7 +3,7 @@
 from google.protobuf.message import Message
 
 from ponder.codec import Json
-from ponder.v1.http_pb2 import DocumentBatch, Readers
+from ponder.v1.http_pb2 import DocumentBatch, FolderListing, Readers
 from ponder.v1.openai_pb2 import ChatCompletionRequest
 from ponder.v1.profiles_pb2 import Profile
 from ponder.v1.runs_pb2 import Feedback
@@ -23,6 +23,10 @@ BODIES: dict[type[Message], Json] = {
         "messages": [{"role": "user", "content": [{"type": "text", "text": _QUESTION}]}],
     },
     DocumentBatch: {"documents": [{"id": "varga", "title": "Ilse Varga", "text": _QUOTE}]},
+    FolderListing: {
+        "paths": ["notes/varga.md", "notes/drafts/"],
+        "ignoreFiles": {"notes/.gitignore": "drafts/"},
+    },
     Readers: {"readers": ["user:ada", "group:legal"]},
     Feedback: {"rating": 5, "comment": "It found the right clause."},
     Profile: {

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from ponder.conventions.paths import alias_of
 from tests.support.providers import Provider
 
 
@@ -26,8 +27,9 @@ def notes(tmp_path):
     return tmp_path / "notes"
 
 
-def listed(run):
-    return [d["id"] for d in json.loads(run("documents", "list", "--json").stdout)["documents"]]
+def listed(run, user="ada"):
+    printed = run("documents", "list", "--json", user=user).stdout
+    return [document["id"] for document in json.loads(printed)["documents"]]
 
 
 def test_sync_drops_only_what_was_deleted_from_its_folder(run, notes, organisation):
@@ -38,19 +40,22 @@ def test_sync_drops_only_what_was_deleted_from_its_folder(run, notes, organisati
     run("ingest", "notes")
     assert len(listed(run)) == 6
 
-    ended = run("ingest", "notes", "--sync")
+    ended = run("ingest", "notes", "--sync", "--yes")
 
     assert (ended.returncode, "Dropped 3 documents" in ended.stdout) == (0, True)
     assert listed(run) == [f"{notes}-old/kept.md", f"{notes}/b/same.md", "sent"]
 
 
-def test_sync_empties_an_empty_folder_but_not_one_that_is_missing(run, notes):
+def test_sync_empties_a_folder_only_with_a_yes_and_never_one_that_is_missing(run, notes):
     run("ingest", "notes")
     shutil.rmtree(notes)
     assert run("ingest", "notes", "--sync").returncode == 1
     assert len(listed(run)) == 4
     notes.mkdir()
-    assert run("ingest", "notes", "--sync").returncode == 0
+    refused = run("ingest", "notes", "--sync")
+    assert (refused.returncode, len(listed(run))) == (1, 4)
+    assert f"3 of the 3 files of {notes}/" in refused.stderr and "--yes" in refused.stderr
+    assert run("ingest", "notes", "--sync", "--yes").returncode == 0
     assert listed(run) == []
 
 
@@ -71,6 +76,55 @@ def test_documents_are_removed_by_id_or_by_file(run, notes):
     assert "'absent'" in ended.stderr
     assert listed(run) == [f"{notes}/b/same.md"]
     assert run("documents", "remove", "x", "--purge").stdout == "Purged 1 document from default.\n"
+
+
+def test_what_is_skipped_is_listed_and_a_sync_drops_it(run, notes, server):
+    run("ingest", "notes")
+    (notes / ".gitignore").write_text("b/\n")
+    (notes / "credentials.json").write_text('{"user": "ada"}')
+
+    ended = run("ingest", "notes", "--exclude", "*.jsonl")
+
+    assert ended.stderr.splitlines()[:4] == [
+        f"Skipped: {notes}/b: .gitignore lists it.",
+        f"Skipped: {notes}/credentials.json: It holds credentials.",
+        f"Skipped: {notes}/lines.jsonl: It is excluded.",
+        f"Library: the server at {server.url.removeprefix('http://')}",
+    ]
+    assert f"{notes}/b/same.md is skipped now, but is indexed from before" in ended.stderr
+    assert run("ingest", "notes", "--exclude", "*.jsonl", "--sync").returncode == 0
+    assert listed(run) == [f"{notes}/a/same.md", "x", "y"]
+
+
+def test_a_renamed_folder_leaves_no_twins_and_can_be_removed_whole(run, notes):
+    run("ingest", "notes", "notes-old")
+    (renamed := notes.rename(notes.with_name("work"))).joinpath("c.md").write_text("New.")
+
+    assert "1 added, 4 moved" in run("ingest", "work").stdout
+
+    files = [f"{renamed}/{name}" for name in ("a/same.md", "b/same.md", "c.md")]
+    assert listed(run) == [f"{notes}-old/kept.md", *files, "x", "y"]
+    assert run("documents", "remove", "work", user="bo").returncode == 1
+    assert run("documents", "remove", "work/").stdout == "Removed 5 documents from default.\n"
+    assert run("documents", "remove", "notes").returncode == 1
+    assert listed(run) == [f"{notes}-old/kept.md"]
+
+
+def test_readers_are_given_set_shown_and_cleared(run, notes):
+    run("ingest", "notes", "--reader", "user:ada")
+    assert listed(run, "bo") == []
+    shared = run("readers", "set", "user:bo", "user:ada", "-d", "notes/lines.jsonl")
+    assert shared.stdout == "2 documents for user:ada, user:bo.\n"
+    assert run("readers", "clear", "-d", "notes/a").returncode == 0
+    assert listed(run, "bo") == ["x", "y", alias_of(f"{notes}/a/same.md")]
+
+    assert run("readers", "set", "user:ada").returncode == 0
+    assert run("collections", "list", user="bo").stdout == ""
+    assert run("readers", "show").stdout.splitlines()[:2] == [
+        "default is for user:ada.",
+        f"{notes}/b/same.md\tuser:ada",
+    ]
+    assert "user:NAME or group:NAME" in run("readers", "set", "bo").stderr
 
 
 def test_collections_are_listed_and_removed(run, notes):

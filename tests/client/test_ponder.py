@@ -23,7 +23,14 @@ from ponder import (
 from ponder.client import Client, uploads
 from ponder.client.results import EventKind
 from ponder.codec.layout import members
-from ponder.errors import InvalidInput, NotFound, PermissionDenied, Unauthenticated, Unavailable
+from ponder.errors import (
+    FailedPrecondition,
+    InvalidInput,
+    NotFound,
+    PermissionDenied,
+    Unauthenticated,
+    Unavailable,
+)
 from ponder.v1.events_pb2 import Event
 from ponder.v1.search_pb2 import Question
 from tests.support.processes import free_port
@@ -136,6 +143,23 @@ def test_paths_folders_and_texts_are_ingested_together(ponder, tmp_path, monkeyp
     assert word_of(again, "status") == "unchanged"
     ponder.delete_document("d", "mixed")
     assert len(ponder.list_documents("mixed")) == ponder.list_collections()[0].document_count == 4
+
+
+def test_a_folder_is_restricted_synced_and_deleted(ponder, tmp_path):
+    for name in ("a.md", "b.md", "c.txt"):
+        (tmp_path / name).write_text(f"Words of {name}.")
+    ponder.ingest(tmp_path, texts="Loose words.", exclude="*.txt", readers="user:ada")
+    ponder.set_readers(["group:hr", "user:ada"], path=tmp_path / "b.md")
+    readers = [document.readers.values for document in ponder.list_documents()]
+    assert readers == [["user:ada"], ["group:hr", "user:ada"], ["user:ada"]]
+
+    for name in ("a.md", "b.md"):
+        (tmp_path / name).unlink()
+    with pytest.raises(FailedPrecondition, match=r"2 of the 2 files.*drop_most=True"):
+        ponder.ingest(tmp_path, sync=True)
+    ponder.ingest(tmp_path, sync=True, drop_most=True)
+    assert ponder.delete_files(tmp_path) == [f"{tmp_path}/c.txt"]
+    assert len(ponder.list_documents()) == 1
 
 
 @pytest.mark.parametrize("text", ["One text.", {"text": "One text."}])

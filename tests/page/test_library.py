@@ -74,19 +74,61 @@ def test_files_dropped_on_the_page_go_to_the_collection_on_show(enter, organisat
         assert http.get("/api/documents/may.txt?collection=minutes").status_code == 200
 
 
-def test_a_folder_keeps_its_paths_and_leaves_out_what_is_hidden(enter, organisation, tmp_path):
-    for name in ("a/notes.txt", "b/notes.txt", ".git/notes.txt"):
-        (tmp_path / "team" / name).parent.mkdir(parents=True)
-        (tmp_path / "team" / name).write_text(f"These are in {name}.")
+def texts_held(organisation, user="ada"):
+    with organisation.http(user) as http:
+        ids = [document["id"] for document in http.get("/api/documents").json()["documents"]]
+        return {name: http.get(f"/api/documents/{name}").json()["text"] for name in ids}
+
+
+def test_a_folder_keeps_its_paths_and_skips_what_the_command_does(enter, organisation, tmp_path):
+    taken = ["a/notes.txt", "b/notes.txt"]
+    left = [".git/x.txt", "b/build/x.txt", "venv/pyvenv.cfg", "venv/lib/x.py", "package-lock.json"]
+    files = {name: f"These are in {name}." for name in taken + left}
+    files |= {".gitignore": "build/", "a/database.yml": "password: tr0ub4dor"}
+    for name, text in files.items():
+        (tmp_path / "team" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "team" / name).write_text(text)
     page = enter(organisation)
     link(page, "Library").click()
 
     page.locator("[webkitdirectory]").set_input_files(tmp_path / "team")
 
-    expect(page.get_by_text("2 files ready")).to_be_visible()
-    with organisation.http() as http:
-        ids = [document["id"] for document in http.get("/api/documents").json()["documents"]]
-    assert ids == ["team/a/notes.txt", "team/b/notes.txt"]
+    uploads = page.get_by_label("Uploads")
+    expect(uploads.get_by_role("status")).to_have_text("2 files ready · 5 skipped")
+    expect(uploads.locator("li", has_text="team/b/build/")).to_contain_text(".gitignore lists it")
+    expect(uploads.locator("li", has_text="database.yml")).to_contain_text("holds credentials")
+    assert list(texts_held(organisation)) == [f"team/{name}" for name in taken]
+
+
+def test_files_of_one_name_are_both_kept_until_one_is_chosen_to_replace(enter, organisation):
+    page = enter(organisation)
+    link(page, "Library").click()
+    page.locator("[multiple]").set_input_files([file("deal.txt", "Old."), file("deal.txt", "New.")])
+
+    rows = page.get_by_label("Uploads").locator("li")
+    expect(rows).to_contain_text(["so this one is “deal (2).txt”", "Added"])
+    assert texts_held(organisation) == {"deal (2).txt": "New.", "deal.txt": "Old."}
+
+    button(page, "Replace deal.txt").click()
+    expect(rows).to_contain_text(["Added", "Replaced"])
+    expect(page.get_by_role("heading", name="1 document")).to_be_visible()
+    assert texts_held(organisation) == {"deal.txt": "New."}
+
+
+def test_readers_are_set_for_a_document_and_for_its_collection(enter, organisation):
+    organisation.ingest(DOCUMENTS)
+    page = enter(organisation)
+    link(page, "Library").click()
+    for opener, left_to_bo in (("Who can read Quince Bakery", 2), ("Who can read", 0)):
+        button(page, opener).click()
+        page.get_by_label("Only certain people").check()
+        page.get_by_role("textbox", name="Readers").fill("ada")
+        button(page, "Save").click()
+        expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("'ada'")
+        page.get_by_role("textbox", name="Readers").fill("user:ada")
+        button(page, "Save").click()
+        expect(page.get_by_text("Only user:ada")).to_have_count(1 if left_to_bo else 2)
+        assert len(texts_held(organisation, "bo")) == left_to_bo
 
 
 def test_deleting_asks_first_and_a_past_answer_says_that_its_source_is_gone(enter, organisation):

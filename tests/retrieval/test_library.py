@@ -1,7 +1,6 @@
 """What the library promises, with each write stopped at the moment that puts it to the test."""
 
 import asyncio
-import json
 import shutil
 import sqlite3
 from contextlib import closing
@@ -18,7 +17,7 @@ from ponder_retrieval.index.embedded import EmbeddedIndex
 from ponder_retrieval.ingesting import ingestion
 from ponder_retrieval.reindexing import reindex
 from tests.support.disk import files_holding, snapshot
-from tests.support.retrieval import Gate, WatchedEmbedder, open_retrieval, statuses
+from tests.support.retrieval import Gate, WatchedEmbedder, lines, statuses
 from tests.support.waiting import until
 
 RED, GREY, OWL = "The fox is red.", "The fox is grey.", "The owl is brown."
@@ -26,18 +25,8 @@ SECRET = "The fox is called Zqxwvut."
 
 
 @pytest.fixture
-async def embedder(models):
-    return WatchedEmbedder(await models.embedder())
-
-
-@pytest.fixture
 async def other_embedder(models):
     return WatchedEmbedder(await models.embedder(), name="other", dimensions=96, max_tokens=48)
-
-
-@pytest.fixture
-def opened(tmp_path, models, embedder):
-    return lambda chosen=embedder: open_retrieval(tmp_path, models, chosen)
 
 
 @pytest.fixture
@@ -66,10 +55,6 @@ def hold(monkeypatch, embedder):
 @pytest.fixture
 def small_batches(monkeypatch):
     monkeypatch.setattr(ingestion, "_BATCH_CHARACTERS", 1)
-
-
-def lines(**texts):
-    return "\n".join(json.dumps({"id": name, "text": text}) for name, text in texts.items())
 
 
 def indexed(data):

@@ -27,7 +27,7 @@ async def test_a_query_that_forgets_the_organisation_reaches_no_other(database_u
         await store.put_profile(ORG, Profile(collection=NOTES))
         await store.stage(ORG, [edition("f")])
         job = await start(store)
-        await store.place_lines(ADMIN, job.id, ["g"], ["line"], replace=False)
+        await store.place_lines(ORG, job.id, ["g"], ["line"])
         await store.delete(ADMIN, NOTES, ["b"])
 
         read = store.database.read

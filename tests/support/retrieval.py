@@ -1,19 +1,24 @@
 """The retrieval service called directly, with an embedder that a test can watch and hold."""
 
 import asyncio
+import json
 from contextlib import asynccontextmanager
 from types import SimpleNamespace
 
 from ponder.calls import Call, acting_as
 from ponder.codec import word_for
+from ponder.errors import PonderError
 from ponder.models.queue import Priority
 from ponder.settings import Settings
 from ponder.v1 import retrieval_pb2 as pb
 from ponder.v1.documents_pb2 import Document
+from ponder.v1.gathering_pb2 import CheckDocumentsRequest
 from ponder.v1.runs_pb2 import RUN_STATUS_RUNNING
 from ponder.v1.search_pb2 import SEARCH_MODE_HYBRID, Question
 from ponder_retrieval.service import open_service
 from tests.support.waiting import IN_PROCESS_PATIENCE_SECONDS
+
+ADA, BO = Call("acme", "ada"), Call("acme", "bo")
 
 
 class Gate:
@@ -61,7 +66,7 @@ class Retrieval:
     async def put(self, **texts):
         """Documents by id. Gives their statuses."""
         parts = [pb.IngestRequest(document=Document(id=k, text=v)) for k, v in texts.items()]
-        return statuses(await self._ingest(parts))
+        return statuses(await self.ingest(parts))
 
     async def send(self, files, *, moves=(), **options):
         """Texts by name, or pairs of those. `moves` gives each earlier name by the new one."""
@@ -72,7 +77,7 @@ class Retrieval:
                 pb.IngestRequest(moved_from=dict(moves).get(name, "")),
                 pb.IngestRequest(file_content=text.encode()),
             ]
-        return await self._ingest(parts)
+        return await self.ingest(parts)
 
     async def job(self, job, until=lambda job: job.status != RUN_STATUS_RUNNING):
         async with asyncio.timeout(IN_PROCESS_PATIENCE_SECONDS):
@@ -93,12 +98,52 @@ class Retrieval:
     async def delete(self, name, *, purge=False):
         await self.service.DeleteDocument(pb.DeleteDocumentRequest(id=name, purge=purge), None)
 
-    async def _ingest(self, parts):
+    async def ask(self, method, request):
+        """The reply, or the parts of one that is a stream."""
+        reply = getattr(self.service, method)(request, None)
+        return [part async for part in reply] if hasattr(reply, "__aiter__") else await reply
+
+    async def tries(self, method, request):
+        """The reply, or the kind of error."""
+        try:
+            return await self.ask(method, request)
+        except PonderError as error:
+            return type(error)
+
+    async def listed(self, limit=100):
+        request, found = pb.ListDocumentsRequest(limit=limit), []
+        while True:
+            page = await self.ask("ListDocuments", request)
+            found += page.documents
+            if not page.next_cursor:
+                return found
+            assert page.next_cursor == page.documents[-1].id
+            request.cursor = page.next_cursor
+
+    async def ids(self, limit=100):
+        return [document.id for document in await self.listed(limit)]
+
+    async def readers(self):
+        return {d.id: d.readers.values or None for d in await self.listed()}
+
+    async def set_readers(self, readers, **place):
+        await self.ask("PutReaders", pb.PutReadersRequest(readers=readers, **place))
+
+    async def readable(self, *ids):
+        keys = [{"collection": "default", "id": name} for name in ids]
+        reply = await self.ask("CheckDocuments", CheckDocumentsRequest(documents=keys))
+        return [each.key.id for each in reply.readable]
+
+    async def ingest(self, parts):
         async def stream():
             for part in parts:
                 yield part
 
         return (await self.service.Ingest(stream(), None)).job
+
+
+def lines(**texts):
+    return "\n".join(json.dumps({"id": name, "text": text}) for name, text in texts.items())
 
 
 def statuses(job):

@@ -1,6 +1,10 @@
 """`ponder ingest`."""
 
-from collections import Counter
+import asyncio
+import os
+import sys
+import threading
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,26 +12,52 @@ from pathlib import Path
 from rich.text import Text
 
 from ponder.client import Client
+from ponder.client.comparing import Changes, compare
 from ponder.client.files import Found, document_id, find_files
 from ponder.client.uploads import (
     Progress,
+    Terms,
     Upload,
-    drop_deleted,
+    drop_files,
     failures_of,
     name_of,
     upload_files,
     uploads_of,
+    warnings_of,
 )
 from ponder.codec import word_for
 from ponder.conventions.formats import path_of
 from ponder.conventions.questions import checked_name
+from ponder.conventions.readers import checked_readers
 from ponder.errors import InvalidInput
+from ponder.folders.credentials import HOLDS_CREDENTIALS
 from ponder.settings import load_settings
 from ponder.v1.retrieval_pb2 import IngestOutcome, IngestStatus
 from ponder_cli.connection import open_client
-from ponder_cli.terminal import counted, err, out, plain, print_warning, printable, progress_bar
+from ponder_cli.terminal import (
+    counted,
+    err,
+    out,
+    plain,
+    print_error,
+    print_warning,
+    printable,
+    progress_bar,
+)
 
 _NAME_WIDTH = 24
+_LISTED = 10
+
+
+@dataclass(frozen=True)
+class Options:
+    paths: Sequence[Path]
+    collection: str
+    exclude: Sequence[str]
+    readers: Sequence[str]
+    replace: bool
+    sync: bool
+    yes: bool
 
 
 @dataclass
@@ -36,49 +66,63 @@ class Tally:
 
     statuses: Counter[str] = field(default_factory=Counter)
     passages: int = 0
+    lines_renamed: int = 0
 
     def add(self, outcome: IngestOutcome) -> None:
         self.statuses[word_for(IngestStatus, outcome.status)] += 1
         self.passages += outcome.passages
-        for warning in outcome.warnings.values:
-            print_warning(f"{outcome.id}: {warning}")
+        self.lines_renamed += outcome.renamed_from not in ("", outcome.source)
+        for warning in warnings_of(outcome):
+            print_warning(warning)
         if outcome.status == IngestStatus.INGEST_STATUS_FAILED:
             reason = plain(f"{name_of(outcome)}: {outcome.error}")
             err.print(Text.assemble(("Failed: ", "bold red"), reason), soft_wrap=True)
 
     def summary(self, collection: str) -> str:
         kept = self.statuses.total() - self.statuses["failed"] - self.statuses["deleted"]
-        order = ("added", "replaced", "unchanged", "deleted", "failed")
+        order = ("added", "replaced", "moved", "unchanged", "deleted", "failed")
         counts = ", ".join(f"{self.statuses[s]:,} {s}" for s in order if self.statuses[s])
         indexed = f"{counted(kept, 'document')} ({counted(self.passages, 'passage')})"
         return f"Indexed {indexed} in {collection}: {counts or 'the files hold none'}."
 
 
-async def ingest(paths: Sequence[Path], collection: str, sync: bool = False) -> int:
-    checked_name(collection, "--collection")
+async def ingest(options: Options) -> int:
+    collection = checked_name(options.collection, "--collection")
+    readers = checked_readers(options.readers, "--reader") if options.readers else None
     settings = load_settings()
-    found = find_files(paths)
-    if not found.sizes and not found.problems and not sync:
-        _print_passed_over(found)
-        raise InvalidInput(f"There is no file that Ponder reads in {', '.join(map(str, paths))}.")
+    found = find_files(options.paths, options.exclude)
+    if not (found.sizes or found.problems or options.sync):
+        _print_skipped(found)
+        places = ", ".join(map(str, options.paths))
+        raise InvalidInput(f"There is no file that Ponder reads in {places}.")
 
-    tally, uploads = Tally(), uploads_of(found)
+    tally, uploads, synced = Tally(), uploads_of(found), True
     for outcome in failures_of(found):
         tally.add(outcome)
-    if uploads or sync:
+    _print_skipped(found)
+    if uploads or options.sync:
         async with open_client(settings) as client:
+            changes = compare(await client.list_files(collection), found, options.paths)
             if uploads:
-                await upload_all(client, uploads, collection, tally)
+                terms = Terms(options.replace, readers, changes.moves)
+                await upload_all(client, uploads, collection, tally, terms)
                 out.print(tally.summary(collection), soft_wrap=True)
-            if sync:
-                dropped = counted(await drop_deleted(client, paths, collection), "document")
-                out.print(f"Dropped {dropped} of deleted files.")
-    _print_passed_over(found)
-    return 1 if tally.statuses["failed"] else 0
+            if tally.lines_renamed:
+                lines = counted(tally.lines_renamed, "line")
+                print_warning(f"Other documents have the ids of {lines}, now kept as FILE#id=ID.")
+            if options.sync:
+                synced = await _sync(client, changes, options)
+            else:
+                _print_unwanted(changes)
+    return 0 if synced and not tally.statuses["failed"] else 1
 
 
 async def upload_all(
-    client: Client, uploads: Sequence[Upload], collection: str, tally: Tally
+    client: Client,
+    uploads: Sequence[Upload],
+    collection: str,
+    tally: Tally,
+    terms: Terms | None = None,
 ) -> None:
     """Behind one progress bar."""
     with progress_bar() as bar:
@@ -89,13 +133,54 @@ async def upload_all(
             detail = f"{progress.files_done:,} of {counted(len(uploads), 'file')}  {name}"
             bar.update(task, completed=progress.bytes_done, detail=detail)
 
-        async for outcome in upload_files(client, uploads, collection, show):
+        async for outcome in upload_files(client, uploads, collection, terms or Terms(), show):
             tally.add(outcome)
 
 
-def _print_passed_over(found: Found) -> None:
-    for path, reason in found.unsupported.items():
-        line = Text.assemble(("Skipped: ", "bold yellow"), plain(f"{document_id(path)}: {reason}"))
-        err.print(line, soft_wrap=True)
+async def _sync(client: Client, changes: Changes, options: Options) -> bool:
+    if changes.emptied and not options.yes and not await _agrees_to(changes.why_held_back()):
+        print_error(f"{changes.why_held_back()} Nothing was dropped. To go ahead, add --yes.")
+        return False
+    dropped = await drop_files(client, changes.stale, options.collection)
+    out.print(f"Dropped {counted(dropped, 'document')} of deleted or skipped files.")
+    return True
+
+
+async def _agrees_to(loss: str) -> bool:
+    """This process may be serving other commands meanwhile, and Ctrl-C must not wait for a line."""
+    if not (sys.stdin and sys.stdin.isatty()):
+        return False
+    loop, answers = asyncio.get_running_loop(), asyncio.Queue[str]()
+    err.print(plain(f"{loss}\nDrop them? [y/N]: "), end="", soft_wrap=True)
+
+    def listen() -> None:
+        loop.call_soon_threadsafe(answers.put_nowait, os.read(sys.stdin.fileno(), 100).decode())
+
+    threading.Thread(target=listen, daemon=True).start()
+    return (await answers.get()).strip().lower() in ("y", "yes")
+
+
+def _print_skipped(found: Found) -> None:
+    """A terminal is shown only the first few of a kind. A pipe gets them all."""
+    by_reason: defaultdict[str, list[Path]] = defaultdict(list)
+    for path, reason in found.skipped.items():
+        by_reason[reason].append(path)
+    for reason, paths in by_reason.items():
+        shown = paths[:_LISTED] if err.is_terminal and reason != HOLDS_CREDENTIALS else paths
+        lines = [f"{document_id(path)}: {reason}" for path in shown]
+        if unshown := len(paths) - len(shown):
+            lines.append(f"{unshown:,} more for the same reason.")
+        for line in lines:
+            err.print(Text.assemble(("Skipped: ", "bold yellow"), plain(line)), soft_wrap=True)
     if found.passed_over:
         err.print(f"Passed over {counted(found.passed_over, 'file')} of other kinds.", style="dim")
+    for path in found.with_credentials:
+        print_warning(f"{document_id(path)} holds credentials, and is indexed as you named it.")
+
+
+def _print_unwanted(changes: Changes) -> None:
+    for file in changes.unwanted:
+        print_warning(
+            f"{file.path} is skipped now, but is indexed from before. --sync drops it, and "
+            "`ponder documents remove --purge` erases it."
+        )

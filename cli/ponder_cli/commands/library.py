@@ -1,8 +1,9 @@
 """`ponder documents`, `ponder collections` and `ponder reindex`."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from rich.table import Table
 
@@ -26,7 +27,7 @@ async def list_documents(collection: str, as_json: bool) -> int:
         print_json(to_json(ListDocumentsResponse(documents=documents)))
     elif documents:
         rows = ((d.id, d.title, d.passage_count) for d in documents)
-        _print_table(("Id", "Title", "Passages"), rows)
+        print_table(("Id", "Title", "Passages"), rows)
     else:
         err.print(one_line(f"{collection} has no documents. See `ponder collections list`."))
     return 0
@@ -40,7 +41,7 @@ async def remove_documents(names: Sequence[str], collection: str, purge: bool) -
                 removed += count
             else:
                 status = 1
-                print_error(f"{collection} has no document with the id or the path {name!r}.")
+                no_such_name(collection, name)
     if removed:
         verb = "Purged" if purge else "Removed"
         out.print(f"{verb} {counted(removed, 'document')} from {collection}.")
@@ -54,7 +55,7 @@ async def list_collections(as_json: bool) -> int:
         print_json(to_json(ListCollectionsResponse(collections=collections)))
     elif collections:
         rows = ((c.name, c.document_count, c.passage_count) for c in collections)
-        _print_table(("Name", "Documents", "Passages"), rows)
+        print_table(("Name", "Documents", "Passages"), rows)
     else:
         err.print("There are no collections yet. Make one with `ponder ingest PATH`.")
     return 0
@@ -96,27 +97,42 @@ async def reindex() -> int:
     return 0
 
 
-async def _remove(client: Client, name: str, collection: str, purge: bool) -> int:
-    """The document with this id, or else those of the file at this path. Counts them."""
+class Place(NamedTuple):
+    name: str
+    is_path: bool
+
+
+async def places_for(client: Client, name: str, collection: str) -> list[Place]:
+    """What a name may stand for: an id, a path on this machine, or a folder added in the page.
+
+    An id that is not held comes last, since deleting any id succeeds while a job runs.
+    """
     if not name:
-        return 0
+        return []
     path = document_id(Path(name))
-    for candidate in dict.fromkeys([name, path]):
-        if await _delete(client, candidate, collection, purge):
+    if not Path(name).is_absolute():
+        with suppress(NotFound):
+            await client.get_document(name, collection)
+            return [Place(name, is_path=False)]
+    places = [Place(path, True), Place(name, True), Place(name, False), Place(path, False)]
+    return list(dict.fromkeys(places))
+
+
+def no_such_name(collection: str, name: str) -> None:
+    print_error(f"{collection} has no document with the id or the path {name!r}.")
+
+
+async def _remove(client: Client, name: str, collection: str, purge: bool) -> int:
+    for place in await places_for(client, name, collection):
+        with suppress(NotFound):
+            if place.is_path:
+                return len(await client.delete_files(place.name, collection, purge=purge))
+            await client.delete_document(place.name, collection, purge=purge)
             return 1
-    within = [d.id async for d in client.list_documents(collection) if d.source == path]
-    return sum([await _delete(client, each, collection, purge) for each in within])
+    return 0
 
 
-async def _delete(client: Client, name: str, collection: str, purge: bool) -> bool:
-    try:
-        await client.delete_document(name, collection, purge=purge)
-    except NotFound:
-        return False
-    return True
-
-
-def _print_table(headers: Sequence[str], rows: Iterable[Sequence[str | int]]) -> None:
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[str | int]]) -> None:
     """In a pipe, a line for each row, with tabs between its cells."""
     if not out.is_terminal:
         for row in rows:

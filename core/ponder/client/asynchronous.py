@@ -8,21 +8,25 @@ from os.path import expanduser
 from pathlib import Path
 from typing import Self, Unpack, cast
 
+from ponder.client.comparing import compare
 from ponder.client.files import document_id, find_files
 from ponder.client.keywords import AskOptions, SearchOptions, Text, document_from, question_from
 from ponder.client.server import checked_key, checked_url
 from ponder.client.transport import Client, http_client
 from ponder.client.uploads import (
-    drop_deleted,
+    Terms,
+    drop_files,
     failures_of,
     name_of,
     upload_documents,
     upload_files,
     uploads_of,
+    warnings_of,
 )
 from ponder.conventions.questions import DEFAULT_COLLECTION, checked_name
+from ponder.conventions.readers import checked_readers
 from ponder.conventions.runs import raise_if_failed
-from ponder.errors import InvalidInput
+from ponder.errors import FailedPrecondition, InvalidInput
 from ponder.v1.documents_pb2 import Collection, Document
 from ponder.v1.events_pb2 import Event
 from ponder.v1.retrieval_pb2 import INGEST_STATUS_FAILED, IngestOutcome
@@ -82,31 +86,50 @@ class AsyncPonder:
         texts: str | Text | Iterable[str | Text] = (),
         collection: str = DEFAULT_COLLECTION,
         sync: bool = False,
+        drop_most: bool = False,
+        exclude: str | Iterable[str] = (),
+        replace: bool = False,
+        readers: str | Iterable[str] | None = None,
     ) -> list[IngestOutcome]:
         """Index files, folders and texts, and return each document's outcome once it is searchable.
 
         If any fails, the rest are indexed and IngestFailed is raised. `sync` also drops the
-        documents of files that were deleted from the folders.
+        documents of files that are gone from the folders, or are now ignored. Where that is most
+        of a folder it raises FailedPrecondition instead, unless `drop_most` is set.
         """
         checked_name(collection, "collection")
+        allowed = None if readers is None else checked_readers(_several(readers))
         named = list(map(_path, [paths] if isinstance(paths, str | PathLike) else paths))
         listed = [texts] if isinstance(texts, str | Mapping) else texts
         documents = list(map(document_from, cast("Iterable[str | Text]", listed)))
-        found = await asyncio.to_thread(find_files, named)
-        for path, reason in found.unsupported.items():
+        found = await asyncio.to_thread(find_files, named, _several(exclude))
+        for path, reason in found.skipped.items():
             log.warning("Skipped %s: %s", document_id(path), reason)
+        for path in found.with_credentials:
+            log.warning("%s holds credentials, and is indexed as you named it.", document_id(path))
         if not (found.sizes or found.problems or documents or sync):
             places = ", ".join(map(str, named)) or "the paths given"
             raise InvalidInput(f"There is no text, and no file that Ponder reads in {places}.")
 
         client, outcomes = self._client(), failures_of(found)
-        outcomes += [each async for each in upload_files(client, uploads_of(found), collection)]
-        outcomes += [each async for each in upload_documents(client, documents, collection)]
-        if sync:
-            await drop_deleted(client, named, collection)
+        held = await client.list_files(collection) if named else []
+        changes = await asyncio.to_thread(compare, held, found, named)
+        files = upload_files(
+            client, uploads_of(found), collection, Terms(replace, allowed, changes.moves)
+        )
+        outcomes += [each async for each in files]
+        outcomes += [
+            each async for each in upload_documents(client, documents, collection, allowed)
+        ]
         for outcome in outcomes:
-            for warning in outcome.warnings.values:
-                log.warning("%s: %s", outcome.id, warning)
+            for warning in warnings_of(outcome):
+                log.warning("%s", warning)
+        if sync and changes.emptied and not drop_most:
+            raise FailedPrecondition(f"{changes.why_held_back()} To go ahead, pass drop_most=True.")
+        if sync:
+            await drop_files(client, changes.stale, collection)
+        for file in [] if sync else changes.unwanted:
+            log.warning("%s is skipped now, but is indexed from before. Sync drops it.", file.path)
         if any(outcome.status == INGEST_STATUS_FAILED for outcome in outcomes):
             raise IngestFailed(outcomes)
         return outcomes
@@ -158,12 +181,45 @@ class AsyncPonder:
         """`purge` also erases its words from earlier runs, and from the disk."""
         await self._client().delete_document(document_id, collection, purge=purge)
 
+    async def delete_files(
+        self, path: AnyPath, collection: str = DEFAULT_COLLECTION, *, purge: bool = False
+    ) -> list[str]:
+        """Delete the documents of a file or a folder on this machine, and give their ids."""
+        return await self._client().delete_files(_id_of(path), collection, purge=purge)
+
+    async def set_readers(
+        self,
+        readers: str | Iterable[str] | None,
+        collection: str = DEFAULT_COLLECTION,
+        *,
+        document_id: str | None = None,
+        path: AnyPath | None = None,
+    ) -> None:
+        """Say who may read a document, a file or a folder, or with neither the collection.
+
+        Each reader is `user:NAME` or `group:NAME`. None is the whole organisation.
+        """
+        await self._client().put_readers(
+            None if readers is None else checked_readers(_several(readers)),
+            collection,
+            document_id=document_id,
+            path=None if path is None else _id_of(path),
+        )
+
     def _client(self) -> Client:
         """Connections belong to one event loop, and a program may run several in turn."""
         loop, opened = asyncio.get_running_loop(), self._opened
         if opened is None or opened[0] is not loop:
             opened = self._opened = loop, Client(http_client(self._url, self._key))
         return opened[1]
+
+
+def _several(given: str | Iterable[str]) -> list[str]:
+    return [given] if isinstance(given, str) else list(given)
+
+
+def _id_of(path: AnyPath) -> str:
+    return document_id(_path(path))
 
 
 def _path(path: AnyPath) -> Path:

@@ -87,3 +87,5 @@ class Ponder:
     list_documents = _blocking(AsyncPonder.list_documents)
     get_document = _blocking(AsyncPonder.get_document)
     delete_document = _blocking(AsyncPonder.delete_document)
+    delete_files = _blocking(AsyncPonder.delete_files)
+    set_readers = _blocking(AsyncPonder.set_readers)

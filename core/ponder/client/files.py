@@ -4,43 +4,45 @@ import os
 import re
 import stat
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 
 from ponder.conventions.formats import format_of, holds_words, why_too_large, why_unsupported
+from ponder.folders.credentials import HOLDS_CREDENTIALS, SCANNED_BYTES, holds_credentials
+from ponder.folders.rules import GITIGNORE, IGNORE_FILES, IGNORED, Rules
 
-# Other people's code and programs' leavings. Hidden folders are skipped too.
-_SKIPPED_FOLDERS = {"node_modules", "bower_components", "site-packages", "__pycache__", "__MACOSX"}
-# What virtual environments and build caches hold, whatever they are called.
-_FOLDER_MARKS = ("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG")
-# Hidden files, the locks of editors and package managers, minified code and Windows' own notes.
-_SKIPPED_FILES = re.compile(
-    r"(?:\.|~\$).*|.*(?:\.lock|-lock\.(?:json|yaml)|\.min\.(?:js|css))|desktop\.ini|thumbs\.db",
-    re.IGNORECASE,
-)
-# What a site built by Sphinx has beside its pages: their words again, and its scripts.
-_SPHINX_MARK = "searchindex.js"
-_SPHINX_EXTRAS = re.compile(
-    r"_sources|_static|searchindex\.js|(?:genindex[-\w]*|py-modindex|search)\.html"
-)
+LEAVES_THE_FOLDER = "It is a link that leads out of the folder."
+# A file that is skipped for one of these should not be in the library from earlier either.
+UNWANTED = (*IGNORED.values(), HOLDS_CREDENTIALS, LEAVES_THE_FOLDER)
 
 
 @dataclass
 class Found:
     sizes: dict[Path, int] = field(default_factory=dict)  # by absolute path
     problems: dict[Path, str] = field(default_factory=dict)
-    # In folders: files with words that Ponder cannot read, and the count of all other kinds.
-    unsupported: dict[Path, str] = field(default_factory=dict)
+    # In folders: what was left out and why, and the count of files that hold no words.
+    skipped: dict[Path, str] = field(default_factory=dict)
     passed_over: int = 0
+    # Files that were named, and so are taken, though they hold credentials.
+    with_credentials: list[Path] = field(default_factory=list)
 
 
-def find_files(paths: Iterable[Path]) -> Found:
+def find_files(paths: Iterable[Path], exclude: Iterable[str] = ()) -> Found:
     """What is named is never skipped: it is taken, or is a problem with a reason."""
-    found = Found()
-    visited: set[tuple[int, int]] = set()
-    for path in paths:
-        # Links stay unresolved: a file's id is the path that the user knows it by.
-        _visit(Path(os.path.normpath(path.absolute())), found, visited)
+    walk, patterns = _Walk(), list(exclude)
+    # Links stay unresolved: a file's id is the path that the user knows it by.
+    named = [Path(os.path.normpath(path.absolute())) for path in paths]
+    for path in named:
+        walk.visit(path, _rules_above(path).excluding(_as_folder(path), patterns), named=True)
+    walk.follow_links([_real(path) for path in named])
+    found = walk.found
+    found.skipped = {
+        path: reason
+        for path, reason in found.skipped.items()
+        if path not in named and path not in found.sizes
+    }
     return found
 
 
@@ -65,45 +67,124 @@ def is_gone(source: str) -> bool:
     return True
 
 
-def _visit(path: Path, found: Found, visited: set[tuple[int, int]]) -> None:
-    try:
-        status = path.stat()
-        if stat.S_ISREG(status.st_mode):
-            readable = format_of(path.name)
-            if reason := why_too_large(status.st_size) if readable else why_unsupported(path.name):
-                found.problems[path] = reason
+class _Walk:
+    def __init__(self) -> None:
+        self.found = Found()
+        self._folders: set[tuple[int, int]] = set()
+        self._links: list[tuple[Path, Rules]] = []
+        # The real paths of all that no rule has skipped.
+        self._allowed: set[Path] = set()
+
+    def visit(self, path: Path, rules: Rules, *, named: bool = False) -> None:
+        try:
+            status = path.stat()
+            if stat.S_ISREG(status.st_mode):
+                self._visit_file(path, status.st_size, rules, named)
+            elif not stat.S_ISDIR(status.st_mode):
+                self.found.problems[path] = "It is not a regular file."
+            elif (identity := (status.st_dev, status.st_ino)) not in self._folders:
+                self._visit_folder(path, identity, rules, named)
+        except OSError as error:
+            # Such as an ignore file, without which a folder is not safe to read.
+            self.found.problems[Path(error.filename or path)] = f"{error.strerror}."
+
+    def follow_links(self, roots: list[Path]) -> None:
+        """Last, since a link must not bring in what was skipped under its own name."""
+        for link, rules in self._links:
+            target = _real(link)
+            if not os.path.exists(link):  # noqa: PTH110 (Path's may raise)
+                self.found.skipped[link] = "It is a link that leads nowhere."
+            elif not any(map(target.is_relative_to, roots)):
+                self.found.skipped[link] = LEAVES_THE_FOLDER
+            elif target not in self._allowed:
+                self.found.skipped[link] = "It is a link to something that is skipped."
+            elif not target.is_dir():
+                self._visit_entry(link, rules)
+
+    def _visit_file(self, path: Path, size: int, rules: Rules, named: bool) -> None:
+        if reason := why_too_large(size) if format_of(path.name) else why_unsupported(path.name):
+            self.found.problems[path] = reason
+            return
+        with path.open("rb") as file:
+            secret = holds_credentials(path.name, file.read(SCANNED_BYTES))
+        if secret and named:
+            self.found.with_credentials.append(path)
+        elif secret and not rules.is_asked_for(path.as_posix()):
+            self.found.skipped[path] = HOLDS_CREDENTIALS
+            return
+        self.found.sizes[path] = size
+        self._allowed.add(_real(path))
+
+    def _visit_folder(
+        self, folder: Path, identity: tuple[int, int], above: Rules, named: bool
+    ) -> None:
+        entries = {path.name: path for path in sorted(folder.iterdir())}
+        if not named and (reason := above.why_left_unread(_as_folder(folder), entries)):
+            self.found.skipped[folder] = reason
+            return
+        rules = above.with_files(_as_folder(folder), _ignore_files(folder))
+        self._folders.add(identity)
+        self._allowed.add(_real(folder))
+        for name, path in entries.items():
+            is_folder = os.path.isdir(path)  # noqa: PTH112 (Path's may raise)
+            if reason := rules.why_skipped(
+                _as_folder(path) if is_folder else path.as_posix(), entries
+            ):
+                if name not in IGNORE_FILES:
+                    self.found.skipped[path] = reason
+            elif os.path.islink(path):  # noqa: PTH114
+                self._links.append((path, rules))
+            elif is_folder:
+                self.visit(path, rules)
             else:
-                found.sizes[path] = status.st_size
-        elif not stat.S_ISDIR(status.st_mode):
-            found.problems[path] = "It is not a regular file."
-        elif (identity := (status.st_dev, status.st_ino)) not in visited:
-            visited.add(identity)
-            _visit_folder(path, found, visited)
-    except OSError as error:
-        found.problems[path] = f"{error.strerror}."
+                self._visit_entry(path, rules)
 
-
-def _visit_folder(folder: Path, found: Found, visited: set[tuple[int, int]]) -> None:
-    # Links come last, so that a folder is met under its own name first.
-    for path in sorted(folder.iterdir(), key=lambda path: (path.is_symlink(), path)):
-        if _is_skipped(path):
-            continue
-        if path.is_dir() or format_of(path.name):
-            _visit(path, found, visited)
-        elif holds_words(path.name):
-            found.unsupported[path] = why_unsupported(path.name)
+    def _visit_entry(self, path: Path, rules: Rules) -> None:
+        if format_of(path.name):
+            self.visit(path, rules)
+            return
+        self._allowed.add(_real(path))
+        if holds_words(path.name):
+            self.found.skipped[path] = why_unsupported(path.name)
         else:
-            found.passed_over += 1
+            self.found.passed_over += 1
 
 
-def _is_skipped(path: Path) -> bool:
-    # Unlike Path's, these functions do not raise where a folder may not be read.
-    if _SPHINX_EXTRAS.fullmatch(path.name) and os.path.lexists(path.parent / _SPHINX_MARK):
-        return True
-    if not os.path.isdir(path):  # noqa: PTH112
-        dangling = path.is_symlink() and not os.path.exists(path)  # noqa: PTH110
-        return dangling or bool(_SKIPPED_FILES.fullmatch(path.name))
-    marked = any(os.path.lexists(path / mark) for mark in _FOLDER_MARKS)
-    # A link to a folder above would lead out of the one that the user named, and back into it.
-    loops = path.is_symlink() and path.parent.resolve().is_relative_to(path.resolve())
-    return path.name.startswith(".") or path.name in _SKIPPED_FOLDERS or marked or loops
+def _rules_above(path: Path) -> Rules:
+    """Those of the repository that it is in. They lapse in a named folder that they ignore."""
+    above = list(reversed(path.parents))
+    tops = [at for at, folder in enumerate(above) if os.path.lexists(folder / ".git")]
+    rules = Rules()
+    if os.path.lexists(path / ".git"):
+        return rules.with_files(_as_folder(path), _gits_own(path))
+    if tops:
+        chain = [*above[tops[-1] :], path]
+        rules = rules.with_files(_as_folder(chain[0]), _gits_own(chain[0]))
+        for folder, inner in pairwise(chain):
+            with suppress(OSError):
+                rules = rules.with_files(_as_folder(folder), _ignore_files(folder))
+            if rules.why_ignored(_as_folder(inner)):
+                rules = Rules()
+    return rules
+
+
+def _gits_own(top: Path) -> dict[str, str]:
+    with suppress(OSError):
+        return {GITIGNORE: _text_of(top / ".git" / "info" / "exclude")}
+    return {}
+
+
+def _ignore_files(folder: Path) -> dict[str, str]:
+    return {name: _text_of(folder / name) for name in IGNORE_FILES if (folder / name).is_file()}
+
+
+def _text_of(path: Path) -> str:
+    return path.read_bytes().decode(errors="replace")
+
+
+def _as_folder(path: Path) -> str:
+    return f"{path.as_posix().rstrip('/')}/"
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))

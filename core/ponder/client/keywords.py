@@ -51,6 +51,7 @@ class Text(TypedDict, total=False):
     source_type: SourceType | None
     recording_id: str | None
     metadata: Mapping[str, Any] | None
+    readers: Iterable[str] | None
 
 
 def question_from(query: str, options: Mapping[str, Any], shape: type) -> Question:

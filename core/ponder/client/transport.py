@@ -1,7 +1,7 @@
 """A client of the HTTP API. It takes and returns the protos, and raises the server's errors."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable, Iterator
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
 from contextlib import aclosing, asynccontextmanager, contextmanager
 from typing import IO, Any, TypeVar
 from urllib.parse import quote
@@ -11,22 +11,32 @@ from google.protobuf.message import Message
 
 from ponder.addresses import Address
 from ponder.codec import event_from_json, from_json, parse_json, to_json
-from ponder.errors import Overloaded, PonderError, Unavailable, error_with_code
+from ponder.conventions.readers import as_field
+from ponder.errors import InvalidInput, Overloaded, PonderError, Unavailable, error_with_code
 from ponder.v1.conversations_pb2 import Conversation
 from ponder.v1.documents_pb2 import Collection, Document
 from ponder.v1.events_pb2 import Event
-from ponder.v1.http_pb2 import AcceptedRun, DocumentBatch, ErasedOrganisation, Problem
+from ponder.v1.http_pb2 import AcceptedRun, DocumentBatch, ErasedOrganisation, Problem, Readers
 from ponder.v1.orchestration_pb2 import (
     ListConversationsResponse,
     ListRewritesResponse,
     RateRunResponse,
 )
 from ponder.v1.profiles_pb2 import Profile
-from ponder.v1.retrieval_pb2 import Job, ListCollectionsResponse, ListDocumentsResponse
+from ponder.v1.retrieval_pb2 import (
+    DeleteFilesResponse,
+    HeldFile,
+    Job,
+    ListCollectionsResponse,
+    ListDocumentsResponse,
+    ListFilesResponse,
+    PutReadersResponse,
+)
 from ponder.v1.runs_pb2 import Feedback, Run
 from ponder.v1.search_pb2 import GetRelatedPassagesResponse, Question, SearchResult
 
 M = TypeVar("M", bound=Message)
+Page = TypeVar("Page", ListDocumentsResponse, ListFilesResponse)
 
 # The server bounds its own work, so reading has no limit here but the streams' heartbeat.
 _TIMEOUT = httpx2.Timeout(None, connect=10)
@@ -103,14 +113,32 @@ class Client:
         """They are searchable when this returns."""
         return await self._call(Job, "POST", "/api/documents", json=to_json(batch))
 
-    async def start_ingest(self, files: Iterable[tuple[str, IO[bytes]]], collection: str) -> Job:
-        """Upload files under their names, to be indexed in the background."""
+    async def start_ingest(
+        self,
+        files: Iterable[tuple[str, IO[bytes]]],
+        collection: str,
+        *,
+        replace: bool = False,
+        readers: Iterable[str] | None = None,
+        moves: Mapping[str, str] | None = None,
+    ) -> Job:
+        """Upload files under their names, to be indexed in the background.
+
+        `moves` gives, by a file's name, the one that it had before.
+        """
+        form: list[tuple[str, tuple[str | None, IO[bytes] | bytes]]] = []
+        if readers is not None:
+            form += [("readers", (None, name.encode())) for name in list(readers) or [""]]
+        for name, content in files:
+            if moves and name in moves:
+                form.append(("movedFrom", (None, moves[name].encode())))
+            form.append(("files", (name, content)))
         return await self._call(
             Job,
             "POST",
             "/api/documents",
-            params={"collection": collection},
-            files=[("files", file) for file in files],
+            params={"collection": collection, "replace": replace},
+            files=form,
             headers={"Prefer": "respond-async"},
         )
 
@@ -121,14 +149,14 @@ class Client:
 
     async def list_documents(self, collection: str) -> AsyncIterator[Document]:
         """All of them, in order of id and without their text."""
-        query = {"collection": collection, "limit": "1000"}
-        while True:
-            page = await self._call(ListDocumentsResponse, "GET", "/api/documents", params=query)
+        async for page in self._pages(ListDocumentsResponse, "/api/documents", collection):
             for document in page.documents:
                 yield document
-            if not page.next_cursor:
-                return
-            query["cursor"] = page.next_cursor
+
+    async def list_files(self, collection: str) -> list[HeldFile]:
+        """Those that the caller has sent by absolute path."""
+        pages = self._pages(ListFilesResponse, "/api/files", collection)
+        return [file async for page in pages for file in page.files]
 
     async def get_document(self, document_id: str, collection: str) -> Document:
         path = f"/api/documents/{_segment(document_id)}"
@@ -148,6 +176,34 @@ class Client:
         """`purge` also erases its words from earlier runs, and from the disk."""
         path = f"/api/documents/{_segment(document_id)}"
         await self._delete(path, collection=collection, purge=purge)
+
+    async def delete_files(self, path: str, collection: str, *, purge: bool = False) -> list[str]:
+        """The documents of a file, or of every file in a folder. Gives their ids."""
+        query = {"path": path, "collection": collection, "purge": purge}
+        return list(
+            (await self._call(DeleteFilesResponse, "DELETE", "/api/files", params=query)).ids
+        )
+
+    async def put_readers(
+        self,
+        readers: Iterable[str] | None,
+        collection: str,
+        *,
+        document_id: str | None = None,
+        path: str | None = None,
+    ) -> PutReadersResponse:
+        """Of a document, of a file's or a folder's documents, or else of the collection."""
+        route, query = f"/api/collections/{_segment(collection)}", {}
+        if document_id is not None and path is not None:
+            raise InvalidInput("Give a document's id or a path, and not both.", field="path")
+        if document_id is not None:
+            route, query = f"/api/documents/{_segment(document_id)}", {"collection": collection}
+        elif path is not None:
+            route, query = "/api/files", {"collection": collection, "path": path}
+        body = to_json(Readers(readers=as_field(readers)))
+        return await self._call(
+            PutReadersResponse, "PUT", f"{route}/readers", params=query, json=body
+        )
 
     async def delete_collection(self, name: str, *, purge: bool = False) -> None:
         await self._delete(f"/api/collections/{_segment(name)}", purge=purge)
@@ -176,6 +232,14 @@ class Client:
     async def erase_organisation(self, name: str) -> ErasedOrganisation:
         path = f"/api/organisations/{_segment(name)}"
         return await self._call(ErasedOrganisation, "DELETE", path)
+
+    async def _pages(self, kind: type[Page], path: str, collection: str) -> AsyncIterator[Page]:
+        query = {"collection": collection, "limit": "1000"}
+        while True:
+            yield (page := await self._call(kind, "GET", path, params=query))
+            if not page.next_cursor:
+                return
+            query["cursor"] = page.next_cursor
 
     async def _delete(self, path: str, **query: str | bool) -> None:
         with self._reaching():

@@ -1,20 +1,20 @@
 """Sending files and documents to be indexed, a bounded batch at a time."""
 
 import io
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
 from typing import IO, TypeVar
 
-from ponder.client.files import Found, document_id, is_gone
+from ponder.client.files import Found, document_id
 from ponder.client.transport import Client
+from ponder.conventions.readers import Readers, as_field
 from ponder.conventions.runs import raise_if_failed
 from ponder.errors import InvalidInput, NotFound
 from ponder.v1.documents_pb2 import Document
 from ponder.v1.http_pb2 import DocumentBatch
-from ponder.v1.retrieval_pb2 import IngestOutcome, IngestStatus, Job
+from ponder.v1.retrieval_pb2 import HeldFile, IngestOutcome, IngestStatus, Job
 from ponder.v1.runs_pb2 import RUN_STATUS_RUNNING
 
 T = TypeVar("T")
@@ -28,6 +28,15 @@ class Upload:
     name: str
     size: int
     open: Callable[[], IO[bytes]]
+
+
+@dataclass(frozen=True)
+class Terms:
+    """On which files are taken in. `Client.start_ingest` explains them."""
+
+    replace: bool = False
+    readers: Readers = None
+    moves: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -48,6 +57,13 @@ def failures_of(found: Found) -> list[IngestOutcome]:
     return [_failure(document_id(path), reason) for path, reason in found.problems.items()]
 
 
+def warnings_of(outcome: IngestOutcome) -> list[str]:
+    warnings = [f"{outcome.id}: {warning}" for warning in outcome.warnings.values]
+    if outcome.HasField("renamed_from") and outcome.renamed_from == outcome.source:
+        warnings.append(f"Another file is at {outcome.source}, so this one is {outcome.id}.")
+    return warnings
+
+
 def name_of(outcome: IngestOutcome) -> str:
     """The file, and the document's id where that is its own."""
     name = outcome.id or outcome.source
@@ -58,6 +74,7 @@ async def upload_files(
     client: Client,
     uploads: Iterable[Upload],
     collection: str,
+    terms: Terms,
     on_progress: Callable[[Progress], None] = lambda _: None,
 ) -> AsyncIterator[IngestOutcome]:
     sizes: dict[str, int] = {}
@@ -71,33 +88,31 @@ async def upload_files(
 
     for batch in _batches(uploads, lambda upload: upload.size):
         sizes = {upload.name: upload.size for upload in batch}
-        for outcome in await _index(client, batch, collection, show):
+        for outcome in await _index(client, batch, collection, terms, show):
             yield outcome
         bytes_done += sum(upload.size for upload in batch)
         files_done += len(batch)
 
 
 async def upload_documents(
-    client: Client, documents: Iterable[Document], collection: str
+    client: Client, documents: Iterable[Document], collection: str, readers: Readers
 ) -> AsyncIterator[IngestOutcome]:
     for batch in _batches(documents, Document.ByteSize):
-        job = await client.add_documents(DocumentBatch(collection=collection, documents=batch))
+        job = await client.add_documents(
+            DocumentBatch(collection=collection, documents=batch, readers=as_field(readers))
+        )
         for outcome in job.documents:
             yield outcome
 
 
-async def drop_deleted(client: Client, paths: Iterable[Path], collection: str) -> int:
-    """A folder that is itself missing may be a drive that is not mounted, so it loses nothing."""
-    folders = tuple(f"{document_id(path).rstrip('/')}/" for path in paths if path.is_dir())
-    gone = [
-        document.id
-        async for document in client.list_documents(collection)
-        if document.source.startswith(folders) and is_gone(document.source)
-    ]
-    for each in gone:
-        with suppress(NotFound):
-            await client.delete_document(each, collection)
-    return len(gone)
+async def drop_files(client: Client, files: Iterable[HeldFile], collection: str) -> int:
+    """Counts their documents."""
+    dropped = 0
+    for file in files:
+        with suppress(NotFound):  # By its name, since a folder may have taken the file's place.
+            await client.delete_document(file.path, collection)
+            dropped += file.document_count
+    return dropped
 
 
 def _failure(name: str, reason: str) -> IngestOutcome:
@@ -119,7 +134,7 @@ def _batches(items: Iterable[T], size_of: Callable[[T], int]) -> Iterator[list[T
 
 
 async def _index(
-    client: Client, batch: list[Upload], collection: str, show: Callable[[Job], None]
+    client: Client, batch: list[Upload], collection: str, terms: Terms, show: Callable[[Job], None]
 ) -> list[IngestOutcome]:
     failures, files = [], []
     with ExitStack() as opened:
@@ -131,7 +146,7 @@ async def _index(
         if not files:
             return failures
         try:
-            job_id = (await client.start_ingest(files, collection)).id
+            job_id = (await client.start_ingest(files, collection, **vars(terms))).id
         except InvalidInput as refusal:  # such as a file too large: other batches may be sound
             return failures + [_failure(name, str(refusal)) for name, _ in files]
     async for job in client.watch_job(job_id):

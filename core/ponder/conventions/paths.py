@@ -8,7 +8,7 @@ from google.protobuf.message import Message
 _ALIAS = re.compile(r"~[0-9a-f]{12}(?:/|$)")
 _ABSOLUTE = re.compile(r"/|\\\\|[A-Za-z]:[/\\]")
 # The fields that may hold a file's path, in any message.
-_PATH_FIELDS = {"source", "document_id", "document_ids", "renamed_from"}
+_PATH_FIELDS = {"source", "document_id", "document_ids", "renamed_from", "kept_as"}
 _NAMED_BY_PATH = {
     ("Document", "id"),
     ("DocumentKey", "id"),

@@ -40,6 +40,8 @@ class _IngestStatusEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_IngestSt
     """It was deleted while the job ran."""
     INGEST_STATUS_MOVED: _IngestStatus.ValueType  # 6
     """It was held under its file's earlier path."""
+    INGEST_STATUS_SKIPPED: _IngestStatus.ValueType  # 7
+    """It holds credentials, and `skip_credentials` was set."""
 
 class IngestStatus(_IngestStatus, metaclass=_IngestStatusEnumTypeWrapper): ...
 
@@ -52,6 +54,8 @@ INGEST_STATUS_DELETED: IngestStatus.ValueType  # 5
 """It was deleted while the job ran."""
 INGEST_STATUS_MOVED: IngestStatus.ValueType  # 6
 """It was held under its file's earlier path."""
+INGEST_STATUS_SKIPPED: IngestStatus.ValueType  # 7
+"""It holds credentials, and `skip_credentials` was set."""
 Global___IngestStatus: _TypeAlias = IngestStatus  # noqa: Y015
 
 @_typing.final
@@ -186,12 +190,15 @@ class IngestOptions(_message.Message):
     BACKGROUND_FIELD_NUMBER: _builtins.int
     REPLACE_FIELD_NUMBER: _builtins.int
     READERS_FIELD_NUMBER: _builtins.int
+    SKIP_CREDENTIALS_FIELD_NUMBER: _builtins.int
     collection: _builtins.str
     """Empty: `default`."""
     background: _builtins.bool
     """Return once everything is received, and index in the background."""
     replace: _builtins.bool
-    """A file replaces another of the same name, and a JSON line another file's line of the same id."""
+    """A file replaces the one that has its name, whoever sent that."""
+    skip_credentials: _builtins.bool
+    """Leave out the files that hold credentials, as is done for a folder's."""
     @_builtins.property
     def readers(self) -> _json_pb2.StringList:
         """Who may read the documents that name no readers of their own, as in Document."""
@@ -203,10 +210,11 @@ class IngestOptions(_message.Message):
         background: _builtins.bool = ...,
         replace: _builtins.bool = ...,
         readers: _json_pb2.StringList | None = ...,
+        skip_credentials: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["readers", b"readers"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["background", b"background", "collection", b"collection", "readers", b"readers", "replace", b"replace"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["background", b"background", "collection", b"collection", "readers", b"readers", "replace", b"replace", "skip_credentials", b"skip_credentials"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -255,7 +263,7 @@ class Job(_message.Message):
     """Documents that have an outcome."""
     @_builtins.property
     def documents(self) -> _containers.RepeatedCompositeFieldContainer[Global___IngestOutcome]:
-        """An outcome for each document, once the job has ended."""
+        """An outcome for each document in the order of sending, once the job has ended."""
 
     @_builtins.property
     def error(self) -> _runs_pb2.Failure:
@@ -293,12 +301,15 @@ class FileProgress(_message.Message):
     STATUS_FIELD_NUMBER: _builtins.int
     TOTAL_FIELD_NUMBER: _builtins.int
     DONE_FIELD_NUMBER: _builtins.int
+    KEPT_AS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     status: _runs_pb2.RunStatus.ValueType
     """`completed` once its documents are searchable and durable; `failed` if it gave none."""
     total: _builtins.int
     """As in Job."""
     done: _builtins.int
+    kept_as: _builtins.str
+    """The name that it is kept under, where another file has its own."""
     def __init__(
         self,
         *,
@@ -306,12 +317,15 @@ class FileProgress(_message.Message):
         status: _runs_pb2.RunStatus.ValueType = ...,
         total: _builtins.int = ...,
         done: _builtins.int = ...,
+        kept_as: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_kept_as", b"_kept_as", "kept_as", b"kept_as"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["done", b"done", "name", b"name", "status", b"status", "total", b"total"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_kept_as", b"_kept_as", "done", b"done", "kept_as", b"kept_as", "name", b"name", "status", b"status", "total", b"total"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__kept_as: _TypeAlias = _typing.Literal["kept_as"]  # noqa: Y015
+    _WhichOneofArgType__kept_as: _TypeAlias = _typing.Literal["_kept_as", b"_kept_as"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__kept_as) -> _WhichOneofReturnType__kept_as | None: ...
 
 Global___FileProgress: _TypeAlias = FileProgress  # noqa: Y015
 
@@ -332,7 +346,7 @@ class IngestOutcome(_message.Message):
     source: _builtins.str
     """The file that it came from."""
     error: _builtins.str
-    """Why it failed."""
+    """Why it failed, or was skipped."""
     renamed_from: _builtins.str
     """The name or id that it came with, where another document has that and both were kept."""
     @_builtins.property

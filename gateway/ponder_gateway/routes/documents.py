@@ -10,8 +10,9 @@ from ponder.calls import within
 from ponder.codec import to_json
 from ponder.conventions.runs import UNFINISHED, as_failure, raise_if_failed
 from ponder.errors import PonderError
+from ponder.folders.sifting import sift
 from ponder.v1.documents_pb2 import Document
-from ponder.v1.http_pb2 import DocumentBatch
+from ponder.v1.http_pb2 import DocumentBatch, FolderListing, SiftedListing
 from ponder.v1.orchestration_pb2 import DeleteQuotesRequest
 from ponder.v1.retrieval_pb2 import (
     DeleteDocumentRequest,
@@ -125,6 +126,13 @@ async def delete_document(exchange: Exchange) -> Response:
     if request.purge:
         await _erase_quotes(exchange, request.collection, deleted.ids)
     return Response(status_code=204)
+
+
+@operations.add("POST", "/api/files/sift", body=FolderListing, replies={200: SiftedListing})
+async def sift_files(exchange: Exchange) -> Response:
+    """Learn which of a folder's files to send, by the rules of `ponder ingest`. Nothing is kept."""
+    listing = await exchange.body(FolderListing, fix="Pick the folders within it, a few at a time.")
+    return reply(await asyncio.to_thread(sift, listing))
 
 
 @operations.add("GET", "/api/files", query=ListFilesRequest, replies={200: ListFilesResponse})

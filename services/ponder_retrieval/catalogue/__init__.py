@@ -172,7 +172,7 @@ class Catalogue(Protocol):
         """The name to keep each under: that of its earlier version, or else one that is free."""
 
     async def place_lines(
-        self, call: Call, job_id: str, files: Sequence[str], ids: Sequence[str], *, replace: bool
+        self, organisation: str, job_id: str, files: Sequence[str], ids: Sequence[str]
     ) -> dict[str, str]:
         """The id to keep each line under. `files` are its file's name and any earlier one."""
 

@@ -40,11 +40,7 @@ async def place_files(
     for arrival in arrivals:
         if (arrival.name, arrival.fingerprint) in placed:
             continue
-        earlier = await _earlier_version(db, collection, call, arrival)
-        replaced = arrival.name if replace and not earlier else None
-        if replaced and not await _may_replace(db, collection, call, replaced):
-            replaced = None
-        name = _spelled_out(earlier, arrival.name) if earlier else replaced
+        name = await _earlier_version(db, collection, call, arrival, replace)
         if name is None or name in given:
             name = await _free_name(db, collection, arrival.name, given)
         await db.run(_CLAIM, job_id, name, name, arrival.name, arrival.fingerprint)
@@ -56,11 +52,8 @@ async def place_files(
 async def place_lines(
     db: Transaction,
     job_id: str,
-    call: Call,
     files: Sequence[str],
     ids: Sequence[str],
-    *,
-    replace: bool,
 ) -> dict[str, str]:
     collection, _ = await jobs.running(db, job_id)
     own = set(map(key_of, files))
@@ -73,10 +66,7 @@ async def place_lines(
     def is_taken(line: str) -> bool:
         if key_of(line) in claimed or any(key_of(line_id(file, line)) in kept for file in files):
             return True
-        other = held.get(line)
-        return bool(
-            other and other.file not in own and not (replace and admits(other.readers, call))
-        )
+        return line in held and held[line].file not in own
 
     placed = {line: line_id(files[0], line) if is_taken(line) else line for line in ids}
     await db.run_each(_CLAIM, [(job_id, name, files[0], None, None) for name in placed.values()])
@@ -88,18 +78,23 @@ def line_id(file: str, own_id: str) -> str:
 
 
 async def _earlier_version(
-    db: Transaction, collection: str, call: Call, arrival: Arrival
+    db: Transaction, collection: str, call: Call, arrival: Arrival, replace: bool
 ) -> str | None:
     """A bare name says nothing of which file it is, but a person's absolute path does."""
-    namesakes, user = await _namesakes(db, collection, call, arrival.name), key_of(call.user)
-    same = [each for each in namesakes if each.fingerprint == arrival.fingerprint and each.readable]
+    name, user = arrival.name, key_of(call.user)
+    namesakes = await _namesakes(db, collection, call, name)
     own = [each for each in namesakes if each.owner == user]
     unowned = [each for each in namesakes if not each.owner and each.readable]
-    choices = [
-        *(own + unowned if is_absolute(arrival.name) else []),
-        *(each for each in same if each.owner == user or not arrival.sets_readers),
-    ]
-    return choices[0].file if choices else None
+    if is_absolute(name) and (own or unowned):
+        return _spelled_out((own or unowned)[0].file, name)
+    if replace and await _may_replace(db, collection, call, name):
+        return name
+    for each in namesakes:
+        same = each.readable and each.fingerprint == arrival.fingerprint
+        if same and (each.owner == user or not arrival.sets_readers):
+            return _spelled_out(each.file, name)
+    # Where a colleague's hidden file has the name, the user's own goes by another.
+    return _spelled_out(own[0].file, name) if replace and own else None
 
 
 async def _namesakes(db: Transaction, collection: str, call: Call, name: str) -> list[_Namesake]:

@@ -245,10 +245,11 @@ class SqlCatalogue(ABC):
         return await self._transact(call.organisation, partial(work, replace=replace))
 
     async def place_lines(
-        self, call: Call, job_id: str, files: Sequence[str], ids: Sequence[str], *, replace: bool
+        self, organisation: str, job_id: str, files: Sequence[str], ids: Sequence[str]
     ) -> dict[str, str]:
-        work = partial(naming.place_lines, job_id=job_id, call=call, files=files, ids=ids)
-        return await self._transact(call.organisation, partial(work, replace=replace))
+        return await self._transact(
+            organisation, lambda db: naming.place_lines(db, job_id, files, ids)
+        )
 
     async def reserve(
         self, organisation: str, job_id: str, editions: Sequence[Edition]

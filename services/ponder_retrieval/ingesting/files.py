@@ -48,7 +48,7 @@ class FileReading:
             return [failure(self.name, self.sent.name, reason)]
         return await asyncio.to_thread(lambda: list(read_file(self.sent.name, content, self.name)))
 
-    async def origin(self, found: list[Read], *, replace: bool) -> Origin:
+    async def origin(self, found: list[Read]) -> Origin:
         """Also gives another id to each line whose own is another document's."""
         documents = [item for item in found if isinstance(item, Document)]
         moved = await self._moved_documents()
@@ -61,7 +61,7 @@ class FileReading:
         if lines := [each for each in documents if not self._named(each.id)]:
             files = [self.name, *filter(None, [origin.moved_from])]
             placed = await self.catalogue.place_lines(
-                self.call, self.job_id, files, [line.id for line in lines], replace=replace
+                self.call.organisation, self.job_id, files, [line.id for line in lines]
             )
             origin.renamed |= {new: own for own, new in placed.items() if new != own}
             for line in lines:

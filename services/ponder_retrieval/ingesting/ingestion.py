@@ -8,6 +8,11 @@ from importlib.metadata import version
 
 from ponder.calls import Call
 from ponder.conventions.readers import Readers, admits, as_field, readers_of
+from ponder.folders.credentials import (
+    HOLDS_CREDENTIALS,
+    holds_credentials,
+    is_named_for_credentials,
+)
 from ponder.v1 import retrieval_pb2 as pb
 from ponder.v1.documents_pb2 import Document
 from ponder.v1.runs_pb2 import RUN_STATUS_COMPLETED, RUN_STATUS_FAILED, RUN_STATUS_RUNNING
@@ -93,6 +98,12 @@ class Ingestion:
         if name in self._files_seen:  # The very same again.
             return self._report([], progress)
         self._files_seen.add(name)
+        if self._upload.options.skip_credentials and await _holds_credentials(sent.name, content):
+            skipped = failure(sent.name, sent.name, HOLDS_CREDENTIALS)
+            skipped.status = pb.INGEST_STATUS_SKIPPED
+            return self._report([skipped], progress)
+        if name != sent.name:
+            progress.kept_as = name
 
         call, collection = self._call, self._job.collection
         digest = await asyncio.to_thread(_digest, _RELEASE, content)
@@ -112,7 +123,7 @@ class Ingestion:
         if held and failures:
             failures[-1].error += " Until it is mended, the file loses none of its documents."
 
-        origin = await reading.origin(found, replace=self._upload.options.replace)
+        origin = await reading.origin(found)
         versions = await self._add(found, progress, origin)
         sound, original = len(versions) == len(found), content if name in versions else b""
         self._batch.files.append(
@@ -255,6 +266,12 @@ class Ingestion:
             if progress.done == progress.total and progress.status == RUN_STATUS_RUNNING:
                 progress.status = RUN_STATUS_COMPLETED
         self._job.done = len(self.outcomes)
+
+
+async def _holds_credentials(name: str, content: bytes) -> bool:
+    return is_named_for_credentials(name) or await asyncio.to_thread(
+        holds_credentials, name, content
+    )
 
 
 def _outcome(

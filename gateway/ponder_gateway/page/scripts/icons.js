@@ -21,6 +21,8 @@ const PATHS = {
   star: "M12 3.5l2.6 5.6 6 .7-4.4 4.2 1.1 6-5.3-3-5.3 3 1.1-6L3.4 9.8l6-.7z",
   warning: "M12 4l9 16H3zM12 10v4M12 17v.01",
   theme: "M12 4a8 8 0 1 0 .01 0zM12 4v16M12 9l4-3M12 14l7-5M12 19l8-6",
+  lock: "M6 11h12v9H6zM9 11V8a3 3 0 0 1 6 0v3",
+  unlocked: "M6 11h12v9H6zM9 11V7a3 3 0 0 1 5.8-1",
   leave: "M10 4H5v16h5M10 12h10M16 8l4 4-4 4",
 };
 

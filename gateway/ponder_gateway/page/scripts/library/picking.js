@@ -1,37 +1,77 @@
 // The files that were dropped or chosen, each with the name that becomes its id.
+//
+// The server says what to skip in a folder, by the rules of `ponder ingest`. It is asked a level
+// at a time, so that nothing beneath a skipped folder is listed. What is picked is never skipped.
 
-const SKIPPED = /(^|\/)(\.|~\$|node_modules(\/|$)|__pycache__(\/|$)|__MACOSX(\/|$))/;
+import { post } from "../api.js";
 
-/** Hidden files and other people's code are skipped in a folder, but never where one is picked. */
-const isWanted = (name) => !SKIPPED.test(name.split("/").slice(1).join("/"));
+const IGNORE_FILE = /\/\.(git|ponder)ignore$/;
+
+// An entry is `{name, read}`. A folder's name ends in a slash, and it reads as its own entries.
+const isFolder = ({ name }) => name.endsWith("/");
 
 export function chosenFiles(input) {
-  const named = [...input.files].map((file) => ({
-    file,
-    name: file.webkitRelativePath || file.name,
-  }));
-  return named.filter(({ name }) => isWanted(name));
+  const named = [...input.files].map((file) => [file.webkitRelativePath || file.name, file]);
+  return input.webkitdirectory ? filesOf(entriesIn("", named)) : filesOf(named.map(fileEntry));
 }
 
-export async function droppedFiles(transfer) {
+export function droppedFiles(transfer) {
   // All at once, since the items are gone after the first await.
-  const found = [...transfer.items].map((item) => {
+  const entries = [...transfer.items].flatMap((item) => {
     const [entry, file] = [item.webkitGetAsEntry(), item.getAsFile()];
-    return entry?.isDirectory ? filesIn(entry) : file ? [{ file, name: file.name }] : [];
+    return entry?.isDirectory ? [droppedEntry(entry)] : file ? [fileEntry([file.name, file])] : [];
   });
-  return (await Promise.all(found)).flat();
+  return filesOf(entries);
 }
 
-async function filesIn(folder) {
-  const reader = folder.createReader();
-  const found = [];
-  for (let entries; (entries = await new Promise(reader.readEntries.bind(reader))).length;) {
-    for (const entry of entries) {
-      const name = entry.fullPath.slice(1);
-      if (!isWanted(name)) continue;
-      if (entry.isDirectory) found.push(...(await filesIn(entry)));
-      else found.push({ name, file: await new Promise(entry.file.bind(entry)) });
+const fileEntry = ([name, file]) => ({ name, read: () => file });
+
+function entriesIn(folder, named) {
+  const step = ([name]) => name.slice(0, name.indexOf("/", folder.length) + 1 || undefined);
+  return [...Map.groupBy(named, step)].map(([name, within]) =>
+    isFolder({ name }) ? { name, read: () => entriesIn(name, within) } : fileEntry(within[0]),
+  );
+}
+
+function droppedEntry(entry) {
+  const name = entry.fullPath.slice(1);
+  if (entry.isFile) return { name, read: () => new Promise(entry.file.bind(entry)) };
+  async function read() {
+    const [reader, found] = [entry.createReader(), []];
+    for (let more; (more = await new Promise(reader.readEntries.bind(reader))).length;) {
+      found.push(...more.map(droppedEntry));
     }
+    return found;
+  }
+  return { name: `${name}/`, read };
+}
+
+/** Each is `{name, file, inFolder, skipCredentials}`, or `{name, skipped}` with the reason. */
+async function filesOf(picked) {
+  const found = [];
+  for (const { name, read } of picked.filter((entry) => !isFolder(entry))) {
+    found.push({ name, file: await read() });
+  }
+  const ignoreFiles = {};
+  for (let folders = picked.filter(isFolder); folders.length;) {
+    const level = (await Promise.all(folders.map(({ read }) => read()))).flat();
+    for (const { name, read } of level.filter(({ name }) => IGNORE_FILE.test(name))) {
+      ignoreFiles[name] = await (await read()).text();
+    }
+    const paths = level.map(({ name }) => name);
+    const { skipped, askedFor } = await post("api/files/sift", { paths, ignoreFiles });
+    const reasons = new Map(skipped.map(({ path, reason }) => [path, reason]));
+    const kept = level.filter(({ name }) => !reasons.has(name) && !reasons.has(folderOf(name)));
+    for (const [name, reason] of reasons) {
+      if (!IGNORE_FILE.test(name)) found.push({ name, skipped: reason });
+    }
+    for (const { name, read } of kept.filter((entry) => !isFolder(entry))) {
+      const skipCredentials = !askedFor.includes(name);
+      found.push({ name, file: await read(), inFolder: true, skipCredentials });
+    }
+    folders = kept.filter(isFolder);
   }
   return found;
 }
+
+const folderOf = (name) => name.replace(/[^/]+\/?$/, "");

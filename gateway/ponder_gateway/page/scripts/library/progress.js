@@ -1,36 +1,47 @@
 // The files being added, each with its progress or its outcome.
 
-import { fill, h, words } from "../dom.js";
+import { fill, h, unseen, words } from "../dom.js";
 import { counted, joined } from "../format.js";
 import { icon } from "../icons.js";
-import { isPending, uploadEvents, uploads } from "./uploads.js";
+import { isPending, replaceWith, uploadEvents, uploads } from "./uploads.js";
 
 const NOTES_SHOWN = 3;
+// Once all have ended, those that need a look come first.
+const ORDER = ["failed", "both", "done", "skipped"];
+const ICONS = { done: "check", failed: "warning", both: "copy", skipped: "close" };
 
 export function uploadProgress(signal) {
   const summary = h("p", { role: "status" });
   const next = h("a.button.primary", { href: "#/" }, "Ask a question");
+  const beside = () => uploads.filter(({ state }) => state === "both");
+  const replaceAll = h("button", { onclick: () => replaceWith(beside()) }, "Replace all");
   const list = h("ul", { tabindex: 0, "aria-label": "Files" });
   const element = h(
     "section.uploads",
     { "aria-label": "Uploads" },
-    h("div.row", summary, next),
+    h("div.row", summary, h("div.row", replaceAll, next)),
     list,
   );
   let frame;
 
   function show() {
     const count = (wanted) => uploads.filter(({ state }) => state === wanted).length;
-    const [done, failed] = [count("done"), count("failed")];
+    const [failed, both, done, skipped] = ORDER.map(count);
     const busy = uploads.some(isPending);
     const told = busy
-      ? `Adding ${counted(uploads.length, "file")}: ${done + failed} finished`
-      : joined(`${counted(done, "file")} ready`, failed && `${failed} failed`);
+      ? `Adding ${counted(uploads.length - skipped, "file")}: ${done + both + failed} finished`
+      : joined(
+          `${counted(done + both, "file")} ready`,
+          both && `${both} kept beside another of the same name`,
+          failed && `${failed} failed`,
+          skipped && `${skipped} skipped`,
+        );
     if (summary.textContent !== told) fill(summary, told);
     element.hidden = !uploads.length;
-    next.hidden = busy || !done;
-    const failedFirst = (one, other) => (other.state === "failed") - (one.state === "failed");
-    fill(list, (busy ? uploads : uploads.toSorted(failedFirst)).map(row));
+    next.hidden = busy || !(done + both);
+    replaceAll.hidden = busy || both < 2;
+    const inOrder = (one, other) => ORDER.indexOf(one.state) - ORDER.indexOf(other.state);
+    fill(list, (busy ? uploads : uploads.toSorted(inOrder)).map(row));
   }
 
   function showSoon() {
@@ -43,12 +54,13 @@ export function uploadProgress(signal) {
   return element;
 }
 
-function row({ name, state, status, share, notes }) {
+function row(upload) {
+  const { name, state, status, share, notes } = upload;
   const unshown = notes.length - NOTES_SHOWN;
   const said = [...notes.slice(0, NOTES_SHOWN), unshown > 0 && `And ${unshown} more.`];
   return h(
     `li.${state}`,
-    icon({ done: "check", failed: "warning" }[state] ?? "document"),
+    icon(ICONS[state] ?? "document"),
     h(
       "div",
       words("b", name),
@@ -56,5 +68,7 @@ function row({ name, state, status, share, notes }) {
     ),
     state === "busy" && h("progress", { value: share, "aria-label": name }),
     h("span.muted", status),
+    state === "both" &&
+      h("button", { onclick: () => replaceWith([upload]) }, "Replace", unseen(` ${name}`)),
   );
 }

@@ -1,6 +1,6 @@
 // Sends files, a batch at a time, and follows each to its outcome. It outlives the view.
 
-import { Problem, authorization, me, path } from "../api.js";
+import { Problem, authorization, me, path, remove } from "../api.js";
 import { follow } from "../events.js";
 import { counted } from "../format.js";
 
@@ -12,8 +12,12 @@ const OUTCOMES = {
   unchanged: "Unchanged",
   deleted: "Deleted",
 };
+const WAITING = { state: "waiting", status: "Waiting", notes: [] };
 
-/** Each is `{name, state, status, share, notes}`, in state `waiting`, `busy`, `done` or `failed`. */
+/**
+ * Each is `{name, state, status, share, notes}`, in state `waiting`, `busy`, `done`, `skipped`,
+ * `failed` or `both`. In the last, another file had its name, and it is `keptAs` something else.
+ */
 export const uploads = [];
 /** Fires `progress` when an upload moves, and `indexed` when a batch has ended. */
 export const uploadEvents = new EventTarget();
@@ -24,16 +28,30 @@ export const isPending = ({ state }) => state === "waiting" || state === "busy";
 
 export function upload(files, collection) {
   if (!uploads.some(isPending)) uploads.length = 0;
-  const added = files.map((file) => ({ ...file, state: "waiting", status: "Waiting", notes: [] }));
+  const added = files.map((file) => ({ ...file, ...WAITING, collection }));
   for (const one of added) {
     uploads.push(one);
-    const reason = whyRefused(one);
-    if (reason) fail([one], reason);
+    const reason = one.skipped ?? whyRefused(one);
+    if (reason) (one.skipped || one.inFolder ? skip : fail)([one], reason);
   }
+  enqueue(added.filter(isPending));
+}
+
+/** For files that were kept beside another of their name, and are to take its place instead. */
+export function replaceWith(some) {
+  some.forEach((one) => Object.assign(one, WAITING, { replace: true, copy: one.keptAs }));
+  enqueue(some);
+}
+
+function enqueue(waiting) {
   update([], {});
-  for (const batch of batches(added.filter(isPending))) {
-    queue = queue.then(() => ingest(batch, collection));
+  for (const alike of Map.groupBy(waiting, urlFor).values()) {
+    for (const batch of batches(alike)) queue = queue.then(() => ingest(batch));
   }
+}
+
+function urlFor({ collection, replace = false, skipCredentials = false }) {
+  return `api/documents?${new URLSearchParams({ collection, replace, skipCredentials })}`;
 }
 
 /** What the server would say, without the wait for the bytes. */
@@ -59,26 +77,41 @@ function* batches(waiting) {
   if (batch.length) yield batch;
 }
 
-async function ingest(batch, collection) {
+async function ingest(batch) {
   try {
-    const { id } = await send(batch, collection);
+    const { id } = await send(batch);
     for await (const [, job] of follow(path`api/jobs/${id}/events`)) {
-      job.files.forEach((progress, at) => Object.assign(batch[at], standing(progress, job)));
+      // Outcomes come in the files' order. Two files may have one name.
+      job.files.forEach((progress, at) => {
+        const outcomes = job.documents.splice(0, progress.done);
+        Object.assign(batch[at], { keptAs: progress.keptAs }, standing(progress, outcomes));
+      });
       update([], {});
       if (job.error) throw new Error(job.error.message);
     }
+    await Promise.all(batch.filter(({ copy }) => copy).map(dropCopy));
   } catch (error) {
     fail(batch.filter(isPending), error.message);
   }
   uploadEvents.dispatchEvent(new Event("indexed"));
 }
 
+/** Only once the file is safely under its own name. */
+async function dropCopy(one) {
+  const { copy, collection, state, notes } = one;
+  if (state === "both") {
+    update([one], { notes: ["You may not replace the other file.", ...notes], copy: undefined });
+  } else if (state === "done") {
+    await remove(path`api/documents/${copy}`, { collection });
+  }
+}
+
 /** With XMLHttpRequest, since fetch does not tell how much has been sent. */
-function send(batch, collection) {
+function send(batch) {
   const form = new FormData();
   batch.forEach(({ file, name }) => form.append("files", file, name));
   const sending = new XMLHttpRequest();
-  sending.open("POST", path`api/documents?collection=${collection}`);
+  sending.open("POST", urlFor(batch[0]));
   for (const header of Object.entries({ ...authorization(), Prefer: "respond-async" })) {
     sending.setRequestHeader(...header);
   }
@@ -94,22 +127,32 @@ function send(batch, collection) {
   });
 }
 
-function standing({ name, status, done, total }, job) {
-  const outcomes = job.documents.filter(({ source, id }) => (source ?? id) === name);
+function standing({ status, done, total, keptAs }, outcomes) {
   if (!outcomes.length) {
-    if (status === "completed") return { state: "done", status: "Indexed" };
-    const doing = status === "running" ? "Indexing" : "Waiting";
+    if (status === "completed" && !total) return { state: "done", status: "Picked twice" };
+    // It is safe by now, and its outcomes come when the whole batch ends.
+    if (status === "completed") return { state: "busy", status: "Indexed", share: 1 };
+    const doing = status === "queued" ? "Waiting" : "Indexing";
     return { state: "busy", status: doing, share: total > 1 ? done / total : undefined };
   }
   const notes = outcomes.flatMap(({ error, warnings }) => error ?? warnings ?? []);
+  if (outcomes[0].status === "skipped") return { state: "skipped", status: "Skipped", notes };
   const kept = outcomes.filter((outcome) => outcome.status !== "failed");
   if (!kept.length) return { state: "failed", status: "Failed", notes };
+  const passages = counted(
+    kept.reduce((sum, outcome) => sum + outcome.passages, 0),
+    "passage",
+  );
+  if (keptAs) {
+    const said = `Another file has this name, so this one is “${keptAs}”.`;
+    return { state: "both", status: `Kept both · ${passages}`, notes: [said, ...notes] };
+  }
   const verbs = [...new Set(kept.map((outcome) => OUTCOMES[outcome.status]))].join(", ");
-  const passages = kept.reduce((sum, outcome) => sum + outcome.passages, 0);
-  return { state: "done", status: `${verbs} · ${counted(passages, "passage")}`, notes };
+  return { state: "done", status: `${verbs} · ${passages}`, notes };
 }
 
 const fail = (some, reason) => update(some, { state: "failed", status: "Failed", notes: [reason] });
+const skip = (some, why) => update(some, { state: "skipped", status: "Skipped", notes: [why] });
 
 function update(some, changes) {
   some.forEach((one) => Object.assign(one, changes));

@@ -10,6 +10,7 @@ import { announce, confirmDeletion, showDialog, toast } from "../notices.js";
 import { openReader } from "../reader.js";
 import { chosenFiles, droppedFiles } from "./picking.js";
 import { uploadProgress } from "./progress.js";
+import { editReaders, readersSaid } from "./readers.js";
 import { upload, uploadEvents } from "./uploads.js";
 
 const DEFAULT = "default";
@@ -28,7 +29,7 @@ export async function libraryView(name, signal) {
     current = name;
     const held = collections.find((collection) => collection.name === name);
     const all = held ? collections : [...collections, { name, documentCount: 0 }];
-    const listed = held ? await documents(held, refresh) : h("p.empty", "Nothing here yet.");
+    const listed = await documents(held ?? { name, isNew: true }, refresh);
     fill(
       tabs,
       all.map((collection) => collectionTab(collection, name)),
@@ -73,7 +74,7 @@ export function acceptDrops() {
 
 function add(files, collection) {
   if (files.length) upload(files, collection);
-  else toast("There are no files in that folder, or only hidden ones.");
+  else toast("There are no files in that folder.");
 }
 
 function collectionTab({ name, documentCount }, chosen) {
@@ -83,9 +84,10 @@ function collectionTab({ name, documentCount }, chosen) {
 function dropZone(collection) {
   function picker(label, attributes) {
     const input = h("input", { type: "file", hidden: true, ...attributes });
-    input.addEventListener("change", () => {
-      add(chosenFiles(input), collection);
+    input.addEventListener("change", async () => {
+      const files = chosenFiles(input);
       input.value = "";
+      add(await files, collection);
     });
     return [h("button", { onclick: () => input.click() }, label), input];
   }
@@ -103,7 +105,10 @@ function dropZone(collection) {
   );
 }
 
-async function documents({ name, documentCount, passageCount }, refresh) {
+async function documents({ name, documentCount, passageCount, readers, isNew }, refresh) {
+  // Without keys there is only one user.
+  const mayShare = mayWrite() && me.keysRequired;
+
   async function deleteAfterAsking(label, consequence, url, query) {
     const agreed = await confirmDeletion(label, consequence, { purgeable: true });
     if (!agreed) return;
@@ -116,10 +121,15 @@ async function documents({ name, documentCount, passageCount }, refresh) {
     const { id, collection, source, updatedAt, warnings = [] } = document;
     const title = titleOf(document);
     const read = () => openReader({ documentId: id, collection, title, source });
-    const consequence = "No search will find it again. Past answers keep their quotes.";
+    const consequence = "No search will find it again. Past answers that drew on it are hidden.";
     const drop = () =>
       deleteAfterAsking(title, consequence, path`api/documents/${id}`, { collection });
+    const share = () => {
+      const [url, everyone] = [path`api/documents/${id}/readers`, `Whoever can read ${name}`];
+      editReaders({ ...document, label: title, everyone, url, query: { collection } }, refresh);
+    };
     const facts = joined(
+      document.readers && readersSaid(document.readers),
       id !== title && id,
       counted(document.passageCount, "passage"),
       when(updatedAt),
@@ -128,6 +138,7 @@ async function documents({ name, documentCount, passageCount }, refresh) {
     return h(
       "li.row",
       h("button.quiet.named", { onclick: read }, words("b", title), words("small", facts), notes),
+      mayShare && iconButton(lockOf(document.readers), `Who can read ${title}`, share),
       mayWrite() && iconButton("bin", `Delete ${title}`, drop),
     );
   }
@@ -135,17 +146,29 @@ async function documents({ name, documentCount, passageCount }, refresh) {
   const consequence = "Its documents, profile and remembered rewrites go with it.";
   const dropAll = () => deleteAfterAsking(name, consequence, path`api/collections/${name}`);
   const itemsOf = (page) => page.documents.map(item);
+  const [url, everyone] = [path`api/collections/${name}/readers`, "The whole organisation"];
+  const share = () => editReaders({ label: name, readers, everyone, url }, refresh);
+  const sizes = isNew ? [] : [counted(documentCount, "document"), counted(passageCount, "passage")];
   return [
     h(
       "div.row.apart",
-      h("h2.label", joined(counted(documentCount, "document"), counted(passageCount, "passage"))),
-      me.role === "admin" && h("button.quiet", { onclick: dropAll }, "Delete this collection"),
+      h("h2.label", joined(...sizes) || "New collection"),
+      h(
+        "div.row",
+        readers && words("small", readersSaid(readers)),
+        mayShare && h("button.quiet", { onclick: share }, icon(lockOf(readers)), "Who can read"),
+        me.role === "admin" &&
+          !isNew &&
+          h("button.quiet", { onclick: dropAll }, "Delete this collection"),
+      ),
     ),
     await listing("api/documents", { collection: name }, itemsOf, "Nothing here yet."),
   ];
 }
 
-/** A collection comes to be with its first document, so this only goes to its page. */
+const lockOf = (readers) => (readers ? "lock" : "unlocked");
+
+/** A collection comes to be with its first document or readers, so this only goes to its page. */
 function nameCollection() {
   const rule = "Up to 64 letters, digits, hyphens and underscores.";
   const input = h("input", { required: true, pattern: "[A-Za-z0-9_\\-]{1,64}", title: rule });
