@@ -34,7 +34,8 @@ def http(disk, nats_binary):
 def send(http, name, text, collection="default"):
     """With a companion, or deleting it would empty its part of the keyword index."""
     files = [("files", (name, text)), ("files", (f"{uuid.uuid4()}.txt", "Nothing much."))]
-    http.post("/api/documents", files=files, data={"collection": collection}).raise_for_status()
+    options = {"collection": collection, "replace": True}
+    http.post("/api/documents", files=files, params=options).raise_for_status()
 
 
 def stored(http, run):
