@@ -17,12 +17,33 @@ _SHORTEST_NAME = 6  # A shorter word that nobody knows is more often an abbrevia
 def conclude(scores: Scores, findings: Sequence[Finding]) -> Conclusion:
     by_step = {finding.sub_query_id: finding for finding in findings}
     conclusion = _from_steps(scores, by_step)
+    conclusion = _pieced(scores, by_step, conclusion) or conclusion
+    evidence = scores.evidence
+    if conclusion.verdict == VERDICT_INSUFFICIENT:
+        conclusion.closest.extend(_closest(scores, conclusion.proofs))
+    elif evidence.plan.incomplete:
+        _doubt(conclusion, evidence.plan.incomplete)
+        conclusion.ClearField("confidence")
+    elif strangers := [w for w in evidence.gathered.vocabulary.unknown if len(w) >= _SHORTEST_NAME]:
+        _doubt(conclusion, f"No document mentions “{strangers[0]}”")
+    return conclusion
+
+
+def _doubt(conclusion: Conclusion, reason: str) -> None:
+    """The quotes may well answer another question than the one that was asked."""
+    conclusion.ClearField("short_answer")
+    conclusion.verdict, conclusion.sure = VERDICT_PARTIAL, False
+    if not conclusion.missing:
+        conclusion.missing.append(reason)
+
+
+def _pieced(scores: Scores, findings: dict[str, Finding], rival: Conclusion) -> Conclusion | None:
     pieced = [
         (scores.chance("pieced", each.features), each)
-        for each in Piecing(scores, by_step).answers()
+        for each in Piecing(scores, findings).answers()
     ]
     chance, best = max(pieced, key=lambda pair: pair[0], default=(0.0, None))
-    if best and chance >= LIKELY and not (conclusion.sure and conclusion.confidence > chance):
+    if best and chance >= LIKELY and not (rival.sure and rival.confidence > chance):
         return Conclusion(
             verdict=VERDICT_ANSWERED,
             short_answer=best.phrase,
@@ -31,9 +52,7 @@ def conclude(scores: Scores, findings: Sequence[Finding]) -> Conclusion:
             proofs=best.proofs,
             confidence=chance,
         )
-    if conclusion.verdict == VERDICT_INSUFFICIENT:
-        conclusion.closest.extend(_closest(scores, conclusion.proofs))
-    return conclusion
+    return None
 
 
 def _from_steps(scores: Scores, findings: dict[str, Finding]) -> Conclusion:
@@ -57,12 +76,6 @@ def _from_steps(scores: Scores, findings: dict[str, Finding]) -> Conclusion:
     conclusion.verdict = VERDICT_PARTIAL if conclusion.missing else VERDICT_ANSWERED
     if not found:
         conclusion.verdict = VERDICT_INSUFFICIENT
-    elif strangers := [w for w in evidence.gathered.vocabulary.unknown if len(w) >= _SHORTEST_NAME]:
-        # The quotes may well be about something else of the same kind.
-        conclusion.ClearField("short_answer")
-        conclusion.verdict, conclusion.sure = VERDICT_PARTIAL, False
-        if not conclusion.missing:
-            conclusion.missing.append(f"No document mentions “{strangers[0]}”")
     conclusion.confidence = math.prod(chances)
     return conclusion
 

@@ -15,6 +15,7 @@ from ponder.v1.runs_pb2 import Run
 from ponder_orchestration.reasoning.answering import Answering
 from ponder_orchestration.reasoning.background import Background
 from ponder_orchestration.reasoning.next_searches import NextSearches
+from ponder_orchestration.reasoning.one_pass import plan_for_one_pass, read_steps_in
 from ponder_orchestration.reasoning.record import RoundLog, record_search
 from ponder_orchestration.reasoning.state import RunState
 
@@ -60,7 +61,7 @@ async def _search_in_rounds(state: RunState) -> Stop:
     if state.gathered.plan.look_up:
         return await _look_up(state, searches, log)
     await state.gather([searches.whole()])
-    probes = await searches.ready()
+    probes = await searches.opening()
 
     while True:
         probes += state.remembered(probes)
@@ -77,7 +78,7 @@ async def _search_in_rounds(state: RunState) -> Stop:
             return pb.STOP_REASON_SUFFICIENT if sufficient else pb.STOP_REASON_MAX_ITERATIONS
 
         state.round += 1
-        probes = await searches.ready()
+        probes = await searches.for_steps()
         if progressed:
             probes += hops + await searches.refinements()
         if not probes:
@@ -104,16 +105,13 @@ async def _search_once(state: RunState) -> Stop:
     state.run.search.MergeFrom(reply.result)
     state.count(reply.usage)
     state.round = 1
-    plan = state.plain_plan("A single pass was asked for.")
-    if planned and len(planned.sub_queries) == 1 and planned.sub_queries[0].wants:
-        plan.sub_queries[0].wants = planned.sub_queries[0].wants
-    if reply.look_up:
-        plan.look_up = True
-    state.adopt(plan)
-    reply.search.probe.sub_query_id = state.sub_queries[0].id
+    state.adopt(plan_for_one_pass(state, planned, look_up=reply.look_up))
+    if len(state.sub_queries) == 1:
+        reply.search.probe.sub_query_id = state.sub_queries[0].id
     state.gathered.searches.append(reply.search)
     state.take(reply.result.results)
     state.gathered.term_rarity.update(reply.term_rarity)
+    await read_steps_in(reply.search, state)
     return pb.STOP_REASON_NO_PROGRESS
 
 

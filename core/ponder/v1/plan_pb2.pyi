@@ -242,6 +242,7 @@ class Plan(_message.Message):
     CRITERION_FIELD_NUMBER: _builtins.int
     LISTING_FIELD_NUMBER: _builtins.int
     LOOK_UP_FIELD_NUMBER: _builtins.int
+    INCOMPLETE_FIELD_NUMBER: _builtins.int
     intent: Global___Intent.ValueType
     complexity: _builtins.int
     """1-5."""
@@ -254,6 +255,8 @@ class Plan(_message.Message):
     """The question asks which documents match."""
     look_up: _builtins.bool
     """The question asks only for a part of the corpus, by its reference, its name or its file."""
+    incomplete: _builtins.str
+    """Why its steps may not cover the question. An answer from them is then at best `partial`."""
     @_builtins.property
     def sub_queries(self) -> _containers.RepeatedCompositeFieldContainer[Global___SubQuery]: ...
     def __init__(
@@ -267,13 +270,16 @@ class Plan(_message.Message):
         criterion: Global___Criterion.ValueType | None = ...,
         listing: _builtins.bool | None = ...,
         look_up: _builtins.bool | None = ...,
+        incomplete: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_criterion", b"_criterion", "_intent_confidence", b"_intent_confidence", "_listing", b"_listing", "_look_up", b"_look_up", "criterion", b"criterion", "intent_confidence", b"intent_confidence", "listing", b"listing", "look_up", b"look_up"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_criterion", b"_criterion", "_incomplete", b"_incomplete", "_intent_confidence", b"_intent_confidence", "_listing", b"_listing", "_look_up", b"_look_up", "criterion", b"criterion", "incomplete", b"incomplete", "intent_confidence", b"intent_confidence", "listing", b"listing", "look_up", b"look_up"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_criterion", b"_criterion", "_intent_confidence", b"_intent_confidence", "_listing", b"_listing", "_look_up", b"_look_up", "complexity", b"complexity", "criterion", b"criterion", "intent", b"intent", "intent_confidence", b"intent_confidence", "listing", b"listing", "look_up", b"look_up", "reasoning", b"reasoning", "sub_queries", b"sub_queries"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_criterion", b"_criterion", "_incomplete", b"_incomplete", "_intent_confidence", b"_intent_confidence", "_listing", b"_listing", "_look_up", b"_look_up", "complexity", b"complexity", "criterion", b"criterion", "incomplete", b"incomplete", "intent", b"intent", "intent_confidence", b"intent_confidence", "listing", b"listing", "look_up", b"look_up", "reasoning", b"reasoning", "sub_queries", b"sub_queries"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__criterion: _TypeAlias = _typing.Literal["criterion"]  # noqa: Y015
     _WhichOneofArgType__criterion: _TypeAlias = _typing.Literal["_criterion", b"_criterion"]  # noqa: Y015
+    _WhichOneofReturnType__incomplete: _TypeAlias = _typing.Literal["incomplete"]  # noqa: Y015
+    _WhichOneofArgType__incomplete: _TypeAlias = _typing.Literal["_incomplete", b"_incomplete"]  # noqa: Y015
     _WhichOneofReturnType__intent_confidence: _TypeAlias = _typing.Literal["intent_confidence"]  # noqa: Y015
     _WhichOneofArgType__intent_confidence: _TypeAlias = _typing.Literal["_intent_confidence", b"_intent_confidence"]  # noqa: Y015
     _WhichOneofReturnType__listing: _TypeAlias = _typing.Literal["listing"]  # noqa: Y015
@@ -282,6 +288,8 @@ class Plan(_message.Message):
     _WhichOneofArgType__look_up: _TypeAlias = _typing.Literal["_look_up", b"_look_up"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__criterion) -> _WhichOneofReturnType__criterion | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__incomplete) -> _WhichOneofReturnType__incomplete | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__intent_confidence) -> _WhichOneofReturnType__intent_confidence | None: ...
     @_typing.overload

@@ -39,7 +39,10 @@ def add_chain(words: Words, draft: Draft, *, topic: str = "", reserve: int = 0) 
     """Adds the look-ups that the words need and then the words, leaving `reserve` steps free."""
     if _can_be_unnested(words):
         words = _kin_spelled_out(words)
-        while draft.room > reserve + 1 and (inner := _innermost(words)):
+        while inner := _innermost(words):
+            if draft.room <= reserve + 1:
+                draft.is_crowded = True
+                break
             found = draft.add(bare(inner.question), ANSWER_TYPE_NAME, topic=topic)
             found = replace(found, owns=words[inner.end - 1].owns)
             words = [*words[: inner.start], found, *words[inner.end :]]

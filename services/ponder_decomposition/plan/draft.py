@@ -9,6 +9,7 @@ from ponder_decomposition.words import Word, Words, question_of, text_of
 class Draft:
     def __init__(self, limit: int) -> None:
         self.steps: list[SubQuery] = []
+        self.is_crowded = False  # A description had to stay inside a step.
         self._limit = limit
 
     @property

@@ -41,6 +41,8 @@ def plan_for(words: Words, max_steps: int) -> pb.Plan:
     plan = _drafted(words, draft)
     plan.sub_queries.extend(draft.steps)
     plan.reasoning += "."
+    if draft.is_crowded:
+        plan.incomplete = f"It takes more steps than the {max_steps} that MAX_SUBQUERIES allows"
     weight = sum(word.has_meaning + word.is_name for word in words)
     involved = weight > _SIMPLE_WORDS + 1 or sum(word.is_name for word in words) > 1
     # "X was built by a man born in what year" is short, and still takes two passages.

@@ -46,23 +46,24 @@ class NextSearches:
             return self._probe_for(steps[0])
         return _planned("", self._state.gathered.question, _QUESTION_POOL)
 
-    async def ready(self) -> list[Probe]:
+    async def for_steps(self) -> list[Probe]:
         """Every sub-query that can be searched and has not been, as it now reads."""
         state = self._state
         if fillings := self._new_fillings():
             self._filled_with |= fillings
             answers = {key: text for found in fillings.values() for key, text in found.items()}
             await state.fill([sub for sub in state.sub_queries if sub.id in fillings], answers)
-        probes = [
+        return [
             self._probe_for(sub_query)
             for sub_query in state.sub_queries
             if not is_waiting(sub_query) and not state.searches_for(sub_query)
         ]
-        if state.round > 1:
-            return probes
-        if (
-            state.sub_queries[0].clue and not state.gathered.plan.criterion
-        ):  # Which documents meet all of the clues counts too.
+
+    async def opening(self) -> list[Probe]:
+        """The rest of the first round, once the whole question has been searched."""
+        state, probes = self._state, await self.for_steps()
+        if state.sub_queries[0].clue and not state.gathered.plan.criterion:
+            # Which documents meet all of the clues counts too.
             probes.append(_planned("", state.gathered.question, _QUESTION_POOL))
             probes[-1].one_per_document = True
         return probes + self._first_hops()

@@ -115,9 +115,9 @@ class RunState:
         started = self.elapsed_ms
         plan = await self.understand(planning=True)
         self.run.search.timings.plan_ms = self.elapsed_ms - started
-        self.adopt(plan or self.plain_plan("The planner is out of reach."))
+        self.adopt(plan)
 
-    async def understand(self, *, planning: bool) -> Plan | None:
+    async def understand(self, *, planning: bool) -> Plan:
         """From here on, the question is the one that stands alone, in the corpus's words."""
         await self._recognise()
         request = DecomposeRequest(
@@ -131,11 +131,13 @@ class RunState:
         async def ask() -> DecomposeResponse:
             reply = await self.peers.decomposition.Decompose(request)
             if not planning:
-                del reply.thinking[-1:]  # The reasons for a plan that will not be followed.
+                del reply.thinking[-1:]  # The reasons for searches that will not be made.
             return reply
 
         if (reply := await self.consult("plan", ask)) is None:
-            return None
+            plan = self.plain_plan("The planner is out of reach.")
+            plan.incomplete = "The planner was out of reach, so this may answer only a part of it"
+            return plan
         self.count(reply.usage)
         if standalone := reply.standalone_question:
             self.question.query = self.run.standalone_query = standalone
