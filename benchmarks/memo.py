@@ -1,7 +1,7 @@
 """Keeps the local models' outputs on disk, so that asking a set again takes minutes.
 
 A model sees one text at a time, so its output depends on nothing else and results do not change.
-Times do: no benchmark of speed may use this.
+Times do: no benchmark of speed may use this. After a change to a prompt, delete the file.
 """
 
 import hashlib
@@ -23,7 +23,7 @@ _INFERENCES = {
     LocalEmbedder: ["_embed"],
     LocalReranker: ["_score"],
     ExtractiveReader: ["_read"],
-    GenerativeReader: ["_read", "_weigh", "_decide", "_deduce"],
+    GenerativeReader: ["_read", "_vouch", "_check", "_decide", "_deduce"],
 }
 
 

@@ -1,6 +1,7 @@
 """What runs gathered for labelled questions, and which of it the labels say is right."""
 
 import asyncio
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Protocol
 from unittest.mock import patch
@@ -133,19 +134,19 @@ class BeirExample:
 
 
 def examples_of(labelled: EverydaySet | EvalSet) -> list[Example]:
-    """Asks every question, and keeps what its last round had gathered and read."""
-    judged: dict[str, Evidence] = {}
+    """Asks every question, and keeps what was gathered and read under each plan that was tried."""
+    judged: dict[str, dict[int, Evidence]] = defaultdict(dict)
     judge = LocalJudge.judge
 
     async def noting(self: LocalJudge, evidence: Evidence, request: JudgeRequest) -> JudgeResponse:
-        judged[current_call().run_id] = evidence
+        judged[current_call().run_id][len(evidence.sub_queries)] = evidence
         return await judge(self, evidence, request)
 
-    def kept(run_id: str) -> Evidence:
+    def kept(evidence: Evidence) -> Evidence:
         gathered = Gathered()
-        gathered.CopyFrom(judged[run_id].gathered)
+        gathered.CopyFrom(evidence.gathered)
         del gathered.readings[:]
-        gathered.readings.extend(judged[run_id].readings.values())
+        gathered.readings.extend(evidence.readings.values())
         return Evidence(gathered)
 
     is_everyday = isinstance(labelled, EverydaySet)
@@ -154,4 +155,8 @@ def examples_of(labelled: EverydaySet | EvalSet) -> list[Example]:
     if failed := [trial.run.error.message for trial in trials if trial.run.HasField("error")]:
         raise SystemExit(f"{len(failed)} runs on {labelled} failed: {failed[0]}")
     kind = EverydayExample if is_everyday else BeirExample
-    return [kind(trial.case, kept(trial.run.search.run_id)) for trial in trials]
+    return [
+        kind(trial.case, kept(evidence))
+        for trial in trials
+        for evidence in judged[trial.run.search.run_id].values()
+    ]

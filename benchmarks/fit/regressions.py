@@ -85,7 +85,7 @@ def _reading(example: Example, scores: Scores) -> Rows:
 
 def _phrase(example: Example, scores: Scores) -> Rows:
     for each, rivals in _labelled(example, scores):
-        if each.phrase:
+        if each.phrase and (example.answers(each) or example.is_phrase(each, each.phrase)):
             features = step_features.phrase_features(scores.evidence, each, rivals)
             yield features, example.is_phrase(each, each.phrase)
 

@@ -29,7 +29,9 @@ PREPOSITIONS = among(
     "within behind against than"
 )
 SPEAKERS = among("i im ive we me my our")
-CLOSED = STOP_WORDS | AUXILIARIES | PREPOSITIONS | SPEAKERS | among("vs versus either not no")
+_NEGATED = {f"{verb}nt" for verb in AUXILIARIES} | among("cant wont cannot")
+CLOSED = STOP_WORDS | AUXILIARIES | PREPOSITIONS | SPEAKERS | _NEGATED
+CLOSED |= among("vs versus either not no")
 
 _LONGEST_NAME = 16
 _MARKS = ",;:.?!？"

@@ -23,6 +23,7 @@ class Candidate:
     match: Match
     question: str
     reading: Reading
+    scoring: Reading  # For the words that found it, which only the cross-encoder sees.
     # The chances that it answers, before and after it is read, and that its phrases are right.
     prior: float = 0.0
     chance: float = 0.0
@@ -30,8 +31,25 @@ class Candidate:
     phrase_chance: float = 0.0
 
     @property
-    def is_read(self) -> bool:
+    def relevance(self) -> float:
+        return self.scoring.relevance
+
+    @property
+    def is_worded(self) -> bool:
         return self.reading.HasField("generated")
+
+    @property
+    def is_weighed(self) -> bool:
+        return self.reading.HasField("vouched")
+
+    @property
+    def is_read(self) -> bool:
+        return self.is_worded or self.is_weighed
+
+    @property
+    def margin(self) -> float:
+        """The generative reader's log-odds that it answers, by the better of its two ways."""
+        return self.reading.vouched if self.is_weighed else self.reading.generated.margin
 
     @property
     def extracted(self) -> str:
@@ -48,8 +66,15 @@ class Candidate:
 
     @property
     def phrase(self) -> str:
-        """The generative reader's if it has one that the text bears out."""
+        """The generative reader's if the text bears it out, unless the other checks better."""
+        checked = self.reading.checked
+        if self.generated in checked and self.extracted in checked:
+            return max(self.generated, self.extracted, key=checked.__getitem__)
         return self.generated or self.extracted
+
+    @property
+    def check(self) -> float | None:
+        return self.reading.checked.get(self.phrase)
 
     @property
     def agreement(self) -> float:
@@ -74,10 +99,10 @@ def candidates_for(evidence: Evidence, step: SubQuery) -> list[Candidate]:
     for match in matches[: round(effort * _PASSAGES)]:
         if match.promise < matches[0].promise - _OUT_OF_REACH or len(found) >= effort * _UNITS:
             break
-        question = f"{match.wording.rstrip('?')}?"
+        question, wording = (f"{text.rstrip('?')}?" for text in (match.question, match.wording))
         for unit in (units := evidence.units_of(match.passage_id)):
-            reading = evidence.reading(question, unit.text)
+            reading, scoring = (evidence.reading(text, unit.text) for text in (question, wording))
             if match.reranked and len(units) == len(unit.passage_ids) == 1:
-                reading.relevance = match.relevance  # The search has scored the same words.
-            found.setdefault(unit.text, Candidate(step, unit, match, question, reading))
+                scoring.relevance = match.relevance  # The search has scored the same words.
+            found.setdefault(unit.text, Candidate(step, unit, match, question, reading, scoring))
     return list(found.values())

@@ -1,7 +1,7 @@
 """Reads dates and amounts out of phrases, and orders them. No model does arithmetic."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ponder.v1 import plan_pb2 as pb
@@ -32,6 +32,10 @@ _GROUPS = {
     "sextet": 6,
     "dozen": 12,
 }
+_AMOUNT = re.compile(
+    rf"([$€£]?)(\d[\d,]*(?:\.\d+)?|\b(?:{'|'.join([*_NUMBER_WORDS, *_GROUPS])})\b)"
+    r"(?=[ -]?([\w$€£%]*) ?(\w*))"
+)
 _SCALES = {"hundred": 1e2, "thousand": 1e3, "million": 1e6, "billion": 1e9, "trillion": 1e12}
 # Each unit in the one that its kind is compared in.
 _UNITS: dict[str, dict[str, float]] = {
@@ -101,27 +105,19 @@ def is_date(text: str) -> bool:
     return bool((found := _DATE.fullmatch(text)) and (found["iso"] or found["month"]))
 
 
-def amount_in(text: str) -> Amount | None:
-    """The first number. A measure is in its kind's own unit, and any other as it is written."""
-    named = "|".join([*_NUMBER_WORDS, *_GROUPS])
-    match = re.search(
-        rf"([$€£]?)(\d[\d,]*(?:\.\d+)?|\b(?:{named})\b)[ -]?([\w$€£%]*) ?(\w*)", text.lower()
-    )
-    if match is None:
-        return None
-    currency, number, unit, after = match.groups()
-    value: float = _GROUPS.get(number, 0)
-    if number in _NUMBER_WORDS:
-        value = _NUMBER_WORDS.index(number)
-    elif not value:
-        value = float(number.replace(",", ""))
-    if unit in _SCALES:
-        value, unit = value * _SCALES[unit], after
-    unit = currency or unit.removesuffix("s") or unit
-    for kind, sizes in _UNITS.items():
-        if unit in sizes:
-            return Amount(value * sizes[unit], kind)
-    return Amount(value, unit)
+def amounts_in(text: str) -> Iterator[Amount]:
+    """A measure is in its kind's own unit, and any other as it is written."""
+    for currency, number, unit, after in _AMOUNT.findall(text.lower()):
+        value: float = _GROUPS.get(number, 0)
+        if number in _NUMBER_WORDS:
+            value = _NUMBER_WORDS.index(number)
+        elif not value:
+            value = float(number.replace(",", ""))
+        if unit in _SCALES:
+            value, unit = value * _SCALES[unit], after
+        unit = currency or unit.removesuffix("s") or unit
+        kind = next((kind for kind, sizes in _UNITS.items() if unit in sizes), None)
+        yield Amount(value * _UNITS[kind][unit], kind) if kind else Amount(value, unit)
 
 
 def extreme(criterion: pb.Criterion.ValueType, phrases: Sequence[str]) -> int | None:
@@ -148,7 +144,7 @@ def _is_earlier(one: str, other: str) -> bool:
 
 def _is_more(one: str, other: str) -> bool:
     """Counts of things may name them differently. Sums in two currencies cannot be compared."""
-    mine, theirs = amount_in(one), amount_in(other)
+    mine, theirs = next(amounts_in(one), None), next(amounts_in(other), None)
     if not (mine and theirs):
         return False
     measured = any(amount.unit in _UNITS for amount in (mine, theirs))

@@ -24,6 +24,7 @@ class Match:
 
     passage_id: str
     wording: str  # The query, with any words that the search added to find it.
+    question: str  # The same less any synonyms, which would lead readers to a neighbouring one.
     relevance: float = -math.inf
     similarity: float = 0.0
     keyword: float = 0.0
@@ -167,13 +168,14 @@ class Evidence:
         for search in searches:
             # Other words in place of its own may make another question. Added ones do not.
             wording = search.probe.text if asked < set(terms(search.probe.text)) else text
+            question = text if search.probe.reword else wording
             for hit in search.hits:
                 if hit.passage_id not in self.passages or hit.continues:
                     continue
-                match = found.setdefault(hit.passage_id, Match(hit.passage_id, wording))
+                match = found.setdefault(hit.passage_id, Match(hit.passage_id, wording, question))
                 relevance = self.relevance(search.probe.text, hit)
                 if relevance > match.relevance:
-                    match.relevance, match.wording = relevance, wording
+                    match.relevance, match.wording, match.question = relevance, wording, question
                     match.reranked = hit.HasField("relevance") and wording == search.probe.text
                 match.similarity = max(match.similarity, hit.similarity)
                 match.keyword = max(match.keyword, hit.keyword)

@@ -18,7 +18,7 @@ from ponder_evaluation.scoring import Scores
 
 _QUOTED_BY_KEYWORD = 3
 _SELF_SUFFICIENT = 0.6
-_LIST_ROOM = 2  # Times the usual.
+_LONGEST_LIST = 2300  # In characters.
 _LACKING = {ANSWER_TYPE_DATE: "no date", ANSWER_TYPE_NUMBER: "no amount"}
 # They ask, and no answer need have them.
 _ASKING = frozenset("many much long often name im ive whats please get".split())  # noqa: SIM905
@@ -56,8 +56,8 @@ def proofs_of(scores: Scores, chosen: Sequence[Candidate]) -> list[Proof]:
     taken = sum(unit.length for unit in others)
     if chosen[0].phrase_chance < SURE and not scores.evidence.needs_phrase(step):
         if step.wants in ACCOUNTS:
-            best = best.with_whole_list(_LIST_ROOM * scores.room - taken)
-        best = best.grown(scores.room - taken)
+            best = best.with_whole_list(_LONGEST_LIST // len(scores.evidence.ends) - taken)
+        best = best.grown(scores.room(step) - taken)
     supporting = [proof for unit in others for proof in unit.proofs(step.id)]
     for proof in supporting:
         proof.supporting = True
@@ -74,7 +74,7 @@ def _by_units(scores: Scores, step: SubQuery) -> Finding:
         finding.confidence = scores.chance("quotes", quotes_features(scores.evidence, chosen))
         finding.phrase_confidence = min(best.phrase_chance, max(finding.confidence, best.chance))
     finding.settled = finding.confidence >= LIKELY
-    finding.proofs.extend(proofs_of(scores, chosen[:1] if best.phrase_chance >= SURE else chosen))
+    finding.proofs.extend(proofs_of(scores, chosen))
     finding.passage_ids.extend(each.match.passage_id for each in chosen)
     return finding
 
@@ -146,7 +146,7 @@ def _gap(evidence: Evidence, step: SubQuery, finding: Finding) -> str:
 def ranking_of(
     scores: Scores, findings: Sequence[Finding], proofs: Sequence[Proof], threshold: float
 ) -> list[Ranked]:
-    """What proves a step comes first, and is at least as likely to be evidence as that is right."""
+    """By score. What proves a step is at least as likely to be evidence as that is to be right."""
     evidence, chances = scores.evidence, dict(scores.passages)
     proves = {f.passage_ids[0]: f for f in reversed(findings) if f.settled}
     for key, finding in proves.items():

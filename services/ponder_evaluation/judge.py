@@ -52,6 +52,8 @@ class LocalJudge:
             searched = []
         await self.readers.generate(scores, searched, usage)
         scores = Scores(evidence, self.calibration)
+        while await self.readers.confirm(scores, searched, usage):
+            scores = Scores(evidence, self.calibration)
         await self._put_together(scores, usage)
         return scores
 

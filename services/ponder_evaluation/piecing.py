@@ -10,7 +10,7 @@ from ponder.text import terms, with_heading
 from ponder.v1 import plan_pb2 as pb
 from ponder.v1.evidence_pb2 import Finding, Phrase, Proof
 from ponder_evaluation.calibration.model import Features, log_odds
-from ponder_evaluation.calibration.step_features import fits
+from ponder_evaluation.calibration.phrase_features import fits
 from ponder_evaluation.compute import dates_in, extreme
 from ponder_evaluation.quotes.blocks import visible
 from ponder_evaluation.quotes.phrases import agreement, as_written, in_common, is_news

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from ponder.conventions.scores import SURE
 from ponder.conventions.steps import ACCOUNTS
 from ponder.models.generative import GenerativeReader
 from ponder.models.reader import Phrase, Reader
@@ -17,10 +16,10 @@ from ponder_evaluation.evidence import Evidence
 from ponder_evaluation.scoring import Scores
 
 # For each step in a round, and in all. These bound the work, and decide nothing.
-_EXTRACTED, _GENERATED, _MOST_GENERATED = 2, 2, 4
-_HOPELESS, _PLAUSIBLE = 0.05, 0.25
+_EXTRACTED, _GENERATED, _MOST_GENERATED = 2, 2, 6
+_HOPELESS, _PLAUSIBLE, _PROMISING = 0.02, 0.35, 0.5
 _OUTCLASSED = 0.2  # As a share of the best one's chance.
-_LIKELY_ENOUGH = 0.7  # For a link in a chain, whose next step will show if it was wrong.
+_LIKELY_ENOUGH = 0.7  # To be worth a phrase or, for a link in a chain, to need no more reading.
 
 
 @dataclass(frozen=True)
@@ -42,10 +41,10 @@ class Readers:
     async def score(self, evidence: Evidence, usage: Usage) -> None:
         steps = [step for key in evidence.matches if not (step := evidence.sub_queries[key]).clue]
         found = [each for step in steps for each in candidates_for(evidence, step)]
-        unscored = [each for each in found if not each.reading.HasField("relevance")]
+        unscored = [each for each in found if not each.scoring.HasField("relevance")]
         pairs = [(each.match.wording, each.unit.text) for each in unscored]
         for each, relevance in zip(unscored, await self.reranker.score(pairs, usage), strict=True):
-            each.reading.relevance = relevance
+            each.scoring.relevance = relevance
 
     async def extract(self, scores: Scores, usage: Usage) -> None:
         wanted = [
@@ -60,17 +59,60 @@ class Readers:
             each.reading.extracted.extend(map(_stored, found))
 
     async def generate(self, scores: Scores, step_ids: Sequence[str], usage: Usage) -> None:
-        wanted = [each for key in step_ids for each in _in_doubt(scores, key)]
-        polar = [each for each in wanted if each.step.wants == ANSWER_TYPE_YES_NO]
-        facts = [each for each in wanted if _is_worth_wording(each, scores.evidence)]
-        accounts = [each for each in wanted if each not in polar and each not in facts]
-        decided, read, weighed = await asyncio.gather(
-            self.generative.decide(_pairs(polar), usage),
-            self.generative.read(_pairs(facts), usage),
-            self.generative.weigh(_pairs(accounts), usage),
+        """Two calls a step, which two cores make at once."""
+        polar, links, to_weigh, to_check = (list[Candidate]() for _ in range(4))
+        for wanted in filter(None, (_in_doubt(scores, key) for key in step_ids)):
+            first = wanted[0]
+            if first.step.wants == ANSWER_TYPE_YES_NO:
+                polar += wanted
+            elif scores.evidence.needs_phrase(first.step) and _takes_phrase(first):
+                links += wanted
+            elif first.extracted_chance >= _PROMISING:
+                to_weigh.append(first)
+                to_check.append(first)
+            else:
+                to_weigh += wanted
+        await asyncio.gather(
+            self._decide(polar, usage),
+            self._word(links, usage),
+            self._weigh(to_weigh, usage),
+            self._check(to_check, usage),
         )
-        said = [*decided, *(found[0] for found in read), *weighed]
-        for each, phrase in zip([*polar, *facts, *accounts], said, strict=True):
+
+    async def confirm(self, scores: Scores, step_ids: Sequence[str], usage: Usage) -> bool:
+        """Checks the phrase of a unit that likely answers. If that fails, it asks for another.
+
+        False once there is nothing left to do.
+        """
+        best = (own[0] for key in step_ids if (own := scores.candidates.get(key)))
+        likely = [each for each in best if each.is_weighed and each.chance >= _LIKELY_ENOUGH]
+        to_check, to_word = list[Candidate](), list[Candidate]()
+        for each in filter(_takes_phrase, likely):
+            if each.check is None and each.phrase_chance >= _PLAUSIBLE:
+                to_check.append(each)
+            elif each.step.wants and not each.is_worded and each.phrase_chance < _PROMISING:
+                to_word.append(each)
+        await asyncio.gather(self._check(to_check, usage), self._word(to_word, usage))
+        return bool(to_check or to_word)
+
+    async def _check(self, wanted: Sequence[Candidate], usage: Usage) -> None:
+        answers = [(each.match.question, each.unit.text, each.phrase) for each in wanted]
+        for each, margin in zip(wanted, await self.generative.check(answers, usage), strict=True):
+            each.reading.checked[each.phrase] = margin
+
+    async def _weigh(self, wanted: Sequence[Candidate], usage: Usage) -> None:
+        pairs = [(each.match.question, each.unit.text) for each in wanted]
+        for each, margin in zip(wanted, await self.generative.vouch(pairs, usage), strict=True):
+            each.reading.vouched = margin
+
+    async def _word(self, wanted: Sequence[Candidate], usage: Usage) -> None:
+        read = await self.generative.read(_pairs(wanted), usage)
+        for each, [phrase] in zip(wanted, read, strict=True):
+            each.reading.generated.CopyFrom(_stored(phrase))
+
+    async def _decide(self, wanted: Sequence[Candidate], usage: Usage) -> None:
+        decided = await self.generative.decide(_pairs(wanted), usage)
+        for each, phrase in zip(wanted, decided, strict=True):
             each.reading.generated.CopyFrom(_stored(phrase))
 
     async def put_together(
@@ -98,7 +140,7 @@ def _to_extract(own: Sequence[Candidate], evidence: Evidence) -> list[Candidate]
     chosen = _likeliest(own, _EXTRACTED, lambda each: each.prior)
     if own and evidence.was_refined(own[0].step):
         others = [each for each in own if each not in chosen and not each.is_read]
-        chosen += sorted(others, key=lambda each: -each.reading.relevance)[:_EXTRACTED]
+        chosen += sorted(others, key=lambda each: -each.relevance)[:_EXTRACTED]
     return chosen
 
 
@@ -107,7 +149,7 @@ def _in_doubt(scores: Scores, step_id: str) -> list[Candidate]:
     if not own:
         return []
     linked = scores.evidence.needs_phrase(own[0].step)
-    if max(each.extracted_chance for each in own) >= (_LIKELY_ENOUGH if linked else SURE):
+    if linked and max(each.extracted_chance for each in own) >= _LIKELY_ENOUGH:
         return []
     most = _GENERATED if linked else _MOST_GENERATED
     room = min(_GENERATED, most - sum(each.is_read for each in own))
@@ -125,12 +167,6 @@ def _likeliest(
 
 def _takes_phrase(candidate: Candidate) -> bool:
     return candidate.step.wants not in (ANSWER_TYPE_YES_NO, *ACCOUNTS)
-
-
-def _is_worth_wording(candidate: Candidate, evidence: Evidence) -> bool:
-    """Writing a phrase takes as long as reading, and one that only it sees is never in bold."""
-    wanted = evidence.needs_phrase(candidate.step) or candidate.extracted_chance >= _PLAUSIBLE
-    return wanted and _takes_phrase(candidate)
 
 
 def _pairs(candidates: Sequence[Candidate]) -> list[tuple[str, str]]:

@@ -4,7 +4,7 @@ from functools import cached_property
 
 from ponder.conventions.scores import calibrated
 from ponder.v1.evidence_pb2 import BLOCK_KIND_ITEM
-from ponder.v1.plan_pb2 import SubQuery
+from ponder.v1.plan_pb2 import ANSWER_TYPE_LIST, ANSWER_TYPE_SUMMARY, SubQuery
 from ponder_evaluation.calibration import passage_features as of_passages
 from ponder_evaluation.calibration import step_features as of_steps
 from ponder_evaluation.calibration.model import Calibration, Features
@@ -13,10 +13,13 @@ from ponder_evaluation.evidence import Evidence
 
 _FURTHER_PASSAGE = 0.8
 _DOUBTED = 0.25
-_LONGEST = 1150  # Of an answer's quotes and headings, in characters.
+_LONGEST, _LONGEST_OF_MANY = 1170, 2000  # Of an answer's quotes and headings, in characters.
 _MOST_QUOTED = 3
 # Another quote must add this much to the chance that the answer is among them.
 _WORTH_QUOTING = 0.06
+# Or be this likely to answer by itself, since an answer may have several parts.
+_LIKELY_ITSELF, _PART_OF_MANY = 0.45, 0.25
+_OF_MANY_PARTS = (ANSWER_TYPE_LIST, ANSWER_TYPE_SUMMARY)
 
 
 class Scores:
@@ -44,19 +47,20 @@ class Scores:
         candidates = self.candidates[step.id]
         if self.evidence.needs_phrase(step):
             return sorted(candidates, key=lambda each: -each.phrase_chance)[:1]
-        chosen, open_chance, room = list[Candidate](), 1.0, self.room
+        chosen, open_chance, room = list[Candidate](), 1.0, self.room(step)
+        alone = _PART_OF_MANY if step.wants in _OF_MANY_PARTS else _LIKELY_ITSELF
         for candidate in candidates:
             size = candidate.unit.length
-            worth = open_chance * candidate.chance >= _WORTH_QUOTING and size <= room
-            if not chosen or (worth and len(chosen) < _MOST_QUOTED):
+            worth = open_chance * candidate.chance >= _WORTH_QUOTING or candidate.chance >= alone
+            if not chosen or (worth and size <= room and len(chosen) < _MOST_QUOTED):
                 chosen.append(candidate)
                 open_chance, room = open_chance * (1 - candidate.chance), room - size
         return chosen
 
-    @property
-    def room(self) -> int:
-        """For each part of the answer."""
-        return _LONGEST // len(self.evidence.ends)
+    def room(self, step: SubQuery) -> int:
+        """For its part of the answer."""
+        longest = _LONGEST_OF_MANY if step.wants in _OF_MANY_PARTS else _LONGEST
+        return longest // len(self.evidence.ends)
 
     def direct_rows(self) -> dict[str, Features]:
         return of_passages.direct_features(self.evidence, self.candidates)
@@ -92,7 +96,7 @@ class Scores:
             each.chance = self.chance("reading", of_steps.reading_features(evidence, each, found))
         for each in filter(lambda each: each.phrase, found):
             features = of_steps.phrase_features(evidence, each, found)
-            each.phrase_chance = min(self.chance("phrase", features), _ceiling(each))
+            each.phrase_chance = min(each.chance * self.chance("phrase", features), _ceiling(each))
         # A list of cited works has a question's words, and answers only where nothing else does.
         return sorted(found, key=lambda c: (c.unit.section.passages[0].reference_list, -c.chance))
 

@@ -18,6 +18,7 @@ from ponder_orchestration.reasoning.next_searches import NextSearches
 from ponder_orchestration.reasoning.one_pass import plan_for_one_pass, read_steps_in
 from ponder_orchestration.reasoning.record import RoundLog, record_search
 from ponder_orchestration.reasoning.state import RunState
+from ponder_orchestration.reasoning.unsplitting import unsplit
 
 Stop: TypeAlias = pb.StopReason.ValueType
 
@@ -79,6 +80,9 @@ async def _search_in_rounds(state: RunState) -> Stop:
 
         state.round += 1
         probes = await searches.for_steps()
+        if not probes and searches.doubts_chain() and await unsplit(state):
+            log.close_round(state.round)
+            return pb.STOP_REASON_SUFFICIENT
         if progressed:
             probes += hops + await searches.refinements()
         if not probes:

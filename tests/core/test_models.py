@@ -43,6 +43,10 @@ async def test_the_reader_points_at_exact_words_and_knows_when_there_are_none(mo
     [found, *_], [absent, *_] = await (await models.reader()).read(pairs, Usage())
     assert found.text == "Xawery Żuławski"
     assert found.margin > 0 > absent.margin
+    for_it, against = await reader.vouch(pairs, Usage())
+    assert for_it > 0 > against
+    right, wrong = await reader.check([(*pairs[0], "ten days"), (*pairs[0], "a year")], Usage())
+    assert right > max(0, wrong)
 
 
 async def test_the_generative_reader_answers_refuses_and_decides(models):
@@ -51,6 +55,10 @@ async def test_the_generative_reader_answers_refuses_and_decides(models):
     [found], [absent] = await reader.read(pairs, Usage())
     assert "ten days" in found.text and not absent.text
     assert found.margin > 0 > absent.margin
+    for_it, against = await reader.vouch(pairs, Usage())
+    assert for_it > 0 > against
+    right, wrong = await reader.check([(*pairs[0], "ten days"), (*pairs[0], "a year")], Usage())
+    assert right > max(0, wrong)
     asked = [("Can I bring my dog?", text), ("Do I get any leave?", text)]
     assert [said.text for said in await reader.decide(asked, Usage())] == ["no", "yes"]
 

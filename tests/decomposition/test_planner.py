@@ -38,6 +38,7 @@ def assert_steps(plan, expected):
         ("Why did it fail?", "SUMMARY"),
         ("Stat holidays Ontario", "UNSPECIFIED"),
         ("KeyError: 'port' is missing", "UNSPECIFIED"),
+        ("How does it tell that a page hasn't changed on disk?", "SUMMARY"),
     ],
 )
 def test_a_simple_question_is_one_step_with_a_type(typed, question, wants):
@@ -171,6 +172,18 @@ def test_a_contrast_asks_about_each_side_alone(typed, question, sides):
             ["When are annual reviews?", "What tool do we use (annual reviews)?"],
         ),
         (
+            "How long is a sprint and what comes after it?",
+            ["How long is a sprint?", "What comes after sprint?"],
+        ),
+        (
+            "What is the default port and where does the server keep its log file?",
+            ["What is the default port?", "Where does the server keep its log file?"],
+        ),
+        (
+            "How much notice do I give and is there a moving allowance for families abroad?",
+            ["How much notice do I give?", "Is there a moving allowance for families abroad?"],
+        ),
+        (
             "Explain authentication, show code examples, and list best practices",
             [
                 "Explain authentication",
@@ -198,6 +211,12 @@ def test_a_number_sign_in_the_question_is_no_reference():
     first, second = planned("Who wrote the song that was #1 in 1999?").sub_queries
     assert (first.text, first.HasField("template")) == ("Which song was #1 in 1999?", False)
     assert second.template == "Who wrote {q1}?"
+
+
+def test_a_chain_past_the_limit_says_that_it_is_incomplete():
+    question = "Who is the mother of the director of Quillon Harbour?"
+    assert "MAX_SUBQUERIES" in planned(question, 1).incomplete
+    assert not planned(question, 2).incomplete
 
 
 def test_parts_past_the_limit_share_the_last_step():

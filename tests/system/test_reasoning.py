@@ -147,6 +147,19 @@ def test_a_broken_chain_says_which_link_is_missing(library):
     assert len(searches) == len(set(searches))
 
 
+def test_a_chain_that_grammar_only_imagined_gives_way_to_the_whole_question(organisation):
+    texts = [
+        "Nora Quill objected to the idea of the Alder Merger at the March meeting.",
+        "The Alder Merger was completed in May.",
+    ]
+    organisation.ingest(untitled(texts))
+    query = "Who objected to the idea of the Alder Merger?"
+    run = ask(organisation, query)
+    assert [step["text"] for step in run["plan"]["subQueries"]] == [query]
+    assert run["answer"]["verdict"] == "answered" and cited(run) == ["note0"]
+    assert any("read the question whole" in thought["text"] for thought in run["thinking"])
+
+
 def test_one_unanswerable_part_leaves_a_partial_answer(library):
     run = ask(library, "When was Bo Ek born, and how deep is Lake Orrin?")
     assert run["answer"]["verdict"] == "partial"

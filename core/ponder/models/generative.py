@@ -15,7 +15,9 @@ from ponder.v1.search_pb2 import Usage
 
 # Worded as the tasks that FLAN was tuned on.
 _FIND = 'Read this and answer the question. If the question is unanswerable, say "unanswerable".'
-_DECIDE = "OPTIONS:\n- yes\n- no\n- it is not possible to tell"
+_YES_OR_NO = "OPTIONS:\n- yes\n- no"
+_DECIDE = f"{_YES_OR_NO}\n- it is not possible to tell"
+_IS_CORRECT = "Does the response correctly answer the question?\nOPTIONS:\n- no\n- yes"
 _LONGEST_INPUT = 512
 _LONGEST_QUESTION = 160
 _LONGEST_PHRASE = 14
@@ -42,9 +44,13 @@ class GenerativeReader(LocalModel):
     async def read(self, pairs: Sequence[tuple[str, str]], usage: Usage) -> list[list[Phrase]]:
         return [[phrase] for phrase in await self._infer(self._read, pairs, usage)]
 
-    async def weigh(self, pairs: Sequence[tuple[str, str]], usage: Usage) -> list[Phrase]:
-        """Only whether each text answers, for questions that no phrase would."""
-        return await self._infer(self._weigh, pairs, usage)
+    async def vouch(self, pairs: Sequence[tuple[str, str]], usage: Usage) -> list[float]:
+        """The log-odds that each text answers. It tells better than a refusal to `read` does."""
+        return await self._infer(self._vouch, pairs, usage)
+
+    async def check(self, answers: Sequence[tuple[str, str, str]], usage: Usage) -> list[float]:
+        """For a question, a text and a phrase, the log-odds that the text makes that the answer."""
+        return await self._infer(self._check, answers, usage)
 
     async def decide(self, pairs: Sequence[tuple[str, str]], usage: Usage) -> list[Phrase]:
         """Yes or no. The margin is against the text not telling."""
@@ -55,13 +61,20 @@ class GenerativeReader(LocalModel):
         return await self._infer(self._deduce, pairs, usage)
 
     def _read(self, pair: tuple[str, str]) -> tuple[Phrase, int]:
-        return self._answer(self._prompt(_FIND, *pair), _LONGEST_PHRASE)
+        return self._answer(self._prompt(_FIND, *pair))
 
-    def _weigh(self, pair: tuple[str, str]) -> tuple[Phrase, int]:
-        return self._answer(self._prompt(_FIND, *pair), 1)
+    def _vouch(self, pair: tuple[str, str]) -> tuple[float, int]:
+        question, text = pair
+        asked = f'provide a valid answer to the question "{question}"?\n{_YES_OR_NO}'
+        return self._assent(self._prompt("Does the sentence", asked, f'"{text}"'))
+
+    def _check(self, answer: tuple[str, str, str]) -> tuple[float, int]:
+        question, text, phrase = answer
+        asked = f'Question: "{question}" Response: "{phrase}" {_IS_CORRECT}'
+        return self._assent(self._prompt("", asked, text))
 
     def _deduce(self, pair: tuple[str, str]) -> tuple[Phrase, int]:
-        return self._answer(self._prompt("", *pair), _LONGEST_PHRASE)
+        return self._answer(self._prompt("", *pair))
 
     def _decide(self, pair: tuple[str, str]) -> tuple[Phrase, int]:
         prompt = self._prompt("", f"{pair[0]}\n{_DECIDE}", pair[1])
@@ -71,11 +84,15 @@ class GenerativeReader(LocalModel):
         said = "yes" if yes > no else "no"
         return Phrase(said, float(either - unsure), float(max(yes, no) - either)), len(prompt)
 
-    def _answer(self, prompt: list[str], longest: int) -> tuple[Phrase, int]:
-        written, certainty, first = self._generate(prompt, longest)
+    def _assent(self, prompt: list[str]) -> tuple[float, int]:
+        _, _, first = self._generate(prompt, 1)
+        return float(first[self._ids("yes")[0]] - first[self._ids("no")[0]]), len(prompt)
+
+    def _answer(self, prompt: list[str]) -> tuple[Phrase, int]:
+        written, certainty, first = self._generate(prompt, _LONGEST_PHRASE)
         refusing = min(first[self._tokenizer.token_to_id(self._refusal[0])], -np.exp(-_SUREST))
         margin = float(np.log(-np.expm1(refusing)) - refusing)
-        if written[:2] == self._refusal or len(written) >= longest:
+        if written[:2] == self._refusal or len(written) >= _LONGEST_PHRASE:
             return Phrase("", margin), len(prompt)
         text = "".join(written).replace("▁", " ").replace("<unk>", UNWRITTEN).strip()
         return Phrase(text, margin, certainty), len(prompt)

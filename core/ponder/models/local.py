@@ -10,7 +10,7 @@ from ponder.models.checkpoint import Checkpoint
 from ponder.models.queue import InferenceQueue, Priority
 from ponder.v1.search_pb2 import Usage
 
-T = TypeVar("T", str, tuple[str, str])
+T = TypeVar("T", bound=str | tuple[str, ...])
 R = TypeVar("R")
 
 _tracer = trace.get_tracer(__name__)
@@ -57,7 +57,7 @@ class LocalModel:
         return [done[item][0] for item in items]
 
 
-def _length(item: str | tuple[str, str]) -> int:
+def _length(item: str | tuple[str, ...]) -> int:
     return len(item) if isinstance(item, str) else sum(map(len, item))
 
 

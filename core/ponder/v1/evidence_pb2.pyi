@@ -274,22 +274,50 @@ class Reading(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class CheckedEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.float
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.float = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     QUESTION_FIELD_NUMBER: _builtins.int
     TEXT_ID_FIELD_NUMBER: _builtins.int
     RELEVANCE_FIELD_NUMBER: _builtins.int
     EXTRACTED_FIELD_NUMBER: _builtins.int
     GENERATED_FIELD_NUMBER: _builtins.int
+    VOUCHED_FIELD_NUMBER: _builtins.int
+    CHECKED_FIELD_NUMBER: _builtins.int
     question: _builtins.str
     text_id: _builtins.str
     """A digest of the text, which the passages give again."""
     relevance: _builtins.float
     """The cross-encoder's logit."""
+    vouched: _builtins.float
+    """The generative reader's log-odds that the text answers."""
     @_builtins.property
     def extracted(self) -> _containers.RepeatedCompositeFieldContainer[Global___Phrase]:
         """The extractive reader's, the best first."""
 
     @_builtins.property
     def generated(self) -> Global___Phrase: ...
+    @_builtins.property
+    def checked(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
+        """For each phrase that it has been shown, its log-odds that this is the answer."""
+
     def __init__(
         self,
         *,
@@ -298,14 +326,21 @@ class Reading(_message.Message):
         relevance: _builtins.float | None = ...,
         extracted: _abc.Iterable[Global___Phrase] | None = ...,
         generated: Global___Phrase | None = ...,
+        vouched: _builtins.float | None = ...,
+        checked: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_relevance", b"_relevance", "generated", b"generated", "relevance", b"relevance"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_relevance", b"_relevance", "_vouched", b"_vouched", "generated", b"generated", "relevance", b"relevance", "vouched", b"vouched"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_relevance", b"_relevance", "extracted", b"extracted", "generated", b"generated", "question", b"question", "relevance", b"relevance", "text_id", b"text_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_relevance", b"_relevance", "_vouched", b"_vouched", "checked", b"checked", "extracted", b"extracted", "generated", b"generated", "question", b"question", "relevance", b"relevance", "text_id", b"text_id", "vouched", b"vouched"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__relevance: _TypeAlias = _typing.Literal["relevance"]  # noqa: Y015
     _WhichOneofArgType__relevance: _TypeAlias = _typing.Literal["_relevance", b"_relevance"]  # noqa: Y015
+    _WhichOneofReturnType__vouched: _TypeAlias = _typing.Literal["vouched"]  # noqa: Y015
+    _WhichOneofArgType__vouched: _TypeAlias = _typing.Literal["_vouched", b"_vouched"]  # noqa: Y015
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__relevance) -> _WhichOneofReturnType__relevance | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__vouched) -> _WhichOneofReturnType__vouched | None: ...
 
 Global___Reading: _TypeAlias = Reading  # noqa: Y015
 

@@ -22,11 +22,11 @@ from ponder_decomposition.words import (
 
 PERSONAL = among("he him his she her")
 PRONOUNS = PERSONAL | among("it its they them their each")
-_CONTRASTING = among("compare contrast difference differences differ compared")
+_CONTRASTING = among("compare contrast difference differences diff differ compared")
 _VERSUS = among("vs versus")
 _JOINING = among("and but while whereas before after than who that which as")
 _LONG_QUESTION = 26
-_CLUE = 5  # Words with meaning.
+_FEW, _CLUE = 3, 5  # Words with meaning.
 
 
 def split_parts(words: Words) -> list[Words]:
@@ -37,8 +37,9 @@ def split_parts(words: Words) -> list[Words]:
         keys, before = keys_of(words[at : at + 2]), words[at - 1]
         opens = keys[0] in ASKING | REQUESTS or (keys[0] in PREPOSITIONS and keys[-1] == "what")
         relative = keys[0] in ("who", "which", "whose") and find(words[start + 1 : at], ASKING)
-        joined = before.key == "and" and opens and not relative and at - start > 2
         asked = find(words[start:at], ASKING | REQUESTS | AUXILIARIES) is not None
+        polar = asked and keys[0] in AUXILIARIES and keys[-1] in ("i", "we", "you", "there")
+        joined = before.key == "and" and (opens or polar) and not relative and at - start > 2
         stopped = "?" in before.mark and (opens or keys[0] in AUXILIARIES) and asked
         listed = before.mark == "," and keys[0] in REQUESTS and words[start].key in REQUESTS
         if joined or stopped or listed:
@@ -49,8 +50,19 @@ def split_parts(words: Words) -> list[Words]:
 
 def topic_of(words: Words) -> Words:
     """What they are about: all from their first word with meaning to their last."""
-    meant = [at for at, w in enumerate(words) if w.has_meaning and w.key not in REQUESTS]
+    start = 2 if keys_of(words[:1]) == ["how"] else 0  # "How long" only asks.
+    meant = [
+        at for at, w in enumerate(words) if at >= start and w.has_meaning and w.key not in REQUESTS
+    ]
     return bare(words[meant[0] : meant[-1] + 1]) if meant else []
+
+
+def lacks_subject(part: Words) -> bool:
+    """It names nothing, and has few words or a pronoun that nothing before it could stand for."""
+    meant = [word for word in topic_of(part) if word.has_meaning]
+    at = find(part, PRONOUNS)
+    points_back = at is not None and find(part[:at], ["the"]) is None
+    return not any(word.is_name for word in part) and (points_back or len(meant) <= _FEW)
 
 
 def with_subject(part: Words, subject: Words) -> Words:

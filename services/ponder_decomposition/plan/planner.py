@@ -119,7 +119,7 @@ def _add_parts(asked: list[Words], draft: Draft) -> None:
     for at, part in enumerate(asked[1:], 2):
         personal = find(part, parts.PERSONAL | {"they", "their"}) is not None
         whole = part
-        if subject and not any(word.is_name for word in part):
+        if subject and parts.lacks_subject(part):
             whole = parts.with_subject(part, [answer] if personal and finds_someone else subject)
         add_chain(whole, draft, topic=text_of(part), reserve=len(asked) - at)
 

@@ -23,7 +23,7 @@ REGRESSIONS = (
     "chain",  # a passage is evidence, given those two
     "clues",  # a document is evidence for a long question
     "reading",  # a unit answers a step, once the readers have spoken
-    "phrase",  # a unit's phrase is the right short answer
+    "phrase",  # a unit's phrase is the right short answer, given that the unit answers
     "quotes",  # the units that are chosen for a step answer it
     "pieced",  # a short answer that is put together from several passages is right
 )

@@ -9,8 +9,8 @@ from ponder.text import terms
 from ponder.v1 import plan_pb2 as pb
 from ponder.v1.evidence_pb2 import BLOCK_KIND_CODE, BLOCK_KIND_ITEM, BLOCK_KIND_ROW
 from ponder_evaluation.calibration.model import Features, log_odds
+from ponder_evaluation.calibration.phrase_features import fits, form_of
 from ponder_evaluation.candidates import Candidate
-from ponder_evaluation.compute import amount_in, dates_in
 from ponder_evaluation.evidence import Evidence
 
 
@@ -20,15 +20,11 @@ def unit_features(evidence: Evidence, own: Candidate, rivals: Sequence[Candidate
     named = terms(evidence.names_in(text))
     listed = unit.has(BLOCK_KIND_ITEM) or unit.has(BLOCK_KIND_ROW)
     return {
-        "relevance": own.reading.relevance / 10,
-        "relevance_lead": _lead(own.reading.relevance, [c.reading.relevance for c in rivals], 3),
+        "relevance": own.relevance / 10,
+        "relevance_lead": _lead(own.relevance, [c.relevance for c in rivals], 3),
         "beside": max(
-            (
-                c.reading.relevance
-                for c in rivals
-                if c is not own and c.unit.section is unit.section
-            ),
-            default=own.reading.relevance,
+            (c.relevance for c in rivals if c is not own and c.unit.section is unit.section),
+            default=own.relevance,
         )
         / 10,
         "opens": float(unit.places[0] == 0),
@@ -57,14 +53,14 @@ def extracted_features(evidence: Evidence, own: Candidate) -> Features:
         "prior": log_odds(own.prior) / 4,
         "margin": _bounded(own.extracted_margin),
         "wide_margin": _wide(own.extracted_margin),
-        **_form_of(own.extracted, own.step, evidence),
+        **form_of(own.extracted, own, evidence),
     }
 
 
 def reading_features(evidence: Evidence, own: Candidate, rivals: Sequence[Candidate]) -> Features:
     """With what the readers said of it and, where they have not seen it, of the others."""
     read = [other for other in rivals if other.is_read]
-    margins = [_bounded(other.reading.generated.margin) for other in read]
+    margins = [_bounded(other.margin) for other in read]
     features = {"prior": log_odds(own.prior) / 4}
     if own.extracted:
         features |= {"extracted": 1.0, "extracted_margin": _bounded(own.extracted_margin)}
@@ -75,9 +71,15 @@ def reading_features(evidence: Evidence, own: Candidate, rivals: Sequence[Candid
     said, kind = own.reading.generated, _kind_of(own.step)
     return features | {
         f"read_{kind}": 1.0,
-        f"margin_{kind}": _bounded(said.margin),
+        f"margin_{kind}": _bounded(own.margin),
+        "weighed": float(own.is_weighed),
+        "weight": _bounded(own.reading.vouched),
+        "checked": float(own.check is not None),
+        "check": (own.check or 0) / 4,
+        "worded": float(own.is_worded and kind != "polar"),
+        "worded_margin": _bounded(said.margin) * (kind != "polar"),
         "reworded": float(own.match.wording != own.step.text),
-        "margin_lead": _bounded(said.margin) - max(margins),
+        "margin_lead": _bounded(own.margin) - max(margins),
         "decisive": _decisiveness(own) * (kind == "polar"),
         "generated": float(bool(own.generated) and kind != "polar"),
         "certainty": math.exp(said.certainty) * bool(own.generated) * (kind != "polar"),
@@ -91,7 +93,6 @@ def phrase_features(evidence: Evidence, own: Candidate, rivals: Sequence[Candida
     others = [other for other in rivals if other is not own and other.phrase]
     against = [other.chance for other in others if not _says_the_same(own, other)]
     features = {
-        "chance": log_odds(own.chance) / 4,
         "rival": max(against, default=0),
         "echoed": max((o.chance for o in others if _says_the_same(own, o)), default=0),
         "unseen": evidence.unseen(own.step.text),
@@ -100,14 +101,17 @@ def phrase_features(evidence: Evidence, own: Candidate, rivals: Sequence[Candida
         return features | {"polar": 1.0, "decisive": _decisiveness(own), "no": own.phrase == "no"}
     return features | {
         "extracted_chance": log_odds(own.extracted_chance) / 4 * bool(own.extracted),
-        "read": float(own.is_read),
+        "worded": float(own.is_worded),
+        "weight": _bounded(own.reading.vouched),
         "wide_margin": _wide(own.extracted_margin),
+        "checked": float(own.check is not None),
+        "check": (own.check or 0) / 4,
         "same_words": float(bool(own.generated) and terms(own.generated) == terms(own.extracted)),
         "margin": _bounded(said.margin),
         "generated": float(bool(own.generated)),
         "certainty": math.exp(said.certainty) * bool(own.generated),
         "agreement": own.agreement,
-        **_form_of(own.phrase, own.step, evidence),
+        **form_of(own.phrase, own, evidence),
     }
 
 
@@ -116,7 +120,7 @@ def quotes_features(evidence: Evidence, chosen: Sequence[Candidate]) -> Features
     held = set().union(*(each.unit.terms for each in chosen))
     unknown = set(terms(" ".join(evidence.gathered.vocabulary.unknown))) & set(terms(text))
     kind = _kind_of(best.step)
-    margins = [_bounded(each.reading.generated.margin) for each in chosen if each.is_read]
+    margins = [_bounded(each.margin) for each in chosen if each.is_read]
     return {
         "best": log_odds(best.chance) / 4,
         "any": log_odds(1 - math.prod(1 - each.chance for each in chosen)) / 4,
@@ -131,35 +135,8 @@ def quotes_features(evidence: Evidence, chosen: Sequence[Candidate]) -> Features
         "reworded": float(best.match.wording != text),
         # Questions about a sheet often want a count or a total, which no row gives.
         "sheet": float(all(b.kind == BLOCK_KIND_ROW and not b.header for b in best.unit.blocks)),
-        "parts": float(len(evidence.ends) > 1),
-    }
-
-
-def fits(text: str, wants: pb.AnswerType.ValueType) -> bool:
-    """Whether it has a value of the type, for the types that have values."""
-    if wants in (pb.ANSWER_TYPE_NUMBER, pb.ANSWER_TYPE_DATE):
-        return bool(amount_in(text) or dates_in(text))
-    return True
-
-
-def _form_of(phrase: str, step: pb.SubQuery, evidence: Evidence) -> Features:
-    typed = step.wants in (pb.ANSWER_TYPE_NUMBER, pb.ANSWER_TYPE_DATE)
-    is_value = any(map(str.isdigit, phrase)) and len(phrase.split()) <= 4
-    asked = set(terms(step.text))
-    return {
-        "typed_value": float(typed and fits(phrase, step.wants)),
-        "typed_without_value": float(typed and not fits(phrase, step.wants)),
-        "name": float(step.wants == pb.ANSWER_TYPE_NAME and not phrase.islower() and not is_value),
-        "value_for_name": float(step.wants == pb.ANSWER_TYPE_NAME and is_value),
-        "untyped": float(not step.wants),
-        "value": float(is_value),
-        "length": min(len(phrase.split()), 12) / 12,
-        "echo": coverage(terms(phrase), asked, {}),
-        "linked": float(evidence.needs_phrase(step)),
         "involved": float(evidence.plan.complexity > len(evidence.sub_queries)),
-        "covered": evidence.covered(
-            step.text, *[m.passage_id for m in evidence.matches[step.id][:1]]
-        ),
+        "parts": float(len(evidence.ends) > 1),
     }
 
 

@@ -30,6 +30,7 @@ _FENCE = re.compile(r"^ *(?:`{3,}|~{3,})(.*)$", re.M)
 _UNSEEN = re.compile(
     r"<!--.*?-->|!\[[^\]]*\]\([^)]*\)|\]\([^)\s]*\)|</?[a-z][^<>]*>|\*\*|[`\[]", re.S
 )
+_ADDRESS = re.compile(r"\]\([^)\s]*\)")
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
 _LONGEST_PARAGRAPH = 700
 
@@ -71,6 +72,13 @@ def code_blocks_of(text: str) -> tuple[Block, ...]:
 def visible(words: str) -> str:
     """On one line, without addresses, tags and the marks of code and bold type."""
     return " ".join(_UNSEEN.sub("", words).split())
+
+
+def shown_length(words: str, block: Block) -> int:
+    """An answer keeps the marks and tags that a model is spared, and drops only links' addresses."""
+    if block.kind == BLOCK_KIND_CODE:
+        return len(words)
+    return len(" ".join(_ADDRESS.sub("", words).split())) + sum(map(words.count, "<[]\\"))
 
 
 def read_aloud(words: str, block: Block) -> str:

@@ -12,7 +12,13 @@ from ponder.conventions.formats import format_of
 from ponder.text import heading_of, terms, words
 from ponder.v1.documents_pb2 import SOURCE_TYPE_TRANSCRIPT, Passage
 from ponder.v1.evidence_pb2 import BLOCK_KIND_PROSE, BLOCK_KIND_ROW, Proof
-from ponder_evaluation.quotes.blocks import Block, blocks_of, code_blocks_of, read_aloud
+from ponder_evaluation.quotes.blocks import (
+    Block,
+    blocks_of,
+    code_blocks_of,
+    read_aloud,
+    shown_length,
+)
 
 # In characters. Neighbours are joined up to the first, and a group is cut past the second.
 _SMALL, _LARGE = 450, 800
@@ -136,10 +142,14 @@ class Unit:
     def size(self) -> int:
         return len(self.body)
 
-    @property
+    @cached_property
     def length(self) -> int:
         """About as it is shown, with its heading and a citation for each block."""
-        return len(self.text) + _MARKS * (len(self.places) + 1)
+        shown = (shown_length(self.section.text[b.start : b.end], b) for b in self.blocks)
+        headers = {block.header for block in self.blocks}
+        return (
+            sum(shown) + sum(map(len, [self.heading, *headers])) + _MARKS * (len(self.places) + 1)
+        )
 
     @cached_property
     def heading(self) -> str:

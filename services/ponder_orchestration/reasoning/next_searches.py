@@ -29,6 +29,7 @@ class NextSearches:
         self._state = state
         self._threshold = state.settings.agentic_confidence_threshold
         self._filled_with: dict[str, dict[str, str]] = {}
+        self._doubted = False
 
     @property
     def max_rounds(self) -> int:
@@ -102,11 +103,24 @@ class NextSearches:
             for key, pool in zip(anchors, pools, strict=False)
         ]
 
+    def doubts_chain(self) -> bool:
+        """True once at most: when the plan is one chain, which was followed and fell short."""
+        state = self._state
+        is_chain = len(state.sub_queries) > 1 and len(ends_of(state.gathered.plan)) == 1
+        allowed = self._reflects and state.settings.enable_replanning and not state.hurried
+        if self._doubted or not (is_chain and allowed) or self.is_sufficient():
+            return False
+        self._doubted = True
+        return True
+
+    @property
+    def _reflects(self) -> bool:
+        question, default = self._state.question, self._state.settings.enable_self_reflection
+        chosen = question.HasField("enable_self_reflection")
+        return question.enable_self_reflection if chosen else default
+
     async def refinements(self) -> list[Probe]:
-        state, question = self._state, self._state.question
-        reflects = state.settings.enable_self_reflection
-        if question.HasField("enable_self_reflection"):
-            reflects = question.enable_self_reflection
+        state = self._state
         shortfalls = [
             Shortfall(sub_query=sub_query, finding=state.findings[sub_query.id], tried=tried)
             for sub_query in state.sub_queries
@@ -114,7 +128,7 @@ class NextSearches:
             and sub_query.id in state.findings
             and self._falls_short(sub_query)
         ]
-        if not (reflects and shortfalls):
+        if not (self._reflects and shortfalls):
             return []
         replanned = await state.replan(shortfalls) if state.settings.enable_replanning else None
         if replanned is not None:
