@@ -103,7 +103,8 @@ class Piecing:
         if not all(chain[-1].proofs for chain in self._chains):
             return
         if computed := self._computed:
-            yield Pieced(computed, self._proofs, {"computed": 1.0, **self._sureness("computed")})
+            kind = "both" if self._criterion == pb.CRITERION_BOTH else "computed"
+            yield Pieced(computed, self._proofs, {kind: 1.0, **self._sureness(kind)})
             return
         said, asked = self._said(self._about_sides), self._about_sides
         if not (asked and said.text):
@@ -111,7 +112,7 @@ class Piecing:
         phrase, kind = said.text, "decided"
         if self._criterion == pb.CRITERION_COMMON:
             phrase, kind = as_written(said.text, asked.text), "common"
-        elif self._criterion == pb.CRITERION_DIFFERENT:
+        elif self._criterion == pb.CRITERION_DIFFERENT and asked.question != self._question:
             phrase = "no" if said.text == "yes" else "yes"
         elif not asked.polar:
             nearest = sorted(sides, key=lambda side: -agreement(side, said.text))
@@ -135,6 +136,8 @@ class Piecing:
         """The answer, where the sides' own values give it."""
         ends = [chain[-1] for chain in self._chains]
         values = [finding.phrase for finding in ends]
+        if self._criterion == pb.CRITERION_BOTH:
+            return "" if not all(values) else "no" if "no" in values else "yes"
         if self._criterion in _BY_TIME_BETWEEN:
             # A reader gives one end of a span of time as often as both.
             quotes = [self._text_of(finding.proofs) for finding in ends]
@@ -159,11 +162,9 @@ class Piecing:
             return None  # With nothing to go on for one side, the reader would still choose.
         ends, values = self._evidence.ends, [chain[-1].phrase for chain in self._chains]
         if self._criterion in _ALIKE and all(values):
-            text = " ".join(f"{end.topic}: {v}." for end, v in zip(ends, values, strict=True))
-            question = "Are these answers the same?"
-            return Question(
-                self._question if self._criterion == _ALIKE[0] else question, text, True
-            )
+            quoted = " and ".join(f'"{value}"' for value in values)
+            attribute = self._evidence.plan.attribute or "thing"
+            return Question(f"Do {quoted} refer to the same {attribute}?", "", polar=True)
         room = _CHARACTERS // len(ends)
         text = " ".join(
             self._text_of([p for f in c for p in f.proofs])[:room] for c in self._chains

@@ -79,10 +79,10 @@ async def _search_in_rounds(state: RunState) -> Stop:
             return pb.STOP_REASON_SUFFICIENT if sufficient else pb.STOP_REASON_MAX_ITERATIONS
 
         state.round += 1
-        probes = await searches.for_steps()
-        if not probes and searches.doubts_chain() and await unsplit(state):
+        if searches.doubts_chain() and await unsplit(state):
             log.close_round(state.round)
             return pb.STOP_REASON_SUFFICIENT
+        probes = await searches.for_steps()
         if progressed:
             probes += hops + await searches.refinements()
         if not probes:

@@ -126,7 +126,7 @@ def test_descriptions_are_looked_up_from_the_inside_out(typed, question, steps):
             pb.CRITERION_SAME,
             ["What nationality is Ada Lind?"],
         ),
-        ("Are both Ada Lind and Bo Ek painters?", pb.CRITERION_BOTH, ["Ada Lind painters"]),
+        ("Are both Ada Lind and Bo Ek painters?", pb.CRITERION_BOTH, ["Is Ada Lind painters?"]),
     ],
 )
 def test_a_comparison_asks_the_same_of_each_side(typed, question, criterion, first_steps):

@@ -128,6 +128,18 @@ def test_a_comparison_keeps_both_sides_and_gives_a_verdict(library):
     assert cited(run) == ["Ada Lind", "Bo Ek"]
 
 
+@pytest.mark.parametrize(
+    ("query", "verdict"),
+    [
+        ("Are Ada Lind and Bo Ek both painters?", "no"),
+        ("Are Ada Lind and Bo Ek both Swedish?", "yes"),
+        ("Do Ada Lind and Bo Ek have the same profession?", "no"),
+    ],
+)
+def test_whether_both_or_the_same_is_settled_side_by_side(library, query, verdict):
+    assert ask(library, query)["answer"]["shortAnswer"] == verdict
+
+
 def test_a_comparison_that_the_words_do_not_decide_quotes_both_sides(library):
     answer = (run := ask(library, "Who is taller, Ada Lind or Bo Ek?"))["answer"]
     assert answer["shortAnswer"] is None

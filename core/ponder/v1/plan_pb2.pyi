@@ -243,6 +243,7 @@ class Plan(_message.Message):
     LISTING_FIELD_NUMBER: _builtins.int
     LOOK_UP_FIELD_NUMBER: _builtins.int
     INCOMPLETE_FIELD_NUMBER: _builtins.int
+    ATTRIBUTE_FIELD_NUMBER: _builtins.int
     intent: Global___Intent.ValueType
     complexity: _builtins.int
     """1-5."""
@@ -257,6 +258,8 @@ class Plan(_message.Message):
     """The question asks only for a part of the corpus, by its reference, its name or its file."""
     incomplete: _builtins.str
     """Why its steps may not cover the question. An answer from them is then at best `partial`."""
+    attribute: _builtins.str
+    """For a comparison of whether its sides are alike, in what: "country"."""
     @_builtins.property
     def sub_queries(self) -> _containers.RepeatedCompositeFieldContainer[Global___SubQuery]: ...
     def __init__(
@@ -271,11 +274,14 @@ class Plan(_message.Message):
         listing: _builtins.bool | None = ...,
         look_up: _builtins.bool | None = ...,
         incomplete: _builtins.str | None = ...,
+        attribute: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_criterion", b"_criterion", "_incomplete", b"_incomplete", "_intent_confidence", b"_intent_confidence", "_listing", b"_listing", "_look_up", b"_look_up", "criterion", b"criterion", "incomplete", b"incomplete", "intent_confidence", b"intent_confidence", "listing", b"listing", "look_up", b"look_up"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_attribute", b"_attribute", "_criterion", b"_criterion", "_incomplete", b"_incomplete", "_intent_confidence", b"_intent_confidence", "_listing", b"_listing", "_look_up", b"_look_up", "attribute", b"attribute", "criterion", b"criterion", "incomplete", b"incomplete", "intent_confidence", b"intent_confidence", "listing", b"listing", "look_up", b"look_up"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_criterion", b"_criterion", "_incomplete", b"_incomplete", "_intent_confidence", b"_intent_confidence", "_listing", b"_listing", "_look_up", b"_look_up", "complexity", b"complexity", "criterion", b"criterion", "incomplete", b"incomplete", "intent", b"intent", "intent_confidence", b"intent_confidence", "listing", b"listing", "look_up", b"look_up", "reasoning", b"reasoning", "sub_queries", b"sub_queries"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_attribute", b"_attribute", "_criterion", b"_criterion", "_incomplete", b"_incomplete", "_intent_confidence", b"_intent_confidence", "_listing", b"_listing", "_look_up", b"_look_up", "attribute", b"attribute", "complexity", b"complexity", "criterion", b"criterion", "incomplete", b"incomplete", "intent", b"intent", "intent_confidence", b"intent_confidence", "listing", b"listing", "look_up", b"look_up", "reasoning", b"reasoning", "sub_queries", b"sub_queries"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__attribute: _TypeAlias = _typing.Literal["attribute"]  # noqa: Y015
+    _WhichOneofArgType__attribute: _TypeAlias = _typing.Literal["_attribute", b"_attribute"]  # noqa: Y015
     _WhichOneofReturnType__criterion: _TypeAlias = _typing.Literal["criterion"]  # noqa: Y015
     _WhichOneofArgType__criterion: _TypeAlias = _typing.Literal["_criterion", b"_criterion"]  # noqa: Y015
     _WhichOneofReturnType__incomplete: _TypeAlias = _typing.Literal["incomplete"]  # noqa: Y015
@@ -286,6 +292,8 @@ class Plan(_message.Message):
     _WhichOneofArgType__listing: _TypeAlias = _typing.Literal["_listing", b"_listing"]  # noqa: Y015
     _WhichOneofReturnType__look_up: _TypeAlias = _typing.Literal["look_up"]  # noqa: Y015
     _WhichOneofArgType__look_up: _TypeAlias = _typing.Literal["_look_up", b"_look_up"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__attribute) -> _WhichOneofReturnType__attribute | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__criterion) -> _WhichOneofReturnType__criterion | None: ...
     @_typing.overload

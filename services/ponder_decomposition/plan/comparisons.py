@@ -29,6 +29,7 @@ _LATER = among("last late young new recently recent")
 _LESS = among("few less least small low short slow light cheap")
 _QUANTITY = among("more most less least few")
 _FRAMING = among("both either each also same different common share shared one following")
+_SINGULAR = {"are": "is", "were": "was", "do": "does", "have": "has"}
 _SIDE = name("{}")
 
 
@@ -37,6 +38,12 @@ class Comparison:
     sides: list[str]
     criterion: pb.Criterion.ValueType
     question: Words  # What to ask of each side, which stands at _SIDE.
+
+    @property
+    def attribute(self) -> str:
+        """In what the sides may be alike."""
+        alike = self.criterion in (pb.CRITERION_SAME, pb.CRITERION_DIFFERENT)
+        return text_of(_noun(self.question[1:])) if alike else ""
 
 
 def find_comparison(words: Words) -> Comparison | None:
@@ -58,7 +65,9 @@ def add_comparison(comparison: Comparison, draft: Draft) -> None:
     share = draft.room // len(comparison.sides)
     for side in comparison.sides:
         question = [name(side) if word == _SIDE else word for word in comparison.question]
-        if comparison.criterion in (pb.CRITERION_BOTH, pb.CRITERION_WHICH):
+        if comparison.criterion == pb.CRITERION_BOTH:
+            draft.add(question, pb.ANSWER_TYPE_YES_NO, topic=side)
+        elif comparison.criterion == pb.CRITERION_WHICH:
             draft.add(question, pb.ANSWER_TYPE_UNSPECIFIED, topic=side, clue=True)
         else:
             add_chain(question, draft, topic=side, reserve=draft.room - share)
@@ -128,7 +137,7 @@ def _reading(
     if named and asks and {"common", "both", "share", "shared"}.intersection(keys):
         return pb.CRITERION_COMMON, _attribute(rest[(find(rest, ASKING) or 0) + 1 :], rest)
     if (named or "both" in keys) and polar and rest.index(_SIDE) < 5 and SPEAKERS.isdisjoint(keys):
-        return pb.CRITERION_BOTH, _claim(rest)
+        return pb.CRITERION_BOTH, _of_one(rest)
     return None
 
 
@@ -227,6 +236,12 @@ def _whence(rest: Words, has_noun: bool) -> Words:
     if not (has_noun and before and before[-1].key in PREPOSITIONS - {"of"}):
         return []
     return before if before[0].is_past else before[-1:]
+
+
+def _of_one(rest: Words) -> Words:
+    """ "Are both A and B painters" for one side: "is A painters", which a reader follows."""
+    verb = _SINGULAR.get(rest[0].key, rest[0].key)
+    return [*said(verb), *(word for word in rest[1:] if word.key not in ("both", "each"))]
 
 
 def _claim(rest: Words) -> Words:

@@ -80,7 +80,10 @@ def _split(words: Words, draft: Draft) -> pb.Plan | None:
         add_comparison(comparison, draft)
         reason = f"It compares {_quoted(comparison.sides)}, so I ask the same of each"
         return pb.Plan(
-            intent=pb.INTENT_COMPARISON, reasoning=reason, criterion=comparison.criterion
+            intent=pb.INTENT_COMPARISON,
+            reasoning=reason,
+            criterion=comparison.criterion,
+            attribute=comparison.attribute or None,
         )
     if clues and not others and not _is_deep_chain(words):
         for clue in parts.at_most(clues, draft.room):

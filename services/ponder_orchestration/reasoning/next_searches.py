@@ -104,11 +104,12 @@ class NextSearches:
         ]
 
     def doubts_chain(self) -> bool:
-        """True once at most: when the plan is one chain, which was followed and fell short."""
+        """True once at most: when the plan is one chain, and not even its first link holds."""
         state = self._state
         is_chain = len(state.sub_queries) > 1 and len(ends_of(state.gathered.plan)) == 1
         allowed = self._reflects and state.settings.enable_replanning and not state.hurried
-        if self._doubted or not (is_chain and allowed) or self.is_sufficient():
+        first = state.findings.get(state.sub_queries[0].id)
+        if self._doubted or not (is_chain and allowed and first) or first.settled:
             return False
         self._doubted = True
         return True

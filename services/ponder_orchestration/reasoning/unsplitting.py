@@ -1,10 +1,9 @@
-"""Drops a chain that falls short, if the question read whole does better.
+"""Drops a chain whose first link is not found, if one passage answers the question whole.
 
 Grammar sees a description to look up in "the idea of the merger" as it does in "the designer of
 the bridge". Only the documents can show which it was.
 """
 
-from ponder.text import terms
 from ponder.v1.evaluation_pb2 import JudgeRequest
 from ponder.v1.evidence_pb2 import Gathered, Judgement
 from ponder_orchestration.reasoning.state import RunState
@@ -13,14 +12,14 @@ from ponder_orchestration.reasoning.state import RunState
 async def unsplit(state: RunState) -> bool:
     """Whether the plan was replaced. It takes no search: the first was for the whole question."""
     trial = _taken_whole(state)
-    [step], so_far = trial.plan.sub_queries, state.judgement.conclusion.confidence
-    state.say(f"The steps come to confidence {so_far:.2f}, so I also read the question whole.")
+    [step] = trial.plan.sub_queries
+    state.say(f"Nothing answers “{state.sub_queries[0].text}”, so I also read the question whole.")
     request = JudgeRequest(gathered=trial, sub_query_ids=[step.id], skip_llm=True)
     reply = await state.consult("judge", lambda: state.peers.evaluation.Judge(request))
     if reply is None:
         return False
     state.count(reply.usage)
-    if not _is_better(reply.judgement, state):
+    if not _is_better(reply.judgement, state.settings.agentic_confidence_threshold):
         return False
     del trial.readings[:]
     trial.readings.extend(reply.readings)
@@ -42,10 +41,8 @@ def _taken_whole(state: RunState) -> Gathered:
     return trial
 
 
-def _is_better(whole: Judgement, state: RunState) -> bool:
-    """Not if it only finds a link again, as the designer for "where was the designer born"."""
-    links = (state.findings.get(step.id) for step in state.sub_queries[:-1])
-    found = {term for link in links if link and link.settled for term in terms(link.phrase)}
-    said = set(terms(whole.conclusion.short_answer or whole.findings[0].phrase))
-    likely = whole.conclusion.confidence >= state.settings.agentic_confidence_threshold
-    return likely and not whole.conclusion.missing and not (said and said <= found)
+def _is_better(whole: Judgement, threshold: float) -> bool:
+    """Readers take a father for a grandfather, so one passage must have all of its words."""
+    conclusion = whole.conclusion
+    lacking = conclusion.missing or whole.findings[0].missing_words
+    return conclusion.confidence >= threshold and not lacking
