@@ -4,9 +4,10 @@ import pytest
 
 from ponder.codec import from_json
 from ponder.errors import InvalidInput
+from ponder.settings import load_settings
 from ponder.v1.runs_pb2 import Run
 from ponder_cli.commands.evaluation import beir, measures, scoring
-from ponder_cli.commands.evaluation.corpus import Corpus
+from ponder_cli.commands.evaluation.corpus import Corpus, documents_held, open_indexed
 from tests.support.town import DOCUMENTS, QUESTION
 
 QUERIES = [
@@ -111,6 +112,14 @@ def test_an_index_is_keyed_by_all_that_shapes_it(folder):
     corpora = [Corpus.read(folder, embedder, blank_titles=blank) for embedder, blank in ways]
     assert len({corpus.fingerprint for corpus in corpora}) == 3
     assert {json.loads(line)["title"] for line in corpora[3].parts[0].open()} == {""}
+
+
+async def test_a_corpus_that_is_sent_in_parts_is_indexed_whole(folder, tmp_path, monkeypatch):
+    monkeypatch.setattr("ponder_cli.commands.evaluation.corpus.BATCH_BYTES", 1)
+    settings = load_settings()
+    corpus = Corpus.read(folder, settings.ponder_embedder, blank_titles=False)
+    async with open_indexed(corpus, settings, tmp_path / "index") as client:
+        assert await documents_held(client) == len(corpus.parts) == len(DOCUMENTS)
 
 
 def test_eval_scores_each_mode_apart_from_the_library_and_reuses_its_index(

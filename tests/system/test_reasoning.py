@@ -256,6 +256,13 @@ def test_a_slip_of_the_keys_is_read_as_the_documents_spell_it(organisation):
     assert run["answer"]["shortAnswer"] == "Tom Hale"
 
 
+def test_a_term_that_ends_in_a_word_of_the_documents_is_not_a_slip(organisation):
+    organisation.ingest(untitled(["Each host has a name, which its owner chooses."]))
+    run = ask(organisation, "Who chooses the cname?")
+    assert "cname" in run["agentic"]["subQueries"][0]["text"]
+    assert not run["answer"]["shortAnswer"]
+
+
 def test_rewriting_finds_the_documents_own_word(organisation):
     organisation.ingest(harbour.DOCUMENTS)
     assert_rescued(organisation, harbour.QUESTION, "rewrite", "lacks “boss”", "Ilse Varga")

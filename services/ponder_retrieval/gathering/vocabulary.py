@@ -146,7 +146,7 @@ def _spell(
         unseen = word.isalpha() and rarity.get(stem(word), 0) >= UNSEEN
         if not unseen or word.removesuffix("s") in named or _is_real(word):
             continue
-        slips = dictionary().edit_distance_1(word) if len(word) >= _SHORTEST_SLIP else set()
+        slips = _slips(word)
         close = [other for other, _ in used.most_common() if other in slips]
         # The documents may have only another form of the word: "designed" for "designer".
         roots = {other[: _SHORTEST_SLIP + 1] for other in used if len(other) > _SHORTEST_SLIP}
@@ -159,6 +159,12 @@ def _spell(
             found.spellings[word] = close[0]
         else:
             found.unknown.append(word)
+
+
+def _slips(word: str) -> set[str]:
+    """People seldom mistype a first letter: a "cname" is not a "name"."""
+    near = dictionary().edit_distance_1(word) if len(word) >= _SHORTEST_SLIP else ()
+    return {other for other in near if other[0] == word[0] or other[1::-1] == word[:2]}
 
 
 def _is_real(word: str) -> bool:

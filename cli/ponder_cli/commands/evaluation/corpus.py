@@ -32,7 +32,6 @@ class Corpus:
 
     @classmethod
     def read(cls, folder: Path, embedder: str, *, blank_titles: bool) -> "Corpus":
-        name = document_id(folder.resolve() / "corpus.jsonl")
         digest, ids, parts = hashlib.sha256(embedder.encode()), set(), []
 
         def lines() -> Iterator[bytes]:
@@ -40,8 +39,10 @@ class Corpus:
                 ids.add(document["_id"])
                 yield f"{json.dumps(document)}\n".encode()
 
-        for part in _joined(lines()):
+        for number, part in enumerate(_joined(lines()), 1):
             digest.update(part)
+            # Under one name, each part would be the next version of the one before.
+            name = document_id(folder.resolve() / f"corpus-{number}.jsonl")
             parts.append(Upload(name, len(part), partial(io.BytesIO, part)))
         return cls(parts, len(ids), digest.hexdigest()[:16])
 
