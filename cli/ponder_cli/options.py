@@ -44,7 +44,7 @@ def question_options(default_mode: str) -> Callable[[Command], Command]:
             "documentIds",
             multiple=True,
             metavar="ID",
-            help="Only this document; a file's id is its absolute path. Repeat for several.",
+            help="Only this document; your file's id is its absolute path. Repeat for several.",
         ),
         click.option(
             "--recording-id",

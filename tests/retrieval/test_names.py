@@ -1,7 +1,10 @@
 """One document never destroys another, and a purge finds all that a file ever held."""
 
 import asyncio
+import hashlib
 import json
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -9,6 +12,8 @@ from ponder.calls import acting_as
 from ponder.conventions.paths import alias_of
 from ponder.errors import NotFound
 from ponder.v1 import retrieval_pb2 as pb
+from ponder.v1.documents_pb2 import Document
+from ponder_retrieval.catalogue.sqlite_schema import MIGRATIONS
 from tests.support.retrieval import ADA, BO, Gate, lines, statuses
 
 RED, GREY, OWL, HARE = "The fox is red.", "The fox is grey.", "The owl is brown.", "The hare runs."
@@ -134,3 +139,26 @@ async def test_only_ones_own_file_can_have_moved(opened):
         with acting_as(BO):
             await library.send({"/b.txt": OWL}, moves={"/b.txt": "/a.txt"})
         assert await library.found() == [RED, OWL]
+
+
+async def test_files_from_before_they_had_owners_are_hidden_claimed_and_purged(opened, tmp_path):
+    path, line = "/home/ada/a.txt", "/home/ada/l.jsonl#2"
+    (tmp_path / "library").mkdir()
+    with closing(sqlite3.connect(tmp_path / "library/catalogue.db")) as old, old:
+        old.executescript(f"{';'.join(MIGRATIONS[:3])}; PRAGMA user_version = 3")
+        record, key = Document(id=path, source=path).SerializeToString(), "'acme', 'default'"
+        old.execute(f"INSERT INTO collections VALUES ({key}, 1, 0)")
+        old.execute(f"INSERT INTO documents VALUES ({key}, ?, '', ?, x'', ?)", (path, record, path))
+        old.execute(f"INSERT INTO originals VALUES (1, {key}, ?, ?)", (path, RED.encode()))
+        old.execute(f"INSERT INTO deleted VALUES ({key}, ?)", (line,))
+
+    async with opened() as library:
+        [file] = (await library.ask("ListFiles", pb.ListFilesRequest())).files
+        assert (file.path, file.sha256) == (path, hashlib.sha256(RED.encode()).hexdigest())
+        purge = pb.DeleteFilesRequest(path="/home/ada/l.jsonl", purge=True)
+        assert (await library.ask("DeleteFiles", purge)).ids == [line]
+        with acting_as(ADA):
+            assert await library.ids() == [alias_of(path)]
+            assert outcomes(await library.send({path: GREY})) == [(path, "replaced")]
+            assert await library.ids() == [path]
+        assert await library.ids() == [alias_of(path)]

@@ -1,5 +1,6 @@
 """Within an organisation, a caller is shown and may change only what they may read."""
 
+import json
 import re
 
 import pytest
@@ -161,6 +162,27 @@ async def test_readers_outlast_a_new_version_a_new_line_a_copy_and_a_move(opened
             assert await library.ids() == names[1:]
         with acting_as(BO):
             assert await library.found() == []
+
+
+async def test_a_restricted_line_that_shifts_to_another_number_stays_restricted(opened):
+    def numbered(*texts):
+        return {"/l.jsonl": "\n".join(json.dumps({"text": text}) for text in texts)}
+
+    async with opened() as library:
+        await library.send(numbered(OPEN, SECRET))
+        await library.set_readers(only("user:ada"), document_id="/l.jsonl#2")
+        await library.send(numbered(OPEN, "A new fox.", SECRET))
+        with acting_as(BO):
+            assert await library.found() == [OPEN]
+
+
+async def test_a_sender_who_is_no_reader_may_send_the_same_again_and_nothing_else(opened):
+    async with opened() as library:
+        with acting_as(BO):
+            for text, status in ((SECRET, "added"), (SECRET, "unchanged"), (OPEN, "failed")):
+                job = await library.send({"/deal.txt": text}, readers=only("user:ada"))
+                assert statuses(job) == [status]
+        assert await library.found() == [SECRET]
 
 
 @pytest.mark.parametrize("sender", [ADA, BO], ids=["a reader", "someone else"])

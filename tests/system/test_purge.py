@@ -1,5 +1,6 @@
 """After a purge, no byte that the server or NATS keeps on disk spells the document's words."""
 
+import json
 import uuid
 
 import pytest
@@ -89,3 +90,19 @@ def test_a_purged_collection_leaves_nothing_even_of_runs_that_were_deleted(http,
 
     assert files_holding(disk, "Jkqwyzzb") == []
     assert "purged" in stored(http, kept)[0]["answer"]["text"]
+
+
+def test_a_purge_by_path_reaches_a_line_that_its_file_lost_even_after_a_remove(http, disk):
+    kept = {"id": "kept", "text": "The mill is closed."}
+    lost = {"id": "lost", "text": "The mill is owned by Vvqxjzzk."}
+    send(http, "/old/mill.jsonl", f"{json.dumps(kept)}\n{json.dumps(lost)}", "mills")
+    run = ask(http, "Who owns the mill?", collections=["mills"], mode="keyword")
+    assert "Vvqxjzzk" in str(run)
+    send(http, "/old/mill.jsonl", json.dumps(kept), "mills")
+    folder = {"collection": "mills", "path": "/old"}
+    assert http.delete("/api/files", params=folder).json() == {"ids": ["kept"]}
+    assert files_holding(disk, "Vvqxjzzk")
+
+    purged = http.delete("/api/files", params=folder | {"purge": True})
+
+    assert (sorted(purged.json()["ids"]), files_holding(disk, "Vvqxjzzk")) == (["kept", "lost"], [])

@@ -1,7 +1,7 @@
 """Documents, and the jobs that index them."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator
 
 from sse_starlette import ServerSentEvent
 from starlette.responses import Response
@@ -124,7 +124,7 @@ async def delete_document(exchange: Exchange) -> Response:
     request.id = exchange.id
     deleted = await exchange.runtime.peers.retrieval.DeleteDocument(request)
     if request.purge:
-        await _erase_quotes(exchange, request.collection, deleted.ids)
+        await _erase_quotes(exchange, request.collection, request.id, *deleted.ids)
     return Response(status_code=204)
 
 
@@ -156,7 +156,7 @@ async def delete_files(exchange: Exchange) -> Response:
     request = exchange.query(DeleteFilesRequest)
     deleted = await exchange.runtime.peers.retrieval.DeleteFiles(request)
     if request.purge:
-        await _erase_quotes(exchange, request.collection, deleted.ids)
+        await _erase_quotes(exchange, request.collection, request.path, *deleted.ids)
     return reply(deleted)
 
 
@@ -175,8 +175,9 @@ async def watch_job(exchange: Exchange) -> Response:
     return stream(_job_events(exchange, await _read_job(exchange)))
 
 
-async def _erase_quotes(exchange: Exchange, collection: str, ids: Sequence[str]) -> None:
-    quotes = DeleteQuotesRequest(collection=collection, document_ids=ids)
+async def _erase_quotes(exchange: Exchange, collection: str, *names: str) -> None:
+    """A file's path also finds the lines that it lost before the catalogue kept track of those."""
+    quotes = DeleteQuotesRequest(collection=collection, document_ids=names)
     await exchange.runtime.peers.orchestration.DeleteQuotes(quotes)
 
 

@@ -90,8 +90,8 @@ async def _earlier_version(
     if replace and await _may_replace(db, collection, call, name):
         return name
     for each in namesakes:
-        same = each.readable and each.fingerprint == arrival.fingerprint
-        if same and (each.owner == user or not arrival.sets_readers):
+        shared = each.readable and not arrival.sets_readers
+        if each.fingerprint == arrival.fingerprint and (each.owner == user or shared):
             return _spelled_out(each.file, name)
     # Where a colleague's hidden file has the name, the user's own goes by another.
     return _spelled_out(own[0].file, name) if replace and own else None

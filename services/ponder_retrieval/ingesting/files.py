@@ -28,6 +28,8 @@ class Origin:
     predecessors: dict[str, Held] = field(default_factory=dict)
     # For a new document that names none: a new line or a new draft is as private as the last.
     readers: Readers = None
+    # By id, the readers of a line that may now be any of the file's lines, if it has changed.
+    narrowest: dict[str, Readers] = field(default_factory=dict)
     # The ids of held documents that must not be replaced yet.
     spared: set[str] = field(default_factory=set)
 
@@ -70,7 +72,17 @@ class FileReading:
         # could take the place of the last good copy of the line that is damaged.
         if len(documents) < len(found) != len(self.held):
             origin.spared = {each.id for each in self.held if self._is_numbered(each.id)}
+        if not any(each.HasField("readers") for each in documents):
+            origin.narrowest = self._narrowest_readers(documents)
         return origin
+
+    def _narrowest_readers(self, documents: list[Document]) -> dict[str, Readers]:
+        """Readers that were set on a numbered line must not be left behind when lines shift."""
+        lists = {each.readers for each in self.held if self._is_numbered(each.id)}
+        if len(lists) < 2:
+            return {}
+        common = set.intersection(*(set(each) for each in lists if each is not None))
+        return {d.id: tuple(sorted(common)) for d in documents if self._is_numbered(d.id)}
 
     async def _moved_documents(self) -> list[Held]:
         """Only a person's own file can have moved, and only to where nothing is held."""
@@ -85,7 +97,11 @@ class FileReading:
     async def _readers_of_its_kin(self, moved: list[Held]) -> Readers:
         kin = self.held or moved
         if not kin and self.name != self.sent.name:
-            kin = [e for e in await self._at(self.sent.name) if admits(e.readers, self.call)]
+            kin = [
+                each
+                for each in await self._at(self.sent.name)
+                if admits(each.readers, self.call) or each.owner == key_of(self.call.user)
+            ]
         audiences = {each.readers for each in kin}
         return audiences.pop() if len(audiences) == 1 else None
 

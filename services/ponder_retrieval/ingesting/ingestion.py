@@ -17,6 +17,7 @@ from ponder.v1 import retrieval_pb2 as pb
 from ponder.v1.documents_pb2 import Document
 from ponder.v1.runs_pb2 import RUN_STATUS_COMPLETED, RUN_STATUS_FAILED, RUN_STATUS_RUNNING
 from ponder_retrieval.catalogue.records import Arrival, Edition, File, Held, Switched
+from ponder_retrieval.catalogue.transaction import key_of
 from ponder_retrieval.ingesting.files import FileReading, Origin
 from ponder_retrieval.ingesting.uploads import SentFile, Upload
 from ponder_retrieval.library import Embedded, Library
@@ -180,12 +181,17 @@ class Ingestion:
     def _add_document(
         self, document: Document, held: Held | None, origin: Origin
     ) -> pb.IngestOutcome:
-        if held and not admits(held.readers, self._call):
-            return failure(document.id, document.source, _NOT_THEIRS)
         given = readers_of(document) if document.HasField("readers") else self._readers
         document.collection = self._job.collection
         document.ClearField("readers")  # They change without a new version.
         version = _digest(document.SerializeToString(deterministic=True))
+        if held and not admits(held.readers, self._call):
+            # Sending one's own again, as after a failure, tells and changes nothing.
+            same = held.version == version and given in (None, held.readers)
+            if not (same and held.owner == key_of(self._call.user)):
+                return failure(document.id, document.source, _NOT_THEIRS)
+        if given is None and not (held and held.version == version):
+            given = origin.narrowest.get(document.id)
         document.MergeFrom(Document(readers=as_field(given)))
         document.passage_count = held.document.passage_count if held else 0
         repeated = document.id in self._versions
