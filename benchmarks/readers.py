@@ -2,11 +2,13 @@
 
     python -m benchmarks.readers FOLDER... [--size 100000] [--data FOLDER]
 
-The library is made as in `benchmarks.scale`, so all but 2,000 of its vectors are blends. Every
-document is restricted to one of 20 groups. An admin's search has no filter. It is compared, on one
-real `ponder serve` and query by query, with those of users in all 20 groups, in 10, and in one. The
-first of them finds just what the admin does, so all that differs is the filter. Nobody asks a query
-twice. It uses the embedded stores, or the empty PONDER_DATABASE_URL and PONDER_WEAVIATE_URL if set.
+The library is made as in `benchmarks.scale`, so all but 2,000 of its vectors are blends. Four
+documents in five are restricted, each to one of 20 groups. An admin's search has no filter. It is
+compared, on one real `ponder serve` and query by query, with those of users in all 20 groups, in
+10, and in one. The first finds just what the admin does, so all that differs is the filter. Nobody
+asks a query twice. It uses the embedded stores, or PONDER_DATABASE_URL and PONDER_WEAVIATE_URL if
+they are set, which must then be empty. Ratios are given in the server's processor time, which other
+work on the machine disturbs less, and by the clock. It needs Linux.
 """
 
 import argparse
@@ -26,6 +28,7 @@ from benchmarks.scale import fill, invented, texts_in
 from tests.support.processes import Server
 
 _GROUPS = [f"team{number}" for number in range(20)]
+_READERS = [*([f"group:{group}"] for group in _GROUPS), *[None] * 5]
 _USERS = {"admin": ("admin", 0), "all": ("read", 20), "half": ("read", 10), "one": ("read", 1)}
 _MODES = ("standard", "keyword", "hybrid")
 _QUERIES, _WARM_UP = 200, 10
@@ -41,43 +44,51 @@ def keys() -> str:
     return ",".join(entries)
 
 
-def compare(http: httpx2.Client, mode: str, queries: list[str]) -> None:
-    seconds, chance, alike = defaultdict(list), random.Random(0), 0
+def processor_seconds(pid: int) -> float:
+    """By the clock that clock_getcpuclockid(3) gives. /proc counts in ticks as long as a search."""
+    return time.clock_gettime(~pid << 3 | 2)
+
+
+def compare(http: httpx2.Client, pid: int, mode: str, queries: list[str]) -> None:
+    seconds, processor, chance, alike = defaultdict(list), defaultdict(list), random.Random(0), 0
     for query in queries:
         found = {}
         for user in chance.sample(list(_USERS), len(_USERS)):
             asked, key = {"query": query, "mode": mode}, {"Authorization": f"Bearer {user}"}
-            started = time.perf_counter()
+            used, started = processor_seconds(pid), time.perf_counter()
             reply = http.post("/api/search", json=asked, headers=key).raise_for_status()
             seconds[user].append(time.perf_counter() - started)
+            processor[user].append(processor_seconds(pid) - used)
             found[user] = [int(each["documentId"]) for each in reply.json()["results"]]
         for user in ("half", "one"):
-            assert all(number % len(_GROUPS) < _USERS[user][1] for number in found[user])
+            closed = range(_USERS[user][1], len(_GROUPS))
+            assert not any(number % len(_READERS) in closed for number in found[user])
         alike += found["all"] == found["admin"]
-    unfiltered, *filtered = (seconds[user][_WARM_UP:] for user in _USERS)
-    cells = [
-        f"{median(own) / median(unfiltered):.2f} ({mean(own) / mean(unfiltered):.2f})"
-        for own in filtered
+    cost = {user: mean(processor[user][_WARM_UP:]) for user in _USERS}
+    wait = {user: median(seconds[user][_WARM_UP:]) for user in _USERS}
+    cells = [f"{1000 * cost['admin']:.1f} ms ({1000 * wait['admin']:.1f} ms)"] + [
+        f"{cost[user] / cost['admin']:.2f} ({wait[user] / wait['admin']:.2f})"
+        for user in _USERS
+        if user != "admin"
     ]
-    same = f"{alike} of {len(queries)}"
-    print(f"| {mode} | {1000 * median(unfiltered):.1f} ms | {' | '.join(cells)} | {same} |")
+    print(f"| {mode} | {' | '.join(cells)} | {alike} of {len(queries)} |", flush=True)
 
 
 def measure(folders: list[Path], size: int, data: Path) -> None:
     if not (data / "library").exists() and not (data / "runs.sqlite").exists():
         documents = [
-            {**document, "readers": [f"group:{_GROUPS[number % len(_GROUPS)]}"]}
+            {**document, "readers": _READERS[number % len(_READERS)]}
             for number, document in enumerate(itertools.islice(invented(folders), size))
         ]
         asyncio.run(fill(data, documents, [], _EMBEDDED))
     asked = random.Random(0).sample(texts_in(folders, "queries.jsonl"), len(_MODES) * _QUERIES)
     stores = {name: value for name, value in os.environ.items() if name.startswith(_STORES)}
     with Server(data, PONDER_API_KEYS=keys(), **stores) as server, server.ready().http() as http:
-        print("Median time as a ratio to the admin's, and in brackets the mean.\n")
-        print("| Mode | Admin | Reads all | Reads half | Reads 5% | Same results |")
+        print("Mean processor time, and in brackets the median wait, as ratios to the admin's.\n")
+        print("| Mode | Admin | In 20 groups | In 10 | In one | Same results |")
         print("| --- | --- | --- | --- | --- | --- |")
         for at, mode in enumerate(_MODES):
-            compare(http, mode, asked[at :: len(_MODES)])
+            compare(http, server.process.pid, mode, asked[at :: len(_MODES)])
 
 
 def main() -> None:

@@ -70,7 +70,7 @@ class Orchestration(OrchestrationServiceServicer):
             run = await self._start(question, conversation_id=None)
             return api.SearchResponse(result=(await self._runs.result(run.search.run_id)).search)
         found = await self._runtime.peers.retrieval.Search(
-            RetrievalServiceSearchRequest(question=question)
+            RetrievalServiceSearchRequest(question=question, result_only=True)
         )
         found.result.trace_id = current_trace_id()
         return api.SearchResponse(result=found.result)

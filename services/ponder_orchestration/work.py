@@ -91,7 +91,7 @@ class RunWork:
         said = [text for turn in background.turns for text in (turn.query, turn.answer)]
         if added := " ".join(words_from_elsewhere(run, passages, said))[:MAX_QUERY_CHARACTERS]:
             asked = Question(query=added, mode=SEARCH_MODE_KEYWORD, filter=question.filter)
-            request = RetrievalServiceSearchRequest(question=asked)
+            request = RetrievalServiceSearchRequest(question=asked, result_only=True)
             with suppress(PonderError), within(_LOOK_UP_SECONDS):  # The answer stands without it.
                 return (await self.runtime.peers.retrieval.Search(request)).result.results
         return []

@@ -81,7 +81,7 @@ class RetrievalService(RetrievalServiceServicer):
             raise InvalidInput("Agentic search is OrchestrationService.Search.", field="mode")
         shelf = await self._shelf()
         incomplete = await shelf.is_incomplete(question.filter)
-        response = await search(shelf, self._models, question)
+        response = await search(shelf, self._models, question, result_only=request.result_only)
         if incomplete:
             response.usage.failures.append(_INCOMPLETE)
         result = response.result

@@ -110,8 +110,22 @@ async def test_a_clearance_holds_for_every_query_and_for_the_statistics(
     assert set(ids(await index.matching(scope, ["red", "hen"], len(seen)))) == seen
     assert set(ids(await index.matching(scope, ["hen"], 9, [["red", "hen"]]))) == seen - {"a", "c"}
     assert set((await index.about(scope, ["fox"], [], 9))["fox"]) == seen - {"c"}
-    owls = len(seen & set(locked))
-    assert await index.rarity("acme", ["owl"], clearance) == {"owl": rarity_of(owls, len(seen))}
+    owls = 3 if seen & set(locked) else 0
+    assert await index.rarity("acme", ["owl"], clearance) == {"owl": rarity_of(owls, 6)}
+
+
+async def test_a_term_is_known_if_one_cleared_entry_among_many_holds_it(index):
+    crowd = [entry(f"n{n}", "owl owl hare", tags=["locked"]) for n in range(20)]
+    await index.add("acme", [*crowd, entry("z", "a long tale of an owl", tags=["locked", "ada"])])
+    rarity = await index.rarity("acme", ["owl", "hare"], Clearance((), "locked", ("ada",)))
+    assert rarity == {"owl": rarity_of(21, 24), "hare": 1}
+
+
+async def test_hidden_entries_that_match_best_crowd_out_nothing(index):
+    hidden = [entry(f"h{n}", "fox fox", tags=["locked"]) for n in range(10)]
+    await index.add("acme", [*hidden, *(entry(f"o{n}", "owl") for n in range(20))])
+    scope = Scope("acme", [], clearance=Clearance((), "locked", ()))
+    assert set(ids(await index.matching(scope, ["fox"], 2))) == {"a", "b"}
 
 
 async def test_vectors_are_given_back(index):

@@ -40,6 +40,12 @@ class Clearance:
     lock: str
     keys: tuple[str, ...]
 
+    def passes(self, tags: Sequence[str]) -> bool:
+        held = set(tags)
+        return held.isdisjoint(self.closed) and not (
+            self.lock in held and held.isdisjoint(self.keys)
+        )
+
 
 @dataclass(frozen=True)
 class Scope:
@@ -93,7 +99,7 @@ class Index(Protocol):
     async def rarity(
         self, organisation: str, terms: Sequence[str], clearance: Clearance | None = None
     ) -> dict[str, float]:
-        """Inverse document frequency among what is cleared. A term in no such entry has 1."""
+        """Inverse document frequency, scaled so that a term in no cleared entry has 1."""
 
     async def check(self) -> None:
         """Raises if it is out of reach."""

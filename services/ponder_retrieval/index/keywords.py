@@ -1,9 +1,9 @@
 """One organisation's keyword index, in tantivy. Queries are built as objects, never parsed."""
 
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 
 import tantivy
@@ -20,7 +20,11 @@ from ponder_retrieval.index import (
     rarity_of,
 )
 
-_COUNTS_REMEMBERED = 20_000
+Clauses = list[tuple[Occur, Query]]
+
+_GLANCED_AT = 8
+# A clearance that passes this share of the entries is first tried on the best of them all.
+_MOST, _SPARE_HITS = 0.5, 4
 
 
 def _schema() -> tantivy.Schema:
@@ -57,7 +61,6 @@ class Keywords:
         folder.mkdir(parents=True, exist_ok=True)
         self._index = tantivy.Index(self._schema, str(folder))
         self._index.config_reader("manual")
-        self._count_cleared = self._counting()
 
     def __len__(self) -> int:
         return self._index.searcher().num_docs
@@ -89,7 +92,9 @@ class Keywords:
             pass  # It clears away the old segments, which no searcher holds now.
 
     def passage_ids(self) -> set[str]:
-        return {found for found, _ in self._search(Query.all_query(), max(1, len(self)))}
+        return {
+            found for found, _ in self._search([(Occur.Must, Query.all_query())], max(1, len(self)))
+        }
 
     def matching(
         self, scope: Scope, terms: Sequence[str], limit: int, phrases: Sequence[list[str]]
@@ -98,7 +103,7 @@ class Keywords:
         if phrases:
             rarest = Query.disjunction_max_query([self._phrase(words) for words in phrases])
             clauses.append((Occur.Must, Query.boost_query(rarest, PHRASE_SHARE)))
-        return self._search(Query.boolean_query(clauses), limit)
+        return self._search(clauses, limit, scope.clearance)
 
     def about(
         self, scope: Scope, subjects: Sequence[str], terms: Sequence[str], limit: int
@@ -114,30 +119,26 @@ class Keywords:
         for subject in subjects:
             if searcher.doc_freq("subjects", subject):
                 named = Query.term_query(self._schema, "subjects", subject, "basic")
-                hits = self._search(Query.boolean_query([*clauses, (Occur.Must, named)]), limit)
+                hits = self._search([*clauses, (Occur.Must, named)], limit, scope.clearance)
                 if hits:
                     found[subject] = [passage_id for passage_id, _ in hits]
         return found
 
     def rarity(self, terms: Sequence[str], clearance: Clearance | None) -> dict[str, float]:
         searcher = self._index.searcher()
-        if clearance is None:
-            return {t: rarity_of(searcher.doc_freq("stems", t), searcher.num_docs) for t in terms}
-        count = self._count_cleared
-        entries = count(clearance, None)
-        return {term: rarity_of(count(clearance, term), entries) for term in terms}
+        holders = {term: searcher.doc_freq("stems", term) for term in terms}
+        for term, count in holders.items():
+            if count and clearance and not self._is_in_sight(term, clearance):
+                holders[term] = 0
+        return {term: rarity_of(count, searcher.num_docs) for term, count in holders.items()}
 
-    def _counting(self) -> Callable[[Clearance, str | None], int]:
-        """Counts the cleared entries that hold a term, or all. It is good until the next write."""
-
-        @lru_cache(maxsize=_COUNTS_REMEMBERED)
-        def count(clearance: Clearance, term: str | None) -> int:
-            holding = Query.all_query() if term is None else self._phrase([term])
-            query = Query.boolean_query([(Occur.Must, holding), *self._cleared(clearance)])
-            found = self._index.searcher().search(query, 1, count=True)
-            return int(found.count)  # type: ignore[attr-defined]
-
-        return count
+    def _is_in_sight(self, term: str, clearance: Clearance) -> bool:
+        """A filtered query reads on past its first match, so a few entries are looked at first."""
+        holding = (Occur.Must, self._phrase([term]))
+        count, best = self._best([holding], _GLANCED_AT)
+        if any(clearance.passes(entry["tags"]) for entry, _ in best):
+            return True
+        return count == _GLANCED_AT and bool(self._best([holding, *self._cleared(clearance)], 1)[0])
 
     @contextmanager
     def _writer(self) -> Iterator[tantivy.IndexWriter]:
@@ -151,23 +152,47 @@ class Keywords:
         finally:
             writer.wait_merging_threads()
         self._index.reload()
-        self._count_cleared = self._counting()
 
-    def _search(self, query: Query, limit: int) -> Scored:
+    def _search(self, clauses: Clauses, limit: int, clearance: Clearance | None = None) -> Scored:
+        """Both ways of applying a clearance give the same. Its clauses cost more the more pass."""
+        if clearance and self._share_passing(clearance) >= _MOST:
+            depth = _SPARE_HITS * limit
+            count, best = self._best(clauses, depth)
+            passing = ((e["id"][0], score) for e, score in best if clearance.passes(e["tags"]))
+            if len(found := list(islice(passing, limit))) == limit or count < depth:
+                return found
+        _, best = self._best([*clauses, *(self._cleared(clearance) if clearance else [])], limit)
+        return [(entry["id"][0], score) for entry, score in best]
+
+    def _best(
+        self, clauses: Clauses, limit: int
+    ) -> tuple[int, Iterator[tuple[tantivy.Document, float]]]:
+        """How many were found, and each with its score. They are read only as they are wanted."""
         searcher = self._index.searcher()
-        hits = searcher.search(query, limit, count=False).hits
-        return [(searcher.doc(address)["id"][0], score) for score, address in hits]
+        hits = searcher.search(Query.boolean_query(clauses), limit, count=False).hits
+        return len(hits), ((searcher.doc(address), score) for score, address in hits)
 
-    def _within(self, scope: Scope) -> list[tuple[Occur, Query]]:
+    def _within(self, scope: Scope) -> Clauses:
         groups = map(self._any_tag, scope.tag_groups)
-        within = [(Occur.Must, Query.const_score_query(group, 0)) for group in groups]
-        return [*within, *(self._cleared(scope.clearance) if scope.clearance else [])]
+        return [(Occur.Must, Query.const_score_query(group, 0)) for group in groups]
 
-    def _cleared(self, clearance: Clearance) -> list[tuple[Occur, Query]]:
-        keys = [(Occur.MustNot, self._any_tag([key])) for key in clearance.keys]
-        locked = Query.boolean_query([(Occur.Must, self._any_tag([clearance.lock])), *keys])
-        closed = [self._any_tag([tag]) for tag in clearance.closed]
-        return [(Occur.MustNot, hidden) for hidden in (locked, *closed)]
+    def _share_passing(self, clearance: Clearance) -> float:
+        """Roughly, since an entry may have several of these tags."""
+        searcher = self._index.searcher()
+        keys, shut = (
+            sum(searcher.doc_freq("tags", tag) for tag in tags)
+            for tags in (clearance.keys, (clearance.lock, *clearance.closed))
+        )
+        return 1 + (keys - shut) / max(1, searcher.num_docs)
+
+    def _cleared(self, clearance: Clearance) -> Clauses:
+        """As what may be seen. Tantivy is many times slower at leaving out what has no key."""
+        lock = self._any_tag([clearance.lock])
+        unlocked = Query.boolean_query([(Occur.Must, Query.all_query()), (Occur.MustNot, lock)])
+        ways_in = [unlocked, *(self._any_tag([key]) for key in clearance.keys)]
+        passing = Query.boolean_query([(Occur.Should, way) for way in ways_in])
+        closed = [(Occur.MustNot, self._any_tag([tag])) for tag in clearance.closed]
+        return [(Occur.Must, Query.const_score_query(passing, 0)), *closed]
 
     def _any_tag(self, tags: Sequence[str]) -> Query:
         if len(tags) == 1:  # A set is first spelled out over the whole index, and one term is not.

@@ -15,6 +15,7 @@ EXACT_UP_TO = 20_000
 _SHORTLIST_SHARE = 0.05
 _LEAST_SHORTLIST = 5000
 _SPARE_ROWS = 1024
+_CLEARANCES_KEPT = 64
 _BLOCK = 256  # Rows that are copied out together, and still fit the processor's cache.
 
 
@@ -28,6 +29,8 @@ class Vectors:
         self._ids: list[str] = []
         self._rows: dict[str, int] = {}
         self._tagged: defaultdict[str, array[int]] = defaultdict(lambda: array("i"))
+        # The rows that each lets through, until the next change.
+        self._clearances: dict[Clearance, NDArray[np.bool_]] = {}
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -51,6 +54,7 @@ class Vectors:
             self._tagged[tag].append(row)
 
     def remove(self, passage_ids: Iterable[str]) -> None:
+        self._clearances.clear()
         for passage_id in passage_ids:
             if (row := self._rows.pop(passage_id, None)) is not None:
                 self._live[row] = False
@@ -88,8 +92,12 @@ class Vectors:
         return tagged
 
     def _cleared(self, clearance: Clearance) -> NDArray[np.bool_]:
-        unlocked = ~self._having([clearance.lock]) | self._having(clearance.keys)
-        return unlocked & ~self._having(clearance.closed)
+        if (cleared := self._clearances.get(clearance)) is None:
+            if len(self._clearances) == _CLEARANCES_KEPT:
+                del self._clearances[next(iter(self._clearances))]
+            unlocked = ~self._having([clearance.lock]) | self._having(clearance.keys)
+            cleared = self._clearances[clearance] = unlocked & ~self._having(clearance.closed)
+        return cleared
 
     def _compact(self) -> None:
         """Else a server's memory would grow with every file that is replaced."""

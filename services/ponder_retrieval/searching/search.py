@@ -17,7 +17,7 @@ RERANKED = 20
 
 
 async def search(
-    shelf: Shelf, models: Models, question: pb.Question
+    shelf: Shelf, models: Models, question: pb.Question, *, result_only: bool
 ) -> RetrievalServiceSearchResponse:
     response = RetrievalServiceSearchResponse()
     collections = shelf.collections_for(question.filter)
@@ -33,8 +33,9 @@ async def search(
             [vector] = await query_vectors(shelf.embedder, [query], response.usage)
         found = await candidates(shelf, scope, query, vector, question.mode, wanted)
 
-    rarity = await shelf.rarity(terms(query))
-    if not response.look_up:
+    is_judged = question.rerank or not result_only
+    rarity = await shelf.rarity(terms(query)) if is_judged else {}
+    if is_judged and not response.look_up:
         relevance = Relevance(shelf.embedder, await models.reranker(), rarity, response.usage)
         pairs = [Pair(query, each.passage, each.hit) for each in found]
         await relevance.score(pairs, rerank=question.rerank)

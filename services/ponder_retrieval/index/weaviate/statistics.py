@@ -17,7 +17,7 @@ from weaviate.classes.query import Filter
 from ponder_retrieval.index import Clearance
 from ponder_retrieval.index.weaviate.connection import Weaviate
 from ponder_retrieval.index.weaviate.schema import SAMPLE_SHARE, key_of, token
-from ponder_retrieval.index.weaviate.tenant import Conditions, Tenant, cleared, holding_any
+from ponder_retrieval.index.weaviate.tenant import Tenant, cleared, holding_any
 
 # In a larger tenant, a term is counted in the smallest sample that shows it often enough.
 COUNTED_UP_TO = 8192
@@ -58,30 +58,38 @@ class Statistics:
     async def counts(
         self, tenant: Tenant, terms: Sequence[str], clearance: Clearance | None = None
     ) -> Counts:
-        """Of the entries that are cleared."""
+        """A term that no cleared entry holds has no holders."""
         revision = await self.revision(tenant.organisation) or secrets.token_hex(8)
         if (entries := self._recall(revision, None)) is None:
             entries = self._remember(revision, None, await tenant.count())
-        whole, visible = entries, cleared(clearance)
-        if clearance:
-            revision += token(repr(clearance))
-            if (entries := self._recall(revision, None)) is None:
-                entries = self._remember(revision, None, await _count(tenant, visible, whole))
         recalled = {term: self._recall(revision, term) if entries else 0 for term in terms}
         holders = {term: count for term, count in recalled.items() if count is not None}
         unknown = list(recalled.keys() - holders.keys())
 
-        async def count_some() -> None:
+        async def count_some(total: int) -> None:
             while unknown:
                 term = unknown.pop()
-                holding = [holding_any("stems", [term]), *visible]
-                holders[term] = self._remember(revision, term, await _count(tenant, holding, whole))
+                holders[term] = self._remember(revision, term, await _holders(tenant, term, total))
 
         try:
-            await asyncio.gather(*(count_some() for _ in unknown[:_AT_ONCE]))
+            await asyncio.gather(*(count_some(entries) for _ in unknown[:_AT_ONCE]))
         finally:
             unknown.clear()  # One that fails stops the others.
+        if clearance:
+            held = [term for term, count in holders.items() if count]
+            seen = (self._is_in_sight(tenant, revision, term, clearance) for term in held)
+            for term, in_sight in zip(held, await asyncio.gather(*seen), strict=True):
+                holders[term] *= in_sight
         return Counts(entries, holders)
+
+    async def _is_in_sight(
+        self, tenant: Tenant, revision: str, term: str, clearance: Clearance
+    ) -> int:
+        view = revision + token(repr(clearance))
+        if (found := self._recall(view, term)) is None:
+            some = await tenant.some([holding_any("stems", [term]), *cleared(clearance)], 1)
+            found = self._remember(view, term, len(some))
+        return found
 
     def _recall(self, revision: str, term: str | None) -> int | None:
         if (count := self._known.get((revision, term))) is not None:
@@ -95,12 +103,12 @@ class Statistics:
         return count
 
 
-async def _count(tenant: Tenant, conditions: Conditions, entries: int) -> int:
-    smallest = 0
+async def _holders(tenant: Tenant, term: str, entries: int) -> int:
+    holding, smallest = holding_any("stems", [term]), 0
     while entries * SAMPLE_SHARE**smallest > COUNTED_UP_TO:
         smallest += 1
     for sample in range(smallest, 0, -1):
-        seen = await tenant.count([*conditions, Filter.by_property("samples").equal(str(sample))])
+        seen = await tenant.count([holding, Filter.by_property("samples").equal(str(sample))])
         if seen >= OFTEN_ENOUGH:
             return min(entries, round(seen / SAMPLE_SHARE**sample))
-    return await tenant.count(conditions)
+    return await tenant.count([holding])
