@@ -14,6 +14,7 @@ from ponder.conventions.questions import (
 from ponder.conventions.runs import UNFINISHED
 from ponder.errors import FailedPrecondition, InvalidInput
 from ponder.runtime import Runtime
+from ponder.shares import Asker
 from ponder.telemetry import current_trace_id
 from ponder.v1 import orchestration_pb2 as api
 from ponder.v1.analytics_pb2 import GetAnalyticsRequest, GetAnalyticsResponse
@@ -30,7 +31,6 @@ from ponder_orchestration.runs.ownership import check_named_user, visible_run, v
 from ponder_orchestration.runs.purge import Purge
 from ponder_orchestration.runs.reader import RunReader
 from ponder_orchestration.runs.retention import retaining
-from ponder_orchestration.runs.slots import Asker
 from ponder_orchestration.runs.store import open_store
 from ponder_orchestration.runs.worker import Worker
 from ponder_orchestration.work import RunWork

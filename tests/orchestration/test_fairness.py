@@ -6,7 +6,8 @@ import pytest
 
 from ponder.calls import Call, acting_as, current_call
 from ponder.errors import Overloaded
-from ponder_orchestration.runs.slots import Asker, Slots
+from ponder.shares import Asker
+from ponder_orchestration.runs.slots import Slots
 from tests.support.runs import start
 from tests.support.waiting import until
 

@@ -169,11 +169,15 @@ async def test_a_job_shows_each_file_and_searches_say_that_it_is_under_way(opene
         assert (after.count, after.degraded) == (4, [])
 
 
-async def test_a_burst_of_uploads_starts_no_more_jobs_than_the_limit(opened, embedder):
+async def test_a_burst_of_uploads_stops_at_the_limit_and_shuts_nobody_else_out(opened, embedder):
     async with opened() as library:
         embedder.gate = Gate()
         sending = (library.send({f"{n}.txt": RED}, background=True) for n in range(20))
         replies = await asyncio.gather(*sending, return_exceptions=True)
+        for other in (Call("acme", "bo"), Call("globex")):
+            with acting_as(other):
+                job = await library.send({"own.txt": OWL}, background=True)
+                assert job.status == RUN_STATUS_RUNNING
         embedder.gate.open()
         jobs = [reply for reply in replies if not isinstance(reply, Overloaded)]
         assert [(await library.job(job)).status for job in jobs] == [RUN_STATUS_COMPLETED] * 16

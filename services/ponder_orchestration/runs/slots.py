@@ -1,15 +1,11 @@
-"""Shares a process's slots, and the room in a queue, between organisations and then their users."""
+"""Shares a process's slots between organisations and then their users."""
 
 import asyncio
 from collections import Counter
 from dataclasses import dataclass, field
 from itertools import count
-from typing import NamedTuple
 
-
-class Asker(NamedTuple):
-    organisation: str
-    user: str
+from ponder.shares import Asker
 
 
 @dataclass(eq=False)
@@ -78,11 +74,3 @@ class Slots:
             holders.count(asker),
             self._served.get(asker, 0),
         )
-
-
-def is_within_share(asker: Asker, waiting: Counter[Asker], room: int) -> bool:
-    """Whether fewer of their runs wait than would if `room` were split evenly."""
-    askers = {asker, *waiting}
-    organisations = len({each.organisation for each in askers})
-    colleagues = sum(each.organisation == asker.organisation for each in askers)
-    return waiting[asker] < room / organisations / colleagues

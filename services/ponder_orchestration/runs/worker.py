@@ -11,10 +11,11 @@ from typing import Any
 from ponder.bus import Bus
 from ponder.errors import Overloaded, PonderError, Unavailable
 from ponder.settings import Settings
+from ponder.shares import Asker, is_within_share
 from ponder.v1.events_pb2 import Event, RunStarted
 from ponder_orchestration.runs.journal import Journal, beat_seconds, publish
 from ponder_orchestration.runs.live import LiveRun, Work
-from ponder_orchestration.runs.slots import Asker, Slots, Ticket, is_within_share
+from ponder_orchestration.runs.slots import Slots, Ticket
 from ponder_orchestration.runs.store import FreeRun, Lease, RunStore
 
 MAX_TAKEOVERS = 3

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 import uuid
+from collections import Counter
 from collections.abc import AsyncIterable
 from contextlib import suppress
 
@@ -12,6 +13,7 @@ from ponder.conventions.paths import hide_paths
 from ponder.conventions.questions import DEFAULT_COLLECTION, checked_name
 from ponder.conventions.runs import as_failure, raise_if_failed
 from ponder.errors import NotFound, Overloaded, PonderError, Unavailable
+from ponder.shares import Asker, is_within_share
 from ponder.v1.retrieval_pb2 import FileProgress, IngestRequest, Job
 from ponder.v1.runs_pb2 import RUN_STATUS_COMPLETED, RUN_STATUS_QUEUED, RUN_STATUS_RUNNING, Failure
 from ponder_retrieval.catalogue import INTERRUPTED, fail
@@ -33,13 +35,14 @@ class Jobs:
         self._library = library
         self._catalogue = library.catalogue
         self.renewal_seconds = library.catalogue.lease_seconds / _RENEWALS_PER_LEASE
-        self._running: set[asyncio.Task[None]] = set()
+        self._running: dict[asyncio.Task[None], Asker] = {}
         self._starting = asyncio.Lock()
         # Those whose end the catalogue could not record, as on a full disk.
         self._unrecorded: dict[tuple[str, str], Job] = {}
 
     async def ingest(self, call: Call, parts: AsyncIterable[IngestRequest]) -> Job:
-        self._check_room()
+        sender = Asker(call.organisation, call.user)
+        self._check_room(sender)
         upload = await Upload.receive(parts)
         job = Job(
             id=uuid.uuid4().hex,
@@ -51,11 +54,11 @@ class Jobs:
         (await Shelf.open(self._library, call)).require_open(job.collection)
         await self.record_endings()
         async with self._starting:
-            self._check_room()  # Again: a slow upload holds no place, and others may have begun.
+            self._check_room(sender)  # Again, since a slow upload holds no place.
             await self._catalogue.start_job(call.organisation, job, call.user)
             task = asyncio.create_task(self._run(call.organisation, job, ingestion))
-            self._running.add(task)
-        task.add_done_callback(self._running.discard)
+            self._running[task] = sender
+        task.add_done_callback(self._running.pop)
         if not upload.options.background:
             await task
             raise_if_failed(job)
@@ -87,9 +90,13 @@ class Jobs:
             task.cancel()
         await asyncio.gather(*self._running, return_exceptions=True)
 
-    def _check_room(self) -> None:
-        if len(self._running) >= _MAX_RUNNING:
-            raise Overloaded("Too many ingestions are running. Try again when one has ended.")
+    def _check_room(self, sender: Asker) -> None:
+        running = Counter(self._running.values())
+        if running.total() >= _MAX_RUNNING and not is_within_share(sender, running, _MAX_RUNNING):
+            raise Overloaded(
+                "Too many ingestions are running, and you have your share of them. Try again when "
+                "one has ended."
+            )
 
     async def _run(self, organisation: str, job: Job, ingestion: Ingestion) -> None:
         saving = asyncio.create_task(self._keep_saving(organisation, job))

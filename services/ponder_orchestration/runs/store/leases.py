@@ -8,10 +8,10 @@ from ponder.calls import Call
 from ponder.conventions.runs import UNFINISHED
 from ponder.errors import Overloaded
 from ponder.settings import Settings
+from ponder.shares import Asker
 from ponder.v1.events_pb2 import Event
 from ponder.v1.runs_pb2 import Run
 from ponder.v1.search_pb2 import Question
-from ponder_orchestration.runs.slots import Asker
 from ponder_orchestration.runs.store.columns import changing_columns, overwriting
 from ponder_orchestration.runs.store.database import Batch, Database, Row, marks
 
