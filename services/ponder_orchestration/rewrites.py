@@ -10,7 +10,7 @@ from ponder.v1.evidence_pb2 import Probe
 from ponder.v1.plan_pb2 import STRATEGY_PLANNED, STRATEGY_REWRITE
 from ponder.v1.runs_pb2 import Feedback, Iteration, Run
 from ponder_orchestration.runs.erasure import is_notice
-from ponder_orchestration.runs.provenance import lent_by
+from ponder_orchestration.runs.provenance import lent_to_rewrite
 
 _HELPFUL = 4
 _MAX_COMMENT_CHARACTERS = 2000
@@ -41,7 +41,7 @@ def worth_remembering(run: Run, feedback: Feedback) -> list[Rewrite]:
             query=query,
             rewritten=rewritten,
             run_id=run.search.run_id,
-            provenance=lent_by(run, [query, rewritten]),
+            provenance=lent_to_rewrite(run, query, rewritten),
         )
         for (collection, query), rewritten in sorted(found.items())
         if not (is_notice(query) or is_notice(rewritten))

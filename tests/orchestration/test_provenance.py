@@ -1,9 +1,11 @@
 """Which of a run's texts go with a document that it did not cite."""
 
+import pytest
+
 from ponder.v1.documents_pb2 import Passage
 from ponder.v1.runs_pb2 import Run, Trace
 from ponder_orchestration.runs.erasure import HIDDEN, erase
-from ponder_orchestration.runs.provenance import record_provenance
+from ponder_orchestration.runs.provenance import lent_to_rewrite, record_provenance
 
 MENU = Passage(id="1", document_id="menu", text="Lunch plan: soup for staff, then cuts of ham.")
 OTHER = ("", "other")
@@ -38,3 +40,13 @@ def test_a_name_from_an_earlier_turn_goes_though_it_was_not_searched_for():
     lent = Trace(document={"id": "other"}, phrases=["okafor", "soup"])
     thoughts = ["Found soup.", "This follows “Where does Okafor eat?”"]
     assert thoughts_left(thoughts, lent=[lent]) == thoughts[:1]
+
+
+@pytest.mark.parametrize(
+    ("fields", "traced"),
+    [({}, False), ({"usage": {"llm_calls": 1}}, True), ({"provenance": {"ended_at": {}}}, True)],
+)
+def test_an_untraced_synonym_is_a_documents_unless_the_old_thesaurus_gave_it(fields, traced):
+    run = Run(search={"query": "Who is boss?"}, consulted=[{"id": "pay"}], **fields)
+    lent = lent_to_rewrite(run, "Who is boss?", "Who is boss (manager)?")
+    assert bool(lent.traces) == traced

@@ -54,8 +54,7 @@ def check_the_history(http, get):
     assert conversation["id"] == first["conversationId"] == follow_up["conversationId"]
     [rewrite] = get("collections/default/rewrites")
     assert rewrite["query"] == harbour.QUESTION
-    # Its other new word may have come from one of the documents that were deleted.
-    assert rewrite["rewritten"] == "Who is the boss (manager) of the harbour?"
+    assert rewrite["rewritten"] == "Who is the boss (manager, supervisor) of the harbour?"
     overall = http.get("/api/analytics").json()["overall"]
     assert (overall["count"], overall["rating"]) == (2, 5)
 

@@ -4,7 +4,8 @@ A run looks at far more than it uses. Knowing what it took from a document lets 
 the document does.
 """
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Sequence, Set
 from functools import cached_property
 
 from ponder.text import label, stems, terms, with_heading, words
@@ -16,6 +17,8 @@ from ponder.v1.runs_pb2 import DocumentKey, Provenance, Run, Trace
 from ponder_orchestration.runs.prose import places_in_event, places_in_run, texts_at, words_of
 
 Key = tuple[str, str]  # a collection, and an id in it
+
+_SYNONYMS = re.compile(r"(?<=\w )\([a-z, ]+\)")
 
 
 class Phrases:
@@ -58,12 +61,12 @@ def note_documents(run: Run, keys: Iterable[Key]) -> None:
             run.consulted.add(collection=key[0], id=key[1])
 
 
-def lent_by(run: Run, texts: Iterable[str]) -> Provenance:
+def lent_by(run: Run, texts: Iterable[str], own: Set[str] = frozenset()) -> Provenance:
     """Where the words of these texts of an ended run came from, for a later run that takes them."""
     said, traced = Phrases(texts), {key_of(t.document): t for t in run.provenance.traces}
     # Of a run without traces: any word that was not typed, unless a citation accounts for it.
     untyped = said.terms - set(terms(run.search.query))
-    unquoted, cited = untyped - Phrases(quoted_in(run.answer.citations)).terms, relied_on(run)
+    unquoted, cited = untyped - own - Phrases(quoted_in(run.answer.citations)).terms, relied_on(run)
     lent = Provenance(ended_at=run.provenance.ended_at)
     for document in run.consulted:
         key = key_of(document)
@@ -71,6 +74,13 @@ def lent_by(run: Run, texts: Iterable[str]) -> Provenance:
         if phrases := sorted(phrase for phrase in known.phrases if phrase in said):
             lent.traces.add(document=document, phrases=phrases, source=known.source)
     return lent
+
+
+def lent_to_rewrite(run: Run, query: str, rewritten: str) -> Provenance:
+    """In a run of 0.1.0 with no language model, the words in brackets came from a thesaurus."""
+    is_thesaurus = not (run.HasField("provenance") or run.usage.llm_calls)
+    bracketed = " ".join(_SYNONYMS.findall(rewritten)) if is_thesaurus else ""
+    return lent_by(run, [query, rewritten], {*terms(bracketed)} - {*terms(query)})
 
 
 def words_from_elsewhere(run: Run, passages: Sequence[Passage], said: Iterable[str]) -> list[str]:

@@ -17,7 +17,7 @@ from ponder.v1.orchestration_pb2 import ListRunEventsResponse
 from ponder.v1.runs_pb2 import DocumentKey, Run
 from ponder_orchestration.runs.erasure import HIDDEN, UNCHECKED, erase, erase_from_rewrite
 from ponder_orchestration.runs.ownership import visible_run
-from ponder_orchestration.runs.provenance import Key, key_of, lent_by
+from ponder_orchestration.runs.provenance import Key, key_of, lent_to_rewrite
 from ponder_orchestration.runs.store import RunStore
 
 CheckDocuments = Callable[[CheckDocumentsRequest], Awaitable[CheckDocumentsResponse]]
@@ -90,7 +90,8 @@ class RunReader:
             with suppress(NotFound):
                 if not rewrite.HasField("provenance"):
                     run = await self._store.get(organisation, rewrite.run_id)
-                    rewrite.provenance.CopyFrom(lent_by(run, [rewrite.query, rewrite.rewritten]))
+                    lent = lent_to_rewrite(run, rewrite.query, rewrite.rewritten)
+                    rewrite.provenance.CopyFrom(lent)
                 found.append((rewrite, [trace.document for trace in rewrite.provenance.traces]))
         readable = await self.readable(key for _, sources in found for key in sources)
         return [
