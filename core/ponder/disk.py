@@ -1,10 +1,16 @@
-"""Writing files that later starts will trust for being there, and that are one user's alone."""
+"""Reading what people wrote, and writing files that are whole and one user's alone."""
 
+import json
 import os
 import stat
 import tempfile
 from contextlib import suppress
 from pathlib import Path
+
+
+def as_text(content: bytes, errors: str = "strict") -> str:
+    """Windows saves text as UTF-16 too, and with a byte order mark."""
+    return content.decode(json.detect_encoding(content), errors)
 
 
 def write_whole(path: Path, content: bytes) -> None:

@@ -1,9 +1,11 @@
 """The settings that files in the working folder hold."""
 
+from io import StringIO
 from pathlib import Path
 
 from dotenv import dotenv_values
 
+from ponder.disk import as_text
 from ponder.errors import InvalidInput
 
 OWN_FILE = "ponder.env"
@@ -20,10 +22,10 @@ def settings_in_files() -> dict[str, str]:
 
 def _read(name: str, errors: str) -> dict[str, str]:
     try:
-        with Path(name).open(encoding="utf-8-sig", errors=errors) as file:
-            values = dotenv_values(stream=file)
+        text = as_text(Path(name).read_bytes(), errors)
     except (FileNotFoundError, IsADirectoryError):  # A virtual environment may be called .env.
         return {}
     except (OSError, UnicodeError):
         raise InvalidInput(f"Cannot read {name}. Make it a readable UTF-8 text file.") from None
+    values = dotenv_values(stream=StringIO(text, newline=None))
     return {variable.upper(): value for variable, value in values.items() if value}

@@ -50,6 +50,14 @@ async def test_a_broken_file_changes_nothing_and_says_so(callers, file, caplog, 
     assert await callers.admit("Bearer new") == Call("acme")
 
 
+async def test_a_name_keeps_its_accents_or_the_file_is_refused(callers, file, caplog):
+    for key, encoding in (("new", "utf-16"), ("newer", "cp1252")):
+        file.write_text(f"{key}:acme:zoë:read:hr\r\n", encoding)
+        settle(callers)
+        assert await callers.admit("Bearer new") == Call("acme", "zoë", "read", groups=("hr",))
+    assert "Save the file as UTF-8" in caplog.messages[-1]
+
+
 async def test_a_file_caught_half_written_grants_nothing(callers, file):
     file.write_text("hunter2:acme:ada")  # So far, a key that may write.
     callers.keys.reload()

@@ -1,5 +1,7 @@
 """Which of a folder's files are taken: on disk, and from the page's list of their names."""
 
+import unicodedata
+
 import pytest
 
 from ponder.client.comparing import compare
@@ -90,6 +92,14 @@ def test_ignore_files_hold_alike_on_disk_and_for_a_listing(tmp_path):
     assert {p: why for p, why in skipped.items() if "ignore" not in p.name} == found.skipped
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+def test_a_name_with_accents_is_ignored_however_it_was_saved(tmp_path, encoding, form):
+    make(tmp_path, unicodedata.normalize(form, "Résumé.md"), "notes.md")
+    (tmp_path / ".ponderignore").write_text("Résumé.md\r\n", encoding=encoding)
+    assert within(tmp_path, find_files([tmp_path]).sizes) == {"notes.md"}
+
+
 def test_a_repositorys_rules_reach_a_folder_in_it_unless_they_ignore_that_folder(tmp_path):
     write(tmp_path, {".git/info/exclude": "mine.md", ".gitignore": "*.yml\nbuild/"})
     make(tmp_path, "docs/a.md", "docs/db.yml", "docs/mine.md", "build/b.md")
@@ -144,6 +154,26 @@ def test_a_file_with_credentials_is_taken_only_if_it_is_asked_for_by_name(tmp_pa
         ("logins.csv", "name,url,username,password\nBank,b.example,ada,x", True),
         ("notes.md", f"Deploy with {TOKEN}.", True),
         ("key.txt", PRIVATE_KEY, True),
+        ("database.yml", "password: s3cr3t-password", True),
+        ("database.yml", "password: walrus-secret", True),
+        ("database.yml", 'pass: "$un7!flower"', True),
+        ("settings.py", "SECRET_KEY = 'insecure-k3$j(5h&2l)9x7'", True),
+        ("app.json", '{"db": "Server=db;User=sa;Password=tr0ub4dor"}', True),
+        ("config.json", '{"auths": {"registry": {"auth": "YWRhOnRyMHViNGRvcg9z"}}}', True),
+        ("wp-config.php", "define('DB_PASSWORD', 'tr0ub4dor');", True),
+        ("web.xml", '<add key="SmtpPassword" value="tr0ub4dor"/>', True),
+        ("init.sql", "CREATE ROLE shop WITH PASSWORD 'tr0ub4dor';", True),
+        ("Dockerfile", "ENV DB_PASSWORD=tr0ub4dor", True),
+        ("call.sh", 'curl -H "Authorization: Bearer 9f2c7d1e9f2c7d1e55"', True),
+        ("env.txt", "DB_HOST=db\r\nDB_PASSWORD=tr0ub4dor\r\n", True),
+        ("server.md", "# Staging\n\n- user: ada\n- password: tr0ub4dor\n", True),
+        ("secrets.md", "```\nstaging password: tr0ub4dor\n```", True),
+        ("app.log", "Connecting to postgres://shop:tr0ub4dor@db/shop", True),
+        ("users.jsonl", '{"name": "ada", "password": "tr0ub4dor"}', True),
+        ("manual.md", "For example:\n\n```\npassword: hunter2\n```\n\n    pass: hunter2", False),
+        ("passwords.md", "A password: at least 12 characters. Change it yearly.", False),
+        ("form.py", 'FIELDS = ["password", "email"]\nsecret = hashlib.sha256(key)', False),
+        ("run.sh", 'PASSWORD=$1\nSECRET="$S3_SECRET"\nDB=postgres://user:password@db', False),
         ("database.yml", "password: <%= ENV['PASSWORD'] %>\nsecret: ${SECRET}\ntoken:\n", False),
         ("de.json", '{"password": "Passwort", "newPassword": "Enter a new password"}', False),
         ("login.py", 'password = form.password\nPASSWORD = "password"\ntoken = "word1"', False),
@@ -177,4 +207,7 @@ def test_an_edited_file_moves_with_its_folder_but_not_with_a_lookalike(tmp_path)
 def test_a_drive_within_a_folder_is_missed_though_most_of_the_folder_is_there(tmp_path):
     write(tmp_path, here := {f"{n}.md": f"Here {n}" for n in range(20)})
     away = {f"usb/{n}.md": f"Away {n}" for n in range(10)} | {"tidied/a.md": "Deleted"}
-    assert changes_in(tmp_path, here | away).emptied == {f"{tmp_path}/usb/": (10, 10)}
+    away |= {"mount/a.md": "One", "mount/b.md": "Two", "tidied/b.md": "Deleted too"}
+    (tmp_path / "mount").mkdir()
+    emptied = changes_in(tmp_path, here | away).emptied
+    assert emptied == {f"{tmp_path}/usb/": (10, 10), f"{tmp_path}/mount/": (2, 2)}

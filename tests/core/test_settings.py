@@ -44,7 +44,7 @@ def test_a_wrong_setting_is_named_but_not_quoted(monkeypatch, name, value):
 
 
 def test_the_environment_overrides_ponders_file_and_that_a_shared_one(monkeypatch, working_folder):
-    (working_folder / ".env").write_text("PONDER_RATE_LIMIT=1\nPONDER_RATE_BURST=2\n")
+    (working_folder / ".env").write_text("PONDER_RATE_LIMIT=1\nPONDER_RATE_BURST=2\n", "utf-16")
     own = "\ufeffPONDER_RATE_LIMIT=3\nMAX_SUBQUERIES=4\nAGENTIC_TIMEOUT_MS=5\nUNRELATED=1\n"
     (working_folder / "ponder.env").write_text(own)
     monkeypatch.setenv("AGENTIC_TIMEOUT_MS", "6")

@@ -84,10 +84,11 @@ def test_a_folder_keeps_its_paths_and_skips_what_the_command_does(enter, organis
     taken = ["a/notes.txt", "b/notes.txt"]
     left = [".git/x.txt", "b/build/x.txt", "venv/pyvenv.cfg", "venv/lib/x.py", "package-lock.json"]
     files = {name: f"These are in {name}." for name in taken + left}
-    files |= {".gitignore": "build/", "a/database.yml": "password: tr0ub4dor"}
+    files |= {"a/database.yml": "password: tr0ub4dor"}
     for name, text in files.items():
         (tmp_path / "team" / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "team" / name).write_text(text)
+    (tmp_path / "team/.gitignore").write_text("build/", "utf-16")
     page = enter(organisation)
     link(page, "Library").click()
 

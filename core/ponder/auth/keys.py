@@ -13,6 +13,7 @@ from pathlib import Path
 
 from ponder.calls import DEFAULT_ROLE, ROLES, Call
 from ponder.conventions.questions import checked_name
+from ponder.disk import as_text
 from ponder.errors import FailedPrecondition, InvalidInput
 from ponder.settings import Settings, fits_a_header
 
@@ -75,7 +76,7 @@ class Keys:
         if isinstance(file, _Unreadable):
             raise InvalidInput(f"Cannot read PONDER_API_KEYS_FILE ({self._path}): {file}.")
         if file is not None:
-            sources["PONDER_API_KEYS_FILE"] = file.decode("utf-8-sig", errors="replace")
+            sources["PONDER_API_KEYS_FILE"] = as_text(file, errors="replace")
         calls: dict[bytes, Call] = {}
         for place, entry in _entries(sources):
             key, call = _parse(entry, place)
@@ -146,6 +147,8 @@ def _parse(entry: str, place: str) -> tuple[str, Call]:
         raise InvalidInput(
             f"{place} should be KEY:ORG[:USER[:ROLE[:GROUP+GROUP]]], with an ASCII key."
         )
+    if "\ufffd" in entry:  # Two people's names could come out as one.
+        raise InvalidInput(f"{place} has a letter in an unknown encoding. Save the file as UTF-8.")
     key, organisation, user, role, groups = [*fields, "", "", ""][:5]
     try:
         checked_name(organisation, "organisation")

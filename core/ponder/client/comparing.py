@@ -12,7 +12,7 @@ from ponder.client.files import UNWANTED, Found, document_id, is_gone
 from ponder.conventions.paths import folder_of
 from ponder.v1.retrieval_pb2 import HeldFile
 
-# A folder within another may be a drive too. Below this, emptying one is everyday tidying.
+# A folder within another may be a drive too. Below this, deleting one is everyday tidying.
 _FILES_OF_A_DRIVE = 10
 
 
@@ -100,11 +100,18 @@ def _emptied(
     loses = Counter(folder for file in stale for folder in _folders_above(file.path))
     emptied: dict[str, tuple[int, int]] = {}
     for folder in sorted(loses):
-        within = folder.startswith(tuple(named)) and had[folder] >= _FILES_OF_A_DRIVE
-        counts = folder in named or within
+        like_a_drive = had[folder] >= _FILES_OF_A_DRIVE or (had[folder] > 1 and _is_empty(folder))
+        counts = folder in named or (folder.startswith(tuple(named)) and like_a_drive)
         if counts and 2 * loses[folder] > had[folder] and not folder.startswith(tuple(emptied)):
             emptied[folder] = (loses[folder], had[folder])
     return emptied
+
+
+def _is_empty(folder: str) -> bool:
+    """As a mount point is, without its drive."""
+    with suppress(OSError):
+        return not any(Path(folder).iterdir())
+    return False
 
 
 def _differing(old: str, new: str) -> tuple[str, str]:

@@ -10,6 +10,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from ponder.conventions.formats import format_of, holds_words, why_too_large, why_unsupported
+from ponder.disk import as_text
 from ponder.folders.credentials import HOLDS_CREDENTIALS, SCANNED_BYTES, holds_credentials
 from ponder.folders.rules import GITIGNORE, IGNORE_FILES, IGNORED, Rules
 
@@ -179,7 +180,7 @@ def _ignore_files(folder: Path) -> dict[str, str]:
 
 
 def _text_of(path: Path) -> str:
-    return path.read_bytes().decode(errors="replace")
+    return as_text(path.read_bytes(), errors="replace")
 
 
 def _as_folder(path: Path) -> str:

@@ -1,7 +1,7 @@
 """Tells a file that holds credentials from one that only speaks of them.
 
-Prose is skipped only for a key that nothing else looks like, since a manual is full of passwords
-that are examples. In settings and code, a value beside the word is enough.
+In settings and code, a value beside the word is enough. A manual is full of passwords that are
+examples, so prose needs a key that nothing else looks like, or a setting outside its code blocks.
 """
 
 import re
@@ -14,11 +14,13 @@ SCANNED_BYTES = 2**20
 
 _PACKED = ("pdf", "docx", "pptx", "xlsx")
 _SETTINGS = {".json", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".properties", ".xml"}
+_SHELLS = {".sh", ".bash", ".zsh", ".bat", ""}  # The last is a Dockerfile's or a Makefile's.
 _TABLES_AND_NOTES = {".txt", ".csv", ".tsv", ".xlsx"}
 _NAMES = re.compile(r"(?:.*[-_. ])?(?:credentials?|creds|passwords?|api[-_]?keys?)(?:\.\w+)?", re.I)
 _NAMES_OF_SETTINGS = re.compile(
     r"(?:.*[-_.])?(?:secrets?|service[-_]?account[-_]?key)(?:\.\w+)?|client_secret.*", re.I
 )
+_NAMES_OF_NOTES = re.compile(rf"{_NAMES.pattern}|secrets?|logins?", re.I)
 _KEYS = re.compile(
     r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----[\s\S]{0,200}?[A-Za-z0-9+/]{60}"
     r"|A[KS]IA[A-Z2-7]{16}\b"  # Amazon
@@ -29,22 +31,36 @@ _KEYS = re.compile(
     r"|AIza[\w-]{35}|npm_[A-Za-z0-9]{36}|hf_[A-Za-z]{34}|pypi-AgE[\w-]{50,}"
 )
 _MADE_UP = re.compile(r"example|x{5}|0{8}|12345678|abcdefg", re.IGNORECASE)
-_WORD = r"pass(?:word|wd|phrase)|secret(?:[-_]?key)?(?:_base)?|(?:api|access|private)[-_]?key"
+_WORD = (
+    r"pass(?:word|wd|phrase)|secret(?:[-_]?key)?(?:_base)?|(?:\b|_)(?:pass|pwd)"
+    r"|(?:api|access|account|private|encryption|signing|master)[-_]?key"
+)
 _ASSIGNED = re.compile(
-    rf"""(?:(?P<sure>{_WORD}|_pass|_pwd)|token)["']?[ \t]*(?:=>|:=|[:=>])[ \t]*"""
-    r"""(?:(?P<quote>["'])(?P<quoted>[^\n]{1,2000}?)(?P=quote)"""
-    r"""|(?P<bare>[^\s"'<;,]+)[ \t]*(?=[\r\n<;#]|\Z))""",
+    rf"""(?:(?P<sure>{_WORD}|identified by)|token|\bauth|authorization)"""
+    # Also as in define('PASSWORD', 'x'), key="password" value="x" and SQL's PASSWORD 'x'.
+    r"""(?:["']?[ \t]*(?:=>|:=|[:=>])|(?P<loose>["'],|["'] value=|(?= ')))[ \t]*"""
+    r"""(?:(?P<quote>["'])(?:Bearer |Basic )?(?P<quoted>[^\n]{1,2000}?)(?P=quote)"""
+    r"""|(?:Bearer |Basic )?(?P<bare>[^\s"'<;,]+),?[ \t]*(?=[\r\n<;#"']|\Z))""",
     re.IGNORECASE,
 )
-_HINT = re.compile("pass|pwd|secret|key|token")
+_HINT = re.compile("pass|pwd|secret|key|token|auth|identified")
 _IN_A_URL = re.compile(r"://[^\s:/@]{0,100}:([^\s/@]{3,200})@")
-# A reference to a value that is kept elsewhere, a blank to fill in, or a label in a form.
+# A reference to a value that is kept elsewhere, or a blank to fill in.
 _NO_VALUE = re.compile(
-    r"^[$%{<\[(!*&#|>~/.@]|[{(]|(?-i:^[A-Z][^\W\dA-Z_]+(?:$|[ :…])|^[A-Z_]+$)"
-    r"|pass(?:word|wd)?\b|secret\b|token\b|key\b|change|your|example|sample|dummy|xxx|\.\.\.|\*\*"
+    r"^(?:[{<\[(|>~/.]|[$%#][{(]|(?-i:[$%@][A-Z_][A-Z\d_]*%?$)|[$*&!][a-z_.-]+\d?$)|\$\{|\{\{|\{\w*\}"
+    r"|^[a-z_][\w.]*[(\[].*[)\]]$|change|your|example|sample|dummy|xxx|\.\.\.|\*\*",
+    re.IGNORECASE,
+)
+# A label in a form, a variable's name or a type, unless it has a digit.
+_ONLY_A_WORD = re.compile(
+    r"^[$%!*&#@]|[{(]|(?-i:^[A-Z][^\W\dA-Z_]+(?:$|[ :…])|^[A-Z_]+$)"
+    r"|^(?:my|the|new|old|db|user|admin)?[-_ ]?(?:pass(?:word|wd)?|secret|token|key)$"
+    r"| (?:pass(?:word|wd)?|secret|token|key)\b"
     r"|^(?:true|false|null|none|nil|yes|no|str|string|required|optional|test)$",
     re.IGNORECASE,
 )
+_FENCED = re.compile(r"^(```|~~~|----|#\+begin_).*?(?:^(?:\1|#\+end_)|\Z)", re.M | re.S | re.I)
+_SETTING_LINE = re.compile(r"^(?:export |[-*] )?[\w.-]+[ \t]*[:=][ \t]*\S+[ \t\r]*$", re.M)
 _PASSWORD_COLUMN = re.compile(
     r'(?:^|[,;\t|])"?(?:\w+_)?(?:password|secret access key)"?\s*(?:[,;\t|]|$)', re.I
 )
@@ -68,14 +84,19 @@ def holds_credentials(name: str, content: bytes) -> bool:
         return True
     if kind == "csv":
         return bool(_PASSWORD_COLUMN.search(text.lstrip("\ufeff\ufffd").partition("\n")[0]))
-    if kind not in ("code", "json"):
-        return False
-    if any(not _NO_VALUE.search(password) for password in _IN_A_URL.findall(text)):
+    path = path_of(name)
+    suffix = path.suffix.lower()
+    is_prose = kind not in ("code", "json") and (kind != "jsonl" or '"text"' in text)
+    if is_prose and suffix != ".log" and not _NAMES_OF_NOTES.fullmatch(path.stem):
+        text = "\n".join(_SETTING_LINE.findall(_FENCED.sub("", text.lstrip("\ufeff\ufffd"))))
+    if any(_is_a_value(password, may_be_a_word=True) for password in _IN_A_URL.findall(text)):
         return True
-    suffix = path_of(name).suffix.lower()
+    # In most code, what has no quotes is the name of something.
+    takes_bare = is_prose or suffix in (*_SETTINGS, *_SHELLS)
     # Several times faster than the pattern alone.
-    lines = (line for line in text.split("\n") if _HINT.search(line.lower()))
-    return any(_is_a_secret(found, suffix) for line in lines for found in _ASSIGNED.finditer(line))
+    lines = (line for line in re.split("[\r\n]", text) if _HINT.search(line.lower()))
+    found = (each for line in lines for each in _ASSIGNED.finditer(line))
+    return any(_is_a_secret(each, takes_bare, suffix in _SETTINGS) for each in found)
 
 
 def _is_a_key(found: re.Match[str]) -> bool:
@@ -86,13 +107,17 @@ def _is_a_key(found: re.Match[str]) -> bool:
     )
 
 
-def _is_a_secret(found: re.Match[str], suffix: str) -> bool:
-    # In most code, what has no quotes is the name of something.
-    bare = found["bare"] if suffix in (*_SETTINGS, ".sh", ".bash", ".zsh") else None
-    value = found["quoted"] or bare or ""
-    if len(value) < 4 or _NO_VALUE.search(value):
-        return False
-    mixed = bool(re.search(r"\d", value) and re.search("[A-Za-z]", value)) and " " not in value
+def _is_a_secret(found: re.Match[str], takes_bare: bool, in_settings: bool) -> bool:
+    is_loose = found["loose"] is not None
+    value = found["quoted"] or (found["bare"] if takes_bare and not is_loose else "")
     if not found["sure"]:  # A token may also be a piece of text.
-        return mixed and len(value) >= 16
-    return mixed or (suffix in _SETTINGS and value.isascii())
+        return len(value) >= 16 and _is_a_value(value, may_be_a_word=False)
+    return len(value) >= 4 and _is_a_value(value, may_be_a_word=in_settings and not is_loose)
+
+
+def _is_a_value(value: str, *, may_be_a_word: bool) -> bool:
+    if _NO_VALUE.search(value):
+        return False
+    if re.search(r"\d", value) and re.search("[A-Za-z]", value) and " " not in value:
+        return True
+    return may_be_a_word and value.isascii() and not _ONLY_A_WORD.search(value)

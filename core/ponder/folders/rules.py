@@ -4,6 +4,7 @@ A path has forward slashes, and a folder's ends in one.
 """
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -53,7 +54,7 @@ class _Patterns:
     exceptions: GitIgnoreSpec | None = None
 
     def ignores(self, path: str) -> bool | None:
-        return self.spec.check_file(path.removeprefix(self.folder)).include
+        return self.spec.check_file(_composed(path.removeprefix(self.folder))).include
 
 
 @dataclass(frozen=True)
@@ -124,12 +125,18 @@ class Rules:
 
 
 def _lines(text: str) -> list[str]:
-    """A file saved as UTF-16 has a NUL beside each letter, and two bytes before the first."""
-    return re.split(r"\r\n?|\n", text.replace("\0", "").lstrip("\ufeff\ufffd"))
+    """A letter in some other encoding stands for any, so that what was meant is still ignored."""
+    lines = re.split(r"\r\n?|\n", text.lstrip("\ufeff"))
+    return [line if line.startswith("!") else line.replace("\ufffd", "?") for line in lines]
+
+
+def _composed(text: str) -> str:
+    """In a file's name, macOS keeps an accent apart from its letter."""
+    return unicodedata.normalize("NFC", text)
 
 
 def _spec(lines: Iterable[str]) -> GitIgnoreSpec:
-    return GitIgnoreSpec.from_lines(_valid(lines))
+    return GitIgnoreSpec.from_lines(_valid(map(_composed, lines)))
 
 
 def _valid(lines: Iterable[str]) -> Iterator[str]:

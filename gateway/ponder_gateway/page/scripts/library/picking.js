@@ -56,7 +56,7 @@ async function filesOf(picked) {
   for (let folders = picked.filter(isFolder); folders.length;) {
     const level = (await Promise.all(folders.map(({ read }) => read()))).flat();
     for (const { name, read } of level.filter(({ name }) => IGNORE_FILE.test(name))) {
-      ignoreFiles[name] = await (await read()).text();
+      ignoreFiles[name] = await textOf(await read());
     }
     const paths = level.map(({ name }) => name);
     const { skipped, askedFor } = await post("api/files/sift", { paths, ignoreFiles });
@@ -72,6 +72,15 @@ async function filesOf(picked) {
     folders = kept.filter(isFolder);
   }
   return found;
+}
+
+/** Unlike `file.text()`, this knows UTF-16 by its byte order mark. */
+function textOf(file) {
+  const reader = new FileReader();
+  reader.readAsText(file);
+  return new Promise((resolve, reject) => {
+    reader.onloadend = () => (reader.error ? reject(reader.error) : resolve(reader.result));
+  });
 }
 
 const folderOf = (name) => name.replace(/[^/]+\/?$/, "");
