@@ -1,6 +1,7 @@
 """Whatever is granted, revoked or deleted, no way in gives anyone a word that they may not see.
 
 To play more histories than the usual one: SEEDS=10 make test ARGS="-k secrecy".
+With PONDER_WEAVIATE_URL set, they are played on PostgreSQL and Weaviate too.
 """
 
 import os
@@ -10,12 +11,25 @@ import pytest
 
 from tests.access.team import Team
 from tests.access.ways_in import QUICK, SLOW, Visit, hops, rated_rewrite
-from tests.support.organisations import TEAMS, Organisation
+from tests.support.organisations import TEAMS, Organisation, shared_server
+from tests.support.weaviate import GIVEN, scaled_stores
 
 CHANGES = [
     *[Team.set_a_documents_readers] * 4,
     *[Team.set_a_collections_readers, Team.move_a_member, Team.delete_and_reuse_the_ids] * 2,
 ]
+
+
+@pytest.fixture(params=["embedded", *["scaled"] * bool(GIVEN)])
+def either_server(request, tmp_path):
+    if request.param == "embedded":
+        yield request.getfixturevalue("server")
+        return
+    with (
+        scaled_stores(request.getfixturevalue("database_url")) as stores,
+        shared_server(tmp_path, **{name.upper(): at for name, at in stores.items()}) as server,
+    ):
+        yield server
 
 
 def visit(team, member, paper, ways):
@@ -33,8 +47,8 @@ def visit(team, member, paper, ways):
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", 1))))
-def test_no_one_gets_a_word_that_they_may_not_see(server, seed):
-    team = Team(Organisation(server, TEAMS[seed]), random := Random(seed))
+def test_no_one_gets_a_word_that_they_may_not_see(either_server, seed):
+    team = Team(Organisation(either_server, TEAMS[seed]), random := Random(seed))
     members, (staff, *papers) = team.members, team.papers
 
     # While all is open, every way does give secrets, and leaves runs that hold them.
