@@ -4,6 +4,7 @@ Whatever says where documents go is named PONDER_, so that no other program's va
 """
 
 import os
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
@@ -142,6 +143,9 @@ def provider_variables(provider: str) -> tuple[str, str]:
 def _database_url(value: SecretStr) -> SecretStr:
     if not value.get_secret_value().startswith(("postgresql://", "postgres://")):
         raise ValueError("it should be a URL such as postgresql://ponder:PASSWORD@127.0.0.1/ponder")
+    names_one = re.search(r"://[^/]*/[^?]|[?&](?:dbname|database)=", value.get_secret_value())
+    if os.environ.get("PGDATABASE") and not names_one:
+        raise ValueError("it names no database, and PGDATABASE may be another program's. Add /NAME")
     return value
 
 

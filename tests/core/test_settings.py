@@ -53,6 +53,15 @@ def test_the_environment_overrides_ponders_file_and_that_a_shared_one(monkeypatc
     assert (settings.max_subqueries, settings.agentic_timeout_ms) == (4, 6)
 
 
+def test_the_database_is_never_chosen_by_postgresqls_own_variable(monkeypatch):
+    monkeypatch.setenv("PGDATABASE", "shop")
+    monkeypatch.setenv("PONDER_DATABASE_URL", "postgresql://ada@127.0.0.1")
+    with pytest.raises(InvalidInput, match="names no database"):
+        load_settings()
+    monkeypatch.setenv("PONDER_DATABASE_URL", "postgresql://ada@127.0.0.1/ponder")
+    assert load_settings().ponder_database_url
+
+
 @pytest.mark.parametrize("place", [".env", "the environment"])
 def test_another_programs_stores_and_providers_are_never_adopted(
     monkeypatch, working_folder, place
