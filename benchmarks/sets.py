@@ -1,10 +1,11 @@
 """Evaluation sets as the benchmarks name them: FOLDER, FOLDER:SPLIT or FOLDER:untitled.
 
-FOLDER:lower asks its questions in lower case and without punctuation, and may follow a split.
 FOLDER:weaviate keeps the set in PONDER_DATABASE_URL and PONDER_WEAVIATE_URL, as an organisation
-of its own.
+of its own. After any of these, :lower asks in lower case and without punctuation, and a number,
+as in FOLDER:100, asks a seeded sample of that size.
 """
 
+import random
 import secrets
 import string
 from collections.abc import AsyncIterator
@@ -20,7 +21,7 @@ from ponder_cli.commands.evaluation import beir
 from ponder_cli.commands.evaluation.corpus import Corpus, open_indexed
 from ponder_cli.connection import open_client
 
-_UNTITLED, _WEAVIATE, _LOWER = "untitled", "weaviate", ":lower"
+_UNTITLED, _WEAVIATE, _LOWER = "untitled", "weaviate", "lower"
 _NO_PUNCTUATION = str.maketrans("", "", f"{string.punctuation}‘’“”")
 
 
@@ -33,18 +34,24 @@ class EvalSet:
     folder: Path
     variant: str
     lower: bool = False
+    sample: int | None = None
 
     @classmethod
     def named(cls, name: str) -> "EvalSet":
-        folder, _, variant = name.removesuffix(_LOWER).partition(":")
-        return cls(Path(folder), variant, name.endswith(_LOWER))
+        folder, *marks = name.split(":")
+        variant = next((mark for mark in marks if mark != _LOWER and not mark.isdecimal()), "")
+        sample = next(map(int, filter(str.isdecimal, marks)), None)
+        return cls(Path(folder), variant, _LOWER in marks, sample)
 
     def __str__(self) -> str:
-        return ":".join(filter(None, [self.folder.name, self.variant])) + _LOWER * self.lower
+        marks = [self.variant, _LOWER * self.lower, str(self.sample or "")]
+        return ":".join(filter(None, [self.folder.name, *marks]))
 
     def cases(self) -> list[beir.Case]:
         split = self.variant if self.variant not in ("", _UNTITLED, _WEAVIATE) else None
         cases = beir.read_cases(self.folder, beir.choose_split(self.folder, split))
+        if self.sample:  # A larger sample holds each smaller one.
+            cases = random.Random(0).sample(cases, len(cases))[: self.sample]
         return [replace(case, text=carelessly(case.text)) if self.lower else case for case in cases]
 
     @asynccontextmanager
