@@ -82,9 +82,12 @@ class Readers:
     async def confirm(self, scores: Scores, step_ids: Sequence[str], usage: Usage) -> bool:
         """Checks the phrase of a unit that likely answers. If that fails, it asks for another.
 
-        False once there is nothing left to do.
+        A link whose phrase is doubted is weighed before it is given up. False once there is
+        nothing left to do.
         """
-        best = (own[0] for key in step_ids if (own := scores.candidates.get(key)))
+        best = [own[0] for key in step_ids if (own := scores.candidates.get(key))]
+        doubted = (each for each in best if each.generated and each.phrase_chance < _PROMISING)
+        to_weigh = [each for each in doubted if _takes_phrase(each) and not each.is_weighed]
         likely = [each for each in best if each.is_weighed and each.chance >= _LIKELY_ENOUGH]
         to_check, to_word = list[Candidate](), list[Candidate]()
         for each in filter(_takes_phrase, likely):
@@ -92,8 +95,10 @@ class Readers:
                 to_check.append(each)
             elif each.step.wants and not each.is_worded and each.phrase_chance < _PROMISING:
                 to_word.append(each)
-        await asyncio.gather(self._check(to_check, usage), self._word(to_word, usage))
-        return bool(to_check or to_word)
+        await asyncio.gather(
+            self._weigh(to_weigh, usage), self._check(to_check, usage), self._word(to_word, usage)
+        )
+        return bool(to_weigh or to_check or to_word)
 
     async def _check(self, wanted: Sequence[Candidate], usage: Usage) -> None:
         answers = [(each.match.question, each.unit.text, each.phrase) for each in wanted]

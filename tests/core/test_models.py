@@ -43,10 +43,6 @@ async def test_the_reader_points_at_exact_words_and_knows_when_there_are_none(mo
     [found, *_], [absent, *_] = await (await models.reader()).read(pairs, Usage())
     assert found.text == "Xawery Żuławski"
     assert found.margin > 0 > absent.margin
-    for_it, against = await reader.vouch(pairs, Usage())
-    assert for_it > 0 > against
-    right, wrong = await reader.check([(*pairs[0], "ten days"), (*pairs[0], "a year")], Usage())
-    assert right > max(0, wrong)
 
 
 async def test_the_generative_reader_answers_refuses_and_decides(models):

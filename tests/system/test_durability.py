@@ -36,7 +36,7 @@ class Ledger:
         version = next(self._versions)
         name = NAMES[version % len(NAMES)]
         self._in_doubt[name] = text_of(version)
-        reply = http.post("/api/documents", files={"files": (name, text_of(version))})
+        reply = http.post("/api/documents?replace=true", files={"files": (name, text_of(version))})
         if reply.is_success:
             self.acknowledged[name] = self._in_doubt.pop(name)
             self.writes += 1
