@@ -6,6 +6,7 @@ from ponder.conventions.questions import MAX_QUERY_CHARACTERS
 from ponder.profiles import glossed, only_refers, references_in
 from ponder.v1 import plan_pb2 as pb
 from ponder.v1.profiles_pb2 import Profile
+from ponder_decomposition.plan.draft import look_up
 
 
 def in_corpus_words(question: str, profiles: Sequence[Profile]) -> tuple[str, list[pb.Thinking]]:
@@ -24,15 +25,8 @@ def look_up_plan(question: str, profiles: Sequence[Profile]) -> pb.Plan | None:
     if not only_refers(question, profiles):
         return None
     places = " and ".join(dict.fromkeys(found.text for found in references_in(question, profiles)))
-    whole = pb.SubQuery(id="q1", text=question, intent=pb.INTENT_EXPLORATION, priority=5)
-    whole.wants = pb.ANSWER_TYPE_SUMMARY
-    return pb.Plan(
-        intent=whole.intent,
-        complexity=1,
-        reasoning=f"It asks for the text of {places}, which needs a look-up and no search.",
-        sub_queries=[whole],
-        look_up=True,
-    )
+    reason = f"It asks for the text of {places}, which needs a look-up and no search."
+    return look_up(question, reason)
 
 
 def use_corpus_words(plan: pb.Plan, profiles: Sequence[Profile]) -> None:

@@ -5,38 +5,25 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ponder.v1 import plan_pb2 as pb
+from ponder_evaluation.numerals import CARDINAL, MONTHS, SCALES, value_of
 
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-MONTH = rf"(?:{'|'.join(_MONTHS)})[a-z]*\.?"
+_MONTHS = [month[:3] for month in MONTHS.split()]
+_MONTH = rf"(?:{'|'.join(_MONTHS)})[a-z]*\.?"
 _DATE = re.compile(
     r"(?P<iso>\d{4})-(?P<iso_month>0\d|1[0-2])-(?P<iso_day>[0-3]\d)\b"
-    rf"|(?:(?:(?P<day>\d{{1,2}})(?:st|nd|rd|th)? (?:of )?)?(?P<month>{MONTH})"
+    rf"|(?:(?:(?P<day>\d{{1,2}})(?:st|nd|rd|th)? (?:of )?)?(?P<month>{_MONTH})"
     r"(?: (?P<late_day>\d{1,2})(?:st|nd|rd|th)?\b)? ?,? ?|(?<![\d,.]))"
     r"(?P<year>[12]\d{3}|\d{3}(?![\d,]))(?P<era> ?BCE?\b)?",
     re.IGNORECASE,
 )
-_DAY = rf"(?:\d\d? {MONTH}|{MONTH} \d\d?)"
+_DAY = rf"(?:\d\d? {_MONTH}|{_MONTH} \d\d?)"
 # In "3 May to 9 June 1944", the year belongs to both.
 _OPEN_RANGE = re.compile(rf"\b({_DAY})( ?(?:to|and|until|[-–]) ?{_DAY},? )(\d{{4}})", re.IGNORECASE)
-_NUMBER_WORDS = (
-    "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
-)
-_GROUPS = {
-    "only": 1,
-    "once": 1,
-    "twice": 2,
-    "duo": 2,
-    "trio": 3,
-    "quartet": 4,
-    "quintet": 5,
-    "sextet": 6,
-    "dozen": 12,
-}
+_GROUPS = {"once": 1, "twice": 2, "dozen": 12, "duo": 2, "trio": 3, "quartet": 4, "quintet": 5}
 _AMOUNT = re.compile(
-    rf"([$€£]?)(\d[\d,]*(?:\.\d+)?|\b(?:{'|'.join([*_NUMBER_WORDS, *_GROUPS])})\b)"
-    r"(?=[ -]?([\w$€£%]*) ?(\w*))"
+    rf"([$€£]?)(\d[\d,]*(?:\.\d+)?|{CARDINAL}|\b(?:{'|'.join(_GROUPS)})\b)"
+    rf"({SCALES})(?=[ -]?([\w$€£%]*))"
 )
-_SCALES = {"hundred": 1e2, "thousand": 1e3, "million": 1e6, "billion": 1e9, "trillion": 1e12}
 # Each unit in the one that its kind is compared in.
 _UNITS: dict[str, dict[str, float]] = {
     "m": {"m": 1, "metre": 1, "meter": 1, "km": 1e3, "kilometre": 1e3, "kilometer": 1e3, "cm": 0.01}
@@ -107,14 +94,8 @@ def is_date(text: str) -> bool:
 
 def amounts_in(text: str) -> Iterator[Amount]:
     """A measure is in its kind's own unit, and any other as it is written."""
-    for currency, number, unit, after in _AMOUNT.findall(text.lower()):
-        value: float = _GROUPS.get(number, 0)
-        if number in _NUMBER_WORDS:
-            value = _NUMBER_WORDS.index(number)
-        elif not value:
-            value = float(number.replace(",", ""))
-        if unit in _SCALES:
-            value, unit = value * _SCALES[unit], after
+    for currency, number, scales, unit in _AMOUNT.findall(text.lower()):
+        value = float(_GROUPS.get(number) or value_of(number, scales))
         unit = currency or unit.removesuffix("s") or unit
         kind = next((kind for kind, sizes in _UNITS.items() if unit in sizes), None)
         yield Amount(value * _UNITS[kind][unit], kind) if kind else Amount(value, unit)

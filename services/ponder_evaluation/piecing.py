@@ -35,7 +35,7 @@ class Pieced:
 
 class Piecing:
     def __init__(self, scores: Scores, findings: Mapping[str, Finding]) -> None:
-        self._scores, self._findings = scores, findings
+        self._scores = scores
         self._evidence = evidence = scores.evidence
         self._criterion = evidence.plan.criterion
         self._question = f"{evidence.question.rstrip('?')}?"
@@ -67,16 +67,10 @@ class Piecing:
             "covered": self._evidence.covered(self._evidence.question, *self._best),
             "names_covered": self._evidence.names_covered(self._evidence.question, *self._best),
         }
-        if is_chain and last:
-            features = shared | {"chain": 1.0, **self._sureness("chain")}
-            yield Pieced(last, self._proofs, features)
-        elif last and self._about_passages:
-            yield Pieced(
-                last,
-                self._proofs,
-                shared
-                | {"lone": 1.0, "lone_second": self._passage_score(1), **self._sureness("lone")},
-            )
+        if last and (is_chain or self._about_passages):
+            kind = "chain" if is_chain else "lone"
+            own = {kind: 1.0, "lone_second": self._passage_score(1) * (not is_chain)}
+            yield Pieced(last, self._proofs, shared | own | self._sureness(kind))
         if phrase and is_news(phrase, self._question):
             links = [finding.phrase for finding in chain[:-1]]
             yield Pieced(

@@ -25,6 +25,11 @@ def test_dates_decide_only_as_far_as_they_are_known(phrases, earliest, latest):
     [
         (["650 ft", "210 metres"], 1),
         (["a trio", "five"], 1),
+        (["twenty-five days", "ten days"], 0),
+        (["fourteen days", "thirty days"], 1),
+        (["only 30 members", "12 members"], 0),
+        (["$2bn", "nine million dollars"], 0),
+        (["two hundred thousand", "9 thousand"], 0),
         (["1.2 million", "980,000"], 0),
         (["90 minutes", "2 hours"], 1),
         (["$40", "35 dollars"], 0),

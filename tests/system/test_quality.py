@@ -1,6 +1,7 @@
 """A quick guard on retrieval quality, on an invented world whose names share no words."""
 
 import random
+from statistics import mean
 
 import pytest
 
@@ -55,17 +56,19 @@ def test_the_loop_finds_the_chains_that_one_pass_misses(organisation, with_title
         [{"id": name, "title": name * with_titles, "text": text} for name, text in documents]
     )
 
-    def score(**fields):
-        whole = right = 0
+    def ask_all(route, **fields):
         with organisation.http() as http:
-            for query, gold, answer in questions:
-                body = {"query": query, "threshold": 0, "limit": 20, **fields}
-                run = http.post("/api/chat", json=body).json()
-                whole += complete(distinct(p["documentId"] for p in run["results"]), gold, 5)
-                right += answer_f1(run["answer"]["shortAnswer"], [str(answer)])
-        return whole / len(questions), right / len(questions)
+            body = {"threshold": 0, "limit": 20, **fields}
+            return [http.post(route, json={"query": q, **body}).json() for q, *_ in questions]
 
-    whole, right = score(mode="agentic")
-    assert whole >= 0.9
-    assert right >= 0.8
-    assert score(mode="hybrid", rerank=True)[0] <= 0.5
+    def whole(runs):
+        found = (distinct(p["documentId"] for p in run["results"]) for run in runs)
+        return mean(
+            complete(ids, gold, 5) for ids, (_, gold, _) in zip(found, questions, strict=True)
+        )
+
+    runs = ask_all("/api/chat", mode="agentic")
+    given = zip((run["answer"]["shortAnswer"] for run in runs), questions, strict=True)
+    assert whole(runs) >= 0.9
+    assert mean(answer_f1(short, [str(answer)]) for short, (*_, answer) in given) >= 0.8
+    assert whole(ask_all("/api/search", mode="hybrid", rerank=True)) <= 0.5

@@ -3,6 +3,7 @@
 from ponder.v1 import plan_pb2 as pb
 from ponder.v1.evidence_pb2 import Vocabulary
 from ponder.v1.json_pb2 import StringList
+from ponder_decomposition.plan.draft import look_up
 from ponder_decomposition.plan.planner import plan_for
 from ponder_decomposition.plan.wants import REQUESTS
 from ponder_decomposition.words import PREPOSITIONS, Words, among, text_of
@@ -22,11 +23,8 @@ def plan_within_files(words: Words, vocabulary: Vocabulary, max_steps: int) -> p
         plan = plan_for(rest, max_steps)
         plan.reasoning += f" I look only in {named}."
     else:
-        whole = pb.SubQuery(id="q1", text=text_of(words), intent=pb.INTENT_EXPLORATION, priority=5)
-        whole.wants = pb.ANSWER_TYPE_SUMMARY
         reason = f"It asks what {named} says, so I take the opening of each section."
-        plan = pb.Plan(intent=whole.intent, complexity=1, reasoning=reason, look_up=True)
-        plan.sub_queries.append(whole)
+        plan = look_up(text_of(words), reason)
     for step in plan.sub_queries:
         step.document_ids.CopyFrom(ids)
     return plan

@@ -2,10 +2,10 @@
 
 import re
 from dataclasses import dataclass
-from decimal import Decimal
 from enum import Enum, auto
 
 from ponder.text import STOP_WORDS, WORD, fold, stem
+from ponder_evaluation.numerals import CARDINAL, MONTHS, ORDINAL, SCALES, value_of
 
 
 class Kind(Enum):
@@ -35,28 +35,8 @@ class Token:
         return self.is_particular or self.kind is Kind.WORD
 
 
-def _listed(text: str) -> list[str]:
-    return text.split()
-
-
-_MONTHS = _listed(
-    "january february march april may june july august september october november december"
-)
-_MONTH_KEYS = {form: month for month in _MONTHS for form in (month, month[:3])}
+_MONTH_KEYS = {form: month for month in MONTHS.split() for form in (month, month[:3])}
 _MONTH_KEYS["sept"] = "september"
-_UNITS = _listed(
-    """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
-    sixteen seventeen eighteen nineteen"""
-)
-_ORDINALS = _listed(
-    """first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth
-    fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"""
-)
-_TENS = _listed("twenty thirty forty fifty sixty seventy eighty ninety")
-_VALUES = {word: value for value, word in enumerate(_UNITS)}
-_VALUES |= {word: value for value, word in enumerate(_ORDINALS, 1)}
-_VALUES |= {word: 10 * tens for tens, word in enumerate(_TENS, 2)}
-_SCALES = {"hundred": 2, "thousand": 3, "million": 6, "billion": 9, "bn": 9, "trillion": 12}
 # These are numbers when a source has them, but too often mean something else to be demanded of it.
 LOOSE_NUMBERS = frozenset({"one", "first", "second"})
 _FILLERS = STOP_WORDS | {"according", "however", "therefore", "thus", "yes", "although", "called"}
@@ -65,9 +45,8 @@ _OPENER = re.compile(r"\w+(?:ed|ing|ly|ers|ists|ions|ies)|born|most|many|other|l
 
 _TOKEN = re.compile(
     r"(?P<iso>\b\d{4}-(?:0[1-9]|1[0-2])-\d\d\b)"
-    r"|(?P<number>(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?"
-    rf"|\b(?:(?:{'|'.join(_TENS)})-(?:{'|'.join(_UNITS[1:10] + _ORDINALS[:9])})"
-    rf"|{'|'.join(_VALUES)})\b)(?:(?:st|nd|rd|th|s)\b)?(?: ?(?P<scale>{'|'.join(_SCALES)})\b)?"
+    rf"|(?P<number>(?:\d{{1,3}}(?:,\d{{3}})+(?!\d)|\d+)(?:\.\d+)?|{ORDINAL}|{CARDINAL})"
+    rf"(?:(?:st|nd|rd|th|s)\b)?(?P<scales>{SCALES})"
     r"|(?P<emphasis>\bnot (?:only|just)\b|^no(?=[,.!]|$)|\bno\.(?= ?\d)|\bor not\b)"
     r"|(?P<negation>\b(?:not|no|never|none|neither|nor|nobody|nothing|without|cannot|unable"
     r"|(?:fail|refus|declin)\w+(?= to\b))\b|\b\w+n['’]t\b)"
@@ -84,10 +63,10 @@ def tokens_of(sentence: str) -> list[Token]:
         if match["iso"]:
             year, month, day = map(int, text.split("-"))
             found.append(Token(text, str(day), Kind.NUMBER))
-            found.append(Token(text, _MONTHS[month - 1], Kind.MONTH))
+            found.append(Token(text, MONTHS.split()[month - 1], Kind.MONTH))
             found.append(Token(text, str(year), Kind.NUMBER))
         elif match["number"]:
-            found.append(Token(text, _value(match["number"], match["scale"]), Kind.NUMBER))
+            found.append(Token(text, _value(match["number"], match["scales"]), Kind.NUMBER))
         elif match["negation"] and not (found and text.istitle()):  # as in a film's title
             found.append(Token(text, "not", Kind.NEGATION))
         elif match["emphasis"] or match["negation"]:
@@ -114,10 +93,6 @@ def _word(text: str, following: str, *, opens: bool) -> Token:
     return Token(text, stem(plain), Kind.NAME if is_name else Kind.WORD)
 
 
-def _value(number: str, scale: str | None) -> str:
-    if number[0].isdigit():
-        value = Decimal(number.replace(",", ""))
-    else:
-        value = Decimal(sum(_VALUES.get(word, 0) for word in fold(number).split("-")))
-    written = f"{value.scaleb(_SCALES.get(fold(scale), 0)) if scale else value:f}"
+def _value(number: str, scales: str) -> str:
+    written = f"{value_of(number, scales):f}"
     return written.rstrip("0").rstrip(".") if "." in written else written

@@ -25,7 +25,7 @@ def read(content: bytes) -> Document:
         if _is_commented_json(text):
             return code.read(content)  # Its comments are worth finding too.
         raise InvalidInput(
-            f"It is not valid JSON: {error.msg} at line {error.lineno}. If it has a record on "
+            f"It is not valid JSON: {error.msg}: line {error.lineno}. If it has a record on "
             "each line, name it .jsonl; to index it as it is, name it .txt."
         ) from error
 

@@ -35,6 +35,7 @@ def read_lines(name: str, content: bytes, kept_as: str) -> Iterator[Read]:
             yield checked(document)
         except (ValueError, RecursionError) as error:
             cause = getattr(error, "msg", "it is nested too deeply or holds a vast number")
+            cause = cause.removesuffix(" at").removesuffix(" starting")  # A column would follow.
             yield failure(f"{kept_as}#{number}", name, f"Line {number} is not valid JSON: {cause}.")
         except InvalidInput as error:
             yield failure(f"{kept_as}#{number}", name, f"Line {number}: {error}")
