@@ -152,6 +152,8 @@ def test_a_file_with_credentials_is_taken_only_if_it_is_asked_for_by_name(tmp_pa
         ("settings.py", 'SECRET_KEY = "k3j5h2l9x7"', True),
         ("run.sh", "export DB=postgres://shop:tr0ub4dor@db/shop", True),
         ("logins.csv", "name,url,username,password\nBank,b.example,ada,x", True),
+        ("logins.csv", "Our logins;;\r;;\rSite; User; Password\rBank; ada; swordfish", True),
+        ("logins.csv", "Where,Who,How\nSite,User,Admin password\nBank,ada,tr0ub4dor", True),
         ("notes.md", f"Deploy with {TOKEN}.", True),
         ("key.txt", PRIVATE_KEY, True),
         ("database.yml", "password: s3cr3t-password", True),
@@ -179,6 +181,7 @@ def test_a_file_with_credentials_is_taken_only_if_it_is_asked_for_by_name(tmp_pa
         ("login.py", 'password = form.password\nPASSWORD = "password"\ntoken = "word1"', False),
         ("manual.md", "Set `password: hunter2`, and AKIAIOSFODNN7EXAMPLE as the key.", False),
         ("tickets.csv", "id,subject\n1,password", False),
+        ("tickets.csv", "Tickets\nid,subject\n1,forgot password\n2,Office365", False),
     ],
 )
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])

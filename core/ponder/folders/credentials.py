@@ -61,9 +61,8 @@ _ONLY_A_WORD = re.compile(
 )
 _FENCED = re.compile(r"^(```|~~~|----|#\+begin_).*?(?:^(?:\1|#\+end_)|\Z)", re.M | re.S | re.I)
 _SETTING_LINE = re.compile(r"^(?:export |[-*] )?[\w.-]+[ \t]*[:=][ \t]*\S+[ \t\r]*$", re.M)
-_PASSWORD_COLUMN = re.compile(
-    r'(?:^|[,;\t|])"?(?:\w+_)?(?:password|secret access key)"?\s*(?:[,;\t|]|$)', re.I
-)
+_PASSWORD_COLUMN = re.compile(r"(?:\w+[_ ])?passwords?|secret access key", re.I)
+_TOP_ROWS = 30
 
 
 def is_named_for_credentials(name: str) -> bool:
@@ -83,7 +82,7 @@ def holds_credentials(name: str, content: bytes) -> bool:
     if any(map(_is_a_key, _KEYS.finditer(text))):
         return True
     if kind == "csv":
-        return bool(_PASSWORD_COLUMN.search(text.lstrip("\ufeff\ufffd").partition("\n")[0]))
+        return _has_password_column(text.lstrip("\ufeff\ufffd"))
     path = path_of(name)
     suffix = path.suffix.lower()
     is_prose = kind not in ("code", "json") and (kind != "jsonl" or '"text"' in text)
@@ -97,6 +96,20 @@ def holds_credentials(name: str, content: bytes) -> bool:
     lines = (line for line in re.split("[\r\n]", text) if _HINT.search(line.lower()))
     found = (each for line in lines for each in _ASSIGNED.finditer(line))
     return any(_is_a_secret(each, takes_bare, suffix in _SETTINGS) for each in found)
+
+
+def _has_password_column(table: str) -> bool:
+    """Under a title, a header has no figures, and is the widest so far or heads passwords."""
+    lines = table.splitlines()[:_TOP_ROWS]
+    rows = [[cell.strip(' "') for cell in re.split(r"[,;\t|]", line)] for line in lines]
+    widths = [sum(map(bool, row)) for row in rows]
+    return any(
+        widths[at] > max(widths[:at], default=0)
+        or any(_is_a_value("".join(r[column:][:1]), may_be_a_word=False) for r in rows[at + 1 :])
+        for at, row in enumerate(rows)
+        for column, cell in enumerate(row)
+        if _PASSWORD_COLUMN.fullmatch(cell) and not (at and re.search(r"\d", lines[at]))
+    )
 
 
 def _is_a_key(found: re.Match[str]) -> bool:
