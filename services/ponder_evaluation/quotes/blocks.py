@@ -75,7 +75,7 @@ def visible(words: str) -> str:
 
 
 def shown_length(words: str, block: Block) -> int:
-    """An answer keeps the marks and tags that a model is spared, and drops only links' addresses."""
+    """An answer keeps the marks and tags that a model is spared, and drops links' addresses."""
     if block.kind == BLOCK_KIND_CODE:
         return len(words)
     return len(" ".join(_ADDRESS.sub("", words).split())) + sum(map(words.count, "<[]\\"))
