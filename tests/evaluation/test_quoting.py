@@ -121,3 +121,10 @@ def test_an_echo_of_the_question_is_no_answer_unless_it_was_a_choice():
     assert not is_news("Ilse Varga", "What was Ilse Varga's profession?")
     assert is_news("civil engineer", "What was Ilse Varga's profession?")
     assert is_news("steel", "Is it steel or stone?")
+
+
+def test_a_figure_is_no_place_and_no_person():
+    assert not is_news("1889", "Where was Ilse Varga born?")
+    assert not is_news("1931", "Who opened the bridge?")
+    assert is_news("1889", "When was Ilse Varga born?")
+    assert is_news("Pier 4", "Where does the ferry leave from?")

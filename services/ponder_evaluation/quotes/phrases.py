@@ -35,12 +35,13 @@ def as_written(phrase: str, text: str) -> str:
 
 
 def is_news(phrase: str, question: str) -> bool:
-    """An answer cannot just say the question's words again, unless it was offered as a choice."""
-    said = set(words(phrase)) - STOP_WORDS
-    offered = "or" in words(question)
+    """It cannot echo the question, unless as one of its choices, or be a figure for "where"."""
+    said, asked = set(words(phrase)) - STOP_WORDS, words(question)
+    if asked[:1] in (["where"], ["who"]) and not any(map(str.isalpha, phrase)):
+        return False
     new = set(terms(phrase)) - set(stems(question))
     adds = any(term[0].isdigit() for term in new) or 3 * len(new) > len(terms(phrase))
-    return bool(said) and (offered or adds)
+    return bool(said) and ("or" in asked or adds)
 
 
 def agreement(one: str, other: str) -> float:
