@@ -24,7 +24,7 @@ def conclude(scores: Scores, findings: Sequence[Finding]) -> Conclusion:
     elif evidence.plan.incomplete:
         _doubt(conclusion, evidence.plan.incomplete)
         conclusion.ClearField("confidence")
-    elif strangers := [w for w in evidence.gathered.vocabulary.unknown if len(w) >= _SHORTEST_NAME]:
+    elif strangers := [word for word in evidence.unknown if len(word) >= _SHORTEST_NAME]:
         _doubt(conclusion, f"No document mentions “{strangers[0]}”")
     return conclusion
 

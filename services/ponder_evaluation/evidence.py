@@ -52,6 +52,8 @@ class Evidence:
         self.sub_queries = {sub_query.id: sub_query for sub_query in self.plan.sub_queries}
         self.ends = ends_of(self.plan)
         self.readings = {(r.question, r.text_id): r for r in gathered.readings}
+        asked = letters(" ".join(step.text for step in self.plan.sub_queries))
+        self.unknown = [word for word in gathered.vocabulary.unknown if word in asked]
         self._sections = sections_by_passage(gathered.passages)
         self._names: dict[str, str] = {}
 
@@ -126,13 +128,11 @@ class Evidence:
     def names_in(self, text: str) -> str:
         """The corpus's names, the words that it does not know, and the answers put in its place."""
         if text not in self._names:
-            vocabulary, steps = self.gathered.vocabulary, self.plan.sub_queries
-            own = next((step for step in steps if step.text == text and step.template), None)
+            own = next((s for s in self.plan.sub_queries if s.text == text and s.template), None)
             found = [term for term in text.split() if own and term not in own.template.split()]
-            known = (*vocabulary.names, *vocabulary.unknown)
-            self._names[text] = " ".join(
-                [*found, *(n for n in known if letters(n) in letters(text))]
-            )
+            known = (*self.gathered.vocabulary.names, *self.unknown)
+            found += [name for name in known if letters(name) in letters(text)]
+            self._names[text] = " ".join(found)
         return self._names[text]
 
     def covered(self, text: str, *passage_ids: str) -> float:
@@ -185,10 +185,8 @@ class Evidence:
         for key, match in found.items():
             headings = (self.passages[key].title, self.passages[key].section.rpartition(" > ")[2])
             match.headed = max(coverage(terms(heading), asked, {}) for heading in headings)
-            match.covered, match.names_covered = (
-                self.covered(text, key),
-                self.names_covered(text, key),
-            )
+            match.covered = self.covered(text, key)
+            match.names_covered = self.names_covered(text, key)
         return sorted(found.values(), key=lambda match: -match.promise)
 
 

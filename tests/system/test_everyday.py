@@ -118,6 +118,14 @@ def test_a_rule_comes_with_its_exception(http):
     assert "twelve days" in answer["text"] and "However, days of leave" in answer["text"]
 
 
+def test_a_word_that_the_plan_has_understood_need_not_be_in_the_documents(organisation):
+    texts = {"Ada Lind": "Ada Lind is married to Per Holm.", "Per Holm": "His father is Jon Holm."}
+    organisation.ingest([{"id": name, "title": name, "text": t} for name, t in texts.items()])
+    with organisation.http() as http:
+        [answer] = converse(http, "who is the fatherinlaw of ada lind")
+    assert (answer["verdict"], answer["shortAnswer"]) == ("answered", "Jon Holm")
+
+
 def test_which_is_more_is_computed(http):
     [dearer] = converse(http, "which costs more tea or coffee")
     [cheaper] = converse(http, "which is cheaper, tea or coffee?")

@@ -118,7 +118,7 @@ def phrase_features(evidence: Evidence, own: Candidate, rivals: Sequence[Candida
 def quotes_features(evidence: Evidence, chosen: Sequence[Candidate]) -> Features:
     best, text = chosen[0], chosen[0].step.text
     held = set().union(*(each.unit.terms for each in chosen))
-    unknown = set(terms(" ".join(evidence.gathered.vocabulary.unknown))) & set(terms(text))
+    unknown = set(terms(" ".join(evidence.unknown))) & set(terms(text))
     kind = _kind_of(best.step)
     margins = [_bounded(each.margin) for each in chosen if each.is_read]
     return {
