@@ -147,8 +147,8 @@ def _split(question: str, vocabulary: Vocabulary) -> list[Word]:
         elif text.lower().endswith("'s") and key[:-1] not in CLOSED:
             found.append(Word(text[:-2], key[:-1], owns=True, mark=mark))
         else:
-            meant = vocabulary.spellings.get(key)
-            found.append(Word(meant or text, meant or key, mark=mark))
+            meant = vocabulary.spellings.get(key, text)
+            found.append(Word(meant, letters(meant), mark=mark))
     return found
 
 

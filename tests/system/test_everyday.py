@@ -126,6 +126,13 @@ def test_a_word_that_the_plan_has_understood_need_not_be_in_the_documents(organi
     assert (answer["verdict"], answer["shortAnswer"]) == ("answered", "Jon Holm")
 
 
+def test_a_compound_typed_as_one_word_is_read_as_the_documents_part_it(organisation):
+    organisation.ingest([{"text": "Fixed-term staff get 12 days of leave. Others get 25 days."}])
+    with organisation.http() as http:
+        [answer] = converse(http, "how many days of leave do fixedterm staff get")
+    assert (answer["verdict"], answer["missing"]) == ("answered", [])
+
+
 def test_which_is_more_is_computed(http):
     [dearer] = converse(http, "which costs more tea or coffee")
     [cheaper] = converse(http, "which is cheaper, tea or coffee?")

@@ -60,7 +60,7 @@ async def vocabulary_of(
     if not is_foreign_query(texts[0]):
         _spell(plain[0], passages, rarity, vocabulary)
     if vocabulary.spellings:
-        meant = " ".join(vocabulary.spellings.get(word, word) for word in plain[0].split())
+        meant = " ".join(letters(vocabulary.spellings.get(w, w)) for w in plain[0].split())
         mentioned = [name for name in _mentioned([meant], passages) if name not in mentioned]
         vocabulary.names.extend(_proper(mentioned, passages, {}))
     return vocabulary
@@ -147,7 +147,7 @@ def _spell(
         if not unseen or word.removesuffix("s") in named or _is_real(word):
             continue
         slips = _slips(word)
-        close = [other for other, _ in used.most_common() if other in slips]
+        close = _apart(word, passages) or [w for w, _ in used.most_common() if w in slips]
         # The documents may have only another form of the word: "designed" for "designer".
         roots = {other[: _SHORTEST_SLIP + 1] for other in used if len(other) > _SHORTEST_SLIP}
         close = close or sorted(
@@ -159,6 +159,13 @@ def _spell(
             found.spellings[word] = close[0]
         else:
             found.unknown.append(word)
+
+
+def _apart(word: str, passages: Sequence[Passage]) -> list[str]:
+    """A compound that was typed as one word, where the passages part it: "parttime"."""
+    parted = re.compile(rf"\b{' ?'.join(word)}\b")
+    found = (parted.search(" ".join(words(with_heading(passage)))) for passage in passages)
+    return [each[0].replace(" ", "-") for each in found if each]
 
 
 def _slips(word: str) -> set[str]:
