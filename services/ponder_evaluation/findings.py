@@ -9,7 +9,7 @@ from ponder.text import STOP_WORDS, label, sentences, stem, words
 from ponder.text.literals import keyword_evidence
 from ponder.v1 import documents_pb2 as documents
 from ponder.v1.evidence_pb2 import Finding, Proof, Ranked
-from ponder.v1.plan_pb2 import ANSWER_TYPE_DATE, ANSWER_TYPE_NUMBER, SubQuery
+from ponder.v1.plan_pb2 import ANSWER_TYPE_DATE, ANSWER_TYPE_NUMBER, ANSWER_TYPE_YES_NO, SubQuery
 from ponder_evaluation.calibration.step_features import quotes_features
 from ponder_evaluation.candidates import Candidate
 from ponder_evaluation.evidence import Evidence
@@ -46,7 +46,7 @@ def finding_for(scores: Scores, step: SubQuery, threshold: float) -> Finding:
 
 def proofs_of(scores: Scores, chosen: Sequence[Candidate]) -> list[Proof]:
     """Units of one section are quoted as one, in its order. Spare room goes to what is around the
-    best, unless a phrase of it is surely the answer.
+    best, unless a phrase of it is surely the answer. A yes or a no may have conditions.
     """
     step = chosen[0].step
     sections: dict[Section, Unit] = {}
@@ -54,7 +54,8 @@ def proofs_of(scores: Scores, chosen: Sequence[Candidate]) -> list[Proof]:
         sections[each.unit.section] = sections.get(each.unit.section, each.unit).joined(each.unit)
     best, *others = sections.values()
     taken = sum(unit.length for unit in others)
-    if chosen[0].phrase_chance < SURE and not scores.evidence.needs_phrase(step):
+    suffices = chosen[0].phrase_chance >= SURE and step.wants != ANSWER_TYPE_YES_NO
+    if not suffices and not scores.evidence.needs_phrase(step):
         if step.wants in ACCOUNTS:
             best = best.with_whole_list(_LONGEST_LIST // len(scores.evidence.ends) - taken)
         best = best.grown(scores.room(step) - taken)

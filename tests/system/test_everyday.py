@@ -133,6 +133,23 @@ def test_a_compound_typed_as_one_word_is_read_as_the_documents_part_it(organisat
     assert (answer["verdict"], answer["missing"]) == ("answered", [])
 
 
+def test_a_slip_in_the_only_telling_word_is_found_in_a_library_of_look_alikes(organisation):
+    others = [{"text": f"How long is shift {n}? It is {n} hours long."} for n in range(60)]
+    organisation.ingest([*others, {"text": "Secondment lasts for eleven weeks."}])
+    with organisation.http() as http:
+        [answer] = converse(http, "how long is secodnment")
+    assert answer["verdict"] == "answered" and "eleven weeks" in answer["text"]
+
+
+def test_a_yes_or_no_comes_with_its_conditions(organisation):
+    rule = "No, you are not allowed to bring a dog to the office. " + "The desks are shared. " * 16
+    guides = "Guide dogs are welcome on each floor, at any hour, and need no notice or permit. " * 2
+    organisation.ingest([{"title": "Dogs", "text": f"{rule}\n\n{guides}"}])
+    with organisation.http() as http:
+        [answer] = converse(http, "am i allowed to bring a dog to the office")
+    assert answer["shortAnswer"] == "no" and "Guide dogs" in answer["text"]
+
+
 def test_which_is_more_is_computed(http):
     [dearer] = converse(http, "which costs more tea or coffee")
     [cheaper] = converse(http, "which is cheaper, tea or coffee?")

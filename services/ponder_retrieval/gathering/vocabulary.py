@@ -31,7 +31,9 @@ _SURVEYED = 12
 _SHORTEST_SLIP = 5
 _LIKENESS = 0.8
 _LEAST_SPECIFIC = 0.4
-_MOST_FILES = 4
+_MOST_FILES = _MOST_GUESSES = 4
+# A shorter unknown word is as likely to be a name as a slip, so it is not hunted for.
+_LONGEST_NAME = 7
 _FILE_NAME = re.compile(r"(?<![\w.-])[\w.-]+\.\w+")
 _OPENS_SENTENCE = re.compile(r"(?:^|[.!?:|#>*\n-])\W*$")
 
@@ -59,6 +61,7 @@ async def vocabulary_of(
             vocabulary.files[letters(file_name)].values.extend(ids)
     if not is_foreign_query(texts[0]):
         _spell(plain[0], passages, rarity, vocabulary)
+        await _spell_again(shelf, scope, rarity, vocabulary, usage)
     if vocabulary.spellings:
         meant = " ".join(letters(vocabulary.spellings.get(w, w)) for w in plain[0].split())
         mentioned = [name for name in _mentioned([meant], passages) if name not in mentioned]
@@ -75,6 +78,18 @@ async def _survey(shelf: Shelf, scope: Scope, text: str, vector: Vector) -> list
     ids = [passage_id for found in about.values() for passage_id in found]
     subjects = await shelf.passages(ids)
     return [*subjects.values(), *(found.passage for found in matching)]
+
+
+async def _spell_again(
+    shelf: Shelf, scope: Scope, rarity: Mapping[str, float], found: Vocabulary, usage: Usage
+) -> None:
+    """A slip in the word that matters leads the survey astray, so look for what it may be."""
+    long = [word for word in found.unknown if len(word) > _LONGEST_NAME]
+    guesses = sorted(dictionary().known(slip for word in long for slip in _slips(word)))
+    if text := " ".join(guesses[:_MOST_GUESSES]):
+        [vector] = await query_vectors(shelf.embedder, [text], usage)
+        found.unknown[:] = [word for word in found.unknown if word not in long]
+        _spell(" ".join(long), await _survey(shelf, scope, text, vector), rarity, found)
 
 
 async def _documents_called(shelf: Shelf, scope: Scope, file_name: str) -> list[str]:
