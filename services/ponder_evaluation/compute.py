@@ -19,7 +19,8 @@ _DATE = re.compile(
 _DAY = rf"(?:\d\d? {_MONTH}|{_MONTH} \d\d?)"
 # In "3 May to 9 June 1944", the year belongs to both.
 _OPEN_RANGE = re.compile(rf"\b({_DAY})( ?(?:to|and|until|[-–]) ?{_DAY},? )(\d{{4}})", re.IGNORECASE)
-_GROUPS = {"once": 1, "twice": 2, "dozen": 12, "duo": 2, "trio": 3, "quartet": 4, "quintet": 5}
+_GROUPS = {"once": 1, "twice": 2, "dozen": 12}
+_GROUPS |= {"duo": 2, "trio": 3, "quartet": 4, "quintet": 5, "sextet": 6}
 _AMOUNT = re.compile(
     rf"([$€£]?)(\d[\d,]*(?:\.\d+)?|{CARDINAL}|\b(?:{'|'.join(_GROUPS)})\b)"
     rf"({SCALES})(?=[ -]?([\w$€£%]*))"

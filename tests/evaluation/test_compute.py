@@ -25,6 +25,7 @@ def test_dates_decide_only_as_far_as_they_are_known(phrases, earliest, latest):
     [
         (["650 ft", "210 metres"], 1),
         (["a trio", "five"], 1),
+        (["a sextet", "five"], 0),
         (["twenty-five days", "ten days"], 0),
         (["fourteen days", "thirty days"], 1),
         (["only 30 members", "12 members"], 0),
