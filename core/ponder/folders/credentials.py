@@ -79,15 +79,16 @@ def holds_credentials(name: str, content: bytes) -> bool:
         return False
     # Whatever its encoding, what is looked for is ASCII.
     text = content[:SCANNED_BYTES].replace(b"\0", b"").decode(errors="replace")
+    text = text.lstrip("\ufeff\ufffd")  # A byte order mark.
     if any(map(_is_a_key, _KEYS.finditer(text))):
         return True
     if kind == "csv":
-        return _has_password_column(text.lstrip("\ufeff\ufffd"))
+        return _has_password_column(text)
     path = path_of(name)
     suffix = path.suffix.lower()
     is_prose = kind not in ("code", "json") and (kind != "jsonl" or '"text"' in text)
     if is_prose and suffix != ".log" and not _NAMES_OF_NOTES.fullmatch(path.stem):
-        text = "\n".join(_SETTING_LINE.findall(_FENCED.sub("", text.lstrip("\ufeff\ufffd"))))
+        text = "\n".join(_SETTING_LINE.findall(_FENCED.sub("", text)))
     if any(_is_a_value(password, may_be_a_word=True) for password in _IN_A_URL.findall(text)):
         return True
     # In most code, what has no quotes is the name of something.

@@ -155,14 +155,15 @@ def _spell(
     question: str, passages: Sequence[Passage], rarity: Mapping[str, float], found: Vocabulary
 ) -> None:
     """A real word that no document has is left alone: it is the asker's word for something."""
-    used = Counter(word for passage in passages for word in words(with_heading(passage)))
+    texts = [words(with_heading(passage)) for passage in passages]
+    used = Counter(word for text in texts for word in text)
     named = letters(" ".join([*found.names, *found.files]))
     for word in dict.fromkeys(question.split()):
         unseen = word.isalpha() and rarity.get(stem(word), 0) >= UNSEEN
         if not unseen or word.removesuffix("s") in named or _is_real(word):
             continue
         slips = _slips(word)
-        close = _apart(word, passages) or [w for w, _ in used.most_common() if w in slips]
+        close = _apart(word, texts) or [w for w, _ in used.most_common() if w in slips]
         # The documents may have only another form of the word: "designed" for "designer".
         roots = {other[: _SHORTEST_SLIP + 1] for other in used if len(other) > _SHORTEST_SLIP}
         close = close or sorted(
@@ -176,10 +177,10 @@ def _spell(
             found.unknown.append(word)
 
 
-def _apart(word: str, passages: Sequence[Passage]) -> list[str]:
+def _apart(word: str, texts: Sequence[Sequence[str]]) -> list[str]:
     """A compound that was typed as one word, where the passages part it: "parttime"."""
     parted = re.compile(rf"\b{' ?'.join(word)}\b")
-    found = (parted.search(" ".join(words(with_heading(passage)))) for passage in passages)
+    found = (parted.search(" ".join(text)) for text in texts)
     return [each[0].replace(" ", "-") for each in found if each]
 
 
