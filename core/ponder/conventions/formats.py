@@ -10,6 +10,17 @@ _SUFFIXES = {
     "docx": "docx docm",
     "pptx": "pptx pptm",
     "xlsx": "xlsx xlsm",
+    "xls": "xls",
+    "odt": "odt",
+    "odp": "odp",
+    "ods": "ods",
+    "rtf": "rtf",
+    "epub": "epub",
+    "picture": "png jpg jpeg tif tiff webp bmp",
+    "eml": "eml",
+    "msg": "msg",
+    "mbox": "mbox",
+    "zip": "zip",
     "csv": "csv tsv",
     "html": "html htm xhtml",
     "markdown": "md markdown mdx",
@@ -34,11 +45,11 @@ EXTENSIONS = sorted(_BY_SUFFIX)
 
 # Files that hold words, and what to make of them so that Ponder can read those.
 _REMEDIES = {
-    "doc odt rtf pages wpd": "Save it as .docx or .pdf.",
-    "ppt odp": "Save it as .pptx or .pdf.",
-    "xls xlsb ods numbers": "Save it as .xlsx or .csv.",
-    "epub mobi djvu xps ps eml msg mht one": "Save it as .pdf.",
-    "zip 7z rar tar tgz gz": "Unpack it first.",
+    "doc pages wpd": "Save it as .docx or .pdf.",
+    "ppt": "Save it as .pptx or .pdf.",
+    "xlsb numbers": "Save it as .xlsx or .csv.",
+    "mobi djvu xps ps mht one": "Save it as .pdf.",
+    "7z rar tar tgz gz": "Unpack it first, or save it as .zip.",
     "mp3 m4a wav flac ogg mp4 mov mkv webm": "Give Ponder its transcript, as .vtt or .srt.",
 }
 _REMEDY = {f".{suffix}": remedy for all_, remedy in _REMEDIES.items() for suffix in all_.split()}

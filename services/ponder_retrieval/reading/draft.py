@@ -1,9 +1,11 @@
 """Builds a document block by block, as Markdown-like text with an outline."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 
 from ponder.v1.documents_pb2 import Document, Table
+from ponder.v1.json_pb2 import StringList
 from ponder_retrieval.reading.decoding import storable
 from ponder_retrieval.reading.limits import check_length
 from ponder_retrieval.reading.outline import Heading, PageStart, could_be_title, outline_of
@@ -16,6 +18,17 @@ class Draft:
         self._marks: list[Heading | PageStart] = []
         self._tables: list[Table] = []
         self._in_list = False
+        self._warnings: list[str] = []
+        self._left_out: Counter[str] = Counter()
+
+    def warn(self, sentence: str) -> None:
+        """For the file's outcome."""
+        if sentence not in self._warnings:
+            self._warnings.append(sentence)
+
+    def leave_out(self, thing: str, count: int = 1) -> None:
+        """Counts what a person would see and the text lacks. `thing` takes an s in the plural."""
+        self._left_out[thing] += count
 
     def page(self, number: int) -> None:
         self._marks.append(PageStart(self._length, number))
@@ -29,9 +42,10 @@ class Draft:
         if text := "\n".join(filter(None, map(one_line, words.split("\n")))):
             self._add(text)
 
-    def item(self, words: str, marker: str = "-") -> None:
+    def item(self, words: str, marker: str = "-", depth: int = 1) -> None:
+        """`marker` is the number as it is shown, such as `3.`, `2.1` or `(a)`."""
         if text := one_line(words):
-            self._add(f"{marker} {text}", "\n" if self._in_list else "\n\n")
+            self._add(f"{'   ' * (depth - 1)}{marker} {text}", "\n" if self._in_list else "\n\n")
             self._in_list = True
 
     def code(self, source: str) -> None:
@@ -55,7 +69,10 @@ class Draft:
         opening = first.name if first and first.start == 0 and first.level <= 1 else ""
         title = one_line(title) or (opening if could_be_title(opening) else "")
         outline = outline_of(text, title, self._marks, self._tables)
-        return Document(title=title, text=text, outline=outline)
+        counts = [f"{n} {thing}{'s' * (n > 1)}" for thing, n in self._left_out.items() if n]
+        warnings = [*self._warnings, *[f"Not read: {', '.join(counts)}."] * bool(counts)]
+        listed = StringList(values=warnings) if warnings else None
+        return Document(title=title, text=text, outline=outline, warnings=listed)
 
     def _add(self, block: str, gap: str = "\n\n") -> int:
         gap = gap if self._pieces else ""

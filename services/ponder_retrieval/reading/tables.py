@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby, islice, zip_longest
 from operator import itemgetter
 from statistics import median_high
+from typing import NamedTuple
 
 from ponder_retrieval.reading.draft import Draft
 
@@ -16,6 +17,14 @@ _NO_VALUE = re.compile(
 )
 
 Row = Sequence[str]
+
+
+class Cell(NamedTuple):
+    """A row lists those that begin in it, as in HTML, and none for a place that a span covers."""
+
+    text: str
+    rows: int = 1
+    columns: int = 1
 
 
 def add_sheet(draft: Draft, rows: Iterable[Row]) -> None:
@@ -51,6 +60,20 @@ def _add_rows(draft: Draft, filled: Iterator[Row]) -> None:
         draft.paragraph(" ".join(row))
     headed = len(top) > at + 1 and _could_be_header(top[at])
     draft.rows(_named(top[at], chain(top[at + 1 :], filled)) if headed else chain(top[at:], filled))
+
+
+def add_grid(draft: Draft, cells: Sequence[Sequence[Cell]], *, header_rows: int = 0) -> None:
+    """A table in a document. `header_rows` is how many its author marked as the header, if any."""
+    grid: list[dict[int, str]] = [{} for _ in cells]
+    for down, row in enumerate(cells):
+        across = 0
+        for cell in row:
+            while across in grid[down]:
+                across += 1
+            for covered in grid[down : down + cell.rows]:
+                covered |= dict.fromkeys(range(across, across + min(cell.columns, 64)), cell.text)
+    rows = [[row.get(at, "") for at in range(max(row, default=-1) + 1)] for row in grid]
+    add_table(draft, rows, marked_header=header_rows > 0)
 
 
 def add_table(draft: Draft, rows: Sequence[Row], *, marked_header: bool) -> None:
