@@ -1,0 +1,153 @@
+"""Reads the charts and diagrams that Word, PowerPoint and Excel draw alike."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from ponder_retrieval.reading.draft import Draft
+from ponder_retrieval.reading.office.blocks import BULLET, Block, Paragraph, Table, write
+from ponder_retrieval.reading.office.drawn_text import words_of
+from ponder_retrieval.reading.office.elements import attribute, child, children, integer, is_on
+from ponder_retrieval.reading.tables import Cell
+
+_DAYS_FROM_1900_TO_1904 = 1462
+_DEEPEST_ITEM = 9
+_PIES = ("pieChart", "pie3DChart", "ofPieChart", "doughnutChart")
+
+_Points = dict[int, str]
+
+
+class _Series(NamedTuple):
+    name: str
+    categories: _Points
+    values: _Points
+
+
+def add_chart(draft: Draft, chart: Any) -> None:
+    write(draft, chart_blocks(draft, chart))
+
+
+def add_diagram(draft: Draft, diagram: Any) -> None:
+    write(draft, diagram_blocks(draft, diagram))
+
+
+def chart_blocks(draft: Draft, chart: Any) -> Iterator[Block]:
+    """Its titles, and a table of the values that were saved with it."""
+    titles = [_label(draft, title) for title in chart.iter("{*}title")]
+    yield from map(Paragraph, dict.fromkeys(titles))
+    found = [_series(draft, chart, each) for each in chart.iter("{*}ser", "{*}series")]
+    series = [each for each in found if each.values]
+    if not series:
+        draft.leave_out("chart")
+    for categories, sharing in groupby(series, key=lambda each: each.categories):
+        columns = list(sharing)
+        points: defaultdict[int, dict[int, str]] = defaultdict(dict)
+        for across, column in enumerate(columns):
+            for at, value in column.values.items():
+                points[at][across] = value
+        names = ["", *(column.name for column in columns)]
+        rows = [names] * any(names) + [
+            [categories.get(at, ""), *(points[at].get(n, "") for n in range(len(columns)))]
+            for at in sorted(points)
+        ]
+        yield Table([[Cell(text) for text in row] for row in rows], header_rows=int(any(names)))
+    for label in chart.iter("{*}dLbl"):  # Those that were typed over.
+        if child(label, "tx/rich") is not None and label.find(".//{*}fld") is None:
+            yield Paragraph(_label(draft, label))
+
+
+def _label(draft: Draft, holder: Any) -> str:
+    """It is typed in, or taken from cells."""
+    text = child(holder, "tx")
+    if text is None:
+        return ""
+    return words_of(text, draft) or " ".join(value.text or "" for value in text.iter("{*}v"))
+
+
+def _series(draft: Draft, chart: Any, series: Any) -> _Series:
+    categories = children(series, "cat") + children(series, "xVal")
+    values = children(series, "val") + children(series, "yVal")
+    if link := attribute(series, "dataId"):  # Waterfalls and other newer kinds keep data apart.
+        for data in children(chart, "chartData/data"):
+            if data.get("id") == link:
+                categories, values = children(data, "strDim"), children(data, "numDim")
+    from_1904 = is_on(chart, "date1904")
+    labels = child(series, "dLbls")
+    labels = child(series.getparent(), "dLbls") if labels is None else labels
+    as_share = is_on(labels, "showPercent") and series.getparent().tag.endswith(_PIES)
+    own_format = attribute(labels, "numFmt", "sourceLinked") == "0" and not as_share
+    code = attribute(labels, "numFmt", "formatCode") if own_format else ""
+    shown = _points(values, from_1904, code)
+    if as_share:
+        shown = _with_shares(shown, values)
+    return _Series(_label(draft, series), _points(categories, from_1904), shown)
+
+
+def _points(sources: list[Any], from_1904: bool, code: str = "") -> _Points:
+    """Categories in several levels are named from the outermost inwards."""
+    points: _Points = {}
+    levels = (f"{{*}}{name}" for name in ("lvl", "numCache", "numLit", "strCache", "strLit"))
+    for level in sources[0].iter(*levels) if sources else ():
+        usual = level.findtext("{*}formatCode") or level.get("formatCode")
+        own = {
+            at: _shown(value, code or point.get("formatCode") or usual, from_1904)
+            for at, value, point in _saved(level)
+        }
+        outer = ""
+        for at in sorted(points):
+            outer = own.get(at, outer)
+            points[at] = f"{outer} {points[at]}".strip()
+        points = points or own
+    return points
+
+
+def _saved(source: Any) -> Iterator[tuple[int, str, Any]]:
+    for point in source.iter("{*}pt"):
+        value = (point.findtext("{*}v") or point.text or "").strip()
+        if value and value != "#N/A":
+            yield integer(point.get("idx", "")), value, point
+
+
+def _shown(value: str, code: str | None, from_1904: bool) -> str:
+    """Only numbers have a format."""
+    if code is None or (number := _number(value)) is None:
+        return value
+    if from_1904 and ("yy" in code or "mmm" in code):
+        number += _DAYS_FROM_1900_TO_1904
+    return f"{number:.11g}"
+
+
+def _with_shares(shown: _Points, values: list[Any]) -> _Points:
+    sizes = {at: abs(_number(value) or 0) for source in values for at, value, _ in _saved(source)}
+    total = sum(sizes.values()) or 1
+    shares = {at: f"{int(100 * size / total + 0.5)}%" for at, size in sizes.items()}
+    return {at: v if v == shares[at] else f"{v} ({shares[at]})" for at, v in shown.items()}
+
+
+def _number(value: str) -> float | None:
+    try:
+        number = float(value)
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None
+
+
+def diagram_blocks(draft: Draft, diagram: Any) -> Iterator[Block]:
+    """An item for each of its shapes, beneath the one that it belongs to."""
+    points = {point.get("modelId"): point for point in children(diagram, "ptLst/pt")}
+    links = [
+        link for link in children(diagram, "cxnLst/cxn") if link.get("type") in (None, "parOf")
+    ]
+    beneath = defaultdict(list)
+    for link in sorted(links, key=lambda link: integer(link.get("srcOrd", ""))):
+        beneath[link.get("srcId")] += map(link.get, ("parTransId", "destId", "sibTransId"))
+    owned = {key for keys in beneath.values() for key in keys}
+    waiting = [(key, 1) for key in sorted(points, key=owned.__contains__)[::-1]]
+    while waiting:
+        key, depth = waiting.pop()
+        if (point := points.pop(key, None)) is not None:
+            if words := words_of(point, draft):
+                yield Paragraph(words, BULLET, min(depth, _DEEPEST_ITEM))
+            waiting += [(inner, depth + bool(words)) for inner in reversed(beneath[key])]

@@ -1,0 +1,90 @@
+"""Joins the runs of a paragraph into the words that it shows."""
+
+import re
+from typing import NamedTuple
+
+from ponder_retrieval.reading.draft import Draft
+from ponder_retrieval.reading.office.symbols import UNKNOWN, in_font
+
+_ENDS_IN_NUMBER = re.compile(r"\d[.,]?$")
+_STARTS_NUMBER = re.compile(r"[-−–+.,]?\d")
+_RAISED_FRACTION = re.compile(r"\^(\d+[/⁄])$")
+# What programs fill in when the author has not described a picture.
+_NO_DESCRIPTION = re.compile(
+    r"\W*|(?:picture|image|graphic|grafik|imagen|bild)\s*\d*|(?:https?|file|cid):\S*|[a-z]:\\.*"
+    r"|.*\.(?:png|jpe?g|gif|bmp|tiff?|[ew]mf|svg|webp)"
+    r"|.*(?:automatically generated|AI-generated content may be incorrect).*",
+    re.I | re.S,
+)
+
+
+class Look(NamedTuple):
+    hidden: bool = False
+    struck: bool = False
+    shift: str = ""  # ^ if it is raised, and _ if it is lowered.
+    font: str = ""
+
+
+PLAIN = Look()
+
+
+class Line:
+    """Whatever it drops that a person would see is counted in the draft."""
+
+    def __init__(self, draft: Draft) -> None:
+        self._draft = draft
+        self._pieces: list[str] = []
+        self._shift = ""
+        self._striking = False
+        self._apart = False  # Whether the next word must not touch the last.
+
+    def __str__(self) -> str:
+        return "".join(self._pieces).strip()
+
+    def add(self, text: str, look: Look = PLAIN) -> None:
+        if not text or look.hidden:
+            return
+        if look.struck:
+            self._strike(text)
+            return
+        shown = in_font(text, look.font)
+        if UNKNOWN in shown:
+            self._draft.leave_out("symbol", shown.count(UNKNOWN) - text.count(UNKNOWN))
+        if self._pieces and (self._apart or look.shift != self._shift):
+            shown = self._joint(shown, look.shift) + shown
+        self._pieces.append(shown)
+        self._shift, self._apart = look.shift, False
+        self._striking = self._striking and shown.isspace()
+
+    def add_apart(self, text: str, look: Look = PLAIN) -> None:
+        """Something that is seen as a thing of its own, such as a formula or a field's value."""
+        if text and not look.hidden:
+            self._apart = True
+            self.add(text, Look(struck=look.struck))
+            self._apart = True
+
+    def add_picture(self, description: str, thing: str = "picture") -> None:
+        if _NO_DESCRIPTION.fullmatch(description := description.strip()):
+            self._draft.leave_out(thing)
+            self._apart = True
+        else:
+            self.add_apart(description)
+
+    def _strike(self, text: str) -> None:
+        if not self._striking and not text.isspace():
+            self._draft.leave_out("struck-out passage")
+            self._striking = True
+        self._apart = self._apart or any(map(str.isspace, text))
+
+    def _joint(self, text: str, shift: str) -> str:
+        """What keeps two runs from reading as one word, or as another number."""
+        before = "".join(self._pieces[-2:])[-2:]
+        if self._apart:
+            ends = before[-1].isalnum() or before[-1] in ".,:;!?%)]"
+            return " " if ends and (text[0].isalnum() or text[0] in "([$€£") else ""
+        if shift == "_" and (whole := _RAISED_FRACTION.search("".join(self._pieces[-2:]))):
+            # Three and a raised one over a lowered four is not three to the power of anything.
+            self._pieces[-2:] = [whole.string[: whole.start()], f" {whole[1]}"]
+        elif _ENDS_IN_NUMBER.search(before) and _STARTS_NUMBER.match(text):
+            return shift or " "
+        return ""
