@@ -1,45 +1,55 @@
-"""From bytes to text, however the file was saved."""
+"""From bytes to text. Which encoding a file is in is chardet's call."""
 
-import codecs
 import re
-from contextlib import suppress
 
 from ponder.errors import InvalidInput
 from ponder_retrieval.reading.limits import check_length
 
-_SAMPLE = 2**16
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8",
+_UNICODE = "ascii utf-8 utf-8-sig utf-16 utf-16-be utf-16-le utf-32 utf-32-be utf-32-le"
+# Those still in use. With the Macintosh's, say, among them, ’ in a short text is taken for í.
+_OLDER = (
+    "cp866 cp874 cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp1257 iso8859-1 iso8859-2 "
+    "iso8859-5 iso8859-7 koi8-r koi8-u big5hkscs cp932 cp949 euc_jp gb18030"
+)
+# Programs write these labels on the larger encodings that contain them, and ASCII on anything.
+_MEANT = {
+    "ascii": "",
+    "euc_kr": "cp949",
+    "iso8859-1": "cp1252",
+    "iso8859-9": "cp1254",
+    "shift_jis_2004": "cp932",
+    "tis-620": "cp874",
 }
-_CONTROL = re.compile(r"[\x01-\x08\x0e-\x19\x1c-\x1f]")
-_COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")  # In a log saved from a terminal.
+_MIN_CONFIDENCE = 0.01  # Below it, chardet is more often wrong than right.
+# A terminal's log has bells, backspaces and escapes, and a DOS file a ^Z, yet neither is binary.
+_TERMINAL_AS_SPACES = bytes.maketrans(b"\a\b\x1a\x1b", b"    ")
+_COLOUR = re.compile(r"\x1b(?:\[[\d;]*[mK]|\(B)")
+_PIECE = 2**16
 _NO_CHARACTER = b"\0\r" + bytes(range(0x80, 0xC0))  # Bytes that need not add one to the text.
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def decode(content: bytes, declared: str = "") -> str:
     """The text of one document. Its length is checked first, as decoding takes much memory."""
-    pieces = (content[at : at + _SAMPLE] for at in range(0, len(content), _SAMPLE))
+    pieces = (content[at : at + _PIECE] for at in range(0, len(content), _PIECE))
     check_length(sum(len(piece.translate(None, _NO_CHARACTER)) for piece in pieces))
     return decode_any_length(content, declared)
 
 
 def decode_any_length(content: bytes, declared: str = "") -> str:
     """With `\\n` line endings. What a file declares counts only where it is not Unicode."""
-    encoding = _unicode_encoding(content) or declared or _legacy_encoding(content)
+    declared = _meant_by(declared)
+    encoding = _encoding_of(content, declared)
     try:
-        text = content.decode(encoding, "surrogatepass")
-    except UnicodeDecodeError:
-        text = content.decode(encoding, "replace")
-    sample = text[:_SAMPLE]
-    if len(_CONTROL.findall(sample)) > max(2, len(sample) // 20):
-        raise _binary()
+        # Like a browser or a mail program, show � for a byte that belies the declaration.
+        text = content.decode(encoding, "replace" if declared else "strict")
+    except UnicodeDecodeError as error:
+        raise InvalidInput(
+            f"It is {encoding.upper().removesuffix('-SIG')} text that is damaged or cut short "
+            f"at byte {error.start:,}. Save it again as UTF-8."
+        ) from error
     text = _COLOUR.sub("", storable(text))
-    text = re.sub(r"\r\r\n|\r\n?", "\n", text).lstrip("\ufeff").rstrip("\x1a")
+    text = re.sub(r"\r(?:\r?\n)?", "\n", text).lstrip("\ufeff").rstrip("\x1a")
     if not text.strip():
         raise InvalidInput("It is empty.")
     return text
@@ -52,48 +62,28 @@ def storable(text: str) -> str:
     return text.replace("\0", "")
 
 
-def _unicode_encoding(content: bytes) -> str | None:
-    for mark, encoding in _MARKS.items():
-        if content.startswith(mark):
-            return encoding
-    sample = content[:_SAMPLE]
-    even, odd = sample[::2].count(0), sample[1::2].count(0)
-    if max(even, odd) > max(2, len(sample) // 20, 4 * min(even, odd)):
-        return "utf-16-le" if odd > even else "utf-16-be"
-    try:
-        content.decode("utf-8", "surrogatepass")
-    except UnicodeDecodeError:
-        text = content.decode("utf-8", "replace")
-        damaged = text.count("\ufffd")
-        sound = len(text) - len(text.encode("ascii", "ignore")) - damaged
-        return "utf-8" if sound > 2 * damaged else None
-    return "utf-8"
+def _meant_by(label: str) -> str:
+    from chardet.registry import lookup_encoding
+
+    name = lookup_encoding(label) or ""
+    return _MEANT.get(name, name)
 
 
-def _legacy_encoding(content: bytes) -> str:
-    """Detectors go wrong on short texts, so the two commonest encodings are tried first."""
-    first = re.search(rb"[\x80-\xff]", content)
-    start = max(0, first.start() - 1) if first else 0
-    sample = content[start : start + _SAMPLE]
-    runs = [len(run) for run in re.findall(rb"[\x80-\xff]+", sample)]
-    with suppress(UnicodeDecodeError):
-        chinese = codecs.getincrementaldecoder("gb18030")().decode(sample)
-        foreign = re.sub(r"[\x00-\x7f]", "", chinese)
-        common = len(foreign.encode("gb2312", "ignore")) // 2
-        # Accents in GB18030 stand alone in their words, but always take two bytes or four.
-        if common > 0.7 * len(foreign) and (max(runs) > 2 or len(runs) > 3):
-            return "gb18030"
-    if sum(run for run in runs if run <= 2) >= 0.7 * sum(runs) and not re.search(
-        rb"[\x81\x8d\x8f\x90\x9d]", sample
-    ):
-        return "cp1252"
+def _encoding_of(content: bytes, declared: str) -> str:
+    import chardet
 
-    from charset_normalizer import from_bytes
-
-    if (guess := from_bytes(content).best()) is None:
-        raise _binary()
-    return guess.encoding
-
-
-def _binary() -> InvalidInput:
-    return InvalidInput("It is binary, or text in an unknown encoding. Save it as UTF-8.")
+    found = chardet.detect(
+        content if declared else content.translate(_TERMINAL_AS_SPACES),
+        max_bytes=len(content) + 1,
+        include_encodings=f"{_UNICODE} {declared or _OLDER}".split(),
+        no_match_encoding=declared or None,
+        prefer_superset=True,
+    )
+    if found["encoding"] is None and found["confidence"]:
+        raise InvalidInput("It is binary, not text. Give it its format's own extension.")
+    if found["encoding"] is None or (found["confidence"] < _MIN_CONFIDENCE and not declared):
+        raise InvalidInput(
+            "It is not valid UTF-8, and its words do not show what encoding it is in. "
+            "Save it as UTF-8."
+        )
+    return found["encoding"]
