@@ -11,7 +11,7 @@ from ponder.v1.documents_pb2 import Document
 from ponder_retrieval.reading.decoding import decode
 from ponder_retrieval.reading.draft import Draft
 from ponder_retrieval.reading.limits import MAX_CHARACTERS
-from ponder_retrieval.reading.tables import add_sheet
+from ponder_retrieval.reading.tables import Grid, add_sheet
 
 csv.field_size_limit(MAX_CHARACTERS)
 
@@ -22,8 +22,10 @@ def read(content: bytes) -> Document:
         text, delimiter = text[declared.end() :], declared[1]
     else:
         delimiter = max("\t;,|", key=lambda mark: _regularity(text[: 2**16], mark))
-    draft = Draft()
-    add_sheet(draft, _rows(text, delimiter))
+    draft, grid = Draft(), Grid()
+    for down, row in enumerate(_rows(text, delimiter)):
+        grid.put_row(down, row)
+    add_sheet(draft, grid)
     return draft.document()
 
 

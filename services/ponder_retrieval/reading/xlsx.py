@@ -11,7 +11,7 @@ from openpyxl import load_workbook
 from ponder.v1.documents_pb2 import Document
 from ponder_retrieval.reading.draft import Draft
 from ponder_retrieval.reading.office import Package
-from ponder_retrieval.reading.tables import add_sheet
+from ponder_retrieval.reading.tables import Cell, Grid, add_sheet
 
 # It warns of each feature that it would lose on saving, which Ponder never does.
 warnings.filterwarnings("ignore", module="openpyxl")
@@ -26,7 +26,7 @@ def read(content: bytes) -> Document:
             sheet.reset_dimensions()  # Programs often record them wrongly.
             if any(cell is not None for row in sheet.values for cell in row):
                 draft.heading(2, sheet.title)
-                add_sheet(draft, ([_shown(cell) for cell in row] for row in sheet.rows))
+                add_sheet(draft, Grid.of([Cell(_shown(c)) for c in row] for row in sheet.rows))
     return draft.document(title)
 
 

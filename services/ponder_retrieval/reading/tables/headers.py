@@ -1,0 +1,199 @@
+"""Finds the rows that name a table's columns, if any do."""
+
+from collections.abc import Collection, Sequence
+from itertools import pairwise
+from statistics import median_high
+from typing import NamedTuple
+
+from ponder_retrieval.reading.tables.grid import Merged, Row, is_one_cell
+from ponder_retrieval.reading.tables.kinds import YEAR, Kind, kind_of, pattern_of, usual_kind
+
+ROWS_TO_JUDGE_BY = 40
+_MOST_HEADER_ROWS = 4
+_LONGEST_NAME = 200
+
+
+class Signs(NamedTuple):
+    """How many of a row's cells look like a name for what is beneath, and how many like data."""
+
+    of_names: int
+    of_data: int
+
+    @property
+    def allow_header(self) -> bool:
+        return not self.of_data or self.of_names > self.of_data
+
+    @property
+    def prove_header(self) -> bool:
+        return self.of_names > 0 and not self.of_data
+
+
+def signs_in(row: Row, beneath: Sequence[Row]) -> Signs:
+    beneath = [other for other in beneath if other.cells != row.cells]
+    in_series = _is_series(row)
+    of_names = of_data = 0
+    for across, cell in enumerate(row.cells):
+        column = [text for other in beneath if (text := other.at(across)) and text is not cell]
+        if not cell:
+            continue
+        kind, usual = kind_of(cell), usual_kind(column)
+        if kind is Kind.FIGURE or YEAR.fullmatch(cell):
+            is_name = in_series and usual is not Kind.PERIOD
+        elif kind is Kind.PERIOD:
+            is_name = bool(column) and usual is not Kind.PERIOD
+        elif kind is Kind.WORDS and usual in (Kind.FIGURE, Kind.PERIOD) and cell not in column:
+            is_name = True
+        elif _is_one_of(cell, column) or len(cell) > _LONGEST_NAME:
+            is_name = False
+        else:
+            continue
+        of_names += is_name
+        of_data += not is_name
+    return Signs(of_names, of_data)
+
+
+def _is_series(row: Row) -> bool:
+    """Whether its numbers are years that lie close together, or a count such as a month's days."""
+    texts = [t for t in row.texts if kind_of(t) is Kind.FIGURE or YEAR.fullmatch(t)]
+    if not texts or not all(map(str.isdecimal, texts)):
+        return False
+    numbers = [*map(int, texts)]
+    if not all(map(YEAR.fullmatch, texts)):
+        return len(numbers) > 3 and all(b - a == 1 for a, b in pairwise(numbers))
+    years = sorted(set(numbers))
+    if len(years) == 1:
+        return years[0] % 50 > 0  # A round one is more likely an amount.
+    return all(b - a <= 10 for a, b in pairwise(years))
+
+
+def _is_one_of(cell: str, column: list[str]) -> bool:
+    if cell in column and any(map(str.isalnum, cell)):
+        return True
+    pattern = pattern_of(cell)
+    return bool(pattern) and 2 * [*map(pattern_of, column)].count(pattern) > len(column)
+
+
+def find_header(top: Sequence[Row], marked: Collection[int]) -> range:
+    """Which of a table's first rows are its header. If none is, it starts where the data does."""
+    wide = [row for row in top if not row.is_lone]
+    if not wide:
+        headed = len(top) > 2 and usual_kind([row.texts[0] for row in top[1:]]) is not Kind.WORDS
+        return range(headed and signs_in(top[0], top[1:]).prove_header)
+    usual = median_high(row.width for row in wide)
+    least = min(usual, usual // 2 + 1)
+    at = next(n for n, row in enumerate(top) if row.width >= least and not row.is_lone)
+    # Notes can be wide enough to pass for the header.
+    full = next(n for n, row in enumerate(top) if row.width >= usual and not row.is_lone)
+    if full > at and _is_under_notes(top[at:full], top[full], top[full + 1 :]):
+        at = full
+    if not _is_header(top[at], top[at + 1 :], marked):
+        # A header may leave most of its columns unnamed.
+        above = at > 0 and not top[at - 1].is_lone and signs_in(top[at - 1], top[at:]).prove_header
+        return range(at - above, at)
+    return widened(top, range(at, at + 1), marked)
+
+
+def _is_under_notes(notes: Sequence[Row], row: Row, beneath: Sequence[Row]) -> bool:
+    in_figures = any(kind_of(cell) is Kind.FIGURE for note in notes for cell in note.texts)
+    fills_gaps = all(row.at(across) for note in notes for across, c in enumerate(note.cells) if c)
+    signs = signs_in(row, beneath)
+    return not in_figures and signs.prove_header and (signs.of_names > 1 or not fills_gaps)
+
+
+def _is_header(row: Row, beneath: Sequence[Row], marked: Collection[int]) -> bool:
+    if is_set_apart(row, beneath, marked):
+        return True
+    is_form = _are_labels_and_values([row, *beneath])
+    return bool(beneath) and not is_form and signs_in(row, beneath).allow_header
+
+
+def is_set_apart(row: Row, beneath: Sequence[Row], marked: Collection[int]) -> bool:
+    return row.number - 1 in marked and any(r.number - 1 not in marked for r in beneath[:3])
+
+
+def _are_labels_and_values(rows: Sequence[Row]) -> bool:
+    """As in a form, where each row is a different sort of fact."""
+    label, value, *_ = rows[0].texts
+    if label.endswith(":") and not value.endswith(":"):
+        return True
+    if any(len(row.texts) > 2 for row in rows):
+        return False
+    values = [row.texts[1] for row in rows[1:] if not row.is_lone]
+    kinds = [kind_of(value) for value in values if not YEAR.fullmatch(value)]
+    has_both = Kind.FIGURE in kinds and Kind.PERIOD in kinds
+    return has_both or (Kind.FIGURE in kinds and usual_kind(values) is not Kind.FIGURE)
+
+
+def widened(top: Sequence[Row], header: range, marked: Collection[int]) -> range:
+    """With the rows above it that name groups of its columns, and those below that divide them."""
+    first, last = header[0], header[-1]
+    while last - first + 1 < _MOST_HEADER_ROWS:
+        if last + 2 < len(top) and _divides(top[last], top[last + 1], top[last + 2 :], marked):
+            last += 1
+        elif first > 0 and _groups(top[first - 1], top[first]):
+            first -= 1
+        else:
+            break
+    return range(first, last + 1)
+
+
+def _groups(upper: Row, lower: Row) -> bool:
+    if upper.number + 1 < lower.number or (upper.is_lone and upper.start <= lower.start):
+        return False
+    if _spans_several(upper, lower):
+        return True
+    # Without merged cells, as in CSV, only the need for them tells names of groups from notes.
+    return not upper.is_lone and (_has_repeats(lower) or upper.start < lower.start)
+
+
+def _divides(upper: Row, lower: Row, beneath: Sequence[Row], marked: Collection[int]) -> bool:
+    own = Row(lower.number, ["" if _is_from(upper, n, c) else c for n, c in enumerate(lower.cells)])
+    if not own.width or (own.start == upper.start and lower.is_lone):
+        return False
+    signs = signs_in(own, beneath)
+    if signs.of_data:
+        return False
+    skips_corner = own.start > upper.start
+    if _spans_several(upper, lower):
+        fits = skips_corner or own.start < upper.start or _has_repeats(own)
+        return fits or signs.prove_header or is_set_apart(lower, beneath, marked)
+    in_groups = _has_repeats(upper) or (upper.width < own.width and _has_repeats(own))
+    has_stand_ins = any(kind_of(cell) is Kind.STAND_IN and cell[-1] != "%" for cell in own.texts)
+    return signs.prove_header and (skips_corner or in_groups) and not has_stand_ins
+
+
+def _is_from(upper: Row, across: int, cell: str) -> bool:
+    return is_one_cell(cell, upper.at(across))
+
+
+def _spans_several(upper: Row, lower: Row) -> bool:
+    """Whether a merged cell stands over two that are not one."""
+    return any(
+        is_one_cell(*over) and all(under) and not is_one_cell(*under)
+        for over, under in zip(pairwise(upper.cells), pairwise(lower.cells), strict=False)
+    )
+
+
+def _has_repeats(row: Row) -> bool:
+    return len(set(row.texts)) < len(row.texts)
+
+
+def names_in(header: Sequence[Row]) -> list[str]:
+    """Each column's name, read downwards: `Actual` over `Q2` is `Actual Q2`."""
+    width = max((len(row.cells) for row in header), default=0)
+    levels = [_spread(upper, lower, width) for upper, lower in pairwise(header)]
+    levels += [[row.at(across) for across in range(width)] for row in header[-1:]]
+    return [
+        " ".join(dict.fromkeys(filter(None, parts))).removesuffix(":")
+        for parts in zip(*levels, strict=True)
+    ]
+
+
+def _spread(upper: Row, lower: Row, width: int) -> list[str]:
+    """A group's name that is not merged stands over the first of its columns only."""
+    names = [upper.at(across) for across in range(width)]
+    if _has_repeats(lower) and Merged not in map(type, names):
+        for across in range(upper.start + 1, width):
+            if not names[across] and lower.at(across) and lower.at(across - 1):
+                names[across] = names[across - 1]
+    return names
