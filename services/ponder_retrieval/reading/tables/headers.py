@@ -103,7 +103,7 @@ def _is_under_notes(notes: Sequence[Row], row: Row, beneath: Sequence[Row]) -> b
 def _is_header(row: Row, beneath: Sequence[Row], marked: Collection[int]) -> bool:
     if is_set_apart(row, beneath, marked):
         return True
-    is_form = _are_labels_and_values([row, *beneath])
+    is_form = _are_labels_and_values([row, *(r for r in beneath if r.cells != row.cells)])
     return bool(beneath) and not is_form and signs_in(row, beneath).allow_header
 
 
