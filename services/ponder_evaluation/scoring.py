@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from ponder.conventions.scores import calibrated
-from ponder.v1.evidence_pb2 import BLOCK_KIND_ITEM
+from ponder.v1.documents_pb2 import BLOCK_KIND_ITEM
 from ponder.v1.plan_pb2 import ANSWER_TYPE_LIST, ANSWER_TYPE_SUMMARY, SubQuery
 from ponder_evaluation.calibration import passage_features as of_passages
 from ponder_evaluation.calibration import step_features as of_steps

@@ -1,28 +1,41 @@
+from types import SimpleNamespace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ponder.v1.documents_pb2 import Passage
-from ponder.v1.evidence_pb2 import BLOCK_KIND_CODE
-from ponder_evaluation.quotes.blocks import blocks_of
+from ponder.codec import word_for
+from ponder.v1.documents_pb2 import BLOCK_KIND_CODE, BlockKind, Part, Passage
 from ponder_evaluation.quotes.phrases import as_written, is_news
 from ponder_evaluation.quotes.units import sections_by_passage
+from ponder_retrieval.library.chunking import Chunk
+from ponder_retrieval.library.passages import passages_of
+from ponder_retrieval.reading import read_file
 
 FILLER = "Filing takes a while, and most of the staff do it on Fridays after lunch. " * 6
 
 
-def units_in(text, *cuts):
-    """Each unit's quotes, when the text is cut into passages before these words."""
+def passages_in(text, *cuts, name="a.txt"):
+    """When the text is cut before these words."""
+    [document] = read_file(name, text.encode())
+    text = document.text
     starts = [0, *map(text.index, cuts)]
-    pieces = [text[a:b].rstrip() for a, b in zip(starts, [*starts[1:], None], strict=True)]
-    passages = {
-        str(at): Passage(id=str(at), text=piece, start=at, end=at + len(piece))
-        for at, piece in zip(starts, pieces, strict=True)
-    }
-    [section] = set(sections_by_passage(passages.values()).values())
+    ends = [len(text[:following].rstrip()) for following in [*starts[1:], None]]
+    chunks = [Chunk(start, end, Part()) for start, end in zip(starts, ends, strict=True)]
+    return passages_of(document, "1", SimpleNamespace(chunks=lambda _: chunks))
+
+
+def section_of(passages):
+    [section] = set(sections_by_passage(passages).values())
+    return section
+
+
+def units_in(text, *cuts, name="a.txt"):
+    """Each unit's quotes."""
+    passages = {passage.id: passage for passage in passages_in(text, *cuts, name=name)}
     return [
         [passages[proof.passage_id].text[proof.start : proof.end] for proof in unit.proofs()]
-        for unit in section.units
+        for unit in section_of(passages.values()).units
     ]
 
 
@@ -55,23 +68,36 @@ def test_a_rule_keeps_its_exception():
 
 def test_a_row_is_read_with_its_columns():
     rows = "\n".join(f"| `PORT_{n}` | Where it listens for the {n}th time. |" for n in range(40))
-    passage = Passage(id="a", text=f"| Name | Meaning |\n| --- | --- |\n{rows}")
-    unit = sections_by_passage([passage])["a"].units[7]
+    unit = section_of(passages_in(f"| Name | Meaning |\n| --- | --- |\n{rows}")).units[7]
     assert unit.body == "Name: PORT_7; Meaning: Where it listens for the 7th time.."
     assert [proof.header for proof in unit.proofs()] == ["| Name | Meaning |"]
 
 
 @pytest.mark.parametrize(
-    ("text", "code"),
-    [
-        ("Run:\n\n```sh\nmake. Then\nmore", "```sh\nmake. Then\nmore"),
-        ("make. Then\nmore\n```\n\nIt is built.", "make. Then\nmore\n```"),
-        ("Run:\n```\nmake\n```\nIt is built.", "```\nmake\n```"),
-        ('=== "Linux"\n\n    ```sh\n    make\n    ```', "```sh\n    make\n    ```"),
-    ],
+    ("at", "code"), [(0, "```sh\n    make. Then"), (1, "more"), (2, "# last\n    ```")]
 )
-def test_code_is_still_code_where_a_passage_cuts_it(text, code):
-    assert [text[b.start : b.end] for b in blocks_of(text) if b.kind == BLOCK_KIND_CODE] == [code]
+def test_code_is_still_code_where_a_passage_cuts_it(at, code):
+    text = '=== "Linux"\n\n    ```sh\n    make. Then\n    more\n    # last\n    ```\n\nIt is built.'
+    section = section_of([passages_in(text, "more", "# last")[at]])
+    found = [section.text[b.start : b.end] for b in section.blocks if b.kind == BLOCK_KIND_CODE]
+    assert found == [code]
+
+
+def test_words_that_look_like_markdown_stay_what_their_file_made_them():
+    page = "<p>``` opens code<p># of seats: 40<p>| is a bar<ul><li>Piers<ul><li>East</ul></ul>"
+    blocks = section_of(passages_in(page, name="a.html")).blocks
+    kinds = [(word_for(BlockKind, block.kind), block.depth) for block in blocks]
+    assert kinds == [("prose", 0)] * 3 + [("item", 1), ("item", 2)]
+
+
+def test_what_is_struck_out_is_not_read_aloud():
+    [unit] = section_of(passages_in("It costs ~~500~~ <del>600</del> 750 pounds.")).units
+    assert unit.body == "It costs 750 pounds."
+
+
+def test_a_passage_of_an_earlier_release_is_quoted_whole():
+    [unit] = section_of([Passage(id="a", text="Rules:\n- No dogs", start=9, end=25)]).units
+    assert [(proof.start, proof.end) for proof in unit.proofs()] == [(0, 16)]
 
 
 def test_front_matter_is_not_quoted():

@@ -42,7 +42,7 @@ def members(message: Descriptor) -> Mapping[str, Member]:
         if options[json_pb2.inline]:
             for name, inner in members(field.message_type).items():
                 found[name] = Member(inner.field, inner.nullable, (field.name, *inner.inside))
-        else:
+        elif not options[json_pb2.hidden]:
             found[field.json_name] = Member(field, options[json_pb2.nullable])
     return found
 

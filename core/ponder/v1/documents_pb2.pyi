@@ -65,6 +65,31 @@ IMPORTANCE_LOW: Importance.ValueType  # 3
 """Gives context."""
 Global___Importance: _TypeAlias = Importance  # noqa: Y015
 
+class _BlockKind:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _BlockKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_BlockKind.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    BLOCK_KIND_UNSPECIFIED: _BlockKind.ValueType  # 0
+    BLOCK_KIND_PROSE: _BlockKind.ValueType  # 1
+    BLOCK_KIND_ITEM: _BlockKind.ValueType  # 2
+    BLOCK_KIND_ROW: _BlockKind.ValueType  # 3
+    BLOCK_KIND_CODE: _BlockKind.ValueType  # 4
+    BLOCK_KIND_HEADER: _BlockKind.ValueType  # 5
+    """A line that names the columns of the rows beneath it."""
+
+class BlockKind(_BlockKind, metaclass=_BlockKindEnumTypeWrapper): ...
+
+BLOCK_KIND_UNSPECIFIED: BlockKind.ValueType  # 0
+BLOCK_KIND_PROSE: BlockKind.ValueType  # 1
+BLOCK_KIND_ITEM: BlockKind.ValueType  # 2
+BLOCK_KIND_ROW: BlockKind.ValueType  # 3
+BLOCK_KIND_CODE: BlockKind.ValueType  # 4
+BLOCK_KIND_HEADER: BlockKind.ValueType  # 5
+"""A line that names the columns of the rows beneath it."""
+Global___BlockKind: _TypeAlias = BlockKind  # noqa: Y015
+
 @_typing.final
 class Document(_message.Message):
     """A document is identified by its organisation, collection and id."""
@@ -163,25 +188,83 @@ class Outline(_message.Message):
 
     PARTS_FIELD_NUMBER: _builtins.int
     TABLES_FIELD_NUMBER: _builtins.int
+    BLOCKS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def parts(self) -> _containers.RepeatedCompositeFieldContainer[Global___Part]:
         """In order. Only headings and white space lie between them."""
 
     @_builtins.property
     def tables(self) -> _containers.RepeatedCompositeFieldContainer[Global___Table]: ...
+    @_builtins.property
+    def blocks(self) -> Global___Blocks: ...
     def __init__(
         self,
         *,
         parts: _abc.Iterable[Global___Part] | None = ...,
         tables: _abc.Iterable[Global___Table] | None = ...,
+        blocks: Global___Blocks | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["blocks", b"blocks"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["parts", b"parts", "tables", b"tables"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["blocks", b"blocks", "parts", b"parts", "tables", b"tables"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Outline: _TypeAlias = Outline  # noqa: Y015
+
+@_typing.final
+class Blocks(_message.Message):
+    """In order. Absent for a document of an earlier release, until it has been read again."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VALUES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def values(self) -> _containers.RepeatedCompositeFieldContainer[Global___Block]: ...
+    def __init__(
+        self,
+        *,
+        values: _abc.Iterable[Global___Block] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["values", b"values"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Blocks: _TypeAlias = Blocks  # noqa: Y015
+
+@_typing.final
+class Block(_message.Message):
+    """A paragraph, a list's item, a table's row or some code. Headings are in none."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    START_FIELD_NUMBER: _builtins.int
+    END_FIELD_NUMBER: _builtins.int
+    KIND_FIELD_NUMBER: _builtins.int
+    DEPTH_FIELD_NUMBER: _builtins.int
+    start: _builtins.int
+    """Offsets in the document's text."""
+    end: _builtins.int
+    kind: Global___BlockKind.ValueType
+    depth: _builtins.int
+    """How many lists it is inside."""
+    def __init__(
+        self,
+        *,
+        start: _builtins.int = ...,
+        end: _builtins.int = ...,
+        kind: Global___BlockKind.ValueType = ...,
+        depth: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["depth", b"depth", "end", b"end", "kind", b"kind", "start", b"start"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Block: _TypeAlias = Block  # noqa: Y015
 
 @_typing.final
 class Part(_message.Message):
@@ -340,6 +423,7 @@ class Passage(_message.Message):
     CUES_FIELD_NUMBER: _builtins.int
     TABLE_HEADER_FIELD_NUMBER: _builtins.int
     REFERENCE_LIST_FIELD_NUMBER: _builtins.int
+    BLOCKS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Unique across collections."""
     document_id: _builtins.str
@@ -372,6 +456,10 @@ class Passage(_message.Message):
     def cues(self) -> Global___Cues:
         """Those of its document that it touches."""
 
+    @_builtins.property
+    def blocks(self) -> Global___Blocks:
+        """Those of its document that it touches."""
+
     def __init__(
         self,
         *,
@@ -396,10 +484,11 @@ class Passage(_message.Message):
         cues: Global___Cues | None = ...,
         table_header: _builtins.str | None = ...,
         reference_list: _builtins.bool | None = ...,
+        blocks: Global___Blocks | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_end_ms", b"_end_ms", "_page", b"_page", "_recording_id", b"_recording_id", "_reference_list", b"_reference_list", "_section", b"_section", "_source", b"_source", "_speaker", b"_speaker", "_start_ms", b"_start_ms", "_table_header", b"_table_header", "cues", b"cues", "end_ms", b"end_ms", "metadata", b"metadata", "page", b"page", "recording_id", b"recording_id", "reference_list", b"reference_list", "section", b"section", "source", b"source", "speaker", b"speaker", "start_ms", b"start_ms", "table_header", b"table_header"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_end_ms", b"_end_ms", "_page", b"_page", "_recording_id", b"_recording_id", "_reference_list", b"_reference_list", "_section", b"_section", "_source", b"_source", "_speaker", b"_speaker", "_start_ms", b"_start_ms", "_table_header", b"_table_header", "blocks", b"blocks", "cues", b"cues", "end_ms", b"end_ms", "metadata", b"metadata", "page", b"page", "recording_id", b"recording_id", "reference_list", b"reference_list", "section", b"section", "source", b"source", "speaker", b"speaker", "start_ms", b"start_ms", "table_header", b"table_header"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_end_ms", b"_end_ms", "_page", b"_page", "_recording_id", b"_recording_id", "_reference_list", b"_reference_list", "_section", b"_section", "_source", b"_source", "_speaker", b"_speaker", "_start_ms", b"_start_ms", "_table_header", b"_table_header", "collection", b"collection", "cues", b"cues", "document_id", b"document_id", "end", b"end", "end_ms", b"end_ms", "id", b"id", "importance", b"importance", "metadata", b"metadata", "page", b"page", "recording_id", b"recording_id", "reference_list", b"reference_list", "score", b"score", "section", b"section", "source", b"source", "source_type", b"source_type", "speaker", b"speaker", "start", b"start", "start_ms", b"start_ms", "table_header", b"table_header", "text", b"text", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_end_ms", b"_end_ms", "_page", b"_page", "_recording_id", b"_recording_id", "_reference_list", b"_reference_list", "_section", b"_section", "_source", b"_source", "_speaker", b"_speaker", "_start_ms", b"_start_ms", "_table_header", b"_table_header", "blocks", b"blocks", "collection", b"collection", "cues", b"cues", "document_id", b"document_id", "end", b"end", "end_ms", b"end_ms", "id", b"id", "importance", b"importance", "metadata", b"metadata", "page", b"page", "recording_id", b"recording_id", "reference_list", b"reference_list", "score", b"score", "section", b"section", "source", b"source", "source_type", b"source_type", "speaker", b"speaker", "start", b"start", "start_ms", b"start_ms", "table_header", b"table_header", "text", b"text", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__end_ms: _TypeAlias = _typing.Literal["end_ms"]  # noqa: Y015
     _WhichOneofArgType__end_ms: _TypeAlias = _typing.Literal["_end_ms", b"_end_ms"]  # noqa: Y015

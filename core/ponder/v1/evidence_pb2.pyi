@@ -49,27 +49,6 @@ LINK_KIND_SHARED: LinkKind.ValueType  # 3
 """Both use the same name, identifier or rare term."""
 Global___LinkKind: _TypeAlias = LinkKind  # noqa: Y015
 
-class _BlockKind:
-    ValueType = _typing.NewType("ValueType", _builtins.int)
-    V: _TypeAlias = ValueType  # noqa: Y015
-
-class _BlockKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_BlockKind.ValueType], _builtins.type):
-    DESCRIPTOR: _descriptor.EnumDescriptor
-    BLOCK_KIND_UNSPECIFIED: _BlockKind.ValueType  # 0
-    BLOCK_KIND_PROSE: _BlockKind.ValueType  # 1
-    BLOCK_KIND_ITEM: _BlockKind.ValueType  # 2
-    BLOCK_KIND_ROW: _BlockKind.ValueType  # 3
-    BLOCK_KIND_CODE: _BlockKind.ValueType  # 4
-
-class BlockKind(_BlockKind, metaclass=_BlockKindEnumTypeWrapper): ...
-
-BLOCK_KIND_UNSPECIFIED: BlockKind.ValueType  # 0
-BLOCK_KIND_PROSE: BlockKind.ValueType  # 1
-BLOCK_KIND_ITEM: BlockKind.ValueType  # 2
-BLOCK_KIND_ROW: BlockKind.ValueType  # 3
-BLOCK_KIND_CODE: BlockKind.ValueType  # 4
-Global___BlockKind: _TypeAlias = BlockKind  # noqa: Y015
-
 @_typing.final
 class Probe(_message.Message):
     """These pass between Ponder's own services, and change freely.
@@ -390,7 +369,7 @@ class Proof(_message.Message):
     start: _builtins.int
     """Offsets in the passage's text."""
     end: _builtins.int
-    kind: Global___BlockKind.ValueType
+    kind: _documents_pb2.BlockKind.ValueType
     header: _builtins.str
     """For a row, the line that names its columns."""
     supporting: _builtins.bool
@@ -402,7 +381,7 @@ class Proof(_message.Message):
         passage_id: _builtins.str = ...,
         start: _builtins.int = ...,
         end: _builtins.int = ...,
-        kind: Global___BlockKind.ValueType = ...,
+        kind: _documents_pb2.BlockKind.ValueType = ...,
         header: _builtins.str = ...,
         supporting: _builtins.bool = ...,
     ) -> None: ...

@@ -44,7 +44,10 @@ Global___StringList: _TypeAlias = StringList  # noqa: Y015
 
 INLINE_FIELD_NUMBER: _builtins.int
 NULLABLE_FIELD_NUMBER: _builtins.int
+HIDDEN_FIELD_NUMBER: _builtins.int
 inline: _extension_dict._ExtensionFieldDescriptor[_descriptor_pb2.FieldOptions, _builtins.bool]
 """The message's own fields appear in its place."""
 nullable: _extension_dict._ExtensionFieldDescriptor[_descriptor_pb2.FieldOptions, _builtins.bool]
 """The field appears as null when it is not set."""
+hidden: _extension_dict._ExtensionFieldDescriptor[_descriptor_pb2.FieldOptions, _builtins.bool]
+"""The field never appears."""

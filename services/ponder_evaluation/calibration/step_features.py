@@ -7,7 +7,7 @@ from ponder.conventions.scores import coverage
 from ponder.conventions.steps import ACCOUNTS
 from ponder.text import terms
 from ponder.v1 import plan_pb2 as pb
-from ponder.v1.evidence_pb2 import BLOCK_KIND_CODE, BLOCK_KIND_ITEM, BLOCK_KIND_ROW
+from ponder.v1.documents_pb2 import BLOCK_KIND_CODE, BLOCK_KIND_ITEM, BLOCK_KIND_ROW
 from ponder_evaluation.calibration.model import Features, log_odds
 from ponder_evaluation.calibration.phrase_features import fits, form_of
 from ponder_evaluation.candidates import Candidate

@@ -8,17 +8,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
 
-from ponder.conventions.formats import format_of
 from ponder.text import heading_of, terms, words
-from ponder.v1.documents_pb2 import SOURCE_TYPE_TRANSCRIPT, Passage
-from ponder.v1.evidence_pb2 import BLOCK_KIND_PROSE, BLOCK_KIND_ROW, Proof
-from ponder_evaluation.quotes.blocks import (
-    Block,
-    blocks_of,
-    code_blocks_of,
-    read_aloud,
-    shown_length,
-)
+from ponder.v1.documents_pb2 import BLOCK_KIND_PROSE, BLOCK_KIND_ROW, Passage
+from ponder.v1.evidence_pb2 import Proof
+from ponder_evaluation.quotes.blocks import Block, blocks_of, read_aloud, shown_length
 
 # In characters. Neighbours are joined up to the first, and a group is cut past the second.
 _SMALL, _LARGE = 450, 800
@@ -39,23 +32,15 @@ class Section:
 
     @cached_property
     def text(self) -> str:
-        """Only white space lies between passages, so how much of it says what it was."""
+        """Only white space lies between passages."""
         text = ""
         for passage in self.passages:
-            gap = passage.start - self.passages[0].start - len(text)
-            in_line = gap == 1 and passage.text[0] not in "|-*" and not passage.text[0].isdigit()
-            by_line = passage.source_type == SOURCE_TYPE_TRANSCRIPT or passage.table_header
-            text += " " if in_line and not by_line else ("\n" * min(gap, 2)).ljust(gap)
-            text += passage.text
+            text = text.ljust(passage.start - self.passages[0].start) + passage.text
         return text
 
     @cached_property
     def blocks(self) -> Sequence[Block]:
-        first = self.passages[0]
-        if format_of(first.source) == "code":
-            return code_blocks_of(self.text)
-        spoken = first.source_type == SOURCE_TYPE_TRANSCRIPT
-        return blocks_of(self.text, first.table_header, by_line=spoken)
+        return list(blocks_of(self.passages, self.text))
 
     @cached_property
     def units(self) -> list["Unit"]:

@@ -9,13 +9,15 @@ from ponder.conventions.formats import format_of
 from ponder.text import heading_of
 from ponder.v1.answer_pb2 import VERDICT_INSUFFICIENT, Answer, Citation
 from ponder.v1.documents_pb2 import (
+    BLOCK_KIND_CODE,
+    BLOCK_KIND_PROSE,
     IMPORTANCE_HIGH,
     IMPORTANCE_LOW,
     IMPORTANCE_MEDIUM,
     Importance,
     Passage,
 )
-from ponder.v1.evidence_pb2 import BLOCK_KIND_CODE, BLOCK_KIND_PROSE, Conclusion, Gathered, Proof
+from ponder.v1.evidence_pb2 import Conclusion, Gathered, Proof
 from ponder_orchestration.reasoning.markdown import code_block, fenced, inline, list_marker
 
 _PLACE_FIELDS = ("source", "page", "section", "recording_id")

@@ -8,17 +8,16 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from ponder.text import heading_of, sentences
-from ponder.v1.documents_pb2 import Document, Part, Table
+from ponder.v1.documents_pb2 import BLOCK_KIND_CODE, Document, Part, Table
 
 # Short enough to be about one thing, and to be cheap to rerank and read.
 _TARGET_TOKENS = 160
 _SPECIAL_TOKENS = 4
 # A tokenizer takes many times a text's size in memory, so a longer one is counted in pieces.
 _MAX_COUNTED_CHARACTERS = 200_000
-_FENCE = re.compile(r"^ *(`{3,}|~{3,}).*?(?:^ *\1|\Z)", re.MULTILINE | re.DOTALL)
 
 Range = tuple[int, int]
-# Given a text, and the same with its tables blotted out: where it may be cut.
+# Given a text, and the same with its code and tables blotted out: where it may be cut.
 Splitter = Callable[[str, str], list[int]]
 
 
@@ -38,7 +37,7 @@ class Chunker:
     def chunks(self, document: Document) -> Iterator[Chunk]:
         """Every character but white space and headings is in exactly one chunk."""
         text, tables = document.text, list(document.outline.tables)
-        prose = _without_tables(text, tables)
+        prose = _prose_of(document)
         for part in document.outline.parts or [Part(end=len(text))]:
             heading = self.count_tokens(heading_of(document.title, part.section))
             room = max(self.max_tokens - _SPECIAL_TOKENS - heading, self.max_tokens // 16, 1)
@@ -119,16 +118,16 @@ class _Cutter:
         return start, start + len(piece.strip())
 
 
-def without_code(text: str) -> str:
-    """The same offsets, with nothing in a fenced block that could pass for structure."""
-    return _FENCE.sub(lambda block: "|" * len(block[0]), text)
-
-
-def _without_tables(text: str, tables: Sequence[Table]) -> str:
+def _prose_of(document: Document) -> str:
+    """The same offsets, with nothing in code or a table that could pass for a sentence's end."""
+    text, outline = document.text, document.outline
+    code = (block for block in outline.blocks.values if block.kind == BLOCK_KIND_CODE)
     pieces, copied = [], 0
-    for table in tables:
-        pieces += [text[copied : table.start], "|" * (table.end - table.start)]
-        copied = table.end
+    for start, end in sorted(
+        [*((b.start, b.end) for b in code), *((t.start, t.end) for t in outline.tables)]
+    ):
+        pieces += [text[copied:start], "|" * (end - start)]
+        copied = end
     return "".join([*pieces, text[copied:]])
 
 
@@ -147,8 +146,8 @@ _LAST_RESORTS: list[Splitter] = [
 ]
 _PROSE_SPLITTERS: list[Splitter] = [
     # A line that ends in a colon stays with the block that it introduces.
-    lambda _, prose: _after(r"(?<!:)\n\s*\n", without_code(prose)),
-    lambda _, prose: [end for _, end in sentences(without_code(prose))],
+    lambda _, prose: _after(r"(?<!:)\n\s*\n", prose),
+    lambda _, prose: [end for _, end in sentences(prose)],
     *_LAST_RESORTS,
 ]
 _CODE_SPLITTERS: list[Splitter] = [

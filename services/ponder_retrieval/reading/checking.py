@@ -6,10 +6,16 @@ import json
 from ponder.conventions.formats import format_of
 from ponder.conventions.readers import readers_of
 from ponder.errors import InvalidInput
-from ponder.v1.documents_pb2 import SOURCE_TYPE_DOCUMENT, Document, SourceType
+from ponder.v1.documents_pb2 import (
+    SOURCE_TYPE_DOCUMENT,
+    SOURCE_TYPE_TRANSCRIPT,
+    Document,
+    SourceType,
+)
 from ponder.v1.retrieval_pb2 import INGEST_STATUS_FAILED, IngestOutcome
+from ponder_retrieval.reading.code import code_blocks
 from ponder_retrieval.reading.limits import check_length
-from ponder_retrieval.reading.markdown import markdown_outline
+from ponder_retrieval.reading.markdown import markdown_outline, plain_outline
 
 _MAX_ID_CHARACTERS = 4096
 
@@ -21,8 +27,6 @@ def checked(document: Document) -> Read:
     # Only a reader of files may set these.
     document.ClearField("outline")
     document.ClearField("warnings")
-    if format_of(document.source or document.id) == "markdown":
-        document.outline.CopyFrom(markdown_outline(document.text, document.title))
     return completed(document)
 
 
@@ -37,6 +41,8 @@ def completed(document: Document) -> Read:
         content = json.dumps([document.title, document.text]).encode()
         document.id = hashlib.blake2b(content, digest_size=8).hexdigest()
     document.source_type = document.source_type or SOURCE_TYPE_DOCUMENT
+    if not document.outline.HasField("blocks"):
+        _add_outline(document)
     document.ClearField("passage_count")
     document.ClearField("updated_at")
     return document
@@ -46,6 +52,21 @@ def failure(document_id: str, source: str, reason: str) -> IngestOutcome:
     return IngestOutcome(
         id=document_id, source=source or None, status=INGEST_STATUS_FAILED, error=reason
     )
+
+
+def _add_outline(document: Document) -> None:
+    """From its text alone. One that an earlier release made lacks only its blocks."""
+    text, outline = document.text, document.outline
+    kind = format_of(document.source or document.id)
+    if kind == "markdown":
+        outline.CopyFrom(markdown_outline(text, document.title))
+    elif kind == "code":
+        outline.blocks.CopyFrom(code_blocks(text))
+    elif outline.parts:
+        outline.blocks.CopyFrom(plain_outline(text).blocks)
+    else:
+        spoken = document.source_type == SOURCE_TYPE_TRANSCRIPT
+        outline.CopyFrom(plain_outline(text, by_line=spoken))
 
 
 def _check(document: Document) -> None:

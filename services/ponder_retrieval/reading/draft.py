@@ -1,14 +1,33 @@
-"""Builds a document block by block, as Markdown-like text with an outline."""
+"""Builds a document block by block: its text, and an outline that says what each block is."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable
 
-from ponder.v1.documents_pb2 import Document, Table
+from ponder.v1.documents_pb2 import (
+    BLOCK_KIND_CODE,
+    BLOCK_KIND_ITEM,
+    BLOCK_KIND_PROSE,
+    BLOCK_KIND_ROW,
+    BlockKind,
+    Blocks,
+    Document,
+    Table,
+)
 from ponder.v1.json_pb2 import StringList
 from ponder_retrieval.reading.decoding import storable
 from ponder_retrieval.reading.limits import check_length
-from ponder_retrieval.reading.outline import Heading, PageStart, could_be_title, outline_of
+from ponder_retrieval.reading.outline import (
+    Heading,
+    PageStart,
+    could_be_heading,
+    could_be_title,
+    outline_of,
+)
+
+_TYPED_MARKER = re.compile(r"(?:[-*+•◦▪]|\d{1,3}[.)]) ")
+_BEFORE_TYPED_ITEM = re.compile(rf"\n(?={_TYPED_MARKER.pattern})")
+_DEEPEST = 9
 
 
 class Draft:
@@ -17,6 +36,7 @@ class Draft:
         self._length = 0
         self._marks: list[Heading | PageStart] = []
         self._tables: list[Table] = []
+        self._blocks = Blocks()
         self._in_list = False
         self._warnings: list[str] = []
         self._left_out: Counter[str] = Counter()
@@ -34,30 +54,40 @@ class Draft:
         self._marks.append(PageStart(self._length, number))
 
     def heading(self, level: int, words: str) -> None:
-        if name := one_line(words):
-            start = self._add(f"{'#' * min(max(level, 1), 6)} {name}")
-            self._marks.append(Heading(start, self._length, level, name))
+        if not could_be_heading(name := one_line(words)):
+            self.paragraph(name)
+            return
+        start = self._add(f"{'#' * min(max(level, 1), 6)} {name}")
+        self._marks.append(Heading(start, self._length, level, name))
 
     def paragraph(self, words: str) -> None:
-        if text := "\n".join(filter(None, map(one_line, words.split("\n")))):
-            self._add(text)
+        """People also type a list's marks themselves."""
+        text = "\n".join(filter(None, map(one_line, words.split("\n"))))
+        for at, piece in enumerate(filter(None, _BEFORE_TYPED_ITEM.split(text))):
+            typed = bool(_TYPED_MARKER.match(piece))
+            kind = BLOCK_KIND_ITEM if typed else BLOCK_KIND_PROSE
+            self._add_block(piece, kind, "\n" if at else "\n\n", depth=int(typed))
 
     def item(self, words: str, marker: str = "-", depth: int = 1) -> None:
         """`marker` is the number as it is shown, such as `3.`, `2.1` or `(a)`."""
         if text := one_line(words):
-            self._add(f"{'   ' * (depth - 1)}{marker} {text}", "\n" if self._in_list else "\n\n")
+            depth = min(max(depth, 1), _DEEPEST)
+            gap = ("\n" if self._in_list else "\n\n") + "   " * (depth - 1)
+            self._add_block(one_line(f"{marker} {text}"), BLOCK_KIND_ITEM, gap, depth)
             self._in_list = True
 
     def code(self, source: str) -> None:
         if source.strip():
             fence = "~~~~" if "```" in source else "```"
-            self._add("\n".join([fence, storable(source).strip("\n").rstrip(), fence]))
+            lines = [fence, storable(source).strip("\n").rstrip(), fence]
+            self._add_block("\n".join(lines), BLOCK_KIND_CODE)
 
     def rows(self, rows: Iterable[Iterable[str]]) -> None:
         start = None
         for row in rows:
             if cells := [one_line(cell).replace("|", r"\|") for cell in row if cell.strip()]:
-                at = self._add(f"| {' | '.join(cells)} |", "\n\n" if start is None else "\n")
+                gap = "\n\n" if start is None else "\n"
+                at = self._add_block(f"| {' | '.join(cells)} |", BLOCK_KIND_ROW, gap)
                 start = at if start is None else start
         if start is not None:
             self._tables.append(Table(start=start, end=self._length))
@@ -68,11 +98,18 @@ class Draft:
         first = next((mark for mark in self._marks if isinstance(mark, Heading)), None)
         opening = first.name if first and first.start == 0 and first.level <= 1 else ""
         title = one_line(title) or (opening if could_be_title(opening) else "")
-        outline = outline_of(text, title, self._marks, self._tables)
+        outline = outline_of(text, title, self._marks, self._tables, self._blocks)
         counts = [f"{n} {thing}{'s' * (n > 1)}" for thing, n in self._left_out.items() if n]
         warnings = [*self._warnings, *[f"Not read: {', '.join(counts)}."] * bool(counts)]
         listed = StringList(values=warnings) if warnings else None
         return Document(title=title, text=text, outline=outline, warnings=listed)
+
+    def _add_block(
+        self, words: str, kind: BlockKind.ValueType, gap: str = "\n\n", depth: int = 0
+    ) -> int:
+        start = self._add(words, gap)
+        self._blocks.values.add(start=start, end=self._length, kind=kind, depth=depth)
+        return start
 
     def _add(self, block: str, gap: str = "\n\n") -> int:
         gap = gap if self._pieces else ""

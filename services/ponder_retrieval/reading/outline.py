@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ponder.v1.documents_pb2 import Outline, Table
+from ponder.v1.documents_pb2 import Blocks, Outline, Table
 
 REFERENCES = re.compile(
     r"(?:[\dIVX]+\.? +)?(?:references?(?: and notes| cited| list)?|bibliograph(?:y|ie)"
@@ -37,10 +37,14 @@ class PageStart:
 
 
 def outline_of(
-    text: str, title: str, marks: Iterable[Heading | PageStart], tables: Iterable[Table] = ()
+    text: str,
+    title: str,
+    marks: Iterable[Heading | PageStart],
+    tables: Iterable[Table],
+    blocks: Blocks,
 ) -> Outline:
     """A heading lives on in the sections beneath it. With nothing beneath it, it is a part."""
-    outline = Outline(tables=tables)
+    outline = Outline(tables=tables, blocks=blocks)
     path: list[Heading] = []
     start, page = 0, None
     bare: tuple[Heading, int | None] | None = None  # The last heading, until text follows it.
@@ -56,8 +60,6 @@ def outline_of(
         )
 
     for mark in [*marks, Heading(len(text), len(text), 0, "")]:
-        if len(getattr(mark, "name", "")) > _MAX_HEADING_CHARACTERS:
-            continue  # A paragraph in a heading's style.
         if text[start : mark.start].strip():
             add_part(start, mark.start, page)
             bare = None
@@ -69,6 +71,11 @@ def outline_of(
         path = [*(above for above in path if above.level < mark.level), mark]
         start, bare = mark.end, (mark, page)
     return outline
+
+
+def could_be_heading(name: str) -> bool:
+    """Not a paragraph in a heading's style."""
+    return 0 < len(name) <= _MAX_HEADING_CHARACTERS
 
 
 def could_be_title(heading: str) -> bool:
