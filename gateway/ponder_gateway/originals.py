@@ -7,10 +7,8 @@ from urllib.parse import quote
 
 from starlette.responses import Response, StreamingResponse
 
-from ponder.conventions.formats import format_of, path_of
+from ponder.conventions.formats import TEXTUAL, format_of, path_of
 from ponder.v1.retrieval_pb2 import GetOriginalResponse
-
-_NOT_PLAIN_TEXT = ("docx", "pptx", "xlsx")
 
 
 async def original_response(name: str, parts: AsyncIterator[GetOriginalResponse]) -> Response:
@@ -20,7 +18,7 @@ async def original_response(name: str, parts: AsyncIterator[GetOriginalResponse]
     media_type, disposition = "text/plain", "inline"
     if kind == "pdf":
         media_type = "application/pdf"
-    elif kind in _NOT_PLAIN_TEXT:
+    elif kind and kind not in TEXTUAL:
         media_type = mimetypes.guess_type(name)[0] or "application/octet-stream"
         disposition = "attachment"
     file_name = re.sub(r"[\x00-\x1f]", "_", path_of(name).name)[-200:] or "document"

@@ -1,10 +1,12 @@
 """The retrieval service's handlers."""
 
+import asyncio
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from ponder.calls import current_call, require_admin
+from ponder.conventions.formats import file_of
 from ponder.conventions.questions import (
     DEFAULT_COLLECTION,
     MAX_QUERY_CHARACTERS,
@@ -33,7 +35,7 @@ from ponder_retrieval.catalogue.records import Held
 from ponder_retrieval.gathering.round import gather
 from ponder_retrieval.gathering.vocabulary import vocabulary_of
 from ponder_retrieval.ingesting.jobs import Jobs
-from ponder_retrieval.library import Library, changing, listing, no_document
+from ponder_retrieval.library import Library, changing, listing, no_document, pages
 from ponder_retrieval.library.shelf import Shelf
 from ponder_retrieval.searching.related import related
 from ponder_retrieval.searching.search import search
@@ -160,6 +162,16 @@ class RetrievalService(RetrievalServiceServicer):
             text = (await self.GetDocument(asked, context)).document.text.encode()
             for at in range(0, len(text), PART_BYTES):
                 yield pb.GetOriginalResponse(content=text[at : at + PART_BYTES], size=len(text))
+
+    async def ViewPage(self, request: pb.ViewPageRequest, context: object) -> pb.ViewPageResponse:
+        check_range("quote", len(request.quote), 0, pages.MAX_QUOTE_CHARACTERS)
+        collection = _collection(request.collection)
+        held = await _find(await self._shelf(), collection, request.document_id)
+        parts = self._library.catalogue.original(_organisation(), collection, held.id)
+        content = b"".join([part.content async for part in parts])
+        name = file_of(held.id, held.document.source)
+        number = request.page if request.HasField("page") else 1
+        return await asyncio.to_thread(pages.page_of, name, content, number, request.quote)
 
     async def ListDocuments(
         self, request: pb.ListDocumentsRequest, context: object

@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 
 from ponder.errors import PonderError
 from ponder_retrieval.ingesting.jobs import Jobs
+from ponder_retrieval.ingesting.rereading import reread
 from ponder_retrieval.library import Library
 from ponder_retrieval.stores import Stores
 
@@ -17,17 +18,22 @@ _log = logging.getLogger(__name__)
 async def kept_up(
     stores: Stores, library: Library, jobs: Jobs, *, is_replica: bool
 ) -> AsyncIterator[None]:
-    """One replica repairs what another left half done, or what the index has lost."""
+    """Only one replica repairs the stores, and reads documents again after an upgrade."""
 
     async def repair() -> None:
         if await stores.is_ours_to_repair():
             await stores.check(library)
             await library.repair()
 
+    async def read_again() -> None:
+        if await stores.is_ours_to_repair():
+            await reread(library, jobs)
+
     if not is_replica:  # One that joins others serves at once, and repairs as it goes.
         await library.repair()
     tasks = [
         asyncio.create_task(_every(stores.catalogue.lease_seconds, repair, from_now=is_replica)),
+        asyncio.create_task(_every(stores.catalogue.lease_seconds, read_again, from_now=True)),
         # As often as a job renews its lease, so that its end is recorded before that runs out.
         asyncio.create_task(_every(jobs.renewal_seconds, jobs.record_endings)),
     ]

@@ -257,8 +257,8 @@ async def test_a_job_whose_lease_ran_out_has_failed_and_cannot_switch(catalogue,
 
 async def test_a_file_drops_what_it_lost_and_is_known_while_it_is_intact(catalogue):
     lines = [edition(name, file="f") for name in "abc"]
-    await put(catalogue, *lines, files=[File("f", "first", dict.fromkeys("abc", "v1"), b"")])
-    await put(catalogue, files=[File("f", "second", dict.fromkeys("ab", "v1"), b"")])
+    await put(catalogue, *lines, files=[File("f", "first", dict.fromkeys("abc", "v1"), {})])
+    await put(catalogue, files=[File("f", "second", dict.fromkeys("ab", "v1"), {})])
 
     digest, held = await catalogue.file(ORG, NOTES, "f")
     assert (digest, [d.id for d in held]) == ("second", ["a", "b"])
@@ -269,7 +269,7 @@ async def test_a_file_drops_what_it_lost_and_is_known_while_it_is_intact(catalog
 
 async def test_an_original_goes_with_its_document_and_is_never_mixed_with_the_next(catalogue):
     async def save(version, content):
-        file = File("f", version, {"f": version}, content)
+        file = File("f", version, {"f": version}, {"f": content})
         await put(catalogue, edition("f", version, file="f"), files=[file])
 
     content = b"\0\xff" * PART_BYTES + b"end"
@@ -318,7 +318,7 @@ async def test_staged_passages_are_adopted_together_or_not_at_all(catalogue):
     "odd", ["a\0b", "".join(map(chr, range(0x20000, 0x21000)))], ids=["with a NUL", "very long"]
 )
 async def test_any_id_stands_for_one_document(catalogue, odd):
-    names, file = [odd, odd[:-1] + "c", "a"], File(odd, "digest", {odd: "v1"}, b"bytes")
+    names, file = [odd, odd[:-1] + "c", "a"], File(odd, "digest", {odd: "v1"}, {odd: b"bytes"})
     written = [Edition(edition(n).document, "v1", [], n) for n in names]
     await put(catalogue, *written, files=[file])
 

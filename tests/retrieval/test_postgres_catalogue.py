@@ -23,7 +23,9 @@ async def test_a_query_that_forgets_the_organisation_reaches_no_other(database_u
     with closing(
         await PostgresCatalogue.open(Settings(ponder_database_url=database_url), 60)
     ) as store:
-        await put(store, edition("f"), edition("b"), files=[File("f", "1", {"f": "v1"}, b"bytes")])
+        await put(
+            store, edition("f"), edition("b"), files=[File("f", "1", {"f": "v1"}, {"f": b"bytes"})]
+        )
         await store.put_profile(ORG, Profile(collection=NOTES))
         await store.stage(ORG, [edition("f")])
         job = await start(store)

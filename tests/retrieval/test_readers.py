@@ -62,6 +62,7 @@ async def test_a_restricted_document_is_on_no_path_until_it_is_granted(every_sto
         by_name = [
             ("GetDocument", pb.GetDocumentRequest(id="/legal/deal.txt")),
             ("GetOriginal", pb.GetOriginalRequest(id=alias_of("/legal/deal.txt"))),
+            ("ViewPage", pb.ViewPageRequest(document_id="/legal/deal.txt")),
             ("GetRelatedPassages", GetRelatedPassagesRequest(id=hidden)),
         ]
 

@@ -69,13 +69,13 @@ class Retrieval:
         return statuses(await self.ingest(parts))
 
     async def send(self, files, *, moves=(), **options):
-        """Texts by name, or pairs of those. `moves` gives each earlier name by the new one."""
+        """Texts or bytes by name, or pairs of those. `moves` gives old names by new ones."""
         parts = [pb.IngestRequest(options=pb.IngestOptions(**options))]
         for name, text in files.items() if isinstance(files, dict) else files:
             parts += [
                 pb.IngestRequest(file_name=name),
                 pb.IngestRequest(moved_from=dict(moves).get(name, "")),
-                pb.IngestRequest(file_content=text.encode()),
+                pb.IngestRequest(file_content=text.encode() if isinstance(text, str) else text),
             ]
         return await self.ingest(parts)
 

@@ -5,7 +5,7 @@ import os
 import sys
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -47,6 +47,7 @@ from ponder_cli.terminal import (
 
 _NAME_WIDTH = 24
 _LISTED = 10
+_NOT_KEPT = ("deleted", "skipped", "failed")
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,8 @@ class Tally:
     statuses: Counter[str] = field(default_factory=Counter)
     passages: int = 0
     lines_renamed: int = 0
+    # Names by reason.
+    skipped: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
     def add(self, outcome: IngestOutcome) -> None:
         self.statuses[word_for(IngestStatus, outcome.status)] += 1
@@ -77,10 +80,12 @@ class Tally:
         if outcome.status == IngestStatus.INGEST_STATUS_FAILED:
             reason = plain(f"{name_of(outcome)}: {outcome.error}")
             err.print(Text.assemble(("Failed: ", "bold red"), reason), soft_wrap=True)
+        elif outcome.status == IngestStatus.INGEST_STATUS_SKIPPED:
+            self.skipped[outcome.error].append(name_of(outcome))
 
     def summary(self, collection: str) -> str:
-        kept = self.statuses.total() - self.statuses["failed"] - self.statuses["deleted"]
-        order = ("added", "replaced", "moved", "unchanged", "deleted", "failed")
+        kept = self.statuses.total() - sum(self.statuses[s] for s in _NOT_KEPT)
+        order = ("added", "replaced", "moved", "unchanged", *_NOT_KEPT)
         counts = ", ".join(f"{self.statuses[s]:,} {s}" for s in order if self.statuses[s])
         indexed = f"{counted(kept, 'document')} ({counted(self.passages, 'passage')})"
         return f"Indexed {indexed} in {collection}: {counts or 'the files hold none'}."
@@ -106,6 +111,7 @@ async def ingest(options: Options) -> int:
             if uploads:
                 terms = Terms(options.replace, readers, changes.moves)
                 await upload_all(client, uploads, collection, tally, terms)
+                _print_reasons(tally.skipped)
                 out.print(tally.summary(collection), soft_wrap=True)
             if tally.lines_renamed:
                 lines = counted(tally.lines_renamed, "line")
@@ -160,18 +166,22 @@ async def _agrees_to(loss: str) -> bool:
     return (await answers.get()).strip().lower() in ("y", "yes")
 
 
-def _print_skipped(found: Found) -> None:
+def _print_reasons(by_reason: Mapping[str, Sequence[str]]) -> None:
     """A terminal is shown only the first few of a kind. A pipe gets them all."""
-    by_reason: defaultdict[str, list[Path]] = defaultdict(list)
-    for path, reason in found.skipped.items():
-        by_reason[reason].append(path)
-    for reason, paths in by_reason.items():
-        shown = paths[:_LISTED] if err.is_terminal and reason != HOLDS_CREDENTIALS else paths
-        lines = [f"{document_id(path)}: {reason}" for path in shown]
-        if unshown := len(paths) - len(shown):
+    for reason, names in by_reason.items():
+        shown = names[:_LISTED] if err.is_terminal and reason != HOLDS_CREDENTIALS else names
+        lines = [f"{name}: {reason}" for name in shown]
+        if unshown := len(names) - len(shown):
             lines.append(f"{unshown:,} more for the same reason.")
         for line in lines:
             err.print(Text.assemble(("Skipped: ", "bold yellow"), plain(line)), soft_wrap=True)
+
+
+def _print_skipped(found: Found) -> None:
+    by_reason: defaultdict[str, list[str]] = defaultdict(list)
+    for path, reason in found.skipped.items():
+        by_reason[reason].append(document_id(path))
+    _print_reasons(by_reason)
     if found.passed_over:
         err.print(f"Passed over {counted(found.passed_over, 'file')} of other kinds.", style="dim")
     for path in found.with_credentials:

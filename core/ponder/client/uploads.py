@@ -9,6 +9,7 @@ from typing import IO, TypeVar
 
 from ponder.client.files import Found, document_id
 from ponder.client.transport import Client
+from ponder.conventions.formats import format_of
 from ponder.conventions.readers import Readers, as_field
 from ponder.conventions.runs import raise_if_failed
 from ponder.errors import InvalidInput, NotFound
@@ -47,10 +48,9 @@ class Progress:
 
 
 def uploads_of(found: Found) -> list[Upload]:
-    return [
-        Upload(document_id(path), size, partial(io.FileIO, path))
-        for path, size in found.sizes.items()
-    ]
+    """Pictures go last: they are slow to read, and the rest can be asked about meanwhile."""
+    paths = sorted(found.sizes, key=lambda path: format_of(path.name) == "picture")
+    return [Upload(document_id(p), found.sizes[p], partial(io.FileIO, p)) for p in paths]
 
 
 def failures_of(found: Found) -> list[IngestOutcome]:

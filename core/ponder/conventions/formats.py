@@ -1,6 +1,7 @@
 """Which files Ponder reads, going by their names. Clients use it to choose what to send."""
 
 import hashlib
+import re
 from pathlib import PurePosixPath
 
 MAX_FILE_BYTES = 256 * 2**20
@@ -42,6 +43,11 @@ _NAMES = {
 _BY_SUFFIX = {f".{suffix}": kind for kind, all_ in _SUFFIXES.items() for suffix in all_.split()}
 _BY_NAME = {name: kind for kind, all_ in _NAMES.items() for name in all_.split()}
 EXTENSIONS = sorted(_BY_SUFFIX)
+# A file inside one of these is a document with an id such as `export.zip#notes/leave.md`.
+CONTAINERS = ("zip", "mbox", "eml", "msg")
+# Their bytes are text as they stand.
+TEXTUAL = ("csv", "html", "markdown", "rst", "json", "jsonl", "captions", "text", "code", "eml")
+_CONTAINER_IN_ID = re.compile(rf".*\.(?:{'|'.join(CONTAINERS)})#", re.IGNORECASE | re.DOTALL)
 
 # Files that hold words, and what to make of them so that Ponder can read those.
 _REMEDIES = {
@@ -63,6 +69,14 @@ def path_of(name: str) -> PurePosixPath:
 def format_of(name: str) -> str | None:
     path = path_of(name)
     return _BY_SUFFIX.get(path.suffix.lower()) or _BY_NAME.get(path.name.lower())
+
+
+def file_of(document_id: str, source: str) -> str:
+    """The name that says what kind of file a document was, even one that came inside another."""
+    if format_of(source) not in CONTAINERS:
+        return source or document_id
+    outer = _CONTAINER_IN_ID.match(document_id)
+    return document_id[outer.end() if outer else 0 :]
 
 
 def holds_words(name: str) -> bool:

@@ -1,6 +1,6 @@
 """Says where a passage's or a citation's words come from."""
 
-from ponder.conventions.formats import format_of
+from ponder.conventions.formats import CONTAINERS, file_of, format_of
 from ponder.conventions.questions import DEFAULT_COLLECTION
 from ponder.v1.answer_pb2 import Citation
 from ponder.v1.documents_pb2 import Passage
@@ -16,11 +16,15 @@ def title_of(place: Passage | Citation) -> str:
 def whereabouts(place: Passage | Citation) -> str:
     """What the title leaves out, as in `page 12 · /docs/setup.pdf`."""
     name, origin = place.title or place.document_id, place.source or place.document_id
+    if place.document_id.startswith(f"{origin}#") and format_of(origin) in CONTAINERS:
+        origin = place.document_id
     details = [*_position(place), *([origin] if origin != name else [])]
     if place.document_id not in (origin, name):
         details.append(f"id {place.document_id}")
     if place.collection != DEFAULT_COLLECTION:
         details.append(f"in {place.collection}")
+    if isinstance(place, Citation) and place.changed:
+        details.append("changed since")
     return " · ".join(details)
 
 
@@ -29,5 +33,9 @@ def _position(place: Passage | Citation) -> list[str]:
         minutes, seconds = divmod(place.start_ms // 1000, 60)
         time = f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
         return [f"{time}, {place.speaker}" if place.speaker else time]
-    unit = "slide" if format_of(place.source) == "pptx" else "page"
+    unit = (
+        "slide"
+        if format_of(file_of(place.document_id, place.source)) in ("pptx", "odp")
+        else "page"
+    )
     return [f"{unit} {place.page}"] if place.page else []

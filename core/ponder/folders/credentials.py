@@ -6,16 +6,15 @@ examples, so prose needs a key that nothing else looks like, or a setting outsid
 
 import re
 
-from ponder.conventions.formats import format_of, path_of
+from ponder.conventions.formats import TEXTUAL, format_of, path_of
 
 HOLDS_CREDENTIALS = "It holds credentials."
 # Credentials come in small files, or at the head of a large one.
 SCANNED_BYTES = 2**20
 
-_PACKED = ("pdf", "docx", "pptx", "xlsx")
 _SETTINGS = {".json", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".properties", ".xml"}
 _SHELLS = {".sh", ".bash", ".zsh", ".bat", ""}  # The last is a Dockerfile's or a Makefile's.
-_TABLES_AND_NOTES = {".txt", ".csv", ".tsv", ".xlsx"}
+_TABLES_AND_NOTES = {".txt", ".csv", ".tsv", ".xlsx", ".xls", ".ods"}
 _NAMES = re.compile(r"(?:.*[-_. ])?(?:credentials?|creds|passwords?|api[-_]?keys?)(?:\.\w+)?", re.I)
 _NAMES_OF_SETTINGS = re.compile(
     r"(?:.*[-_.])?(?:secrets?|service[-_]?account[-_]?key)(?:\.\w+)?|client_secret.*", re.I
@@ -75,7 +74,7 @@ def is_named_for_credentials(name: str) -> bool:
 
 def holds_credentials(name: str, content: bytes) -> bool:
     kind = format_of(name)
-    if kind in _PACKED:
+    if kind and kind not in TEXTUAL:
         return False
     # Whatever its encoding, what is looked for is ASCII.
     text = content[:SCANNED_BYTES].replace(b"\0", b"").decode(errors="replace")

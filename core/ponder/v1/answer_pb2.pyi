@@ -126,13 +126,14 @@ class Citation(_message.Message):
     IMPORTANCE_FIELD_NUMBER: _builtins.int
     SCORE_FIELD_NUMBER: _builtins.int
     SUB_QUERY_IDS_FIELD_NUMBER: _builtins.int
+    CHANGED_FIELD_NUMBER: _builtins.int
     number: _builtins.int
     passage_id: _builtins.str
     document_id: _builtins.str
     collection: _builtins.str
     title: _builtins.str
     quote: _builtins.str
-    """Always equals the document's text from `start` to `end`."""
+    """Equals the document's text from `start` to `end`, as it was when the question was asked."""
     start: _builtins.int
     end: _builtins.int
     source: _builtins.str
@@ -145,6 +146,10 @@ class Citation(_message.Message):
     importance: _documents_pb2.Importance.ValueType
     """Those of its passage."""
     score: _builtins.float
+    changed: _builtins.bool
+    """True where the document has been replaced since the question was asked. The quote and its
+    offsets are then those of the earlier version.
+    """
     @_builtins.property
     def sub_query_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The sub-queries that found its passage."""
@@ -170,11 +175,14 @@ class Citation(_message.Message):
         importance: _documents_pb2.Importance.ValueType = ...,
         score: _builtins.float = ...,
         sub_query_ids: _abc.Iterable[_builtins.str] | None = ...,
+        changed: _builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_end_ms", b"_end_ms", "_page", b"_page", "_recording_id", b"_recording_id", "_section", b"_section", "_source", b"_source", "_speaker", b"_speaker", "_start_ms", b"_start_ms", "end_ms", b"end_ms", "page", b"page", "recording_id", b"recording_id", "section", b"section", "source", b"source", "speaker", b"speaker", "start_ms", b"start_ms"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_changed", b"_changed", "_end_ms", b"_end_ms", "_page", b"_page", "_recording_id", b"_recording_id", "_section", b"_section", "_source", b"_source", "_speaker", b"_speaker", "_start_ms", b"_start_ms", "changed", b"changed", "end_ms", b"end_ms", "page", b"page", "recording_id", b"recording_id", "section", b"section", "source", b"source", "speaker", b"speaker", "start_ms", b"start_ms"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_end_ms", b"_end_ms", "_page", b"_page", "_recording_id", b"_recording_id", "_section", b"_section", "_source", b"_source", "_speaker", b"_speaker", "_start_ms", b"_start_ms", "collection", b"collection", "document_id", b"document_id", "end", b"end", "end_ms", b"end_ms", "importance", b"importance", "number", b"number", "page", b"page", "passage_id", b"passage_id", "quote", b"quote", "recording_id", b"recording_id", "score", b"score", "section", b"section", "source", b"source", "speaker", b"speaker", "start", b"start", "start_ms", b"start_ms", "sub_query_ids", b"sub_query_ids", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_changed", b"_changed", "_end_ms", b"_end_ms", "_page", b"_page", "_recording_id", b"_recording_id", "_section", b"_section", "_source", b"_source", "_speaker", b"_speaker", "_start_ms", b"_start_ms", "changed", b"changed", "collection", b"collection", "document_id", b"document_id", "end", b"end", "end_ms", b"end_ms", "importance", b"importance", "number", b"number", "page", b"page", "passage_id", b"passage_id", "quote", b"quote", "recording_id", b"recording_id", "score", b"score", "section", b"section", "source", b"source", "speaker", b"speaker", "start", b"start", "start_ms", b"start_ms", "sub_query_ids", b"sub_query_ids", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__changed: _TypeAlias = _typing.Literal["changed"]  # noqa: Y015
+    _WhichOneofArgType__changed: _TypeAlias = _typing.Literal["_changed", b"_changed"]  # noqa: Y015
     _WhichOneofReturnType__end_ms: _TypeAlias = _typing.Literal["end_ms"]  # noqa: Y015
     _WhichOneofArgType__end_ms: _TypeAlias = _typing.Literal["_end_ms", b"_end_ms"]  # noqa: Y015
     _WhichOneofReturnType__page: _TypeAlias = _typing.Literal["page"]  # noqa: Y015
@@ -189,6 +197,8 @@ class Citation(_message.Message):
     _WhichOneofArgType__speaker: _TypeAlias = _typing.Literal["_speaker", b"_speaker"]  # noqa: Y015
     _WhichOneofReturnType__start_ms: _TypeAlias = _typing.Literal["start_ms"]  # noqa: Y015
     _WhichOneofArgType__start_ms: _TypeAlias = _typing.Literal["_start_ms", b"_start_ms"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__changed) -> _WhichOneofReturnType__changed | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__end_ms) -> _WhichOneofReturnType__end_ms | None: ...
     @_typing.overload

@@ -126,7 +126,9 @@ class Document(_message.Message):
     @_builtins.property
     def metadata(self) -> _struct_pb2.Struct: ...
     @_builtins.property
-    def updated_at(self) -> _timestamp_pb2.Timestamp: ...
+    def updated_at(self) -> _timestamp_pb2.Timestamp:
+        """When what was sent last changed. A move, or being read again after an upgrade, leaves it."""
+
     @_builtins.property
     def cues(self) -> Global___Cues:
         """For a transcript, in order. Left out of listings."""

@@ -125,6 +125,7 @@ class ReadableDocument(_message.Message):
 
     KEY_FIELD_NUMBER: _builtins.int
     SINCE_FIELD_NUMBER: _builtins.int
+    UPDATED_AT_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def key(self) -> _runs_pb2.DocumentKey:
         """As it was asked for."""
@@ -133,15 +134,20 @@ class ReadableDocument(_message.Message):
     def since(self) -> _timestamp_pb2.Timestamp:
         """When it was added. Words from before then are of a deleted document that had the same id."""
 
+    @_builtins.property
+    def updated_at(self) -> _timestamp_pb2.Timestamp:
+        """As in Document."""
+
     def __init__(
         self,
         *,
         key: _runs_pb2.DocumentKey | None = ...,
         since: _timestamp_pb2.Timestamp | None = ...,
+        updated_at: _timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "since", b"since"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "since", b"since", "updated_at", b"updated_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "since", b"since"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "since", b"since", "updated_at", b"updated_at"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

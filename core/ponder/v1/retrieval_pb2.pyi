@@ -41,7 +41,9 @@ class _IngestStatusEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_IngestSt
     INGEST_STATUS_MOVED: _IngestStatus.ValueType  # 6
     """It was held under its file's earlier path."""
     INGEST_STATUS_SKIPPED: _IngestStatus.ValueType  # 7
-    """It holds credentials, and `skip_credentials` was set."""
+    """It is a picture with no words, is unwanted in an archive or a message, or holds credentials
+    and `skip_credentials` was set.
+    """
 
 class IngestStatus(_IngestStatus, metaclass=_IngestStatusEnumTypeWrapper): ...
 
@@ -55,7 +57,9 @@ INGEST_STATUS_DELETED: IngestStatus.ValueType  # 5
 INGEST_STATUS_MOVED: IngestStatus.ValueType  # 6
 """It was held under its file's earlier path."""
 INGEST_STATUS_SKIPPED: IngestStatus.ValueType  # 7
-"""It holds credentials, and `skip_credentials` was set."""
+"""It is a picture with no words, is unwanted in an archive or a message, or holds credentials
+and `skip_credentials` was set.
+"""
 Global___IngestStatus: _TypeAlias = IngestStatus  # noqa: Y015
 
 @_typing.final
@@ -520,6 +524,99 @@ class GetOriginalResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetOriginalResponse: _TypeAlias = GetOriginalResponse  # noqa: Y015
+
+@_typing.final
+class ViewPageRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COLLECTION_FIELD_NUMBER: _builtins.int
+    DOCUMENT_ID_FIELD_NUMBER: _builtins.int
+    PAGE_FIELD_NUMBER: _builtins.int
+    QUOTE_FIELD_NUMBER: _builtins.int
+    collection: _builtins.str
+    """Empty: `default`."""
+    document_id: _builtins.str
+    page: _builtins.int
+    """From 1. Absent: the first."""
+    quote: _builtins.str
+    """Words to mark, such as a citation's. At most 10,000 characters."""
+    def __init__(
+        self,
+        *,
+        collection: _builtins.str = ...,
+        document_id: _builtins.str = ...,
+        page: _builtins.int | None = ...,
+        quote: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_page", b"_page", "page", b"page"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_page", b"_page", "collection", b"collection", "document_id", b"document_id", "page", b"page", "quote", b"quote"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__page: _TypeAlias = _typing.Literal["page"]  # noqa: Y015
+    _WhichOneofArgType__page: _TypeAlias = _typing.Literal["_page", b"_page"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__page) -> _WhichOneofReturnType__page | None: ...
+
+Global___ViewPageRequest: _TypeAlias = ViewPageRequest  # noqa: Y015
+
+@_typing.final
+class ViewPageResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    IMAGE_FIELD_NUMBER: _builtins.int
+    PAGES_FIELD_NUMBER: _builtins.int
+    MARKS_FIELD_NUMBER: _builtins.int
+    image: _builtins.str
+    """A `data:` URL."""
+    pages: _builtins.int
+    """How many the document has."""
+    @_builtins.property
+    def marks(self) -> _containers.RepeatedCompositeFieldContainer[Global___Mark]:
+        """One for each line of the quote that is on this page."""
+
+    def __init__(
+        self,
+        *,
+        image: _builtins.str = ...,
+        pages: _builtins.int = ...,
+        marks: _abc.Iterable[Global___Mark] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["image", b"image", "marks", b"marks", "pages", b"pages"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ViewPageResponse: _TypeAlias = ViewPageResponse  # noqa: Y015
+
+@_typing.final
+class Mark(_message.Message):
+    """Its edges are shares of the picture's width and height, from the top left corner."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LEFT_FIELD_NUMBER: _builtins.int
+    TOP_FIELD_NUMBER: _builtins.int
+    RIGHT_FIELD_NUMBER: _builtins.int
+    BOTTOM_FIELD_NUMBER: _builtins.int
+    left: _builtins.float
+    top: _builtins.float
+    right: _builtins.float
+    bottom: _builtins.float
+    def __init__(
+        self,
+        *,
+        left: _builtins.float = ...,
+        top: _builtins.float = ...,
+        right: _builtins.float = ...,
+        bottom: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bottom", b"bottom", "left", b"left", "right", b"right", "top", b"top"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Mark: _TypeAlias = Mark  # noqa: Y015
 
 @_typing.final
 class ListDocumentsRequest(_message.Message):

@@ -82,6 +82,11 @@ class RetrievalServiceStub:
                 request_serializer=ponder_dot_v1_dot_retrieval__pb2.GetOriginalRequest.SerializeToString,
                 response_deserializer=ponder_dot_v1_dot_retrieval__pb2.GetOriginalResponse.FromString,
                 _registered_method=True)
+        self.ViewPage = channel.unary_unary(
+                '/ponder.v1.RetrievalService/ViewPage',
+                request_serializer=ponder_dot_v1_dot_retrieval__pb2.ViewPageRequest.SerializeToString,
+                response_deserializer=ponder_dot_v1_dot_retrieval__pb2.ViewPageResponse.FromString,
+                _registered_method=True)
         self.ListDocuments = channel.unary_unary(
                 '/ponder.v1.RetrievalService/ListDocuments',
                 request_serializer=ponder_dot_v1_dot_retrieval__pb2.ListDocumentsRequest.SerializeToString,
@@ -205,6 +210,13 @@ class RetrievalServiceServicer:
 
     def GetOriginal(self, request, context):
         """The file as it was sent or, for a document that was not a whole file, its text.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ViewPage(self, request, context):
+        """A picture of one page of a PDF or a scan, with the places of some words on it.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -338,6 +350,11 @@ def add_RetrievalServiceServicer_to_server(servicer, server):
                     servicer.GetOriginal,
                     request_deserializer=ponder_dot_v1_dot_retrieval__pb2.GetOriginalRequest.FromString,
                     response_serializer=ponder_dot_v1_dot_retrieval__pb2.GetOriginalResponse.SerializeToString,
+            ),
+            'ViewPage': grpc.unary_unary_rpc_method_handler(
+                    servicer.ViewPage,
+                    request_deserializer=ponder_dot_v1_dot_retrieval__pb2.ViewPageRequest.FromString,
+                    response_serializer=ponder_dot_v1_dot_retrieval__pb2.ViewPageResponse.SerializeToString,
             ),
             'ListDocuments': grpc.unary_unary_rpc_method_handler(
                     servicer.ListDocuments,
@@ -644,6 +661,33 @@ class RetrievalService:
             '/ponder.v1.RetrievalService/GetOriginal',
             ponder_dot_v1_dot_retrieval__pb2.GetOriginalRequest.SerializeToString,
             ponder_dot_v1_dot_retrieval__pb2.GetOriginalResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ViewPage(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ponder.v1.RetrievalService/ViewPage',
+            ponder_dot_v1_dot_retrieval__pb2.ViewPageRequest.SerializeToString,
+            ponder_dot_v1_dot_retrieval__pb2.ViewPageResponse.FromString,
             options,
             channel_credentials,
             insecure,

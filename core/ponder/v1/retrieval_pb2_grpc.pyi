@@ -35,6 +35,8 @@ class RetrievalServiceStub:
     GetDocument: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.GetDocumentRequest, _retrieval_pb2.GetDocumentResponse]
     GetOriginal: _aio.UnaryStreamMultiCallable[_retrieval_pb2.GetOriginalRequest, _retrieval_pb2.GetOriginalResponse]
     """The file as it was sent or, for a document that was not a whole file, its text."""
+    ViewPage: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.ViewPageRequest, _retrieval_pb2.ViewPageResponse]
+    """A picture of one page of a PDF or a scan, with the places of some words on it."""
     ListDocuments: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.ListDocumentsRequest, _retrieval_pb2.ListDocumentsResponse]
     """In order of id."""
     DeleteDocument: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.DeleteDocumentRequest, _retrieval_pb2.DeleteDocumentResponse]
@@ -130,6 +132,14 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _aio.ServicerContext[_retrieval_pb2.GetOriginalRequest, _abc.AsyncIterator[_retrieval_pb2.GetOriginalResponse]],
     ) -> _abc.AsyncIterator[_retrieval_pb2.GetOriginalResponse]:
         """The file as it was sent or, for a document that was not a whole file, its text."""
+
+    @_abc_1.abstractmethod
+    def ViewPage(
+        self,
+        request: _retrieval_pb2.ViewPageRequest,
+        context: _aio.ServicerContext[_retrieval_pb2.ViewPageRequest, _abc.Awaitable[_retrieval_pb2.ViewPageResponse]],
+    ) -> _abc.Awaitable[_retrieval_pb2.ViewPageResponse]:
+        """A picture of one page of a PDF or a scan, with the places of some words on it."""
 
     @_abc_1.abstractmethod
     def ListDocuments(

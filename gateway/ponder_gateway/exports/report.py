@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from ponder.codec import word_for
-from ponder.conventions.formats import format_of
+from ponder.conventions.formats import file_of, format_of
 from ponder.conventions.places import title_of, whereabouts
 from ponder.conventions.runs import UNFINISHED, searches_of
 from ponder.errors import FailedPrecondition
@@ -46,7 +46,7 @@ def not_found(answer: Answer, blocks: Iterable[Node]) -> list[Node]:
 
 
 def quotation(place: Citation | Passage, quote: str) -> Node:
-    if format_of(place.source) == "code" or "```" in quote:
+    if format_of(file_of(place.document_id, place.source)) == "code" or "```" in quote:
         return Node("blockquote", [leaf("fence", quote)])
     parts = _MEANT_BREAK.split(quote)
     return Node("blockquote", [line("paragraph", part) for part in parts if part.strip()])

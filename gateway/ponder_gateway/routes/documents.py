@@ -27,6 +27,8 @@ from ponder.v1.retrieval_pb2 import (
     ListDocumentsResponse,
     ListFilesRequest,
     ListFilesResponse,
+    ViewPageRequest,
+    ViewPageResponse,
 )
 from ponder.v1.runs_pb2 import RunStatus
 from ponder_gateway.exchange import Exchange, reply, sse_event, stream
@@ -126,6 +128,13 @@ async def delete_document(exchange: Exchange) -> Response:
     if request.purge:
         await _erase_quotes(exchange, request.collection, request.id, *deleted.ids)
     return Response(status_code=204)
+
+
+@operations.add("POST", "/api/pages/view", body=ViewPageRequest, replies={200: ViewPageResponse})
+async def view_page(exchange: Exchange) -> Response:
+    """See a page of a PDF or a scan as a picture, with the places of a quote's words on it."""
+    request = await exchange.body(ViewPageRequest)
+    return reply(await exchange.runtime.peers.retrieval.ViewPage(request))
 
 
 @operations.add("POST", "/api/files/sift", body=FolderListing, replies={200: SiftedListing})

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from ponder.conventions.cues import cues_between, place_in_time
-from ponder.conventions.formats import format_of
+from ponder.conventions.formats import file_of, format_of
 from ponder.text import heading_of
 from ponder.v1.answer_pb2 import VERDICT_INSUFFICIENT, Answer, Citation
 from ponder.v1.documents_pb2 import (
@@ -138,7 +138,8 @@ class _Draft:
         passage = self.passages[proof.passage_id]
         words = passage.text[proof.start : proof.end]
         if proof.kind == BLOCK_KIND_CODE:
-            block = (format_of(passage.source) != "code" and code_block(words)) or fenced(words)
+            is_program = format_of(file_of(passage.document_id, passage.source)) == "code"
+            block = (not is_program and code_block(words)) or fenced(words)
             self.add(f"{block}\n", importance, [proof], then="\n\n")
         else:
             speaker = self.answer.citations[self._cite(proof) - 1].speaker

@@ -10,9 +10,10 @@ from ponder.calls import current_call, within
 from ponder.conventions.paths import hide_paths
 from ponder.conventions.runs import UNFINISHED
 from ponder.errors import NotFound, PonderError
+from ponder.v1.answer_pb2 import Answer
 from ponder.v1.conversations_pb2 import Rewrite
 from ponder.v1.events_pb2 import Event
-from ponder.v1.gathering_pb2 import CheckDocumentsRequest, CheckDocumentsResponse
+from ponder.v1.gathering_pb2 import CheckDocumentsRequest, CheckDocumentsResponse, ReadableDocument
 from ponder.v1.orchestration_pb2 import ListRunEventsResponse
 from ponder.v1.runs_pb2 import DocumentKey, Run
 from ponder_orchestration.runs.erasure import HIDDEN, UNCHECKED, erase, erase_from_rewrite
@@ -27,13 +28,20 @@ _CHECKED_AT_ONCE = 10_000
 _CHECK_SECONDS = 8
 
 
-class Readable(dict[Key, int]):
-    """The documents that the caller may read, with the microsecond at which each was added."""
+class Readable(dict[Key, ReadableDocument]):
+    """The documents that the caller may read."""
 
     def lacking(self, documents: Iterable[DocumentKey], ended_at: Timestamp | None) -> set[Key]:
         """One that was added after a run ended only has the id of the one that the run saw."""
         latest = math.inf if ended_at is None else ended_at.ToMicroseconds()
-        return {key for key in map(key_of, documents) if key not in self or self[key] > latest}
+        keys = map(key_of, documents)
+        return {key for key in keys if key not in self or self[key].since.ToMicroseconds() > latest}
+
+    def mark_changes(self, answer: Answer, asked_at: Timestamp) -> None:
+        for citation in answer.citations:
+            now = self.get(key_of(citation))
+            if now and now.updated_at.ToMicroseconds() > asked_at.ToMicroseconds():
+                citation.changed = True
 
     def lost_by(self, run: Run) -> set[Key]:
         ended_at = None if run.status in UNFINISHED else run.provenance.ended_at
@@ -71,6 +79,8 @@ class RunReader:
                 run.withheld = True
             if lost and notice == UNCHECKED and "retrieval" not in run.search.degraded:
                 run.search.degraded.append("retrieval")
+            for answer in (run.answer, *(event.answer for event in events)):
+                readable.mark_changes(answer, run.created_at)
 
     async def events(self, run_id: str, after: int) -> ListRunEventsResponse:
         # The log first: a run is saved with its events, so it then names all that they may hold.
@@ -107,5 +117,5 @@ class RunReader:
             request = CheckDocumentsRequest(documents=keys[start : start + _CHECKED_AT_ONCE])
             with within(_CHECK_SECONDS):
                 reply = await self._check_documents(request)
-            readable.update({key_of(one.key): one.since.ToMicroseconds() for one in reply.readable})
+            readable.update({key_of(one.key): one for one in reply.readable})
         return readable

@@ -19,10 +19,20 @@ from ponder.v1.documents_pb2 import Collection, Document, Passage
 from ponder.v1.profiles_pb2 import Profile
 from ponder.v1.retrieval_pb2 import GetOriginalResponse, Job
 from ponder.v1.runs_pb2 import RUN_STATUS_COMPLETED, RUN_STATUS_FAILED, Failure
-from ponder_retrieval.catalogue.records import Arrival, Edition, File, Filed, Held, Switched
+from ponder_retrieval.catalogue.records import (
+    Arrival,
+    Edition,
+    File,
+    Filed,
+    Held,
+    Revision,
+    Switched,
+)
 
 JOBS_KEPT_SECONDS = 24 * 3600
 PART_BYTES = 2**20
+# It begins the id of a job that reads documents again. They are searchable all the while.
+REREADING = "rereading-"
 
 INTERRUPTED = Failure(
     code=Unavailable.code,
@@ -164,7 +174,7 @@ class Catalogue(Protocol):
         """And its owner. One whose lease has run out has failed as `INTERRUPTED`."""
 
     async def being_indexed(self, organisation: str) -> set[str]:
-        """The collections that have a running job."""
+        """The collections that have a running job, other than a rereading."""
 
     async def place_files(
         self, call: Call, job_id: str, arrivals: Sequence[Arrival], *, replace: bool
@@ -189,6 +199,16 @@ class Catalogue(Protocol):
         self, call: Call, job_id: str, editions: Sequence[Edition], files: Sequence[File]
     ) -> Switched:
         """Make reserved editions current, and drop the documents that these files have lost."""
+
+    async def awaiting_rereading(self) -> list[tuple[str, str, int]]:
+        """Each organisation and collection with documents of an earlier `READING`, and how many."""
+
+    async def next_to_reread(
+        self, organisation: str, collection: str, limit: int
+    ) -> list[Held]: ...
+
+    async def revise(self, organisation: str, job_id: str, revisions: Sequence[Revision]) -> None:
+        """Of those that have not changed meanwhile. Their new passages have been reserved."""
 
     async def delete(self, call: Call, collection: str, names: Sequence[str]) -> bool:
         """Delete documents, and bar them and any files of these names from running jobs.

@@ -55,13 +55,18 @@ async def whole(query: Query, collection: str, document_id: str) -> Document | N
 
 
 async def file(query: Query, collection: str, name: str) -> tuple[str | None, list[Held]]:
+    digest = f"SELECT digest FROM files WHERE {COLLECTION} AND name = $3"
     rows = await query(
-        f"SELECT (SELECT digest FROM files WHERE {COLLECTION} AND name = $3), {_COLUMNS} "
+        f"SELECT ({digest}), {_COLUMNS} "
         f"FROM {_JOINED} WHERE {COLLECTION} AND file = $3 ORDER BY documents.rowid",
         collection,
         name,
     )
-    return rows[0][0] if rows else None, [_held(row) for _, *row in rows]
+    if rows:
+        return rows[0][0], [_held(row) for _, *row in rows]
+    own = f"SELECT 1 FROM documents WHERE {COLLECTION} AND file = $3"
+    wordless = await query(f"{digest} AND NOT EXISTS ({own})", collection, name)
+    return wordless[0][0] if wordless else None, []
 
 
 async def restricted_parts(query: Query) -> list[tuple[Readers, Collection]]:

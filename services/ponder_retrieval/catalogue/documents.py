@@ -10,8 +10,9 @@ from ponder.errors import FailedPrecondition
 from ponder.v1.documents_pb2 import Document
 from ponder.v1.runs_pb2 import Failure
 from ponder_retrieval.catalogue import ERASED, PART_BYTES, custody, jobs
-from ponder_retrieval.catalogue.records import Edition, File, Held, Switched
+from ponder_retrieval.catalogue.records import Edition, File, Held, Revision, Switched
 from ponder_retrieval.catalogue.transaction import COLLECTION, Row, Transaction, key_of
+from ponder_retrieval.reading import READING
 
 _CONTENT = ("text", "cues", "outline")
 _COUNT = """INSERT INTO collections VALUES ($1, $2, $3, $4, NULL)
@@ -49,6 +50,36 @@ async def switch(
     return Switched(deleted | barred, refused)
 
 
+async def revise(db: Transaction, job_id: str, revisions: Sequence[Revision]) -> None:
+    collection, barred = await jobs.running(db, job_id)
+    now = await custody.by_id(db.run, collection, [each.held.id for each in revisions])
+    for revision in revisions:
+        then, edition, held = revision.held, revision.edition, now.get(revision.held.id)
+        same = held and (held.version, held.fingerprint) == (then.version, then.fingerprint)
+        if held and same and not jobs.is_barred(edition, barred):
+            await _put_revision(db, collection, held, edition)
+
+
+async def _put_revision(db: Transaction, collection: str, held: Held, edition: Edition) -> None:
+    key, ids = (collection, held.id), _passage_ids([edition])
+    sql = f"DELETE FROM passages WHERE {COLLECTION} AND document_id = $3 RETURNING id"
+    before = await db.column(sql, *key)
+    await db.run("DELETE FROM unsettled WHERE organisation = $1 AND id = ANY($2)", ids)
+    await db.run_each(jobs.UNSETTLE, [(gone, *key, None) for gone in set(before) - set(ids)])
+    await insert_passages(db, "passages", [edition])
+    await db.run(_COUNT, collection, 0, len(ids) - len(before))
+    await db.run(
+        f"UPDATE documents SET version = $4, record = $5, content = $6 "
+        f"WHERE {COLLECTION} AND id = $3",
+        *(*key, edition.version, *_halves(edition.document)),
+    )
+    await db.run(
+        f"UPDATE custody SET reading = $4, mistagged = coalesce($5, mistagged) "
+        f"WHERE {COLLECTION} AND id = $3",
+        *(*key, READING, None if held.readers == edition.readers else custody.new_mark()),
+    )
+
+
 async def delete_documents(
     db: Transaction, call: Call, collection: str, names: Sequence[str]
 ) -> bool:
@@ -74,6 +105,7 @@ async def delete_collection(db: Transaction, name: str) -> bool:
         name,
         custody.stored(()),
     )
+    await db.run(f"DELETE FROM files WHERE {COLLECTION}", name)
     sql = "DELETE FROM collections WHERE organisation = $1 AND name = $2 RETURNING 1"
     return bool(await db.run(sql, name) or awaited)
 
@@ -82,7 +114,8 @@ async def delete_everything(db: Transaction) -> None:
     await jobs.end(db, ERASED)
     for name in await db.column("SELECT name FROM collections WHERE organisation = $1"):
         await delete_collection(db, name)
-    await db.run("DELETE FROM former WHERE organisation = $1")
+    for table in ("former", "files"):
+        await db.run(f"DELETE FROM {table} WHERE organisation = $1")
 
 
 async def insert_passages(db: Transaction, table: str, editions: Sequence[Edition]) -> None:
@@ -129,6 +162,9 @@ async def _put(
     before: Mapping[str, Held],
 ) -> None:
     await _note_departures(db, collection, editions, before)
+    for edition in editions:
+        if not edition.document.HasField("updated_at"):
+            edition.document.updated_at.GetCurrentTime()
     ids = [name for e in editions for name in (e.document.id, e.succeeds) if name is not None]
     await _remove(db, collection, ids)
     await db.run_each(
@@ -137,7 +173,7 @@ async def _put(
         ((collection, e.document.id, e.version, e.file, *_halves(e.document)) for e in editions),
     )
     await db.run_each(
-        "INSERT INTO custody VALUES ($1, $2, $3, $4, $5, $6, $7, NULL, $8, $9)",
+        "INSERT INTO custody VALUES ($1, $2, $3, $4, $5, $6, $7, NULL, $8, $9, $10)",
         (
             (collection, *_custody_of(e, owner, before.get(e.succeeds or e.document.id)))
             for e in editions
@@ -155,6 +191,7 @@ def _custody_of(edition: Edition, owner: str, before: Held | None) -> Row:
         *(custody.source_of(document, edition.file), owner, custody.stored(readers)),
         before.added_at if before else time.time(),
         None if readers == edition.readers else custody.new_mark(),
+        READING,
     )
 
 
@@ -205,14 +242,18 @@ async def _put_file(db: Transaction, call: Call, collection: str, file: File) ->
     await _forget_files(db, collection, [file.name])
     if file.digest and len(intact) == len(versions):
         await db.run("INSERT INTO files VALUES ($1, $2, $3, $4)", *key, file.digest)
-    if key_of(file.name) in intact:
-        await db.run(f"DELETE FROM originals WHERE {COLLECTION} AND document_id = $3", *key)
-        starts = range(0, len(file.content), PART_BYTES)
-        await db.run_each(
-            "INSERT INTO originals (organisation, collection, document_id, content) "
-            "VALUES ($1, $2, $3, $4)",
-            ((*key, file.content[start : start + PART_BYTES]) for start in starts),
-        )
+    originals = {name: each for name, each in file.originals.items() if key_of(name) in intact}
+    sql = f"DELETE FROM originals WHERE {COLLECTION} AND document_id = ANY($3)"
+    await db.run(sql, collection, list(originals))
+    await db.run_each(
+        "INSERT INTO originals (organisation, collection, document_id, content) "
+        "VALUES ($1, $2, $3, $4)",
+        (
+            (collection, name, content[start : start + PART_BYTES])
+            for name, content in originals.items()
+            for start in range(0, len(content), PART_BYTES)
+        ),
+    )
 
 
 async def _remove(db: Transaction, collection: str, document_ids: list[str]) -> None:

@@ -19,7 +19,7 @@ UNTIDY = """SELECT organisation FROM unsettled
             UNION SELECT organisation FROM custody WHERE mistagged IS NOT NULL"""
 _IN_USE = """SELECT id FROM passages WHERE organisation = $1 AND id = ANY($2)
              UNION SELECT id FROM unsettled WHERE organisation = $1 AND id = ANY($2)"""
-_UNSETTLE = "INSERT INTO unsettled VALUES ($1, $2, $3, $4, $5, 0)"
+UNSETTLE = "INSERT INTO unsettled VALUES ($1, $2, $3, $4, $5, 0)"
 
 
 async def read(query: Query, job_id: str) -> tuple[Job, str] | None:
@@ -101,14 +101,14 @@ async def reserve(db: Transaction, job_id: str, editions: Sequence[Edition]) -> 
     for passage_id in await db.column(_IN_USE, list(passages)):
         passages[passage_id].id = secrets.token_hex(12)
     await db.run_each(
-        _UNSETTLE, [(p.id, p.collection, p.document_id, job_id) for p in passages.values()]
+        UNSETTLE, [(p.id, p.collection, p.document_id, job_id) for p in passages.values()]
     )
     return allowed
 
 
 async def note_strays(db: Transaction, passage_ids: Sequence[str]) -> None:
     strays = set(passage_ids).difference(await db.column(_IN_USE, list(passage_ids)))
-    await db.run_each(_UNSETTLE, [(passage_id, "", "", None) for passage_id in strays])
+    await db.run_each(UNSETTLE, [(passage_id, "", "", None) for passage_id in strays])
 
 
 async def claim_leftovers(db: Transaction, lease_seconds: float) -> list[str]:

@@ -173,4 +173,8 @@ MIGRATIONS = [
     CREATE INDEX claims_by_source ON claims (organisation, source);
     """
     + confined(*_ACCESS_TABLES),
+    """
+    ALTER TABLE custody ADD COLUMN reading integer NOT NULL DEFAULT 0;
+    CREATE INDEX custody_by_reading ON custody (reading, organisation, collection);
+    """,
 ]

@@ -25,6 +25,15 @@ class Edition:
 
 
 @dataclass(frozen=True)
+class Revision:
+    """A held document, read again. It keeps its owner, its readers and its original."""
+
+    held: "Held"
+    # A passage that reads as it did keeps its id, and with that its place in the index.
+    edition: Edition
+
+
+@dataclass(frozen=True)
 class File:
     """A file that has been read to its end."""
 
@@ -33,8 +42,8 @@ class File:
     digest: str | None
     # Of every document that it now holds, by id.
     versions: Mapping[str, str]
-    # The original of the document whose id is the file's name, if there is one.
-    content: bytes
+    # By id, the bytes of each that is the file itself, or a whole file inside it.
+    originals: Mapping[str, bytes]
     fingerprint: str | None = None
     # Some of it could not be read, so a document that seems to be gone may not be.
     damaged: bool = False

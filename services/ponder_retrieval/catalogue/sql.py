@@ -13,11 +13,20 @@ from ponder.v1.documents_pb2 import Collection, Document, Passage
 from ponder.v1.profiles_pb2 import Profile
 from ponder.v1.retrieval_pb2 import GetOriginalResponse, Job
 from ponder.v1.runs_pb2 import RUN_STATUS_RUNNING
-from ponder_retrieval.catalogue import IndexRecord, custody, jobs, naming
+from ponder_retrieval.catalogue import REREADING, IndexRecord, custody, jobs, naming
 from ponder_retrieval.catalogue import documents as changes
 from ponder_retrieval.catalogue.custody import readers_in
-from ponder_retrieval.catalogue.records import Arrival, Edition, File, Filed, Held, Switched
+from ponder_retrieval.catalogue.records import (
+    Arrival,
+    Edition,
+    File,
+    Filed,
+    Held,
+    Revision,
+    Switched,
+)
 from ponder_retrieval.catalogue.transaction import COLLECTION, Query, Row, Transaction
+from ponder_retrieval.reading import READING
 
 T = TypeVar("T")
 Work = Callable[[Transaction], Awaitable[T]]
@@ -233,10 +242,10 @@ class SqlCatalogue(ABC):
     async def being_indexed(self, organisation: str) -> set[str]:
         rows = await self._read(
             organisation,
-            "SELECT collection FROM jobs "
+            "SELECT collection, id FROM jobs "
             "WHERE ended_at IS NULL AND organisation = $1 AND held_until > lease_clock()",
         )
-        return {collection for (collection,) in rows}
+        return {collection for collection, job_id in rows if not job_id.startswith(REREADING)}
 
     async def place_files(
         self, call: Call, job_id: str, arrivals: Sequence[Arrival], *, replace: bool
@@ -262,6 +271,18 @@ class SqlCatalogue(ABC):
         return await self._for_index(
             call.organisation, lambda db: changes.switch(db, call, job_id, editions, files)
         )
+
+    async def awaiting_rereading(self) -> list[tuple[str, str, int]]:
+        sql = """SELECT organisation, collection, count(*) FROM custody WHERE reading < $1
+                 GROUP BY 1, 2 ORDER BY 3"""
+        return [(row[0], row[1], row[2]) for row in await self._read(None, sql, READING)]
+
+    async def next_to_reread(self, organisation: str, collection: str, limit: int) -> list[Held]:
+        query = self._query(organisation)
+        return await custody.held(query, collection, "reading < $3 LIMIT $4", READING, limit)
+
+    async def revise(self, organisation: str, job_id: str, revisions: Sequence[Revision]) -> None:
+        await self._for_index(organisation, lambda db: changes.revise(db, job_id, revisions))
 
     async def delete(self, call: Call, collection: str, names: Sequence[str]) -> bool:
         return await self._transact(

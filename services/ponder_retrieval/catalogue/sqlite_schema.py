@@ -154,4 +154,8 @@ MIGRATIONS = [
     CREATE INDEX claims_by_name ON claims (organisation, name);
     CREATE INDEX claims_by_source ON claims (organisation, source)
     """,
+    """
+    ALTER TABLE custody ADD COLUMN reading INTEGER NOT NULL DEFAULT 0;  -- how it was last read
+    CREATE INDEX custody_by_reading ON custody (reading, organisation, collection)
+    """,
 ]

@@ -4,9 +4,10 @@ import asyncio
 from dataclasses import dataclass, field
 
 from ponder.calls import Call
-from ponder.conventions.formats import why_too_large
+from ponder.conventions.formats import CONTAINERS, format_of, why_too_large
 from ponder.conventions.readers import Readers, admits
 from ponder.v1.documents_pb2 import Document
+from ponder.v1.retrieval_pb2 import IngestOutcome
 from ponder_retrieval.catalogue import Catalogue
 from ponder_retrieval.catalogue.records import Held
 from ponder_retrieval.catalogue.transaction import key_of
@@ -19,6 +20,7 @@ class Origin:
     """What is known of documents from the file that they came in, if they did."""
 
     file: str | None = None
+    fingerprint: str | None = None
     # They take the place of others, and a search must see either all of those or all of these.
     all_at_once: bool = False
     # By id, the name or id that it came with and that another document has.
@@ -44,17 +46,29 @@ class FileReading:
     # The name under which it is kept, and the documents that it has there so far.
     name: str
     held: list[Held]
+    # By id, the bytes of each document that is a whole file, once it has been read.
+    originals: dict[str, bytes] = field(default_factory=dict)
 
     async def read(self, content: bytes) -> list[Read]:
         if reason := why_too_large(self.sent.size):
             return [failure(self.name, self.sent.name, reason)]
-        return await asyncio.to_thread(lambda: list(read_file(self.sent.name, content, self.name)))
+        return await asyncio.to_thread(
+            list, read_file(self.sent.name, content, self.name, self.originals)
+        )
+
+    def has_members(self) -> bool:
+        return format_of(self.name) in CONTAINERS
+
+    def last_good_versions(self, failures: list[IngestOutcome]) -> dict[str, str]:
+        """Of the files inside it that can no longer be read, and of those inside them."""
+        failed = tuple(f"{outcome.id}#" for outcome in failures)
+        return {each.id: each.version for each in self.held if f"{each.id}#".startswith(failed)}
 
     async def origin(self, found: list[Read]) -> Origin:
         """Also gives another id to each line whose own is another document's."""
         documents = [item for item in found if isinstance(item, Document)]
         moved = await self._moved_documents()
-        origin = Origin(self.name, all_at_once=bool(self.held or moved))
+        origin = Origin(self.name, self.sent.fingerprint, all_at_once=bool(self.held or moved))
         origin.moved_from = moved[0].file if moved else None
         origin.predecessors = {self._after_the_move(each): each for each in moved}
         origin.readers = await self._readers_of_its_kin(moved)

@@ -1,10 +1,8 @@
 """One job's work: reads what was sent, skips what is known, and writes the rest in batches."""
 
 import asyncio
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from importlib.metadata import version
 
 from ponder.calls import Call
 from ponder.conventions.readers import Readers, admits, as_field, readers_of
@@ -21,13 +19,12 @@ from ponder_retrieval.catalogue.transaction import key_of
 from ponder_retrieval.ingesting.files import FileReading, Origin
 from ponder_retrieval.ingesting.uploads import SentFile, Upload
 from ponder_retrieval.library import Embedded, Library
-from ponder_retrieval.reading import Read, checked, failure
+from ponder_retrieval.library.versions import digest_of, version_of
+from ponder_retrieval.reading import NO_WORDS, READING, Read, checked, failure, skipped
 
 # A commit for every second or two of embedding: steady progress, and little time spent syncing.
 _BATCH_CHARACTERS = 120_000
 _BATCH_FILE_BYTES = 32 * 2**20
-# Another release may read the same bytes better.
-_RELEASE = version("ponder").encode()
 _NOT_THEIRS = "You may not use this id here. Give it another, or ask an admin."
 
 
@@ -43,7 +40,8 @@ class _Batch:
     def is_full(self) -> bool:
         return (
             self.characters >= _BATCH_CHARACTERS
-            or sum(len(file.content) for file in self.files) >= _BATCH_FILE_BYTES
+            or sum(len(each) for file in self.files for each in file.originals.values())
+            >= _BATCH_FILE_BYTES
         )
 
 
@@ -100,15 +98,15 @@ class Ingestion:
             return self._report([], progress)
         self._files_seen.add(name)
         if self._upload.options.skip_credentials and await _holds_credentials(sent.name, content):
-            skipped = failure(sent.name, sent.name, HOLDS_CREDENTIALS)
-            skipped.status = pb.INGEST_STATUS_SKIPPED
-            return self._report([skipped], progress)
+            return self._report([skipped(sent.name, sent.name, HOLDS_CREDENTIALS)], progress)
         if name != sent.name:
             progress.kept_as = name
 
         call, collection = self._call, self._job.collection
-        digest = await asyncio.to_thread(_digest, _RELEASE, content)
+        digest = await asyncio.to_thread(digest_of, b"%d" % READING, content)
         recorded, held = await self._catalogue.file(call.organisation, collection, name)
+        if recorded == digest and not held:
+            return self._report([skipped(name, sent.name, NO_WORDS)], progress)
         if recorded == digest and self._are_settled(held):
             self._versions.update((each.id, "") for each in held)
             unchanged = [_outcome(each.document, pb.INGEST_STATUS_UNCHANGED) for each in held]
@@ -116,25 +114,29 @@ class Ingestion:
 
         reading = FileReading(self._catalogue, call, self._job.id, collection, sent, name, held)
         found = await reading.read(content)
-        failures = [item for item in found if isinstance(item, pb.IngestOutcome)]
-        if len(failures) == len(found):
-            if held and failures:
-                failures[-1].error += " Its earlier version stays indexed."
-            return self._report(failures, progress)
-        if held and failures:
+        unread = [item for item in found if isinstance(item, pb.IngestOutcome)]
+        failures = [item for item in unread if item.status == pb.INGEST_STATUS_FAILED]
+        if len(unread) == len(found):
+            if held:
+                unread[-1].error += " Its earlier version stays indexed."
+            elif unread == [skipped(name, sent.name, NO_WORDS)]:  # That was slow to find out.
+                self._batch.files.append(File(name, digest, {}, {}))
+            return self._report(unread, progress)
+        if held and failures and not reading.has_members():
             failures[-1].error += " Until it is mended, the file loses none of its documents."
 
         origin = await reading.origin(found)
         versions = await self._add(found, progress, origin)
-        sound, original = len(versions) == len(found), content if name in versions else b""
+        all_taken = len(versions) + len(unread) == len(found)
+        spared = reading.last_good_versions(failures) if reading.has_members() else {}
         self._batch.files.append(
             File(
                 name,
-                digest if sound else None,
-                versions,
-                original,
+                digest if all_taken and not failures else None,
+                spared | versions,
+                {key: original for key, original in reading.originals.items() if key in versions},
                 fingerprint=sent.fingerprint,
-                damaged=not sound,
+                damaged=not all_taken or bool(failures and not reading.has_members()),
                 moved=(origin.moved_from, sent.name) if origin.moved_from else None,
             )
         )
@@ -166,7 +168,7 @@ class Ingestion:
                 item = waiting.pop()
                 if isinstance(item, Document):
                     item = self._add_document(item, known.get(item.id), origin)
-                if item.status != pb.INGEST_STATUS_FAILED:
+                if not item.HasField("error"):
                     versions[item.id] = self._versions[item.id]
                 outcomes.append(item)
             return outcomes
@@ -183,8 +185,8 @@ class Ingestion:
     ) -> pb.IngestOutcome:
         given = readers_of(document) if document.HasField("readers") else self._readers
         document.collection = self._job.collection
-        document.ClearField("readers")  # They change without a new version.
-        version = _digest(document.SerializeToString(deterministic=True))
+        document.ClearField("readers")
+        version = version_of(document)
         if held and not admits(held.readers, self._call):
             # Sending one's own again, as after a failure, tells and changes nothing.
             same = held.version == version and given in (None, held.readers)
@@ -217,6 +219,8 @@ class Ingestion:
             readers=inherited if given is None else given,
             succeeds=moved.id if moved else None,
         )
+        if before and origin.fingerprint and before.fingerprint == origin.fingerprint:
+            document.updated_at.CopyFrom(before.document.updated_at)
         self._batch.editions.append(edition)
         self._batch.characters += len(document.text)
         if before:
@@ -291,10 +295,3 @@ def _outcome(
         source=document.source or None,
         warnings=document.warnings if document.warnings.values else None,
     )
-
-
-def _digest(*contents: bytes) -> str:
-    digest = hashlib.blake2b(digest_size=12)
-    for content in contents:
-        digest.update(content)
-    return digest.hexdigest()

@@ -7,6 +7,7 @@ import uuid
 from collections import Counter
 from collections.abc import AsyncIterable
 from contextlib import suppress
+from typing import Protocol
 
 from ponder.calls import Call
 from ponder.conventions.paths import hide_paths
@@ -14,7 +15,7 @@ from ponder.conventions.questions import DEFAULT_COLLECTION, checked_name
 from ponder.conventions.runs import as_failure, raise_if_failed
 from ponder.errors import NotFound, Overloaded, PonderError, Unavailable
 from ponder.shares import Asker, is_within_share
-from ponder.v1.retrieval_pb2 import FileProgress, IngestRequest, Job
+from ponder.v1.retrieval_pb2 import FileProgress, IngestOutcome, IngestRequest, Job
 from ponder.v1.runs_pb2 import RUN_STATUS_COMPLETED, RUN_STATUS_QUEUED, RUN_STATUS_RUNNING, Failure
 from ponder_retrieval.catalogue import INTERRUPTED, fail
 from ponder_retrieval.catalogue.transaction import key_of
@@ -28,6 +29,12 @@ _SAVE_SECONDS = 0.5
 _RENEWALS_PER_LEASE = 6
 
 _log = logging.getLogger(__name__)
+
+
+class Work(Protocol):
+    outcomes: list[IngestOutcome]
+
+    async def run(self) -> None: ...
 
 
 class Jobs:
@@ -56,7 +63,7 @@ class Jobs:
         async with self._starting:
             self._check_room(sender)  # Again, since a slow upload holds no place.
             await self._catalogue.start_job(call.organisation, job, call.user)
-            task = asyncio.create_task(self._run(call.organisation, job, ingestion))
+            task = asyncio.create_task(self.run(call.organisation, job, ingestion))
             self._running[task] = sender
         task.add_done_callback(self._running.pop)
         if not upload.options.background:
@@ -98,17 +105,18 @@ class Jobs:
                 "one has ended."
             )
 
-    async def _run(self, organisation: str, job: Job, ingestion: Ingestion) -> None:
+    async def run(self, organisation: str, job: Job, work: Work) -> None:
+        """Holds the lease of a job that has been started, and records how it ends."""
         saving = asyncio.create_task(self._keep_saving(organisation, job))
         failure: Failure | None = INTERRUPTED
         try:
-            await ingestion.run()
+            await work.run()
             failure = None
         except Exception as error:
             failure = _failure(error)
         finally:
             saving.cancel()
-            job.documents.extend(ingestion.outcomes)
+            job.documents.extend(work.outcomes)
             job.status = RUN_STATUS_COMPLETED
             if failure:
                 fail(job, failure)

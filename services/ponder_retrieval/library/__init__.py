@@ -16,7 +16,7 @@ from ponder.errors import NotFound, Unavailable
 from ponder.models.embedder import Embedder
 from ponder.models.queue import Priority
 from ponder.text import with_heading
-from ponder.v1.documents_pb2 import Document
+from ponder.v1.documents_pb2 import Document, Passage
 from ponder.v1.search_pb2 import Usage
 from ponder_retrieval.catalogue import Catalogue
 from ponder_retrieval.catalogue.records import Edition, File, Filed, Switched
@@ -57,11 +57,10 @@ class Library:
         """Slow: call it off the event loop."""
         passages = passages_of(document, version, self._chunker)
         document.passage_count = len(passages)
-        document.updated_at.GetCurrentTime()
         return Edition(document, version, passages, readers=readers_of(document))
 
     async def embed(self, organisation: str, editions: Sequence[Edition]) -> list[Embedded]:
-        """A document that has moved keeps the vector of each passage that reads as it did."""
+        """One that succeeds another keeps the vector of each passage that reads as it did."""
         filed = [
             Filed(passage, at == 0, "", edition.readers)
             for edition in editions
@@ -196,12 +195,12 @@ class Library:
         collection = editions[0].document.collection
         before = await self.catalogue.passages_of(organisation, collection, list(moved))
         vectors = await self.index.vectors(organisation, [each.passage.id for each in before])
-        known = {(p.document_id, p.text): vectors[p.id] for p, *_ in before if p.id in vectors}
+        known = {(p.document_id, _words(p)): vectors[p.id] for p, *_ in before if p.id in vectors}
         return {
-            passage.id: known[old_id, passage.text]
+            passage.id: known[old_id, _words(passage)]
             for old_id, edition in moved.items()
             for passage in edition.passages
-            if (old_id, passage.text) in known
+            if (old_id, _words(passage)) in known
         }
 
     async def _embed(self, filed: Sequence[Filed], known: Mapping[str, Vector]) -> list[Embedded]:
@@ -212,6 +211,10 @@ class Library:
             made.extend(await self.embedder.embed(texts, Usage(), Priority.INGESTION))
         vectors = {**known, **{p.id: vector for p, vector in zip(wanted, made, strict=True)}}
         return [(each, vectors[each.passage.id]) for each in filed]
+
+
+def _words(passage: Passage) -> tuple[str, str, str]:
+    return passage.section, passage.table_header, passage.text
 
 
 def no_document(collection: str, document_id: str) -> NotFound:

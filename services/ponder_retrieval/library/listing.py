@@ -68,6 +68,7 @@ async def check_documents(shelf: Shelf, keys: Sequence[DocumentKey]) -> CheckDoc
         )
         for key in asked:
             if key.id in found and shelf.may_read(collection, found[key.id]):
-                since = response.readable.add(key=key).since
-                since.FromMicroseconds(round(found[key.id].added_at * 1e6))
+                held = found[key.id]
+                readable = response.readable.add(key=key, updated_at=held.document.updated_at)
+                readable.since.FromMicroseconds(round(held.added_at * 1e6))
     return response

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ponder.conventions.formats import CONTAINERS, format_of
 from ponder.conventions.paths import is_absolute
 from ponder_retrieval.catalogue.records import Held
 from ponder_retrieval.catalogue.transaction import key_of
@@ -32,7 +33,7 @@ async def at_path(shelf: Shelf, collection: str, path: str, *, below: bool = Tru
 
 
 async def named(shelf: Shelf, collection: str, name: str) -> Selection:
-    """A document, or all those of the file of this name."""
+    """A document with any that came inside it, or all those of the file of this name."""
     catalogue, key = shelf.library.catalogue, (shelf.organisation, collection)
     chosen = await at_path(shelf, collection, name, below=False)
     if not chosen.is_own_path:
@@ -42,6 +43,25 @@ async def named(shelf: Shelf, collection: str, name: str) -> Selection:
             chosen.current.append(found)
         deleted = await catalogue.deleted(*key, name)
         chosen.former += [each for each in deleted if shelf.may_read(collection, each)]
+    if all(each.file != key_of(name) for each in chosen.current):
+        await _add_attachments(shelf, collection, chosen)
     ids = [each.id for each in chosen.current + chosen.former]
     chosen.former += await catalogue.predecessors(*key, ids)
     return chosen
+
+
+async def _add_attachments(shelf: Shelf, collection: str, chosen: Selection) -> None:
+    messages = [e for e in chosen.current + chosen.former if format_of(e.id) in CONTAINERS]
+    inside = tuple(f"{message.id}#" for message in messages)
+    files = {m.file: m.document.source if is_absolute(m.id) else m.file for m in messages if m.file}
+    for file, path in files.items():
+        for selected, former in ((chosen.current, False), (chosen.former, True)):
+            known = {each.id for each in selected}
+            selected += [
+                each
+                for each in await shelf.library.catalogue.at_path(
+                    shelf.organisation, collection, path, former=former
+                )
+                if each.file == file and each.id not in known and each.id.startswith(inside)
+                if shelf.may_read(collection, each)
+            ]

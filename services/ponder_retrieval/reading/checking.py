@@ -2,8 +2,9 @@
 
 import hashlib
 import json
+import logging
 
-from ponder.conventions.formats import format_of
+from ponder.conventions.formats import file_of, format_of, path_of
 from ponder.conventions.readers import readers_of
 from ponder.errors import InvalidInput
 from ponder.v1.documents_pb2 import (
@@ -12,12 +13,16 @@ from ponder.v1.documents_pb2 import (
     Document,
     SourceType,
 )
-from ponder.v1.retrieval_pb2 import INGEST_STATUS_FAILED, IngestOutcome
+from ponder.v1.retrieval_pb2 import INGEST_STATUS_FAILED, INGEST_STATUS_SKIPPED, IngestOutcome
 from ponder_retrieval.reading.code import code_blocks
 from ponder_retrieval.reading.limits import check_length
 from ponder_retrieval.reading.markdown import markdown_outline, plain_outline
 
+NO_TEXT = "It has no text."
+NO_WORDS = "It is a picture with no words."
 _MAX_ID_CHARACTERS = 4096
+
+_log = logging.getLogger(__name__)
 
 Read = Document | IngestOutcome
 
@@ -54,10 +59,22 @@ def failure(document_id: str, source: str, reason: str) -> IngestOutcome:
     )
 
 
+def skipped(document_id: str, source: str, reason: str) -> IngestOutcome:
+    return IngestOutcome(id=document_id, source=source, status=INGEST_STATUS_SKIPPED, error=reason)
+
+
+def why_unreadable(name: str, error: Exception) -> str:
+    """A damaged file can make a parser raise anything, and must not stop the files after it."""
+    if isinstance(error, InvalidInput):
+        return str(error)
+    _log.debug("Could not read %r", name, exc_info=error)
+    return f"It is corrupt, or not really a {path_of(name).suffix} file. Save it again."
+
+
 def _add_outline(document: Document) -> None:
     """From its text alone. One that an earlier release made lacks only its blocks."""
     text, outline = document.text, document.outline
-    kind = format_of(document.source or document.id)
+    kind = format_of(file_of(document.id, document.source))
     if kind == "markdown":
         outline.CopyFrom(markdown_outline(text, document.title))
     elif kind == "code":
@@ -72,7 +89,7 @@ def _add_outline(document: Document) -> None:
 def _check(document: Document) -> None:
     text = document.text
     if not text.strip():
-        raise InvalidInput("It has no text.")
+        raise InvalidInput(NO_TEXT)
     check_length(len(text))
     readers_of(document)
     if len(document.id) > _MAX_ID_CHARACTERS:

@@ -8,6 +8,9 @@ MAX_UNPACKED_BYTES = 256 * 2**20
 MAX_PARSED_BYTES = 64 * 2**20
 MAX_NESTING = 200
 MAX_PAGES = 10_000
+MAX_ARCHIVED_FILES = 50_000
+# An attachment in a message in a mailbox is inside two.
+MAX_CONTAINERS = 8
 
 
 def check_length(characters: int) -> None:

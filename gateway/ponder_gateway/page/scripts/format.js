@@ -55,10 +55,22 @@ export const searchTermsOf = (run) => [...new Set(searchesOf(run).map(({ query }
 export const labelOfSearch = ({ strategy, query }) =>
   strategy === "hop" ? "Names in the passages found" : query;
 
+const CONTAINER = /\.(zip|mbox|eml|msg)$/i;
+
+/** Its name inside an archive, a mailbox or a message, if it came in one. */
+export function memberOf({ documentId, source }) {
+  const inner = CONTAINER.test(source ?? "") && documentId !== source;
+  return inner ? documentId.replace(/^.*\.(zip|mbox|eml|msg)#/is, "") : "";
+}
+
+/** The name that says what kind of file it was. */
+export const fileOf = (place) => memberOf(place) || (place.source ?? "");
+
 /** Where a citation or a passage stands in its document. */
-export function placeOf({ page, section, startMs, speaker, source }) {
+export function placeOf(place) {
+  const { page, section, startMs, speaker } = place;
   const clock = startMs !== undefined && new Date(startMs).toISOString().slice(11, 19);
-  const leaf = /\.pptx$/i.test(source ?? "") ? "slide" : "page";
+  const leaf = /\.(ppt[xm]|odp)$/i.test(fileOf(place)) ? "slide" : "page";
   return joined(page && `${leaf} ${page}`, section, clock, speaker);
 }
 

@@ -2,13 +2,14 @@
 
 import { download, key, path, request } from "./api.js";
 import { h } from "./dom.js";
+import { fileOf } from "./format.js";
 import { icon } from "./icons.js";
 
-export const isPdf = ({ source }) => /\.pdf$/i.test(source ?? "");
+export const isPdf = (place) => /\.pdf$/i.test(fileOf(place));
 
 export function originalLink({ documentId, collection, source, page }) {
   const url = path`api/documents/${documentId}/file?collection=${collection}`;
-  if (!isPdf({ source })) {
+  if (!isPdf({ documentId, source })) {
     return h("button.quiet", { onclick: () => download(url) }, icon("download"), "Original");
   }
   const label = [icon("away"), page ? `PDF, page ${page}` : "PDF"];

@@ -2,10 +2,11 @@
 
 import { get, path } from "./api.js";
 import { fill, h, words } from "./dom.js";
-import { joined, placeOf, titleOf, unitsAt } from "./format.js";
+import { joined, memberOf, placeOf, titleOf, unitsAt } from "./format.js";
 import { iconButton } from "./icons.js";
 import { failure, notice, showDialog } from "./notices.js";
 import { originalLink } from "./original.js";
+import { hasPages, pagesOf } from "./pages.js";
 
 // Characters shown on each side at a time. Laying out a whole book would stall the page.
 const STRETCH = 20_000;
@@ -28,40 +29,84 @@ export async function openPassage(id) {
 const placeOfPassage = (passage) => ({ ...passage, passageId: passage.id });
 
 async function show(dialog, place, quote) {
-  const page = h("div.page", { tabindex: 0 }, h("p.muted", "Opening…"));
+  const page = h("div.page", { tabindex: 0 });
   const related = h("aside", { "aria-label": "Other passages" });
+  const other = h("button.quiet", { hidden: !hasPages(place) });
   const header = h(
     "header",
     h(
       "div.named",
       words("h2", titleOf(place)),
-      words("small", joined(placeOf(place), place.source)),
+      words("small", joined(placeOf(place), memberOf(place), place.source)),
     ),
+    other,
     originalLink(place),
     iconButton("close", "Close", () => dialog.close()),
   );
-  fill(dialog, header, page, related);
+  const changed = place.changed && warning("This document has changed since it was quoted.");
+  fill(dialog, header, changed && h("div", changed), page, related);
   page.focus();
-  try {
-    const { documentId, collection } = place;
-    const { text } = await get(path`api/documents/${documentId}`, { collection });
-    fill(page, withQuoteMarked(text, place, quote));
-    page.querySelector("mark")?.scrollIntoView({ block: "center" });
-  } catch (error) {
-    const gone = new Error("This document is no longer in the library. Its quote is on the card.");
-    fill(page, failure(error.status === 404 ? gone : error));
+
+  function showPages() {
+    fill(other, "Show text").onclick = showText;
+    fill(page, pagesOf(place, quote, showText));
   }
+
+  async function showText() {
+    fill(other, "Show page").onclick = showPages;
+    const shown = h("div", h("p.muted", "Opening…"));
+    fill(page, shown);
+    fill(shown, await textOf(place, quote));
+    shown.querySelector("mark")?.scrollIntoView({ block: "center" });
+  }
+
+  await (hasPages(place) ? showPages : showText)();
   const go = (passage) => show(dialog, placeOfPassage(passage), passage.text);
   if (place.passageId) fill(related, await relatedLinks(place.passageId, go));
 }
 
-function withQuoteMarked(text, place, quote) {
+const warning = (sentence) => notice("warning", h("p", sentence));
+
+async function textOf(place, quote) {
+  const { documentId, collection } = place;
+  try {
+    const document = await get(path`api/documents/${documentId}`, { collection });
+    return withQuoteMarked(document, place, quote);
+  } catch (error) {
+    const gone = new Error("This document is no longer in the library. Its quote is on the card.");
+    return failure(error.status === 404 ? gone : error);
+  }
+}
+
+function withQuoteMarked({ text, outline }, place, quote) {
   if (!quote) return stretchAround(text, 0, 0);
   const [cited] = unitsAt(text, [place.start]);
   const start = text.startsWith(quote, cited) ? cited : text.indexOf(quote);
   if (start >= 0) return stretchAround(text, start, start + quote.length);
-  const changed = "This document has changed, and no longer has the words that were quoted.";
-  return [notice("warning", h("p", changed)), stretchAround(text, 0, 0)];
+  const said = place.changed
+    ? "It no longer has the words that were quoted."
+    : "Ponder has read this file again since it was quoted, and now words this place otherwise.";
+  const [from, to] = nearestBlock(text, outline?.blocks ?? [], quote);
+  const near = to > from ? " The closest words are marked." : "";
+  return [h("div.pinned", warning(said + near)), stretchAround(text, from, to)];
+}
+
+/** The offsets of the block that is most like the quote, if they share half their words. */
+function nearestBlock(text, blocks, quote) {
+  const wordsIn = (some) => new Set(some.toLowerCase().match(/[\p{L}\p{N}]+/gu));
+  const wanted = wordsIn(quote);
+  const edges = unitsAt(
+    text,
+    blocks.flatMap(({ start, end }) => [start, end]),
+  );
+  let [best, span] = [0.5, [0, 0]];
+  for (let at = 0; at < edges.length; at += 2) {
+    const own = wordsIn(text.slice(edges[at], edges[at + 1]));
+    const shared = [...own].filter((word) => wanted.has(word)).length;
+    const likeness = (2 * shared) / (own.size + wanted.size);
+    if (likeness > best) [best, span] = [likeness, edges.slice(at, at + 2)];
+  }
+  return span;
 }
 
 function stretchAround(text, start, end) {

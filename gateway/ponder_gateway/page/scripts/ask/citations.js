@@ -1,7 +1,7 @@
 // The cards under an answer: one for each quote, which opens its document.
 
 import { bar, h, unseen, words } from "../dom.js";
-import { IMPORTANCE, joined, percent, placeOf, titleOf, unitsAt } from "../format.js";
+import { IMPORTANCE, joined, memberOf, percent, placeOf, titleOf, unitsAt } from "../format.js";
 import { icon } from "../icons.js";
 import { isPdf, originalLink } from "../original.js";
 import { openReader } from "../reader.js";
@@ -32,7 +32,9 @@ function card(citation, run) {
     .flatMap((section) => section.excerpts)
     .filter((excerpt) => excerpt.citation === number)
     .sort((one, other) => one.start - other.start);
-  const name = h("span", words("b", titleOf(citation)), " ", words("small", placeOf(citation)));
+  const place = joined(placeOf(citation), citation.changed && "changed since");
+  const name = h("span", words("b", titleOf(citation)), " ", words("small", place));
+  const origin = joined(source ?? documentId, memberOf(citation), placeOf(citation));
   const read = () => openReader(citation, { quote: citation.quote });
   return h(
     `details.card.${importance}`,
@@ -49,7 +51,7 @@ function card(citation, run) {
       h(
         "dl.facts",
         finders.length > 0 && [h("dt", "Found by"), finders.map(({ text }) => words("dd", text))],
-        [h("dt", "Source"), words("dd", joined(source ?? documentId, placeOf(citation)))],
+        [h("dt", "Source"), words("dd", origin)],
         [h("dt", "Collection"), h("dd", citation.collection)],
       ),
       h(

@@ -2,7 +2,7 @@
 
 import { Problem, authorization, me, path, remove } from "../api.js";
 import { follow } from "../events.js";
-import { counted } from "../format.js";
+import { counted, memberOf } from "../format.js";
 
 const BATCH_FILES = 100;
 const BATCH_BYTES = 8 * 2 ** 20;
@@ -135,9 +135,10 @@ function standing({ status, done, total, keptAs }, outcomes) {
     const doing = status === "queued" ? "Waiting" : "Indexing";
     return { state: "busy", status: doing, share: total > 1 ? done / total : undefined };
   }
-  const notes = outcomes.flatMap(({ error, warnings }) => error ?? warnings ?? []);
-  if (outcomes[0].status === "skipped") return { state: "skipped", status: "Skipped", notes };
-  const kept = outcomes.filter((outcome) => outcome.status !== "failed");
+  const notes = outcomes.flatMap(notesOf);
+  const kept = outcomes.filter(({ error }) => !error);
+  if (outcomes.every((outcome) => outcome.status === "skipped"))
+    return { state: "skipped", status: "Skipped", notes };
   if (!kept.length) return { state: "failed", status: "Failed", notes };
   const passages = counted(
     kept.reduce((sum, outcome) => sum + outcome.passages, 0),
@@ -149,6 +150,11 @@ function standing({ status, done, total, keptAs }, outcomes) {
   }
   const verbs = [...new Set(kept.map((outcome) => OUTCOMES[outcome.status]))].join(", ");
   return { state: "done", status: `${verbs} · ${passages}`, notes };
+}
+
+function notesOf({ id, source, error, warnings = [] }) {
+  const inner = memberOf({ documentId: id, source });
+  return (error ? [error] : warnings).map((note) => (inner ? `${inner}: ${note}` : note));
 }
 
 const fail = (some, reason) => update(some, { state: "failed", status: "Failed", notes: [reason] });

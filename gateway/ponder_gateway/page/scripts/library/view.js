@@ -96,7 +96,7 @@ function dropZone(collection) {
     "div.drop-zone",
     icon("upload"),
     h("p", "Drop files or folders here"),
-    h("small", "PDF, Word, PowerPoint, Excel, web pages, Markdown, text, code, data and captions"),
+    h("small", "PDFs, scans, Office files, mail, web pages, text, code, captions and archives"),
     h(
       "div.row",
       picker("Choose files", { multiple: true }),

@@ -1,0 +1,133 @@
+"""After an upgrade, reads the documents that are held again, from the files that were kept.
+
+It goes a few at a time, so that it carries on after a restart and never holds up a purge for long.
+"""
+
+import asyncio
+import logging
+import threading
+import uuid
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import replace
+from typing import TypeVar
+
+from ponder.conventions.runs import raise_if_failed
+from ponder.v1.documents_pb2 import Document, Passage
+from ponder.v1.retrieval_pb2 import IngestOutcome, Job
+from ponder.v1.runs_pb2 import RUN_STATUS_RUNNING
+from ponder_retrieval.catalogue import REREADING
+from ponder_retrieval.catalogue.records import Edition, Held, Revision
+from ponder_retrieval.ingesting.jobs import Jobs
+from ponder_retrieval.library import Library
+from ponder_retrieval.library.versions import version_of
+from ponder_retrieval.reading import completed, read_original
+
+T = TypeVar("T")
+
+_BATCH_DOCUMENTS = 200
+_BATCH_CHARACTERS = 120_000
+_KEPT_AS_IT_WAS = "Its text is as an earlier release read it."
+
+_log = logging.getLogger(__name__)
+
+
+async def reread(library: Library, jobs: Jobs) -> None:
+    catalogue = library.catalogue
+    for organisation, collection, count in await catalogue.awaiting_rereading():
+        _log.info("Reading %d documents of %s/%s again.", count, organisation, collection)
+        while await catalogue.next_to_reread(organisation, collection, 1):
+            job = Job(id=REREADING + uuid.uuid4().hex, collection=collection)
+            job.status = RUN_STATUS_RUNNING
+            # First, since a deletion keeps its documents only out of the jobs that are running.
+            await catalogue.start_job(organisation, job, "")
+            await jobs.run(organisation, job, _Batch(library, organisation, job))
+            raise_if_failed(job)
+
+
+class _Batch:
+    def __init__(self, library: Library, organisation: str, job: Job) -> None:
+        self.outcomes: list[IngestOutcome] = []
+        self._library, self._catalogue = library, library.catalogue
+        self._organisation, self._job = organisation, job
+        self._place = organisation, job.collection
+
+    async def run(self) -> None:
+        revisions: list[Revision] = []
+        characters = 0
+        for held in await self._catalogue.next_to_reread(*self._place, _BATCH_DOCUMENTS):
+            if edition := await self._edition_of(held):
+                await self._index(edition)
+                revisions.append(Revision(held, edition))
+                if (characters := characters + len(edition.document.text)) > _BATCH_CHARACTERS:
+                    break
+        await self._catalogue.revise(self._organisation, self._job.id, revisions)
+        await self._library.tidy(self._organisation)
+
+    async def _edition_of(self, held: Held) -> Edition | None:
+        parts = self._catalogue.original(*self._place, held.id)
+        original = b"".join([part.content async for part in parts])
+        if (stored := await self._catalogue.document(*self._place, held.id)) is None:
+            return None
+
+        def read() -> Edition:
+            document = _read_again(stored, original)
+            edition = self._library.edition(document, version_of(document))
+            document.updated_at.CopyFrom(held.document.updated_at)
+            # A passage's vector is also made of its title.
+            same_title = document.title == held.document.title
+            return replace(edition, readers=held.readers, succeeds=held.id if same_title else None)
+
+        return await _in_the_background(read)
+
+    async def _index(self, edition: Edition) -> None:
+        """Only the passages that read otherwise. The rest keep their ids, which runs cite."""
+        before = await self._catalogue.passages_of(*self._place, [edition.document.id])
+        ids = {_as_indexed(each.passage): each.passage.id for each in before}
+        new: list[Passage] = []
+        for passage in edition.passages:
+            if kept := ids.get(_as_indexed(passage)):
+                passage.id = kept
+            else:
+                new.append(passage)
+        if not new:
+            return
+        unindexed = [replace(edition, passages=new)]
+        if await self._catalogue.reserve(self._organisation, self._job.id, unindexed):
+            reserved = {passage.id for passage in new}
+            embedded = await self._library.embed(self._organisation, [edition])
+            wanted = [each for each in embedded if each[0].passage.id in reserved]
+            await self._library.add_to_index(self._organisation, wanted)
+
+
+def _read_again(stored: Document, original: bytes) -> Document:
+    """One that has no file, or whose file is now refused, keeps its text."""
+    for found in read_original(stored.id, stored.source, original) if original else ():
+        if isinstance(found, Document) and found.id == stored.id:
+            found.collection = stored.collection
+            return found
+        if isinstance(found, IngestOutcome) and found.id == stored.id:
+            stored.warnings.values[:] = [f"{found.error} {_KEPT_AS_IT_WAS}"]
+    stored.outline.ClearField("blocks")
+    completed(stored)
+    return stored
+
+
+def _as_indexed(passage: Passage) -> bytes:
+    rest = {f.name: value for f, value in passage.ListFields() if f.name not in ("id", "blocks")}
+    return Passage(**rest).SerializeToString(deterministic=True)
+
+
+async def _in_the_background(work: Callable[[], T]) -> T:
+    """In a thread that a command need not wait for when it ends: a scan can take minutes."""
+    result: Future[T] = Future()
+
+    def run() -> None:
+        if result.set_running_or_notify_cancel():
+            try:
+                result.set_result(work())
+            except Exception as error:
+                result.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return await asyncio.wrap_future(result)
