@@ -72,7 +72,7 @@ def _standard_lines(written: str, kind: str) -> Iterator[str]:
             yield f"{_padded(*times.groups('0')[:4])} --> {_padded(*times.groups('0')[4:])}"
         elif _BROKEN_TIMES.match(line):
             raise InvalidInput(f"Line {number} does not give two valid times. Mend it.")
-        elif line or last:
+        elif line or (last and kind == "vtt"):
             yield line.replace("-->", "--&gt;")
         if line:
             numbered = line.isdigit() and not last
