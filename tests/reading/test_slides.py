@@ -14,5 +14,5 @@ def test_slides_are_pages_with_their_tables_and_notes():
     document = read("a.pptx", made)
     assert document.title == "Roadmap"
     assert parts(document)[1:] == [
-        (2, "Dates", "We ship in May.\n\n| Team: Core | Week: 19 |\n\nMention the risk.")
+        (2, "Dates", "- We ship in May.\n\n| Team: Core | Week: 19 |\n\nMention the risk.")
     ]

@@ -9,10 +9,20 @@ from typing import Any, NamedTuple
 from ponder_retrieval.reading.draft import Draft
 from ponder_retrieval.reading.office.blocks import BULLET, Block, Paragraph, Table, write
 from ponder_retrieval.reading.office.drawn_text import words_of
-from ponder_retrieval.reading.office.elements import attribute, child, children, integer, is_on
+from ponder_retrieval.reading.office.elements import (
+    attribute,
+    child,
+    children,
+    integer,
+    is_on,
+    name_of,
+)
+from ponder_retrieval.reading.office.line import Line
+from ponder_retrieval.reading.office.package import Package
 from ponder_retrieval.reading.tables import Cell
 
 _DAYS_FROM_1900_TO_1904 = 1462
+_UNITS_PER_POINT = 12_700
 _DEEPEST_ITEM = 9
 _PIES = ("pieChart", "pie3DChart", "ofPieChart", "doughnutChart")
 
@@ -26,14 +36,33 @@ class _Series(NamedTuple):
 
 
 def add_chart(draft: Draft, chart: Any) -> None:
-    write(draft, chart_blocks(draft, chart))
+    write(draft, _chart_blocks(draft, chart))
 
 
 def add_diagram(draft: Draft, diagram: Any) -> None:
-    write(draft, diagram_blocks(draft, diagram))
+    write(draft, _diagram_blocks(draft, diagram))
 
 
-def chart_blocks(draft: Draft, chart: Any) -> Iterator[Block]:
+def add_picture(line: Line, picture: Any, frame_properties: Any = None) -> None:
+    """Word describes the frame around a picture, and PowerPoint the picture itself."""
+    described = child(picture, "nvPicPr/cNvPr") if frame_properties is None else frame_properties
+    if described is not None and described.find(".//{*}decorative[@val='1']") is not None:
+        return
+    description = attribute(described, "", "descr") or attribute(described, "", "title")
+    sides = (attribute(picture, "spPr/xfrm/ext", side) for side in ("cx", "cy"))
+    line.add_picture(description, (integer(side) / _UNITS_PER_POINT for side in sides))
+
+
+def linked_blocks(draft: Draft, package: Package, part: str, link: Any) -> list[Block]:
+    """Of the chart or the diagram that a frame in `part` stands for."""
+    is_chart = name_of(link) == "chart"
+    if target := package.linked(part, attribute(link, "", "id" if is_chart else "dm")):
+        return list((_chart_blocks if is_chart else _diagram_blocks)(draft, package.xml(target)))
+    draft.leave_out("chart" if is_chart else "diagram")
+    return []
+
+
+def _chart_blocks(draft: Draft, chart: Any) -> Iterator[Block]:
     """Its titles, and a table of the values that were saved with it."""
     titles = [_label(draft, title) for title in chart.iter("{*}title")]
     yield from map(Paragraph, dict.fromkeys(titles))
@@ -134,7 +163,7 @@ def _number(value: str) -> float | None:
     return number if math.isfinite(number) else None
 
 
-def diagram_blocks(draft: Draft, diagram: Any) -> Iterator[Block]:
+def _diagram_blocks(draft: Draft, diagram: Any) -> Iterator[Block]:
     """An item for each of its shapes, beneath the one that it belongs to."""
     points = {point.get("modelId"): point for point in children(diagram, "ptLst/pt")}
     links = [

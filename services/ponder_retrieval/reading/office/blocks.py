@@ -1,12 +1,15 @@
 """Blocks as values, because a cell, a note or a text box is read before it has a place."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ponder_retrieval.reading.draft import Draft
+from ponder_retrieval.reading.office.line import Line
 from ponder_retrieval.reading.tables import Cell, add_grid
 
 BULLET = "-"
+_PAGE_OF_ENTRY = re.compile(r"\t(?=[\divx]+$)")
 
 
 class Paragraph(NamedTuple):
@@ -14,6 +17,7 @@ class Paragraph(NamedTuple):
     marker: str = ""  # Its automatic number as it is shown, or `BULLET`.
     depth: int = 1
     heading: int | None = None  # Its level. A title's is 0.
+    bold: bool = False
 
 
 class Table(NamedTuple):
@@ -32,6 +36,44 @@ class Box(NamedTuple):
     columns: int = 1
 
 
+def paragraph(
+    line: Line, marker: str = "", depth: int = 1, style: str = "", level: int | None = None
+) -> Paragraph:
+    """Word processors agree on the names of the styles that have a meaning."""
+    words, style = str(line), style.lower()
+    if style == "title":
+        level = 0
+    elif heading := re.fullmatch(r"heading (\d+)", style):
+        level = int(heading[1])
+    elif style in ("toc heading", "contents heading"):
+        level = 1
+    elif re.fullmatch(r"(?:toc|contents|figure index) \d+|table of figures", style):
+        words = _PAGE_OF_ENTRY.sub(" … ", words)
+    return Paragraph(words, marker, depth, level, line.bold)
+
+
+def merged(rows: Iterable[Iterable[tuple[Box, str]]]) -> list[list[Box]]:
+    """From cells that each say whether they carry on the one `above` or to the `left`."""
+    grid: list[list[Box]] = []
+    above: dict[int, tuple[list[Box], int]] = {}
+    for cells in rows:
+        row: list[Box] = []
+        here, across = {}, 0
+        for box, carries_on in cells:
+            if carries_on == "above" and across in above:
+                owner, at = here[across] = above[across]
+                owner[at] = owner[at]._replace(rows=owner[at].rows + 1)
+            elif carries_on == "left" and row:
+                row[-1] = row[-1]._replace(columns=row[-1].columns + box.columns)
+            else:
+                here[across] = row, len(row)
+                row.append(box)
+            across += box.columns
+        grid.append(row)
+        above = here
+    return grid
+
+
 def table(rows: Sequence[Sequence[Box]], header_rows: int = 0) -> list[Block]:
     """A table that only lays out a page gives way to what is in it."""
     inner = [block for row in rows for box in row for block in box.blocks]
@@ -39,7 +81,14 @@ def table(rows: Sequence[Sequence[Box]], header_rows: int = 0) -> list[Block]:
     if all(len(row) < 2 for row in rows) or (len(rows) == 1 and structured):
         return inner
     cells = [[Cell(plain(box.blocks), box.rows, box.columns) for box in row] for row in rows]
+    if not header_rows and len(rows) > 1 and _is_bold(rows[0]) and not all(map(_is_bold, rows)):
+        header_rows = 1
     return [Table(cells, header_rows if header_rows < len(rows) else 0)]
+
+
+def _is_bold(row: Sequence[Box]) -> bool:
+    filled = [block for box in row for block in box.blocks if _plain(block)]
+    return bool(filled) and all(isinstance(block, Paragraph) and block.bold for block in filled)
 
 
 def plain(blocks: Iterable[Block]) -> str:
@@ -67,9 +116,6 @@ def write(draft: Draft, blocks: Iterable[Block]) -> None:
             draft.paragraph(_plain(block))
 
 
-def once_each(blocks: Iterable[Block]) -> Iterator[Block]:
-    seen = {""}
-    for block in blocks:
-        if (words := _plain(block)) not in seen:
-            seen.add(words)
-            yield block
+def title_among(blocks: Iterable[Block]) -> str:
+    titles = (b.words for b in blocks if isinstance(b, Paragraph) and b.heading == 0)
+    return next(filter(None, titles), "")

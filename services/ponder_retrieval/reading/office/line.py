@@ -1,11 +1,14 @@
 """Joins the runs of a paragraph into the words that it shows."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from ponder_retrieval.reading.draft import Draft
 from ponder_retrieval.reading.office.symbols import UNKNOWN, in_font
 
+_SMALLEST_PICTURE = 10
+_QUOTED_CHARACTERS = 120
 _ENDS_IN_NUMBER = re.compile(r"\d[.,]?$")
 _STARTS_NUMBER = re.compile(r"[-−–+.,]?\d")
 _RAISED_FRACTION = re.compile(r"\^(\d+[/⁄])$")
@@ -16,6 +19,7 @@ _NO_DESCRIPTION = re.compile(
     r"|.*(?:automatically generated|AI-generated content may be incorrect).*",
     re.I | re.S,
 )
+_STOCK_PROMPT = re.compile(r"\W*(?:click (?:or tap |here )+to enter .*|choose an item\W*|)", re.I)
 
 
 class Look(NamedTuple):
@@ -23,6 +27,7 @@ class Look(NamedTuple):
     struck: bool = False
     shift: str = ""  # ^ if it is raised, and _ if it is lowered.
     font: str = ""
+    bold: bool = False
 
 
 PLAIN = Look()
@@ -37,6 +42,8 @@ class Line:
         self._shift = ""
         self._striking = False
         self._apart = False  # Whether the next word must not touch the last.
+        self._ranges: dict[str, slice] = {}
+        self.bold = True  # Whether all of its words are.
 
     def __str__(self) -> str:
         return "".join(self._pieces).strip()
@@ -53,6 +60,7 @@ class Line:
         if self._pieces and (self._apart or look.shift != self._shift):
             shown = self._joint(shown, look.shift) + shown
         self._pieces.append(shown)
+        self.bold = self.bold and (look.bold or shown.isspace())
         self._shift, self._apart = look.shift, False
         self._striking = self._striking and shown.isspace()
 
@@ -60,15 +68,40 @@ class Line:
         """Something that is seen as a thing of its own, such as a formula or a field's value."""
         if text and not look.hidden:
             self._apart = True
-            self.add(text, Look(struck=look.struck))
+            self.add(text, Look(struck=look.struck, bold=self.bold))
             self._apart = True
 
-    def add_picture(self, description: str, thing: str = "picture") -> None:
-        if _NO_DESCRIPTION.fullmatch(description := description.strip()):
-            self._draft.leave_out(thing)
-            self._apart = True
+    def add_picture(self, description: str = "", size: Iterable[float] = ()) -> None:
+        """Its sides are in points. A thin one is a rule or a bullet."""
+        if not _NO_DESCRIPTION.fullmatch(description.strip()[:2000]):
+            self.add_apart(description.strip())
+        elif not any(0 < side < _SMALLEST_PICTURE for side in size):
+            self.leave_out("picture")
+
+    def add_prompt(self, prompt: str) -> None:
+        """What a field shows until it is filled in, which must not pass for its value."""
+        if _STOCK_PROMPT.fullmatch(prompt):
+            self.leave_out("empty form field")
         else:
-            self.add_apart(description)
+            self.add_apart(f"[{prompt.strip('[]<> ')}]")
+
+    def leave_out(self, thing: str) -> None:
+        self._draft.leave_out(thing)
+        self._apart = True
+
+    def start_range(self, key: str) -> None:
+        self._ranges.setdefault(key, slice(len(self._pieces), None))
+
+    def end_range(self, key: str) -> None:
+        start = self._ranges[key].start if key in self._ranges else 0
+        self._ranges[key] = slice(start, len(self._pieces))
+
+    def ranges(self) -> dict[str, str]:
+        """The opening words of each. One that marks only a point stands for the whole line."""
+        return {
+            key: _opening(self._pieces, span) or _opening(self._pieces, slice(0, None))
+            for key, span in self._ranges.items()
+        }
 
     def _strike(self, text: str) -> None:
         if not self._striking and not text.isspace():
@@ -88,3 +121,14 @@ class Line:
         elif _ENDS_IN_NUMBER.search(before) and _STARTS_NUMBER.match(text):
             return shift or " "
         return ""
+
+
+def _opening(pieces: list[str], span: slice) -> str:
+    taken = range(len(pieces))[span][:_QUOTED_CHARACTERS]
+    words = " ".join("".join(pieces[at][: 2 * _QUOTED_CHARACTERS] for at in taken).split())
+    return words if len(words) <= _QUOTED_CHARACTERS else f"{_cut(words)} …"
+
+
+def _cut(words: str) -> str:
+    """Between words where there are spaces, so that no number is cut short."""
+    return words[:_QUOTED_CHARACTERS].rpartition(" ")[0] or words[:_QUOTED_CHARACTERS]

@@ -22,7 +22,7 @@ _PLACEHOLDER_TITLE = re.compile(r"(?:Word Document|PowerPoint Presentation|Untit
 class Package:
     """Only the parts that are asked for are kept, and pictures and video are never unpacked."""
 
-    def __init__(self, content: bytes) -> None:
+    def __init__(self, content: bytes, within: "Package | None" = None) -> None:
         if content.startswith(COMPOUND_FILE):
             raise InvalidInput(
                 "It is encrypted, or in the format of Office 2003. Save a copy in today's format, "
@@ -30,8 +30,11 @@ class Package:
             )
         self._archive = ZipFile(io.BytesIO(content))
         parts = [part for part in self._archive.infolist() if not _NEVER_READ.search(part.filename)]
-        self.size = sum(part.file_size for part in parts)
-        check_unpacked(self.size)
+        size = sum(part.file_size for part in parts)
+        check_unpacked(size)
+        self._within = within
+        if within:
+            within.spend(size)
         for part in parts:  # One that understates its size fails its checksum here.
             with self._archive.open(part) as stream:
                 while stream.read(2**20):
@@ -47,6 +50,8 @@ class Package:
         """A part counts against the limit each time that it is read, or one could be a bomb."""
         self._spent += size
         check_unpacked(self._spent)
+        if self._within:
+            self._within.spend(size)
 
     def content(self, name: str) -> bytes:
         part = self._parts[_folded(name)]

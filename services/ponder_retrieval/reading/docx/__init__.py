@@ -1,0 +1,18 @@
+"""Reads a Word document as it looks with its tracked changes accepted."""
+
+from ponder.v1.documents_pb2 import Document
+from ponder_retrieval.reading.docx.body import Reader
+from ponder_retrieval.reading.draft import Draft
+from ponder_retrieval.reading.office import Package
+from ponder_retrieval.reading.office.blocks import title_among, write
+from ponder_retrieval.reading.office.disguises import format_in, read_as
+from ponder_retrieval.reading.office.margins import Margins
+
+
+def read(content: bytes) -> Document:
+    if kind := format_in(content):
+        return read_as(kind, content)
+    package, draft, margins = Package(content), Draft(), Margins()
+    blocks = Reader(package, draft, margins).read()
+    write(draft, [*blocks, *margins.blocks()])
+    return draft.document(title_among(blocks) or package.title())
