@@ -12,28 +12,79 @@ from ponder_retrieval.reading.decoding import decode
 from ponder_retrieval.reading.draft import Draft
 from ponder_retrieval.reading.limits import MAX_CHARACTERS
 from ponder_retrieval.reading.tables import Grid, add_sheet
+from ponder_retrieval.reading.workbooks.disguises import format_in, read_as
 
 csv.field_size_limit(MAX_CHARACTERS)
 
+# How exporters stop Excel from taking 007 for a number.
+_KEPT_AS_TEXT = re.compile(r'^="([^"]*)"$')
+
 
 def read(content: bytes) -> Document:
-    text = decode(content)
+    if (kind := format_in(content)) in ("xls", "xlsx", "ods"):
+        return read_as(kind, content)
+    draft = Draft()
+    add_sheet(draft, _grid(decode(content)))
+    return draft.document()
+
+
+def _grid(text: str) -> Grid:
     if declared := re.match(r'"?sep=(.)"?\n', text):  # Excel's own hint.
         text, delimiter = text[declared.end() :], declared[1]
     else:
         delimiter = max("\t;,|", key=lambda mark: _regularity(text[: 2**16], mark))
-    draft, grid = Draft(), Grid()
+    grid, has_formulas = Grid(), '="' in text
     for down, row in enumerate(_rows(text, delimiter)):
-        grid.put_row(down, row)
-    add_sheet(draft, grid)
-    return draft.document()
-
-
-def _rows(text: str, delimiter: str) -> Iterator[list[str]]:
-    return csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+        grid.put_row(down, [_KEPT_AS_TEXT.sub(r"\1", c) for c in row] if has_formulas else row)
+    return grid
 
 
 def _regularity(sample: str, delimiter: str) -> int:
     """How many rows it cuts to one width. `csv.Sniffer` is misled by titles and decimal commas."""
     widths = Counter(len(row) for row in islice(_rows(sample, delimiter), 100) if len(row) > 1)
     return max(widths.values(), default=0)
+
+
+def _rows(text: str, delimiter: str) -> Iterator[list[str]]:
+    """A stray quote is one more character of its cell, and must not swallow the rows after it."""
+    lines = io.StringIO(text)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    while (start := lines.tell()) < len(text):
+        first_line = reader.line_num
+        try:
+            row = next(reader)
+        except csv.Error:
+            row, end = _loosely_quoted(text, start, delimiter)
+            lines.seek(end)
+        else:
+            written = text[start : lines.tell()] if reader.line_num > first_line + 1 else ""
+            if written and _holds_whole_rows(written, delimiter, len(row)):
+                yield from (line.split(delimiter) for line in written.splitlines())
+                continue
+        yield row
+
+
+def _holds_whole_rows(written: str, delimiter: str, width: int) -> bool:
+    """Whether two stray quotes have passed for a pair. In prose, a space follows each comma."""
+    mark = "\t" if delimiter == "\t" else rf"{re.escape(delimiter)}(?! )"
+    lines = written.splitlines()
+    return width > 1 and all(len(re.findall(mark, line)) == width - 1 for line in lines)
+
+
+def _loosely_quoted(text: str, at: int, delimiter: str) -> tuple[list[str], int]:
+    """The row that starts there, and where the next one starts."""
+    mark = re.escape(delimiter)
+    end = rf" *(?:{mark}|\n|\Z)"
+    field = re.compile(
+        rf' *"((?:[^"]|"")*+)"({end})'  # As it should be.
+        rf'| *"((?:\\"|[^"\n]|(?<!{mark})"(?!{end}))*+)"({end})'  # Inner quotes are not doubled.
+        rf"|([^{mark}\n]*)({end})"
+    )
+    row = []
+    while found := field.match(text, at):
+        *_, cell, after = (group for group in found.groups() if group is not None)
+        row.append(cell if found[5] is not None else re.sub(r'["\\]"', '"', cell))
+        at = found.end()
+        if not after.endswith(delimiter):
+            break
+    return row, at

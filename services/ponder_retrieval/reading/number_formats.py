@@ -3,9 +3,13 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from decimal import Decimal
 from functools import lru_cache
 
 from xlfmt import format_value
+
+ISO_DATE = "yyyy-mm-dd"
+ISO_DATE_AND_TIME = "yyyy-mm-dd hh:mm"
 
 # Text and spacing, and what stands in brackets unless it is elapsed time.
 _LITERAL = r'"[^"]*"|[\\_*].|\[(?![hms]+\])[^\]]*\]'
@@ -16,12 +20,13 @@ _LONGEST_CODE = 255  # As in Excel.
 def shown(value: float | str, format_code: str, *, date1904: bool = False) -> str:
     """A date is a count of days, from 1900 or 1904. A code that makes no sense is ignored."""
     if isinstance(value, str):
-        return _by_library(value, format_code, False) if "@" in format_code else value
-    return formatter(format_code, date1904)(value)
+        has_section = ("@" in format_code and format_code != "@") or format_code.count(";") > 2
+        return _by_library(value, format_code, False) if has_section else value
+    return _formatter(format_code, date1904)(value)
 
 
 @lru_cache(maxsize=1024)
-def formatter(format_code: str, date1904: bool = False) -> Callable[[float], str]:
+def _formatter(format_code: str, date1904: bool) -> Callable[[float], str]:
     if format_code.lower() in ("", "general", "@") or len(format_code) > _LONGEST_CODE:
         return _in_full
     code = _with_dots_kept(format_code)
@@ -30,7 +35,9 @@ def formatter(format_code: str, date1904: bool = False) -> Callable[[float], str
 
 def _in_full(value: float) -> str:
     """How many digits a sheet shows depends on the column's width, so all of them are kept."""
-    return f"{value + 0.0:.15G}"
+    if -1e-4 < value < 1e-4 and (value == 0 or abs(value) >= 1e-9):
+        return f"{Decimal(f'{value + 0.0:.15G}'):f}"
+    return f"{value:.15G}"
 
 
 @lru_cache(maxsize=2**14)

@@ -88,6 +88,9 @@ class Grid:
             grid.put_row(down, texts)
         return grid
 
+    def __bool__(self) -> bool:
+        return any(map(any, self._rows.values()))
+
     def put_row(self, down: int, texts: Iterable[str]) -> None:
         cells = list(map(str.strip, texts))
         self._grow(len(cells), sum(map(len, cells)))

@@ -1,0 +1,45 @@
+"""Reads XML a row at a time, since a sheet may be too large to parse whole."""
+
+from collections.abc import Iterator
+from typing import IO, Any
+
+from lxml import etree
+
+from ponder_retrieval.reading.limits import check_unpacked, too_deep
+from ponder_retrieval.reading.office.package import Package, _folded
+
+_PIECE = 2**16
+
+
+class Workbook(Package):
+    def open(self, name: str) -> IO[bytes]:
+        part = self._parts[_folded(name)]
+        self.spend(part.file_size)
+        return self._archive.open(part)
+
+
+def elements_in(stream: IO[bytes], *names: str) -> Iterator[Any]:
+    """Those with these local names, as each ends. It is emptied once the next is asked for."""
+    tags = [f"{{*}}{name}" for name in names]
+    parser = etree.XMLPullParser(tag=tags, resolve_entities=False, remove_comments=True)
+    held = 0
+    with stream:
+        while piece := stream.read(_PIECE):
+            check_unpacked(held := held + len(piece), parsed_whole=True)
+            _feed(parser, piece)
+            for _, element in parser.read_events():
+                yield element
+                element.clear()
+                if (before := element.getprevious()) is not None and before.tag == element.tag:
+                    element.getparent().remove(before)
+                held = 0
+    parser.close()
+
+
+def _feed(parser: Any, piece: bytes) -> None:
+    try:
+        parser.feed(piece)
+    except etree.XMLSyntaxError as error:
+        if "depth" in str(error):
+            raise too_deep() from error
+        raise
