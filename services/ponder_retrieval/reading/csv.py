@@ -11,8 +11,9 @@ from ponder.v1.documents_pb2 import Document
 from ponder_retrieval.reading.decoding import decode
 from ponder_retrieval.reading.draft import Draft
 from ponder_retrieval.reading.limits import MAX_CHARACTERS
+from ponder_retrieval.reading.office.disguises import read_as
 from ponder_retrieval.reading.tables import Grid, add_sheet
-from ponder_retrieval.reading.workbooks.disguises import format_in, read_as
+from ponder_retrieval.reading.workbooks.disguises import format_in
 
 csv.field_size_limit(MAX_CHARACTERS)
 

@@ -8,8 +8,9 @@ from ponder_retrieval.reading.draft import Draft
 from ponder_retrieval.reading.ods.cells import SheetReader
 from ponder_retrieval.reading.ods.styles import Styles
 from ponder_retrieval.reading.ods.words import Words
+from ponder_retrieval.reading.office.disguises import read_as
 from ponder_retrieval.reading.office.elements import attribute, child, name_of
-from ponder_retrieval.reading.workbooks.disguises import format_in, read_as
+from ponder_retrieval.reading.workbooks.disguises import format_in
 from ponder_retrieval.reading.workbooks.sheet import write_sheet
 from ponder_retrieval.reading.workbooks.streaming import Workbook, elements_in
 

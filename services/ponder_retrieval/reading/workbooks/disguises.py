@@ -2,11 +2,9 @@
 
 import io
 import re
-from importlib import import_module
 from zipfile import ZipFile
 
 from ponder.errors import InvalidInput
-from ponder.v1.documents_pb2 import Document
 from ponder_retrieval.reading.office.package import COMPOUND_FILE
 
 _BARE_RECORDS = re.compile(rb"\x09[\x00\x02\x04\x08][\x04-\x10]\x00")  # Before Excel 5.
@@ -30,8 +28,3 @@ def format_in(content: bytes) -> str:
     ):
         return "csv"
     return "workbooks.xml_2003" if re.search(rb"<(?:\w+:)?workbook[\s>]", start) else "html"
-
-
-def read_as(kind: str, content: bytes) -> Document:
-    document: Document = import_module(f"ponder_retrieval.reading.{kind}").read(content)
-    return document

@@ -9,8 +9,9 @@ import xlrd
 from ponder.v1.documents_pb2 import Document
 from ponder_retrieval.reading.draft import Draft
 from ponder_retrieval.reading.office.blocks import Paragraph
+from ponder_retrieval.reading.office.disguises import read_as
 from ponder_retrieval.reading.office.line import PLAIN, Look
-from ponder_retrieval.reading.workbooks.disguises import format_in, read_as
+from ponder_retrieval.reading.workbooks.disguises import format_in
 from ponder_retrieval.reading.workbooks.sheet import Sheet, warn_of_unsaved, write_sheet
 from ponder_retrieval.reading.workbooks.styles import Run, Style, format_code, joined, look_of
 from ponder_retrieval.reading.xls.container import unlocked, workbook_in

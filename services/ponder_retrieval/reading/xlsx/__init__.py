@@ -3,8 +3,9 @@
 from ponder.errors import InvalidInput
 from ponder.v1.documents_pb2 import Document
 from ponder_retrieval.reading.draft import Draft
+from ponder_retrieval.reading.office.disguises import read_as
 from ponder_retrieval.reading.office.elements import attribute, children, name_of
-from ponder_retrieval.reading.workbooks.disguises import format_in, read_as
+from ponder_retrieval.reading.workbooks.disguises import format_in
 from ponder_retrieval.reading.workbooks.sheet import Sheet, write_sheet
 from ponder_retrieval.reading.workbooks.streaming import Workbook
 from ponder_retrieval.reading.xlsx.cells import CellReader

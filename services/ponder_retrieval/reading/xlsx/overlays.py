@@ -6,11 +6,10 @@ from typing import Any
 from lxml import etree
 
 from ponder_retrieval.reading.draft import Draft
-from ponder_retrieval.reading.drawings import chart_blocks, diagram_blocks
+from ponder_retrieval.reading.drawings import add_picture, linked_blocks
 from ponder_retrieval.reading.office import Package, words_of
 from ponder_retrieval.reading.office.blocks import Block, Paragraph
 from ponder_retrieval.reading.office.elements import (
-    attribute,
     child,
     children,
     integer,
@@ -63,12 +62,10 @@ def _blocks(draft: Draft, package: Package, part: str, shape: Any) -> Iterator[B
                 yield Paragraph(words)
         case "pic":
             line = Line(draft)
-            line.add_picture(attribute(properties, "", "descr"))
+            add_picture(line, shape)
             yield from map(Paragraph, filter(None, [str(line)]))
-        case "chart" if chart := package.linked(part, attribute(shape, "", "id")):
-            yield from chart_blocks(draft, package.xml(chart))
-        case "relIds" if diagram := package.linked(part, attribute(shape, "", "dm")):
-            yield from diagram_blocks(draft, package.xml(diagram))
+        case "chart" | "relIds":
+            yield from linked_blocks(draft, package, part, shape)
         case _:
             for inner in shape.iterchildren(etree.Element):
                 yield from _blocks(draft, package, part, inner)
