@@ -16,3 +16,9 @@ def test_a_flag_needs_no_escape_but_a_rule_does():
 
 def test_the_end_of_a_cut_block_is_fenced_again():
     assert code_block("make\nmake test\n```") == "```\nmake\nmake test\n```"
+
+
+def test_a_number_that_is_struck_out_is_not_passed_on():
+    assert (
+        inline("It is ~~500~~ <s>600</s> 750, in ~5 to ~7 days.") == "It is 750, in ~5 to ~7 days."
+    )

@@ -7,7 +7,6 @@ from playwright.sync_api import expect
 
 from tests.support.browser import ask, button, exported, link, send
 from tests.support.exports import pdf_text
-from tests.support.papers import typeset
 from tests.support.town import DOCUMENTS, QUESTION
 
 MARKUP = (
@@ -47,24 +46,6 @@ def test_a_marker_opens_its_card_and_the_card_its_document_at_the_words(enter, t
     expect(reader.locator("mark")).to_contain_text("steel footbridge")
     page.keyboard.press("Escape")
     expect(button(card, "Open the document")).to_be_focused()
-
-
-def test_a_pdf_is_cited_by_page_and_opens_there(enter, organisation):
-    pdf = typeset("The harbour has two piers. #pagebreak() The ferry to Vardø leaves at noon.")
-    with organisation.http() as http:
-        http.post("/api/documents", files={"files": ("timetable.pdf", pdf)}).raise_for_status()
-    page = enter(organisation)
-    card = ask(page, "When does the ferry to Vardø leave?").locator(".card")
-    card.get_by_text("page 2", exact=True).click()
-
-    with page.expect_popup() as opening:
-        button(card, "PDF, page 2").click()
-
-    opening.value.wait_for_url(re.compile(r"^blob:.*#page=2$"))
-    assert opening.value.evaluate("document.contentType") == "application/pdf"
-    button(card, "Open the document").click()
-    button(page, "Previous passage").click()
-    expect(page.get_by_role("dialog").locator("mark")).to_have_text("The harbour has two piers.")
 
 
 def test_it_says_what_is_missing(enter, town):

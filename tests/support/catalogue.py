@@ -14,8 +14,10 @@ ADMIN = Call(ORG, "ada", "admin")
 
 def edition(name, version="v1", passages=2, file=None, collection=NOTES):
     own = {"document_id": name, "collection": collection}
+    document = Document(id=name, collection=collection, text=f"{name} {version}")
+    document.MergeFrom(Document(passage_count=passages, updated_at={"seconds": 1}))
     return Edition(
-        Document(id=name, collection=collection, text=f"{name} {version}", passage_count=passages),
+        document,
         version,
         [Passage(id=f"{name}-{version}-{n}", text=f"Part {n}", **own) for n in range(passages)],
         file,

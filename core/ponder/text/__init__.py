@@ -1,7 +1,7 @@
 """Cuts text into words, terms, sentences and names, the same way in every service."""
 
 from ponder.text.headings import heading_of, label, with_heading
-from ponder.text.spans import names, sentences
+from ponder.text.spans import STRUCK_OUT, names, sentences
 from ponder.text.vocabulary import (
     STOP_WORDS,
     WORD,
@@ -17,6 +17,7 @@ from ponder.text.vocabulary import (
 
 __all__ = [
     "STOP_WORDS",
+    "STRUCK_OUT",
     "WORD",
     "contains",
     "fold",

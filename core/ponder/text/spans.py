@@ -1,8 +1,11 @@
-"""Finds the sentences and the names in a text."""
+"""Finds the sentences, the names and what is struck out in a text."""
 
 import re
 
 from ponder.text.vocabulary import STOP_WORDS
+
+# In Markdown, which is kept as it is written.
+STRUCK_OUT = re.compile(r"(?<!~)~~(?=[^\s~]).+?(?<=[^\s~])~~|<(s|del|strike)>.*?</\1>", re.DOTALL)
 
 _SENTENCE_END = re.compile(r"""[.!?…]+["'”’)\]*_]*(?=\s)|[。！？।॥]|\n""")
 _ABBREVIATION = re.compile(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ponder.text import sentences, terms
+from ponder.text import STRUCK_OUT, sentences, terms
 from ponder.v1 import documents_pb2 as pb
 from ponder.v1.documents_pb2 import (
     BLOCK_KIND_CODE,
@@ -16,9 +16,7 @@ from ponder.v1.documents_pb2 import (
 )
 
 _UNSEEN = re.compile(
-    r"<!--.*?-->|(?<!~)~~(?=[^\s~]).+?(?<=[^\s~])~~|<(s|del|strike)>.*?</\1>"
-    r"|!\[[^\]]*\]\([^)]*\)|\]\([^)\s]*\)|</?[a-z][^<>]*>|\*\*|[`\[]",
-    re.S,
+    r"<!--.*?-->|!\[[^\]]*\]\([^)]*\)|\]\([^)\s]*\)|</?[a-z][^<>]*>|\*\*|[`\[]", re.S
 )
 _ADDRESS = re.compile(r"\]\([^)\s]*\)")
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
@@ -49,7 +47,7 @@ def blocks_of(passages: Sequence[Passage], text: str) -> Iterator[Block]:
 
 def visible(words: str) -> str:
     """On one line, without what is struck out, addresses, tags and marks of code or bold."""
-    return " ".join(_UNSEEN.sub("", words).split())
+    return " ".join(_UNSEEN.sub("", STRUCK_OUT.sub("", words)).split())
 
 
 def shown_length(words: str, block: Block) -> int:

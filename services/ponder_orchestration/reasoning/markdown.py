@@ -3,6 +3,8 @@
 import re
 from textwrap import dedent
 
+from ponder.text import STRUCK_OUT
+
 _CODE_SPAN = re.compile(r"(?<![`\\])(`+)(?!`).+?(?<!`)\1(?!`)")
 _LINK = re.compile(
     r"!?\[((?:`[^`]*`|[^\[\]`])*)\](?:\([^()\s]*(?:\([^()]*\)[^()\s]*)*\)|\[[^\[\]\d]*\])"
@@ -18,7 +20,7 @@ def inline(words: str) -> str:
     """On one line, with no link, image, HTML or bracket that could pass for a citation marker."""
     if _TABLE_ROW.fullmatch(words):
         words = " · ".join(filter(str.strip, re.split(r"(?<!\\)\|", words)))
-    words = _TAB.sub(r"\1:", words)
+    words = _TAB.sub(r"\1:", STRUCK_OUT.sub("", words))
     line = _LINK.sub(r"\1", " ".join(_BLOCK_MARK.sub("", words).split()))
     pieces = []
     copied = 0
