@@ -53,12 +53,6 @@ def test_columns_are_read_down_however_they_were_drawn(order):
     assert read(typeset("\n".join(placed))).text == " ".join(lines)
 
 
-def test_a_table_is_read_across():
-    rows = [f"[Pier {n}], [Closed on Sunday {n}]," for n in range(6)]
-    text = " ".join(read(typeset(f"#table(columns: (1fr, 1fr), {' '.join(rows)})")).text.split())
-    assert text == " ".join(f"Pier {n} Closed on Sunday {n}" for n in range(6))
-
-
 def test_a_hyphen_stays_where_the_document_spells_the_word_with_one():
     source = "A co-op is a self-\\\nmade co-\\\nop with infra-\\\nstructure from Anglo-\\\nSaxons."
     expected = "A co-op is a self-made co-op with infrastructure from Anglo-Saxons."
@@ -70,14 +64,6 @@ def test_a_hyphen_stays_where_the_document_spells_the_word_with_one():
 )
 def test_the_declared_title_counts_unless_a_program_made_it_up(declared, title):
     assert read(typeset(f'#set document(title: "{declared}")\nWords.')).title == title
-
-
-def test_pages_without_a_text_layer_are_named():
-    scan = "#page(rect(width: 100%, height: 100%, fill: gray))\n"
-    document = read(typeset(f"One.\n{scan}{scan}Four.\n{scan}"))
-    assert document.warnings.values[0].startswith("Pages 2-3, 5 have no text layer")
-    assert [part.page for part in document.outline.parts] == [1, 4]
-    assert "scanned" in read(typeset(scan)).error
 
 
 def test_encrypted_and_damaged_files_say_so(two_columns):

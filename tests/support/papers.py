@@ -1,8 +1,10 @@
 """Typesets papers in columns, whose every sentence is known."""
 
+import io
 import random
 
 import typst
+from PIL import Image
 
 TITLE = "Efficient Ferry Traffic"
 RUNNING_HEAD = "Journal of Harbour Studies"
@@ -46,3 +48,14 @@ def paper(sentences: list[str], columns: int = 2) -> bytes:
 
 \\[2\\] B. Ek. Ferries in fog. Coastal Press, 2021.
 """)
+
+
+def scan(source: str, dots_an_inch: int = 200) -> Image.Image:
+    """One page, in grey."""
+    png = typst.compile(source.encode(), format="png", ppi=dots_an_inch)
+    return Image.open(io.BytesIO(png)).convert("L")
+
+
+def saved(image: Image.Image, kind: str, **options) -> bytes:
+    image.save(file := io.BytesIO(), kind, **options)
+    return file.getvalue()

@@ -1,18 +1,18 @@
-"""Reads a PDF's text layer as a person would read its pages."""
+"""Reads a PDF as a person would read its pages."""
 
 import re
-from collections.abc import Sequence
+from contextlib import closing
 from itertools import groupby
 
 from ponder.errors import InvalidInput
 from ponder.v1.documents_pb2 import Document
+from ponder_retrieval.reading import ocr
 from ponder_retrieval.reading.draft import Draft
-from ponder_retrieval.reading.outline import could_be_title
-from ponder_retrieval.reading.pdf.bookmarks import bookmarked
+from ponder_retrieval.reading.limits import check_length
 from ponder_retrieval.reading.pdf.extraction import extract
-from ponder_retrieval.reading.pdf.headings import heading_levels, with_references_headed
-from ponder_retrieval.reading.pdf.layout import body_size, lines_of, without_running_heads
-from ponder_retrieval.reading.pdf.paragraphs import Paragraph, paragraphs_of
+from ponder_retrieval.reading.pdf.file import File
+from ponder_retrieval.reading.pdf.page import Page
+from ponder_retrieval.reading.pdf.writing import write
 
 # What programs put in the title field when the author did not.
 _NO_TITLE = re.compile(
@@ -20,59 +20,39 @@ _NO_TITLE = re.compile(
     r"|.*\.(?:docx?|dvi|tex|pdf|indd|pptx?|xlsx?|qxd|e?ps|rtf|odt)|(?:document|slide) ?\d*",
     re.IGNORECASE,
 )
-_NOTE_MARKS = "*∗†‡⋆"
 
 
 def read(content: bytes) -> Document:
-    declared, pages, bookmarks = extract(content)
-    if not any(page.runs for page in pages):
-        raise InvalidInput(
-            "It has no text layer, so it is probably scanned. Run OCR on it, as with ocrmypdf."
-        )
-    body = body_size(run for page in pages for run in page.runs)
-    kept = without_running_heads(pages, body)
-    paragraphs = with_references_headed(paragraphs_of([lines_of(runs) for runs in kept], body))
-    levels = heading_levels(paragraphs, body, bookmarked(paragraphs, bookmarks))
-    title = _largest_words(paragraphs, body) if _NO_TITLE.fullmatch(declared) else declared
-
+    with closing(File(content)) as file:
+        pages, characters = [], 0
+        for number in range(1, file.pages + 1):
+            pages.append(page := extract(file, number))
+            check_length(characters := characters + sum(len(run.text) for run in page.runs))
+        title, bookmarks = file.title(), file.bookmarks()
+    if not any(page.runs or page.values or page.notes for page in pages):
+        raise InvalidInput(_why_empty(pages))
     draft = Draft()
-    page = 0
-    for paragraph, level in zip(paragraphs, levels, strict=True):
-        if paragraph.page != page:
-            draft.page(page := paragraph.page)
-        words = paragraph.text.rstrip(_NOTE_MARKS).casefold()
-        if level and not (page == 1 and title.casefold().startswith(words)):
-            draft.heading(level, paragraph.text)
-        elif paragraph.is_code:
-            draft.code(paragraph.text)
-        else:
-            draft.paragraph(paragraph.text)
-    document = draft.document(title)
-    unread = [
-        number
-        for number, (whole, runs) in enumerate(zip(pages, kept, strict=True), 1)
-        if not (whole.runs or whole.is_blank) or (whole.has_picture and not runs)
-    ]
-    if unread:
-        document.warnings.values.append(_no_text_layer(unread))
-    return document
+    if recognised := [n for n, page in enumerate(pages, 1) if page.read_by_ocr]:
+        draft.warn(f"OCR, which can misread, was used on {_listed(recognised)}.")
+    if unread := [n for n, page in enumerate(pages, 1) if page.needs_ocr]:
+        draft.warn(f"It takes OCR to read all of {_listed(unread)}. {ocr.HOW_TO_INSTALL}")
+    if file.is_scripted_form:
+        draft.warn("Its XFA form was not read. Print it to PDF from Adobe Reader.")
+    draft.leave_out("embedded object", file.attachments)
+    return write(draft, pages, "" if _NO_TITLE.fullmatch(title) else title, bookmarks)
 
 
-def _largest_words(paragraphs: Sequence[Paragraph], body: float) -> str:
-    opening = [p for p in paragraphs if p.page == paragraphs[0].page and 3 < len(p.text) < 250]
-    largest = max(opening, key=lambda paragraph: paragraph.size, default=None)
-    if largest is None or largest.size <= 1.1 * body or not could_be_title(largest.text):
-        return ""
-    with_subtitle = opening[opening.index(largest) :][: 1 + largest.text.endswith(":")]
-    return " ".join(paragraph.text for paragraph in with_subtitle).rstrip(_NOTE_MARKS)
+def _why_empty(pages: list[Page]) -> str:
+    if any(page.needs_ocr for page in pages):
+        return f"It has no text layer, so it is probably scanned. {ocr.HOW_TO_INSTALL}"
+    illegible = any(page.left_out["illegible line"] for page in pages)
+    return ocr.ILLEGIBLE if illegible else "It has no text."
 
 
-def _no_text_layer(pages: list[int]) -> str:
+def _listed(pages: list[int]) -> str:
     stretches = [
         [page for _, page in stretch]
         for _, stretch in groupby(enumerate(pages), key=lambda pair: pair[1] - pair[0])
     ]
     listed = ", ".join(f"{s[0]}-{s[-1]}" if len(s) > 1 else str(s[0]) for s in stretches)
-    if len(pages) == 1:
-        return f"Page {listed} has no text layer. If it is scanned, run OCR on the file."
-    return f"Pages {listed} have no text layer. If they are scanned, run OCR on the file."
+    return f"page{'s' * (len(pages) > 1)} {listed}"

@@ -5,7 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 
-from ponder_retrieval.reading.pdf.extraction import Bookmark
+from ponder_retrieval.reading.pdf.file import Bookmark
 from ponder_retrieval.reading.pdf.paragraphs import Paragraph
 
 # A heading is often numbered on the page and not in its bookmark, or the other way round.

@@ -117,7 +117,7 @@ def _depth(heading: Paragraph) -> int:
 
 def _is_heading(paragraph: Paragraph, body: float) -> bool:
     text = paragraph.text
-    if paragraph.is_code:
+    if paragraph.is_code or paragraph.stands_alone:
         return False
     if REFERENCES.fullmatch(text) and not text[0].islower():
         return True

@@ -1,91 +1,47 @@
-"""Puts a page's runs in reading order, without its running headers and footers."""
+"""Puts a page's runs in reading order, as lines and tables."""
 
-import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import groupby, pairwise
+from itertools import groupby
 
-from ponder_retrieval.reading.pdf.extraction import Page, Run, extend
-
-_PAGE_NUMBER = re.compile(
-    r"[-–— ]*(?:page )?(?:\d{1,4}|[ivx]{1,6})(?: ?(?:of|/) ?\d+)?[-–— ]*", re.I
-)
+from ponder_retrieval.reading.pdf.forms import beside_labels
+from ponder_retrieval.reading.pdf.grids import with_grids
+from ponder_retrieval.reading.pdf.page import Page, Run, level
+from ponder_retrieval.reading.pdf.unruled import with_unruled_tables
 
 
 def body_size(runs: Iterable[Run]) -> float:
     sizes: Counter[float] = Counter()
     for run in runs:
         sizes[run.size] += len(run.text)
-    return sizes.most_common(1)[0][0]
+    return sizes.most_common(1)[0][0] if sizes else 10
 
 
-def without_running_heads(pages: Sequence[Page], body: float) -> list[list[Run]]:
-    """A running head stands apart at a page's edge, and recurs but for the page's number."""
-    edges = [[run for run in _at_edges(page.runs) if run.size < 1.4 * body] for page in pages]
-    seen = Counter(
-        form for n, runs in enumerate(edges) for form in {f for r in runs for f in _forms(r, n)}
-    )
-    enough = 2 if len(pages) <= 5 else 3
-    recurring = [
-        [run for run in runs if any(seen[form] >= enough for form in _forms(run, n))]
-        for n, runs in enumerate(edges)
-    ]
-    # Where most pages have one, what the others have there is the name of a short chapter.
-    heights = Counter(at for runs in recurring for at in {round(run.baseline) for run in runs})
-    kept = []
-    for page, runs, known in zip(pages, edges, recurring, strict=True):
-        heads = {
-            id(run)
-            for run in runs
-            if run in known
-            or heights[round(run.baseline)] > max(2, len(pages) / 2)
-            or (_PAGE_NUMBER.fullmatch(run.text) and sum(_level(run, r) for r in runs) == 1)
-        }
-        rest = [run for run in page.runs if id(run) not in heads]
-        kept.append(rest if rest or page.has_picture else _unless_numbers(page.runs))
-    return kept
+def with_ruled_tables(page: Page) -> list[Run]:
+    """Its runs, with each value of a form in its table's cell or else beside its label."""
+    values = {id(run) for run in page.values}
+    runs = with_grids(page.runs + page.values, page.rules)
+    loose = [run for run in runs if id(run) in values]
+    return beside_labels([run for run in runs if id(run) not in values], loose)
 
 
-def _unless_numbers(runs: list[Run]) -> list[Run]:
-    return [run for run in runs if not _PAGE_NUMBER.fullmatch(run.text)]
-
-
-def _at_edges(runs: list[Run]) -> Iterator[Run]:
-    """The outermost row or two at the top and bottom, where a gap sets them off."""
-    upright = sorted((run for run in runs if not run.turns), key=lambda run: run.baseline)
-    for inwards in (upright, upright[::-1]):
-        rows = 0
-        for count, (run, inner) in enumerate(pairwise(inwards), 1):
-            rows += not _level(run, inner)
-            if abs(inner.baseline - run.baseline) > 1.9 * run.size:
-                yield from inwards[:count]
-                break
-            if rows == 2:
-                break
-    if len(upright) == 1:
-        yield upright[0]
-
-
-def _forms(run: Run, page: int) -> Iterator[tuple[int, str]]:
-    """Its height and words, also with each number counted from the page's."""
-    height = round(run.baseline / 4)
-    yield height, run.text
-    for number in re.finditer(r"\d{1,5}", run.text):
-        start, end = number.span()
-        yield height, f"{run.text[:start]}<{int(number[0]) - page}>{run.text[end:]}"
-
-
-def lines_of(runs: list[Run]) -> list[Run]:
+def lines_of(runs: list[Run], page: Page) -> list[Run]:
+    upright = _blocks([run for run in runs if not run.turns])
+    blocks = [with_unruled_tables(block, page.rules) for block in upright]
     lines: list[Run] = []
-    upright = [run for run in runs if not run.turns]
-    for block in [*_blocks(upright), [run for run in runs if run.turns]]:
+    for block in [*blocks, [run for run in runs if run.turns]]:
         for at, run in enumerate(block):
-            if at and _level(lines[-1], run) and run.left > lines[-1].left:
-                extend(lines[-1], run)
+            if at and _goes_on(lines[-1], run):
+                alone = lines[-1].stands_alone or run.stands_alone
+                lines[-1] = replace(Run.of(lines[-1].words + run.words), stands_alone=alone)
             else:
-                lines.append(replace(run))
-    return lines
+                lines.append(run)
+    return lines + [replace(note, stands_alone=True) for note in page.notes]
+
+
+def _goes_on(line: Run, run: Run) -> bool:
+    return level(line, run) and run.left > line.left and not (line.table or run.table)
 
 
 def _blocks(runs: list[Run]) -> Iterator[list[Run]]:
@@ -135,7 +91,3 @@ def _is_prose(runs: list[Run]) -> bool:
 
 def _row(run: Run) -> tuple[int, float]:
     return round(run.baseline / 3), run.left
-
-
-def _level(run: Run, other: Run) -> bool:
-    return abs(run.baseline - other.baseline) < 0.6 * max(run.size, other.size)

@@ -8,10 +8,11 @@ from itertools import pairwise
 
 from ponder.text import sentences
 from ponder_retrieval.reading.outline import REFERENCES
-from ponder_retrieval.reading.pdf.extraction import Run
+from ponder_retrieval.reading.pdf.cells import Grid, grid_of
+from ponder_retrieval.reading.pdf.page import Run
 
-_BULLET = re.compile(r"[•◦▪‣●■] ?")
-_NUMBERED = re.compile(r"(?:\[\d{1,3}\]|\(?\d{1,2}[.)]|[-–*]) ")
+_BULLET = re.compile(r"[•◦▪‣●■○➢➤❖] ?")
+_NUMBERED = re.compile(r"(?:\[\d{1,3}\]|\(?\d{1,2}[.)]|\(?[a-z]\)|\([ivx]+\)|[-–*]) ")
 _FINISHED = re.compile(r"""[.!?:。！？]["'”’)\]]*\d{0,2}$""")
 _CAPTION = re.compile(r"(?:Fig(?:ure|\.)|Table) ?[\dIVX]+")
 _LEADER = re.compile(r" ?(?:[.·] ?){5,}")
@@ -28,7 +29,10 @@ class Paragraph:
     page: int
     size: float
     bold: bool
+    left: float = 0
     is_code: bool = False
+    stands_alone: bool = False
+    grid: Grid | None = None  # A table, which has no text.
 
 
 def paragraphs_of(pages: Sequence[list[Run]], body: float) -> list[Paragraph]:
@@ -39,6 +43,11 @@ def paragraphs_of(pages: Sequence[list[Run]], body: float) -> list[Paragraph]:
     paragraphs: list[Paragraph] = []
     for number, lines in enumerate(pages, 1):
         for block in _blocks(lines, leading):
+            if table := block[0].table:
+                before = _table_broken_off(paragraphs, number)
+                grid = grid_of(table, joiner.join, before)
+                paragraphs.append(Paragraph("", number, body, bold=False, grid=grid))
+                continue
             if not typewritten and all(line.monospaced for line in block):
                 _add_code(paragraphs, block, number)
                 continue
@@ -48,7 +57,10 @@ def paragraphs_of(pages: Sequence[list[Run]], body: float) -> list[Paragraph]:
             text = _LEADER.sub(" … ", text).strip()
             if bullet := _BULLET.match(text):
                 text = f"- {text[bullet.end() :]}"
-            paragraph = Paragraph(text, number, block[0].size, all(line.bold for line in block))
+            bold, alone = all(line.bold for line in block), block[0].stands_alone
+            paragraph = Paragraph(
+                text, number, block[0].size, bold, block[0].left, stands_alone=alone
+            )
             if broken := _broken_off(paragraphs, paragraph, body):
                 # Only the sentence moves to an earlier page.
                 end = len(text) if broken.page == number else sentences(text)[0][1]
@@ -57,6 +69,16 @@ def paragraphs_of(pages: Sequence[list[Run]], body: float) -> list[Paragraph]:
             if paragraph.text:
                 paragraphs.append(paragraph)
     return paragraphs
+
+
+def _table_broken_off(earlier: list[Paragraph], page: int) -> Grid | None:
+    """The table that ended the last page, if no more than a head or a foot has come since."""
+    for paragraph in reversed(earlier[-4:]):
+        if paragraph.grid:
+            return paragraph.grid if paragraph.page == page - 1 else None
+        if len(paragraph.text) > 80 or (paragraph.bold and "cont" not in paragraph.text.lower()):
+            return None
+    return None
 
 
 def _add_code(paragraphs: list[Paragraph], block: list[Run], page: int) -> None:
@@ -128,6 +150,11 @@ def _blocks(lines: list[Run], leading: float) -> Iterator[list[Run]]:
 def _starts_anew(block: list[Run], line: Run, leading: float) -> bool:
     above = block[-1]
     step = (line.baseline - above.baseline) / line.size
+    if above.stands_alone or line.stands_alone:
+        return True
+    in_list = _NUMBERED.match(block[0].text) or _BULLET.match(block[0].text)
+    if in_list and _NUMBERED.match(line.text) and line.left < block[0].left + 0.7 * line.size:
+        return True
     if not 0 < step < leading + 0.25 or _BULLET.match(line.text):
         return True
     if REFERENCES.fullmatch(above.text) and len(block) == 1:
@@ -154,6 +181,10 @@ def _starts_anew(block: list[Run], line: Run, leading: float) -> bool:
 def _broken_off(earlier: list[Paragraph], rest: Paragraph, body: float) -> Paragraph | None:
     """The paragraph that this one goes on with, past any footnotes and captions in between."""
     for paragraph in reversed(earlier[-8:]):
+        if paragraph.stands_alone or rest.stands_alone:
+            return None
+        if paragraph.grid:
+            continue
         if rest.page - paragraph.page > 1 or paragraph.is_code or paragraph.bold > rest.bold:
             return None
         if abs(paragraph.size - rest.size) < 0.03 * body and not _CAPTION.match(paragraph.text):

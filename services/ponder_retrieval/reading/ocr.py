@@ -1,0 +1,172 @@
+"""Finds the words in an image, with RapidOCR and the PP-OCR models that its package holds."""
+
+import math
+import os
+import re
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from importlib.util import find_spec
+from statistics import median
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from ponder.errors import InvalidInput
+
+HOW_TO_INSTALL = 'To add OCR, run `pip install ".[ocr]"` in Ponder\'s checkout.'
+ILLEGIBLE = (
+    "Its text is not legible to OCR, which knows Latin, Chinese and Japanese script. "
+    "Give a sharper copy, or one with a text layer."
+)
+MAX_PIXELS = 80_000_000
+
+# One image at a time, on half the cores at most, so that questions are still answered.
+_ENGINE = threading.Lock()
+_THREADS = min(4, max(1, (os.cpu_count() or 1) // 2))
+# Lines are looked for in a smaller copy, and then read from the image itself.
+_SEARCH_WIDTH = 1280
+_SEARCH_PIXELS = 4_000_000
+_LINE_HEIGHT = 48  # As the model reads them.
+_MAX_LINE_WIDTH = 100 * _LINE_HEIGHT
+# The model's confidence. Shapes in photographs pass for a letter or two, but with less of it.
+_LEGIBLE = 0.8
+_SURE = 0.95
+
+Corners = NDArray[np.float64]  # Four points in pixels, clockwise from where the text begins.
+
+
+@dataclass(frozen=True)
+class Line:
+    corners: Corners
+    words: list[tuple[str, Corners]]
+
+
+@dataclass(frozen=True)
+class Recognised:
+    lines: list[Line]
+    angle: float  # Of the text, in radians clockwise.
+    illegible: int  # How many lines of text were found and could not be read.
+
+
+def is_installed() -> bool:
+    return find_spec("rapidocr") is not None
+
+
+def check_pixels(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise too_many_pixels()
+
+
+def too_many_pixels() -> InvalidInput:
+    return InvalidInput(f"It has an image over the limit of {MAX_PIXELS:,} pixels. Scale it down.")
+
+
+def recognise(image: Image.Image) -> Recognised:
+    """`image` is in RGB. Its text may be askew, on its side or upside down."""
+    with _ENGINE:
+        boxes = _the_right_way_up(image, _find_lines(image))
+        readings = [_read_line(image, box) for box in boxes]
+    lines = [line for line, confidence in readings if line.words and confidence >= _LEGIBLE]
+    if not any(sure >= _SURE and _has_a_word(line) for line, sure in readings):
+        lines = []
+    long = [line.corners for line in lines if _aspect(line.corners) > 4]
+    return Recognised(
+        lines,
+        angle=_usual_angle(long or [line.corners for line in lines]),
+        illegible=sum(_aspect(line.corners) > 6 for line, _ in readings) - _wide(lines),
+    )
+
+
+def _wide(lines: list[Line]) -> int:
+    return sum(_aspect(line.corners) > 6 for line in lines)
+
+
+def _has_a_word(line: Line) -> bool:
+    return any(re.search(r"\w.*\w.*\w|[\u3040-\u9fff]{2}", text) for text, _ in line.words)
+
+
+@cache
+def _engine() -> Any:
+    from rapidocr import RapidOCR
+
+    return RapidOCR(
+        params={
+            "Global.log_level": "critical",
+            "Global.use_preprocess_img": False,
+            "Global.use_vertical_padding": False,
+            "Global.return_word_box": True,
+            "Det.limit_type": "max",
+            "Det.limit_side_len": _SEARCH_PIXELS,
+            "Det.max_candidates": 3000,
+            "EngineConfig.onnxruntime.intra_op_num_threads": _THREADS,
+        }
+    )
+
+
+def _find_lines(image: Image.Image) -> list[Corners]:
+    area = image.width * image.height
+    scale = min(1.5, _SEARCH_WIDTH / min(image.size), math.sqrt(_SEARCH_PIXELS / area))
+    size = [max(32, round(side * scale / 32) * 32) for side in image.size]
+    smaller = image.resize((size[0], size[1]), Image.Resampling.BILINEAR)
+    if np.ptp(np.asarray(smaller.convert("L"))) < 24 or max(size) * 32 > _SEARCH_PIXELS:
+        return []
+    found = _engine()(smaller, use_det=True, use_cls=False, use_rec=False).boxes
+    return [] if found is None else list(found * np.divide(image.size, size))
+
+
+def _the_right_way_up(image: Image.Image, boxes: list[Corners]) -> list[Corners]:
+    """The boxes tell whether text runs across or down, and a model votes on which way."""
+    if sum(map(_aspect, boxes)) < sum(1 / _aspect(box) for box in boxes):
+        across = _find_lines(image.transpose(Image.Transpose.ROTATE_90))  # It finds these better.
+        boxes = [np.column_stack([image.width - box[:, 1], box[:, 0]]) for box in across]
+    longest = sorted(boxes, key=_aspect)[-12:]
+    starts = [_cut_out(image, box)[:, : 4 * _LINE_HEIGHT] for box in longest]
+    votes = _engine().cls_and_rotate(starts)[1].cls_res if starts else []
+    if sum(weight for label, weight in votes if label == "180") > len(votes) / 4:
+        turned = [np.roll(box, 2, axis=0) for box in boxes]
+        tried = sorted(range(len(boxes)), key=lambda at: _aspect(boxes[at]))[-3:]
+        boxes = max(boxes, turned, key=lambda way: sum(_read_line(image, way[n])[1] for n in tried))
+    # What still stands on end is a label along an edge, which reads upwards.
+    return [np.roll(box, 1, axis=0) if _aspect(box) < 0.4 else box for box in boxes]
+
+
+def _read_line(image: Image.Image, box: Corners) -> tuple[Line, float]:
+    read = _engine().recognize_txt([_cut_out(image, box)])
+    return Line(box, list(_words(read.txts[0], read.word_results[0], box))), read.scores[0]
+
+
+def _words(text: str, places: Any, box: Corners) -> Iterator[tuple[str, Corners]]:
+    """The model reads a line in narrow columns, and says in which it met each character."""
+    columns = (column for stretch in places.word_cols for column in stretch)
+    top_left, top_right, bottom_right, bottom_left = box
+    for word in text.split():
+        met = [next(columns) for _ in word]
+        start, end = np.clip(np.divide([met[0] - 0.7, met[-1] + 1.7], places.line_txt_len), 0, 1)
+        top = [top_left + (top_right - top_left) * along for along in (start, end)]
+        bottom = [bottom_left + (bottom_right - bottom_left) * along for along in (end, start)]
+        yield word, np.array(top + bottom)
+
+
+def _cut_out(image: Image.Image, box: Corners) -> NDArray[np.uint8]:
+    width = min(_MAX_LINE_WIDTH, max(8, round(_aspect(box) * _LINE_HEIGHT)))
+    # Straightening does not smooth, so a tall line is cut out large and then scaled down.
+    times = min(4, max(1, round(math.dist(box[0], box[3]) / _LINE_HEIGHT)))
+    size, corners = (width * times, _LINE_HEIGHT * times), box[[0, 3, 2, 1]].ravel().tolist()
+    line = image.transform(size, Image.Transform.QUAD, corners, Image.Resampling.BICUBIC)
+    return np.asarray(line.reduce(times))[:, :, ::-1]
+
+
+def _aspect(box: Corners) -> float:
+    return max(1.0, math.dist(box[0], box[1])) / max(1.0, math.dist(box[0], box[3]))
+
+
+def _usual_angle(boxes: list[Corners]) -> float:
+    if not boxes:
+        return 0.0
+    directions = [complex(*(box[1] - box[0])) for box in boxes]
+    roughly = sum(directions) or 1
+    return float(np.angle(roughly) + median(np.angle(np.divide(directions, roughly))))

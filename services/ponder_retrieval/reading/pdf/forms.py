@@ -1,0 +1,62 @@
+"""Sets each value of a form beside its label."""
+
+import re
+from dataclasses import replace
+
+from ponder_retrieval.reading.office.symbols import check_box
+from ponder_retrieval.reading.pdf.page import Run, Word
+
+_BLANK = re.compile(r"_{2,}|\.{5,}|…{2,}|^[☐□❑]$")
+
+
+def beside_labels(runs: list[Run], values: list[Run]) -> list[Run]:
+    """A value with no label goes after the last line that stands above it."""
+    labels = [run for run in runs if not run.table and not run.turns]
+    filled: dict[int, list[Run]] = {}
+    unlabelled = []
+    for value in values:
+        if label := _label(value, labels):
+            filled.setdefault(id(label), []).append(value)
+        else:
+            unlabelled.append(replace(value, stands_alone=True))
+    runs = [_filled_in(run, filled[id(run)]) if id(run) in filled else run for run in runs]
+    for value in unlabelled:
+        above = [at for at, run in enumerate(runs, 1) if run.baseline <= value.baseline]
+        runs.insert(max(above, key=lambda at: runs[at - 1].baseline, default=0), value)
+    return runs
+
+
+def _label(value: Run, labels: list[Run]) -> Run | None:
+    is_tick = value.text in (check_box(True), check_box(False))
+    height = min(value.words[0].box.width, value.words[0].box.height)
+
+    def distance(label: Run) -> float:
+        """In sizes of its type, and less in the direction in which labels usually stand."""
+        drop, before = value.baseline - label.baseline, value.left - label.right
+        if abs(drop) < 0.8 * label.size or 0 < -drop < height - label.size:
+            if label.left < value.left:
+                asks = label.text.endswith((":", "?", "_")) and not is_tick
+                return max(0, before) / label.size / (40 if asks else 10) + is_tick
+            return (label.left - value.right) / label.size / 3 if is_tick else 9
+        if abs(label.left - value.left) < 3 * label.size or label.left < value.left < label.right:
+            return abs(drop) / label.size * (0.8 if drop > 0 else 1.6) + is_tick
+        return 9
+
+    nearest = min(labels, key=distance, default=None)
+    return nearest if nearest and distance(nearest) < 3 else None
+
+
+def _filled_in(label: Run, values: list[Run]) -> Run:
+    """The values take the place of the blanks that are printed for them."""
+    words = [replace(word, text=_BLANK.sub("", word.text)) for word in label.words]
+    words = [word for word in words if word.text]
+    for value in sorted(values, key=lambda value: (round(value.baseline), value.left)):
+        beside = abs(value.baseline - label.baseline) < 0.8 * label.size
+        later = (at for at, word in enumerate(words) if beside and word.left >= value.left)
+        at = next(later, len(words))
+        words[at:at] = [_like(label, word) for word in value.words]
+    return replace(Run.of(words), stands_alone=True)
+
+
+def _like(label: Run, word: Word) -> Word:
+    return replace(word, baseline=label.baseline, size=label.size, monospaced=label.monospaced)

@@ -1,0 +1,196 @@
+"""Gets words out of a page's text layer, with where and how they are set."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from ctypes import addressof, c_double, c_uint, create_string_buffer
+from dataclasses import dataclass
+from itertools import groupby
+from statistics import mode
+from typing import Any
+
+from pypdfium2 import raw
+
+from ponder_retrieval.reading.draft import superscript
+from ponder_retrieval.reading.limits import check_length
+from ponder_retrieval.reading.pdf.page import Box, Word
+from ponder_retrieval.reading.pdf.spelling import in_symbols, repaired
+
+# Python counts the codes of TeX's ligatures as white space.
+_WORD = re.compile(r"(?:[^\s\x02]|[\x1c-\x1f])+\x02?")
+_MEANINGLESS = re.compile("[\0\x01\x03-\x08\x0e-\x1a\x80-\x9f\ue000-\uefff\uf100-\uf8ff\ufffd]")
+_BOLD = re.compile(r"bold|black|demi|-medi|cmbx|ssbx|sf[bs]x|cmb10|TB$", re.IGNORECASE)
+_MONOSPACED = re.compile(r"mono(?!type)|courier|consol|menlo|(?:cm|sf|x)tt|nimbusmon", re.I)
+_UNPAINTED = (raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP)
+
+Placed = tuple[range, Word]  # With the places of its characters in the layer.
+
+
+@dataclass(slots=True)
+class Style:
+    """What the characters of one of PDFium's text objects share."""
+
+    address: int
+    font: str
+    size: float
+    turns: int
+    bold: bool
+    monospaced: bool
+    unpainted: bool
+    faint: bool  # White or transparent.
+
+
+@contextmanager
+def layer_of(page: Any, display: Any) -> Iterator["Layer"]:
+    """PDFium jumbles the lines of a page that lies on its side, so it is shown the page upright."""
+    with closing(page.get_textpage()) as text:
+        check_length(text.count_chars())
+        layer = Layer(text.raw, display)
+        if not layer.turns:
+            yield layer
+            return
+    rotation = page.get_rotation()
+    page.set_rotation((rotation + 90 * layer.turns) % 360)
+    with closing(page.get_textpage()) as text:
+        page.set_rotation(rotation)
+        yield Layer(text.raw, display)
+
+
+class Layer:
+    """A word is asked for by the places of its characters in `characters`."""
+
+    def __init__(self, layer: Any, display: Any) -> None:
+        self._layer = layer
+        self._display: tuple[float, ...] = display.get()
+        self._styles: dict[int, Style] = {}
+        self._x, self._y, self._box = c_double(), c_double(), raw.FS_RECTF()
+        codes = (raw.FPDFText_GetUnicode(layer, at) for at in range(raw.FPDFText_CountChars(layer)))
+        self.characters = "".join([chr(code) if code < 0x110000 else "\ufffd" for code in codes])
+        step = len(self.characters) // 40 + 1
+        self._sample = [n * step for n, each in enumerate(self.characters[::step]) if each.strip()]
+        self.turns = mode([self.style(at).turns for at in self._sample] or [0])  # Of most text.
+
+    def words(self) -> list[Placed]:
+        placed: list[Placed] = []
+        for found in _WORD.finditer(self.characters):
+            places = range(*found.span())
+            if not (word := self.word(places)).text:
+                continue
+            if placed and self._was_not_typed(places.start - 1):
+                before, last = placed[-1]
+                if self.characters[before.stop : places.start] == "\r\n" and _abut(last, word):
+                    places = range(placed.pop()[0].start, places.stop)
+                    word = self.word(places)
+                    word.apart = last.apart
+                else:
+                    word.apart = self.style(before[-1]) is not self.style(places[0])
+            placed.append((places, word))
+        return placed
+
+    def _was_not_typed(self, at: int) -> bool:
+        """PDFium adds a space where it finds a gap."""
+        return bool(raw.FPDFText_IsGenerated(self._layer, at))
+
+    def is_garbled(self) -> bool:
+        """Whether its fonts do not say what their glyphs mean, and their codes spell nothing."""
+        text = self.characters
+        if len(_MEANINGLESS.findall(text)) > max(5, 0.25 * len(text)):
+            return True
+        sample = self._sample
+        unmapped = [at for at in sample if raw.FPDFText_HasUnicodeMapError(self._layer, at) == 1]
+        plain = sum("a" <= text[at] <= "z" for at in unmapped)
+        return len(unmapped) > max(5, 0.6 * len(sample)) and plain < 0.4 * len(unmapped)
+
+    def has_faint_text(self) -> bool:
+        """Among the words that have been asked for."""
+        return any(style.faint or style.unpainted for style in self._styles.values())
+
+    def word(self, places: range) -> Word:
+        style = self.style(places[0])
+        if len(places) == 1 or self.style(places[-1]) is style:
+            word = self._piece(places[0], places[-1], style)
+        else:
+            drawn = (at for at in places if self.characters[at] not in "\r\n")
+            stretches = [list(each) for _, each in groupby(drawn, lambda at: id(self.style(at)))]
+            word = joined([self._piece(s[0], s[-1], self.style(s[0])) for s in stretches])
+        word.text = repaired(word.text)
+        return word
+
+    def style(self, at: int) -> Style:
+        thing = raw.FPDFText_GetTextObject(self._layer, at)
+        address = addressof(thing.contents) if thing else 0
+        if address not in self._styles:
+            self._styles[address] = self._style(at, thing, address)
+        return self._styles[address]
+
+    def _style(self, at: int, thing: Any, address: int) -> Style:
+        matrix, name = raw.FS_MATRIX(), create_string_buffer(128)
+        red, green, blue, opacity = c_uint(), c_uint(), c_uint(), c_uint(255)
+        raw.FPDFText_GetMatrix(self._layer, at, matrix)
+        raw.FPDFText_GetFontInfo(self._layer, at, name, len(name), None)
+        raw.FPDFText_GetFillColor(self._layer, at, red, green, blue, opacity)
+        a, b, c, d, _, _ = self._display
+        size = raw.FPDFText_GetFontSize(self._layer, at)
+        across, down = a * matrix.a + c * matrix.b, b * matrix.a + d * matrix.b
+        font = name.value.decode("latin-1")
+        return Style(
+            address,
+            font,
+            size=round(abs(size) * math.hypot(matrix.c, matrix.d), 1) or 1.0,
+            turns=round(math.atan2(-down * size, across * size) / (math.pi / 2)) % 4,
+            bold=bool(_BOLD.search(font)),
+            monospaced=bool(_MONOSPACED.search(font)),
+            unpainted=raw.FPDFTextObj_GetTextRenderMode(thing) in _UNPAINTED,
+            faint=min(red.value, green.value, blue.value) > 245 or opacity.value < 8,
+        )
+
+    def _piece(self, first: int, last: int, style: Style) -> Word:
+        a, b, c, d, e, f = self._display
+        raw.FPDFText_GetCharOrigin(self._layer, first, self._x, self._y)
+        raw.FPDFText_GetLooseCharBox(self._layer, last, self._box)
+        x, y, end = self._x.value, self._y.value, self._box
+        along, down = a * x + c * y + e, b * x + d * y + f
+        near = a * end.left + c * end.top + e, b * end.left + d * end.top + f
+        far = a * end.right + c * end.bottom + e, b * end.right + d * end.bottom + f
+        for _ in range(style.turns):
+            along, down, near, far = -down, along, (-near[1], near[0]), (-far[1], far[0])
+        reach = max(near[0], far[0])
+        left, right, size = min(along, reach), max(along, reach), style.size
+        box = Box(left, down - 0.85 * size, right, down + 0.25 * size)
+        return Word(
+            in_symbols(self.characters[first : last + 1], style.font),
+            box.turned(-style.turns) if style.turns else box,
+            *(left, right, down, size, style.bold, style.monospaced),
+            turns=(style.turns - self.turns) % 4,
+        )
+
+
+def _abut(word: Word, more: Word) -> bool:
+    """PDFium takes raised or lowered text for another line."""
+    size = max(word.size, more.size)
+    level = word.turns == more.turns and abs(word.baseline - more.baseline) < 0.6 * size
+    return level and abs(more.left - word.right) < 0.1 * size
+
+
+def joined(pieces: Sequence[Word]) -> Word:
+    """One word, in which a raised or lowered number does not run into its neighbour."""
+    text, box = pieces[0].text, pieces[0].box
+    for at, piece in enumerate(pieces[1:], 1):
+        after = "".join(later.text for later in pieces[at : at + 3])
+        text += _seam(text, pieces[at - 1], piece, after) + piece.text
+        box = box.joined(piece.box)
+    main = max(pieces, key=lambda piece: piece.size)
+    left, right = min(p.left for p in pieces), max(p.right for p in pieces)
+    bold, monospaced = pieces[0].bold, pieces[0].monospaced
+    return Word(text, box, left, right, main.baseline, main.size, bold, monospaced, main.turns)
+
+
+def _seam(text: str, before: Word, piece: Word, after: str) -> str:
+    rise = (before.baseline - piece.baseline) / max(before.size, piece.size)
+    smaller = piece.size < 0.9 * before.size
+    if smaller and rise > 0.1 and not re.match(r"\d+[/⁄]", after):
+        return superscript(after, after=text).removesuffix(after)
+    if abs(rise) > 0.08 and text[-1:].isdigit() and after[:1].isdigit():
+        return "_" if smaller and rise < 0 else " "
+    return ""

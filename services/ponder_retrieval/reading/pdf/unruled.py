@@ -1,0 +1,296 @@
+"""Finds the tables that only the alignment of their text makes."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import pairwise
+from statistics import median
+
+from ponder_retrieval.reading.pdf.cells import cell_of, is_figure, split, table_run
+from ponder_retrieval.reading.pdf.grids import Rule, rules_across
+from ponder_retrieval.reading.pdf.page import Box, Run, TableCell, Word, rows_of
+
+_MARKER = re.compile(r"[^\w\s]|o|[(\[]?(?:\d{1,3}|[a-zA-Z]|[ivxIVX]+)[.)\]]|\d+(?:\.\d+)+\.?")
+_LEADS_TO_PAGE = re.compile(r"(?:\. ?){5,}")
+_MATHEMATICS = re.compile("[=≤≥≈∈∑∏∫√∂→⇒⇔⊂⊆∀∃\U0001d400-\U0001d7ff]")
+_CAPTION = re.compile(r"(?:Fig(?:ure|\.)|Table) ?[\dIVX]+")
+_MAX_STEP = 3.2  # From one row to the next, in sizes of their type.
+
+Line = list[Run]
+Span = tuple[float, float]
+
+
+def with_unruled_tables(runs: list[Run], boxes: list[Box]) -> list[Run]:
+    """Each table takes the place of the first of its runs."""
+    tables: dict[int, Run] = {}
+    for flow in _flows(runs):
+        for lines in _stretches(rows_of(flow)):
+            if table := _table(_parted(lines), boxes):
+                tables |= {id(run): table for line in lines for run in line}
+    placed = {id(kept): kept for run in runs for kept in [tables.get(id(run), run)]}
+    return list(placed.values())
+
+
+def _flows(runs: list[Run]) -> list[list[Run]]:
+    """The page's columns, which begin where the drawing goes back up by more than a cell."""
+    flows: list[list[Run]] = []
+    for run in runs:
+        if flows and run.baseline > flows[-1][-1].baseline - 8 * run.size:
+            flows[-1].append(run)
+        else:
+            flows.append([run])
+    # Some tables are drawn a column at a time, and a printed form before what fills it.
+    joined = flows[:1]
+    for before, flow in pairwise(flows):
+        figures = sum(is_figure(run.text) for run in flow) > 0.6 * len(flow) > 2
+        if figures or sum(run.text.endswith(":") for run in before) > 0.5 * len(before):
+            joined[-1] = joined[-1] + flow
+        else:
+            joined.append(flow)
+    return joined
+
+
+def _stretches(lines: list[Line]) -> Iterator[list[Line]]:
+    """Those in which gaps go down from line to line."""
+    stretch: list[Line] = []
+    gaps: list[Span] = []
+    for line in lines:
+        if stretch and not _belongs(line, stretch, gaps):
+            yield _trimmed(stretch)
+            stretch = []
+        if len(line) > 1 and not any(run.stands_alone for run in line):
+            own = [(before.right, after.left) for before, after in pairwise(line)]
+            gaps = own if not stretch or len(own) >= len(gaps) else gaps
+            stretch.append(line)
+        elif stretch:
+            stretch.append(line)
+    if stretch:
+        yield _trimmed(stretch)
+
+
+def _belongs(line: Line, stretch: list[Line], gaps: list[Span]) -> bool:
+    size = max(line[0].size, stretch[-1][0].size)
+    step = (line[0].baseline - stretch[-1][0].baseline) / size
+    if step > _MAX_STEP or any(run.stands_alone for run in line) or _CAPTION.match(line[0].text):
+        return False
+    closed = sum(any(r.left < start + 1 and r.right > end - 1 for r in line) for start, end in gaps)
+    if len(line) == 1:
+        return not closed and line[0].size < 1.15 * stretch[-1][0].size
+    return closed <= len(gaps) / 2
+
+
+def _trimmed(lines: list[Line]) -> list[Line]:
+    """Without what follows the last row, unless it is the rest of a wrapped cell."""
+    end = max(at for at, line in enumerate(lines, 1) if len(line) > 1)
+    margin = min(line[0].left for line in lines)
+    while end < len(lines):
+        run = lines[end][0]
+        close = run.baseline - lines[end - 1][0].baseline < 1.45 * run.size
+        if not (close and (run.left > margin + 2 * run.size or run.text[0].islower())):
+            break
+        end += 1
+    return lines[:end]
+
+
+def _parted(lines: list[Line]) -> list[Line]:
+    """A number at its cell's right may stand closer to the next cell's text than a space."""
+    phrases = [_cut(run, lambda *_: True) for line in lines for run in line]
+    extents = [(phrase.left, phrase.right) for run in phrases for phrase in run]
+
+    @cache
+    def is_clear(place: int) -> bool:
+        return sum(left + 1 < place < right - 1 for left, right in extents) <= len(lines) / 10
+
+    def is_between_columns(before: Word, word: Word) -> bool:
+        # Some programs draw each word by itself, a space from the last.
+        if 0.2 < (word.left - before.right) / word.size < 0.4 and not is_figure(before.text):
+            return False
+        return is_clear(round(before.right)) or is_clear(round(word.left))
+
+    if len(lines) < 3:
+        return lines
+    return [[part for run in line for part in _cut(run, is_between_columns)] for line in lines]
+
+
+def _cut(run: Run, between: Callable[[Word, Word], bool]) -> list[Run]:
+    pairs = enumerate(pairwise(run.words), 1)
+    cuts = [at for at, (before, word) in pairs if word.apart and between(before, word)]
+    ends = pairwise([0, *cuts, len(run.words)])
+    return [Run.of(run.words[start:end]) for start, end in ends] if cuts else [run]
+
+
+def _table(lines: list[Line], boxes: list[Box]) -> Run | None:
+    parted = [line for line in lines if len(line) > 1]
+    if len(parted) < 2 or 2 * sum(map(_is_justified, parted)) >= len(parted):
+        return None
+    spans = _columns(lines)
+    places = {id(run): _place(run, spans) for line in lines for run in line}
+    columns = [
+        [run for line in lines for run in line if places[id(run)] == (at, 1)]
+        for at in range(len(spans))
+    ]
+    if len(spans) < 2 or not all(columns) or not _is_table(lines, columns):
+        return None
+    rules = [rule for rule in rules_across(boxes) if _divides(rule, lines, spans)]
+    bands = [_cells(band, places, len(spans)) for band in _bands(lines, columns, rules)]
+    # Rules and gaps that part only a header, totals or groups leave the rows to be found.
+    rows = [split(band, is_whole_body=_holds_rows(band, bands)) for band in bands]
+    headed = 0 < len(rules) < sum(map(len, rows)) - 1 and len(rows[0]) <= 2
+    flat = [row for band in rows for row in band]
+    if len(flat) < 2:
+        return None
+    return table_run(flat, [start for start, _ in spans], len(rows[0]) if headed else 0)
+
+
+def _is_justified(line: Line) -> bool:
+    """In a narrow column its spaces are stretched as wide as a table's gaps, but all alike."""
+    words = [word for run in line for word in run.words]
+    gaps = [(after.left - word.right) / word.size for word, after in pairwise(words)]
+    in_sentence = any(run.text[0].islower() for run in line) and not is_figure(line[-1].text)
+    return in_sentence and max(gaps) < min(5, 1.4 * min(gaps))
+
+
+def _columns(lines: list[Line]) -> list[Span]:
+    """The fullest lines show them. A run in another line may add one, or lie across several."""
+    counts = Counter(len(line) for line in lines if len(line) > 1)
+    usual = max(counts, key=lambda count: (counts[count] * count, count))
+    spans: list[Span] = []
+    for line in sorted(lines, key=lambda line: (len(line) != usual, -len(line))):
+        for run in line:
+            met = [span for span in spans if span[0] < run.right and run.left < span[1]]
+            if len(met) == 1:
+                spans[spans.index(met[0])] = min(met[0][0], run.left), max(met[0][1], run.right)
+            elif not met and len(line) >= usual:
+                spans.append((run.left, run.right))
+    return _under_their_names(sorted(spans), lines)
+
+
+def _under_their_names(spans: list[Span], lines: list[Line]) -> list[Span]:
+    """A centred name may stand beside all that is beneath it, and make no column of its own."""
+    named, filled = (
+        {_place(run, spans)[0] for line in part for run in line} for part in (lines[:1], lines[1:])
+    )
+    joined = dict(enumerate(spans))
+    for at in sorted(named - filled):
+        beside = [n for n in (at - 1, at + 1) if n in joined and n not in named]
+        if beside:
+            other = min(beside, key=lambda n: abs(sum(spans[n]) - sum(spans[at])))
+            edges = (*joined.pop(other), *spans[at])
+            joined[at] = min(edges), max(edges)
+    return sorted(joined.values())
+
+
+def _place(run: Run, spans: list[Span]) -> tuple[int, int]:
+    """Its first column, and how many it lies across."""
+    apart = [max(start - run.right, run.left - end) for start, end in spans]
+    met = [at for at, distance in enumerate(apart) if distance < 0]
+    return (met[0], len(met)) if met else (apart.index(min(apart)), 1)
+
+
+def _is_table(lines: list[Line], columns: list[list[Run]]) -> bool:
+    runs = [run for line in lines for run in line]
+    rows = sum(len(line) > 1 for line in lines)
+    figures = [_share(column, is_figure) > 0.45 for column in columns]
+    if rows < 3 and not (len(columns) > 2 and sum(figures) > 1):
+        return False
+    aligned = sum(len(column) * _is_aligned(column) for column in columns)
+    if aligned < 0.7 * len(runs) or sum(map(len, columns)) < 0.4 * rows * len(columns):
+        return False
+    worded = [column for column in columns if _share(column, _MARKER.fullmatch) < 0.7]
+    prose = [column for column in columns if _is_prose(column)]
+    code = _share(runs, lambda text: re.search(r"[;{}]$|^(?:#|//)|\w\(", text)) > 0.15
+    return not (
+        len(worded) + (len(columns) > 2 or is_figure(columns[-1][-1].text)) < 2
+        or len(prose) > max(1, len(columns) - 1) - (len(columns) == 2 and _counts_up(columns[0]))
+        or _share(runs, _MATHEMATICS.search) > 0.2
+        or _is_contents(lines, columns)
+        or (code and all(run.monospaced for run in runs))
+        or not any(re.search(r"[^\W\d_]{2}", run.text) for run in runs)
+        + (rows > 3 and all(figures))
+    )
+
+
+def _share(runs: list[Run], test: Callable[[str], object]) -> float:
+    return sum(bool(test(run.text)) for run in runs) / len(runs)
+
+
+def _is_aligned(column: list[Run]) -> bool:
+    """At the left, at the right or in the middle. Its header may be set otherwise."""
+    for edges in zip(*((r.left, r.right, (r.left + r.right) / 2) for r in column), strict=True):
+        usual = median(edges)
+        if sum(abs(edge - usual) < 0.5 * column[0].size for edge in edges) >= 0.5 * len(edges):
+            return True
+    return _share(column, is_figure) > 0.6
+
+
+def _is_prose(column: list[Run]) -> bool:
+    return _share(column, lambda text: len(text) >= 24) > 0.6 and (
+        _share(column, lambda text: text[0].islower()) > 0.3
+    )
+
+
+def _counts_up(column: list[Run]) -> bool:
+    """As the numbers of lines do."""
+    numbers = [int(run.text) for run in column if run.text.isdecimal() and len(run.text) < 5]
+    return len(numbers) == len(column) and all(b == a + 1 for a, b in pairwise(numbers))
+
+
+def _is_contents(lines: list[Line], columns: list[list[Run]]) -> bool:
+    pages = [run.text for run in columns[-1]]
+    numbers = [int(page) for page in pages if page.isdecimal() and len(page) < 4]
+    rising = len(numbers) > 2 and numbers == sorted(numbers)
+    unheaded = bool(re.fullmatch(r"\d+|[ivx]+", pages[0])) and len(numbers) > 0.7 * len(pages)
+    led = sum(any(_LEADS_TO_PAGE.search(run.text) for run in line) for line in lines) > 1
+    return len(columns) <= 3 and (led or (rising and unheaded))
+
+
+def _divides(rule: Rule, lines: list[Line], spans: list[Span]) -> bool:
+    left, right = spans[0][0], spans[-1][1]
+    across = min(rule.end, right) - max(rule.start, left) > 0.8 * (right - left)
+    return across and lines[0][0].baseline < rule.at < lines[-1][0].baseline
+
+
+def _bands(lines: list[Line], columns: list[list[Run]], rules: list[Rule]) -> list[list[Line]]:
+    """Parted by rules, and by steps that are longer than those between the lines of a cell."""
+    bands = [[lines[0]]]
+    steps = [(below[0].baseline - above[0].baseline) for above, below in pairwise(lines)]
+    size = median(line[0].size for line in lines)
+    # Cells that are centred in their row have their lines halfway between each other's.
+    within = [
+        below.baseline - above.baseline for each in columns for above, below in pairwise(each)
+    ]
+    leading = min([step for step in within if step > 0.9 * size] + [1.4 * size])
+    for step, line in zip(steps, lines[1:], strict=True):
+        ruled = any(0 < line[0].baseline - rule.at < step for rule in rules)
+        if ruled or (step > leading + 0.1 * size and not _goes_on(line, columns[0], step / size)):
+            bands.append([])
+        bands[-1].append(line)
+    return bands
+
+
+def _goes_on(line: Line, first_column: list[Run], step: float) -> bool:
+    wrapped = all(run.text[0].islower() and run not in first_column for run in line)
+    return wrapped and step < 1.6
+
+
+def _cells(band: list[Line], places: dict[int, tuple[int, int]], count: int) -> list[TableCell]:
+    runs = [run for line in band for run in line]
+    cells, at = [], 0
+    while at < count:
+        held = [run for run in runs if places[id(run)][0] == at]
+        width = max((places[id(run)][1] for run in held), default=1)
+        # A run reaches over columns only where they have nothing of their own.
+        width = min([places[id(r)][0] - at for r in runs if places[id(r)][0] > at] + [width])
+        cells.append(cell_of(held, at, width))
+        at += width
+    return cells
+
+
+def _holds_rows(band: list[TableCell], bands: list[list[TableCell]]) -> bool:
+    """Not where the table has a band for each row, nor in a header whose names are wrapped."""
+    heights = [max(len(cell.lines) for cell in each) for each in bands]
+    tall = max(len(cell.lines) for cell in band)
+    if band is bands[0] and len(bands) > 1 and tall <= 3:
+        return False
+    return len(bands) <= 3 or min(len(cell.lines) for cell in band[:2]) > 2 * median(heights) - 1
