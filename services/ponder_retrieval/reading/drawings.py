@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any, NamedTuple
 
+from ponder_retrieval.reading import number_formats
 from ponder_retrieval.reading.draft import Draft
 from ponder_retrieval.reading.office.blocks import BULLET, Block, Paragraph, Table, write
 from ponder_retrieval.reading.office.drawn_text import words_of
@@ -21,9 +22,7 @@ from ponder_retrieval.reading.office.line import Line
 from ponder_retrieval.reading.office.package import Package
 from ponder_retrieval.reading.tables import Cell
 
-_DAYS_FROM_1900_TO_1904 = 1462
 _UNITS_PER_POINT = 12_700
-_DEEPEST_ITEM = 9
 _PIES = ("pieChart", "pie3DChart", "ofPieChart", "doughnutChart")
 
 _Points = dict[int, str]
@@ -143,9 +142,7 @@ def _shown(value: str, code: str | None, from_1904: bool) -> str:
     """Only numbers have a format."""
     if code is None or (number := _number(value)) is None:
         return value
-    if from_1904 and ("yy" in code or "mmm" in code):
-        number += _DAYS_FROM_1900_TO_1904
-    return f"{number:.11g}"
+    return number_formats.shown(number, code, date1904=from_1904)
 
 
 def _with_shares(shown: _Points, values: list[Any]) -> _Points:
@@ -178,5 +175,5 @@ def _diagram_blocks(draft: Draft, diagram: Any) -> Iterator[Block]:
         key, depth = waiting.pop()
         if (point := points.pop(key, None)) is not None:
             if words := words_of(point, draft):
-                yield Paragraph(words, BULLET, min(depth, _DEEPEST_ITEM))
+                yield Paragraph(words, BULLET, depth)
             waiting += [(inner, depth + bool(words)) for inner in reversed(beneath[key])]

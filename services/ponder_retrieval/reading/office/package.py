@@ -90,8 +90,7 @@ class Package:
 
     def title(self) -> str:
         properties = self.related_xml("", "core-properties")
-        title = "".join(part.findtext("{*}title") or "" for part in properties).strip()
-        return "" if _PLACEHOLDER_TITLE.fullmatch(title) else title
+        return chosen_title("".join(part.findtext("{*}title") or "" for part in properties))
 
     def _links_of(self, name: str) -> dict[str, tuple[str, str]]:
         if name not in self._links:
@@ -106,6 +105,11 @@ class Package:
                 if (target := link.get("Target", "").replace("\\", "/"))
             }
         return self._links[name]
+
+
+def chosen_title(declared: str) -> str:
+    """Empty where a program has made it up."""
+    return "" if _PLACEHOLDER_TITLE.fullmatch(declared.strip()) else declared.strip()
 
 
 def _folded(name: str) -> str:

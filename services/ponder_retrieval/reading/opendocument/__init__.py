@@ -1,0 +1,1 @@
+"""What the texts and the presentations of LibreOffice and OpenOffice have in common."""

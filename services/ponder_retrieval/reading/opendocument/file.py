@@ -1,0 +1,39 @@
+"""Opens an OpenDocument file."""
+
+from typing import Any
+
+from ponder.errors import InvalidInput
+from ponder_retrieval.reading.office.elements import attribute, child, children
+from ponder_retrieval.reading.office.package import Package, chosen_title
+
+
+class File:
+    def __init__(self, content: bytes) -> None:
+        self.package = Package(content)
+        manifest = self._optional("META-INF/manifest.xml")
+        if manifest is not None and manifest.find(".//{*}encryption-data") is not None:
+            raise InvalidInput("It is encrypted. Save a copy without a password.")
+        self.content = self.package.xml("content.xml")
+        self.styles = self._optional("styles.xml")
+        self.masters = {
+            attribute(page, "", "name"): page
+            for page in children(self.styles, "master-styles/master-page")
+        }
+
+    def body(self, kind: str) -> Any:
+        if (body := child(self.content, f"body/{kind}")) is None:
+            raise InvalidInput(
+                "It is another kind of OpenDocument file. Give it its own extension."
+            )
+        return body
+
+    def title(self) -> str:
+        title = child(self._optional("meta.xml"), "meta/title")
+        return "" if title is None else chosen_title(title.text or "")
+
+    def embedded(self, link: str) -> Any:
+        """The content of a chart or a formula, or None."""
+        return self._optional(f"{link.removeprefix('./').rstrip('/')}/content.xml")
+
+    def _optional(self, name: str) -> Any:
+        return self.package.xml(name) if name in self.package else None

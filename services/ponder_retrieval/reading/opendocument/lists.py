@@ -1,0 +1,114 @@
+"""Gives OpenDocument's headings and items the numbers that are shown."""
+
+import re
+from functools import cache
+from typing import Any, NamedTuple
+
+from ponder_retrieval.reading.office.elements import attribute, integer, is_true, name_of
+from ponder_retrieval.reading.office.lists import LEVELS, Level, Tally
+from ponder_retrieval.reading.opendocument.styles import Styles
+
+_NUMERALS = {
+    "": "none",
+    "a": "lowerLetter",
+    "A": "upperLetter",
+    "i": "lowerRoman",
+    "I": "upperRoman",
+    "0": "decimalZero",
+    "а": "russianLower",
+    "А": "russianUpper",
+    "α": "lowerGreek",
+    "Α": "upperGreek",
+    "一": "chineseCounting",
+    "①": "decimalEnclosedCircle",
+    "甲": "ideographTraditional",
+    "１": "decimalFullWidth",
+    "٠": "arabicIndic",
+    "١": "arabicIndic",
+}
+_IN_WORDS = {"1st": "ordinal", "One": "cardinalText", "First": "ordinalText"}
+
+
+class Place(NamedTuple):
+    """In a list."""
+
+    tally: Tally
+    style: str
+    depth: int
+
+
+class Lists:
+    def __init__(self, styles: Styles) -> None:
+        self._styles = styles
+        self._outline = Tally()
+        self._by_id: dict[str, Tally] = {}
+        self._by_style: dict[str, Tally] = {}
+        self._levels = cache(_levels)
+
+    def enter(self, element: Any, outer: Place | None) -> Place:
+        style = attribute(element, "", "style-name")
+        if outer:
+            return Place(outer.tally, style or outer.style, min(outer.depth + 1, LEVELS - 1))
+        if not style and (first := next(element.iter("{*}p", "{*}h"), None)) is not None:
+            settings = self._styles.settings("paragraph", attribute(first, "", "style-name"))
+            style = settings.get("list-style-name", "")
+        key = attribute(element, "", "id") or attribute(element, "", "list-id")
+        earlier = self._by_id.get(attribute(element, "", "continue-list") or key)
+        if not earlier and is_true(attribute(element, "", "continue-numbering")):
+            earlier = self._by_style.get(style)
+        if style and self._styles.list_style(style) is self._styles.outline:
+            earlier = self._outline
+        tally = self._by_style[style] = earlier or Tally()
+        if key:
+            self._by_id[key] = tally
+        depth = min(max(integer(attribute(element, "", "level"), 1), 1), LEVELS) - 1
+        return Place(tally, style, depth)
+
+    def next_item(self, item: Any, place: Place) -> str:
+        style = self._styles.list_style(attribute(item, "", "style-override") or place.style)
+        levels = self._levels(style) or {place.depth: Level("bullet")}
+        return place.tally.next(levels, place.depth, _start_of(item))
+
+    def next_heading(self, heading: Any, level: int) -> str:
+        """Of one that is in no list."""
+        settings = self._styles.settings("paragraph", attribute(heading, "", "style-name"))
+        switched_off = settings.get("list-style-name") == ""
+        if switched_off or is_true(attribute(heading, "", "is-list-header")) or level > LEVELS:
+            return ""
+        levels = self._levels(self._styles.outline)
+        start = _start_of(heading)
+        if start is None and is_true(attribute(heading, "", "restart-numbering")):
+            start = levels.get(level - 1, Level()).start
+        return self._outline.next(levels, level - 1, start)
+
+
+def numeral_style(written: str) -> str:
+    return _IN_WORDS.get(written.partition(",")[0]) or _NUMERALS.get(written[:1], "decimal")
+
+
+def _start_of(element: Any) -> int | None:
+    start = attribute(element, "", "start-value")
+    return integer(start) if start else None
+
+
+def _levels(style: Any) -> dict[int, Level]:
+    levels: dict[int, Level] = {}
+    for element in () if style is None else style.iterchildren("{*}*"):
+        if not 0 <= (depth := integer(attribute(element, "", "level")) - 1) < LEVELS:
+            continue
+        if name_of(element).endswith(("bullet", "image")):
+            levels[depth] = Level("bullet", attribute(element, "", "bullet-char").strip())
+            continue
+        numerals = numeral_style(attribute(element, "", "num-format"))
+        first = max(0, depth + 1 - integer(attribute(element, "", "display-levels"), 1))
+        counted = [n for n in range(first, depth) if levels.get(n, Level()).style != "none"]
+        counts = ".".join(f"%{n + 1}" for n in [*counted, depth] if numerals != "none")
+        whole = re.sub(r"(%\d+)%", r"\1", attribute(element, "", "num-list-format"))
+        prefix, suffix = (attribute(element, "", f"num-{end}") for end in ("prefix", "suffix"))
+        levels[depth] = Level(
+            numerals,
+            whole or prefix + counts + suffix,
+            start=integer(attribute(element, "", "start-value"), 1),
+            in_digits=is_true(attribute(element, "", "is-legal")),
+        )
+    return levels
