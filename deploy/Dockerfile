@@ -4,7 +4,7 @@ FROM python:3.11-slim AS build
 WORKDIR /source
 COPY . .
 RUN python -m venv /opt/ponder \
-    && /opt/ponder/bin/pip install --no-cache-dir --constraint constraints.txt .
+    && /opt/ponder/bin/pip install --no-cache-dir --constraint constraints.txt ".[ocr]"
 
 FROM python:3.11-slim
 RUN useradd --uid 10001 --user-group --no-create-home --home-dir /tmp ponder \

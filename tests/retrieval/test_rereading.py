@@ -28,7 +28,7 @@ def an_earlier_release():
         return passages_of(document, *rest)
 
     with pytest.MonkeyPatch.context() as patch:
-        for module in ("catalogue.documents", "catalogue.sql", "ingesting.ingestion"):
+        for module in ("catalogue.documents", "catalogue.sql", "reading.files"):
             patch.setattr(f"ponder_retrieval.{module}.READING", 0)
         patch.setattr("ponder_retrieval.library.passages_of", without_blocks)
         patch.setattr(html, "read", lambda _, read=html.read: read(MISREAD.encode()))

@@ -20,7 +20,7 @@ from ponder_retrieval.ingesting.files import FileReading, Origin
 from ponder_retrieval.ingesting.uploads import SentFile, Upload
 from ponder_retrieval.library import Embedded, Library
 from ponder_retrieval.library.versions import digest_of, version_of
-from ponder_retrieval.reading import NO_WORDS, READING, Read, checked, failure, skipped
+from ponder_retrieval.reading import NO_WORDS, Read, abilities, checked, failure, skipped
 
 # A commit for every second or two of embedding: steady progress, and little time spent syncing.
 _BATCH_CHARACTERS = 120_000
@@ -103,7 +103,7 @@ class Ingestion:
             progress.kept_as = name
 
         call, collection = self._call, self._job.collection
-        digest = await asyncio.to_thread(digest_of, b"%d" % READING, content)
+        digest = await asyncio.to_thread(digest_of, abilities(), content)
         recorded, held = await self._catalogue.file(call.organisation, collection, name)
         if recorded == digest and not held:
             return self._report([skipped(name, sent.name, NO_WORDS)], progress)

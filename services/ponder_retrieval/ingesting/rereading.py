@@ -43,6 +43,7 @@ async def reread(library: Library, jobs: Jobs) -> None:
             await catalogue.start_job(organisation, job, "")
             await jobs.run(organisation, job, _Batch(library, organisation, job))
             raise_if_failed(job)
+            await library.tidy(organisation)
 
 
 class _Batch:
@@ -62,7 +63,6 @@ class _Batch:
                 if (characters := characters + len(edition.document.text)) > _BATCH_CHARACTERS:
                     break
         await self._catalogue.revise(self._organisation, self._job.id, revisions)
-        await self._library.tidy(self._organisation)
 
     async def _edition_of(self, held: Held) -> Edition | None:
         parts = self._catalogue.original(*self._place, held.id)

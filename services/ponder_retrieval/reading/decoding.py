@@ -1,6 +1,9 @@
 """From bytes to text. Which encoding a file is in is chardet's call."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 from ponder.errors import InvalidInput
 from ponder_retrieval.reading.limits import check_length
@@ -21,12 +24,24 @@ _MEANT = {
     "tis-620": "cp874",
 }
 _MIN_CONFIDENCE = 0.01  # Below it, chardet is more often wrong than right.
+_SURE = 0.2  # It takes a few lines of prose to reach this.
 # A terminal's log has bells, backspaces and escapes, and a DOS file a ^Z, yet neither is binary.
 _TERMINAL_AS_SPACES = bytes.maketrans(b"\a\b\x1a\x1b", b"    ")
 _COLOUR = re.compile(r"\x1b(?:\[[\d;]*[mK]|\(B)")
 _PIECE = 2**16
 _NO_CHARACTER = b"\0\r" + bytes(range(0x80, 0xC0))  # Bytes that need not add one to the text.
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_DOUBTS: ContextVar[set[str]] = ContextVar("doubts")
+
+
+@contextmanager
+def noting_doubts() -> Iterator[set[str]]:
+    """Gathers a warning for each encoding that is only a guess, whichever reader decodes."""
+    token = _DOUBTS.set(doubts := set[str]())
+    try:
+        yield doubts
+    finally:
+        _DOUBTS.reset(token)
 
 
 def decode(content: bytes, declared: str = "") -> str:
@@ -85,5 +100,10 @@ def _encoding_of(content: bytes, declared: str) -> str:
         raise InvalidInput(
             "It is not valid UTF-8, and its words do not show what encoding it is in. "
             "Save it as UTF-8."
+        )
+    if found["confidence"] < _SURE and not declared:
+        _DOUBTS.get(set()).add(
+            f"It is not UTF-8, and was taken for {found['encoding']}. If its accents or symbols "
+            "are wrong, save it as UTF-8."
         )
     return found["encoding"]

@@ -15,6 +15,7 @@ from ponder.conventions.formats import (
 )
 from ponder.errors import InvalidInput
 from ponder.v1.documents_pb2 import SOURCE_TYPE_TRANSCRIPT, Document
+from ponder.v1.retrieval_pb2 import IngestOutcome
 from ponder_retrieval.reading.checking import (
     NO_TEXT,
     NO_WORDS,
@@ -24,6 +25,7 @@ from ponder_retrieval.reading.checking import (
     skipped,
     why_unreadable,
 )
+from ponder_retrieval.reading.decoding import noting_doubts
 from ponder_retrieval.reading.json_lines import read_lines
 from ponder_retrieval.reading.members import LeftPacked, Member
 from ponder_retrieval.reading.unpacking import unpacked
@@ -32,6 +34,13 @@ from ponder_retrieval.reading.unpacking import unpacked
 READING = 1
 
 _NOTION_ID = re.compile(r" [0-9a-f]{32}(?:_all)?$")
+
+
+def abilities() -> bytes:
+    """While these stay the same, so does what any file reads as."""
+    from ponder_retrieval.reading import ocr
+
+    return f"{READING} {ocr.is_installed()}".encode()
 
 
 def read_file(
@@ -56,6 +65,14 @@ def read_file(
 
 def read_original(document_id: str, source: str, content: bytes) -> list[Read]:
     """Of one file, without any that it holds."""
+    with noting_doubts() as doubts:
+        found = _read(document_id, source, content)
+    if doubts and found and isinstance(found[0], Document):
+        found[0].warnings.values.extend(sorted(doubts))
+    return found
+
+
+def _read(document_id: str, source: str, content: bytes) -> list[Read]:
     name = file_of(document_id, source)
     try:
         _check(name, content)
@@ -64,16 +81,20 @@ def read_original(document_id: str, source: str, content: bytes) -> list[Read]:
         # Each format's module has a `read`. Importing it here keeps its library out of start-up.
         document: Document = import_module(f"{__package__}.{kind}").read(content)
     except Exception as error:
-        reason = why_unreadable(name, error)
-        if format_of(name) == "picture" and reason == NO_TEXT:
-            return [skipped(document_id, source, NO_WORDS)]
-        return [failure(document_id, source, reason)]
+        return [_unread(document_id, source, why_unreadable(name, error))]
     stem = path_of(name if format_of(source) in CONTAINERS else document_id).stem
     document.id, document.source = document_id, source
     document.title = document.title or _NOTION_ID.sub("", stem)
     if document.source_type == SOURCE_TYPE_TRANSCRIPT:
         document.recording_id = stem
     return [completed(document)]
+
+
+def _unread(document_id: str, source: str, reason: str) -> IngestOutcome:
+    """Folders are full of logos and photographs, which are no fault of the ingestion's."""
+    if format_of(file_of(document_id, source)) == "picture":
+        return skipped(document_id, source, NO_WORDS if reason == NO_TEXT else reason)
+    return failure(document_id, source, reason)
 
 
 def _check(name: str, content: bytes) -> None:
