@@ -1,3 +1,10 @@
+import re
+from itertools import count
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
 from ponder_retrieval.reading import read_file
 
 
@@ -15,3 +22,199 @@ def test_a_page_loses_its_navigation_and_keeps_its_structure():
         "| Host: gate | Port: 80 |\n| Host: gate | Port: 81 |"
     )
     assert [part.section for part in document.outline.parts] == ["Setup"]
+
+
+def read(page):
+    [document] = read_file("a.html", page.encode() if isinstance(page, str) else page)
+    return document
+
+
+FOLDED = {
+    "details": "<details><summary>Dogs?</summary>Yes.</details>",
+    "aria": "<button aria-controls=a>Dogs?</button><div id=a hidden>Yes.</div>",
+    "link": "<a href=#a>Dogs?</a><div id=a style='DISPLAY : none'>Yes.</div>",
+    "script": "<p onclick=\"show('a')\">Dogs?</p><p id=a hidden>Yes.</p>",
+    "beside": "<style>.p{display:none}</style><button>Dogs?</button><div class=p>Yes.</div>",
+    "named": "<div class=faq-item><p>Dogs?</p><p hidden>Yes.</p></div>",
+    "found": "<p>Dogs?</p><p hidden=until-found>Yes.</p>",
+    "state": "<style>.p{display:none}.open .p{display:block}</style><p>Dogs?<p class=p>Yes.",
+}
+
+
+@pytest.mark.parametrize("page", FOLDED.values(), ids=FOLDED)
+def test_what_a_person_can_open_is_read(page):
+    assert read(page).text == "Dogs?\n\nYes."
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        """<nav role=tablist><button role=tab aria-controls=a>Linux</button>
+        <button role=tab id=t>Mac</button></nav><div role=tabpanel id=a>Use apt.</div>
+        <div role=tabpanel aria-labelledby=t hidden>Use brew.</div>""",
+        """<div class=tabbed-set><input type=radio name=__tabbed_1 checked>
+        <div class=tabbed-labels><label>Linux</label><label>Mac</label></div>
+        <div class=tabbed-content><div>Use apt.</div><div>Use brew.</div></div></div>""",
+    ],
+    ids=["aria", "mkdocs"],
+)
+def test_a_tab_is_named_above_its_own_words(page):
+    assert read(page).text == "Linux\n\nUse apt.\n\nMac\n\nUse brew."
+
+
+@pytest.mark.parametrize(
+    "unseen",
+    [
+        "<div hidden>Gone</div>",
+        "<p style='visibility:hidden'>Gone</p>",
+        "<style>p.x{display:none!important}</style><p class=x style=display:block>Gone</p>",
+        "<style>@media screen{#x{display:none}}p{display:block}</style><p id=x>Gone</p>",
+        "<dialog>Gone</dialog><div role=dialog>Gone</div><template>Gone</template>",
+        "<a aria-haspopup=true aria-controls=m></a><ul id=m hidden><li>Gone</ul>",
+        "<div class=faq><div class=error hidden>Gone</div></div>",
+        "<button aria-label=Gone><svg><title>Gone</title></svg></button>",
+        "<input type=hidden value=Gone><input type=password value=Gone>",
+        "<aside><a href=/>Gone</a></aside><footer>© 2024 Gone and sons, of Leeds</footer>",
+    ],
+)
+def test_menus_dialogs_and_what_is_never_shown_are_dropped_without_a_word(unseen):
+    document = read(f"<p>Kept</p>{unseen}")
+    assert (document.text, document.warnings.values) == ("Kept", [])
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        "<style>@media print{p{display:none}}</style><p>Open from 9",
+        "<style>p{display:none}p.a{display:block}</style><p class=a>Open from 9",
+        "<body style=display:none>Open from 9",
+        "<p aria-hidden=true>Open from 9",
+        "<main></main><aside>Open from 9</aside>",
+        "<footer>Open from 9</footer>",
+        "<html><body></body></html>Open from 9",
+        "<?xml version='1.0'?><html><head><title/><script src='a'/></head>Open from 9</html>",
+    ],
+)
+def test_what_is_shown_is_kept_wherever_it_stands(page):
+    assert read(page).text == "Open from 9"
+
+
+@pytest.mark.parametrize(
+    ("page", "text"),
+    [
+        ("10<sup>6</sup>, 2<sup>n</sup>, 1<sup>st</sup>, H<sub>2</sub>O", "10^6, 2^n, 1st, H2O"),
+        ("101<sub>2</sub> and 3<sup>1</sup>/<sub>4</sub>", "101_2 and 3 1/4"),
+        ("<style>.c1{vertical-align:super}</style>10<span class=c1><b>6</b></span>", "10^6"),
+        ("50 <font face=Symbol>m</font>g", "50 μg"),
+        ("<div style=display:flex><b>12</b><b>34</b></div>", "12 34"),
+        ("1<span hidden>9</span>5", "15"),
+        ("<ruby>漢<rp>(<rt>かん<rp>)</rp>字<rt>じ</ruby>", "漢字(かんじ)"),
+        ("<dl><dt>Berth<dd>A place.<dt>Quay<dd>A wall.</dl>", "Berth\nA place.\n\nQuay\nA wall."),
+        ("<p style=white-space:pre-wrap>a\nb</p><pre>  c\nd</pre>", "a\nb\n\n```\n  c\nd\n```"),
+        ("Wifi<img alt=Yes>5<i title=No></i><svg><title>Soon</title></svg>", "Wifi Yes 5 No Soon"),
+        ("Wifi <i class=fa></i><span class=sr-only>Yes</span>", "Wifi Yes"),
+        ("<a href=/>Map<span class=sr-only>opens a tab</span></a>", "Map"),
+        ("<style>.yes::after{content:'✓'}</style><p class=yes>Wifi", "Wifi ✓"),
+        ("Age<input value=41><textarea>Tall</textarea>", "Age 41 Tall"),
+        ("<select><option>Red<option selected>Blue</select>", "Blue"),
+        ("<input type=checkbox checked>Tea <input type=radio>Milk", "☒ Tea ☐ Milk"),
+        ("Add <math><mn>3</mn><mfrac><mn>1</mn><mn>4</mn></mfrac></math>.", "Add 3 1/4."),
+        ("Add <script type=math/tex>x^2</script>.", "Add x^2."),
+        (
+            "<span class=katex><span class=katex-mathml><math><semantics><msup><mi>x</mi><mn>2</mn>"
+            "</msup><annotation>x^2</annotation></semantics></math></span>"
+            "<span class=katex-html aria-hidden=true>x2</span></span>",
+            "x^2",
+        ),
+    ],
+)
+def test_words_are_read_as_they_are_shown(page, text):
+    assert read(page).text == text
+
+
+def test_what_is_seen_and_not_read_is_counted():
+    document = read(
+        """<style>.old{text-decoration:underline line-through}</style>
+        Pay <s>5<b>00</b></s>750 by<span class=old> May </span>June.
+        <img src=plan.png alt=plan.png><img src=dot.png width=9><iframe src=map></iframe>"""
+    )
+    assert document.text == "Pay 750 by June."
+    assert document.warnings.values == [
+        "Not read: 2 struck-out passages, 1 picture, 1 embedded object."
+    ]
+
+
+@pytest.mark.parametrize(
+    ("page", "text"),
+    [
+        ("<ol reversed><li>A<li hidden>B<li>C</ol>", "2. A\n1. C"),
+        ("<ol type=I start=4><li>A<li value=9>B<li>C</ol>", "IV. A\nIX. B\nX. C"),
+        ("<ol><li><s>A</s><li>B<ol type=a start=28><li>C</ol><li>D", "2. B\n   ab. C\n3. D"),
+        ("<ol><li>A</li><ul><li>B</ul><li>C</ol>", "1. A\n   - B\n2. C"),
+        ("<ol start=2 style=list-style:lower-roman><li><h2>A</h2></ol>", "## ii. A"),
+        (
+            "<style>ol{counter-reset:n;list-style:none}"
+            "li:before{counter-increment:n;content:counters(n,'.') ' '}</style>"
+            "<ol><li>A<li>B<ol><li>C</ol><li>D</ol>",
+            "1 A\n2 B\n   2.1 C\n3 D",
+        ),
+        (
+            "<style>h2{counter-increment:a;counter-reset:b}h3{counter-increment:b}"
+            "h3::before{content:counter(a) '.' counter(b)}</style>"
+            "<h2>A</h2><h3>B</h3><h2>C</h2><h3>D</h3>",
+            "## A\n\n### 1.1 B\n\n## C\n\n### 2.1 D",
+        ),
+        (
+            "<p style='mso-list:l0 level2 lfo1'><![if !supportLists]>"
+            "<span style=mso-list:Ignore>(a)<span>&nbsp;&nbsp; </span></span><![endif]>A",
+            "(a) A",
+        ),
+    ],
+)
+def test_automatic_numbers_are_those_displayed(page, text):
+    assert read(page).text == text
+
+
+def test_a_table_inside_a_layout_keeps_its_headers_and_its_icons():
+    page = """<table><tr><td><h2>Fares</h2><table>
+    <tr><th rowspan=2>Route<th colspan=2>Adult<tr><th>Day<th>Night
+    <tr><td>North<td><i class="fa fa-check"></i><td><s>9</s> 7<tr hidden><td>Old<td>1<td>2
+    </table><td>Ask us.</table>"""
+    heading, row, note = read(page).text.split("\n\n")
+    assert (heading, note) == ("## Fares", "Ask us.")
+    assert re.fullmatch(r"\| Route: North \| Adult\W+Day: ✓ \| Adult\W+Night: 7 \|", row)
+
+
+def test_a_page_is_decoded_as_it_declares():
+    assert read("<meta charset=iso-8859-2><p>Łódź".encode("iso-8859-2")).text == "Łódź"
+
+
+@pytest.mark.parametrize("depth", [300, 200_000])
+def test_deep_nesting_is_refused(depth):
+    assert "nested deeper" in read("<div>" * depth + "x").error
+
+
+SHOWN = ["<div>{}</div>", " <b>{}</b> ", "<ul><li>{}</ul>", "<details>{}</details>"]
+SHOWN += ["<table><tr><td>{}</table>", "<dl><dd>{}</dl>", "<div role=tabpanel hidden>{}</div>"]
+UNSHOWN = ["<del>{}</del>", "<div hidden>{}</div>", "<div class=x>{}</div>", "<dialog>{}</dialog>"]
+TREES = st.recursive(
+    st.none(),
+    lambda inner: st.tuples(st.sampled_from(SHOWN + UNSHOWN), st.lists(inner, max_size=4)),
+    max_leaves=20,
+)
+
+
+@given(TREES)
+def test_every_shown_word_is_read_once_and_in_order_and_no_other(tree):
+    numbers, expected = count(), ["w"]
+
+    def page_of(tree, shown):
+        if tree is None:
+            word = f"w{next(numbers)}"
+            expected.extend([word] * shown)
+            return f" {word} "
+        wrapper, children = tree
+        return wrapper.format("".join(page_of(c, shown and wrapper in SHOWN) for c in children))
+
+    text = read("<style>.x{display:none}</style><p>w</p>" + page_of(tree, True)).text
+    assert re.findall(r"\w+", text) == expected
