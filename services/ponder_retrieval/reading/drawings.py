@@ -3,12 +3,13 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, islice
 from typing import Any, NamedTuple
 
 from ponder_retrieval.reading import number_formats
 from ponder_retrieval.reading.draft import Draft
-from ponder_retrieval.reading.office.blocks import BULLET, Block, Paragraph, Table, write
+from ponder_retrieval.reading.limits import check_length
+from ponder_retrieval.reading.office.blocks import BULLET, Block, Paragraph, Table
 from ponder_retrieval.reading.office.drawn_text import words_of
 from ponder_retrieval.reading.office.elements import (
     attribute,
@@ -23,6 +24,8 @@ from ponder_retrieval.reading.office.package import Package
 from ponder_retrieval.reading.tables import Cell
 
 _UNITS_PER_POINT = 12_700
+_MOST_SERIES = 255  # As in Office.
+_MOST_LEVELS = 9
 _PIES = ("pieChart", "pie3DChart", "ofPieChart", "doughnutChart")
 
 _Points = dict[int, str]
@@ -32,14 +35,6 @@ class _Series(NamedTuple):
     name: str
     categories: _Points
     values: _Points
-
-
-def add_chart(draft: Draft, chart: Any) -> None:
-    write(draft, _chart_blocks(draft, chart))
-
-
-def add_diagram(draft: Draft, diagram: Any) -> None:
-    write(draft, _diagram_blocks(draft, diagram))
 
 
 def add_picture(line: Line, picture: Any, frame_properties: Any = None) -> None:
@@ -55,19 +50,28 @@ def add_picture(line: Line, picture: Any, frame_properties: Any = None) -> None:
 def linked_blocks(draft: Draft, package: Package, part: str, link: Any) -> list[Block]:
     """Of the chart or the diagram that a frame in `part` stands for."""
     is_chart = name_of(link) == "chart"
-    if target := package.linked(part, attribute(link, "", "id" if is_chart else "dm")):
-        return list((_chart_blocks if is_chart else _diagram_blocks)(draft, package.xml(target)))
-    draft.leave_out("chart" if is_chart else "diagram")
-    return []
+    if not (target := package.linked(part, attribute(link, "", "id" if is_chart else "dm"))):
+        draft.leave_out("chart" if is_chart else "diagram")
+        return []
+    blocks = list((_chart_blocks if is_chart else _diagram_blocks)(draft, package.xml(target)))
+    drawn_over = package.related_xml(target, "chartUserShapes")
+    return blocks + [Paragraph(words_of(shapes, draft)) for shapes in drawn_over]
 
 
 def _chart_blocks(draft: Draft, chart: Any) -> Iterator[Block]:
     """Its titles, and a table of the values that were saved with it."""
-    titles = [_label(draft, title) for title in chart.iter("{*}title")]
+    titles = [
+        _label(draft, title)
+        for title in chart.iter("{*}title")
+        if not is_on(title.getparent(), "delete")
+    ]
     yield from map(Paragraph, dict.fromkeys(titles))
-    found = [_series(draft, chart, each) for each in chart.iter("{*}ser", "{*}series")]
+    # Those that are filtered out are kept deeper down.
+    drawn = children(chart, "chart/plotArea/plotAreaRegion/series")
+    drawn += chart.iterfind("{*}chart/{*}plotArea/*/{*}ser")
+    found = [one for each in drawn[:_MOST_SERIES] for one in _series(draft, chart, each)]
     series = [each for each in found if each.values]
-    if not series:
+    if not series or len(drawn) > _MOST_SERIES:
         draft.leave_out("chart")
     for categories, sharing in groupby(series, key=lambda each: each.categories):
         columns = list(sharing)
@@ -75,6 +79,7 @@ def _chart_blocks(draft: Draft, chart: Any) -> Iterator[Block]:
         for across, column in enumerate(columns):
             for at, value in column.values.items():
                 points[at][across] = value
+        check_length(len(points) * len(columns))
         names = ["", *(column.name for column in columns)]
         rows = [names] * any(names) + [
             [categories.get(at, ""), *(points[at].get(n, "") for n in range(len(columns)))]
@@ -94,7 +99,7 @@ def _label(draft: Draft, holder: Any) -> str:
     return words_of(text, draft) or " ".join(value.text or "" for value in text.iter("{*}v"))
 
 
-def _series(draft: Draft, chart: Any, series: Any) -> _Series:
+def _series(draft: Draft, chart: Any, series: Any) -> Iterator[_Series]:
     categories = children(series, "cat") + children(series, "xVal")
     values = children(series, "val") + children(series, "yVal")
     if link := attribute(series, "dataId"):  # Waterfalls and other newer kinds keep data apart.
@@ -110,14 +115,16 @@ def _series(draft: Draft, chart: Any, series: Any) -> _Series:
     shown = _points(values, from_1904, code)
     if as_share:
         shown = _with_shares(shown, values)
-    return _Series(_label(draft, series), _points(categories, from_1904), shown)
+    name, named = _label(draft, series), _points(categories, from_1904)
+    yield _Series(name, named, shown)
+    yield _Series(f"{name} size".strip(), named, _points(children(series, "bubbleSize"), from_1904))
 
 
 def _points(sources: list[Any], from_1904: bool, code: str = "") -> _Points:
     """Categories in several levels are named from the outermost inwards."""
     points: _Points = {}
     levels = (f"{{*}}{name}" for name in ("lvl", "numCache", "numLit", "strCache", "strLit"))
-    for level in sources[0].iter(*levels) if sources else ():
+    for level in islice(sources[0].iter(*levels), _MOST_LEVELS) if sources else ():
         usual = level.findtext("{*}formatCode") or level.get("formatCode")
         own = {
             at: _shown(value, code or point.get("formatCode") or usual, from_1904)
@@ -132,10 +139,10 @@ def _points(sources: list[Any], from_1904: bool, code: str = "") -> _Points:
 
 
 def _saved(source: Any) -> Iterator[tuple[int, str, Any]]:
-    for point in source.iter("{*}pt"):
+    for at, point in enumerate(source.iter("{*}pt")):
         value = (point.findtext("{*}v") or point.text or "").strip()
         if value and value != "#N/A":
-            yield integer(point.get("idx", "")), value, point
+            yield integer(point.get("idx", ""), at), value, point
 
 
 def _shown(value: str, code: str | None, from_1904: bool) -> str:
@@ -162,11 +169,13 @@ def _number(value: str) -> float | None:
 
 def _diagram_blocks(draft: Draft, diagram: Any) -> Iterator[Block]:
     """An item for each of its shapes, beneath the one that it belongs to."""
-    points = {point.get("modelId"): point for point in children(diagram, "ptLst/pt")}
+    points = {
+        point.get("modelId", at): point for at, point in enumerate(children(diagram, "ptLst/pt"))
+    }
     links = [
         link for link in children(diagram, "cxnLst/cxn") if link.get("type") in (None, "parOf")
     ]
-    beneath = defaultdict(list)
+    beneath: defaultdict[str, list[str]] = defaultdict(list)
     for link in sorted(links, key=lambda link: integer(link.get("srcOrd", ""))):
         beneath[link.get("srcId")] += map(link.get, ("parTransId", "destId", "sibTransId"))
     owned = {key for keys in beneath.values() for key in keys}

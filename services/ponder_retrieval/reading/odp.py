@@ -58,7 +58,7 @@ class _Reader:
         roles = [role for role in _RUNNING if settings.get(f"display-{role}") == "true"]
         for role in roles:
             name = attribute(slide, "", f"use-{role}-name")
-            yield Paragraph(self._declared.get((f"{role}-decl", name), ""))
+            yield Paragraph(self._declared.pop((f"{role}-decl", name), ""))
         if settings.get("background-objects-visible") == "false":
             return
         master = attribute(slide, "", "master-page-name")

@@ -123,6 +123,8 @@ class Reader:
         mark = child(element, "pPr/rPr")
         if child(mark, "del") is not None or child(mark, "moveFrom") is not None:
             return  # What is left of it runs on into the next.
+        if attribute(element, "pPr/framePr", "dropCap") in ("drop", "margin"):
+            return  # It is the first letter of the next.
         line, floating = runs.take()
         layout = self.styles.layout(style).under(element)
         if str(line) or child(element, "pPr/sectPr") is None:
@@ -139,7 +141,10 @@ class Reader:
     def _table(self, element: Any, part: str) -> list[Block]:
         rows = [row for row in _own(element, "tr") if child(row, "trPr/del") is None]
         headers = list(takewhile(lambda row: is_on(row, "trPr/tblHeader"), rows))
-        return table(merged(self._cells(row, part) for row in rows), len(headers))
+        boxes = merged(self._cells(row, part) for row in rows)
+        return table(
+            boxes, len(headers), styles_first_row=self.styles.sets_first_row_apart(element)
+        )
 
     def _cells(self, row: Any, part: str) -> Iterator[tuple[Box, str]]:
         if (skipped := integer(attribute(row, "trPr/gridBefore"))) > 0:

@@ -19,7 +19,7 @@ from ponder_retrieval.reading.office.elements import (
     name_of,
 )
 from ponder_retrieval.reading.office.fields import add_from_code
-from ponder_retrieval.reading.office.formulas import from_office
+from ponder_retrieval.reading.office.formulas import from_office, is_struck
 from ponder_retrieval.reading.office.line import Line, Look
 from ponder_retrieval.reading.office.symbols import check_box
 
@@ -73,6 +73,8 @@ class Runs:
                     pass
                 case "oMath" | "oMathPara":
                     self._line.add_apart(from_office(element))
+                    if is_struck(element):
+                        self._line.leave_out("struck-out passage")
                 case "commentRangeStart":
                     self._line.start_range(attribute(element, "", "id"))
                 case "commentRangeEnd":

@@ -4,7 +4,15 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from ponder_retrieval.reading.limits import check_nesting
-from ponder_retrieval.reading.office.elements import attribute, child, integer, is_on, name_of
+from ponder_retrieval.reading.office.elements import (
+    attribute,
+    child,
+    children,
+    integer,
+    is_on,
+    is_true,
+    name_of,
+)
 from ponder_retrieval.reading.office.line import PLAIN, Look
 
 _SWITCHES = {"vanish": "hidden", "strike": "struck", "dstrike": "struck", "b": "bold"}
@@ -55,6 +63,17 @@ class Styles:
         own = _settings(properties)
         styled = self._look(paragraph_style, own.pop("style", ""))
         return styled._replace(**own) if own else styled
+
+    def sets_first_row_apart(self, table: Any) -> bool:
+        switches = child(table, "tblPr/tblLook")
+        packed = attribute(switches, "")[-2:-1]  # Word 2007 has only these bits, in hexadecimal.
+        if not is_true(attribute(switches, "", "firstRow")) and packed not in tuple("2367ABEF"):
+            return False
+        return any(
+            attribute(part, "", "type") == "firstRow" and len(part)
+            for key in self.lineage(attribute(table, "tblPr/tblStyle"))
+            for part in children(self._styles[key], "tblStylePr")
+        )
 
     def lineage(self, style: str) -> list[str]:
         """It, and then those that it is based on."""

@@ -1,6 +1,7 @@
 """Blocks as values, because a cell, a note or a text box is read before it has a place."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -64,7 +65,7 @@ def merged(rows: Iterable[Iterable[tuple[Box, str]]]) -> list[list[Box]]:
                 owner, at = here[across] = above[across]
                 owner[at] = owner[at]._replace(rows=owner[at].rows + 1)
             elif carries_on == "left" and row:
-                row[-1] = row[-1]._replace(columns=row[-1].columns + box.columns)
+                row[-1] = Box(row[-1].blocks + box.blocks, 1, row[-1].columns + box.columns)
             else:
                 here[across] = row, len(row)
                 row.append(box)
@@ -74,16 +75,31 @@ def merged(rows: Iterable[Iterable[tuple[Box, str]]]) -> list[list[Box]]:
     return grid
 
 
-def table(rows: Sequence[Sequence[Box]], header_rows: int = 0) -> list[Block]:
+def table(
+    rows: Sequence[Sequence[Box]], header_rows: int = 0, *, styles_first_row: bool = False
+) -> list[Block]:
     """A table that only lays out a page gives way to what is in it."""
     inner = [block for row in rows for box in row for block in box.blocks]
     structured = any(isinstance(block, Table) or block.heading is not None for block in inner)
-    if all(len(row) < 2 for row in rows) or (len(rows) == 1 and structured):
+    filled = [row for row in rows if any(box.blocks for box in row)]
+    if all(len(row) < 2 for row in rows) or (len(filled) == 1 and structured):
         return inner
     cells = [[Cell(plain(box.blocks), box.rows, box.columns) for box in row] for row in rows]
-    if not header_rows and len(rows) > 1 and _is_bold(rows[0]) and not all(map(_is_bold, rows)):
-        header_rows = 1
+    if not header_rows and _is_form(filled):
+        return [Table([row]) for row in cells]
+    if not header_rows and len(rows[0]) == max(map(len, rows)):
+        header_rows = styles_first_row or (_is_bold(rows[0]) and not all(map(_is_bold, rows)))
     return [Table(cells, header_rows if header_rows < len(rows) else 0)]
+
+
+def _is_form(rows: Sequence[Sequence[Box]]) -> bool:
+    """Its rows are each divided in their own way, so none names the columns of another."""
+    divisions = Counter(
+        tuple(box.columns for box in row) if any(box.columns > 1 for box in row) else ()
+        for row in rows
+        if len(row) > 1
+    )
+    return len(divisions) > 3 and 2 * max(divisions.values()) < divisions.total()
 
 
 def _is_bold(row: Sequence[Box]) -> bool:

@@ -19,6 +19,11 @@ def from_office(math: Any) -> str:
     return _finished(_office(math))
 
 
+def is_struck(math: Any) -> bool:
+    """Whether any of it is, and so is missing from its line."""
+    return any(map(is_on, math.iter("{*}strike", "{*}dstrike")))
+
+
 def from_mathml(math: Any) -> str:
     return _finished(_mathml(math))
 
@@ -33,7 +38,9 @@ def _office(element: Any) -> str:
     match name := name_of(element):
         case "t":
             return moved_in_font(element.text or "", "Symbol")
-        case "r" if is_on(element, "rPr/vanish"):
+        case "del" | "moveFrom":
+            return ""
+        case "r" if is_struck(element) or any(is_on(p, "vanish") for p in children(element, "rPr")):
             return ""
         case "f" if attribute(element, "fPr/type") == "noBar":
             return f"{part('num')}; {part('den')}"
@@ -102,6 +109,8 @@ def _fraction(above: str, below: str) -> str:
 
 
 def _scripted(base: str, low: str, high: str) -> str:
+    if high in ("∘", "°", "′", "″") and not low:
+        return base + high.replace("∘", "°")
     scripts = [mark + _term(script) for mark, script in (("_", low), ("^", high)) if script]
     whole = _term(base) if base.endswith(_END) and "/" in base else base.rstrip(_END) or base
     return whole + "".join(scripts) + _END

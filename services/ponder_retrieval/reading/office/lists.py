@@ -8,7 +8,7 @@ from ponder_retrieval.reading.office.blocks import BULLET
 from ponder_retrieval.reading.office.numerals import numeral
 
 LEVELS = 10
-_LONGEST_PATTERN = 200
+_LONGEST_MARKER = 200
 
 
 class Level(NamedTuple):
@@ -43,7 +43,8 @@ class Tally:
             digits = level.in_digits and its.style != "decimalZero"
             return numeral(counts.get(at, its.start), "decimal" if digits else its.style)
 
-        return " ".join(re.sub(r"%(\d)", count, level.pattern[:_LONGEST_PATTERN]).split())
+        marker = re.sub(r"%(\d)", count, level.pattern[:_LONGEST_MARKER])
+        return " ".join(marker[:_LONGEST_MARKER].split())
 
 
 def bullet(shown: str) -> str:

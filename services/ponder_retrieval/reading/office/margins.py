@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from ponder_retrieval.reading.office.blocks import Block, Paragraph, plain
 from ponder_retrieval.reading.office.line import Line
 
+_LONGEST_NAME = 200
 _PAGE_NUMBER = re.compile(r"\W*(?:\d{1,3}(?: ?/ ?\d{1,3})?|[ivx]+)?\W*")
 
 
@@ -56,7 +57,7 @@ class Margins:
 
 
 def comment(author: str, words: str, subject: str = "") -> Block:
-    by = f" by {author}" if author.strip() else ""
+    by = f" by {author[:_LONGEST_NAME]}" if author.strip() else ""
     on = f" on “{subject}”" if subject else ""
     return Paragraph(f"Comment{by}{on}: {words}" if words else "")
 

@@ -13,6 +13,10 @@ class File:
         manifest = self._optional("META-INF/manifest.xml")
         if manifest is not None and manifest.find(".//{*}encryption-data") is not None:
             raise InvalidInput("It is encrypted. Save a copy without a password.")
+        if "[Content_Types].xml" in self.package:
+            raise InvalidInput(
+                "It is really a file of Microsoft Office. Give it its own extension."
+            )
         self.content = self.package.xml("content.xml")
         self.styles = self._optional("styles.xml")
         self.masters = {

@@ -38,7 +38,10 @@ class Place(NamedTuple):
 
 
 class Lists:
-    def __init__(self, styles: Styles) -> None:
+    def __init__(self, styles: Styles, *, on_slides: bool) -> None:
+        self._on_slides = on_slides
+        self._latest = Tally()
+        self._schemes: dict[int, Level | None] = {}
         self._styles = styles
         self._outline = Tally()
         self._by_id: dict[str, Tally] = {}
@@ -58,7 +61,10 @@ class Lists:
             earlier = self._by_style.get(style)
         if style and self._styles.list_style(style) is self._styles.outline:
             earlier = self._outline
-        tally = self._by_style[style] = earlier or Tally()
+        if self._on_slides:  # There, a list goes on from the one just above it, and no other.
+            above = next(element.itersiblings("{*}*", preceding=True), None)
+            earlier = self._latest if above is not None and name_of(above) == "list" else None
+        tally = self._latest = self._by_style[style] = earlier or Tally()
         if key:
             self._by_id[key] = tally
         depth = min(max(integer(attribute(element, "", "level"), 1), 1), LEVELS) - 1
@@ -67,7 +73,16 @@ class Lists:
     def next_item(self, item: Any, place: Place) -> str:
         style = self._styles.list_style(attribute(item, "", "style-override") or place.style)
         levels = self._levels(style) or {place.depth: Level("bullet")}
-        return place.tally.next(levels, place.depth, _start_of(item))
+        start, scheme = _start_of(item), levels.get(place.depth)
+        if (
+            self._on_slides
+            and start is None
+            and scheme
+            and scheme != self._schemes.get(place.depth)
+        ):
+            start = scheme.start
+        self._schemes[place.depth] = scheme
+        return place.tally.next(levels, place.depth, start)
 
     def next_heading(self, heading: Any, level: int) -> str:
         """Of one that is in no list."""

@@ -12,6 +12,7 @@ from ponder_retrieval.reading.office.formulas import from_mathml
 from ponder_retrieval.reading.office.line import Line
 from ponder_retrieval.reading.office.symbols import check_box
 from ponder_retrieval.reading.opendocument.file import File
+from ponder_retrieval.reading.opendocument.styles import Styles
 from ponder_retrieval.reading.tables import Cell
 
 _DRAWING = "{urn:oasis:names:tc:opendocument:xmlns:drawing:1.0}"
@@ -52,8 +53,8 @@ class Shapes:
             case "a":
                 return [block for inner in shape for block in self.add(line, inner)]
             case "control":
-                control = self._controls.get(attribute(shape, "", "control"))
-                line.add_apart("" if control is None else _shown_in(control))
+                control = self._controls.pop(attribute(shape, "", "control"), None)
+                line.add("" if control is None else f" {_shown_in(control)} ")
                 return []
         return self._read(shape)
 
@@ -81,15 +82,19 @@ class Shapes:
         if inner is not None and name_of(inner) == "math":
             line.add_apart(from_mathml(inner))
         elif (chart := child(inner, "body/chart/chart")) is not None:
-            return list(self._chart(chart))
+            return list(self._chart(chart, Styles(None, inner)))
         else:
             line.leave_out("embedded object")
         return []
 
-    def _chart(self, chart: Any) -> Iterator[Block]:
+    def _chart(self, chart: Any, styles: Styles) -> Iterator[Block]:
         for title in chart.iter("{*}title", "{*}subtitle", "{*}footer"):
             yield Paragraph(_words(title))
-        rows = [[*map(_cell, children(row, "table-cell"))] for row in chart.iter("{*}table-row")]
+        code = "0.##%" if _is_in_percent(chart, styles) else ""
+        rows = [
+            [_cell(cell, code if at else "") for at, cell in enumerate(children(row, "table-cell"))]
+            for row in chart.iter("{*}table-row")
+        ]
         if rows:
             yield Table(rows, header_rows=1)
         else:
@@ -101,11 +106,22 @@ def _words(holder: Any) -> str:
     return " ".join(" ".join(line.itertext()) for line in lines)
 
 
-def _cell(cell: Any) -> Cell:
-    value = attribute(cell, "", "value")
-    return Cell(
-        "" if value.lower() == "nan" else shown(float(value), "") if value else _words(cell)
-    )
+def _is_in_percent(chart: Any, styles: Styles) -> bool:
+    """Whether its values are fractions that its scales show as percentages."""
+
+    def setting(element: Any, name: str) -> str:
+        return styles.settings("chart", attribute(element, "", "style-name")).get(name, "")
+
+    scales = [axis for axis in chart.iter("{*}axis") if attribute(axis, "", "dimension") == "y"]
+    is_stacked_to_whole = is_true(setting(child(chart, "plot-area"), "percentage"))
+    formats = [styles.settings("percentage-style", setting(s, "data-style-name")) for s in scales]
+    return bool(formats) and all(formats) and not is_stacked_to_whole
+
+
+def _cell(cell: Any, code: str) -> Cell:
+    if not (value := attribute(cell, "", "value")):
+        return Cell(_words(cell))
+    return Cell("" if value.lower() == "nan" else shown(float(value), code).replace(".%", "%"))
 
 
 def _shown_in(control: Any) -> str:

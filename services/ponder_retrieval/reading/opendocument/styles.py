@@ -42,7 +42,7 @@ class Styles:
             lineage.append(style)
             check_nesting(len(lineage))
             name = attribute(style, "", "parent-style-name")
-        settings = {}
+        settings: dict[str, str] = {}
         for style in reversed(lineage):
             for holder in (style, *style.iterchildren("{*}*")):
                 settings |= {key.rpartition("}")[2]: value for key, value in holder.items()}

@@ -9,6 +9,7 @@ from ponder_retrieval.reading.draft import Draft
 from ponder_retrieval.reading.office.blocks import Block, Box, paragraph, plain, table
 from ponder_retrieval.reading.office.elements import (
     attribute,
+    child,
     children,
     integer,
     is_true,
@@ -36,7 +37,8 @@ class Text:
         self.styles = Styles(file.styles, part)
         self.shapes = Shapes(file, part, draft, self.blocks)
         self._file, self._draft, self._margins = file, draft, margins
-        self._lists = Lists(self.styles)
+        self._on_slides = child(file.content, "body/presentation") is not None
+        self._lists = Lists(self.styles, on_slides=self._on_slides)
         self._notes: Counter[str] = Counter()
 
     def blocks(self, container: Any) -> list[Block]:
@@ -60,7 +62,8 @@ class Text:
     def _list(self, element: Any, outer: Place | None) -> Iterator[Block]:
         place = self._lists.enter(element, outer)
         for item in element if name_of(element) == "list" else [element]:
-            unmarked = name_of(item) == "list-header"
+            is_blank = self._on_slides and not "".join(item.itertext()).strip()
+            unmarked = is_blank or name_of(item) == "list-header"
             for inner in item:
                 if name_of(inner) == "list":
                     yield from self._list(inner, place)
@@ -116,6 +119,8 @@ class Text:
                 pass
             case "note":
                 self._add_note(line, element)
+            case "page-number" | "page-count" if (element.text or "").startswith("<"):
+                pass  # On a master, it has a name in place of a value.
             case "placeholder":
                 line.add_prompt("".join(element.itertext()))
             case "content-control" if is_true(attribute(element, "", "showing-place-holder")):
@@ -149,13 +154,11 @@ class Text:
         rows: list[list[Box]] = []
         headers = int(is_true(attribute(element, "", "use-first-row-styles")))
         for row in _rows(element):
-            boxes = [
-                box
-                for cell in children(row, "table-cell")
-                for box in self._repeated(cell, "columns", [self._box(cell)])
-            ]
-            for _ in range(len(self._repeated(row, "rows", boxes)) // max(1, len(boxes)) or 1):
-                rows.append(boxes)
+            boxes = []
+            for cell in children(row, "table-cell"):
+                box = self._box(cell)
+                boxes += [box] * self._times(cell, "columns", [box])
+            rows += [boxes] * self._times(row, "rows", boxes)
             if name_of(row.getparent()) == "table-header-rows" and len(rows) <= headers + 1:
                 headers = len(rows)
         return table(rows, headers)
@@ -164,13 +167,13 @@ class Text:
         spans = (attribute(cell, "", f"number-{way}-spanned") for way in ("rows", "columns"))
         return Box(self.blocks(cell), *(max(1, integer(span)) for span in spans))
 
-    def _repeated(self, element: Any, way: str, boxes: list[Box]) -> list[Box]:
+    def _times(self, element: Any, way: str, boxes: list[Box]) -> int:
+        """What is repeated counts against the limit as if it were written out."""
         times = integer(attribute(element, "", f"number-{way}-repeated"))
-        if times < 2:
-            return boxes
-        size = sum(_BYTES_PER_CELL + len(plain(box.blocks)) for box in boxes)
-        self._file.package.spend(times * size * (1 + sum(len(box.blocks) for box in boxes)))
-        return boxes * times
+        if times > 1:
+            sizes = (_BYTES_PER_CELL * (1 + len(b.blocks)) + len(plain(b.blocks)) for b in boxes)
+            self._file.package.spend(times * (_BYTES_PER_CELL + sum(sizes)))
+        return max(times, 1)
 
 
 def _rows(holder: Any) -> Iterator[Any]:

@@ -41,6 +41,7 @@ class _Reader:
         self._draft = Draft()
         self._main = package.main_part()
         self._template = cache(package.xml)
+        self._styles_by_place = cache(_styles_by_place)
         self._authors = {
             author.get("id"): author.get("name", "")
             for kind in ("commentAuthors", "authors")
@@ -108,7 +109,7 @@ class _Reader:
     def _blocks(self, shape: Any, part: str, templates: list[Any]) -> list[Block]:
         if name_of(shape) == "sp":
             body = child(shape, "txBody")
-            return paragraphs_of(self._draft, body, _inherited_styles(shape, templates))
+            return paragraphs_of(self._draft, body, self._inherited_styles(shape, templates))
         line = Line(self._draft)
         framed = child(shape, "graphic/graphicData/*")
         if name_of(shape) == "pic":
@@ -122,6 +123,16 @@ class _Reader:
         else:
             line.leave_out("embedded object")
         return [Paragraph(str(line))]
+
+    def _inherited_styles(self, shape: Any, templates: list[Any]) -> list[Any]:
+        """Of the place that it fills in the layout and, for the body, of the master."""
+        if not (role := _role(shape)) or not templates:
+            return []
+        own = self._styles_by_place(templates[0]).get(attribute(shape, "*/nvPr/ph", "idx"))
+        return [
+            own,
+            child(templates[-1], "txStyles/bodyStyle") if role in ("body", "obj") else None,
+        ]
 
     def _table(self, element: Any) -> list[Block]:
         rows = [
@@ -166,13 +177,9 @@ def _role(shape: Any) -> str:
     return "" if place is None else str(place.get("type", "body"))
 
 
-def _inherited_styles(shape: Any, templates: list[Any]) -> list[Any]:
-    """Of the place that it fills in the layout and, for the body, of the master."""
-    if not (role := _role(shape)) or not templates:
-        return []
-    index = attribute(shape, "*/nvPr/ph", "idx")
-    places = [s for s in _shapes(templates[0]) if attribute(s, "*/nvPr/ph", "idx") == index]
-    styles = [child(place, "txBody/lstStyle") for place in places[:1] if index]
-    if role in ("body", "obj"):
-        styles.append(child(templates[-1], "txStyles/bodyStyle"))
-    return styles
+def _styles_by_place(layout: Any) -> dict[str, Any]:
+    return {
+        index: child(shape, "txBody/lstStyle")
+        for shape in _shapes(layout)
+        if (index := attribute(shape, "*/nvPr/ph", "idx"))
+    }

@@ -17,7 +17,7 @@ from ponder_retrieval.reading.office.margins import Margins
 from ponder_retrieval.reading.office.numerals import numeral
 from ponder_retrieval.reading.office.symbols import check_box, is_symbol_font, moved_in_font
 from ponder_retrieval.reading.rtf.groups import Group, Word
-from ponder_retrieval.reading.rtf.preamble import Font, Preamble
+from ponder_retrieval.reading.rtf.preamble import Font, Preamble, Style
 from ponder_retrieval.reading.rtf.rows import Nest, RowPlan
 from ponder_retrieval.reading.rtf.state import FORMATTING, State
 
@@ -99,6 +99,8 @@ class Flow:
                 self._line.add(_CHARACTERS[name], state.look())
             case "par" | "sect" if state.deleted or (state.hidden and not str(self._line)):
                 self._marker = self._marker if str(self._line) else None
+            case "par" if state.drop_cap:
+                pass  # It is the first letter of the next.
             case "par" | "sect":
                 self._end_paragraph(state, max(state.table_depth, bool(state.in_table)))
             case "cell" | "nestcell":
@@ -119,12 +121,14 @@ class Flow:
     def _end_paragraph(self, state: State, depth: int) -> None:
         """The marker that was saved with it is trusted over one that is worked out."""
         counted = self._preamble.next_marker(state.list_id, state.list_level)
+        style = self._preamble.styles.get(state.style, Style())
+        level = style.outline_level if state.outline_level is None else state.outline_level
         block = paragraph(
             self._line,
             counted if self._marker is None else self._marker,
             state.list_level + 1,
-            self._preamble.styles.get(state.style, ""),
-            state.outline_level + 1 if 0 <= state.outline_level < 9 else None,
+            style.name,
+            level + 1 if 0 <= level < 9 else None,
         )
         self._reading.margins.find_subjects(self._line)
         self._nest.add(depth, [block] * bool(block.words or block.marker) + self._floating)

@@ -30,6 +30,11 @@ class Font(NamedTuple):
         return text if text.isascii() else text.encode("latin-1").decode(self.codec, "replace")
 
 
+class Style(NamedTuple):
+    name: str = ""
+    outline_level: int = 9
+
+
 class Preamble:
     def __init__(self, root: Group) -> None:
         self.settings = settings = root.settings()
@@ -39,7 +44,9 @@ class Preamble:
             number: font for table in root.groups("fonttbl") for number, font in self._listed(table)
         }
         self.styles = {
-            style.settings().get("s", 0): self.text_of(style).partition(";")[0].strip()
+            style.settings().get("s", 0): Style(
+                self._name_of(style), style.settings().get("outlinelevel", 9)
+            )
             for style in root.group("stylesheet")
             if isinstance(style, Group) and not style.is_optional
         }
@@ -75,6 +82,9 @@ class Preamble:
                 pieces.append(self.text_of(item))
         return "".join(pieces)
 
+    def _name_of(self, entry: Group) -> str:
+        return self.text_of(entry).partition(";")[0].strip()
+
     def _listed(self, table: Group) -> Iterator[tuple[int, Font]]:
         """Each font is in a group of its own, or they just follow each other."""
         entries = [Group()]
@@ -84,7 +94,7 @@ class Preamble:
                     entries.append(Group())
                 entries[-1].append(each)
         for entry in entries[1:]:
-            settings, name = entry.settings(), self.text_of(entry).partition(";")[0].strip()
+            settings, name = entry.settings(), self._name_of(entry)
             page = settings.get("cpg") or _CODE_PAGES.get(settings.get("fcharset", -1))
             if is_symbol_font(name):
                 codec = "latin-1"

@@ -78,7 +78,7 @@ class Nest:
 
 
 def _table(rows: list[_Row]) -> list[Block]:
-    columns = sorted(max((row.edges for row in rows), key=len, default=[]))
+    columns = sorted(max(rows, key=lambda row: len(row.edges)).edges) if rows else []
     headers = list(takewhile(lambda row: row.is_header, rows))
     return table(merged(_boxes(row, columns) for row in rows), len(headers))
 

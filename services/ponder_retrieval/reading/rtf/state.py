@@ -20,9 +20,10 @@ class State(NamedTuple):
     wide_font: int | None = None
 
     style: int = 0
-    outline_level: int = 9
+    outline_level: int | None = None
     list_id: int = 0
     list_level: int = 0
+    drop_cap: int = 0
     in_table: int = 0
     table_depth: int = 0
 
@@ -56,6 +57,7 @@ _NUMBERS = {
     "outlinelevel": "outline_level",
     "ls": "list_id",
     "ilvl": "list_level",
+    "dropcapt": "drop_cap",
     "intbl": "in_table",
     "itap": "table_depth",
 }
