@@ -32,6 +32,7 @@ def read(page):
 FOLDED = {
     "details": "<details><summary>Dogs?</summary>Yes.</details>",
     "aria": "<button aria-controls=a>Dogs?</button><div id=a hidden>Yes.</div>",
+    "lunch": "<button aria-controls=menu>Dogs?</button><div id=menu hidden>Yes.</div>",
     "link": "<a href=#a>Dogs?</a><div id=a style='DISPLAY : none'>Yes.</div>",
     "script": "<p onclick=\"show('a')\">Dogs?</p><p id=a hidden>Yes.</p>",
     "beside": "<style>.p{display:none}</style><button>Dogs?</button><div class=p>Yes.</div>",
@@ -72,6 +73,8 @@ def test_a_tab_is_named_above_its_own_words(page):
         "<dialog>Gone</dialog><div role=dialog>Gone</div><template>Gone</template>",
         "<a aria-haspopup=true aria-controls=m></a><ul id=m hidden><li>Gone</ul>",
         "<div class=faq><div class=error hidden>Gone</div></div>",
+        "<div class=tab-pane><p hidden>Gone</p></div>",
+        "<div class=faq><i aria-controls=a></i><p id=a hidden></p><p hidden>Gone</p></div>",
         "<button aria-label=Gone><svg><title>Gone</title></svg></button>",
         "<input type=hidden value=Gone><input type=password value=Gone>",
         "<aside><a href=/>Gone</a></aside><footer>© 2024 Gone and sons, of Leeds</footer>",
@@ -105,6 +108,9 @@ def test_what_is_shown_is_kept_wherever_it_stands(page):
         ("10<sup>6</sup>, 2<sup>n</sup>, 1<sup>st</sup>, H<sub>2</sub>O", "10^6, 2^n, 1st, H2O"),
         ("101<sub>2</sub> and 3<sup>1</sup>/<sub>4</sub>", "101_2 and 3 1/4"),
         ("<style>.c1{vertical-align:super}</style>10<span class=c1><b>6</b></span>", "10^6"),
+        ("10<span style='position:relative;top:-.3em'>6</span>", "10^6"),
+        ("<p><span style=float:left>T</span>ides", "Tides"),
+        ("<ul><li><span style=float:left;display:block>2.</span>Lift</ul>", "2. Lift"),
         ("50 <font face=Symbol>m</font>g", "50 μg"),
         ("<div style=display:flex><b>12</b><b>34</b></div>", "12 34"),
         ("1<span hidden>9</span>5", "15"),
@@ -163,6 +169,12 @@ def test_what_is_seen_and_not_read_is_counted():
             "h3::before{content:counter(a) '.' counter(b)}</style>"
             "<h2>A</h2><h3>B</h3><h2>C</h2><h3>D</h3>",
             "## A\n\n### 1.1 B\n\n## C\n\n### 2.1 D",
+        ),
+        (
+            "<style>ol{list-style-type:none}.lst-kix_a-1>li{counter-increment:b}"
+            ".lst-kix_a-1>li:before{content:'(' counter(b,lower-latin) ') '}</style>"
+            "<ul><li data-inline-task-id=1 class=checked>A</ul><ol class=lst-kix_a-1><li>B</ol>",
+            "- ☒ A\n   (a) B",
         ),
         (
             "<p style='mso-list:l0 level2 lfo1'><![if !supportLists]>"

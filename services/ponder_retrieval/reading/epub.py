@@ -17,6 +17,7 @@ from ponder_retrieval.reading.office.package import Package
 
 _ENCRYPTION = "META-INF/encryption.xml"
 _CONTENTS = "nav:is([epub\\:type~=toc], [epub\\:type~=landmarks], [epub\\:type~=page-list])"
+_PLACEHOLDER = re.compile(r"(?:Unknown(?: Title)?|Untitled|Section \d+|Start)?")
 _PAGE = re.compile(r"html|xml")
 
 
@@ -42,7 +43,8 @@ def read(content: bytes) -> Document:
                 page, draft, without=page.css(_CONTENTS), sheet_at=partial(_sheet, book, path)
             )
             write(draft, _named(blocks, names.get(path, "")))
-    return draft.document(listing.findtext(".//{*}title") or "")
+    title = listing.findtext(".//{*}title") or ""
+    return draft.document("" if _PLACEHOLDER.fullmatch(title) else title)
 
 
 def _resolved(base: str, link: str) -> str:
@@ -82,7 +84,11 @@ def _named(blocks: list[Block], name: str) -> list[Block]:
     """Many books set a chapter's name as a styled paragraph, or as a picture."""
     name = " ".join(name.split())
     worded = [block for block in blocks if block.kind is not Kind.UNREAD]
-    if not name or not worded or any(block.kind is Kind.HEADING for block in blocks):
+    if (
+        _PLACEHOLDER.fullmatch(name)
+        or not worded
+        or any(block.kind is Kind.HEADING for block in blocks)
+    ):
         return blocks
     if " ".join(worded[0].text.split()).casefold() == name.casefold():
         return [replace(b, kind=Kind.HEADING, level=1) if b is worded[0] else b for b in blocks]

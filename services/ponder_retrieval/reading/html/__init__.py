@@ -7,6 +7,8 @@ from ponder_retrieval.reading.html.flow import blocks_of
 from ponder_retrieval.reading.html.furniture import site_furniture
 from ponder_retrieval.reading.html.parsing import parse_saved
 
+_PLACEHOLDERS = ("- no title specified", "Untitled", "Untitled Document", "Document")
+
 
 def read(content: bytes) -> Document:
     page = parse_saved(content)
@@ -15,6 +17,7 @@ def read(content: bytes) -> Document:
     write(draft, blocks)
     declared = page.css_first("title:not(svg *)")
     title = one_line(declared.text()) if declared else ""
+    title = "" if title in _PLACEHOLDERS else title
     # A <title> often adds the site's name to the page's own.
     own = next((b.text for b in blocks if b.kind is Kind.HEADING and b.level == 1), "")
     return draft.document(own if own and (own in title or title in own) else title)

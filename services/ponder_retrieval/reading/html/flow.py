@@ -15,6 +15,7 @@ from ponder_retrieval.reading.html.objects import stand_in
 from ponder_retrieval.reading.html.parsing import Node, Page, attribute
 from ponder_retrieval.reading.html.styles import Style, Styles
 from ponder_retrieval.reading.html.words import Words
+from ponder_retrieval.reading.office.symbols import check_box
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BLOCKS = {
@@ -36,8 +37,12 @@ _NEVER_SHOWN = {
 }
 _ROLES = {"table": "table", "grid": "table", "row": "tr"}
 _ROLES |= {"cell": "td", "gridcell": "td", "columnheader": "th", "rowheader": "th"}
+# Classes that make a box, in style sheets that are not saved with the page.
+_BOXES = {"aui-lozenge", "badge", "block", "chip", "d-block", "inline-block", "selected-value"}
+_GOOGLE_LIST_LEVEL = re.compile(r"lst-kix_\w+-(\d)")
 _LINE_BREAK = Look(keeps_lines=True)
 _WORD_LIST_LEVEL = re.compile(r"level(\d)")
+_TYPED_NUMBER = re.compile(r"(\d{1,3}(?:\.\d+)*[.)]|\(\w{1,4}\))\s+(?=\S)")
 _NUMBER_FIRST = re.compile(r"\s*(\(?(?:\d+(?:\.\d+)*[.)]?|[a-zA-Z]{1,5}[.)])\)?)\s*$")
 
 
@@ -65,6 +70,7 @@ def blocks_of(
 @dataclass
 class _List:
     depth: int  # In the page.
+    level: int
     next: int = 1
     step: int = 1
 
@@ -79,7 +85,7 @@ class _Flow:
         self._words = Words(draft)
         self._kind = Kind.PARAGRAPH
         self._item: Block | None = None  # One whose first words are awaited.
-        self._lists = [_List(0)]
+        self._lists = [_List(0, 0)]
         self._tables: list[list[Row]] = []
         self._counters = Counters()
 
@@ -104,12 +110,14 @@ class _Flow:
         elif (tag := _ROLES.get(attributes.get("role") or "", tag)) in _BLOCKS or _is_block(style):
             self._block(node, tag, style, look, depth)
         else:
-            boxed = tag == "button" or style.get("display", "inline") != "inline"
+            boxed = _is_boxed(tag, attributes.get("class") or "", style)
             if boxed:
                 self._words.edge()
             self._children(node, style, look, depth)
             if boxed:
                 self._words.edge()
+            if _floats(style) and len(node.text(strip=True)) > 1:  # Not a drop capital.
+                self._words.add(" ", look)
             if tag == "ruby" and (reading := "".join(rt.text() for rt in node.css("rt"))):
                 self._words.add(f"({reading})", look)
 
@@ -119,6 +127,8 @@ class _Flow:
             return
         text = words.indent + text if self._kind is Kind.CODE else text
         block = self._item if self._item and self._kind is Kind.PARAGRAPH else Block(self._kind)
+        if block.label == "-" and (typed := _TYPED_NUMBER.match(text)):
+            block, text = replace(block, label=typed[1]), text[typed.end() :]
         self.blocks.append(replace(block, text=text, quote=words.quote))
         self._item = None
 
@@ -216,12 +226,12 @@ class _Flow:
             self._object(text, look_of("", {}, style, look))
 
     def _list(self, node: Node, depth: int) -> _List:
+        named = _GOOGLE_LIST_LEVEL.search(attribute(node, "class"))  # It never nests its lists.
+        level = int(named[1]) + 1 if named else len(self._lists)
         if "reversed" in node.attrs:
-            count = sum(
-                each.tag == "li" and each.mem_id not in self._skipped for each in node.iter()
-            )
-            return _List(depth, integer(attribute(node, "start"), count), -1)
-        return _List(depth, integer(attribute(node, "start"), 1))
+            count = sum(li.tag == "li" and li.mem_id not in self._skipped for li in node.iter())
+            return _List(depth, level, integer(attribute(node, "start"), count), -1)
+        return _List(depth, level, integer(attribute(node, "start"), 1))
 
     def _start_item(self, node: Node, look: Look) -> None:
         if self._item and self._item.label != "-":  # It opens with a list of its own.
@@ -232,7 +242,9 @@ class _Flow:
         self._counters.set("list-item", number, owner.depth + 1)
         styled = self._counters.content(self._styles.of(node, "marker"), node).strip()
         label = styled if re.search(r"\w", styled) else marker(number, look.list_style)
-        self._item = Block(Kind.ITEM, level=max(len(self._lists) - 1, 1), label=label)
+        self._item = Block(Kind.ITEM, level=owner.level, label=label)
+        if "data-inline-task-id" in node.attrs:  # Confluence draws its box.
+            self._words.add_apart(check_box("checked" in attribute(node, "class").split()), look)
 
     def _cell(self, node: Node, tag: str, style: Style, look: Look, depth: int) -> None:
         with self._aside() as inner:
@@ -261,7 +273,20 @@ class _Flow:
 
 
 def _is_block(style: Style) -> bool:
-    return style.get("display") in ("block", "flex", "grid", "list-item", "table", "table-row")
+    kinds = ("block", "flex", "grid", "list-item", "table", "table-row")
+    return style.get("display") in kinds and not _floats(style)
+
+
+def _floats(style: Style) -> bool:
+    return style.get("float") in ("left", "right")
+
+
+def _is_boxed(tag: str, classes: str, style: Style) -> bool:
+    if _floats(style):
+        return False
+    if "display" in style:
+        return style["display"] not in ("inline", "contents")
+    return tag in ("button", "label") or not _BOXES.isdisjoint(classes.split())
 
 
 def _word_item(block: Block, level: int) -> Block:

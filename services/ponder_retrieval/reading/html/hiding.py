@@ -3,16 +3,22 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import islice
 from urllib.parse import unquote
 
-from ponder_retrieval.reading.html.parsing import Node, Page, attribute, names, neighbour, upwards
+from ponder_retrieval.reading.html.parsing import (
+    Node,
+    Page,
+    attribute,
+    has_words_beside,
+    names,
+    neighbour,
+)
 from ponder_retrieval.reading.html.styles import Styles
 
 _NEVER_CONTENT = (
     "dialog, [popover], [role=dialog], [role=alertdialog], [role=menu], [role=tooltip], .modal,"
-    ".headerlink, .linenos, .copybtn, .md-clipboard, pre button,"
-    r"[role=doc-pagebreak], [epub\:type=pagebreak], .MathJax_Preview"
+    ".headerlink, .copybtn, .md-clipboard, pre button, .linenos, .lineno, pre :is(.ln, .lnt),"
+    r"[role=doc-pagebreak], [epub\:type=pagebreak], epub\:case, .MathJax_Preview"
 )
 _FOR_SCREEN_READERS = ".sr-only, .visually-hidden, .visuallyhidden, .screen-reader-text"
 _CONTROLS = (
@@ -25,7 +31,8 @@ _FOLD = re.compile(
     r"accordion|collaps|expand|toggle|spoiler|answer|faq|disclosure|carousel"
     r"|\btab(?:s|bed|content|panel?)?\b|\b(?:more|details|slide|fold(?:ed)?)\b"
 )
-_POP_UP = re.compile(r"menu|modal|dialog|pop-?(?:up|over)|tooltip|overlay|cookie|consent|toast")
+_POP_UP = re.compile(r"modal|dialog|pop-?(?:up|over)|tooltip|overlay|cookie|consent|toast")
+_PANEL = re.compile(r"pane|body|answer|collapse\b|(?:accordion|expand)-content")
 _NOTICE = re.compile(r"\b(?:error|success|alert|loading|spinner|template)\b")
 _STREAMED = re.compile(r"S:[\da-f]+")  # React sends late content hidden, then moves it into place.
 
@@ -34,6 +41,7 @@ class Hiding:
     def __init__(self, page: Page, styles: Styles) -> None:
         self._page, self._styles = page, styles
         self._controls: defaultdict[str, list[Node]] = defaultdict(list)  # By their targets' ids.
+        self._bare_folds: dict[int, bool] = {}
         for control in page.css(_CONTROLS):
             for target in _targets(control):
                 self._controls[target].append(control)
@@ -72,7 +80,7 @@ class Hiding:
         ):
             return True
         own = f"{names(node)} {attribute(node, 'role')}"
-        if _POP_UP.search(own) or node.tag in ("input", "select", "textarea", "button", "img"):
+        if _pops_up(node, own) or node.tag in ("input", "select", "textarea", "button", "img"):
             return False
         if controls := self._controls.get(node.id or ""):
             return any(attribute(each, "aria-haspopup") in ("", "false") for each in controls)
@@ -80,11 +88,27 @@ class Hiding:
             return False
         if self._styles.opened_classes.intersection(attribute(node, "class").split()):
             return True
-        around = islice(upwards(node), 1 if node.tag in ("span", "a") else 2)
-        if any(_FOLD.search(names(each)) for each in around if each.tag not in ("body", "main")):
+        if _FOLD.search(own) or (node.tag not in ("span", "a") and self._is_bare_fold(node.parent)):
             return True
         switch = (before := neighbour(node, before=True)) and _switch_in(before)
         return bool(switch and node.tag != "span" and "aria-haspopup" not in switch.attrs)
+
+    def _is_bare_fold(self, node: Node | None) -> bool:
+        """It is named like a question with its answer, and nothing says which part opens."""
+        if node is None or node.tag in ("body", "main"):
+            return False
+        if node.mem_id not in self._bare_folds:
+            named = _FOLD.search(own := names(node)) and not _PANEL.search(own)
+            marked = named and node.css_first("[aria-controls], [data-bs-target], details")
+            self._bare_folds[node.mem_id] = bool(named and not marked)
+        return self._bare_folds[node.mem_id]
+
+
+def _pops_up(node: Node, named: str) -> bool:
+    """A restaurant's menu has no links, and an answer may be about cookies."""
+    if "menu" in named and node.css_first("a, button"):
+        return True
+    return bool(_POP_UP.search(named)) and not re.search("faq|answer|accordion", named)
 
 
 def _targets(control: Node) -> list[str]:
@@ -110,11 +134,11 @@ def _stands_for_a_sign(label: Node) -> bool:
     words = label.text(strip=True)
     if not any(map(str.isalnum, words)):
         return True
-    if label.tag not in ("span", "div") or not label.parent or _is(label.parent, "a, button"):
+    if label.tag not in ("span", "div") or (label.parent and label.parent.tag in ("a", "button")):
         return False
     beside = (neighbour(label, before=True), neighbour(label, before=False))
     icons = (each for each in beside if each and _is(each, "i, svg, img, span:empty"))
-    return any(icons) or label.parent.text(strip=True) == words
+    return any(icons) or not has_words_beside(label)
 
 
 def _is(node: Node, selector: str) -> bool:

@@ -22,12 +22,11 @@ class Look(NamedTuple):
 _DEFAULTS: dict[str, Style] = {
     **{tag: {"text-decoration": "line-through"} for tag in ("s", "del", "strike")},
     **{tag: {"white-space": "pre"} for tag in ("pre", "xmp", "listing", "plaintext")},
-    "sup": {"vertical-align": "super"},
-    "sub": {"vertical-align": "sub"},
     "ol": {"list-style": "decimal"},
     "ul": {"list-style": "disc"},
 }
-_SHIFTS = {"super": "^", "sub": "_"}
+_SHIFTS = {"sup": "^", "super": "^", "sub": "_"}  # By tag, or by alignment.
+_LENGTH = re.compile(r"(-?)[0.]*+[1-9]")  # Other than zero.
 _CITED = re.compile(r"cite|(?:gmail|protonmail)_quote")
 
 
@@ -35,13 +34,17 @@ def look_of(tag: str, attributes: dict[str, str | None], style: Style, look: Loo
     if tag == "blockquote":
         cited = _CITED.search(f"{attributes.get('type')} {attributes.get('class')}")
         look = look._replace(quote=Quote.CITED if cited else look.quote or Quote.INDENTED)
-    if not (style or tag in _DEFAULTS or "face" in attributes or "type" in attributes):
+    if not (
+        style or tag in _DEFAULTS or tag in _SHIFTS or "face" in attributes or "type" in attributes
+    ):
         return look
     given = dict(_DEFAULTS.get(tag, {}))
     if tag in ("ol", "ul", "li") and (kind := attributes.get("type") or "") in LIST_TYPES:
         given["list-style"] = LIST_TYPES[kind]
     if face := attributes.get("face"):
         given["font-family"] = face.lower()
+    if tag not in ("td", "th") and (shift := _shift(tag, style)):
+        look = look._replace(shift=shift)
     for name, value in (given | dict(style)).items():
         if value == "inherit":
             continue
@@ -49,8 +52,6 @@ def look_of(tag: str, attributes: dict[str, str | None], style: Style, look: Loo
             # Notion strikes out a task that is done, which does not withdraw it.
             case "text-decoration" if "line-through" in value:
                 look = look._replace(struck="to-do" not in (attributes.get("class") or ""))
-            case "vertical-align" if tag not in ("td", "th") and (shift := _shift(tag, value)):
-                look = look._replace(shift=shift)
             case "visibility":
                 look = look._replace(invisible=value in ("hidden", "collapse"))
             case "white-space":
@@ -62,6 +63,18 @@ def look_of(tag: str, attributes: dict[str, str | None], style: Style, look: Loo
     return look
 
 
-def _shift(tag: str, alignment: str) -> str | None:
+def _shift(tag: str, style: Style) -> str:
     """Many sheets align <sup> with the baseline, and then raise it some other way."""
-    return _SHIFTS.get(_DEFAULTS.get(tag, {}).get("vertical-align", alignment))
+    alignment = style.get("vertical-align", "")
+    if named := _SHIFTS.get(tag) or _SHIFTS.get(alignment):
+        return named
+    if tag not in ("span", "a", "small", "font"):
+        return ""
+    if alignment in ("top", "text-top") and "display" not in style:
+        return "^"
+    moved = style if style.get("position") == "relative" else {}
+    if up := _LENGTH.match(alignment) or _LENGTH.match(moved.get("bottom", "")):
+        return "_" if up[1] else "^"
+    if down := _LENGTH.match(moved.get("top", "")):
+        return "^" if down[1] else "_"
+    return ""

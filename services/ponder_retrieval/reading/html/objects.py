@@ -1,12 +1,20 @@
 """The words that stand for what is not text: pictures, icons, form fields and equations."""
 
 import re
+from itertools import islice
 
 from lxml.html import fragment_fromstring
 
 from ponder_retrieval.reading.html.blocks import Block, Kind
 from ponder_retrieval.reading.html.counters import integer
-from ponder_retrieval.reading.html.parsing import Node, attribute, names, neighbour, upwards
+from ponder_retrieval.reading.html.parsing import (
+    Node,
+    attribute,
+    has_words_beside,
+    names,
+    neighbour,
+    upwards,
+)
 from ponder_retrieval.reading.office.formulas import from_mathml
 from ponder_retrieval.reading.office.symbols import check_box
 
@@ -21,6 +29,7 @@ _SIGNS = {
     re.compile(r"-(?:times|xmark|cross|x)\b"): "✗",
 }
 _SWITCH = re.compile(r"\btabs?\d*\b|tabbed|toggle|accordion|dropdown|(?<![\w-])button$")
+_FORMULAS = ("data-math", "data-latex", "data-tex")
 _LABELS = ("alt", "aria-label", "title")
 _NO_LABEL = re.compile(
     r"(?:inline )?(?:image|picture|photo|img|icon|graphic)? ?\d*|[^ ]*\.(?:png|jpe?g|gif|svg|webp)"
@@ -68,9 +77,9 @@ def _picture(node: Node) -> str | Block:
     if _in_a_control(node) and not _alone_in_cell(node):
         return drawn
     if label := f"{_label(node)} {drawn}".strip():
-        figure = next((each for each in upwards(node) if each.tag == "figure"), None)
-        caption = figure and figure.css_first("figcaption")
-        return "" if caption and label in caption.text() else label
+        below = (neighbour(each, before=False) for each in islice(upwards(node), 3))
+        captions = (each.text() for each in below if each and each.tag == "figcaption")
+        return "" if label in next(captions, "") else label
     if attribute(node, "aria-hidden") == "true" and not _alone_in_cell(node):
         return ""
     unsized_icon = node.tag == "svg" and not node.css_first("image") and _pixels(node, 0) == 0
@@ -116,8 +125,10 @@ def _in_a_control(node: Node) -> bool:
 
 
 def _alone_in_cell(node: Node) -> bool:
-    cell = next((each for each in upwards(node) if each.tag == "td"), None)
-    return cell is not None and cell.text(strip=True) == node.text(strip=True)
+    for each in upwards(node):
+        if each.tag == "td" or has_words_beside(each):
+            return each.tag == "td"
+    return False
 
 
 def _field(node: Node) -> str:
@@ -151,7 +162,11 @@ def _typeset(node: Node) -> str | Block | None:
         return _equation(equation)
     if (source := neighbour(node, before=False)) and source.tag == "script":
         return source.text()
-    return _label(node) or (None if node.text().strip() else Block(Kind.UNREAD, label="equation"))
+    if node.css_first("mjx-math, .katex-html, .mjx-math, svg") is None:
+        return None
+    # What is drawn has its parts in no order that can be read.
+    given = (attribute(each, name) for each in islice(upwards(node), 3) for name in _FORMULAS)
+    return next(filter(None, given), _label(node)) or Block(Kind.UNREAD, label="equation")
 
 
 def _formula_source(script: Node) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from html import escape
-from itertools import accumulate
+from itertools import accumulate, islice
 
 from selectolax.lexbor import LexborHTMLParser as Page
 from selectolax.lexbor import LexborNode as Node
@@ -12,7 +12,17 @@ from w3lib.encoding import html_body_declared_encoding
 from ponder_retrieval.reading.decoding import decode
 from ponder_retrieval.reading.limits import MAX_NESTING, too_deep
 
-__all__ = ["Node", "Page", "attribute", "names", "neighbour", "parse", "parse_saved", "upwards"]
+__all__ = [
+    "Node",
+    "Page",
+    "attribute",
+    "has_words_beside",
+    "names",
+    "neighbour",
+    "parse",
+    "parse_saved",
+    "upwards",
+]
 
 _VOID = "area|base|br|col|embed|hr|img|input|link|meta|param|source|track|wbr"
 _OFTEN_LEFT_OPEN = "a|dd|dt|font|li|option|p|rp|rt|td|th|tr"
@@ -20,6 +30,7 @@ _NESTING_TAG = re.compile(rf"<(/?)(?!(?:{_VOID}|{_OFTEN_LEFT_OPEN})\b)[a-z][^<>]
 # The parser's time grows with the square of the depth, so a vast one is refused unparsed.
 _MAX_OPEN_TAGS = 10_000
 _TOO_DEEP = " > ".join("*" * (MAX_NESTING + 2))
+_FEW_SIBLINGS = 12
 _XHTML = re.compile(r"<\?xml|xmlns=.http://www.w3.org/1999/xhtml")
 _EMPTY_ELEMENT = re.compile(rf"<(?!(?:{_VOID})\b)([a-z][\w:-]*+)([^<>]*)/>")
 _CHARACTER_DATA = re.compile(r"<!\[CDATA\[(.*?)(?:]]>|\Z)", re.S)
@@ -61,6 +72,15 @@ def neighbour(node: Node, *, before: bool) -> Node | None:
             return None
         other = other.prev if before else other.next
     return other
+
+
+def has_words_beside(node: Node) -> bool:
+    """Taken to be so where it has many siblings, which would be slow to look through."""
+    if not node.parent:
+        return False
+    siblings = list(islice(node.parent.iter(include_text=True), _FEW_SIBLINGS + 1))
+    others = (each for each in siblings if each.mem_id != node.mem_id and not each.is_comment_node)
+    return len(siblings) > _FEW_SIBLINGS or any(each.text(strip=True) for each in others)
 
 
 def upwards(node: Node | None) -> Iterator[Node]:

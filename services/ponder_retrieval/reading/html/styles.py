@@ -18,7 +18,9 @@ Style = Mapping[str, str]
 _PROPERTY = re.compile(
     r"display|visibility|text-decoration(?:-line)?|vertical-align|white-space|font-family"
     r"|list-style(?:-type)?|content|counter-(?:reset|set|increment)|mso-list"
+    r"|float|position|(?<![\w-])(?:top|bottom)"
 )
+_LONGEST_VALUE = 1000  # Any value may be repeated for every element.
 _SHORTHANDS = {"text-decoration-line": "text-decoration", "list-style-type": "list-style"}
 _OTHER_MEDIA = re.compile(r"^(?!.*\b(?:screen|all|min-width)\b)|max-|\bnot\b|prefers-|portrait")
 _PSEUDO_ELEMENT = re.compile(r"::?(before|after|marker)$")
@@ -145,7 +147,8 @@ def _declared(source: Any) -> Style:
         if each.type == "declaration" and _PROPERTY.fullmatch(name := each.lower_name):
             value = tinycss2.serialize(each.value).strip()
             key = "!" * each.important + _SHORTHANDS.get(name, name)
-            style[key] = value if name.startswith(("cont", "count")) else value.lower()
+            if len(value) <= _LONGEST_VALUE:
+                style[key] = value if name.startswith(("cont", "count")) else value.lower()
     return style
 
 

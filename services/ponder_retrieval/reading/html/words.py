@@ -6,7 +6,9 @@ from ponder_retrieval.reading.draft import Draft
 from ponder_retrieval.reading.html.blocks import Quote
 from ponder_retrieval.reading.html.look import Look
 from ponder_retrieval.reading.office import line
+from ponder_retrieval.reading.office.symbols import is_symbol_font
 
+_BULLET = re.compile("[\ue000-\uf8ff]+")  # Only its own font could draw it.
 _POWER = re.compile(r"[-−+(]?[knxyijN](?![^\W\d])")  # Not the ending of an ordinal.
 
 
@@ -23,7 +25,8 @@ class Words:
 
     def add(self, text: str, look: Look) -> None:
         text = text if look.keeps_lines else text.replace("\n", " ")
-        if look.invisible:
+        is_bullet = not (self.started or is_symbol_font(look.font)) and _BULLET.fullmatch(text)
+        if look.invisible or is_bullet:
             self._at_edge = True
             return
         if not self.started:

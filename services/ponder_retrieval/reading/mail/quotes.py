@@ -18,6 +18,7 @@ _FORWARD = re.compile(
 _FORWARDED = re.compile(
     r"forwarded (?:message|by)|weitergeleitete|transféré|réexpédié|reenviado|inoltrato|encaminhad"
     r"|doorgestuurd|vidarebefordrat|videresendt|välitetty|lähetetty viesti|przekaz|przesłana dalej"
+    r"|proslijeđen|továbbít|redirecționat|preposlan|[iİ]leti başlangıcı|пересила|перенаправлен"
     r"|přepos[lí]|пересыл|пересла|переадресован|转发|転送|전달",
     re.I,
 )
