@@ -135,6 +135,13 @@ def test_a_body_is_decoded_as_it_declares(charset, words):
     assert body_of(message(words, charset=charset))[0] == words
 
 
+@pytest.mark.parametrize("ending", [b"\r", b"\r\n", b"  \n"])
+def test_a_soft_line_break_is_undone_whatever_ends_the_line(ending):
+    head = b"Subject: Fee\nContent-Transfer-Encoding: quoted-printable\n\n"
+    content = head.replace(b"\n", ending.strip(b" ")) + b"Pay 7=" + ending + b"50."
+    assert eml.read(content).text == "Subject: Fee\n\nPay 750."
+
+
 def test_malformed_headers_lose_nothing():
     content = "\ufeff\nFrom : <<Åsa\nSubject: Long\nand broken\nDate: soon\n\nWords.".encode()
     assert eml.read(content).text == "From: <<Åsa\nDate: soon\nSubject: Long and broken\n\nWords."

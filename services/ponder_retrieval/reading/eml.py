@@ -36,6 +36,8 @@ def _message(content: bytes) -> EmailMessage:
         return standard_message(content)
     if b"\0" in content[:4]:  # An editor saved it as UTF-16.
         content = decode(content).encode()
+    if b"\n" not in content.rstrip():
+        content = content.replace(b"\r", b"\n")
     return parse(_mended(_BEFORE_HEADERS.sub(b"", content, count=1)))
 
 

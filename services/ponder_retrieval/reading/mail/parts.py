@@ -19,6 +19,7 @@ from ponder_retrieval.reading.members import Member
 _BODIES = ("text/enriched", "text/plain", "text/rtf", "text/html")
 _REPORTS = ("message/delivery-status", "message/disposition-notification", "text/rfc822-headers")
 _NOT_FOR_PEOPLE = ("-signature", "/pgp-keys", "/applefile", "/x-amp-html", "/watch-html")
+_PADDED_BREAK = re.compile(r"=[ \t]+(?=\r?\n)")  # Servers may pad lines. Python does not expect it.
 _PLACED = re.compile(rb"cid:([^\s\"'>)]+)")
 _LARGEST_LOGO_BYTES = 16_000
 _EXTENSIONS = mimetypes.MimeTypes()  # Python's own list, which is the same on every machine.
@@ -80,11 +81,18 @@ def member(part: EmailMessage) -> Member:
 
 
 def payload(part: EmailMessage) -> bytes:
+    encoding = header(part, "Content-Transfer-Encoding").lower()
+    if (
+        encoding == "quoted-printable"
+        and isinstance(text := part.get_payload(), str)
+        and text.isascii()
+    ):
+        return quopri.decodestring(_PADDED_BREAK.sub("=", text).encode())
     if not part.is_multipart():
         return cast(bytes | None, part.get_payload(decode=True)) or b""
     content = b"".join(inner.as_bytes() for inner in _inner(part))
     # The standard forbids encoding an attached message, so Python does not undo it.
-    match header(part, "Content-Transfer-Encoding").lower():
+    match encoding:
         case "base64":
             return b64decode(content + b"==")
         case "quoted-printable":
