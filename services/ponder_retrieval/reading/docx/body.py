@@ -39,7 +39,7 @@ class Reader:
         if self._body is None:
             raise InvalidInput("It is another kind of Office file. Give it its own extension.")
         self.styles = Styles(package.related_xml(main, "styles"))
-        self._numbering = Numbering(package.related_xml(main, "numbering"), self.styles)
+        self._numbering = Numbering(package.related_xml(main, "numbering"), self.styles, draft)
         self._settings = next(iter(package.related_xml(main, "settings")), None)
         self._sections = list(self._body.iter("{*}sectPr"))
         self._asides = {

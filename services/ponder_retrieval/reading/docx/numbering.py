@@ -6,8 +6,9 @@ from functools import cache
 from typing import Any
 
 from ponder_retrieval.reading.docx.styles import Layout, Styles
+from ponder_retrieval.reading.draft import Draft
 from ponder_retrieval.reading.office.elements import attribute, child, children, integer, is_on
-from ponder_retrieval.reading.office.lists import LEVELS, Level, Tally
+from ponder_retrieval.reading.office.lists import LEVELS, Level, Tally, in_language
 from ponder_retrieval.reading.office.symbols import in_font
 
 
@@ -20,7 +21,8 @@ class _List:
 
 
 class Numbering:
-    def __init__(self, parts: list[Any], styles: Styles) -> None:
+    def __init__(self, parts: list[Any], styles: Styles, draft: Draft) -> None:
+        self._draft = draft
         self._styles = styles
         self._uses = _by_id(parts, "num", "numId")
         self._schemes = _by_id(parts, "abstractNum", "abstractNumId")
@@ -37,7 +39,9 @@ class Numbering:
         depth = integer(written) if written else next(tied, integer(layout.list_level))
         if depth not in its.levels:
             return "", 1
-        return its.tally.next(its.levels, depth, its.restarts.pop(depth, None)), depth + 1
+        language = attribute(paragraph, "pPr/rPr/lang") or self._styles.language
+        levels = in_language(its.levels, language, self._draft)
+        return its.tally.next(levels, depth, its.restarts.pop(depth, None)), depth + 1
 
     def _load(self, list_id: str) -> _List:
         use = self._uses[list_id]
@@ -68,8 +72,8 @@ def _level(level: Any) -> Level:
     counting = next(level.iter("{*}numFmt"), None)  # A newer style is wrapped in a choice.
     style = attribute(counting, "") or "decimal"
     if style == "custom":
-        samples = {"0": "decimalZero", "α": "lowerGreek", "Α": "upperGreek"}
-        style = samples.get(attribute(counting, "", "format")[:1], "decimal")
+        sample = attribute(counting, "", "format").partition(",")[0]
+        style = {"α": "lowerGreek", "Α": "upperGreek"}.get(sample, sample)
     pattern = attribute(level, "lvlText")
     if style == "bullet":
         pattern = in_font(pattern, attribute(level, "rPr/rFonts", "ascii"))

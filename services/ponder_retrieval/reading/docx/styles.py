@@ -50,6 +50,7 @@ class Styles:
                 and attribute(style, "", "default") == "1"
             ):
                 self._usual = key
+        self.language = "".join(attribute(p, "docDefaults/rPrDefault/rPr/lang") for p in parts)
         self.layout = cache(self._layout)
         self._look = cache(self._styled)
 

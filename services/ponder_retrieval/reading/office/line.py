@@ -11,6 +11,8 @@ _SMALLEST_PICTURE = 10
 _QUOTED_CHARACTERS = 120
 _ENDS_IN_NUMBER = re.compile(r"\d[.,]?$")
 _STARTS_NUMBER = re.compile(r"[-−–+.,]?\d")
+# A sign, a number after a bracket, or a letter after a number that does not make it an ordinal.
+_POWER = re.compile(r"[\w)][-−–]|\)\d|\d(?!st|[nr]d|th|re|[eèo])[^\W\d]", re.I)
 _RAISED_FRACTION = re.compile(r"\^(\d+[/⁄])$")
 # What programs fill in when the author has not described a picture.
 _NO_DESCRIPTION = re.compile(
@@ -120,6 +122,8 @@ class Line:
             self._pieces[-2:] = [whole.string[: whole.start()], f" {whole[1]}"]
         elif _ENDS_IN_NUMBER.search(before) and _STARTS_NUMBER.match(text):
             return shift or " "
+        elif shift == "^" and _POWER.match(before[-1] + text[:3]):
+            return shift
         return ""
 
 

@@ -4,11 +4,13 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from ponder_retrieval.reading.draft import Draft
 from ponder_retrieval.reading.office.blocks import BULLET
 from ponder_retrieval.reading.office.numerals import numeral
 
 LEVELS = 10
 _LONGEST_MARKER = 200
+_SPELT = ("ordinal", "ordinalText", "cardinalText")
 
 
 class Level(NamedTuple):
@@ -45,6 +47,15 @@ class Tally:
 
         marker = re.sub(r"%(\d)", count, level.pattern[:_LONGEST_MARKER])
         return " ".join(marker[:_LONGEST_MARKER].split())
+
+
+def in_language(levels: Mapping[int, Level], language: str, draft: Draft) -> Mapping[int, Level]:
+    """Numbers can be spelt only in English."""
+    spelt = [depth for depth, level in levels.items() if level.style in _SPELT]
+    if not spelt or language[:2] in ("", "en"):
+        return levels
+    draft.warn("Automatic numbers that it spells out are given in digits.")
+    return {**levels, **{depth: levels[depth]._replace(style="decimal") for depth in spelt}}
 
 
 def bullet(shown: str) -> str:

@@ -1,5 +1,6 @@
 """Writes a number in each of the ways that a list can count. The names are Word's."""
 
+import re
 from string import ascii_lowercase
 
 _LARGEST = 3999
@@ -33,6 +34,7 @@ _CAPITALS = {
     "russianUpper": "russianLower",
     "upperGreek": "lowerGreek",
 }
+_CHINESE = "〇一二三四五六七八九"
 _UNITS = (
     "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
     "sixteen seventeen eighteen nineteen"
@@ -67,9 +69,14 @@ def numeral(number: int, style: str) -> str:
             return f"{number}{endings.get(number % 10, 'th')}"
         case "cardinalText" | "ordinalText" if number < 100:
             return _in_words(number, ordinal=style == "ordinalText").capitalize()
-        case _ if "Counting" in style and style != "koreanCounting" and number < 100:
-            tens, units = (("", *"一二三四五六七八九")[digit] for digit in divmod(number, 10))
-            return f"{tens.strip('一')}{'十' * bool(tens)}{units}"
+        case "chineseCounting" | "taiwaneseCounting" if number >= 100:
+            return "".join(_CHINESE[int(digit)] for digit in str(number))
+        case "japaneseCounting":
+            return re.sub("零|一(?=[十百千])", "", _in_chinese(number))
+        case _ if style.startswith(("chineseCounting", "taiwaneseCounting")):
+            return _in_chinese(number)
+        case _ if style.isdigit():  # A sample, such as 001.
+            return str(number).zfill(len(style))
     return str(number)
 
 
@@ -79,6 +86,12 @@ def _roman(number: int) -> str:
         times, number = divmod(number, worth)
         written += letters * times
     return written
+
+
+def _in_chinese(number: int) -> str:
+    places = zip(map(int, f"{number:04}"), ("千", "百", "十", ""), strict=True)
+    written = "".join(_CHINESE[digit] + unit if digit else "零" for digit, unit in places)
+    return re.sub("^一十", "十", re.sub("零+", "零", written).strip("零"))
 
 
 def _in_words(number: int, *, ordinal: bool) -> str:

@@ -4,8 +4,9 @@ import re
 from functools import cache
 from typing import Any, NamedTuple
 
+from ponder_retrieval.reading.draft import Draft
 from ponder_retrieval.reading.office.elements import attribute, integer, is_true, name_of
-from ponder_retrieval.reading.office.lists import LEVELS, Level, Tally
+from ponder_retrieval.reading.office.lists import LEVELS, Level, Tally, in_language
 from ponder_retrieval.reading.opendocument.styles import Styles
 
 _NUMERALS = {
@@ -14,7 +15,6 @@ _NUMERALS = {
     "A": "upperLetter",
     "i": "lowerRoman",
     "I": "upperRoman",
-    "0": "decimalZero",
     "а": "russianLower",
     "А": "russianUpper",
     "α": "lowerGreek",
@@ -25,8 +25,10 @@ _NUMERALS = {
     "１": "decimalFullWidth",
     "٠": "arabicIndic",
     "١": "arabicIndic",
+    "1st": "ordinal",
+    "One": "cardinalText",
+    "First": "ordinalText",
 }
-_IN_WORDS = {"1st": "ordinal", "One": "cardinalText", "First": "ordinalText"}
 
 
 class Place(NamedTuple):
@@ -38,7 +40,7 @@ class Place(NamedTuple):
 
 
 class Lists:
-    def __init__(self, styles: Styles, *, on_slides: bool) -> None:
+    def __init__(self, styles: Styles, draft: Draft, *, on_slides: bool) -> None:
         self._on_slides = on_slides
         self._latest = Tally()
         self._schemes: dict[int, Level | None] = {}
@@ -46,7 +48,7 @@ class Lists:
         self._outline = Tally()
         self._by_id: dict[str, Tally] = {}
         self._by_style: dict[str, Tally] = {}
-        self._levels = cache(_levels)
+        self._levels = cache(lambda style: in_language(_levels(style), styles.language, draft))
 
     def enter(self, element: Any, outer: Place | None) -> Place:
         style = attribute(element, "", "style-name")
@@ -97,8 +99,9 @@ class Lists:
         return self._outline.next(levels, level - 1, start)
 
 
-def numeral_style(written: str) -> str:
-    return _IN_WORDS.get(written.partition(",")[0]) or _NUMERALS.get(written[:1], "decimal")
+def _numeral_style(written: str) -> str:
+    sample = written.partition(",")[0]
+    return _NUMERALS.get(sample, sample)
 
 
 def _start_of(element: Any) -> int | None:
@@ -114,7 +117,7 @@ def _levels(style: Any) -> dict[int, Level]:
         if name_of(element).endswith(("bullet", "image")):
             levels[depth] = Level("bullet", attribute(element, "", "bullet-char").strip())
             continue
-        numerals = numeral_style(attribute(element, "", "num-format"))
+        numerals = _numeral_style(attribute(element, "", "num-format"))
         first = max(0, depth + 1 - integer(attribute(element, "", "display-levels"), 1))
         counted = [n for n in range(first, depth) if levels.get(n, Level()).style != "none"]
         counts = ".".join(f"%{n + 1}" for n in [*counted, depth] if numerals != "none")

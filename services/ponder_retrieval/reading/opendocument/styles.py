@@ -28,6 +28,8 @@ class Styles:
             if attribute(style, "", "name")
         }
         self.outline = next(iter(children(named, "styles/outline-style")), None)
+        usual = children(named, "styles/default-style")
+        self.language = "".join(attribute(style, "text-properties", "language") for style in usual)
         self.settings = cache(self._settings)
         self.look = cache(self._look)
 

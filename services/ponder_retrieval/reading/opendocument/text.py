@@ -38,7 +38,7 @@ class Text:
         self.shapes = Shapes(file, part, draft, self.blocks)
         self._file, self._draft, self._margins = file, draft, margins
         self._on_slides = child(file.content, "body/presentation") is not None
-        self._lists = Lists(self.styles, on_slides=self._on_slides)
+        self._lists = Lists(self.styles, draft, on_slides=self._on_slides)
         self._notes: Counter[str] = Counter()
 
     def blocks(self, container: Any) -> list[Block]:
