@@ -83,3 +83,8 @@ def test_a_file_that_breaks_off_says_so():
 )
 def test_refusals(content, reason):
     assert reason in read_one("a.rtf", content).error
+
+
+def test_a_check_box_that_was_saved_without_its_state_is_counted():
+    document = read_rich(r"{\field{\*\fldinst { FORMCHECKBOX }}{\fldrslt {}}} Insured")
+    assert document.warnings.values == ["Not read: 1 form field."]

@@ -25,3 +25,5 @@ def add_from_code(line: Line, code: str, look: Look) -> None:
         line.leave_out("equation")
     elif _NUMBER.match(code):
         line.leave_out("automatic number")
+    elif code.upper() in ("FORMCHECKBOX", "FORMDROPDOWN"):  # Saved without its state.
+        line.leave_out("form field")
