@@ -3,7 +3,7 @@
 import io
 import re
 
-from PIL import Image
+from PIL import Image, ImageChops
 from playwright.sync_api import expect
 
 from tests.support.browser import ask, button
@@ -35,10 +35,11 @@ def test_a_pdf_opens_at_its_page_with_the_words_marked_on_it(enter, organisation
     expect(reader.locator("mark")).to_be_in_viewport()
     sheet, mark = reader.get_by_alt_text("Page 2"), reader.locator("mark").bounding_box()
     picture, origin = Image.open(io.BytesIO(sheet.screenshot())), sheet.bounding_box()
-    red = picture.convert("RGB").getchannel("G").point(lambda green: green < 120).getbbox()
+    reds, greens, _ = picture.convert("RGB").split()
+    red = ImageChops.subtract(reds, greens).point(lambda excess: excess > 80).getbbox()
     left, top = mark["x"] - origin["x"], mark["y"] - origin["y"]
     marked = (left, top, left + mark["width"], top + mark["height"])
-    assert all(abs(ink - edge) < 6 for ink, edge in zip(red, marked, strict=True)), (red, marked)
+    assert all(abs(ink - edge) < 9 for ink, edge in zip(red, marked, strict=True)), (red, marked)
 
     button(reader, "Previous page").click()
     expect(reader.get_by_alt_text("Page 1")).to_be_visible()

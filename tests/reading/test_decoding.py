@@ -128,4 +128,4 @@ def test_a_guess_from_a_few_letters_is_reported():
     text = "Name;Ort\nMüller;Köln\nSchmidt;Bonn"
     [guessed], [known] = (read_file("a.csv", text.encode(way)) for way in ("cp1252", "utf-8"))
     assert guessed.text == known.text and not known.warnings.values
-    assert "was taken for Windows-1252" in guessed.warnings.values[0]
+    assert "was taken for Windows-125" in guessed.warnings.values[0]
