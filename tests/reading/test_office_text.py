@@ -100,3 +100,16 @@ def test_a_diagram_follows_its_links_even_round_a_loop():
     diagram = f"<dataModel><ptLst>{points}</ptLst><cxnLst>{links}</cxnLst></dataModel>"
     content = word_file('<p><r><drawing><relIds dm="data"/></drawing></r></p>', data=diagram)
     assert read_one("a.docx", content).text == "- A\n   - B\n   - C"
+
+
+@pytest.mark.parametrize(
+    ("math", "line"),
+    [
+        ('<mfenced><mfrac linethickness="0">[n][k]</mfrac></mfenced>', "(n; k)"),
+        ("<mover>[x]<mo>˙</mo></mover>", "x˙"),
+        ("<mtable><mtr><mtd>[x]</mtd><mtd><mo>=</mo></mtd><mtd>[y]</mtd></mtr></mtable>", "x=y"),
+    ],
+)
+def test_what_only_looks_like_a_fraction_a_power_or_a_matrix_is_none(math, line):
+    written = math.replace("[", "<mi>").replace("]", "</mi>")
+    assert from_mathml(etree.fromstring(f"<math>{written}</math>")) == line

@@ -89,7 +89,7 @@ def _add_outline(document: Document) -> None:
 def _check(document: Document) -> None:
     text = document.text
     if not text.strip():
-        raise InvalidInput(NO_TEXT)
+        raise InvalidInput(" ".join([NO_TEXT, *document.warnings.values]))
     check_length(len(text))
     readers_of(document)
     if len(document.id) > _MAX_ID_CHARACTERS:

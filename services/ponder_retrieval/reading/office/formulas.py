@@ -11,6 +11,9 @@ from ponder_retrieval.reading.office.symbols import moved_in_font
 _ONE_TERM = re.compile(r"[-−]?(?:\d+(?:[.,]\d+)*|[^\W\d]+|\S)|\([^()]*\)")
 _MATHEMATICAL_LETTER = re.compile("[\U0001d400-\U0001d7ff\u210e]")
 _UNSEEN_OPERATOR = re.compile("[\u2061-\u2064]")
+_NO_BAR = re.compile(r"0+(?:\.0*)?[a-z%]*")
+_RELATION = re.compile("^[=<>≤≥≠≈≡]")
+_ACCENTS = frozenset("˙¨^ˆ~˜¯‾ˇ→")
 # It follows a term that must not take in what comes next: 1/2 and then x is not 1/2x.
 _END = "\x1f"
 
@@ -83,9 +86,11 @@ def _mathml(element: Any) -> str:
             return ""
         case "mspace":
             return " "
+        case "mfrac" if _NO_BAR.fullmatch(element.get("linethickness", "1")):  # A binomial.
+            return f"{first}; {second}"
         case "mfrac":
             return _fraction(first, second)
-        case "mover" if element.get("accent") == "true":
+        case "mover" if element.get("accent") == "true" or second in _ACCENTS:
             return _term(first) + second
         case "msub" | "munder" | "msubsup" | "munderover" | "mmultiscripts" if len(parts) < 4:
             return _scripted(first, second, third)
@@ -99,6 +104,8 @@ def _mathml(element: Any) -> str:
             return _root(first, second)
         case "mfenced":
             return f"{element.get('open', '(')}{_listed(parts, ', ')}{element.get('close', ')')}"
+        case "mtr" if any(_RELATION.search(cell) for cell in parts):  # Aligned, and no matrix.
+            return "".join(parts)
         case "mtable" | "mtr":
             return _listed(parts, ", " if name == "mtr" else "; ")
     return "".join(parts)
