@@ -1,4 +1,9 @@
+import csv
+import io
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from ponder_retrieval.reading import read_file
 
@@ -37,3 +42,43 @@ def test_a_table_that_grows_past_the_limit_is_refused(monkeypatch):
 def test_a_row_is_named_by_the_header_of_its_own_table(content, last_row):
     [document] = read_file("a.csv", content.encode())
     assert document.text.split("\n")[-1] == last_row
+
+
+@pytest.mark.parametrize("delimiter", ",\t;")
+@pytest.mark.parametrize(
+    ("first", "last", "read_as"),
+    [
+        ('"Urgent', "Fine", '"Urgent'),
+        ('"Urgent', 'A 5" pipe', '"Urgent'),
+        ('"Urgent', 'Pipe of 5"', '"Urgent'),
+        ('"Big" Jim', "Fine", '"Big" Jim'),
+        ('"A 5" pipe"', "Fine", 'A 5" pipe'),
+        ('"Say \\"no\\""', "Fine", 'Say "no"'),
+        ('"Two\nlines" ', "Fine", "Two lines"),
+        ('="007"', "Fine", "007"),
+    ],
+)
+def test_a_stray_quote_stays_in_its_cell(first, last, read_as, delimiter):
+    rows = ["Id|Note|State", f"1|{first}|open", "2|Lamp|shut", f"3|{last}|open"]
+    [document] = read_file("a.csv", "\n".join(rows).replace("|", delimiter).encode())
+    assert document.text.split("\n") == [
+        f"| Id: 1 | Note: {read_as} | State: open |",
+        "| Id: 2 | Note: Lamp | State: shut |",
+        f"| Id: 3 | Note: {last} | State: open |",
+    ]
+
+
+WORDS = st.lists(st.sampled_from(["oar", "é", '"', '5"', "a,", "b;", "\n"]), min_size=1).map(
+    lambda words: f"x {' '.join(words)} x"
+)
+
+
+@given(st.lists(st.tuples(WORDS, WORDS), min_size=2), st.sampled_from(",;\t"))
+def test_whatever_is_written_as_csv_is_read_back(notes, delimiter):
+    saved = io.StringIO()
+    rows = [("Id", "In", "Out"), *((n, *pair) for n, pair in enumerate(notes))]
+    csv.writer(saved, delimiter=delimiter).writerows(rows)
+    [document] = read_file("a.csv", saved.getvalue().encode())
+    assert document.text.split("\n") == [
+        " ".join(f"| Id: {n} | In: {a} | Out: {b} |".split()) for n, a, b in rows[1:]
+    ]

@@ -88,6 +88,7 @@ def test_a_first_row_of_data_names_nothing(drawn):
         "Shop,Plan,,Actual, / ,Q1,Q2,Q1,Q2",
         ",Plan,,Actual, / Shop,Q1,Q2,Q1,Q2",
         "Shop,Plan,Plan,Actual,Actual / ,Q1,Q2,Q1,Q2",
+        ",Plan,Plan,Actual,Actual / Shop,Q1,Q2,Q1,Q2",
         "Sales>5 / Shop^2,Plan>2,Actual>2 / Q1,Q2,Q1,Q2",
     ],
 )
@@ -95,6 +96,13 @@ def test_a_first_row_of_data_names_nothing(drawn):
 def test_a_header_in_two_rows_is_read_downwards(header, read):
     row = "Shop: Quay | Plan Q1: 5 | Plan Q2: 7 | Actual Q1: 6 | Actual Q2: 9"
     assert read(f"{header} / Quay,5,7,6,9") == ["Sales"] * header.startswith("Sales") + [row]
+
+
+def test_ranges_and_wrapped_words_are_names_too():
+    assert sheet(",Men,,Women, / ,0-17,18+,0-17,18+ / York,5,7,6,9") == [
+        "York | Men 0-17: 5 | Men 18+: 7 | Women 0-17: 6 | Women 18+: 9"
+    ]
+    assert sheet(",Total,Unit / ,Cost,Cost / Ada,5,7") == ["Ada | Total Cost: 5 | Unit Cost: 7"]
 
 
 def test_a_header_may_have_three_rows():
@@ -151,7 +159,8 @@ def test_a_table_beneath_another_has_its_own_header(drawn, marked, last):
     assert sheet(drawn, marked)[-1] == last
 
 
-def test_vast_spans_are_cut_to_the_table_or_refused():
+def test_vast_spans_are_cut_to_the_table_or_refused(monkeypatch):
+    monkeypatch.setattr("ponder_retrieval.reading.limits.MAX_CHARACTERS", 10**5)
     assert in_document("a^999999999>999999999 / b") == ["a", "a | b"]
     with pytest.raises(InvalidInput, match="over the limit"):
         add_grid(Draft(), [[Cell("a", 10**6, 1000)]] * 10**4)

@@ -40,10 +40,11 @@ def _grid(text: str) -> Grid:
     return grid
 
 
-def _regularity(sample: str, delimiter: str) -> int:
-    """How many rows it cuts to one width. `csv.Sniffer` is misled by titles and decimal commas."""
-    widths = Counter(len(row) for row in islice(_rows(sample, delimiter), 100) if len(row) > 1)
-    return max(widths.values(), default=0)
+def _regularity(sample: str, delimiter: str) -> tuple[bool, int]:
+    """Whether it cuts all rows to one width, and how many. `csv.Sniffer` is misled by titles."""
+    widths = Counter(len(row) for row in islice(_rows(sample, delimiter), 100) if row)
+    uncut = widths.pop(1, 0)
+    return len(widths) == 1 and not uncut, max(widths.values(), default=0)
 
 
 def _rows(text: str, delimiter: str) -> Iterator[list[str]]:
@@ -58,17 +59,17 @@ def _rows(text: str, delimiter: str) -> Iterator[list[str]]:
             row, end = _loosely_quoted(text, start, delimiter)
             lines.seek(end)
         else:
-            written = text[start : lines.tell()] if reader.line_num > first_line + 1 else ""
-            if written and _holds_whole_rows(written, delimiter, len(row)):
-                yield from (line.split(delimiter) for line in written.splitlines())
-                continue
+            if reader.line_num > first_line + 1:
+                spanned = text[start : lines.tell()].rstrip("\n").split("\n")
+                if _are_whole_rows(spanned, delimiter, len(row)):
+                    yield from (line.split(delimiter) for line in spanned)
+                    continue
         yield row
 
 
-def _holds_whole_rows(written: str, delimiter: str, width: int) -> bool:
+def _are_whole_rows(lines: list[str], delimiter: str, width: int) -> bool:
     """Whether two stray quotes have passed for a pair. In prose, a space follows each comma."""
     mark = "\t" if delimiter == "\t" else rf"{re.escape(delimiter)}(?! )"
-    lines = written.splitlines()
     return width > 1 and all(len(re.findall(mark, line)) == width - 1 for line in lines)
 
 

@@ -54,11 +54,11 @@ class Words:
         elif (link := child(frame, "object")) is not None:
             part = posixpath.normpath(f"{attribute(link, '', 'href')}/content.xml")
             yield from self._embedded(self._package.xml(part) if part in self._package else link)
+        elif child(frame, "object-ole") is not None:
+            self._draft.leave_out("embedded object")
         else:
             line = Line(self._draft)
-            described = frame.findtext("{*}desc") or frame.findtext("{*}title") or ""
-            is_object = child(frame, "object-ole") is not None
-            line.add_picture(described, "embedded object" if is_object else "picture")
+            line.add_picture(frame.findtext("{*}desc") or frame.findtext("{*}title") or "")
             yield str(line)
 
     def _embedded(self, root: Any) -> Iterator[str]:

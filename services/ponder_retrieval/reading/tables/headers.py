@@ -1,5 +1,7 @@
 """Finds the rows that name a table's columns, if any do."""
 
+import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 from statistics import median_high
@@ -9,8 +11,9 @@ from ponder_retrieval.reading.tables.grid import Merged, Row, is_one_cell
 from ponder_retrieval.reading.tables.kinds import YEAR, Kind, kind_of, pattern_of, usual_kind
 
 ROWS_TO_JUDGE_BY = 40
+_DIGIT = re.compile(r"\d")
 _MOST_HEADER_ROWS = 4
-_LONGEST_NAME = 200
+_LONGEST_NAME = 500
 
 
 class Signs(NamedTuple):
@@ -77,8 +80,9 @@ def find_header(top: Sequence[Row], marked: Collection[int]) -> range:
     """Which of a table's first rows are its header. If none is, it starts where the data does."""
     wide = [row for row in top if not row.is_lone]
     if not wide:
-        headed = len(top) > 2 and usual_kind([row.texts[0] for row in top[1:]]) is not Kind.WORDS
-        return range(headed and signs_in(top[0], top[1:]).prove_header)
+        # A list's first line is as likely to be its first item, unless something says otherwise.
+        first, *rest = top
+        return range(is_set_apart(first, rest, marked) or signs_in(first, rest).prove_header)
     usual = median_high(row.width for row in wide)
     least = min(usual, usual // 2 + 1)
     at = next(n for n, row in enumerate(top) if row.width >= least and not row.is_lone)
@@ -101,10 +105,13 @@ def _is_under_notes(notes: Sequence[Row], row: Row, beneath: Sequence[Row]) -> b
 
 
 def _is_header(row: Row, beneath: Sequence[Row], marked: Collection[int]) -> bool:
+    labels = [cell.endswith(":") for cell in row.texts]
+    if not beneath or (all(labels[::2]) and not any(labels[1::2])):
+        return False
     if is_set_apart(row, beneath, marked):
         return True
-    is_form = _are_labels_and_values([row, *(r for r in beneath if r.cells != row.cells)])
-    return bool(beneath) and not is_form and signs_in(row, beneath).allow_header
+    others = [other for other in beneath if other.cells != row.cells]
+    return not _are_labels_and_values([row, *others]) and signs_in(row, others).allow_header
 
 
 def is_set_apart(row: Row, beneath: Sequence[Row], marked: Collection[int]) -> bool:
@@ -113,9 +120,6 @@ def is_set_apart(row: Row, beneath: Sequence[Row], marked: Collection[int]) -> b
 
 def _are_labels_and_values(rows: Sequence[Row]) -> bool:
     """As in a form, where each row is a different sort of fact."""
-    label, value, *_ = rows[0].texts
-    if label.endswith(":") and not value.endswith(":"):
-        return True
     if any(len(row.texts) > 2 for row in rows):
         return False
     values = [row.texts[1] for row in rows[1:] if not row.is_lone]
@@ -127,23 +131,26 @@ def _are_labels_and_values(rows: Sequence[Row]) -> bool:
 def widened(top: Sequence[Row], header: range, marked: Collection[int]) -> range:
     """With the rows above it that name groups of its columns, and those below that divide them."""
     first, last = header[0], header[-1]
+    margin = min(row.start for row in top[first:])
     while last - first + 1 < _MOST_HEADER_ROWS:
         if last + 2 < len(top) and _divides(top[last], top[last + 1], top[last + 2 :], marked):
             last += 1
-        elif first > 0 and _groups(top[first - 1], top[first]):
+        elif first > 0 and _groups(top[first - 1], top[first], margin):
             first -= 1
         else:
             break
     return range(first, last + 1)
 
 
-def _groups(upper: Row, lower: Row) -> bool:
+def _groups(upper: Row, lower: Row, margin: int) -> bool:
     if upper.number + 1 < lower.number or (upper.is_lone and upper.start <= lower.start):
         return False
     if _spans_several(upper, lower):
         return True
-    # Without merged cells, as in CSV, only the need for them tells names of groups from notes.
-    return not upper.is_lone and (_has_repeats(lower) or upper.start < lower.start)
+    if upper.is_lone or any(c.endswith(":") or kind_of(c) is Kind.FIGURE for c in upper.texts):
+        return False
+    # Notes start at the margin, and have no blank corner to fill.
+    return _has_repeats(lower) or max(upper.start, lower.start) > margin
 
 
 def _divides(upper: Row, lower: Row, beneath: Sequence[Row], marked: Collection[int]) -> bool:
@@ -153,13 +160,22 @@ def _divides(upper: Row, lower: Row, beneath: Sequence[Row], marked: Collection[
     signs = signs_in(own, beneath)
     if signs.of_data:
         return False
-    skips_corner = own.start > upper.start
+    over_figures = [
+        own.at(across)
+        for across in range(max(len(upper.cells), len(own.cells)))
+        if usual_kind([row.at(across) for row in beneath if row.at(across)]) is Kind.FIGURE
+    ]
+    # `n/a` or a dash stands for a figure, where `18-24` or `1st` names a column of them.
+    names = [c for c in over_figures if kind_of(c) is not Kind.STAND_IN or _DIGIT.search(c)]
+    names_figures = any(names) and names == over_figures
+    fills_corner = own.start != upper.start
     if _spans_several(upper, lower):
-        fits = skips_corner or own.start < upper.start or _has_repeats(own)
-        return fits or signs.prove_header or is_set_apart(lower, beneath, marked)
-    in_groups = _has_repeats(upper) or (upper.width < own.width and _has_repeats(own))
-    has_stand_ins = any(kind_of(cell) is Kind.STAND_IN and cell[-1] != "%" for cell in own.texts)
-    return signs.prove_header and (skips_corner or in_groups) and not has_stand_ins
+        fits = fills_corner or _has_repeats(own) or (any(names) and signs.prove_header)
+        return fits or is_set_apart(lower, beneath, marked)
+    has_gaps = any(cell and not upper.at(n) for n, cell in enumerate(own.cells) if n > upper.start)
+    in_groups = _has_repeats(upper) or (has_gaps and (fills_corner or _has_repeats(own)))
+    has_no_label = own.start > min(row.start for row in [upper, *beneath])
+    return names_figures and (has_no_label or in_groups)
 
 
 def _is_from(upper: Row, across: int, cell: str) -> bool:
@@ -192,7 +208,10 @@ def names_in(header: Sequence[Row]) -> list[str]:
 def _spread(upper: Row, lower: Row, width: int) -> list[str]:
     """A group's name that is not merged stands over the first of its columns only."""
     names = [upper.at(across) for across in range(width)]
-    if _has_repeats(lower) and Merged not in map(type, names):
+    counts = Counter(lower.texts)
+    opener = next((cell for cell in lower.cells if counts[cell] > 1), None)
+    named = [upper.at(across) for across, cell in enumerate(lower.cells) if cell == opener]
+    if named and all(named) and Merged not in map(type, names):
         for across in range(upper.start + 1, width):
             if not names[across] and lower.at(across) and lower.at(across - 1):
                 names[across] = names[across - 1]

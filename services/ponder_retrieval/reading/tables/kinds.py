@@ -2,6 +2,7 @@
 
 import re
 from enum import Enum, auto
+from functools import lru_cache
 
 CURRENCY = r"(?:[A-Z]{0,2}[$¢-¥\u20a0-\u20bf]|USD|EUR|GBP|CHF|JPY|kr\.?|zł|Kč)"
 YEAR = re.compile(r"(?:19|20)\d\d")
@@ -16,7 +17,7 @@ _PERIOD = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _FIGURE = re.compile(
-    rf"[-+−(\s]*{CURRENCY}?[-−(\s]*\.?\d[\d.,:/'’\s-]*(?:[eE][-+]?\d+|[AP]M|%|{CURRENCY})?\)?"
+    rf"[-+−(\s]*{CURRENCY}?[-−(\s]*\.?\d[\d.,:/'’\s]*(?:[eE][-+]?\d+|[AP]M|%|{CURRENCY})?\)?"
 )
 _STAND_IN = re.compile(
     r"\W*|#[A-Z/0]+[!?]?|=.*|n/?a|nan|null|none|tb[acd]|unknown|pending|free|\W*\d.*", re.IGNORECASE
@@ -29,12 +30,15 @@ class Kind(Enum):
     PERIOD = auto()
     """A date, a month or a year."""
     STAND_IN = auto()
-    """For a figure that is missing, or that has words with it."""
+    """For a figure that is missing, or that has words with it, or is a range."""
 
 
 def kind_of(cell: str) -> Kind:
-    if len(cell) > 60:
-        return Kind.WORDS
+    return Kind.WORDS if len(cell) > 60 else _kind_of_short(cell)
+
+
+@lru_cache(maxsize=4096)
+def _kind_of_short(cell: str) -> Kind:
     if _PERIOD.fullmatch(cell):
         return Kind.PERIOD
     if _FIGURE.fullmatch(cell):
@@ -44,7 +48,7 @@ def kind_of(cell: str) -> Kind:
 
 def usual_kind(cells: list[str]) -> Kind | None:
     """That of most of a column's cells, if there is one."""
-    kinds = [kind for kind in map(kind_of, cells) if kind is not Kind.STAND_IN]
+    kinds: list[Kind] = [kind for kind in map(kind_of, cells) if kind is not Kind.STAND_IN]
     if Kind.FIGURE in kinds and kinds.count(Kind.PERIOD) < 0.9 * len(kinds):
         # Some amounts look like years.
         kinds = [Kind.FIGURE if kind is Kind.PERIOD else kind for kind in kinds]

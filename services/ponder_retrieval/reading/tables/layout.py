@@ -13,6 +13,7 @@ from ponder_retrieval.reading.tables.headers import (
 from ponder_retrieval.reading.tables.kinds import Kind, kind_of, usual_kind
 
 _ROWS_TO_LOOK_AHEAD = 8
+_ROWS_AT_EACH_END = 500
 
 
 def separate(rows: list[Row], marked: Collection[int]) -> Iterator[list[Row]]:
@@ -43,6 +44,8 @@ def _stacked(rows: list[Row], marked: Collection[int]) -> Iterator[list[Row]]:
 def _starts_table(rows: list[Row], first: int, last: int, at: int, marked: Collection[int]) -> bool:
     """Whether the row `at` heads a table, rather than carrying on those from `first` to `last`."""
     row, head = rows[at], rows[first]
+    if last > first and not any(other.cells for other in [rows[last - 1], *rows[at + 1 : at + 2]]):
+        return False  # Its rows are double-spaced.
     if any(kind_of(cell) is Kind.FIGURE for cell in row.texts) and row.texts != head.texts:
         # Figures carry on a table, unless they lie clear of it.
         return row.start >= max(len(head.cells), len(rows[last].cells))
@@ -75,9 +78,10 @@ def _last_column(row: Row) -> int:
 
 def _side_by_side(rows: list[Row], marked: Collection[int]) -> list[list[Row]]:
     edges = [0]
+    sample = rows[:_ROWS_AT_EACH_END] + rows[_ROWS_AT_EACH_END:][-_ROWS_AT_EACH_END:]
     blocks = _blocks_of_columns(rows)
     for block in blocks[1:]:
-        left, right = _cut(rows, edges[-1], block.start), _cut(rows, block.start, block.stop)
+        left, right = _cut(sample, edges[-1], block.start), _cut(sample, block.start, block.stop)
         if _stand_alone(left, right, marked):
             edges.append(block.start)
     if len(edges) == 1:
