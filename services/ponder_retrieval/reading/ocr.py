@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
+from itertools import pairwise
 from statistics import median
 from typing import Any
 
@@ -41,6 +42,8 @@ Corners = NDArray[np.float64]  # Four points in pixels, clockwise from where the
 
 @dataclass(frozen=True)
 class Line:
+    """Its corners are as far apart as its type is large, with the baseline a fifth of the way up."""
+
     corners: Corners
     words: list[tuple[str, Corners]]
 
@@ -77,12 +80,12 @@ def recognise(image: Image.Image) -> Recognised:
     return Recognised(
         lines,
         angle=_usual_angle(long or [line.corners for line in lines]),
-        illegible=sum(_aspect(line.corners) > 6 for line, _ in readings) - _wide(lines),
+        illegible=_long([line for line, _ in readings]) - _long(lines),
     )
 
 
-def _wide(lines: list[Line]) -> int:
-    return sum(_aspect(line.corners) > 6 for line in lines)
+def _long(lines: list[Line]) -> int:
+    return sum(_aspect(line.corners) > 8 for line in lines)
 
 
 def _has_a_word(line: Line) -> bool:
@@ -135,20 +138,51 @@ def _the_right_way_up(image: Image.Image, boxes: list[Corners]) -> list[Corners]
 
 
 def _read_line(image: Image.Image, box: Corners) -> tuple[Line, float]:
-    read = _engine().recognize_txt([_cut_out(image, box)])
-    return Line(box, list(_words(read.txts[0], read.word_results[0], box))), read.scores[0]
+    cut = _cut_out(image, box)
+    read = _engine().recognize_txt([cut])
+    grey = cut.mean(axis=2)
+    contrast = abs(grey - np.median(grey))
+    ink = contrast > 0.4 * contrast.max()
+    top, foot = _capitals_in(ink)
+    words = _words(read.txts[0], read.word_results[0], ink[top:foot].any(axis=0))
+    # The model's box is loose by a varying amount, and the letters tell the size of their type.
+    above, below = np.divide([1.16 * top - 0.16 * foot, 1.29 * foot - 0.29 * top], _LINE_HEIGHT)
+    placed = [(text, _part(box, start, end, above, below)) for text, start, end in words]
+    return Line(_part(box, 0, 1, above, below), placed), read.scores[0]
 
 
-def _words(text: str, places: Any, box: Corners) -> Iterator[tuple[str, Corners]]:
-    """The model reads a line in narrow columns, and says in which it met each character."""
-    columns = (column for stretch in places.word_cols for column in stretch)
-    top_left, top_right, bottom_right, bottom_left = box
-    for word in text.split():
-        met = [next(columns) for _ in word]
-        start, end = np.clip(np.divide([met[0] - 0.7, met[-1] + 1.7], places.line_txt_len), 0, 1)
-        top = [top_left + (top_right - top_left) * along for along in (start, end)]
-        bottom = [bottom_left + (bottom_right - bottom_left) * along for along in (end, start)]
-        yield word, np.array(top + bottom)
+def _capitals_in(ink: NDArray[np.bool_]) -> tuple[int, int]:
+    """The rows of their tops and of the baseline. Other lines may reach in at the edges."""
+    amounts = ink.sum(axis=1) - ink.sum(axis=1).min()
+    top = foot = _LINE_HEIGHT // 2
+    usual = np.median(amounts[top - 5 : top + 6])
+    while top > 0 and amounts[top - 1] > 0.04 * usual:
+        top -= 1
+    while foot < _LINE_HEIGHT and amounts[foot] > 0.4 * usual:
+        foot += 1
+    return (top, foot) if foot - top > _LINE_HEIGHT / 4 else (10, _LINE_HEIGHT - 12)
+
+
+def _words(text: str, places: Any, inked: NDArray[np.bool_]) -> Iterator[tuple[str, float, float]]:
+    """With their ends, as fractions of the line. The model tells roughly where each letter is."""
+    width = len(inked)
+    letters = ((at + 0.5) / places.line_txt_len * width for cols in places.word_cols for at in cols)
+    spans = [[int(next(letters)) for _ in word] for word in text.split()]
+    stops = [0, *(span[end] for span in spans for end in (0, -1)), width]
+    gaps = [_widest_gap(inked, *between) for between in zip(stops[::2], stops[1::2], strict=True)]
+    for word, (before, after) in zip(text.split(), pairwise(gaps), strict=True):
+        yield word, before[1] / width, max(before[1], after[0]) / width
+
+
+def _widest_gap(inked: NDArray[np.bool_], start: int, end: int) -> tuple[int, int]:
+    marks = [start - 1, *(start + np.flatnonzero(inked[start:end])).tolist(), end]
+    before, after = max(pairwise(marks), key=lambda pair: pair[1] - pair[0])
+    return before + 1, after
+
+
+def _part(box: Corners, start: float, end: float, top: float, bottom: float) -> Corners:
+    shares = np.array([[start, top], [end, top], [end, bottom], [start, bottom]])
+    return np.asarray(box[0] + shares @ [box[1] - box[0], box[3] - box[0]])
 
 
 def _cut_out(image: Image.Image, box: Corners) -> NDArray[np.uint8]:

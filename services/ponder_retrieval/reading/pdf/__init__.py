@@ -20,6 +20,7 @@ _NO_TITLE = re.compile(
     r"|.*\.(?:docx?|dvi|tex|pdf|indd|pptx?|xlsx?|qxd|e?ps|rtf|odt)|(?:document|slide) ?\d*",
     re.IGNORECASE,
 )
+_SCRIPTED_FORM = "Its XFA form cannot be read. Print it to PDF from Adobe Reader."
 
 
 def read(content: bytes) -> Document:
@@ -30,14 +31,14 @@ def read(content: bytes) -> Document:
             check_length(characters := characters + sum(len(run.text) for run in page.runs))
         title, bookmarks = file.title(), file.bookmarks()
     if not any(page.runs or page.values or page.notes for page in pages):
-        raise InvalidInput(_why_empty(pages))
+        raise InvalidInput(_SCRIPTED_FORM if file.is_scripted_form else _why_empty(pages))
     draft = Draft()
     if recognised := [n for n, page in enumerate(pages, 1) if page.read_by_ocr]:
         draft.warn(f"OCR, which can misread, was used on {_listed(recognised)}.")
     if unread := [n for n, page in enumerate(pages, 1) if page.needs_ocr]:
         draft.warn(f"It takes OCR to read all of {_listed(unread)}. {ocr.HOW_TO_INSTALL}")
     if file.is_scripted_form:
-        draft.warn("Its XFA form was not read. Print it to PDF from Adobe Reader.")
+        draft.warn(_SCRIPTED_FORM)
     draft.leave_out("embedded object", file.attachments)
     return write(draft, pages, "" if _NO_TITLE.fullmatch(title) else title, bookmarks)
 

@@ -1,18 +1,21 @@
 """Reads what lies over a page: the values of its form, typed text, notes and strike-outs."""
 
-from collections.abc import Callable, Iterator
-from ctypes import POINTER, c_float, c_ushort, cast, create_string_buffer
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from ctypes import c_float
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pypdfium2 import raw
 
 from ponder_retrieval.reading.office.symbols import check_box
+from ponder_retrieval.reading.pdf.drawing import Drawing
+from ponder_retrieval.reading.pdf.file import string_from
 from ponder_retrieval.reading.pdf.page import Box, Run, Word
 
 _NOT_SHOWN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 _NO_NOTE = (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP)
 _PICTURES = (raw.FPDF_ANNOT_STAMP, raw.FPDF_ANNOT_INK)
+_MOST_PAIRS = 20_000  # With more, they are the points of a plot.
 _PASSWORD = 1 << 13
 _USUAL_SIZE = 10.0
 
@@ -41,11 +44,22 @@ def annotations_of(page: Any, display: Any, turns: int) -> Annotations:
     return found
 
 
+def printed_check_boxes(drawing: Drawing, runs: list[Run], turns: int) -> Iterator[Run]:
+    """A form that was printed to PDF has only their outlines, and a cross or a tick in some."""
+    if len(drawing.squares) * len(drawing.marks) > _MOST_PAIRS:
+        return
+    ticked = {box for box in drawing.squares if any(box.holds(*m.middle) for m in drawing.marks)}
+    words = [word.box for run in runs for word in run.words] if ticked else []
+    for box in dict.fromkeys(drawing.squares):
+        if any(box.touches(word, within=box.width) for word in words):
+            yield from _set_in(box, turns, check_box(box in ticked))
+
+
 def _add(found: Annotations, annotation: Any, kind: int, form: Any, display: Any) -> None:
     edges = raw.FS_RECTF()
     raw.FPDFAnnot_GetRect(annotation, edges)
     box = Box(*display.on_rect(edges.left, edges.bottom, edges.right, edges.top))
-    contents = _string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents")
+    contents = string_from(raw.FPDFAnnot_GetStringValue, annotation, b"Contents")
     if kind == raw.FPDF_ANNOT_WIDGET:
         size = c_float()
         raw.FPDFAnnot_GetFontSize(form, annotation, size)
@@ -53,9 +67,8 @@ def _add(found: Annotations, annotation: Any, kind: int, form: Any, display: Any
             found.values += _set_in(box, found.turns, _value(form, annotation), size.value)
     elif kind == raw.FPDF_ANNOT_FREETEXT:
         found.values += _set_in(box, found.turns, contents)
-    elif words := contents.split():
-        place = (box, box.left, box.right, box.bottom, _USUAL_SIZE)
-        found.notes.append(Run.of([Word(text, *place) for text in ["Note:", *words]]))
+    elif contents.strip():
+        found.notes.append(aside(f"Note: {contents}", box))
     elif kind in _PICTURES:
         found.pictures.append(box)
     if kind == raw.FPDF_ANNOT_STRIKEOUT:
@@ -68,23 +81,23 @@ def _add(found: Annotations, annotation: Any, kind: int, form: Any, display: Any
 def _value(form: Any, widget: Any) -> str:
     kind = raw.FPDFAnnot_GetFormFieldType(form, widget) if form else None
     if kind in (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON):
-        state = _string(raw.FPDFAnnot_GetStringValue, widget, b"AS")
+        state = string_from(raw.FPDFAnnot_GetStringValue, widget, b"AS")
         ticked = state != "Off" if state else raw.FPDFAnnot_IsChecked(form, widget)
         return check_box(bool(ticked))
     if kind in (raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX):
         # What is stored is a code, such as GB, and what is shown is its label.
         chosen = [
-            _string(raw.FPDFAnnot_GetOptionLabel, form, widget, at)
+            string_from(raw.FPDFAnnot_GetOptionLabel, form, widget, at)
             for at in range(raw.FPDFAnnot_GetOptionCount(form, widget))
             if raw.FPDFAnnot_IsOptionSelected(form, widget, at)
         ]
-        return ", ".join(chosen) or _string(raw.FPDFAnnot_GetFormFieldValue, form, widget)
+        return ", ".join(chosen) or string_from(raw.FPDFAnnot_GetFormFieldValue, form, widget)
     if kind is None:  # A field that the file does not list as part of a form.
-        return _string(raw.FPDFAnnot_GetStringValue, widget, b"V")
+        return string_from(raw.FPDFAnnot_GetStringValue, widget, b"V")
     if raw.FPDFAnnot_GetFormFieldFlags(form, widget) & _PASSWORD:
         return ""
     typed = kind == raw.FPDF_FORMFIELD_TEXTFIELD
-    return _string(raw.FPDFAnnot_GetFormFieldValue, form, widget) if typed else ""
+    return string_from(raw.FPDFAnnot_GetFormFieldValue, form, widget) if typed else ""
 
 
 def _set_in(shown: Box, turns: int, text: str, size: float = 0) -> list[Run]:
@@ -102,15 +115,16 @@ def _set_in(shown: Box, turns: int, text: str, size: float = 0) -> list[Run]:
     return [Run.of(words)] if words else []
 
 
+def aside(text: str, box: Box) -> Run:
+    """Words that belong to a place on the page, and are not set there."""
+    place = (box, box.left, box.right, box.bottom, _USUAL_SIZE)
+    run = Run.of([Word(word, *place) for word in text.split()])
+    return replace(run, stands_alone=True, aside=True)
+
+
 def _marked(annotation: Any, display: Any) -> Iterator[Box]:
     for at in range(raw.FPDFAnnot_CountAttachmentPoints(annotation)):
         q = raw.FS_QUADPOINTSF()
         raw.FPDFAnnot_GetAttachmentPoints(annotation, at, q)
         corners = (q.x1, q.y1), (q.x2, q.y2), (q.x3, q.y3), (q.x4, q.y4)
         yield Box.around(display.on_point(*corner) for corner in corners)
-
-
-def _string(get: Callable[..., int], *of: Any) -> str:
-    buffer = create_string_buffer(get(*of, None, 0))
-    get(*of, cast(buffer, POINTER(c_ushort)), len(buffer))
-    return buffer.raw[:-2].decode("utf-16-le", "replace")

@@ -5,10 +5,16 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
+from itertools import pairwise
 
 from ponder_retrieval.reading.pdf.page import Run, Table, TableCell, rows_of
 from ponder_retrieval.reading.tables import Cell
 
+_LEADER = re.compile(r"(?: ?\.){4,}| \.\.+$")
+_WORD = re.compile(r"[^\W\d_]{3}|[A-Z][A-Za-z]|[\u3040-\ud7a3]")
+_SYMBOLIC = re.compile(
+    r"[=≈∈∑∏∫√∂→⇒⇔⊂⊆∀∃∩∪\U0001d400-\U0001d7ff]|^(?!.*\w{3}).*\b[a-wyzα-ω]\d?\b(?<!n/a)(?!/a)"
+)
 _FIGURE = re.compile(r"[-−+~<>(]*[$€£¥]? ?[-−(]?\.?\d[\d.,:/ '’±−-]*(?:[%€kKmMBx×*†)]|bn| €| %)*")
 
 
@@ -20,7 +26,14 @@ class Grid:
 
 
 def is_figure(text: str) -> bool:
-    return bool(_FIGURE.fullmatch(text))
+    return bool(_FIGURE.fullmatch(text.rstrip(". ")))
+
+
+def has_substance(runs: Sequence[Run]) -> bool:
+    """Words and figures, rather than the symbols of a formula or the labels of a diagram."""
+    words = sum(bool(_WORD.search(run.text)) for run in runs)
+    symbols = sum(bool(_SYMBOLIC.search(run.text)) and not is_figure(run.text) for run in runs)
+    return words > 1 and symbols < min(words, 0.25 * len(runs))
 
 
 def cell_of(runs: Sequence[Run], column: int, columns: int = 1, rows: int = 1) -> TableCell:
@@ -33,19 +46,23 @@ def split(band: list[TableCell], *, is_whole_body: bool) -> list[list[TableCell]
 
     Figures do not wrap, so those of one column are in rows of their own.
     """
-    lines = rows_of(line for cell in band for line in cell.lines)
-    if len(lines) < 2 or any(cell.rows > 1 for cell in band):
+    own = [cell for cell in band if cell.rows == 1]
+    column = {line: cell.column for cell in own for line in cell.lines}
+    figures = Counter(column[line] for line in column if is_figure(line.text))
+    most = max(figures.values(), default=0)
+    tall = sum(len(cell.lines) >= most for cell in own)
+    stacked = (
+        most > 1 and tall > max(1, len(set(column.values())) / 2) and (len(figures) > 1 or most > 2)
+    )
+    if not column or not (is_whole_body or stacked):
         return [band]
-    column = {id(line): cell.column for cell in band for line in cell.lines}
-    figures = Counter(column[id(run)] for line in lines for run in line if is_figure(run.text))
-    first = min(column.values())
-    [(key, most)] = figures.most_common(1) or [(first, 0)]
+    lines, first = rows_of(column), min(column.values())
 
     def opens(line: list[Run]) -> bool:
-        if most > 1 and any(column[id(run)] == key and is_figure(run.text) for run in line):
+        if len(line) > 1 and any(figures[column[r]] > 1 and is_figure(r.text) for r in line):
             return True
-        named = column[id(line[0])] == first and not line[0].text[0].islower()
-        goes_on = all(run.text[0].islower() for run in line[1:]) and len(line) < len(band)
+        named = column[line[0]] == first and not line[0].text[0].islower()
+        goes_on = all(run.text[0].islower() for run in line[1:]) and len(line) < len(own)
         return named and (line[0].bold if len(line) == 1 else not goes_on)
 
     def top(at: int) -> int:
@@ -55,13 +72,11 @@ def split(band: list[TableCell], *, is_whole_body: bool) -> list[list[TableCell]
         return at
 
     starts = sorted({0, *(top(at) for at, line in enumerate(lines) if opens(line))})
-    stacked = most > 1 and sum(len(cell.lines) >= most for cell in band) > max(1, len(band) / 2)
-    if not (is_whole_body or (stacked and len(figures) > 1) or (stacked and most > 2)):
-        return [band]
     rows = []
-    for start, end in zip(starts, [*starts[1:], len(lines)], strict=True):
-        held = {id(run) for line in lines[start:end] for run in line}
-        rows.append([replace(c, lines=[r for r in c.lines if id(r) in held]) for c in band])
+    for start, end in pairwise([*starts, len(lines)]):
+        held = {run for line in lines[start:end] for run in line}
+        rows.append([replace(cell, lines=[r for r in cell.lines if r in held]) for cell in own])
+    rows[0] = sorted([*rows[0], *(c for c in band if c.rows > 1)], key=lambda cell: cell.column)
     return rows
 
 
@@ -79,6 +94,7 @@ def _header_rows(rows: list[list[TableCell]], ruled_off: int) -> int:
     bold = [all(line.bold for cell in row for line in cell.lines) for row in filled]
     count = bold.index(False) if False in bold else 0
     count = count if 0 < count <= 3 else ruled_off
+    count = max((at + cell.rows for at, row in enumerate(rows[:count]) for cell in row), default=0)
     return count if count < len(rows) and any(len(row) > 1 for row in filled[:count]) else 0
 
 
@@ -95,7 +111,8 @@ def grid_of(table: Table, join: Callable[[str, str], str], before: Grid | None) 
 
 
 def _text(cell: TableCell, join: Callable[[str, str], str]) -> str:
-    return reduce(join, [line.text for line in cell.lines]) if cell.lines else ""
+    lines = [text for line in cell.lines if (text := _LEADER.sub(" ", line.text).strip())]
+    return reduce(join, lines) if lines else ""
 
 
 def _same_columns(these: list[float], those: list[float]) -> bool:

@@ -12,6 +12,7 @@ from ponder_retrieval.reading.pdf.page import Box
 
 _THIN = 2.5
 _SHORT = 3
+_LETTER = 15
 # A path or a page with more is a plot or a map, and its lines are no table's.
 _MAX_SEGMENTS = 2000
 _MAX_PATHS = 20_000
@@ -26,6 +27,8 @@ class Drawing:
     pictures: list[Box] = field(default_factory=list)
     fills: list[tuple[int, Box]] = field(default_factory=list)  # Each with its turn to be drawn.
     turns: dict[int, int] = field(default_factory=dict)  # Those of text objects, by address.
+    squares: list[Box] = field(default_factory=list)  # Outlined, and about as large as a letter.
+    marks: list[Box] = field(default_factory=list)  # Other shapes of that size.
     paths: int = 0
 
 
@@ -72,11 +75,20 @@ def _add_path(drawing: Drawing, path: Any, matrix: Any, turn: int) -> None:
     if _is_rule(whole):
         drawing.rules.append(whole)
         return
-    if max(whole.width, whole.height) < 8 or raw.FPDFPath_CountSegments(path) > _MAX_SEGMENTS:
+    if max(whole.width, whole.height) < 4 or raw.FPDFPath_CountSegments(path) > _MAX_SEGMENTS:
         return
     filled, stroked = c_int(), c_int()
     raw.FPDFPath_GetDrawMode(path, filled, stroked)
-    for corners in _straight_stretches(path, _matrix(path).multiply(matrix)):
+    stretches = list(_straight_stretches(path, _matrix(path).multiply(matrix)))
+    if max(whole.width, whole.height) < _LETTER and abs(whole.width - whole.height) < 4:
+        sides = [Box.around(side) for corners in stretches for side in pairwise(corners)]
+        if not sides or not all(min(side.width, side.height) < 0.1 for side in sides):
+            drawing.marks.append(whole)
+            return
+        if stroked and len(sides) > 2:
+            drawing.squares.append(whole)
+            return
+    for corners in stretches:
         if stroked:
             drawing.rules += filter(_is_rule, map(Box.around, pairwise(corners)))
         if filled and len(corners) > 3:

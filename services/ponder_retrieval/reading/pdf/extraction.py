@@ -5,7 +5,8 @@ from typing import Any
 
 from ponder_retrieval.reading import ocr
 from ponder_retrieval.reading.office.symbols import UNKNOWN
-from ponder_retrieval.reading.pdf.annotations import annotations_of
+from ponder_retrieval.reading.pdf.annotations import annotations_of, aside, printed_check_boxes
+from ponder_retrieval.reading.pdf.descriptions import descriptions_of
 from ponder_retrieval.reading.pdf.direction import RIGHT_TO_LEFT, in_logical_order, runs_leftward
 from ponder_retrieval.reading.pdf.drawing import Drawing, display_of, drawing_of
 from ponder_retrieval.reading.pdf.file import File, render
@@ -17,6 +18,7 @@ from ponder_retrieval.reading.pdf.seen import unstruck, visible
 _OCR_DOTS_A_POINT = 200 / 72
 _OCR_WIDTHS = 1200, 3400  # For pages that give their size in pixels, or as that of a stamp.
 _STAMP_CHARACTERS = 300  # A scan may carry as much text: a number, a date, a court's notice.
+_TITLE_CHARACTERS = 40
 _LEAST_PICTURE = 36
 
 
@@ -46,9 +48,14 @@ def _page(source: Any) -> Page:
             page.runs = list(in_logical_order(placed, layer))
         else:
             page.runs = runs_of(word for _, word in placed)
-    page.values, page.notes = over.values, over.notes
+    page.values = over.values or list(printed_check_boxes(drawing, page.runs, layer.turns))
+    page.notes = over.notes
     page.pictures = _pictures(drawing.pictures + over.pictures, whole, page.runs)
     page.needs_ocr = garbled or (not struck and _may_be_scanned(page.runs, drawing, whole))
+    if page.pictures and not page.needs_ocr:
+        described = zip(descriptions_of(source), page.pictures, strict=False)
+        alt_texts = [aside(text, box) for text, box in described if text.split()]
+        page.notes, page.pictures = page.notes + alt_texts, page.pictures[len(alt_texts) :]
     page.left_out["struck-out passage"] = struck
     page.left_out["embedded object"] = over.attachments
     page.left_out["symbol"] = _unknown_symbols(page.runs)
@@ -62,7 +69,11 @@ def _may_be_scanned(runs: list[Run], drawing: Drawing, whole: Box) -> bool:
     if not runs:
         return bool(drawing.pictures or drawing.paths)
     covered = sum(box.width * box.height for box in drawing.pictures) / whole.width / whole.height
-    sparse = sum(len(run.text) for run in runs) < _STAMP_CHARACTERS
+    side = min(whole.width, whole.height)
+    inner = Box(side / 10, side / 10, whole.right - side / 10, whole.bottom - side / 10)
+    typed = sum(len(run.text) for run in runs if inner.holds(*run.words[0].box.middle))
+    # A slide also has few words, on a picture that fills it.
+    sparse = typed < (_STAMP_CHARACTERS if whole.height > whole.width else _TITLE_CHARACTERS)
     return sparse and (covered > 0.4 or drawing.paths - len(drawing.rules) > 400)
 
 

@@ -4,8 +4,9 @@ import math
 import re
 import threading
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
+from ctypes import POINTER, c_ushort, cast, create_string_buffer
 from dataclasses import dataclass
 from typing import Any
 
@@ -71,6 +72,13 @@ def render(page: Any, width: float) -> Image.Image:
     with closing(page.render(scale=min(width / across, most))) as bitmap:
         image: Image.Image = bitmap.to_pil().convert("RGB")
     return image
+
+
+def string_from(get: Callable[..., int], *of: Any) -> str:
+    """PDFium is asked for a string's length, and then for the string."""
+    buffer = create_string_buffer(get(*of, None, 0))
+    get(*of, cast(buffer, POINTER(c_ushort)), len(buffer))
+    return buffer.raw[:-2].decode("utf-16-le", "replace")
 
 
 def _open(content: bytes) -> Any:

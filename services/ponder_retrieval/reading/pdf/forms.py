@@ -1,33 +1,38 @@
 """Sets each value of a form beside its label."""
 
 import re
+from collections import defaultdict
 from dataclasses import replace
 
 from ponder_retrieval.reading.office.symbols import check_box
-from ponder_retrieval.reading.pdf.page import Run, Word
+from ponder_retrieval.reading.pdf.page import Run, Word, rows_of
 
+_ASKS = re.compile(r"[:?]$|_{2,}|\.{5,}|^.{,30}(?<!\.)$")
 _BLANK = re.compile(r"_{2,}|\.{5,}|…{2,}|^[☐□❑]$")
 
 
 def beside_labels(runs: list[Run], values: list[Run]) -> list[Run]:
-    """A value with no label goes after the last line that stands above it."""
+    """A form is read across, as it is filled in. A page of prose keeps its own order."""
+    in_prose = 2 * sum(len(run.text) > 40 for run in runs) > len(runs)
     labels = [run for run in runs if not run.table and not run.turns]
-    filled: dict[int, list[Run]] = {}
+    filled: defaultdict[Run, list[Run]] = defaultdict(list)
     unlabelled = []
     for value in values:
-        if label := _label(value, labels):
-            filled.setdefault(id(label), []).append(value)
+        label = _label(value, labels)
+        if label and (not in_prose or _is_tick(value) or _ASKS.search(label.text)):
+            filled[label].append(value)
         else:
-            unlabelled.append(replace(value, stands_alone=True))
-    runs = [_filled_in(run, filled[id(run)]) if id(run) in filled else run for run in runs]
-    for value in unlabelled:
-        above = [at for at, run in enumerate(runs, 1) if run.baseline <= value.baseline]
-        runs.insert(max(above, key=lambda at: runs[at - 1].baseline, default=0), value)
-    return runs
+            unlabelled.append(replace(value, stands_alone=True, aside=in_prose))
+    runs = [_filled_in(run, filled[run]) if run in filled else run for run in runs] + unlabelled
+    return runs if in_prose else [run for row in rows_of(runs) for run in row]
+
+
+def _is_tick(value: Run) -> bool:
+    return value.text in (check_box(True), check_box(False))
 
 
 def _label(value: Run, labels: list[Run]) -> Run | None:
-    is_tick = value.text in (check_box(True), check_box(False))
+    is_tick = _is_tick(value)
     height = min(value.words[0].box.width, value.words[0].box.height)
 
     def distance(label: Run) -> float:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise, product
 from typing import NamedTuple
 
-from ponder_retrieval.reading.pdf.cells import cell_of, is_figure, split, table_run
+from ponder_retrieval.reading.pdf.cells import cell_of, has_substance, is_figure, split, table_run
 from ponder_retrieval.reading.pdf.page import Box, Run, TableCell, Word, runs_of
 
 _NEAR = 3.0  # Rules that come as close meet, or are one double rule.
@@ -33,9 +33,8 @@ def with_grids(runs: list[Run], boxes: list[Box]) -> list[Run]:
     for lattice in sorted(_lattices(across, down), key=lambda each: each.area):
         inside = [run for run in runs if not run.table and lattice.holds(run)]
         if inside and (table := lattice.table(inside)):
-            taken = {id(run) for run in inside}
-            runs = [table if run is inside[0] else run for run in runs]
-            runs = [run for run in runs if id(run) not in taken]
+            taken = set(inside[1:])
+            runs = [table if run is inside[0] else run for run in runs if run not in taken]
     return runs
 
 
@@ -101,14 +100,8 @@ class _Lattice:
         bands = _bands(owners, held)
         if not _is_table(bands):
             return None
-        # Some tables have rules between their columns, and under their header, and no others.
-        tallest = max(bands, key=_height)
-        whole = len(bands) <= 3 and _height(tallest) > 3 and _is_level(tallest)
-        rows = [
-            row
-            for band in bands
-            for row in (split(band, is_whole_body=whole and band is tallest) if band else [band])
-        ]
+        if not (rows := _rows(bands)):
+            return None
         starts = sorted({column for _, column in held})
         return table_run(rows, [self._xs[column] for column in starts])
 
@@ -170,7 +163,23 @@ def _is_table(bands: list[list[TableCell]]) -> bool:
     parted = sum(sum(is_figure(run.text) for run in runs_of(line.words)) > 1 for line in lines)
     divided = [band for band in bands if len(band) > 1]
     shapes = Counter(tuple(c.column for c in band if c.columns > 1) for band in divided)
-    return parted < 0.15 * len(lines) and max(shapes.values()) >= len(divided) / 3
+    regular = max(shapes.values()) >= len(divided) / 3
+    # A chart's gridlines hold a few labels, and a table's rules something in nearly every cell.
+    full = sum(map(len, filled)) > 0.8 * len(cells) > 4
+    return parted < 0.15 * len(lines) and regular and (full or has_substance(lines))
+
+
+def _rows(bands: list[list[TableCell]]) -> list[list[TableCell]]:
+    """Some tables have rules between their columns, and under their header, and no others."""
+    tallest = max(range(len(bands)), key=lambda at: _height(bands[at]))
+    whole = len(bands) <= 3 and _height(bands[tallest]) > 2 and _is_level(bands[tallest])
+    if whole and not any(len(band) > 1 for band in bands[:tallest]):
+        return []  # With no header, they may as well be a page's columns.
+    parts = [split(band, is_whole_body=whole and at == tallest) for at, band in enumerate(bands)]
+    for at, rows in enumerate(parts):
+        for cell in (cell for cell in rows[0] if cell.rows > 1):
+            cell.rows = sum(map(len, parts[at : at + cell.rows]))
+    return [row for rows in parts for row in rows]
 
 
 def _height(band: list[TableCell]) -> int:
@@ -179,7 +188,7 @@ def _height(band: list[TableCell]) -> int:
 
 def _is_level(band: list[TableCell]) -> bool:
     """Whether its first cell has about as many short lines as the others, as rows would give it."""
-    first = band[0].lines
+    first = band[0].lines if band else []
     return len(first) > 0.6 * _height(band) and not any(line.text[0].islower() for line in first)
 
 

@@ -78,7 +78,7 @@ def _guessed_levels(paragraphs: Sequence[Paragraph], body: float) -> list[int]:
     for paragraph in reversed(paragraphs):
         # A table of contents sets its chapters like headings, and an index its letters.
         listed = entries[paragraph.page] >= 5 and (
-            paragraph.text[-1].isdigit() or len(paragraph.text) < 3
+            paragraph.text[-1:].isdigit() or len(paragraph.text) < 3
         )
         if _is_heading(paragraph, body) and not listed:
             sure = _depth(paragraph) or _is_apparatus(paragraph)

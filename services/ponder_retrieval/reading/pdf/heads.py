@@ -1,8 +1,9 @@
-"""Takes away running headers and footers, and leaves whatever else stands beside them."""
+"""Keeps each running header or footer once, and all of whatever else stands beside them."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 from ponder_retrieval.reading.pdf.page import Run, rows_of
@@ -18,33 +19,27 @@ _COUNTS_PAGES = re.compile(
 )
 
 
-def without_running_heads(pages: Sequence[list[Run]], body: float) -> list[list[Run]]:
+def with_running_heads_once(pages: Sequence[list[Run]], body: float) -> list[list[Run]]:
     """A running head stands apart at a page's edge, and recurs but for the page's number."""
     edges = [[run for run in _at_edges(runs) if run.size < 1.4 * body] for runs in pages]
     seen = Counter(
         form for n, runs in enumerate(edges) for form in {f for r in runs for f in _forms(r, n)}
     )
-
-    def recurrences(run: Run, page: int) -> int:
-        return max(seen[form] for form in _forms(run, page))
-
-    enough = 2 if len(pages) <= 3 else 3
-    heights = Counter(
-        height
-        for n, runs in enumerate(edges)
-        for height in {_height(run) for run in runs if recurrences(run, n) >= 2}
-    )
-    kept = []
-    for n, (runs, outermost) in enumerate(zip(pages, edges, strict=True)):
-        heads = {
-            id(run)
-            for run in outermost
-            # Where most pages have one, even the name of a short chapter is known for one.
-            if recurrences(run, n) >= (2 if heights[_height(run)] > len(pages) / 2 else enough)
-            or _is_page_number(run, n + 1)
-        }
-        rest = [run for run in runs if id(run) not in heads]
-        kept.append(rest or [run for run in runs if not _PAGE_NUMBER.fullmatch(run.text)])
+    heads: dict[Run, tuple[int, str]] = {}
+    for n, runs in enumerate(edges):
+        for run in runs:
+            form = max(_forms(run, n), key=seen.__getitem__)
+            if seen[form] >= (2 if len(pages) <= 5 else 3) or _is_page_number(run, n + 1):
+                heads[run] = form
+    said = {run.text.casefold() for runs in pages for run in runs if run not in heads}
+    kept: list[list[Run]] = []
+    for runs in pages:
+        kept.append([run for run in runs if run not in heads])
+        for run in (run for run in runs if run in heads):
+            words = heads[run][1].casefold()
+            if words not in said and not _PAGE_NUMBER.fullmatch(run.text):
+                kept[-1].append(replace(run, stands_alone=True, aside=True))
+                said.add(words)
     return kept
 
 

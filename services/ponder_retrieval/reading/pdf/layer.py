@@ -4,9 +4,9 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from ctypes import addressof, c_double, c_uint, create_string_buffer
+from ctypes import addressof, c_double, c_uint, c_ulong, c_ushort, create_string_buffer
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise, starmap
 from statistics import mode
 from typing import Any
 
@@ -20,6 +20,7 @@ from ponder_retrieval.reading.pdf.spelling import in_symbols, repaired
 # Python counts the codes of TeX's ligatures as white space.
 _WORD = re.compile(r"(?:[^\s\x02]|[\x1c-\x1f])+\x02?")
 _MEANINGLESS = re.compile("[\0\x01\x03-\x08\x0e-\x1a\x80-\x9f\ue000-\uefff\uf100-\uf8ff\ufffd]")
+_DIGIT = re.compile(r"\d")
 _BOLD = re.compile(r"bold|black|demi|-medi|cmbx|ssbx|sf[bs]x|cmb10|TB$", re.IGNORECASE)
 _MONOSPACED = re.compile(r"mono(?!type)|courier|consol|menlo|(?:cm|sf|x)tt|nimbusmon", re.I)
 _UNPAINTED = (raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP)
@@ -38,7 +39,7 @@ class Style:
     bold: bool
     monospaced: bool
     unpainted: bool
-    faint: bool  # White or transparent.
+    faint: bool  # White, transparent or in a layer that may be switched off.
 
 
 @contextmanager
@@ -85,8 +86,18 @@ class Layer:
                     word.apart = last.apart
                 else:
                     word.apart = self.style(before[-1]) is not self.style(places[0])
-            placed.append((places, word))
+            wide = word.right - word.left > (0.7 * len(places) + 0.4) * word.size
+            placed += (
+                self._parted(places) if wide and _DIGIT.search(word.text) else [(places, word)]
+            )
         return placed
+
+    def _parted(self, places: range) -> list[Placed]:
+        """Some programs reach a table's next column by spacing letters, which PDFium ignores."""
+        letters = [(at, self._piece(at, at, self.style(at))) for at in places]
+        cuts = [at for (_, a), (at, b) in pairwise(letters) if b.left - a.right > 0.8 * a.size]
+        parts = starmap(range, pairwise([places.start, *cuts, places.stop]))
+        return [(part, word) for part in parts if (word := self.word(part)).text]
 
     def _was_not_typed(self, at: int) -> bool:
         """PDFium adds a space where it finds a gap."""
@@ -100,7 +111,7 @@ class Layer:
         sample = self._sample
         unmapped = [at for at in sample if raw.FPDFText_HasUnicodeMapError(self._layer, at) == 1]
         plain = sum("a" <= text[at] <= "z" for at in unmapped)
-        return len(unmapped) > max(5, 0.6 * len(sample)) and plain < 0.4 * len(unmapped)
+        return len(unmapped) > max(2, 0.6 * len(sample)) and plain < 0.4 * len(unmapped)
 
     def has_faint_text(self) -> bool:
         """Among the words that have been asked for."""
@@ -142,7 +153,9 @@ class Layer:
             bold=bool(_BOLD.search(font)),
             monospaced=bool(_MONOSPACED.search(font)),
             unpainted=raw.FPDFTextObj_GetTextRenderMode(thing) in _UNPAINTED,
-            faint=min(red.value, green.value, blue.value) > 245 or opacity.value < 8,
+            faint=min(red.value, green.value, blue.value) > 245
+            or opacity.value < 8
+            or _is_optional(thing),
         )
 
     def _piece(self, first: int, last: int, style: Style) -> Word:
@@ -164,6 +177,15 @@ class Layer:
             *(left, right, down, size, style.bold, style.monospaced),
             turns=(style.turns - self.turns) % 4,
         )
+
+
+def _is_optional(thing: Any) -> bool:
+    for at in range(raw.FPDFPageObj_CountMarks(thing)):
+        name = (c_ushort * 3)()
+        raw.FPDFPageObjMark_GetName(raw.FPDFPageObj_GetMark(thing, at), name, 6, c_ulong())
+        if "".join(map(chr, name)) == "OC\0":
+            return True
+    return False
 
 
 def _abut(word: Word, more: Word) -> bool:

@@ -20,15 +20,14 @@ def body_size(runs: Iterable[Run]) -> float:
 
 def with_ruled_tables(page: Page) -> list[Run]:
     """Its runs, with each value of a form in its table's cell or else beside its label."""
-    values = {id(run) for run in page.values}
-    runs = with_grids(page.runs + page.values, page.rules)
-    loose = [run for run in runs if id(run) in values]
-    return beside_labels([run for run in runs if id(run) not in values], loose)
+    runs, values = with_grids(page.runs + page.values, page.rules), set(page.values)
+    loose = [run for run in runs if run in values]
+    return beside_labels([run for run in runs if run not in values], loose) if loose else runs
 
 
 def lines_of(runs: list[Run], page: Page) -> list[Run]:
-    upright = _blocks([run for run in runs if not run.turns])
-    blocks = [with_unruled_tables(block, page.rules) for block in upright]
+    upright = [run for run in runs if not run.turns and not run.aside]
+    blocks = [with_unruled_tables(block, page.rules) for block in _blocks(upright)]
     lines: list[Run] = []
     for block in [*blocks, [run for run in runs if run.turns]]:
         for at, run in enumerate(block):
@@ -37,7 +36,10 @@ def lines_of(runs: list[Run], page: Page) -> list[Run]:
                 lines[-1] = replace(Run.of(lines[-1].words + run.words), stands_alone=alone)
             else:
                 lines.append(run)
-    return lines + [replace(note, stands_alone=True) for note in page.notes]
+    top = min((run.baseline for run in upright), default=0)
+    heads = [run for run in runs if run.aside and run.baseline < top + run.size]
+    feet = [run for run in runs if run.aside and run not in heads]
+    return heads + lines + feet + page.notes
 
 
 def _goes_on(line: Run, run: Run) -> bool:

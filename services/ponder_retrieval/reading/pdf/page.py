@@ -87,6 +87,7 @@ class Run:
     monospaced: bool = False
     turns: int = 0
     stands_alone: bool = False  # It is no line of a longer paragraph.
+    aside: bool = False  # A note or a running head, past which a sentence goes on.
     table: "Table | None" = None
 
     @classmethod

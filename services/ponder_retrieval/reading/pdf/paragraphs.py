@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from ponder.text import sentences
 from ponder_retrieval.reading.outline import REFERENCES
@@ -15,6 +15,7 @@ _BULLET = re.compile(r"[•◦▪‣●■○➢➤❖] ?")
 _NUMBERED = re.compile(r"(?:\[\d{1,3}\]|\(?\d{1,2}[.)]|\(?[a-z]\)|\([ivx]+\)|[-–*]) ")
 _FINISHED = re.compile(r"""[.!?:。！？]["'”’)\]]*\d{0,2}$""")
 _CAPTION = re.compile(r"(?:Fig(?:ure|\.)|Table) ?[\dIVX]+")
+_CONTINUED = re.compile(r"\bcont(?:inued|\.|['’]?d)", re.IGNORECASE)
 _LEADER = re.compile(r" ?(?:[.·] ?){5,}")
 _SUBSECTION = re.compile(r"(?:\d+|[A-Z])(?:\.\d+)+\.? ")
 _COMPOUND = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
@@ -30,8 +31,10 @@ class Paragraph:
     size: float
     bold: bool
     left: float = 0
+    baseline: float = 0
     is_code: bool = False
     stands_alone: bool = False
+    aside: bool = False
     grid: Grid | None = None  # A table, which has no text.
 
 
@@ -43,10 +46,12 @@ def paragraphs_of(pages: Sequence[list[Run]], body: float) -> list[Paragraph]:
     paragraphs: list[Paragraph] = []
     for number, lines in enumerate(pages, 1):
         for block in _blocks(lines, leading):
-            if table := block[0].table:
-                before = _table_broken_off(paragraphs, number)
-                grid = grid_of(table, joiner.join, before)
-                paragraphs.append(Paragraph("", number, body, bold=False, grid=grid))
+            first = block[0]
+            if first.table:
+                grid = grid_of(
+                    first.table, joiner.join, _table_broken_off(paragraphs, first, number)
+                )
+                paragraphs.append(Paragraph("", number, body, False, 0, first.baseline, grid=grid))
                 continue
             if not typewritten and all(line.monospaced for line in block):
                 _add_code(paragraphs, block, number)
@@ -57,10 +62,9 @@ def paragraphs_of(pages: Sequence[list[Run]], body: float) -> list[Paragraph]:
             text = _LEADER.sub(" … ", text).strip()
             if bullet := _BULLET.match(text):
                 text = f"- {text[bullet.end() :]}"
-            bold, alone = all(line.bold for line in block), block[0].stands_alone
-            paragraph = Paragraph(
-                text, number, block[0].size, bold, block[0].left, stands_alone=alone
-            )
+            bold = all(line.bold for line in block)
+            paragraph = Paragraph(text, number, first.size, bold, first.left, first.baseline)
+            paragraph.stands_alone, paragraph.aside = first.stands_alone, first.aside
             if broken := _broken_off(paragraphs, paragraph, body):
                 # Only the sentence moves to an earlier page.
                 end = len(text) if broken.page == number else sentences(text)[0][1]
@@ -71,14 +75,25 @@ def paragraphs_of(pages: Sequence[list[Run]], body: float) -> list[Paragraph]:
     return paragraphs
 
 
-def _table_broken_off(earlier: list[Paragraph], page: int) -> Grid | None:
-    """The table that ended the last page, if no more than a head or a foot has come since."""
-    for paragraph in reversed(earlier[-4:]):
-        if paragraph.grid:
-            return paragraph.grid if paragraph.page == page - 1 else None
-        if len(paragraph.text) > 80 or (paragraph.bold and "cont" not in paragraph.text.lower()):
-            return None
-    return None
+def _table_broken_off(earlier: list[Paragraph], table: Run, page: int) -> Grid | None:
+    """The table that ended the last page, if only small print stands between it and this one."""
+    near = list(takewhile(lambda paragraph: paragraph.page >= page - 1, reversed(earlier)))
+    last = next((paragraph for paragraph in near if paragraph.grid), None)
+    if last is None or last.page == page:
+        return None
+    between = [
+        paragraph
+        for paragraph in near
+        if (last.page, last.baseline)
+        < (paragraph.page, paragraph.baseline)
+        < (page, table.baseline)
+        and not (
+            paragraph.aside
+            or paragraph.size < 0.9 * table.size
+            or _CONTINUED.search(paragraph.text)
+        )
+    ]
+    return None if any(len(each.text) > 60 or each.bold for each in between) else last.grid
 
 
 def _add_code(paragraphs: list[Paragraph], block: list[Run], page: int) -> None:
@@ -131,9 +146,14 @@ def _usual_leading(pages: Sequence[list[Run]]) -> float:
         round((line.baseline - above.baseline) / line.size, 1)
         for lines in pages
         for above, line in pairwise(lines)
-        if line.text[0].islower() and 0.8 < (line.baseline - above.baseline) / line.size < 2.6
+        if _could_go_on(line.text[0]) and 0.8 < (line.baseline - above.baseline) / line.size < 2.6
     )
     return steps.most_common(1)[0][0] if steps else 1.3
+
+
+def _could_go_on(initial: str) -> bool:
+    """A small letter, or one of a script that has no capitals."""
+    return initial.isalpha() and not initial.isupper()
 
 
 def _blocks(lines: list[Run], leading: float) -> Iterator[list[Run]]:
@@ -150,7 +170,9 @@ def _blocks(lines: list[Run], leading: float) -> Iterator[list[Run]]:
 def _starts_anew(block: list[Run], line: Run, leading: float) -> bool:
     above = block[-1]
     step = (line.baseline - above.baseline) / line.size
-    if above.stands_alone or line.stands_alone:
+    if line.stands_alone or above.table or above.aside:
+        return True
+    if above.stands_alone and not (line.text[0].islower() and len(above.text) > 60):
         return True
     in_list = _NUMBERED.match(block[0].text) or _BULLET.match(block[0].text)
     if in_list and _NUMBERED.match(line.text) and line.left < block[0].left + 0.7 * line.size:
@@ -181,10 +203,10 @@ def _starts_anew(block: list[Run], line: Run, leading: float) -> bool:
 def _broken_off(earlier: list[Paragraph], rest: Paragraph, body: float) -> Paragraph | None:
     """The paragraph that this one goes on with, past any footnotes and captions in between."""
     for paragraph in reversed(earlier[-8:]):
+        if paragraph.grid or paragraph.aside:
+            continue
         if paragraph.stands_alone or rest.stands_alone:
             return None
-        if paragraph.grid:
-            continue
         if rest.page - paragraph.page > 1 or paragraph.is_code or paragraph.bold > rest.bold:
             return None
         if abs(paragraph.size - rest.size) < 0.03 * body and not _CAPTION.match(paragraph.text):

@@ -55,14 +55,14 @@ def _has_ink(image: Image.Image, page: Box, box: Box) -> bool:
 
 def unstruck(placed: list[Placed], layer: Layer, lines: Sequence[Box]) -> tuple[list[Placed], int]:
     """Without the characters that a line goes through, and how many passages those were."""
-    strikes = _strikes([word for _, word in placed], lines)
-    if not strikes:
+    through = strikes([word for _, word in placed], lines)
+    if not through:
         return placed, 0
     kept: list[Placed] = []
     passages, in_passage = 0, False
     for at, (places, word) in enumerate(placed):
         for struck, part in (
-            _parts(places, layer, strikes[at]) if at in strikes else [(False, places)]
+            _parts(places, layer, through[at]) if at in through else [(False, places)]
         ):
             passages += struck and not in_passage
             in_passage = struck
@@ -71,14 +71,14 @@ def unstruck(placed: list[Placed], layer: Layer, lines: Sequence[Box]) -> tuple[
     return kept, passages
 
 
-def _strikes(words: list[Word], lines: Sequence[Box]) -> dict[int, list[Box]]:
+def strikes(words: list[Word], lines: Sequence[Box]) -> dict[int, list[Box]]:
     """By the word's index. A chart's or a table's line goes on past the words that it crosses."""
-    strikes: defaultdict[int, list[Box]] = defaultdict(list)
+    through: defaultdict[int, list[Box]] = defaultdict(list)
     across = sorted((line.middle[1], line) for line in lines if line.width > line.height)
     heights = [height for height, _ in across]
     crossed: defaultdict[Box, list[int]] = defaultdict(list)
     for at, word in enumerate(words if across else []):
-        high, low = word.baseline - 0.45 * word.size, word.baseline - 0.15 * word.size
+        high, low = _band(word)
         for _, line in across[bisect_left(heights, high) : bisect_right(heights, low)]:
             if line.left < word.right and word.left < line.right and not word.turns:
                 crossed[line].append(at)
@@ -89,14 +89,24 @@ def _strikes(words: list[Word], lines: Sequence[Box]) -> dict[int, list[Box]]:
         overhang = max(left - line.left, line.right - right)
         if overhang < 0.8 * under[0].size and inked > 0.5 * line.width:
             for at in found:
-                strikes[at].append(line)
-    return strikes
+                through[at].append(line)
+    return through
+
+
+def _band(word: Word) -> tuple[float, float]:
+    return word.baseline - 0.48 * word.size, word.baseline - 0.15 * word.size
 
 
 def _parts(places: range, layer: Layer, lines: list[Box]) -> Iterator[tuple[bool, range]]:
     def is_struck(at: int) -> bool:
         letter = layer.word(range(at, at + 1))
-        return any(line.left < (letter.left + letter.right) / 2 < line.right for line in lines)
+        high, low = _band(letter)  # A fraction's bar is level with the line, but not with this.
+        return any(
+            line.left < (letter.left + letter.right) / 2 < line.right
+            and high <= line.middle[1] <= low
+            and line.width > 0.9 * (letter.right - letter.left)
+            for line in lines
+        )
 
     for struck, stretch in groupby(places, is_struck):
         part = list(stretch)

@@ -18,7 +18,7 @@ _UNTRANSLATED_GREEK = re.compile("[A-Za-z\uf021-\uf0ff]")
 # Not the codes at which Wingdings, which it also stands in for, has its bullets.
 _SURELY_GREEK = re.compile("[A-Za-z\uf041-\uf06b\uf06d\uf070\uf072-\uf074\uf0a3\uf0b0-\uf0bb]")
 _UNTRANSLATED_SYMBOL = re.compile("[!-~\xa1-\xff\uf021-\uf0ff]")
-_PRIVATE = re.compile("[\ue000-\uf8ff\U000f0000-\U0010ffff]")
+_PRIVATE = re.compile("[\x80-\x9f\ue000-\uf8ff\U000f0000-\U0010ffff]")
 # Latin ligatures, and the forms that Hebrew and Arabic letters take by their place in a word.
 _SHAPED = [*range(0xFB00, 0xFDFC), *range(0xFE70, 0xFEFD)]
 _REPAIRS = {

@@ -4,17 +4,20 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cache
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 from statistics import median
 
-from ponder_retrieval.reading.pdf.cells import cell_of, is_figure, split, table_run
+from ponder_retrieval.reading.pdf.cells import cell_of, has_substance, is_figure, split, table_run
 from ponder_retrieval.reading.pdf.grids import Rule, rules_across
 from ponder_retrieval.reading.pdf.page import Box, Run, TableCell, Word, rows_of
 
-_MARKER = re.compile(r"[^\w\s]|o|[(\[]?(?:\d{1,3}|[a-zA-Z]|[ivxIVX]+)[.)\]]|\d+(?:\.\d+)+\.?")
+_MARKER = re.compile(
+    r"[^\w\s]|o|[(\[]?(?:\d{1,3}|[a-zA-Z]|[ivxIVX]+)[.)\]]|\[.{,12}\]|\d+(?:\.\d+)+\.?"
+)
 _LEADS_TO_PAGE = re.compile(r"(?:\. ?){5,}")
-_MATHEMATICS = re.compile("[=≤≥≈∈∑∏∫√∂→⇒⇔⊂⊆∀∃\U0001d400-\U0001d7ff]")
+_CODE = re.compile(r"[{}]$|[)\]\d] ?;$|^(?://|/\*)|\w\(\w*[,)]")
 _CAPTION = re.compile(r"(?:Fig(?:ure|\.)|Table) ?[\dIVX]+")
+_LABEL = re.compile(r"[^\W\d]\)? ?[:：](?!//)")
 _MAX_STEP = 3.2  # From one row to the next, in sizes of their type.
 
 Line = list[Run]
@@ -23,13 +26,12 @@ Span = tuple[float, float]
 
 def with_unruled_tables(runs: list[Run], boxes: list[Box]) -> list[Run]:
     """Each table takes the place of the first of its runs."""
-    tables: dict[int, Run] = {}
+    tables: dict[Run, Run] = {}
     for flow in _flows(runs):
-        for lines in _stretches(rows_of(flow)):
+        for lines in map(_below_labels, _stretches(rows_of(flow))):
             if table := _table(_parted(lines), boxes):
-                tables |= {id(run): table for line in lines for run in line}
-    placed = {id(kept): kept for run in runs for kept in [tables.get(id(run), run)]}
-    return list(placed.values())
+                tables |= {run: table for line in lines for run in line}
+    return list(dict.fromkeys(tables.get(run, run) for run in runs))
 
 
 def _flows(runs: list[Run]) -> list[list[Run]]:
@@ -93,6 +95,17 @@ def _trimmed(lines: list[Line]) -> list[Line]:
     return lines[:end]
 
 
+def _below_labels(lines: list[Line]) -> list[Line]:
+    """Lines such as `Date: 3 May` are no header. Nor are they rows, unless all are alike."""
+    if all(len(line) <= 2 and not _LABEL.search(line[0].text[:-1]) for line in lines):
+        return lines
+
+    def is_above(line: Line) -> bool:
+        return len(line) == 1 or _share(line, _LABEL.search) > 0.3
+
+    return list(dropwhile(is_above, lines))
+
+
 def _parted(lines: list[Line]) -> list[Line]:
     """A number at its cell's right may stand closer to the next cell's text than a space."""
     phrases = [_cut(run, lambda *_: True) for line in lines for run in line]
@@ -125,9 +138,9 @@ def _table(lines: list[Line], boxes: list[Box]) -> Run | None:
     if len(parted) < 2 or 2 * sum(map(_is_justified, parted)) >= len(parted):
         return None
     spans = _columns(lines)
-    places = {id(run): _place(run, spans) for line in lines for run in line}
+    places = {run: _place(run, spans) for line in lines for run in line}
     columns = [
-        [run for line in lines for run in line if places[id(run)] == (at, 1)]
+        [run for line in lines for run in line if places[run] == (at, 1)]
         for at in range(len(spans))
     ]
     if len(spans) < 2 or not all(columns) or not _is_table(lines, columns):
@@ -191,24 +204,27 @@ def _place(run: Run, spans: list[Span]) -> tuple[int, int]:
 def _is_table(lines: list[Line], columns: list[list[Run]]) -> bool:
     runs = [run for line in lines for run in line]
     rows = sum(len(line) > 1 for line in lines)
-    figures = [_share(column, is_figure) > 0.45 for column in columns]
-    if rows < 3 and not (len(columns) > 2 and sum(figures) > 1):
+    of_figures = sum(_share(column, is_figure) > 0.45 for column in columns)
+    enough = rows > 2 or (of_figures > 1 and not any(is_figure(run.text) for run in lines[0]))
+    aligned = sum(len(column) for column in columns if _is_aligned(column)) >= 0.7 * len(runs)
+    filled = sum(map(len, columns)) / rows / len(columns)
+    all_figures = rows > 3 and of_figures > 2 and filled > 0.9
+    if not (enough and aligned and filled >= 0.45 and (all_figures or has_substance(runs))):
         return False
-    aligned = sum(len(column) * _is_aligned(column) for column in columns)
-    if aligned < 0.7 * len(runs) or sum(map(len, columns)) < 0.4 * rows * len(columns):
-        return False
-    worded = [column for column in columns if _share(column, _MARKER.fullmatch) < 0.7]
-    prose = [column for column in columns if _is_prose(column)]
-    code = _share(runs, lambda text: re.search(r"[;{}]$|^(?:#|//)|\w\(", text)) > 0.15
-    return not (
-        len(worded) + (len(columns) > 2 or is_figure(columns[-1][-1].text)) < 2
-        or len(prose) > max(1, len(columns) - 1) - (len(columns) == 2 and _counts_up(columns[0]))
-        or _share(runs, _MATHEMATICS.search) > 0.2
-        or _is_contents(lines, columns)
-        or (code and all(run.monospaced for run in runs))
-        or not any(re.search(r"[^\W\d_]{2}", run.text) for run in runs)
-        + (rows > 3 and all(figures))
-    )
+    is_code = _share([line[-1] for line in lines], _CODE.search) > 0.25
+    return not (is_code or _is_text(columns) or _is_contents(lines))
+
+
+def _is_text(columns: list[list[Run]]) -> bool:
+    """Columns of prose, or one with its bullets, or the numbers of its clauses, lines or notes."""
+    own = [c for c in columns if len(c) > 1 and _share(c, _MARKER.fullmatch) < 0.7]
+    long = [c for c in own if _share(c, lambda text: len(text) >= 24 and "...." not in text) > 0.6]
+    if len(own) > 1 and all(r.text.isdecimal() and r.size < 0.85 * own[1][0].size for r in own[0]):
+        return True
+    if len(own) == 2 and _counts_up(own[0]):
+        return own[1] in long or _share(own[1], lambda text: text[0].islower()) > 0.3
+    priced = len(columns) == 2 and _share(columns[1], is_figure) > 0.6
+    return (len(own) < 2 and not priced) or len(long) == len(own) > 1
 
 
 def _share(runs: list[Run], test: Callable[[str], object]) -> float:
@@ -224,25 +240,19 @@ def _is_aligned(column: list[Run]) -> bool:
     return _share(column, is_figure) > 0.6
 
 
-def _is_prose(column: list[Run]) -> bool:
-    return _share(column, lambda text: len(text) >= 24) > 0.6 and (
-        _share(column, lambda text: text[0].islower()) > 0.3
-    )
-
-
 def _counts_up(column: list[Run]) -> bool:
     """As the numbers of lines do."""
     numbers = [int(run.text) for run in column if run.text.isdecimal() and len(run.text) < 5]
     return len(numbers) == len(column) and all(b == a + 1 for a, b in pairwise(numbers))
 
 
-def _is_contents(lines: list[Line], columns: list[list[Run]]) -> bool:
-    pages = [run.text for run in columns[-1]]
-    numbers = [int(page) for page in pages if page.isdecimal() and len(page) < 4]
-    rising = len(numbers) > 2 and numbers == sorted(numbers)
-    unheaded = bool(re.fullmatch(r"\d+|[ivx]+", pages[0])) and len(numbers) > 0.7 * len(pages)
-    led = sum(any(_LEADS_TO_PAGE.search(run.text) for run in line) for line in lines) > 1
-    return len(columns) <= 3 and (led or (rising and unheaded))
+def _is_contents(lines: list[Line]) -> bool:
+    ends = [line[-1].text.rpartition(" ")[2] for line in lines if len(line) > 1]
+    pages = [int(end) for end in ends if end.isdecimal() and len(end) < 5]
+    if len(pages) < 0.7 * len(ends) or pages != sorted(pages):
+        return False
+    led = any(_LEADS_TO_PAGE.search(run.text) for line in lines for run in line)
+    return led or (max(map(len, lines)) <= 3 and bool(re.fullmatch(r"\d+|[ivx]+", ends[0])))
 
 
 def _divides(rule: Rule, lines: list[Line], spans: list[Span]) -> bool:
@@ -274,14 +284,14 @@ def _goes_on(line: Line, first_column: list[Run], step: float) -> bool:
     return wrapped and step < 1.6
 
 
-def _cells(band: list[Line], places: dict[int, tuple[int, int]], count: int) -> list[TableCell]:
+def _cells(band: list[Line], places: dict[Run, tuple[int, int]], count: int) -> list[TableCell]:
     runs = [run for line in band for run in line]
     cells, at = [], 0
     while at < count:
-        held = [run for run in runs if places[id(run)][0] == at]
-        width = max((places[id(run)][1] for run in held), default=1)
+        held = [run for run in runs if places[run][0] == at]
+        width = max((places[run][1] for run in held), default=1)
         # A run reaches over columns only where they have nothing of their own.
-        width = min([places[id(r)][0] - at for r in runs if places[id(r)][0] > at] + [width])
+        width = min([places[r][0] - at for r in runs if places[r][0] > at] + [width])
         cells.append(cell_of(held, at, width))
         at += width
     return cells
@@ -291,6 +301,6 @@ def _holds_rows(band: list[TableCell], bands: list[list[TableCell]]) -> bool:
     """Not where the table has a band for each row, nor in a header whose names are wrapped."""
     heights = [max(len(cell.lines) for cell in each) for each in bands]
     tall = max(len(cell.lines) for cell in band)
-    if band is bands[0] and len(bands) > 1 and tall <= 3:
+    if band is bands[0] and tall <= min(3, sum(heights[1:])):
         return False
     return len(bands) <= 3 or min(len(cell.lines) for cell in band[:2]) > 2 * median(heights) - 1

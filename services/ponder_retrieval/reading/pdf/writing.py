@@ -9,7 +9,7 @@ from ponder_retrieval.reading.outline import could_be_title
 from ponder_retrieval.reading.pdf.bookmarks import bookmarked
 from ponder_retrieval.reading.pdf.file import Bookmark
 from ponder_retrieval.reading.pdf.headings import heading_levels, with_references_headed
-from ponder_retrieval.reading.pdf.heads import without_running_heads
+from ponder_retrieval.reading.pdf.heads import with_running_heads_once
 from ponder_retrieval.reading.pdf.layout import body_size, lines_of, with_ruled_tables
 from ponder_retrieval.reading.pdf.page import Page
 from ponder_retrieval.reading.pdf.paragraphs import Paragraph, paragraphs_of
@@ -17,6 +17,7 @@ from ponder_retrieval.reading.pdf.scans import settle_sizes
 from ponder_retrieval.reading.tables import add_grid
 
 _NOTE_MARKS = "*∗†‡⋆"
+_TALLEST_LOGO = 100  # It counts once, however many pages have it in the same place.
 _ITEM = re.compile(r"(?:[-–]|(\(?(?:\d{1,2}|[a-z]|[ivx]{2,4})\)|(?:\d{1,2}|[a-z])\.)) (?=\S)")
 
 
@@ -25,7 +26,7 @@ def write(
 ) -> Document:
     settle_sizes(pages)
     body = body_size(run for page in pages for run in page.runs)
-    kept = without_running_heads([with_ruled_tables(page) for page in pages], body)
+    kept = with_running_heads_once([with_ruled_tables(page) for page in pages], body)
     lines = [lines_of(runs, page) for runs, page in zip(kept, pages, strict=True)]
     paragraphs = with_references_headed(paragraphs_of(lines, body))
     levels = heading_levels(paragraphs, body, bookmarked(paragraphs, bookmarks))
@@ -69,7 +70,9 @@ def _largest_words(paragraphs: Sequence[Paragraph], body: float) -> str:
 
 
 def _count_what_is_left_out(draft: Draft, pages: Sequence[Page]) -> None:
-    draft.leave_out("picture", sum(len(page.pictures) for page in pages))
+    pictures = [box for page in pages for box in page.pictures]
+    logos = [tuple(map(round, box)) for box in pictures if box.height < _TALLEST_LOGO]
+    draft.leave_out("picture", len(pictures) - len(logos) + len(set(logos)))
     for page in pages:
         for thing, count in page.left_out.items():
             draft.leave_out(thing, count)
