@@ -8,7 +8,7 @@ import pytest
 from ponder_retrieval.library.chunking import Chunker
 from ponder_retrieval.library.passages import passages_of
 from ponder_retrieval.reading import read_file
-from tests.support.papers import RUNNING_HEAD, TITLE, made_up_sentences, paper, typeset
+from tests.support.papers import RUNNING_HEAD, TITLE, drawn, made_up_sentences, paper, put, typeset
 
 SENTENCES = made_up_sentences(180)
 CHUNKER = Chunker(lambda text: len(text.split()), 120)
@@ -29,7 +29,7 @@ def test_every_sentence_is_read_whole_and_in_order(columns):
     document = read(paper(SENTENCES, columns))
     assert re.findall(r"Finding [^.]*\.", document.text) == SENTENCES
     assert document.title == TITLE
-    assert RUNNING_HEAD not in document.text and "Volume" not in document.text
+    assert document.text.count(RUNNING_HEAD) == document.text.count("Volume") == 1
     assert not re.search(r"^\d+$", document.text, re.M)
 
 
@@ -115,9 +115,10 @@ def test_contents_and_references_with_no_heading_rank_below_the_body():
     assert surveys == [(f"Survey {name}", False) for name in "ABCDE"]
 
 
-def test_a_running_head_goes_even_if_it_is_larger_than_the_text():
+def test_a_running_head_is_read_once_even_if_it_is_larger_than_the_text():
     pages = "#pagebreak()".join(SENTENCES[:3])
-    assert "Lind" not in read(typeset(f"#set page(header: text(14pt)[A. Lind])\n{pages}")).text
+    text = read(typeset(f"#set page(header: text(14pt)[A. Lind])\n{pages}")).text
+    assert text == "\n\n".join(["A. Lind", *SENTENCES[:3]])
 
 
 def test_a_stream_that_unpacks_past_the_limit_is_refused(monkeypatch, two_columns):
@@ -131,3 +132,21 @@ def test_a_stream_that_unpacks_past_the_limit_is_refused(monkeypatch, two_column
 def test_an_exponent_does_not_run_into_its_number():
     text = read(typeset("Some 10#super(typographic: false)[6] people took 106 ferries.")).text
     assert text == "Some 10^6 people took 106 ferries."
+
+
+def test_what_stands_beside_a_running_head_or_alone_at_the_foot_is_kept():
+    def page(invoice, foot):
+        lines = [(72, 750, "Fenwick Timber"), (400, 750, f"Invoice {invoice}"), (72, 60, foot)]
+        return "".join(put(*line) for line in [*lines, (72, 600, "Oak."), (72, 586, "Ash.")])
+
+    pages = [page(1001, "412"), page(1002, "96"), page(1002, "Paid"), page(1004, "Page 4")]
+    text = read(drawn(*pages)).text
+    assert re.findall(r"Fenwick|\d+|Paid|Page", text) == [
+        *("Fenwick", "1001", "412", "1002", "96", "Paid", "1004")
+    ]
+
+
+def test_lists_keep_their_marks_and_depths():
+    source = "+ Drain it\n+ Swap the filter\n  - Use gloves\n  - Keep the seal\n+ Refill"
+    expected = "1. Drain it\n2. Swap the filter\n   - Use gloves\n   - Keep the seal\n3. Refill"
+    assert read(typeset(source)).text == expected

@@ -42,7 +42,7 @@ Corners = NDArray[np.float64]  # Four points in pixels, clockwise from where the
 
 @dataclass(frozen=True)
 class Line:
-    """Its corners are as far apart as its type is large, with the baseline a fifth of the way up."""
+    """It is as tall as its type is large, with the baseline a fifth of the way up."""
 
     corners: Corners
     words: list[tuple[str, Corners]]

@@ -18,6 +18,7 @@ from ponder_retrieval.reading.pdf.writing import write
 
 # Some of Pillow's other formats run a program to open a file.
 _FORMATS = ("PNG", "JPEG", "TIFF", "WEBP", "BMP", "GIF", "AVIF")
+_MAX_PIXELS = 5_000_000_000
 _WIDTH = 595  # The layout is measured in points, so a picture is taken to be as wide as A4.
 
 
@@ -49,14 +50,25 @@ def _opened(content: bytes) -> Iterator[tuple[Image.Image, int]]:
         with Image.open(io.BytesIO(content), formats=_FORMATS) as file:
             count = getattr(file, "n_frames", 1) if file.format == "TIFF" else 1
             check_pages(count)
+            _check_sizes(file, count)
             yield file, count
     except Image.DecompressionBombError as error:
         raise ocr.too_many_pixels() from error
 
 
+def _check_sizes(file: Image.Image, count: int) -> None:
+    """Before any is unpacked."""
+    pixels = 0
+    for index in range(count):
+        file.seek(index)
+        ocr.check_pixels(*file.size)
+        pixels += file.width * file.height
+    if pixels > _MAX_PIXELS:
+        raise InvalidInput(f"Its pages are over the limit of {_MAX_PIXELS:,} pixels. Split it.")
+
+
 def _as_shown(file: Image.Image, index: int) -> Image.Image:
     file.seek(index)
-    ocr.check_pixels(*file.size)
     image = ImageOps.exif_transpose(file)
     if image.mode.startswith(("I", "F")):  # Converting would clip these to their darkest shades.
         image = image.convert("F")

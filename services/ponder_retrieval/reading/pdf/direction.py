@@ -35,12 +35,18 @@ def in_logical_order(placed: list[Placed], layer: Layer) -> Iterator[Run]:
         if not RIGHT_TO_LEFT.search(text) and (lettered or not leftward_page):
             yield from runs_of(word for _, word in line)
             continue
-        rightmost = max(lettered, key=lambda word: word.right, default=None)
-        begins_there = not rightmost or bool(RIGHT_TO_LEFT.search(rightmost.text))
-        leftward = runs_leftward(text) or (leftward_page and begins_there)
+        leftward = _is_leftward(lettered, leftward_page)
         for glyphs in list(_stretches(line, layer))[:: -1 if leftward else 1]:
             if words := list(_words(_reordered(glyphs, leftward))):
                 yield Run.of(words)
+
+
+def _is_leftward(words: list[Word], leftward_page: bool) -> bool:
+    """A line's ends tell. Where they differ, its letters or its page do."""
+    words = sorted(words, key=lambda word: word.left)
+    ends = {bool(RIGHT_TO_LEFT.search(word.text)) for word in words[:1] + words[-1:]}
+    mostly = runs_leftward("".join(word.text for word in words))
+    return mostly or (ends.pop() if len(ends) == 1 else leftward_page)
 
 
 def _lines(placed: list[Placed]) -> Iterator[list[Placed]]:

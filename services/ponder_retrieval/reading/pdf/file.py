@@ -24,7 +24,7 @@ _DEFLATED = re.compile(rb">>\s*stream\r?\n(?=x)")
 _NEVER_UNPACKED = re.compile(rb"/(?:Subtype\s*/Image|Type\s*/EmbeddedFile)\b")
 _STEP = 2**12  # Deflate unpacks this to 4 MiB at most.
 _MAX_RENDERED_PIXELS = 16_000_000
-_MAX_RENDERED_SIDE = 16_000  # WebP holds little more.
+_MAX_RENDERED_HEIGHT = 30_000
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def render(page: Any, width: float) -> Image.Image:
     for picture in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]):
         check_pixels(*picture.get_px_size())
     across, down = page.get_size()
-    most = min(math.sqrt(_MAX_RENDERED_PIXELS / (across * down)), _MAX_RENDERED_SIDE / down)
+    most = min(math.sqrt(_MAX_RENDERED_PIXELS / (across * down)), _MAX_RENDERED_HEIGHT / down)
     with closing(page.render(scale=min(width / across, most))) as bitmap:
         image: Image.Image = bitmap.to_pil().convert("RGB")
     return image

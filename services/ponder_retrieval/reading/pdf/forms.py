@@ -53,14 +53,20 @@ def _label(value: Run, labels: list[Run]) -> Run | None:
 
 def _filled_in(label: Run, values: list[Run]) -> Run:
     """The values take the place of the blanks that are printed for them."""
-    words = [replace(word, text=_BLANK.sub("", word.text)) for word in label.words]
-    words = [word for word in words if word.text]
+    words = [part for word in label.words for part in _around_blanks(word)]
     for value in sorted(values, key=lambda value: (round(value.baseline), value.left)):
         beside = abs(value.baseline - label.baseline) < 0.8 * label.size
         later = (at for at, word in enumerate(words) if beside and word.left >= value.left)
         at = next(later, len(words))
         words[at:at] = [_like(label, word) for word in value.words]
-    return replace(Run.of(words), stands_alone=True)
+    line = Run.of(words)
+    return replace(line, text=re.sub(r" (?=[,.;)](?: |$))", "", line.text), stands_alone=True)
+
+
+def _around_blanks(word: Word) -> list[Word]:
+    first, *later = _BLANK.split(word.text)
+    parts = [replace(word, text=first), replace(word, text=" ".join(later), left=word.right)]
+    return [part for part in parts if part.text.strip()]
 
 
 def _like(label: Run, word: Word) -> Word:

@@ -213,6 +213,6 @@ def _seam(text: str, before: Word, piece: Word, after: str) -> str:
     smaller = piece.size < 0.9 * before.size
     if smaller and rise > 0.1 and not re.match(r"\d+[/⁄]", after):
         return superscript(after, after=text).removesuffix(after)
-    if abs(rise) > 0.08 and text[-1:].isdigit() and after[:1].isdigit():
+    if abs(rise) > 0.03 and text[-1:].isdigit() and after[:1].isdigit():
         return "_" if smaller and rise < 0 else " "
     return ""

@@ -14,7 +14,7 @@ from ponder_retrieval.reading.pdf.page import Run
 _BULLET = re.compile(r"[•◦▪‣●■○➢➤❖] ?")
 _NUMBERED = re.compile(r"(?:\[\d{1,3}\]|\(?\d{1,2}[.)]|\(?[a-z]\)|\([ivx]+\)|[-–*]) ")
 _FINISHED = re.compile(r"""[.!?:。！？]["'”’)\]]*\d{0,2}$""")
-_CAPTION = re.compile(r"(?:Fig(?:ure|\.)|Table) ?[\dIVX]+")
+CAPTION = re.compile(r"(?:Fig(?:ure|\.)|Table) ?[\dIVX]+")
 _CONTINUED = re.compile(r"\bcont(?:inued|\.|['’]?d)", re.IGNORECASE)
 _LEADER = re.compile(r" ?(?:[.·] ?){5,}")
 _SUBSECTION = re.compile(r"(?:\d+|[A-Z])(?:\.\d+)+\.? ")
@@ -209,7 +209,7 @@ def _broken_off(earlier: list[Paragraph], rest: Paragraph, body: float) -> Parag
             return None
         if rest.page - paragraph.page > 1 or paragraph.is_code or paragraph.bold > rest.bold:
             return None
-        if abs(paragraph.size - rest.size) < 0.03 * body and not _CAPTION.match(paragraph.text):
+        if abs(paragraph.size - rest.size) < 0.03 * body and not CAPTION.match(paragraph.text):
             finished = _FINISHED.search(paragraph.text[-6:]) or " … " in paragraph.text[-10:]
             unfinished = len(paragraph.text) > 30 and not finished
             # One that opens in lower case is no new sentence, unless it is a line of code.

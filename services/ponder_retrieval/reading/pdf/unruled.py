@@ -4,106 +4,41 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cache
-from itertools import dropwhile, pairwise
+from itertools import pairwise
 from statistics import median
 
 from ponder_retrieval.reading.pdf.cells import cell_of, has_substance, is_figure, split, table_run
 from ponder_retrieval.reading.pdf.grids import Rule, rules_across
-from ponder_retrieval.reading.pdf.page import Box, Run, TableCell, Word, rows_of
+from ponder_retrieval.reading.pdf.page import Box, Run, TableCell, Word
+from ponder_retrieval.reading.pdf.stretches import Line, Span, is_bold, share, stretches_in, trimmed
 
 _MARKER = re.compile(
     r"[^\w\s]|o|[(\[]?(?:\d{1,3}|[a-zA-Z]|[ivxIVX]+)[.)\]]|\[.{,12}\]|\d+(?:\.\d+)+\.?"
 )
 _LEADS_TO_PAGE = re.compile(r"(?:\. ?){5,}")
 _CODE = re.compile(r"[{}]$|[)\]\d] ?;$|^(?://|/\*)|\w\(\w*[,)]")
-_CAPTION = re.compile(r"(?:Fig(?:ure|\.)|Table) ?[\dIVX]+")
-_LABEL = re.compile(r"[^\W\d]\)? ?[:：](?!//)")
-_MAX_STEP = 3.2  # From one row to the next, in sizes of their type.
-
-Line = list[Run]
-Span = tuple[float, float]
 
 
 def with_unruled_tables(runs: list[Run], boxes: list[Box]) -> list[Run]:
     """Each table takes the place of the first of its runs."""
-    tables: dict[Run, Run] = {}
-    for flow in _flows(runs):
-        for lines in map(_below_labels, _stretches(rows_of(flow))):
-            if table := _table(_parted(lines), boxes):
-                tables |= {run: table for line in lines for run in line}
+    found = (each for stretch in stretches_in(runs) for each in _tables(stretch, boxes))
+    tables = {run: table for lines, table in found for line in lines for run in line}
     return list(dict.fromkeys(tables.get(run, run) for run in runs))
 
 
-def _flows(runs: list[Run]) -> list[list[Run]]:
-    """The page's columns, which begin where the drawing goes back up by more than a cell."""
-    flows: list[list[Run]] = []
-    for run in runs:
-        if flows and run.baseline > flows[-1][-1].baseline - 8 * run.size:
-            flows[-1].append(run)
-        else:
-            flows.append([run])
-    # Some tables are drawn a column at a time, and a printed form before what fills it.
-    joined = flows[:1]
-    for before, flow in pairwise(flows):
-        figures = sum(is_figure(run.text) for run in flow) > 0.6 * len(flow) > 2
-        if figures or sum(run.text.endswith(":") for run in before) > 0.5 * len(before):
-            joined[-1] = joined[-1] + flow
-        else:
-            joined.append(flow)
-    return joined
-
-
-def _stretches(lines: list[Line]) -> Iterator[list[Line]]:
-    """Those in which gaps go down from line to line."""
-    stretch: list[Line] = []
-    gaps: list[Span] = []
-    for line in lines:
-        if stretch and not _belongs(line, stretch, gaps):
-            yield _trimmed(stretch)
-            stretch = []
-        if len(line) > 1 and not any(run.stands_alone for run in line):
-            own = [(before.right, after.left) for before, after in pairwise(line)]
-            gaps = own if not stretch or len(own) >= len(gaps) else gaps
-            stretch.append(line)
-        elif stretch:
-            stretch.append(line)
-    if stretch:
-        yield _trimmed(stretch)
-
-
-def _belongs(line: Line, stretch: list[Line], gaps: list[Span]) -> bool:
-    size = max(line[0].size, stretch[-1][0].size)
-    step = (line[0].baseline - stretch[-1][0].baseline) / size
-    if step > _MAX_STEP or any(run.stands_alone for run in line) or _CAPTION.match(line[0].text):
-        return False
-    closed = sum(any(r.left < start + 1 and r.right > end - 1 for r in line) for start, end in gaps)
-    if len(line) == 1:
-        return not closed and line[0].size < 1.15 * stretch[-1][0].size
-    return closed <= len(gaps) / 2
-
-
-def _trimmed(lines: list[Line]) -> list[Line]:
-    """Without what follows the last row, unless it is the rest of a wrapped cell."""
-    end = max(at for at, line in enumerate(lines, 1) if len(line) > 1)
-    margin = min(line[0].left for line in lines)
-    while end < len(lines):
-        run = lines[end][0]
-        close = run.baseline - lines[end - 1][0].baseline < 1.45 * run.size
-        if not (close and (run.left > margin + 2 * run.size or run.text[0].islower())):
-            break
-        end += 1
-    return lines[:end]
-
-
-def _below_labels(lines: list[Line]) -> list[Line]:
-    """Lines such as `Date: 3 May` are no header. Nor are they rows, unless all are alike."""
-    if all(len(line) <= 2 and not _LABEL.search(line[0].text[:-1]) for line in lines):
-        return lines
-
-    def is_above(line: Line) -> bool:
-        return len(line) == 1 or _share(line, _LABEL.search) > 0.3
-
-    return list(dropwhile(is_above, lines))
+def _tables(
+    lines: list[Line], boxes: list[Box], tries: int = 3
+) -> Iterator[tuple[list[Line], Run]]:
+    """What is no table as a whole may hold one, above or below its widest step."""
+    lines = trimmed(lines)
+    if table := _table(_parted(lines), boxes):
+        yield lines, table
+    elif tries and len(lines) > 3:
+        steps = [below[0].baseline - above[0].baseline for above, below in pairwise(lines)]
+        if max(steps) > 1.25 * median(steps):
+            at = steps.index(max(steps)) + 1
+            yield from _tables(lines[:at], boxes, tries - 1)
+            yield from _tables(lines[at:], boxes, tries - 1)
 
 
 def _parted(lines: list[Line]) -> list[Line]:
@@ -204,31 +139,29 @@ def _place(run: Run, spans: list[Span]) -> tuple[int, int]:
 def _is_table(lines: list[Line], columns: list[list[Run]]) -> bool:
     runs = [run for line in lines for run in line]
     rows = sum(len(line) > 1 for line in lines)
-    of_figures = sum(_share(column, is_figure) > 0.45 for column in columns)
-    enough = rows > 2 or (of_figures > 1 and not any(is_figure(run.text) for run in lines[0]))
+    of_figures = sum(share(column, is_figure) > 0.45 for column in columns)
+    in_bold = len(columns) > 2 and is_bold(lines[0]) and not is_bold(lines[-1])
+    named = not any(is_figure(run.text) for run in lines[0])
+    enough = rows > 2 or (named and (of_figures > 1 or in_bold))
     aligned = sum(len(column) for column in columns if _is_aligned(column)) >= 0.7 * len(runs)
     filled = sum(map(len, columns)) / rows / len(columns)
     all_figures = rows > 3 and of_figures > 2 and filled > 0.9
     if not (enough and aligned and filled >= 0.45 and (all_figures or has_substance(runs))):
         return False
-    is_code = _share([line[-1] for line in lines], _CODE.search) > 0.25
+    is_code = share([line[-1] for line in lines], _CODE.search) > 0.25
     return not (is_code or _is_text(columns) or _is_contents(lines))
 
 
 def _is_text(columns: list[list[Run]]) -> bool:
     """Columns of prose, or one with its bullets, or the numbers of its clauses, lines or notes."""
-    own = [c for c in columns if len(c) > 1 and _share(c, _MARKER.fullmatch) < 0.7]
-    long = [c for c in own if _share(c, lambda text: len(text) >= 24 and "...." not in text) > 0.6]
+    own = [c for c in columns if len(c) > 1 and share(c, _MARKER.fullmatch) < 0.7]
+    long = [c for c in own if share(c, lambda text: len(text) >= 24 and "...." not in text) > 0.6]
     if len(own) > 1 and all(r.text.isdecimal() and r.size < 0.85 * own[1][0].size for r in own[0]):
         return True
     if len(own) == 2 and _counts_up(own[0]):
-        return own[1] in long or _share(own[1], lambda text: text[0].islower()) > 0.3
-    priced = len(columns) == 2 and _share(columns[1], is_figure) > 0.6
+        return own[1] in long or share(own[1], lambda text: text[0].islower()) > 0.3
+    priced = len(columns) == 2 and share(columns[1], is_figure) > 0.6
     return (len(own) < 2 and not priced) or len(long) == len(own) > 1
-
-
-def _share(runs: list[Run], test: Callable[[str], object]) -> float:
-    return sum(bool(test(run.text)) for run in runs) / len(runs)
 
 
 def _is_aligned(column: list[Run]) -> bool:
@@ -237,7 +170,7 @@ def _is_aligned(column: list[Run]) -> bool:
         usual = median(edges)
         if sum(abs(edge - usual) < 0.5 * column[0].size for edge in edges) >= 0.5 * len(edges):
             return True
-    return _share(column, is_figure) > 0.6
+    return share(column, is_figure) > 0.6
 
 
 def _counts_up(column: list[Run]) -> bool:
@@ -252,7 +185,8 @@ def _is_contents(lines: list[Line]) -> bool:
     if len(pages) < 0.7 * len(ends) or pages != sorted(pages):
         return False
     led = any(_LEADS_TO_PAGE.search(run.text) for line in lines for run in line)
-    return led or (max(map(len, lines)) <= 3 and bool(re.fullmatch(r"\d+|[ivx]+", ends[0])))
+    titled = all(len(line) <= 2 + line[0].text[:1].isdigit() for line in lines)
+    return led or (titled and bool(re.fullmatch(r"\d+|[ivx]+", ends[0])))
 
 
 def _divides(rule: Rule, lines: list[Line], spans: list[Span]) -> bool:
