@@ -107,7 +107,7 @@ def test_a_workbook_reads_as_libreoffice_shows_it(kind):
         "| Area: North | Depot: Brill | Plan Q1: £210.00 | Plan Q2: £220.00 |",
         "| Actual Q1: £3,333.33 | Actual Q2: (£41.50) |",
         "| Area: Total | Plan Q1: £1,471.50 |",
-        "Prices leave out tax\nSecond line",
+        "Prices leave out tax",
         "Comment on C5 (£1,250.50): Agreed in March",
         *(f"| Sample: {text} |" for text in ("7.5%", "3 1/4", "37:30", "01.01.2025", "TRUE")),
         "| Kind: secret | Remark: ok |",

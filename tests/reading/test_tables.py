@@ -51,6 +51,8 @@ def test_a_table_has_notes_names_and_numbered_rows():
         ("Who,2025-01-01 / Ada,early / Bo,late", "Who: Bo | 2025-01-01: late"),
         ("Who,1,2,3,4 / Ada,8,8,0,7", "Who: Ada | 1: 8 | 2: 8 | 3: 0 | 4: 7"),
         (",North,South / Rent,9,8", "Rent | North: 9 | South: 8"),
+        ("Name,Age,Fee / ,,$ / Ada,7,1 / Bo,8,2", "Name: Bo | Age: 8 | Fee $: 2"),
+        ("Name,Age,Fee / ,n/a,- / Ada,7,1 / Bo,8,2", "Name: Bo | Age: 8 | Fee: 2"),
         ("Depth / 9 / 4", "Depth: 4"),
         ("Name,Fee / Ada,1 / Name,Fee / Bo,2 / Name,Fee", "Name: Bo | Fee: 2"),
         ("Name,Fee,Note / Ada,absent,x / Bo,2,y / Cy,3,z", "Name: Cy | Fee: 3 | Note: z"),

@@ -5,11 +5,10 @@ from typing import Any
 
 from ponder_retrieval.reading.draft import Draft
 from ponder_retrieval.reading.limits import check_length
-from ponder_retrieval.reading.ods.styles import Styles
-from ponder_retrieval.reading.ods.words import Words, controls_in
-from ponder_retrieval.reading.office.blocks import Paragraph
+from ponder_retrieval.reading.ods.words import Words
+from ponder_retrieval.reading.office.blocks import plain
 from ponder_retrieval.reading.office.elements import attribute, integer, name_of
-from ponder_retrieval.reading.office.line import PLAIN
+from ponder_retrieval.reading.opendocument.shapes import is_shape
 from ponder_retrieval.reading.workbooks.sheet import (
     MAX_COLUMNS,
     Sheet,
@@ -25,11 +24,10 @@ _MOST_BLANK_ROWS_HIDDEN = 100
 
 
 class SheetReader:
-    def __init__(self, draft: Draft, name: str, styles: Styles, words: Words) -> None:
+    def __init__(self, draft: Draft, name: str, words: Words) -> None:
         self.sheet = Sheet(name)
-        self._draft, self._styles, self._words = draft, styles, words
+        self._draft, self._words = draft, words
         self._column_styles: list[str] = []
-        self._controls: dict[str, str] = {}
         self._down = 0
 
     def add(self, element: Any) -> None:
@@ -38,11 +36,8 @@ class SheetReader:
                 self._add_rows(element)
             case "table-column":
                 self._add_columns(element)
-            case "forms":
-                self._controls |= controls_in(element)
             case "shapes":
-                for shape in element:
-                    self._add_shape(shape)
+                self.sheet.drawn += self._words.blocks(element)
 
     def _add_columns(self, column: Any) -> None:
         start = len(self._column_styles)
@@ -74,11 +69,12 @@ class SheetReader:
         for cell in row:
             settings = dict(cell.items())
             count = max(integer(settings.get(_TABLE + "number-columns-repeated", "1")), 1)
-            style = settings.get(_TABLE + "style-name") or usual or self._style_of_column(across)
+            name = settings.get(_TABLE + "style-name") or usual or self._style_of_column(across)
+            style = self._words.style(name)
             if cell.tag == _TABLE + "table-cell" and (text := self._shown(cell, style, across)):
                 check_place(0, across + count - 1)
                 texts += [""] * (across - len(texts)) + [text] * count
-                bold = bold and self._styles.is_bold(style)
+                bold = bold and style.bold
             if (
                 _TABLE + "number-columns-spanned" in settings
                 or _TABLE + "number-rows-spanned" in settings
@@ -96,28 +92,22 @@ class SheetReader:
         if len(rows) > 1 or len(columns) > 1:
             self.sheet.grid.merge(rows, columns)
 
-    def _shown(self, cell: Any, style: str, across: int) -> str:
-        look = self._styles.look(style)
-        if (
-            len(cell) == 1
-            and (only := cell[0]).tag == _PARAGRAPH
-            and look is PLAIN
-            and not len(only)
-        ):
-            return only.text or ""
-        ticks = []
+    def _shown(self, cell: Any, style: Style, across: int) -> str:
+        only = cell[0] if len(cell) == 1 else cell
+        if only.tag == _PARAGRAPH and not len(only):
+            return style.show(only.text or "", self._draft)
+        if cell.find(_PARAGRAPH) is None:
+            text = style.show(self._saved_value(cell), self._draft)
+        else:
+            text = self._words.of(cell, style.look)
         for inner in cell:
             if name_of(inner) == "annotation":
-                self.sheet.comments[self._down, across] = self._words.of(inner)
-            elif name_of(inner) == "control":
-                ticks.append(self._control(inner))
-            elif inner.tag != _PARAGRAPH:
-                self._add_shape(inner)
-        if cell.find(_PARAGRAPH) is None:
-            text = Style(look=look).show(self._saved_value(cell), self._draft)
-        else:
-            text = self._words.of(cell, look)
-        return " ".join([text, *ticks]).strip()
+                self.sheet.comments[self._down, across] = plain(self._words.blocks(inner))
+            elif name_of(inner) == "control":  # A tick means something only in its row.
+                text = f"{text} {plain(self._words.blocks([inner]))}"
+            elif is_shape(inner):
+                self.sheet.drawn += self._words.blocks([inner])
+        return text
 
     def _saved_value(self, cell: Any) -> float | str:
         """Programs that export leave it to LibreOffice to put a value into words."""
@@ -132,17 +122,6 @@ class SheetReader:
             warn_of_unsaved(self._draft)
             return re.sub(r"^\w+:|\[\.?|\]|(?<=:)\.", "", formula)
         return ""
-
-    def _add_shape(self, shape: Any) -> None:
-        if name_of(shape) == "control":
-            self.sheet.drawn.append(Paragraph(self._control(shape)))
-        else:
-            self.sheet.drawn += self._words.drawn(shape)
-
-    def _control(self, shape: Any) -> str:
-        words = self._controls.get(attribute(shape, "", "control"))
-        self._draft.leave_out("form field", int(words is None))
-        return words or ""
 
 
 def _in_words(kind: str, saved: str) -> str:

@@ -22,10 +22,6 @@ def add_grid(draft: Draft, cells: Sequence[Sequence[Cell]], *, header_rows: int 
         _write(draft, table)
 
 
-def add_table(draft: Draft, rows: Sequence[Sequence[str]], *, marked_header: bool) -> None:
-    add_grid(draft, [[*map(Cell, row)] for row in rows], header_rows=marked_header)
-
-
 def _write(draft: Draft, table: Table) -> None:
     for note in table.notes:
         draft.paragraph(note)

@@ -8,10 +8,17 @@ from statistics import median_high
 from typing import NamedTuple
 
 from ponder_retrieval.reading.tables.grid import Merged, Row, is_one_cell
-from ponder_retrieval.reading.tables.kinds import YEAR, Kind, kind_of, pattern_of, usual_kind
+from ponder_retrieval.reading.tables.kinds import (
+    CURRENCY,
+    YEAR,
+    Kind,
+    kind_of,
+    pattern_of,
+    usual_kind,
+)
 
 ROWS_TO_JUDGE_BY = 40
-_DIGIT = re.compile(r"\d")
+_DIGIT_OR_UNIT = re.compile(rf"[\d%°]|{CURRENCY}")
 _MOST_HEADER_ROWS = 4
 _LONGEST_NAME = 500
 
@@ -165,17 +172,21 @@ def _divides(upper: Row, lower: Row, beneath: Sequence[Row], marked: Collection[
         for across in range(max(len(upper.cells), len(own.cells)))
         if usual_kind([row.at(across) for row in beneath if row.at(across)]) is Kind.FIGURE
     ]
-    # `n/a` or a dash stands for a figure, where `18-24` or `1st` names a column of them.
-    names = [c for c in over_figures if kind_of(c) is not Kind.STAND_IN or _DIGIT.search(c)]
-    names_figures = any(names) and names == over_figures
+    names = [*filter(_could_name_figures, over_figures)]
     fills_corner = own.start != upper.start
     if _spans_several(upper, lower):
-        fits = fills_corner or _has_repeats(own) or (any(names) and signs.prove_header)
+        fits = fills_corner or _has_repeats(own) or (bool(names) and signs.prove_header)
         return fits or is_set_apart(lower, beneath, marked)
     has_gaps = any(cell and not upper.at(n) for n, cell in enumerate(own.cells) if n > upper.start)
     in_groups = _has_repeats(upper) or (has_gaps and (fills_corner or _has_repeats(own)))
-    has_no_label = own.start > min(row.start for row in [upper, *beneath])
-    return names_figures and (has_no_label or in_groups)
+    if own.start > min(row.start for row in [upper, *beneath]):  # It has no label, as data would.
+        return bool(names) and len(names) == len([*filter(None, over_figures)])
+    return in_groups and bool(names) and names == over_figures
+
+
+def _could_name_figures(cell: str) -> bool:
+    """`n/a` or a dash stands for one, where `18-24` or `$` is said of a column of them."""
+    return kind_of(cell) is not Kind.STAND_IN or bool(_DIGIT_OR_UNIT.search(cell))
 
 
 def _is_from(upper: Row, across: int, cell: str) -> bool:

@@ -88,7 +88,7 @@ def _style(element: Any) -> Style:
 
 
 def _places(element: Any, next_free: int, more: str) -> range:
-    start = integer(attribute(element, "", "Index"), next_free + 1) - 1
+    start = max(integer(attribute(element, "", "Index")) - 1, next_free)
     return range(start, start + 1 + max(integer(attribute(element, "", more)), 0))
 
 

@@ -2,6 +2,7 @@
 
 import math
 from functools import cache, cached_property
+from itertools import compress, count
 from typing import Any
 
 from ponder_retrieval.reading.draft import Draft
@@ -43,6 +44,7 @@ class CellReader:
 
     def fill(self, sheet: Sheet, part: str) -> None:
         grid, down = sheet.grid, -1
+        hidden = bytearray(MAX_COLUMNS + 1)  # By a column's number, from 1.
         stream = self._package.open(part)
         for element in elements_in(stream, "row", "col", "mergeCell", "autoFilter"):
             match name_of(element):
@@ -51,11 +53,12 @@ class CellReader:
                     self._add_row(sheet, down, element)
                 case "col" if _is_hidden(element, "width"):
                     first, last = (integer(element.get(end, "")) for end in ("min", "max"))
-                    grid.hidden_columns.update(range(max(first - 1, 0), min(last, MAX_COLUMNS)))
+                    hidden[first : last + 1] = b"\1" * len(hidden[first : last + 1])
                 case "mergeCell":
                     grid.merge(*area_of(element.get("ref", "")))
                 case "autoFilter" if name_of(element.getparent()) == "worksheet":
                     _apply_filter(sheet, element)
+        grid.hidden_columns.update(compress(count(), hidden[1:]))
         for table in self._package.related_xml(part, "table"):
             if table.get("headerRowCount") != "0":
                 grid.marked_rows.add(area_of(table.get("ref", ""))[0].start)
@@ -63,7 +66,6 @@ class CellReader:
                 _apply_filter(sheet, buttons)
 
     def _add_row(self, sheet: Sheet, down: int, row: Any) -> None:
-        hidden = _is_hidden(row, "ht")
         texts: list[str] = []
         across, bold = -1, True
         for cell in row:
@@ -77,7 +79,7 @@ class CellReader:
                     texts += [""] * (across - len(texts))
                 texts[across : across + 1] = [text]
                 bold = bold and style.bold
-        if hidden:
+        if _is_hidden(row, "ht"):
             sheet.grid.hidden_rows.add(down)
         if texts:
             check_place(down, across)
