@@ -124,3 +124,11 @@ def test_a_viewed_photograph_is_turned_as_its_camera_says():
         left, top, right, bottom = (round(edge * side) for edge, side in edges)
         image.paste(255, (left - 3, top - 3, right + 3, bottom + 3))
     assert image.getextrema()[0] > 150
+
+
+def test_a_long_screenshot_is_read_from_top_to_bottom():
+    image = Image.new("L", (small().width, 12_000), 255)
+    for top, words in ((0, "Top deck."), (3000, "Moor at the quay."), (11_800, "Keel.")):
+        image.paste(small(words), (0, top))
+    text = read("long.png", saved(image.reduce(2), "PNG")).text
+    assert text.split("\n\n") == ["Top deck.", "Moor at the quay.", "Keel."]

@@ -29,8 +29,10 @@ MAX_PIXELS = 80_000_000
 _ENGINE = threading.Lock()
 _THREADS = min(4, max(1, (os.cpu_count() or 1) // 2))
 # Lines are looked for in a smaller copy, and then read from the image itself.
-_SEARCH_WIDTH = 1280
-_SEARCH_PIXELS = 4_000_000
+_SEARCH_SIDE = 1280  # The shorter one.
+_MAX_SEARCH_WIDTH = 3200
+_STRIP, _OVERLAP, _MAX_STRIPS = 2304, 128, 60
+_LEAST_CONTRAST = 24
 _LINE_HEIGHT = 48  # As the model reads them.
 _MAX_LINE_WIDTH = 100 * _LINE_HEIGHT
 # The model's confidence. Shapes in photographs pass for a letter or two, but with less of it.
@@ -103,7 +105,7 @@ def _engine() -> Any:
             "Global.use_vertical_padding": False,
             "Global.return_word_box": True,
             "Det.limit_type": "max",
-            "Det.limit_side_len": _SEARCH_PIXELS,
+            "Det.limit_side_len": _MAX_SEARCH_WIDTH,
             "Det.max_candidates": 3000,
             "EngineConfig.onnxruntime.intra_op_num_threads": _THREADS,
         }
@@ -111,14 +113,33 @@ def _engine() -> Any:
 
 
 def _find_lines(image: Image.Image) -> list[Corners]:
-    area = image.width * image.height
-    scale = min(1.5, _SEARCH_WIDTH / min(image.size), math.sqrt(_SEARCH_PIXELS / area))
-    size = [max(32, round(side * scale / 32) * 32) for side in image.size]
-    smaller = image.resize((size[0], size[1]), Image.Resampling.BILINEAR)
-    if np.ptp(np.asarray(smaller.convert("L"))) < 24 or max(size) * 32 > _SEARCH_PIXELS:
+    """The model finds nothing in a very long image, so it is shown a strip at a time."""
+    scale = min(1.5, _SEARCH_SIDE / min(image.size), _MAX_SEARCH_WIDTH / image.width)
+    width, height = (max(32, round(side * scale / 32) * 32) for side in image.size)
+    if height > _MAX_STRIPS * _STRIP:
+        raise InvalidInput("It has an image that is too long for OCR. Split it.")
+    smaller = image.resize((width, height), Image.Resampling.BILINEAR)
+    boxes: list[Corners] = []
+    for start in range(0, height, _STRIP):
+        top, bottom = max(0, start - _OVERLAP), min(height, start + _STRIP + _OVERLAP)
+        found = (
+            box + np.array([0, top]) for box in _find_in(smaller.crop((0, top, width, bottom)))
+        )
+        boxes += (box for box in found if start <= box[:, 1].mean() < start + _STRIP)
+    return [box * np.divide(image.size, smaller.size) for box in boxes]
+
+
+def _find_in(strip: Image.Image) -> list[Corners]:
+    """Without its blank margins, which take time, and among which it can miss a lone word."""
+    grey = np.asarray(strip.convert("L"), np.int16)
+    down, across = np.nonzero(abs(grey - grey[0, 0]) > _LEAST_CONTRAST)
+    if not down.size:
         return []
-    found = _engine()(smaller, use_det=True, use_cls=False, use_rec=False).boxes
-    return [] if found is None else list(found * np.divide(image.size, size))
+    corner = np.maximum(0, [across.min() - 64, down.min() - 64]) // 32 * 32
+    end = np.minimum(strip.size, np.array([across.max() + 96, down.max() + 96]) // 32 * 32)
+    inked = strip.crop((*corner, *end))
+    found = _engine()(inked, use_det=True, use_cls=False, use_rec=False).boxes
+    return [] if found is None else list(found + corner)
 
 
 def _the_right_way_up(image: Image.Image, boxes: list[Corners]) -> list[Corners]:

@@ -12,6 +12,7 @@ from ponder_retrieval.reading.pdf.page import Box
 
 _THIN = 2.5
 _SHORT = 3
+_DOT = 7
 _LETTER = 15
 # A path or a page with more is a plot or a map, and its lines are no table's.
 _MAX_SEGMENTS = 2000
@@ -29,6 +30,7 @@ class Drawing:
     turns: dict[int, int] = field(default_factory=dict)  # Those of text objects, by address.
     squares: list[Box] = field(default_factory=list)  # Outlined, and about as large as a letter.
     marks: list[Box] = field(default_factory=list)  # Other shapes of that size.
+    dots: list[Box] = field(default_factory=list)
     paths: int = 0
 
 
@@ -75,6 +77,8 @@ def _add_path(drawing: Drawing, path: Any, matrix: Any, turn: int) -> None:
     if _is_rule(whole):
         drawing.rules.append(whole)
         return
+    if max(whole.width, whole.height) < _DOT and abs(whole.width - whole.height) < 0.5:
+        drawing.dots.append(whole)
     if max(whole.width, whole.height) < 4 or raw.FPDFPath_CountSegments(path) > _MAX_SEGMENTS:
         return
     filled, stroked = c_int(), c_int()

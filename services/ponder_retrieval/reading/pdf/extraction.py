@@ -59,6 +59,8 @@ def _page(source: Any) -> Page:
     page.left_out["struck-out passage"] = struck
     page.left_out["embedded object"] = over.attachments
     page.left_out["symbol"] = _unknown_symbols(page.runs)
+    if not layer.turns and len(drawing.dots) <= len(page.runs):
+        _add_bullets(page.runs, drawing.dots)
     if has_leftward and runs_leftward(layer.characters):
         _mirror(page)
     return page
@@ -100,6 +102,15 @@ def _unknown_symbols(runs: list[Run]) -> int:
         if run.words[0].text == UNKNOWN:
             run.words[0].text, run.text = "•", f"•{run.text[1:]}"
     return sum(run.text.count(UNKNOWN) for run in runs)
+
+
+def _add_bullets(runs: list[Run], dots: list[Box]) -> None:
+    """Browsers draw them as shapes."""
+    for run in runs if dots else []:
+        left, line, size = run.left, run.baseline, run.size
+        before = Box(left - 1.5 * size, line - 0.55 * size, left - 0.3 * size, line - 0.1 * size)
+        if run.text[0].isalpha() and any(before.holds(*dot.middle) for dot in dots):
+            run.text = f"• {run.text}"
 
 
 def _mirror(page: Page) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from itertools import dropwhile, pairwise
 
 from ponder_retrieval.reading.pdf.cells import is_figure
-from ponder_retrieval.reading.pdf.page import Run, rows_of
+from ponder_retrieval.reading.pdf.page import Run, Word, rows_of
 from ponder_retrieval.reading.pdf.paragraphs import CAPTION
 
 _LABEL = re.compile(r"[^\W\d]\)? ?[:：](?!//)")
@@ -63,7 +63,10 @@ def _belongs(line: Line, stretch: list[Line], gaps: list[Span]) -> bool:
     step = (line[0].baseline - stretch[-1][0].baseline) / size
     if step > _MAX_STEP or any(run.stands_alone for run in line) or CAPTION.match(line[0].text):
         return False
-    closed = sum(any(r.left < start + 1 and r.right > end - 1 for r in line) for start, end in gaps)
+    parts = line if len(line) == 1 else [part for run in line for part in cut(run)]
+    closed = sum(
+        any(p.left < start + 1 and p.right > end - 1 for p in parts) for start, end in gaps
+    )
     if len(line) == 1:
         return not closed and line[0].size < 1.15 * stretch[-1][0].size
     return closed <= len(gaps) / 2
@@ -129,6 +132,14 @@ def _below_labels(lines: list[Line]) -> list[Line]:
         return len(line) == 1 or share(line, _LABEL.search) > 0.3
 
     return list(dropwhile(is_above, lines))
+
+
+def cut(run: Run, between: Callable[[Word, Word], bool] = lambda *_: True) -> list[Run]:
+    """Before each word that may begin a cell."""
+    pairs = enumerate(pairwise(run.words), 1)
+    cuts = [at for at, (before, word) in pairs if word.apart and between(before, word)]
+    ends = pairwise([0, *cuts, len(run.words)])
+    return [Run.of(run.words[start:end]) for start, end in ends] if cuts else [run]
 
 
 def is_bold(line: Line) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise
 from statistics import median
@@ -10,7 +10,15 @@ from statistics import median
 from ponder_retrieval.reading.pdf.cells import cell_of, has_substance, is_figure, split, table_run
 from ponder_retrieval.reading.pdf.grids import Rule, rules_across
 from ponder_retrieval.reading.pdf.page import Box, Run, TableCell, Word
-from ponder_retrieval.reading.pdf.stretches import Line, Span, is_bold, share, stretches_in, trimmed
+from ponder_retrieval.reading.pdf.stretches import (
+    Line,
+    Span,
+    cut,
+    is_bold,
+    share,
+    stretches_in,
+    trimmed,
+)
 
 _MARKER = re.compile(
     r"[^\w\s]|o|[(\[]?(?:\d{1,3}|[a-zA-Z]|[ivxIVX]+)[.)\]]|\[.{,12}\]|\d+(?:\.\d+)+\.?"
@@ -43,7 +51,7 @@ def _tables(
 
 def _parted(lines: list[Line]) -> list[Line]:
     """A number at its cell's right may stand closer to the next cell's text than a space."""
-    phrases = [_cut(run, lambda *_: True) for line in lines for run in line]
+    phrases = [cut(run) for line in lines for run in line]
     extents = [(phrase.left, phrase.right) for run in phrases for phrase in run]
 
     @cache
@@ -58,14 +66,7 @@ def _parted(lines: list[Line]) -> list[Line]:
 
     if len(lines) < 3:
         return lines
-    return [[part for run in line for part in _cut(run, is_between_columns)] for line in lines]
-
-
-def _cut(run: Run, between: Callable[[Word, Word], bool]) -> list[Run]:
-    pairs = enumerate(pairwise(run.words), 1)
-    cuts = [at for at, (before, word) in pairs if word.apart and between(before, word)]
-    ends = pairwise([0, *cuts, len(run.words)])
-    return [Run.of(run.words[start:end]) for start, end in ends] if cuts else [run]
+    return [[part for run in line for part in cut(run, is_between_columns)] for line in lines]
 
 
 def _table(lines: list[Line], boxes: list[Box]) -> Run | None:
