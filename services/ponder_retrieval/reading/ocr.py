@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from statistics import median
 from typing import Any
 
@@ -38,6 +38,7 @@ _MAX_LINE_WIDTH = 100 * _LINE_HEIGHT
 # The model's confidence. Shapes in photographs pass for a letter or two, but with less of it.
 _LEGIBLE = 0.8
 _SURE = 0.95
+_CLOSE_SET = re.compile(r"(?=(?!1\d|\d1)[A-Za-z0-9]{2})")  # A 1 has room on both sides.
 
 Corners = NDArray[np.float64]  # Four points in pixels, clockwise from where the text begins.
 
@@ -186,13 +187,23 @@ def _capitals_in(ink: NDArray[np.bool_]) -> tuple[int, int]:
 
 def _words(text: str, places: Any, inked: NDArray[np.bool_]) -> Iterator[tuple[str, float, float]]:
     """With their ends, as fractions of the line. The model tells roughly where each letter is."""
-    width = len(inked)
-    letters = ((at + 0.5) / places.line_txt_len * width for cols in places.word_cols for at in cols)
-    spans = [[int(next(letters)) for _ in word] for word in text.split()]
-    stops = [0, *(span[end] for span in spans for end in (0, -1)), width]
-    gaps = [_widest_gap(inked, *between) for between in zip(stops[::2], stops[1::2], strict=True)]
-    for word, (before, after) in zip(text.split(), pairwise(gaps), strict=True):
-        yield word, before[1] / width, max(before[1], after[0]) / width
+    letters, width = "".join(text.split()), len(inked)
+    columns = (at for stretch in places.word_cols for at in stretch)
+    stops = [0, *(int((at + 0.5) / places.line_txt_len * width) for at in columns), width]
+    gaps = [_widest_gap(inked, start, end) for start, end in pairwise(stops)]
+    starts = [0, *accumulate(map(len, text.split()))]
+    starts = sorted({*starts, *_missed_spaces(letters, starts[1:-1], [b - a for a, b in gaps])})
+    for start, end in pairwise(starts):
+        left = gaps[start][1]
+        yield letters[start:end], left / width, max(left, gaps[end][0]) / width
+
+
+def _missed_spaces(letters: str, spaces: list[int], gaps: list[int]) -> Iterator[int]:
+    """Where a gap is as wide as the line's spaces. The model now and then runs words together."""
+    if len(spaces) > 2:
+        least = max(0.9 * median(gaps[at] for at in spaces), _LINE_HEIGHT / 6)
+        pairs = (found.start() + 1 for found in _CLOSE_SET.finditer(letters))
+        yield from (at for at in pairs if gaps[at] >= least)
 
 
 def _widest_gap(inked: NDArray[np.bool_], start: int, end: int) -> tuple[int, int]:

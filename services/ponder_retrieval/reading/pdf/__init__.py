@@ -2,6 +2,7 @@
 
 import re
 from contextlib import closing
+from dataclasses import replace
 from itertools import groupby
 
 from ponder.errors import InvalidInput
@@ -27,7 +28,7 @@ def read(content: bytes) -> Document:
     with closing(File(content)) as file:
         pages, characters = [], 0
         for number in range(1, file.pages + 1):
-            pages.append(page := extract(file, number))
+            pages.append(page := _compact(extract(file, number)))
             check_length(characters := characters + sum(len(run.text) for run in page.runs))
         title, bookmarks = file.title(), file.bookmarks()
     if not any(page.runs or page.values or page.notes for page in pages):
@@ -41,6 +42,19 @@ def read(content: bytes) -> Document:
         draft.warn(_SCRIPTED_FORM)
     draft.leave_out("embedded object", file.attachments)
     return write(draft, pages, "" if _NO_TITLE.fullmatch(title) else title, bookmarks)
+
+
+def _compact(page: Page) -> Page:
+    """All pages are held at once. A line that nothing can divide need not keep its words apart."""
+    if page.values or page.read_by_ocr or any(rule.height > rule.width for rule in page.rules):
+        return page
+    for run in page.runs:
+        if len(run.words) > 4 and not any(word.apart for word in run.words[1:]):
+            whole = replace(run.words[0], text=run.text, left=run.left, right=run.right)
+            whole.baseline, whole.size = run.baseline, run.size
+            whole.bold, whole.monospaced = run.bold, run.monospaced
+            run.words = [whole]
+    return page
 
 
 def _why_empty(pages: list[Page]) -> str:

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from ctypes import addressof, c_double, c_uint, c_ulong, c_ushort, create_string_buffer
 from dataclasses import dataclass
-from itertools import groupby, pairwise, starmap
+from functools import lru_cache
+from itertools import groupby, pairwise, repeat, starmap
 from statistics import mode
 from typing import Any
 
@@ -15,7 +16,7 @@ from pypdfium2 import raw
 from ponder_retrieval.reading.draft import superscript
 from ponder_retrieval.reading.limits import check_length
 from ponder_retrieval.reading.pdf.page import Box, Word
-from ponder_retrieval.reading.pdf.spelling import in_symbols, repaired
+from ponder_retrieval.reading.pdf.spelling import has_symbols, in_symbols, repaired
 
 # Python counts the codes of TeX's ligatures as white space.
 _WORD = re.compile(r"(?:[^\s\x02]|[\x1c-\x1f])+\x02?")
@@ -33,7 +34,7 @@ class Style:
     """What the characters of one of PDFium's text objects share."""
 
     address: int
-    font: str
+    symbol_font: str
     size: float
     turns: int
     bold: bool
@@ -64,9 +65,11 @@ class Layer:
     def __init__(self, layer: Any, display: Any) -> None:
         self._layer = layer
         self._display: tuple[float, ...] = display.get()
-        self._styles: dict[int, Style] = {}
+        self._styles: dict[int, Style] = {}  # By their addresses.
+        self._styles_at: dict[int, Style] = {}
+        self._matrix, self._name = raw.FS_MATRIX(), create_string_buffer(128)
         self._x, self._y, self._box = c_double(), c_double(), raw.FS_RECTF()
-        codes = (raw.FPDFText_GetUnicode(layer, at) for at in range(raw.FPDFText_CountChars(layer)))
+        codes = map(raw.FPDFText_GetUnicode, repeat(layer), range(raw.FPDFText_CountChars(layer)))
         self.characters = "".join([chr(code) if code < 0x110000 else "\ufffd" for code in codes])
         step = len(self.characters) // 40 + 1
         self._sample = [n * step for n, each in enumerate(self.characters[::step]) if each.strip()]
@@ -78,18 +81,20 @@ class Layer:
             places = range(*found.span())
             if not (word := self.word(places)).text:
                 continue
-            if placed and self._was_not_typed(places.start - 1):
+            shifts = placed and self.style(placed[-1][0][-1]) is not self.style(places[0])
+            if shifts and self._was_not_typed(places.start - 1):
                 before, last = placed[-1]
                 if self.characters[before.stop : places.start] == "\r\n" and _abut(last, word):
                     places = range(placed.pop()[0].start, places.stop)
                     word = self.word(places)
                     word.apart = last.apart
                 else:
-                    word.apart = self.style(before[-1]) is not self.style(places[0])
+                    word.apart = True
             wide = word.right - word.left > (0.7 * len(places) + 0.4) * word.size
-            placed += (
-                self._parted(places) if wide and _DIGIT.search(word.text) else [(places, word)]
-            )
+            if wide and _DIGIT.search(word.text):
+                placed += self._parted(places)
+            else:
+                placed.append((places, word))
         return placed
 
     def _parted(self, places: range) -> list[Placed]:
@@ -119,7 +124,7 @@ class Layer:
 
     def word(self, places: range) -> Word:
         style = self.style(places[0])
-        if len(places) == 1 or self.style(places[-1]) is style:
+        if self.style(places[-1]) is style:
             word = self._piece(places[0], places[-1], style)
         else:
             drawn = (at for at in places if self.characters[at] not in "\r\n")
@@ -129,14 +134,17 @@ class Layer:
         return word
 
     def style(self, at: int) -> Style:
+        if style := self._styles_at.get(at):
+            return style
         thing = raw.FPDFText_GetTextObject(self._layer, at)
         address = addressof(thing.contents) if thing else 0
-        if address not in self._styles:
-            self._styles[address] = self._style(at, thing, address)
-        return self._styles[address]
+        style = self._styles.get(address) or self._style(at, thing, address)
+        self._styles[address] = self._styles_at[at] = style
+        return style
 
     def _style(self, at: int, thing: Any, address: int) -> Style:
-        matrix, name = raw.FS_MATRIX(), create_string_buffer(128)
+        matrix, name = self._matrix, self._name
+        name.value = b""
         red, green, blue, opacity = c_uint(), c_uint(), c_uint(), c_uint(255)
         raw.FPDFText_GetMatrix(self._layer, at, matrix)
         raw.FPDFText_GetFontInfo(self._layer, at, name, len(name), None)
@@ -144,14 +152,14 @@ class Layer:
         a, b, c, d, _, _ = self._display
         size = raw.FPDFText_GetFontSize(self._layer, at)
         across, down = a * matrix.a + c * matrix.b, b * matrix.a + d * matrix.b
-        font = name.value.decode("latin-1")
+        symbol_font, bold, monospaced = _font(name.value)
         return Style(
             address,
-            font,
+            symbol_font,
             size=round(abs(size) * math.hypot(matrix.c, matrix.d), 1) or 1.0,
             turns=round(math.atan2(-down * size, across * size) / (math.pi / 2)) % 4,
-            bold=bool(_BOLD.search(font)),
-            monospaced=bool(_MONOSPACED.search(font)),
+            bold=bold,
+            monospaced=monospaced,
             unpainted=raw.FPDFTextObj_GetTextRenderMode(thing) in _UNPAINTED,
             faint=min(red.value, green.value, blue.value) > 245
             or opacity.value < 8
@@ -171,12 +179,25 @@ class Layer:
         reach = max(near[0], far[0])
         left, right, size = min(along, reach), max(along, reach), style.size
         box = Box(left, down - 0.85 * size, right, down + 0.25 * size)
+        text = self.characters[first : last + 1]
         return Word(
-            in_symbols(self.characters[first : last + 1], style.font),
+            in_symbols(text, style.symbol_font) if style.symbol_font else text,
             box.turned(-style.turns) if style.turns else box,
-            *(left, right, down, size, style.bold, style.monospaced),
-            turns=(style.turns - self.turns) % 4,
+            left,
+            right,
+            down,
+            size,
+            style.bold,
+            style.monospaced,
+            (style.turns - self.turns) % 4,
         )
+
+
+@lru_cache(256)
+def _font(name: bytes) -> tuple[str, bool, bool]:
+    font = name.decode("latin-1")
+    symbol_font = font if has_symbols(font) else ""
+    return symbol_font, bool(_BOLD.search(font)), bool(_MONOSPACED.search(font))
 
 
 def _is_optional(thing: Any) -> bool:

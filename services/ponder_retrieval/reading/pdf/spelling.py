@@ -32,19 +32,22 @@ _REPAIRS = {
 
 
 def repaired(word: str) -> str:
-    word = word.translate(_REPAIRS)
-    if word.isascii():
+    if word.isascii() and word.isprintable():
         return word
+    word = word.translate(_REPAIRS)
     word = _LOOSE_ACCENT.sub(lambda pair: pair[2].replace("ı", "i") + _ACCENTS[pair[1]], word)
     return unicodedata.normalize("NFC", _PRIVATE.sub(UNKNOWN, storable(word)))
 
 
+def has_symbols(font: str) -> bool:
+    """In place of letters."""
+    return font.endswith("OpenSymbol") or bool(_SYMBOL_FONT.fullmatch(font))
+
+
 def in_symbols(characters: str, font: str) -> str:
-    """Of a font with symbols in place of letters. The file may have said what some of them are."""
-    if font.endswith("OpenSymbol"):  # LibreOffice draws it in place of Symbol.
+    """The file may have said already what some of them are."""
+    if not (found := _SYMBOL_FONT.fullmatch(font)):  # LibreOffice's stand-in for Symbol.
         return _SURELY_GREEK.sub(lambda one: in_font(one[0], "Symbol"), characters)
-    if not (found := _SYMBOL_FONT.fullmatch(font)):
-        return characters
     family = " ".join(filter(None, found.groups()))
     letters = _UNTRANSLATED_GREEK if family == "Symbol" else _UNTRANSLATED_SYMBOL
     return letters.sub(lambda one: in_font(one[0], family), characters)

@@ -38,7 +38,8 @@ def _tables(
     lines: list[Line], boxes: list[Box], tries: int = 3
 ) -> Iterator[tuple[list[Line], Run]]:
     """What is no table as a whole may hold one, above or below its widest step."""
-    lines = trimmed(lines)
+    if len(lines := trimmed(lines)) < 2:
+        return
     if table := _table(_parted(lines), boxes):
         yield lines, table
     elif tries and len(lines) > 3:
