@@ -40,7 +40,7 @@ stubs: $(VENV)/.installed-dev ## Generate core/ponder/v1 from protos/
 
 pins: | $(BIN)/python ## Bring constraints.txt in line with pyproject.toml [ARGS=--upgrade]
 	$(INSTALL) uv
-	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --quiet \
+	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --quiet \
 	  --no-annotate --custom-compile-command "make pins" --output-file constraints.txt $(ARGS)
 
 record: $(VENV)/.installed-dev ## Before a release, record its names and stores in tests/released
@@ -56,5 +56,5 @@ $(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/python
 
 $(VENV)/.installed-dev: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing Ponder and its development tools in $(VENV)."
-	@$(INSTALL) --constraint constraints.txt --editable ".[dev]"
+	@$(INSTALL) --constraint constraints.txt --editable ".[dev,ocr]"
 	@touch $@ $(VENV)/.installed

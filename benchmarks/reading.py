@@ -78,7 +78,9 @@ def _exported(file: Path, *, as_csv: bool) -> str:
     with tempfile.TemporaryDirectory() as scratch:
         command = ["soffice", f"-env:UserInstallation={Path(scratch, 'profile').as_uri()}"]
         command += ["--headless", "--convert-to", _SHEETS_AS_SHOWN if as_csv else "pdf"]
-        subprocess.run(["timeout", "60", *command, "--outdir", scratch, file], capture_output=True)
+        subprocess.run(
+            ["timeout", "-k", "5", "60", *command, "--outdir", scratch, file], capture_output=True
+        )
         sheets = [made.read_text("utf-8", "replace") for made in Path(scratch).glob("*.csv")]
         return "\n".join([*sheets, *map(_text_of_pdf, Path(scratch).glob("*.pdf"))])
 

@@ -85,9 +85,9 @@ class Draft:
     def rows(self, rows: Iterable[Iterable[str]]) -> None:
         start = None
         for row in rows:
-            if cells := [one_line(cell).replace("|", r"\|") for cell in row if cell.strip()]:
+            if cells := [cell.replace("|", r"\|") for cell in row if cell.strip()]:
                 gap = "\n\n" if start is None else "\n"
-                at = self._add_block(f"| {' | '.join(cells)} |", BLOCK_KIND_ROW, gap)
+                at = self._add_block(one_line(f"| {' | '.join(cells)} |"), BLOCK_KIND_ROW, gap)
                 start = at if start is None else start
         if start is not None:
             self._tables.append(Table(start=start, end=self._length))

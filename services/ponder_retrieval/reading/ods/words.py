@@ -9,19 +9,15 @@ from ponder_retrieval.reading.office.blocks import plain
 from ponder_retrieval.reading.office.elements import attribute, children
 from ponder_retrieval.reading.office.line import PLAIN, Line, Look
 from ponder_retrieval.reading.office.margins import Margins
+from ponder_retrieval.reading.office.package import Package
 from ponder_retrieval.reading.opendocument.file import File
 from ponder_retrieval.reading.opendocument.text import Text
-from ponder_retrieval.reading.workbooks.streaming import Workbook
 from ponder_retrieval.reading.workbooks.styles import Style, look_of
-
-_STRIKE = "{urn:oasis:names:tc:opendocument:xmlns:style:1.0}text-line-through-"
 
 
 class Spreadsheet(File):
-    package: Workbook
-
     def __init__(self, content: bytes) -> None:
-        self.package, self.content = Workbook(content), None
+        self.package, self.content = Package(content), None
         manifest = self._optional("META-INF/manifest.xml")
         if manifest is not None and manifest.find(".//{*}encryption-data") is not None:
             raise InvalidInput("It is encrypted. Save a copy without a password.")
@@ -42,10 +38,6 @@ class Words(Text):
     """Of one sheet. `root` has been read as far as that sheet's first column."""
 
     def __init__(self, file: Spreadsheet, root: Any, draft: Draft) -> None:
-        # Within a cell, a strike may be saved only by its type.
-        for settings in root.iterfind("{*}automatic-styles/*/{*}text-properties"):
-            if kind := settings.get(_STRIKE + "type"):
-                settings.set(_STRIKE + "style", settings.get(_STRIKE + "style", kind))
         super().__init__(file, root, draft, Margins())
         self.style = cache(self._style)
 

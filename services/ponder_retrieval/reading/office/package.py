@@ -3,7 +3,7 @@
 import io
 import posixpath
 import re
-from typing import Any
+from typing import IO, Any
 from urllib.parse import unquote
 from zipfile import ZipFile
 
@@ -58,6 +58,12 @@ class Package:
         check_unpacked(part.file_size, parsed_whole=True)
         self.spend(part.file_size)
         return self._archive.read(part)
+
+    def open(self, name: str) -> IO[bytes]:
+        """For a part that is too large to parse whole."""
+        part = self._parts[_folded(name)]
+        self.spend(part.file_size)
+        return self._archive.open(part)
 
     def xml(self, name: str) -> Any:
         try:

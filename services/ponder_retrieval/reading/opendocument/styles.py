@@ -57,7 +57,9 @@ class Styles:
         changes: dict[str, Any] = {}
         if display := settings.get("display"):
             changes["hidden"] = display == "none"
-        if line := settings.get("text-line-through-style"):
+        if line := settings.get("text-line-through-style") or settings.get(
+            "text-line-through-type"
+        ):
             changes["struck"] = line != "none"
         if weight := settings.get("font-weight"):
             changes["bold"] = weight in ("bold", "600", "700", "800", "900")

@@ -6,16 +6,8 @@ from typing import IO, Any
 from lxml import etree
 
 from ponder_retrieval.reading.limits import check_unpacked, too_deep
-from ponder_retrieval.reading.office.package import Package, _folded
 
 _PIECE = 2**16
-
-
-class Workbook(Package):
-    def open(self, name: str) -> IO[bytes]:
-        part = self._parts[_folded(name)]
-        self.spend(part.file_size)
-        return self._archive.open(part)
 
 
 def elements_in(stream: IO[bytes], *names: str) -> Iterator[Any]:

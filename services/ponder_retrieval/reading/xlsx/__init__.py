@@ -5,9 +5,9 @@ from ponder.v1.documents_pb2 import Document
 from ponder_retrieval.reading.draft import Draft
 from ponder_retrieval.reading.office.disguises import read_as
 from ponder_retrieval.reading.office.elements import attribute, children, name_of
+from ponder_retrieval.reading.office.package import Package
 from ponder_retrieval.reading.workbooks.disguises import format_in
 from ponder_retrieval.reading.workbooks.sheet import Sheet, write_sheet
-from ponder_retrieval.reading.workbooks.streaming import Workbook
 from ponder_retrieval.reading.xlsx.cells import CellReader
 from ponder_retrieval.reading.xlsx.overlays import add_overlays
 
@@ -16,7 +16,7 @@ def read(content: bytes) -> Document:
     # Text that is no table at all would pass for CSV.
     if (kind := format_in(content)) not in ("xlsx", "csv"):
         return read_as(kind, content)
-    package, draft = Workbook(content), Draft()
+    package, draft = Package(content), Draft()
     main = package.main_part()
     book = package.xml(main)
     if name_of(book) != "workbook":

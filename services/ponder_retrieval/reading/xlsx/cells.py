@@ -7,6 +7,7 @@ from typing import Any
 
 from ponder_retrieval.reading.draft import Draft
 from ponder_retrieval.reading.office.elements import attribute, child, integer, is_true, name_of
+from ponder_retrieval.reading.office.package import Package
 from ponder_retrieval.reading.workbooks.sheet import (
     MAX_COLUMNS,
     Sheet,
@@ -15,7 +16,7 @@ from ponder_retrieval.reading.workbooks.sheet import (
     column_of,
     warn_of_unsaved,
 )
-from ponder_retrieval.reading.workbooks.streaming import Workbook, elements_in
+from ponder_retrieval.reading.workbooks.streaming import elements_in
 from ponder_retrieval.reading.workbooks.styles import Style, days_in, number_in
 from ponder_retrieval.reading.xlsx import formulas
 from ponder_retrieval.reading.xlsx.styles import styles_in, text_in, unescaped
@@ -25,7 +26,7 @@ _UNSTYLED = Style()
 
 
 class CellReader:
-    def __init__(self, draft: Draft, package: Workbook, book: Any, content: bytes) -> None:
+    def __init__(self, draft: Draft, package: Package, book: Any, content: bytes) -> None:
         self._draft, self._package, self._content = draft, package, content
         main = package.main_part()
         date1904 = is_true(attribute(book, "workbookPr", "date1904"))
