@@ -230,3 +230,47 @@ def test_every_shown_word_is_read_once_and_in_order_and_no_other(tree):
 
     text = read("<style>.x{display:none}</style><p>w</p>" + page_of(tree, True)).text
     assert re.findall(r"\w+", text) == expected
+
+
+LINKED = "<link rel=stylesheet href=site.css>"
+
+
+@pytest.mark.parametrize(
+    ("page", "shown"),
+    [
+        ("<h3>Dogs?</h3><div hidden>Yes.</div>", "### Dogs?\n\nYes."),
+        ("<dl><dt>Dogs<dd hidden>Yes.</dl>", "Dogs\nYes."),
+        ("<p>Sent.</p><p hidden>Not sent.", "Sent."),
+        ("Fee <span style='font-size:0'>90</span>120", "Fee 120"),
+        ("12<span style='font-size:0'> </span>500", "12 500"),
+        ("Fee <span style='opacity: 0'>90</span>120", "Fee 120"),
+        ("Fee <span style='opacity:0;transform:scale(0)'>120</span>", "Fee 120"),
+        ("<div style='font-size:0'><p style='font-size:9pt'>Fee</div>", "Fee"),
+        ("<style>.o{position:absolute;left:-9999px}</style><b class=o>$5</b>$5", "$5"),
+        ("<style>.o{position:absolute;clip:rect(0,0,0,0)}</style><b class=o>$5</b>$5", "$5"),
+        (f"{LINKED}<span class=line-through>500</span>750", "750"),
+        ("<span class=line-through>500</span> or 750", "500 or 750"),
+        (f"{LINKED}<div class=flex><b>12</b><b>500</b></div>", "12 500"),
+        ("12<span style='margin-left:8px'>500</span>", "12 500"),
+        ("5%<sup>3</sup>", "5%^3"),
+        ("<ul><li> <i class='fa fa-times'></i> Fax</ul>", "- ✗ Fax"),
+        ("<ul><li><svg><use href='#check'/></svg> Fax</ul>", "- ✓ Fax"),
+        ("<ul><li><i class=material-icons>close</i> Fax</ul>", "- ✗ Fax"),
+        ("<ul><li>Fax <i class='fa fa-times'></i></ul>", "- Fax"),
+        ("<table><tr><td>Fax<td><svg class='lucide-x'></svg></table>", "| Fax | ✗ |"),
+        ("<style>li{display:block}</style><ol><li>1.1 Scope</ol>", "- 1.1 Scope"),
+        ("<ol start=4><li><pre>make</pre></ol>", "4.\n\n```\nmake\n```"),
+        ("Hi<footer>© 2024 Acme, version 1.2</footer>", "Hi"),
+        ("Hi<footer>© 2024 Acme, open 9 to 5</footer>", "Hi\n\n© 2024 Acme, open 9 to 5"),
+    ],
+)
+def test_styles_and_icons_decide_what_is_shown(page, shown):
+    assert read(page).text == shown
+
+
+def test_a_sheet_may_be_repeated_but_too_many_rules_are_refused(monkeypatch):
+    monkeypatch.setattr("ponder_retrieval.reading.html.styles._SPARE_MATCHES", 0)
+    repeated = "p{display:block}b{display:none}" * 500
+    assert read(f"<style>{repeated}</style><p>a<b>b</b>").text == "a"
+    distinct = "".join(f"p:not(#a{n}){{display:block}}" for n in range(500))
+    assert "too many styles" in read(f"<style>{distinct}</style><p>a").error

@@ -39,6 +39,7 @@ _ROLES = {"table": "table", "grid": "table", "row": "tr"}
 _ROLES |= {"cell": "td", "gridcell": "td", "columnheader": "th", "rowheader": "th"}
 # Classes that make a box, in style sheets that are not saved with the page.
 _BOXES = {"aui-lozenge", "badge", "block", "chip", "d-block", "inline-block", "selected-value"}
+_SPACED = re.compile(r"(?:margin|padding)-(?:left|right):\s*(?:[4-9]|\d\d|(?:0?\.[3-9]|[1-3])r?em)")
 _GOOGLE_LIST_LEVEL = re.compile(r"lst-kix_\w+-(\d)")
 _LINE_BREAK = Look(keeps_lines=True)
 _WORD_LIST_LEVEL = re.compile(r"level(\d)")
@@ -110,7 +111,7 @@ class _Flow:
         elif (tag := _ROLES.get(attributes.get("role") or "", tag)) in _BLOCKS or _is_block(style):
             self._block(node, tag, style, look, depth)
         else:
-            boxed = _is_boxed(tag, attributes.get("class") or "", style)
+            boxed = _is_boxed(tag, attributes, style)
             if boxed:
                 self._words.edge()
             self._children(node, style, look, depth)
@@ -136,6 +137,9 @@ class _Flow:
         if tag in ("div", "p") and style.get("display") == "inline":
             return self._children(node, style, look, depth)
         self.flush()
+        if tag in ("li", "pre", "table") and self._item and self._item.label != "-":
+            self._add(Block(Kind.PARAGRAPH, self._item.label), look)  # No words of its own open it.
+            self._item = None
         if tag in _HEADINGS or attribute(node, "role") == "heading":
             level = _HEADINGS.get(tag) or integer(attribute(node, "aria-level"), 2)
             item = self._item
@@ -172,7 +176,7 @@ class _Flow:
         elif tag in ("ol", "ul", "menu"):
             self._lists.append(self._list(node, depth))
         elif tag == "li":
-            self._start_item(node, look)
+            self._start_item(node, style, look)
         yield
         self._kind = kind
         del self._lists[lists:]
@@ -233,15 +237,14 @@ class _Flow:
             return _List(depth, level, integer(attribute(node, "start"), count), -1)
         return _List(depth, level, integer(attribute(node, "start"), 1))
 
-    def _start_item(self, node: Node, look: Look) -> None:
-        if self._item and self._item.label != "-":  # It opens with a list of its own.
-            self._add(Block(Kind.PARAGRAPH, self._item.label), look)
+    def _start_item(self, node: Node, style: Style, look: Look) -> None:
         owner = self._lists[-1]
         number = integer(attribute(node, "value"), owner.next)
         owner.next = number + owner.step
         self._counters.set("list-item", number, owner.depth + 1)
         styled = self._counters.content(self._styles.of(node, "marker"), node).strip()
-        label = styled if re.search(r"\w", styled) else marker(number, look.list_style)
+        kind = "none" if style.get("display") in ("block", "flex", "grid") else look.list_style
+        label = styled if re.search(r"\w", styled) else marker(number, kind)
         self._item = Block(Kind.ITEM, level=owner.level, label=label)
         if "data-inline-task-id" in node.attrs:  # Confluence draws its box.
             self._words.add_apart(check_box("checked" in attribute(node, "class").split()), look)
@@ -281,11 +284,14 @@ def _floats(style: Style) -> bool:
     return style.get("float") in ("left", "right")
 
 
-def _is_boxed(tag: str, classes: str, style: Style) -> bool:
+def _is_boxed(tag: str, attributes: dict[str, str | None], style: Style) -> bool:
     if _floats(style):
         return False
+    if _SPACED.search(attributes.get("style") or ""):
+        return True
     if "display" in style:
         return style["display"] not in ("inline", "contents")
+    classes = attributes.get("class") or ""
     return tag in ("button", "label") or not _BOXES.isdisjoint(classes.split())
 
 

@@ -14,7 +14,9 @@ _MARKED = (
 _OUTSIDE_CONTENT = f":not(:is({_MAIN}, article, section, blockquote, figure, details) *)"
 _AT_THE_EDGE = f":is(aside, header, [role=banner]){_OUTSIDE_CONTENT}"
 _FOOTER = f":is(footer, [role=contentinfo]){_OUTSIDE_CONTENT}"
-_SMALL_PRINT = re.compile(r"©|copyright|rights reserved|^\W*(?:[^\W\d]+\W*){0,3}+$", re.I)
+_COPYRIGHT = re.compile(r"©|copyright|rights reserved", re.I)
+_FEW_WORDS = re.compile(r"\W*(?:[^\W\d]+\W*){0,3}+")
+_FIGURE = re.compile(r"(?<![\d.])(?!(?:19|20)\d\d\b)\d+(?!\.?\d)")  # Not a year or a version.
 _MOST_LETTERS_IN_A_MENU = 1000  # Outside its links.
 _MENU_NAMES = ("nav", "menu", "sidebar", "breadcrumb", "footer", "toc")
 _MENU = re.compile(r"\b(?:nav|navbar|navigation|menu|sidebar|breadcrumbs?|footer|toc)\b")
@@ -27,11 +29,17 @@ def site_furniture(page: Page) -> Iterator[Node]:
     """Never what holds the page's main heading or content, as a tag left unclosed can."""
     yield from (node for node in page.css(_MARKED) if not node.css_first(f"{_MAIN}, article h1"))
     footers = page.css(_FOOTER)
-    yield from (node for node in footers if _SMALL_PRINT.search(node.text(separator=" ")))
+    yield from (node for node in footers if _is_small_print(node.text(separator=" ")))
     named = [node for node in page.css(_MAYBE_MENU) if _MENU.search(names(node))]
     yield from (node for node in named if _is_menu(node, linked=1 / 2))
     around = [*page.css(_AT_THE_EDGE), *footers, *_beside_main(page)]
     yield from (node for node in around if _is_menu(node, linked=1 / 4))
+
+
+def _is_small_print(footer: str) -> bool:
+    """One with figures may give an address, a telephone number or opening hours."""
+    is_notice = _COPYRIGHT.search(footer) and not _FIGURE.search(footer)
+    return bool(is_notice or _FEW_WORDS.fullmatch(footer))
 
 
 def _beside_main(page: Page) -> Iterator[Node]:

@@ -21,6 +21,8 @@ _NEVER_CONTENT = (
     r"[role=doc-pagebreak], [epub\:type=pagebreak], epub\:case, .MathJax_Preview"
 )
 _FOR_SCREEN_READERS = ".sr-only, .visually-hidden, .visuallyhidden, .screen-reader-text"
+_NOTHING = re.compile(r"(?<![\w-])(?:font-size|opacity|max-height)\s*:\s*0(?![.\d])", re.I)
+_ANIMATED = re.compile(r"trans(?:form|ition)|animation|will-change", re.I)
 _CONTROLS = (
     "[aria-controls], [data-target], [data-bs-target], [data-tab], [onclick], [href^='#'],"
     "[href^='javascript:']"
@@ -50,10 +52,12 @@ class Hiding:
         page = self._page
         yield from page.css(_NEVER_CONTENT)
         hidden = [*page.css("[hidden]"), *self._styles.undisplayed()]
+        hidden += filter(_is_shrunk_away, page.css("[style*='0']:not(:has(*))"))
         if self._styles.incomplete:  # What is hidden from screen readers is probably hidden by it.
             hidden += page.css(":is(div, section, ul)[aria-hidden=true]:not(:has(h1, article))")
         yield from (node for node in hidden if not self._can_be_opened(node))
-        for label in page.css(_FOR_SCREEN_READERS):
+        moved = (node for node in self._styles.off_screen() if not self._can_be_opened(node))
+        for label in (*page.css(_FOR_SCREEN_READERS), *moved):
             if not _stands_for_a_sign(label):
                 yield label
 
@@ -90,8 +94,13 @@ class Hiding:
             return True
         if _FOLD.search(own) or (node.tag not in ("span", "a") and self._is_bare_fold(node.parent)):
             return True
-        switch = (before := neighbour(node, before=True)) and _switch_in(before)
-        return bool(switch and node.tag != "span" and "aria-haspopup" not in switch.attrs)
+        if node.tag == "span" or not (before := neighbour(node, before=True)):
+            return False
+        if switch := _switch_in(before):
+            return "aria-haspopup" not in switch.attrs
+        # A script that is not in the file may open an answer when its question is clicked.
+        asks = before.text(strip=True).endswith(("?", "？", "؟")) and not before.css_first("li")
+        return asks or before.tag == "dt"
 
     def _is_bare_fold(self, node: Node | None) -> bool:
         """It is named like a question with its answer, and nothing says which part opens."""
@@ -102,6 +111,13 @@ class Hiding:
             marked = named and node.css_first("[aria-controls], [data-bs-target], details")
             self._bare_folds[node.mem_id] = bool(named and not marked)
         return self._bare_folds[node.mem_id]
+
+
+def _is_shrunk_away(node: Node) -> bool:
+    """Of one with only words in it, since an element inside could set another size."""
+    style = attribute(node, "style")
+    is_gone = _NOTHING.search(style) and not _ANIMATED.search(style)
+    return bool(is_gone and node.text().strip())  # A spacer still keeps its neighbours apart.
 
 
 def _pops_up(node: Node, named: str) -> bool:

@@ -25,8 +25,8 @@ _ICON = re.compile(r"icon|emoji|material-symbols|\b(?:fa[srlb]?|bi|checkbox)\b",
 _SIGNS = {
     re.compile(r"checkbox-on"): check_box(True),
     re.compile(r"checkbox-off"): check_box(False),
-    re.compile(r"-(?:check|checkmark|tick)\b"): "✓",
-    re.compile(r"-(?:times|xmark|cross|x)\b"): "✗",
+    re.compile(r"[-#](?:check|checkmark|tick|done)(?![a-z\d])"): "✓",
+    re.compile(r"[-#](?:times|xmark|cross|x|close|clear|cancel)(?![a-z\d])"): "✗",
 }
 _SWITCH = re.compile(r"\btabs?\d*\b|tabbed|toggle|accordion|dropdown|(?<![\w-])button$")
 _FORMULAS = ("data-math", "data-latex", "data-tex")
@@ -80,6 +80,10 @@ def _picture(node: Node) -> str | Block:
         below = (neighbour(each, before=False) for each in islice(upwards(node), 3))
         captions = (each.text() for each in below if each and each.tag == "figcaption")
         return "" if label in next(captions, "") else label
+    if node.tag == "svg":
+        used = (name or "" for use in node.css("use") for name in use.attributes.values())
+        if sign := _sign(node, " ".join([attribute(node, "class"), *used])):
+            return sign
     if attribute(node, "aria-hidden") == "true" and not _alone_in_cell(node):
         return ""
     unsized_icon = node.tag == "svg" and not node.css_first("image") and _pixels(node, 0) == 0
@@ -104,16 +108,32 @@ def _icon(node: Node, classes: str) -> str | None:
     if node.first_child is not None:
         # An icon font draws a picture for a name such as "check_circle".
         if "material-" in classes and named and re.fullmatch(r"[a-z_]+", node.text(strip=True)):
-            return _label(node) or (node.text() if _alone_in_cell(node) else "")
+            name = node.text(strip=True)
+            return _label(node) or _sign(node, f"-{name}") or name * _alone_in_cell(node)
         if not attribute(node, "aria-label") or any(map(str.isalnum, node.text())):
             return None
     if _in_a_control(node) and not _alone_in_cell(node):
         return None
     if label := _label(node):
         return f"{node.text()} {label}"
-    if named and ("checkbox" in classes or _alone_in_cell(node)):
-        return next((sign for name, sign in _SIGNS.items() if name.search(classes)), None)
-    return None
+    return (_sign(node, classes) or None) if named else None
+
+
+def _sign(icon: Node, named: str) -> str:
+    """A tick or a cross, where it says yes or no: as a cell's value, or before an item."""
+    sign = next((sign for name, sign in _SIGNS.items() if name.search(named)), "")
+    return sign if sign and ("checkbox" in named or _alone_in_cell(icon) or _leads(icon)) else ""
+
+
+def _leads(icon: Node) -> bool:
+    """Whether it comes first in an item of a list."""
+    for each in upwards(icon):
+        if each.tag == "li":
+            return not _in_a_control(icon)
+        before = each.prev
+        if before and (before.prev or before.is_element_node or before.text(strip=True)):
+            return False
+    return False
 
 
 def _in_a_control(node: Node) -> bool:

@@ -18,7 +18,7 @@ Style = Mapping[str, str]
 _PROPERTY = re.compile(
     r"display|visibility|text-decoration(?:-line)?|vertical-align|white-space|font-family"
     r"|list-style(?:-type)?|content|counter-(?:reset|set|increment)|mso-list"
-    r"|float|position|(?<![\w-])(?:top|bottom)"
+    r"|float|position|(?<![\w-])(?:top|bottom|left(?=\s*:|$)|clip)"
 )
 _LONGEST_VALUE = 1000  # Any value may be repeated for every element.
 _SHORTHANDS = {"text-decoration-line": "text-decoration", "list-style-type": "list-style"}
@@ -29,8 +29,17 @@ _BRACKETED = re.compile(r"\([^()]*\)|\[[^\[\]]*]")
 _CLASS = re.compile(r"\.([\w-]++)(?!\\)")
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|<!--|-->", re.S)
 _INNERMOST_RULE = re.compile(r"(?<![^{}])([^{}]*+)\{([^{}]*+)}")
+# What these classes mean wherever they are used, for a page that is saved without its sheets.
+_CONVENTIONS = """
+.line-through, .text-decoration-line-through, .strike, .strikethrough, .strike-through, .strikeout,
+.old-price, .price-old, .was-price, .price-was { text-decoration: line-through }
+.flex, .d-flex, .inline-flex, .d-inline-flex { display: inline-flex }
+"""
 # Every rule is tried on every element, and a small page can have very many of both.
-_MAX_WORK, _WORK_PER_MATCH = 500_000_000, 50
+_MAX_TRIES = 500_000_000
+_MATCHES_PER_ELEMENT, _SPARE_MATCHES = 20, 200_000
+_FAR_AWAY = re.compile(r"-\d{3,}r?em|-(?:999|\d{4,})px")
+_NO_AREA = re.compile(r"rect\((?:[01](?:px)?[ ,]*){4}\)")
 
 
 class _Rule(NamedTuple):
@@ -46,8 +55,11 @@ class Styles:
         self._styles: dict[tuple[int, str], dict[str, str]] = {}
         self.incomplete = False  # The page has a style sheet that is not in the file.
         self.opened_classes: set[str] = set()  # Those that are shown in some other state.
-        self._undisplayed: dict[int, Node] = {}
-        if sheets := list(self._sheets(page, sheet_at)):
+        self._nodes: dict[int, Node] = {}  # Those that have a style.
+        sheets = list(self._sheets(page, sheet_at))
+        if self.incomplete or page.css_first("script[src*=tailwind]"):
+            sheets.insert(0, _CONVENTIONS)
+        if sheets:
             self._apply_sheets(page, sheets)
         for node in page.css("[style]"):
             self._apply(node, _inline(attribute(node, "style")))
@@ -57,31 +69,35 @@ class Styles:
         return self._styles.get((node.mem_id, pseudo), {})
 
     def undisplayed(self) -> list[Node]:
-        return [n for n in self._undisplayed.values() if self.of(n)["display"] == "none"]
+        return [node for node in self._nodes.values() if self.of(node).get("display") == "none"]
+
+    def off_screen(self) -> list[Node]:
+        return [node for node in self._nodes.values() if _is_off_screen(self.of(node))]
 
     def _apply_sheets(self, page: Page, sheets: list[str]) -> None:
         classes = {
             name for node in page.css("[class]") for name in attribute(node, "class").split()
         }
         rules = [rule for sheet in sheets for rule in _rules_in(_pruned(sheet, classes))]
-        elements, work = len(page.css("*")), 0
-        for rule in sorted(rules, key=lambda rule: rule.rank):
+        for rule in rules:
             if rule.style.get("display", "none") != "none" and _OPENED.search(rule.selector):
                 self.opened_classes.update(_CLASS.findall(rule.selector.split()[-1]))
-            if not rule.classes <= classes:
-                continue
+        rules = _in_order([rule for rule in rules if rule.classes <= classes])
+        elements = len(page.css("*"))
+        allowed = _SPARE_MATCHES + _MATCHES_PER_ELEMENT * elements
+        for rule in rules:
+            if len(rules) * elements > _MAX_TRIES or allowed < 0:
+                raise InvalidInput("It has too many styles for its size. Save it as .pdf.")
             with suppress(SelectolaxError):  # A browser too skips a selector it does not know.
                 for node in (matches := page.css(rule.selector)):
                     self._apply(node, rule.style, rule.pseudo)
-                work += elements + _WORK_PER_MATCH * len(matches)
-            if work > _MAX_WORK:
-                raise InvalidInput("It has too many styles for its size. Save it as .pdf.")
+                allowed -= len(matches)
 
     def _apply(self, node: Node, style: Style, pseudo: str = "") -> None:
         if style:
             self._styles.setdefault((node.mem_id, pseudo), {}).update(style)
-        if "none" in (style.get("display"), style.get("!display")) and not pseudo:
-            self._undisplayed[node.mem_id] = node
+            if not pseudo:
+                self._nodes[node.mem_id] = node
 
     def _sheets(self, page: Page, sheet_at: Callable[[str], str] | None) -> Iterator[str]:
         for node in page.css("style, link[rel=stylesheet i]"):
@@ -93,6 +109,19 @@ class Styles:
                 yield sheet_at(attribute(node, "href"))
             else:
                 self.incomplete = True
+
+
+def _in_order(rules: list[_Rule]) -> list[_Rule]:
+    """The weakest first. A page often has one sheet many times, and only its last copy counts."""
+    last = {(rule.selector, rule.pseudo, *rule.style): at for at, rule in enumerate(rules)}
+    return sorted((rules[at] for at in sorted(last.values())), key=lambda rule: rule.rank)
+
+
+def _is_off_screen(style: Style) -> bool:
+    if style.get("position") not in ("absolute", "fixed"):
+        return False
+    is_far = any(_FAR_AWAY.match(style.get(side, "")) for side in ("left", "top"))
+    return is_far or bool(_NO_AREA.match(style.get("clip", "")))
 
 
 def _pruned(sheet: str, classes: set[str]) -> str:

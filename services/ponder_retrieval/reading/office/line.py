@@ -11,8 +11,8 @@ _SMALLEST_PICTURE = 10
 _QUOTED_CHARACTERS = 120
 _ENDS_IN_NUMBER = re.compile(r"\d[.,]?$")
 _STARTS_NUMBER = re.compile(r"[-−–+.,]?\d")
-# A sign, a number after a bracket, or a letter after a number that does not make it an ordinal.
-_POWER = re.compile(r"[\w)][-−–]|\)\d|\d(?!st|[nr]d|th|re|[eèo])[^\W\d]", re.I)
+# A sign, a number after ) or %, or a letter after a number that does not make it an ordinal.
+_POWER = re.compile(r"[\w)][-−–]|[)%]\d|\d(?!st|[nr]d|th|re|[eèo])[^\W\d]", re.I)
 _RAISED_FRACTION = re.compile(r"\^(\d+[/⁄])$")
 # What programs fill in when the author has not described a picture.
 _NO_DESCRIPTION = re.compile(
@@ -48,7 +48,10 @@ class Line:
         self.bold = True  # Whether all of its words are.
 
     def __str__(self) -> str:
-        return "".join(self._pieces).strip()
+        return self.unstripped().strip()
+
+    def unstripped(self) -> str:
+        return "".join(self._pieces)
 
     def add(self, text: str, look: Look = PLAIN) -> None:
         if not text or look.hidden:
@@ -58,7 +61,7 @@ class Line:
             return
         shown = in_font(text, look.font)
         if UNKNOWN in shown:
-            self._draft.leave_out("symbol", shown.count(UNKNOWN) - text.count(UNKNOWN))
+            self._draft.leave_out("symbol", shown.count(UNKNOWN))
         if self._pieces and (self._apart or look.shift != self._shift):
             shown = self._joint(shown, look.shift) + shown
         self._pieces.append(shown)
