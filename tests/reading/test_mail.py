@@ -216,3 +216,14 @@ def test_a_mailbox_is_not_split_at_a_sentence_and_has_no_deleted_messages():
         b"From - Tue Mar  5 08:15:00 2024\nX-Mozilla-Status: 0009\nSubject: Deleted\n\nGone\n"
     )
     assert list(mbox.members(box)) == [("Kept.eml", b"Subject: Kept\n\nFrom here on\nNote: this\n")]
+
+
+@pytest.mark.parametrize("own", ["My answers are below.\n\n", "Comments in red.\n\n", ""])
+@pytest.mark.parametrize("rule", ["", "-----Original Message-----\n"])
+def test_unmarked_history_is_kept_as_far_as_it_may_hold_answers(own, rule):
+    answered = f"{own}{rule}{OUTLOOK} [Ada] On 9 April."
+    assert body_of(message(f"{answered}\n\n{rule}{OUTLOOK}", "RE: Budget")) == (answered, QUOTED)
+
+
+def test_a_servers_tag_does_not_hide_that_it_is_a_reply():
+    assert body_of(message(f"New.\n\n{OUTLOOK}", "EXT: RE: Budget")) == ("New.", QUOTED)

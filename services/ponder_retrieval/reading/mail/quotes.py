@@ -5,13 +5,14 @@ from itertools import islice
 
 from ponder_retrieval.reading.html.blocks import Block, Kind, Quote, words_in
 
+_TAGS = r"(?:\[[^]]*]\s*|\*+\w+\*+\s*|ext(?:ern(?:al|e)?)? ?[:-]\s*)*"  # That a server adds.
 _REPLY = re.compile(
-    r"(?:\[[^]]*]\s*)*(?:re|aw|sv|antw|r|rif|res|odp|ynt|vá|απ|отв|回复|答复|回覆|返信|회신|답장)"
+    rf"{_TAGS}(?:re|aw|sv|antw|r|rif|res|odp|ynt|vá|απ|отв|回复|答复|回覆|返信|회신|답장)"
     r"(?:\[\d+])? ?[:：]",
     re.I,
 )
 _FORWARD = re.compile(
-    r"(?:\[[^]]*]\s*)*\[?(?:fwd?|wg|tr|rv|enc|i|pd|vb|vl|doorst|videresend|[iİ]lt|转发|轉寄|転送|전달)"
+    rf"{_TAGS}\[?(?:fwd?|wg|tr|rv|enc|i|pd|vb|vl|doorst|videresend|[iİ]lt|转发|轉寄|転送|전달)"
     r" ?[:：]|.*\(fwd\)$",
     re.I,
 )
@@ -26,6 +27,15 @@ _WROTE = re.compile(
     r"\b(?:wrote|writes|schrieb|a écrit|escribió|escreveu|ha scritto|schreef|geschreven|skrev"
     r"|kirjoitti|napisał|pisze|napsal|napísal|írta|a scris|yazdı|написал|пишет|έγραψε)"
     r"|写道|寫道|書きました|작성",
+    re.I,
+)
+_POINTS_BELOW = re.compile(
+    r"\bin-?line\b|\bin (?:red|blue|green|bold|caps|capitals|colou?r|rot|blau)\b"
+    r"|\b(?:see|answer(?:s|ed)?|respon(?:ses?|ded)|repl(?:y|ies|ied)|comments?|notes|feedback)\b"
+    r"[^.!?]{0,30}\bbelow\b"
+    r"|\b(?:siehe|antworten|anmerkungen|kommentare)\b[^.!?]{0,30}\bunten\b"
+    r"|\b(?:réponses|commentaires|voir)\b[^.!?]{0,30}\bci-dessous\b"
+    r"|\ben (?:rouge|bleu|rojo|azul)\b",
     re.I,
 )
 _ADDRESS = re.compile(r"\w@[\w-]+\.\w")
@@ -59,7 +69,7 @@ def without_history(lines: list[Block], subject: str, *, answers: bool) -> list[
     is_reply = bool(_REPLY.match(subject))
     texts = [" ".join(line.text.split()) or words_in([line]) for line in lines]
     kept: list[Block] = []
-    at, quoting = 0, False
+    at, quoting, entered = 0, False, False
     while at < len(lines):
         if _announces_a_forward(texts[at]) and not (lines[at].quote and quoting):
             return kept + lines[at:]
@@ -72,11 +82,21 @@ def without_history(lines: list[Block], subject: str, *, answers: bool) -> list[
         elif (after > at and is_reply and _is_dated(texts[at:after])) or (
             (fields := _quoted_header(texts, at)) and (is_reply or fields.get("subject") == subject)
         ):
-            return kept  # Nothing marks where such a quotation ends.
+            # Nothing marks where such a quotation ends, or what has been typed into it.
+            if entered or not _answers_below(texts[:at]):
+                return kept
+            entered, end = True, max(after, _next_words(texts, at + 1) + 1)
+            kept += lines[at:end]
+            at = end
         else:
             kept.append(lines[at])
             at += 1
     return kept
+
+
+def _answers_below(own: list[str]) -> bool:
+    """Whether the sender says that the answers are in the quotation, or says nothing above it."""
+    return not any(own) or any(map(_POINTS_BELOW.search, own))
 
 
 def _announces_a_forward(text: str) -> bool:
