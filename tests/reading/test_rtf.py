@@ -88,3 +88,12 @@ def test_refusals(content, reason):
 def test_a_check_box_that_was_saved_without_its_state_is_counted():
     document = read_rich(r"{\field{\*\fldinst { FORMCHECKBOX }}{\fldrslt {}}} Insured")
     assert document.warnings.values == ["Not read: 1 form field."]
+
+
+def test_unescaped_text_is_utf_8_if_it_can_be_and_else_in_the_code_page():
+    assert read_rich("Łódź 5 € 😊").text == "Łódź 5 € 😊"
+    assert read_one("a.rtf", r"{\rtf1\ansicpg1250 Łódź}".encode("cp1250")).text == "Łódź"
+
+
+def test_a_symbol_with_no_known_character_is_counted():
+    assert read_rich(r"5 \u-3987?g").warnings.values == ["Not read: 1 symbol."]

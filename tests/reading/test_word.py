@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from lxml import etree
 
+from ponder.v1.documents_pb2 import BLOCK_KIND_ROW
 from ponder_retrieval.reading import read_file
 from tests.support.office import fill, parts, read
 from tests.support.packages import read_one, word_file
@@ -224,6 +225,21 @@ def test_a_drop_capital_stays_with_its_word():
 def test_a_file_that_is_left_inside_is_read_in_its_place(chunk):
     body = f'{p("One")}<altChunk id="aFChunk"/>{p("Two")}'
     assert text_of(body, aFChunk=chunk) == "One\n\nInner\n\nTwo"
+
+
+@pytest.mark.parametrize(
+    "chunk",
+    [
+        b"<table><tr><th>Part<th>Cost<tr><td>Bolt<td>4</table>",
+        rb"{\rtf1\trowd\trhdr\cellx9\cellx99 Part\cell Cost\cell\row"
+        rb"\trowd\cellx9\cellx99 Bolt\cell 4\cell\row}",
+    ],
+    ids=["html", "rtf"],
+)
+def test_a_table_in_such_a_file_is_a_table(chunk):
+    document = read_one("a.docx", word_file('<altChunk id="aFChunk"/>', aFChunk=chunk))
+    assert document.text == "| Part: Bolt | Cost: 4 |"
+    assert [block.kind for block in document.outline.blocks.values] == [BLOCK_KIND_ROW]
 
 
 def test_a_part_counts_against_the_limit_each_time_it_is_shown(monkeypatch):

@@ -6,7 +6,6 @@ from itertools import takewhile
 from typing import Any
 
 from ponder.errors import InvalidInput
-from ponder_retrieval.reading.docx.imported import imported_blocks
 from ponder_retrieval.reading.docx.numbering import Numbering
 from ponder_retrieval.reading.docx.runs import Runs
 from ponder_retrieval.reading.docx.styles import Styles
@@ -167,7 +166,9 @@ class Reader:
             self.draft.leave_out("embedded object")
             return []
         if not content.startswith(b"PK"):
-            return imported_blocks(self.draft, part, content)
+            from ponder_retrieval.reading.docx.imported import imported_blocks
+
+            return imported_blocks(self.draft, self.margins, part, content)
         inner = Package(content, within=self.package)
         return Reader(inner, self.draft, self.margins, imported=True).read()
 

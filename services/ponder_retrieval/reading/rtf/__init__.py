@@ -3,7 +3,7 @@
 from ponder.errors import InvalidInput
 from ponder.v1.documents_pb2 import Document
 from ponder_retrieval.reading.draft import Draft
-from ponder_retrieval.reading.office.blocks import title_among, write
+from ponder_retrieval.reading.office.blocks import Block, title_among, write
 from ponder_retrieval.reading.office.disguises import format_in, read_as
 from ponder_retrieval.reading.office.margins import Margins
 from ponder_retrieval.reading.office.package import COMPOUND_FILE
@@ -18,10 +18,15 @@ def read(content: bytes) -> Document:
     if (kind := format_in(content)) != "rtf":
         return read_as(kind or ("docx" if content.startswith(b"PK\x03\x04") else "text"), content)
     draft, margins = Draft(), Margins()
+    blocks, title = body_of(content, draft, margins)
+    write(draft, [*blocks, *margins.blocks()])
+    return draft.document(title_among(blocks) or title)
+
+
+def body_of(content: bytes, draft: Draft, margins: Margins) -> tuple[list[Block], str]:
+    """With the title that it declares."""
     root, is_whole = parse(content)
     if not is_whole:
         draft.warn("It breaks off, so its end may be missing.")
     preamble = Preamble(root)
-    blocks = Flow(Reading(draft, margins, preamble)).read(root)
-    write(draft, [*blocks, *margins.blocks()])
-    return draft.document(title_among(blocks) or preamble.title)
+    return Flow(Reading(draft, margins, preamble)).read(root), preamble.title

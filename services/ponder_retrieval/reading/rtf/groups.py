@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from ponder_retrieval.reading.limits import check_nesting, check_unpacked
@@ -9,6 +10,7 @@ from ponder_retrieval.reading.limits import check_nesting, check_unpacked
 _TOKEN = re.compile(
     r"(\\([a-zA-Z]{1,32})(-?\d{1,10})? ?)|([^\\{}]+)|\\'([\da-fA-F]{2})|([{}])|\\(.)", re.S | re.A
 )
+_BEYOND_ASCII = re.compile(r"[^\0-\x7f]{1,1000}")
 _WORD, _TEXT, _BYTE, _BRACE = 1, 4, 5, 6
 _BYTES_PER_TOKEN = 8  # It then takes as much memory as XML of that size.
 
@@ -53,7 +55,7 @@ class Group(list["Group | Word | str"]):
 
 def parse(content: bytes) -> tuple[Group, bool]:
     """The outermost group, and whether it was closed."""
-    source = content.decode("latin-1")
+    source = _source(content)
     at, last_paragraph = source.index("{") + 1, source.rfind("\\par")
     group = root = Group()
     outer: list[tuple[Group, int]] = []
@@ -97,6 +99,19 @@ def parse(content: bytes) -> tuple[Group, bool]:
             return root, True
     group.append("".join(text))
     return root, source.rstrip("\0 \r\n").endswith("}")
+
+
+def _source(content: bytes) -> str:
+    """Scripts write UTF-8 into it unescaped, whatever code page it declares."""
+
+    def escaped(found: re.Match[str]) -> str:
+        units = memoryview(found[0].encode("utf-16")).cast("H")[1:]
+        return "{\\uc0" + "".join(f"\\u{unit}" for unit in units) + "}"
+
+    if not content.isascii() and b"\\bin" not in content:
+        with suppress(UnicodeDecodeError):
+            return _BEYOND_ASCII.sub(escaped, content.decode("utf-8-sig"))
+    return content.decode("latin-1")
 
 
 def _text_in(token: re.Match[str]) -> str | None:
