@@ -180,3 +180,15 @@ def test_broken_markup_loses_no_word_and_adds_none(marks):
     source = "".join(f"w{n}x {''.join(after)}" for n, after in enumerate(marks))
     words = set(re.findall(r"[a-z]\w*", read(source).text.lower()))
     assert {f"w{n}x" for n in range(len(marks))} <= words <= set(re.findall(r"\w+", source))
+
+
+def test_raised_and_lowered_figures_stay_apart():
+    assert read(r"3\ :sup:`1`/:sub:`4` and 10\ :sup:`6`\ 5").text == "3 1/4 and 10^6 5"
+
+
+@pytest.mark.parametrize("source", ["- a\n" * 30, "*a " * 300], ids=["blocks", "marks"])
+def test_a_page_that_would_take_too_long_keeps_its_markup(source, monkeypatch):
+    monkeypatch.setattr("ponder_retrieval.reading.rst.parsing._MAX_WORK", 100_000)
+    document = read(source)
+    assert document.text.strip() == source.strip()
+    assert "too long to parse" in document.warnings.values[0]

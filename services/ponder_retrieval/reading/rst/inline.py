@@ -4,8 +4,9 @@ import re
 
 from docutils import nodes
 
-from ponder_retrieval.reading.draft import Draft, superscript
+from ponder_retrieval.reading.draft import Draft
 from ponder_retrieval.reading.limits import check_length
+from ponder_retrieval.reading.office.line import PLAIN, Line, Look
 from ponder_retrieval.reading.rst.parsing import Directive, Role
 
 _PROSE_ROLES = frozenset(
@@ -14,7 +15,11 @@ _PROSE_ROLES = frozenset(
 )
 _LITERAL_ROLES = frozenset({"", "code", "command", "file", "kbd", "literal", "math", "samp"})
 _OBJECT_ROLES = frozenset({"attr", "class", "data", "exc", "func", "meth", "mod", "obj"})
-_STRUCK_ROLES = frozenset({"del", "s", "strike", "strikeout", "strikethrough"})
+_LOOKS = {
+    **dict.fromkeys(("del", "s", "strike", "strikeout", "strikethrough"), Look(struck=True)),
+    **dict.fromkeys(("sup", "superscript"), Look(shift="^")),
+    **dict.fromkeys(("sub", "subscript"), Look(shift="_")),
+}
 _TARGET = re.compile(r"(?<!\0)<([^<]*)>$")  # The parser marks an escape with a NUL.
 
 
@@ -24,19 +29,19 @@ class Inline:
         self._substituted: dict[str, str] = {}
 
     def words(self, element: nodes.Element) -> str:
-        pieces, length = [""], 0
+        line, length = Line(self._draft), 0
         for node in element.children:
-            if piece := self._shown(node, after=pieces[-1]):
-                pieces.append(piece)
-                check_length(length := length + len(piece))
-        return "".join(pieces)
+            look = _LOOKS.get(node["name"], PLAIN) if isinstance(node, Role) else PLAIN
+            line.add(piece := self._shown(node), look)
+            check_length(length := length + len(piece))
+        return line.unstripped()
 
     def picture(self, directive: Directive) -> str:
         alt: str = directive["options"].get("alt", "")
         self._draft.leave_out("picture", not alt)
         return alt
 
-    def _shown(self, node: nodes.Node, after: str) -> str:
+    def _shown(self, node: nodes.Node) -> str:
         match node:
             case nodes.literal():
                 return f"`{node.astext()}`"
@@ -45,7 +50,7 @@ class Inline:
             case nodes.substitution_reference():
                 return self._substitute(node["refname"])
             case Role():
-                return self._role(node, after)
+                return self._role(node)
             case Directive() if node["kind"] == "picture":
                 return self.picture(node)
             case Directive():
@@ -66,15 +71,10 @@ class Inline:
                 self._substituted[name] = self.words(known[key])
         return self._substituted[name]
 
-    def _role(self, role: Role, after: str) -> str:
+    def _role(self, role: Role) -> str:
         name, text, written = role["name"], role.astext(), "".join(map(str, role.children))
-        if name in _STRUCK_ROLES:
-            self._draft.leave_out("struck-out passage")
-            return " "
-        if name in ("sup", "superscript"):
-            return superscript(text, after=after)
-        if name in ("sub", "subscript"):
-            return f"_{text}" if after[-1:].isdigit() and text[:1].isdigit() else text
+        if name in _LOOKS:
+            return text
         if name in _LITERAL_ROLES:
             return "`" + (written.replace("\0", "\\") if name in ("code", "math") else text) + "`"
         if target := _TARGET.search(written):

@@ -19,6 +19,9 @@ _OPTION = re.compile(r":([\w-]+):(?: +|$)")
 _UNSHOWN = ("canonical", "class", "module", "name")  # Among an entry's options.
 _NO_MESSAGE = 5  # Above the gravest error, so that none is printed or stops the parser.
 _MAX_PARAGRAPH = 5_000  # Parsing its marks takes time in the square of its length.
+# Work is counted in characters scanned. Each mark may have the rest of its paragraph scanned.
+_MARK = re.compile(r"[^\w\s]|_")
+_MAX_WORK, _WORK_PER_BLOCK = 100_000_000, 5_000
 _KINDS = {
     "code": "code code-block sourcecode math doctest testcode testoutput ipython productionlist "
     "graphviz graph digraph mermaid uml",
@@ -37,6 +40,10 @@ _KINDS = {
 }
 _KIND = {name: kind for kind, names in _KINDS.items() for name in names.split()}
 _Body: Any = states.Body  # Its methods have no types.
+
+
+class TooIntricate(Exception):
+    """Parsing it would take too long."""
 
 
 class Role(nodes.Inline, nodes.TextElement):
@@ -113,6 +120,13 @@ def _take_options(block: StringList) -> dict[str, str]:
 
 
 class _Inliner(states.Inliner):
+    _work = 0
+
+    def spend(self, work: int) -> None:
+        self._work += work
+        if self._work > _MAX_WORK:
+            raise TooIntricate
+
     def init_customizations(self, settings: Any) -> None:
         # It looks for its patterns in its own class only.
         plain = states.Inliner()
@@ -122,6 +136,7 @@ class _Inliner(states.Inliner):
     def parse(self, text: str, lineno: int, memo: Any, parent: Any) -> Any:
         if len(text) > _MAX_PARAGRAPH:
             return [nodes.Text(text)], []
+        self.spend(len(text) * len(_MARK.findall(text)))
         return super().parse(text, lineno, memo, parent)
 
     def interpreted(self, rawsource: str, text: str, role: str, lineno: int) -> Any:
@@ -136,6 +151,10 @@ class _AnyDirective:
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self.nested_sm_kwargs = {"state_classes": _STATES, "initial_state": "Body"}
+
+    def nested_parse(self: Any, *arguments: Any, **options: Any) -> Any:
+        self.inliner.spend(_WORK_PER_BLOCK)
+        return _Body.nested_parse(self, *arguments, **options)
 
     def explicit_construct(self: Any, match: re.Match[str]) -> Any:
         found = _DIRECTIVE.match(match.string)
