@@ -120,3 +120,8 @@ def test_every_file_becomes_one_document_with_its_own_original(stems):
     found = list(read_file("a.zip", zipped(files), originals=originals))
     assert [document.text for document in found] == list(files.values())
     assert [originals[document.id].decode() for document in found] == list(files.values())
+
+
+def test_a_confluence_attachment_with_no_extension_is_reported():
+    found = read(zipped({"S/index.html": "<p>Hi", "S/attachments/12/34": "Words."}))
+    assert "extensionless" in found["S/attachments/12/34"][1]

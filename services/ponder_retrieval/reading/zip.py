@@ -20,6 +20,7 @@ from ponder_retrieval.reading.members import LeftPacked, Member
 
 _ENCRYPTED, _NAMED_IN_UTF8 = 0x1, 0x800
 _NOTION_VIEW = re.compile(r"(.* [0-9a-f]{32})\.csv")
+_CONFLUENCE_ATTACHMENT = re.compile(r"attachments/\d+/\d+$")  # It may have lost its extension.
 _TOP = "top/"
 
 
@@ -42,7 +43,7 @@ def members(content: bytes) -> Iterator[Member | LeftPacked]:
             continue
         if format_of(name):
             yield _unpacked(archive, name, entry)
-        elif holds_words(name):
+        elif holds_words(name) or _CONFLUENCE_ATTACHMENT.search(name):
             yield LeftPacked(name, why_unsupported(name))
 
 
