@@ -54,6 +54,20 @@ def test_a_table_has_notes_names_and_numbered_rows():
         ("Name,Age,Fee / ,,$ / Ada,7,1 / Bo,8,2", "Name: Bo | Age: 8 | Fee $: 2"),
         ("Name,Age,Fee / ,n/a,- / Ada,7,1 / Bo,8,2", "Name: Bo | Age: 8 | Fee: 2"),
         ("Depth / 9 / 4", "Depth: 4"),
+        ("Full Name,Town / Ada Moss,York / Bo Ek,Hull", "Full Name: Bo Ek | Town: Hull"),
+        ("Year,Who,Car,Link / 1991,Ada,Fox,Link", "Year: 1991 | Who: Ada | Car: Fox | Link: Link"),
+        (
+            "Who,1.62,Won / " + " / ".join(f"{n},xo,q" for n in "ABCDE"),
+            "Who: E | 1.62: xo | Won: q",
+        ),
+        (
+            "Who,Trial, / ,Speed,Time / Ada,3 kn,9 s / Bo,4 kn,7 s",
+            "Who: Bo | Trial Speed: 4 kn | Time: 7 s",
+        ),
+        (
+            "Towns,Men,Women,All / Ely,1,2,3 / Farms,Men,Women,All / Lea,4,5,9",
+            "Towns: Lea | Men: 4 | Women: 5 | All: 9",
+        ),
         ("Name,Fee / Ada,1 / Name,Fee / Bo,2 / Name,Fee", "Name: Bo | Fee: 2"),
         ("Name,Fee,Note / Ada,absent,x / Bo,2,y / Cy,3,z", "Name: Cy | Fee: 3 | Note: z"),
     ],
@@ -182,3 +196,19 @@ def test_no_cell_is_lost_however_a_table_is_laid_out(drawn, header_rows):
     add_grid(draft, rows, header_rows=header_rows)
     text = draft.document().text
     assert [cell.text for row in rows for cell in row if cell.text not in text] == []
+
+
+@pytest.mark.parametrize(
+    "drawn",
+    [
+        "Ada Moss,Engineer,Leeds / Ben Okoro,Designer,York / Cara Diaz,Driver,Hull",
+        "Company,Alder Ltd / Founded,1998 / Staff,42 / City,Leeds",
+    ],
+)
+def test_a_list_of_people_or_of_facts_has_no_header(drawn):
+    assert sheet(drawn) == drawn.replace(",", " | ").split(" / ")
+
+
+def test_two_columns_in_a_document_have_a_header_if_it_stands_over_figures_only():
+    assert in_document("City,Rate / Ely,£80 / York,£95 / Hull,£70")[-1] == "City: Hull | Rate: £70"
+    assert in_document("Tenant,Ada / Rent,£80 / Rooms,3 / Town,Ely")[-1] == "Town | Ely"

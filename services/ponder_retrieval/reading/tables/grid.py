@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ponder_retrieval.reading.limits import check_length
 
 _WIDEST_SPAN = 1000  # As in browsers.
+_TEXTS_TO_SHARE = 50_000
 _CHARACTERS_PER_PLACE = 3  # What parts it from the next, once written.
 
 
@@ -49,7 +50,11 @@ class Row(NamedTuple):
     @property
     def is_lone(self) -> bool:
         """Whether it shows one cell at most, as a title or a note does."""
-        return self.width < 2 or (Merged in map(type, self.cells) and len(self.texts) < 2)
+        shown = filter(None, self.cells)
+        first = next(shown, "")
+        if not isinstance(first, Merged):
+            return not next(shown, "")
+        return all(cell is first for cell in shown)
 
 
 def is_one_cell(cell: str, other: str) -> bool:
@@ -67,6 +72,7 @@ class Grid:
         self._rows: dict[int, list[str]] = {}
         self._merges: list[tuple[range, range]] = []
         self._size = 0
+        self._texts: dict[str, str] = {}  # So that a value that recurs is held once.
 
     @classmethod
     def of(cls, cells: Iterable[Sequence[Cell]]) -> "Grid":
@@ -94,8 +100,10 @@ class Grid:
     def put_row(self, down: int, texts: Iterable[str]) -> None:
         cells = list(map(str.strip, texts))
         self._grow(len(cells), sum(map(len, cells)))
+        if len(self._texts) > _TEXTS_TO_SHARE:
+            self._texts.clear()
         if any(cells):
-            self._rows[down] = cells
+            self._rows[down] = list(map(self._texts.setdefault, cells, cells))
 
     def put(self, down: int, across: int, text: str) -> None:
         cells = self._rows.setdefault(down, [])

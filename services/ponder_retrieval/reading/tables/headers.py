@@ -12,6 +12,7 @@ from ponder_retrieval.reading.tables.kinds import (
     CURRENCY,
     YEAR,
     Kind,
+    holds_figures,
     kind_of,
     pattern_of,
     usual_kind,
@@ -19,6 +20,13 @@ from ponder_retrieval.reading.tables.kinds import (
 
 ROWS_TO_JUDGE_BY = 40
 _DIGIT_OR_UNIT = re.compile(rf"[\d%°]|{CURRENCY}")
+_FULL_NAME = re.compile(r"[^\W\d_][^\W\dA-Z_]+(?: [A-Z][\w'’.-]*)+")
+_NAMES_A_COLUMN = re.compile(
+    r"\b(?:name|title|type|kind|category|role|job|position|department|office|team|member|person"
+    r"|employee|manager|owner|author|contact|customer|company|supplier|product|item|task|project"
+    r"|city|town|country|region|location|address|status|description|note|comment|question|term)s?\b",
+    re.IGNORECASE,
+)
 _MOST_HEADER_ROWS = 4
 _LONGEST_NAME = 500
 
@@ -39,19 +47,22 @@ class Signs(NamedTuple):
 
 
 def signs_in(row: Row, beneath: Sequence[Row]) -> Signs:
-    beneath = [other for other in beneath if other.cells != row.cells]
+    beneath = [other for other in beneath if not _echoes(other, row)]
     in_series = _is_series(row)
     of_names = of_data = 0
     for across, cell in enumerate(row.cells):
-        column = [text for other in beneath if (text := other.at(across)) and text is not cell]
         if not cell:
             continue
+        column = [t for other in beneath if (t := other.at(across)) and not is_one_cell(t, cell)]
         kind, usual = kind_of(cell), usual_kind(column)
+        over_numbers = usual is Kind.PERIOD or holds_figures(column)
         if kind is Kind.FIGURE or YEAR.fullmatch(cell):
             is_name = in_series and usual is not Kind.PERIOD
+            if not is_name and _has_few_figures(column):  # A model's number, or a height to clear.
+                continue
         elif kind is Kind.PERIOD:
             is_name = bool(column) and usual is not Kind.PERIOD
-        elif kind is Kind.WORDS and usual in (Kind.FIGURE, Kind.PERIOD) and cell not in column:
+        elif kind is Kind.WORDS and cell not in column and over_numbers:
             is_name = True
         elif _is_one_of(cell, column) or len(cell) > _LONGEST_NAME:
             is_name = False
@@ -60,6 +71,18 @@ def signs_in(row: Row, beneath: Sequence[Row]) -> Signs:
         of_names += is_name
         of_data += not is_name
     return Signs(of_names, of_data)
+
+
+def _echoes(other: Row, row: Row) -> bool:
+    """As a header does that is said again further down, perhaps for another group of rows."""
+    same = sum(cell == other.at(across) for across, cell in enumerate(row.cells) if cell)
+    in_words = same > max(2, row.width / 2) and not any(map(_DIGIT_OR_UNIT.search, other.cells))
+    return in_words or other.cells == row.cells
+
+
+def _has_few_figures(column: list[str]) -> bool:
+    bare = sum(kind_of(cell) in (Kind.FIGURE, Kind.PERIOD) for cell in column)
+    return 4 * bare < len(column) > 4
 
 
 def _is_series(row: Row) -> bool:
@@ -118,7 +141,20 @@ def _is_header(row: Row, beneath: Sequence[Row], marked: Collection[int]) -> boo
     if is_set_apart(row, beneath, marked):
         return True
     others = [other for other in beneath if other.cells != row.cells]
-    return not _are_labels_and_values([row, *others]) and signs_in(row, others).allow_header
+    if _are_labels_and_values([row, *others]):
+        return False
+    signs = signs_in(row, others)
+    if signs == (1, 1):  # A column may say its own name in every row, as `Report` or `Link`.
+        return all(kind_of(cell) is Kind.WORDS for cell in row.texts) and len(row.texts) > 3
+    return signs.allow_header and (signs.of_names > 0 or not _lists_people(row, others))
+
+
+def _lists_people(row: Row, beneath: Sequence[Row]) -> bool:
+    """Or firms. Plain words give no other sign, but `Ada Moss` is no name for `Ben Okoro`."""
+    firsts = [other.at(row.start) for other in beneath]
+    alike = sum(bool(_FULL_NAME.fullmatch(cell)) for cell in firsts) > 0.7 * len(firsts)
+    named = any(map(_NAMES_A_COLUMN.search, row.texts))
+    return alike and bool(_FULL_NAME.fullmatch(row.texts[0])) and not named
 
 
 def is_set_apart(row: Row, beneath: Sequence[Row], marked: Collection[int]) -> bool:
@@ -130,9 +166,9 @@ def _are_labels_and_values(rows: Sequence[Row]) -> bool:
     if any(len(row.texts) > 2 for row in rows):
         return False
     values = [row.texts[1] for row in rows[1:] if not row.is_lone]
-    kinds = [kind_of(value) for value in values if not YEAR.fullmatch(value)]
-    has_both = Kind.FIGURE in kinds and Kind.PERIOD in kinds
-    return has_both or (Kind.FIGURE in kinds and usual_kind(values) is not Kind.FIGURE)
+    values = [value for value in values if not YEAR.fullmatch(value)]
+    kinds = [*map(kind_of, values)]
+    return Kind.FIGURE in kinds and (Kind.PERIOD in kinds or not holds_figures(values))
 
 
 def widened(top: Sequence[Row], header: range, marked: Collection[int]) -> range:
@@ -170,7 +206,7 @@ def _divides(upper: Row, lower: Row, beneath: Sequence[Row], marked: Collection[
     over_figures = [
         own.at(across)
         for across in range(max(len(upper.cells), len(own.cells)))
-        if usual_kind([row.at(across) for row in beneath if row.at(across)]) is Kind.FIGURE
+        if holds_figures([row.at(across) for row in beneath if row.at(across)])
     ]
     names = [*filter(_could_name_figures, over_figures)]
     fills_corner = own.start != upper.start

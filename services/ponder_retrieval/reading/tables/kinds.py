@@ -55,6 +55,13 @@ def usual_kind(cells: list[str]) -> Kind | None:
     return next((kind for kind in Kind if 3 * kinds.count(kind) >= 2 * len(kinds) > 0), None)
 
 
+def holds_figures(cells: list[str]) -> bool:
+    """Bare, or with words after them, as in `844 (49.8%)` and `12 sec`."""
+    if usual := usual_kind(cells):
+        return usual is Kind.FIGURE
+    return 3 * sum(cell[0].isdigit() for cell in cells) >= 2 * len(cells) > 0
+
+
 def pattern_of(cell: str) -> str:
     """The same for `INV-07` as for `INV-112`, and for any two addresses. Empty for plain words."""
     if address := re.fullmatch(r"[^\s@]+(@)\S+|(http)s?://\S+", cell[:200]):

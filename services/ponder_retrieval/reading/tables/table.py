@@ -10,6 +10,8 @@ from ponder_retrieval.reading.tables.headers import ROWS_TO_JUDGE_BY, find_heade
 from ponder_retrieval.reading.tables.kinds import CURRENCY, Kind, kind_of
 from ponder_retrieval.reading.tables.layout import separate
 
+NO_HEADER = -1  # In place of a count of header rows, where it is known that there are none.
+
 _OPENING_SIGN = re.compile(rf"\(?{CURRENCY}\(?|\(")
 _CLOSING_SIGN = re.compile(r"%?\)|\)?%")
 
@@ -33,17 +35,24 @@ def tables_in_sheet(grid: Grid) -> Iterator[Table]:
 
 
 def tables_in_document(grid: Grid, header_rows: int) -> Iterator[Table]:
-    """An author's word on the header is taken. Without it, two columns are labels and values."""
+    """An author's word on the header is taken. Without it, two columns are labels and values,
+    unless the second is a name over nothing but figures.
+    """
     rows = [row for row in grid.shown_rows() if row.cells]
     marked = [*takewhile(lambda row: row.number <= header_rows, rows)]
     titles = len([*takewhile(_is_title, marked)])
     if titles < len(marked) < len(rows):
         top = rows[: len(marked) + ROWS_TO_JUDGE_BY]
         yield _table(rows, widened(top, range(titles, len(marked)), ()))
-    elif any(len(row.texts) > 2 for row in rows):
+    elif header_rows != NO_HEADER and (any(len(r.texts) > 2 for r in rows) or _names_figures(rows)):
         yield from tables_in_sheet(grid)
     elif rows:
         yield _table(rows, range(0))
+
+
+def _names_figures(rows: list[Row]) -> bool:
+    kinds = [kind_of(row.at(1)) for row in rows[:ROWS_TO_JUDGE_BY]]
+    return len(kinds) > 2 and kinds[0] is Kind.WORDS and set(kinds[1:]) == {Kind.FIGURE}
 
 
 def _is_title(row: Row) -> bool:
