@@ -1,6 +1,7 @@
 """A PDF's text is what its pages show: no more, no less, and in the order in which it is read."""
 
 import io
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -157,3 +158,45 @@ def test_a_viewed_pages_words_are_where_its_image_has_them(rotation):
 def test_a_page_that_is_not_there_cannot_be_viewed(number):
     with pytest.raises(InvalidInput, match=f"no page {number}"):
         view_page(drawn(put(72, 700, "Only")), number)
+
+
+def test_a_fonts_own_raised_digits_do_not_run_into_a_number():
+    source = "#set super(typographic: true)\nTake 10#super[6] or 2#super[12] of 106."
+    assert lines(typeset(source)) == ["Take 10^6 or 2^12 of 106."]
+
+
+def test_a_glyph_with_no_known_meaning_is_counted_unless_it_is_a_minus():
+    bar, blot = "50 250 600 40", "50 0 500 600"
+    streams = [f"700 0 d0 {box} re f" for box in (bar, blot)]
+    streams += [
+        "BT /A 11 Tf 72 700 Td (From ) Tj /B 11 Tf <03> Tj /A 11 Tf (0.9 to 2) Tj "
+        "/B 11 Tf <04> Tj /A 11 Tf (3 volts.) Tj ET"
+    ]
+    objects = [
+        "<</Type/Catalog/Pages 2 0 R>>",
+        "<</Type/Pages/Count 1/Kids[3 0 R]>>",
+        """<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Contents 7 0 R
+        /Resources<</Font<</A<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>/B 4 0 R>>>>>>""",
+        """<</Type/Font/Subtype/Type3/FontBBox[0 0 700 700]/FontMatrix[.001 0 0 .001 0 0]
+        /FirstChar 3/LastChar 4/Widths[700 700]/Encoding<</Differences[3/q1/q2]>>
+        /CharProcs<</q1 5 0 R/q2 6 0 R>>>>""",
+        *(f"<</Length {len(each)}>>stream\n{each}\nendstream" for each in streams),
+    ]
+    body = "".join(f"{n} 0 obj\n{each}\nendobj\n" for n, each in enumerate(objects, 1))
+    document = read(f"%PDF-1.7\n{body}trailer<</Root 1 0 R>>".encode())
+    assert document.text == "From −0.9 to 2\ufffd3 volts."
+    assert document.warnings.values == ["Not read: 1 symbol."]
+
+
+def test_an_image_of_too_many_pixels_costs_only_its_page(monkeypatch):
+    monkeypatch.setattr("ponder_retrieval.reading.ocr.MAX_PIXELS", 0)
+    content = drawn(put(72, 700, "The ferry leaves at nine."), SQUARE)
+    document = read(content)
+    assert document.text == "The ferry leaves at nine."
+    assert document.warnings.values[0].startswith("OCR skipped page 2. It has an image over")
+    assert Image.open(io.BytesIO(view_page(content, 2).image)).convert("L").getextrema()[0] > 250
+
+
+def test_arabic_ligatures_that_a_browser_printed_do_not_part_their_words():
+    content = (Path(__file__).parent / "saved" / "arabic-from-chromium.pdf").read_bytes()
+    assert lines(content) == ["نود إعلامكم بأن المبلغ ريالا (شامل)"]

@@ -86,6 +86,7 @@ def test_a_right_to_left_table_begins_at_the_right():
         "#set enum(body-indent: 1cm)\n+ Drain the tank\n+ Swap the filter\n+ Refill it",
         '#set math.equation(numbering: "(1)")\n$ a = b + c $ $ x = y^2 $ $ u = sin v $',
         "$ mat(a, b, c; d, e, f; g, h, i; column-gap: #1cm) $",
+        "$ mat(R sin u, R cos v, 0; R cos u, R sin v, 1; 0, R cos u, 1; column-gap: #1cm) $",
     ],
 )
 def test_prose_contents_lists_and_equations_are_no_tables(source):
@@ -136,3 +137,79 @@ def test_an_invoices_items_are_a_table_apart_from_its_addresses():
     assert document.text.split("\n\n") == [
         *("Acme Ltd Quay Road Leeds", "Bo Ek Mill Lane York", "\n".join(named(*rows)))
     ]
+
+
+def set_out(rows, top=700, bold=()):
+    return "".join(
+        put(72 + 120 * across, top - 24 * down, str(cell), "Bold" if down in bold else "Plain")
+        for down, row in enumerate(rows)
+        for across, cell in enumerate(row)
+        if cell
+    )
+
+
+@pytest.mark.parametrize("between", [[], [("Contacts are listed below.",)]])
+def test_a_table_does_not_take_in_the_next(between):
+    rates = [("City", "Rate"), ("London", "£180"), ("Paris", "£165")]
+    owners = [("Topic", "Owner"), ("Payroll", "Ada"), ("Travel", "Ben")]
+    page = set_out([*rates, *between, *owners], bold=(0, 3 + len(between)))
+    assert rows_in(drawn(page)) == named(*rates) + named(*owners)
+
+
+@pytest.mark.parametrize("left_over", [1, 2])
+def test_the_last_rows_of_a_table_keep_its_header_on_the_next_page(left_over):
+    rows = [("Name", "Role", "Town"), ("Ada", "Pilot", "Ely"), ("Ben", "Cook", "York")]
+    rows += [("Cara", "Mate", "Hull"), ("Dev", "Clerk", "Bath")]
+    pages = set_out(rows[:-left_over], top=150), set_out(rows[-left_over:])
+    assert rows_in(drawn(*pages)) == named(*rows)
+
+
+def test_a_header_over_a_row_with_a_blank_cell_is_no_running_head():
+    header = ("Payee", "Out", "In", "Balance")
+    page = set_out([header, ("Grocer", 12, "", 88), ("Salary", "", 50, 138)], bold=[0])
+    assert rows_in(drawn(page, page)) == 2 * [
+        *("| Payee: Grocer | Out: 12 | Balance: 88 |", "| Payee: Salary | In: 50 | Balance: 138 |")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("cells", "last"),
+    [
+        (
+            "[*Name*], [Ada], [*Make*], [Jeep], [*Town*], [Ely], [*Trim*], [Grey]",
+            "Town | Ely | Trim | Grey",
+        ),
+        (
+            "[Surname Moss], wide[Forename Ada], [Age 41], wide[Street Quay], wide[Town Ely]",
+            "Street Quay | Town Ely",
+        ),
+        (
+            "wide[*Name*], wide[*Trade*], wide[Ada], wide[Pilot], wide[*Town*], wide[*Land*],"
+            "wide[Ely], wide[Wales], wide[*Bank*], wide[*Branch*], wide[Alder], wide[York]",
+            "Alder | York",
+        ),
+    ],
+)
+def test_the_first_row_of_a_form_is_no_header(cells, last):
+    source = f"#let wide = table.cell.with(colspan: 2)\n#table(columns: (3cm,) * 4, {cells})"
+    assert rows_in(typeset(source))[-1] == f"| {last} |"
+
+
+def test_a_frame_around_a_table_is_not_its_grid():
+    rows = [("Work", "Hours", "Rate", "Cost"), *((f"Pier {n}", n, 40, 40 * n) for n in range(1, 7))]
+    frame = "60 500 500 260 re S 60 500 120 220 re S 60 720 500 40 re S\n"
+    assert rows_in(drawn(frame + put(72, 745, "Estimate") + set_out(rows))) == named(*rows)
+
+
+def test_a_struck_word_leaves_no_gap_for_a_column():
+    source = """#table(columns: 3, stroke: none, [Plot], [Depth], [Lead],
+      [North field], [10], [4.2], [South field], [25], [1.9])
+      The fee is #strike[five hundred] 750 pounds."""
+    assert read(typeset(source)).text.endswith("Lead: 1.9 |\n\nThe fee is 750 pounds.")
+
+
+def test_a_shaded_first_row_is_the_header():
+    rows = [("Term", "Meaning"), ("Berth", "A mooring"), ("Beam", "Width"), ("Keel", "Spine")]
+    assert rows_in(table(rows, "columns: 2, fill: (x, y) => if y == 0 { silver }")) == named(*rows)
+    striped = table(rows, "columns: 2, fill: (x, y) => if calc.even(y) { silver }")
+    assert rows_in(striped)[-1] == "| Keel | Spine |"

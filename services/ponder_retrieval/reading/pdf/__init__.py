@@ -38,6 +38,8 @@ def read(content: bytes) -> Document:
         draft.warn(f"OCR, which can misread, was used on {_listed(recognised)}.")
     if unread := [n for n, page in enumerate(pages, 1) if page.needs_ocr]:
         draft.warn(f"It takes OCR to read all of {_listed(unread)}. {ocr.HOW_TO_INSTALL}")
+    if vast := [n for n, page in enumerate(pages, 1) if page.too_large_for_ocr]:
+        draft.warn(f"OCR skipped {_listed(vast)}. {ocr.too_many_pixels()}")
     if file.is_scripted_form:
         draft.warn(_SCRIPTED_FORM)
     draft.leave_out("embedded object", file.attachments)
@@ -58,6 +60,8 @@ def _compact(page: Page) -> Page:
 
 
 def _why_empty(pages: list[Page]) -> str:
+    if any(page.too_large_for_ocr for page in pages):
+        return str(ocr.too_many_pixels())
     if any(page.needs_ocr for page in pages):
         return f"It has no text layer, so it is probably scanned. {ocr.HOW_TO_INSTALL}"
     illegible = any(page.left_out["illegible line"] for page in pages)

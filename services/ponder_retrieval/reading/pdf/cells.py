@@ -5,15 +5,20 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 
 from ponder_retrieval.reading.pdf.page import Run, Table, TableCell, rows_of
 from ponder_retrieval.reading.tables import Cell
+from ponder_retrieval.reading.tables.grid import Row
+from ponder_retrieval.reading.tables.headers import ROWS_TO_JUDGE_BY, find_header
+from ponder_retrieval.reading.tables.table import NO_HEADER
 
 _LEADER = re.compile(r"(?: ?\.){4,}| \.\.+$")
 _WORD = re.compile(r"[^\W\d_]{3}|[A-Z][A-Za-z]|[\u3040-\ud7a3]")
+_CODE = re.compile(r"[A-Z][\dA-Z./-]{2,}")
 _SYMBOLIC = re.compile(
-    r"[=≈∈∑∏∫√∂→⇒⇔⊂⊆∀∃∩∪\U0001d400-\U0001d7ff]|^(?!.*\w{3}).*\b[a-wyzα-ω]\d?\b(?<!n/a)(?!/a)"
+    r"[=≈∈∑∏∫√∂→⇒⇔⊂⊆∀∃∩∪\ufffd\U0001d400-\U0001d7ff]|^(?!.*\w{3}).*\b[a-wyzα-ω]\d?\b(?<!n/a)(?!/a)"
+    r"|\b(?:sin|cos|tan|ln|exp) [a-zα-ω]\b"
 )
 _FIGURE = re.compile(r"[-−+~<>(]*[$€£¥]? ?[-−(]?\.?\d[\d.,:/ '’±−-]*(?:[%€kKmMBx×*†)]|bn| €| %)*")
 
@@ -34,6 +39,12 @@ def has_substance(runs: Sequence[Run]) -> bool:
     words = sum(bool(_WORD.search(run.text)) for run in runs)
     symbols = sum(bool(_SYMBOLIC.search(run.text)) and not is_figure(run.text) for run in runs)
     return words > 1 and symbols < min(words, 0.25 * len(runs))
+
+
+def are_names(runs: Sequence[Run]) -> bool:
+    """Words, or codes such as `B2-14`."""
+    named = [run for run in runs if _WORD.search(run.text) or _CODE.fullmatch(run.text)]
+    return 2 * len(named) > len(runs)
 
 
 def cell_of(runs: Sequence[Run], column: int, columns: int = 1, rows: int = 1) -> TableCell:
@@ -80,13 +91,31 @@ def split(band: list[TableCell], *, is_whole_body: bool) -> list[list[TableCell]
     return rows
 
 
-def table_run(rows: list[list[TableCell]], columns: list[float], ruled_off: int = 0) -> Run:
-    """The table in its place among a page's runs. `ruled_off` rows have the first rule beneath."""
+def table_run(
+    rows: list[list[TableCell]], columns: list[float], ruled_off: int = 0, *, is_form: bool = False
+) -> Run:
+    """The table in its place among a page's runs. `ruled_off` rows are ruled off or shaded."""
     lines = [line for row in rows for cell in row for line in cell.lines]
     run = Run.of([word for line in lines for word in line.words])
-    table = Table(rows, _header_rows(rows, ruled_off), columns)
+    is_form = is_form or _has_labels_throughout(rows)
+    table = Table(rows, NO_HEADER if is_form else _header_rows(rows, ruled_off), columns)
     top = min(line.baseline for line in lines)
     return replace(run, baseline=top, monospaced=False, stands_alone=True, table=table)
+
+
+def _has_labels_throughout(rows: list[list[TableCell]]) -> bool:
+    """In bold, as a form does: beside each value, or in rows of their own over each."""
+    firsts = [[cell.lines[0] for cell in row if cell.lines] for row in rows]
+    bold = [[line.bold for line in row] for row in firsts]
+    if all(len(row) > 3 and all(row[::2]) and not any(row[1::2]) for row in bold[:2]):
+        return True
+    later = dropwhile(lambda row: all(line.bold for line in row), firsts)
+    labels = {
+        row[0].text
+        for row in later
+        if len(row) > 1 and all(line.bold and _WORD.search(line.text) for line in row)
+    }
+    return len(labels) > max(1, 0.3 * len(rows))
 
 
 def _header_rows(rows: list[list[TableCell]], ruled_off: int) -> int:
@@ -104,10 +133,18 @@ def grid_of(table: Table, join: Callable[[str, str], str], before: Grid | None) 
         [Cell(_text(cell, join), cell.rows, cell.columns) for cell in row] for row in table.rows
     ]
     if before and not table.header_rows and _same_columns(before.columns, table.columns):
-        header = before.rows[: before.header_rows or _heads_figures(before.rows)]
+        header = _header_of(before)
         if header and header[0] != rows[0] and not _heads_figures(rows):
             return Grid(header + rows, len(header), table.columns)
     return Grid(rows, table.header_rows, table.columns)
+
+
+def _header_of(grid: Grid) -> list[list[Cell]]:
+    if grid.header_rows:
+        return grid.rows[: grid.header_rows] if grid.header_rows != NO_HEADER else []
+    top = [Row(n, [c.text for c in row]) for n, row in enumerate(grid.rows[:ROWS_TO_JUDGE_BY], 1)]
+    in_words = len(grid.columns) > 2 and find_header(top, ()) == range(1)
+    return grid.rows[: in_words or _heads_figures(grid.rows)]
 
 
 def _text(cell: TableCell, join: Callable[[str, str], str]) -> str:

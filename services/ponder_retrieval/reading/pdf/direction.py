@@ -69,7 +69,7 @@ def _stretches(line: list[Placed], layer: Layer) -> Iterator[list[Glyph]]:
         if gap > 0.8:
             yield stretch
             stretch = []
-        elif gap > (0.08 if number != last else 0.2):
+        elif gap > (0.08 if number != last and glyph.text.isalnum() else 0.2):
             stretch.append(None)
         reach = max(reach, glyph.right) if stretch else glyph.right
         stretch.append(glyph)
@@ -87,6 +87,7 @@ def _glyphs(places: range, layer: Layer) -> list[Word]:
             continue
         if glyphs and abs(glyph.left - glyphs[-1].left) < 0.01:
             glyphs[-1].text = _ligature(glyphs[-1].text, glyph.text)
+            glyphs[-1].right = max(glyphs[-1].right, glyph.right)
         else:
             (marks if unicodedata.combining(glyph.text[0]) else glyphs).append(glyph)
     for mark in marks if glyphs else []:

@@ -9,9 +9,9 @@ from ponder_retrieval.reading.pdf.annotations import annotations_of, aside, prin
 from ponder_retrieval.reading.pdf.descriptions import descriptions_of
 from ponder_retrieval.reading.pdf.direction import RIGHT_TO_LEFT, in_logical_order, runs_leftward
 from ponder_retrieval.reading.pdf.drawing import Drawing, display_of, drawing_of
-from ponder_retrieval.reading.pdf.file import File, render
+from ponder_retrieval.reading.pdf.file import File, oversized_pictures, render
 from ponder_retrieval.reading.pdf.layer import layer_of
-from ponder_retrieval.reading.pdf.page import Box, Page, Run, runs_of
+from ponder_retrieval.reading.pdf.page import Box, Page, Run, level, runs_of
 from ponder_retrieval.reading.pdf.scans import scanned
 from ponder_retrieval.reading.pdf.seen import unstruck, visible
 
@@ -20,12 +20,15 @@ _OCR_WIDTHS = 1200, 3400  # For pages that give their size in pixels, or as that
 _STAMP_CHARACTERS = 300  # A scan may carry as much text: a number, a date, a court's notice.
 _TITLE_CHARACTERS = 40
 _LEAST_PICTURE = 36
+_MAX_SHADES = 300
 
 
 def extract(file: File, number: int) -> Page:
     """OCR runs here if the page needs it, once PDFium is free for other threads."""
     with file.page(number) as source:
         page = _page(source)
+        if page.needs_ocr and oversized_pictures(source):
+            page.needs_ocr, page.too_large_for_ocr = False, True
         if not (page.needs_ocr and ocr.is_installed()):
             return page
         narrowest, widest = _OCR_WIDTHS
@@ -39,9 +42,9 @@ def _page(source: Any) -> Page:
     with layer_of(source, display) as layer:
         over = annotations_of(source, display, layer.turns)
         page.rules = [rule.turned(layer.turns) for rule in drawing.rules]
-        garbled = layer.is_garbled()
+        page.shades = [box.turned(layer.turns) for _, box in drawing.fills[:_MAX_SHADES]]
         shown = cache(lambda: render(source, 1.5 * page.width))
-        placed = [] if garbled else visible(layer.words(), layer, drawing, whole, shown)
+        placed = [] if layer.is_garbled else visible(layer.words(), layer, drawing, whole, shown)
         placed, struck = unstruck(placed, layer, page.rules + over.strikes)
         has_leftward = RIGHT_TO_LEFT.search(layer.characters)
         if placed and has_leftward:
@@ -51,7 +54,7 @@ def _page(source: Any) -> Page:
     page.values = over.values or list(printed_check_boxes(drawing, page.runs, layer.turns))
     page.notes = over.notes
     page.pictures = _pictures(drawing.pictures + over.pictures, whole, page.runs)
-    page.needs_ocr = garbled or (not struck and _may_be_scanned(page.runs, drawing, whole))
+    page.needs_ocr = layer.is_garbled or (not struck and _may_be_scanned(page.runs, drawing, whole))
     if page.pictures and not page.needs_ocr:
         described = zip(descriptions_of(source), page.pictures, strict=False)
         alt_texts = [aside(text, box) for text, box in described if text.split()]
@@ -97,9 +100,10 @@ def _pictures(boxes: list[Box], whole: Box, runs: list[Run]) -> list[Box]:
 
 
 def _unknown_symbols(runs: list[Run]) -> int:
-    """One that stands alone at the start of a line is its bullet."""
-    for run in runs:
-        if run.words[0].text == UNKNOWN:
+    """One that stands alone before the words of a line is its bullet."""
+    for run, after in zip(runs, [*runs[1:], None], strict=False):
+        item = run.text[2:] or (after.text if after and level(run, after) else "")
+        if run.words[0].text == UNKNOWN and item[:1].isalnum():
             run.words[0].text, run.text = "•", f"•{run.text[1:]}"
     return sum(run.text.count(UNKNOWN) for run in runs)
 
@@ -115,7 +119,8 @@ def _add_bullets(runs: list[Run], dots: list[Box]) -> None:
 
 def _mirror(page: Page) -> None:
     """So that its lines, columns and tables begin at the left, as the layout expects."""
-    page.rules = [rule._replace(left=-rule.right, right=-rule.left) for rule in page.rules]
+    for boxes in (page.rules, page.shades):
+        boxes[:] = [box._replace(left=-box.right, right=-box.left) for box in boxes]
     for run in page.runs + page.values:
         run.left, run.right = -run.right, -run.left
         for word in run.words:

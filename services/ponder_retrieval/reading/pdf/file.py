@@ -15,8 +15,8 @@ from PIL import Image
 from pypdfium2 import raw
 
 from ponder.errors import InvalidInput
+from ponder_retrieval.reading import ocr
 from ponder_retrieval.reading.limits import check_unpacked
-from ponder_retrieval.reading.ocr import check_pixels
 from ponder_retrieval.reading.pdf.page import check_pages
 
 _PDFIUM = threading.Lock()  # It is not thread-safe, even across documents.
@@ -65,13 +65,19 @@ class File:
 
 def render(page: Any, width: float) -> Image.Image:
     """As it is displayed, so many pixels wide unless that would be vast."""
-    for picture in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]):
-        check_pixels(*picture.get_px_size())
+    for picture in oversized_pictures(page):
+        raw.FPDFPageObj_SetIsActive(picture, False)
     across, down = page.get_size()
     most = min(math.sqrt(_MAX_RENDERED_PIXELS / (across * down)), _MAX_RENDERED_HEIGHT / down)
     with closing(page.render(scale=min(width / across, most))) as bitmap:
         image: Image.Image = bitmap.to_pil().convert("RGB")
     return image
+
+
+def oversized_pictures(page: Any) -> list[Any]:
+    """They are never unpacked."""
+    pictures = page.get_objects([raw.FPDF_PAGEOBJ_IMAGE])
+    return [picture for picture in pictures if math.prod(picture.get_px_size()) > ocr.MAX_PIXELS]
 
 
 def string_from(get: Callable[..., int], *of: Any) -> str:

@@ -7,7 +7,7 @@ from itertools import groupby, pairwise, product
 from typing import NamedTuple
 
 from ponder_retrieval.reading.pdf.cells import cell_of, has_substance, is_figure, split, table_run
-from ponder_retrieval.reading.pdf.page import Box, Run, TableCell, Word, runs_of
+from ponder_retrieval.reading.pdf.page import Box, Page, Run, TableCell, Word, runs_of
 
 _NEAR = 3.0  # Rules that come as close meet, or are one double rule.
 _MAX_RULES = 600
@@ -24,15 +24,16 @@ class Rule(NamedTuple):
     end: float
 
 
-def with_grids(runs: list[Run], boxes: list[Box]) -> list[Run]:
-    """Each table takes the place of the first of its runs."""
+def with_grids(page: Page) -> list[Run]:
+    """Its runs and values. Each table takes the place of the first of its own."""
+    runs, boxes = page.runs + page.values, page.rules
     across = rules_across(boxes)
     down = _mended([Rule(b.middle[0], b.top, b.bottom) for b in boxes if b.height > b.width])
     if len(across) + len(down) > _MAX_RULES:
         return runs
     for lattice in sorted(_lattices(across, down), key=lambda each: each.area):
         inside = [run for run in runs if not run.table and lattice.holds(run)]
-        if inside and (table := lattice.table(inside)):
+        if inside and (table := lattice.table(inside, page)):
             taken = set(inside[1:])
             runs = [table if run is inside[0] else run for run in runs if run not in taken]
     return runs
@@ -89,7 +90,7 @@ class _Lattice:
     def holds(self, run: Run) -> bool:
         return self._box.holds(*_middle(run)) and run.right - run.left < self._box.width + _NEAR
 
-    def table(self, runs: list[Run]) -> Run | None:
+    def table(self, runs: list[Run], page: Page) -> Run | None:
         if min(len(self._xs), len(self._ys)) < 3 or len(self._xs) * len(self._ys) > _MAX_CELLS:
             return None
         owners = self._owners()
@@ -98,12 +99,16 @@ class _Lattice:
             for place, words in groupby(run.words, lambda word: owners[self._place(word)]):
                 held[place].append(Run.of(list(words)))
         bands = _bands(owners, held)
-        if not _is_table(bands):
+        if not (_is_table(bands) and (rows := _rows(bands))):
             return None
-        if not (rows := _rows(bands)):
-            return None
+        # Each box of a form holds its own label.
+        values = set(page.values)
+        filled = {owners[self._place(run.words[0])] for run in runs if run in values}
+        printed = {owners[self._place(run.words[0])] for run in runs if run not in values}
+        is_form = _is_staggered(bands) or 2 * len(filled & printed) > len(held)
         starts = sorted({column for _, column in held})
-        return table_run(rows, [self._xs[column] for column in starts])
+        columns = [self._xs[column] for column in starts]
+        return table_run(rows, columns, _has_shaded_top(rows, page.shades), is_form=is_form)
 
     def _place(self, word: Word) -> Place:
         x, y = _middle(word)
@@ -160,13 +165,34 @@ def _is_table(bands: list[list[TableCell]]) -> bool:
         return False
     # Where a table is ruled only around groups of columns, its text tells more than its rules.
     lines = [line for cell in cells for line in cell.lines]
-    parted = sum(sum(is_figure(run.text) for run in runs_of(line.words)) > 1 for line in lines)
+    phrases = [runs_of(line.words) for line in lines]
+    parted = sum(sum(is_figure(run.text) for run in each) > 1 for each in phrases)
+    parted += sum(len(each) > 2 for each in phrases if len(each) < len(lines) / 5)
     divided = [band for band in bands if len(band) > 1]
     shapes = Counter(tuple(c.column for c in band if c.columns > 1) for band in divided)
     regular = max(shapes.values()) >= len(divided) / 3
     # A chart's gridlines hold a few labels, and a table's rules something in nearly every cell.
     full = sum(map(len, filled)) > 0.8 * len(cells) > 4
     return parted < 0.15 * len(lines) and regular and (full or has_substance(lines))
+
+
+def _has_shaded_top(rows: list[list[TableCell]], shades: list[Box]) -> bool:
+    """Its first row has more ground under it than the last two, of which a stripe may have one."""
+    first, *last = (
+        [sum(box.holds(*_middle(c.lines[0])) for box in shades) for c in row if c.lines] or [0]
+        for row in [rows[0], *rows[1:][-2:]]
+    )
+    return len(last) == 2 and all(min(first) > max(row) for row in last)
+
+
+def _is_staggered(bands: list[list[TableCell]]) -> bool:
+    """Like bricks, as a form's boxes are. A table's second row keeps to the edges of its first."""
+    upper, *lower = (band for band in bands if sum(bool(cell.lines) for cell in band) > 1)
+    return any(
+        a.column < b.column < a.column + a.columns < b.column + b.columns
+        for cells in product(upper, lower[0] if lower else [])
+        for a, b in (cells, cells[::-1])
+    )
 
 
 def _rows(bands: list[list[TableCell]]) -> list[list[TableCell]]:

@@ -64,10 +64,9 @@ def _at_edges(runs: list[Run]) -> Iterator[Run]:
 
 
 def _in_columns(row: list[Run], other: list[Run]) -> bool:
-    """As a table's header is with its first row."""
-    return len(row) == len(other) > 2 and all(
-        a.left < b.right and b.left < a.right for a, b in zip(row, other, strict=True)
-    )
+    """As a table's header is with its first row, though either may leave a cell blank."""
+    over = sum(any(a.left < b.right and b.left < a.right for b in other) for a in row)
+    return over + 1 >= min(len(row), len(other)) > 2
 
 
 def _forms(run: Run, page: int) -> Iterator[tuple[int, str]]:

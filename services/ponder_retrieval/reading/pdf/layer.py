@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from ctypes import addressof, c_double, c_uint, c_ulong, c_ushort, create_string_buffer
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import groupby, pairwise, repeat, starmap
+from itertools import groupby, pairwise, repeat, starmap, takewhile
 from statistics import mode
 from typing import Any
 
@@ -15,13 +15,18 @@ from pypdfium2 import raw
 
 from ponder_retrieval.reading.draft import superscript
 from ponder_retrieval.reading.limits import check_length
+from ponder_retrieval.reading.office.symbols import UNKNOWN
 from ponder_retrieval.reading.pdf.page import Box, Word
 from ponder_retrieval.reading.pdf.spelling import has_symbols, in_symbols, repaired
 
 # Python counts the codes of TeX's ligatures as white space.
 _WORD = re.compile(r"(?:[^\s\x02]|[\x1c-\x1f])+\x02?")
+_LINE = re.compile(r"\S[^\r\n\x02]*\S")
 _MEANINGLESS = re.compile("[\0\x01\x03-\x08\x0e-\x1a\x80-\x9f\ue000-\uefff\uf100-\uf8ff\ufffd]")
+# A font that does not say what its glyphs mean gives their codes, which are right only in ASCII.
+_DOUBTFUL = re.compile("[\0-\x09\x0b\x0c\x0e-\x1a\u0100-\uefff]")
 _DIGIT = re.compile(r"\d")
+_FIGURES = re.compile(r"[0-9]\.?[-−]?[0-9]+")
 _BOLD = re.compile(r"bold|black|demi|-medi|cmbx|ssbx|sf[bs]x|cmb10|TB$", re.IGNORECASE)
 _MONOSPACED = re.compile(r"mono(?!type)|courier|consol|menlo|(?:cm|sf|x)tt|nimbusmon", re.I)
 _UNPAINTED = (raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP)
@@ -66,16 +71,21 @@ class Layer:
         self._layer = layer
         self._display: tuple[float, ...] = display.get()
         self._styles: dict[int, Style] = {}  # By their addresses.
-        self._styles_at: dict[int, Style] = {}
         self._matrix, self._name = raw.FS_MATRIX(), create_string_buffer(128)
         self._x, self._y, self._box = c_double(), c_double(), raw.FS_RECTF()
-        codes = map(raw.FPDFText_GetUnicode, repeat(layer), range(raw.FPDFText_CountChars(layer)))
-        self.characters = "".join([chr(code) if code < 0x110000 else "\ufffd" for code in codes])
+        self.characters = _characters(layer)
+        self._styles_at: list[Style | None] = [None] * len(self.characters)
         step = len(self.characters) // 40 + 1
         self._sample = [n * step for n, each in enumerate(self.characters[::step]) if each.strip()]
         self.turns = mode([self.style(at).turns for at in self._sample] or [0])  # Of most text.
+        self.is_garbled = self._is_garbled()
+        self._mark_unmapped()
 
     def words(self) -> list[Placed]:
+        for line in _LINE.finditer(self.characters):  # Most are one object, from end to end.
+            start, end = line.span()
+            if (style := self.style(start)) is self.style(end - 1):
+                self._styles_at[start:end] = [style] * (end - start)
         placed: list[Placed] = []
         for found in _WORD.finditer(self.characters):
             places = range(*found.span())
@@ -108,7 +118,44 @@ class Layer:
         """PDFium adds a space where it finds a gap."""
         return bool(raw.FPDFText_IsGenerated(self._layer, at))
 
-    def is_garbled(self) -> bool:
+    def _mark_unmapped(self) -> None:
+        """A minus must not be lost in silence, and its shape gives it away."""
+        is_unmapped: dict[str, bool] = {}
+
+        def shown(found: re.Match[str]) -> str:
+            at, code = found.start(), found[0]
+            if code < " " or is_unmapped.get(code, True):
+                is_unmapped[code] = raw.FPDFText_HasUnicodeMapError(self._layer, at) == 1
+            if not is_unmapped[code]:
+                return code
+            width, height, _ = self._ink(at)
+            if not 0.01 < height < 1.1:  # A space, or part of a formula's layout.
+                return " "
+            return "−" if height < 0.12 < width / 2 else UNKNOWN
+
+        self.characters = _DOUBTFUL.sub(shown, self.characters)
+
+    def _ink(self, at: int) -> tuple[float, float, float]:
+        """A glyph's width, its height, and how far it is above its line, in sizes of its type."""
+        style, (a, b, c, d, _, _) = self.style(at), self._display
+        left, right, bottom, top = edges = c_double(), c_double(), c_double(), c_double()
+        raw.FPDFText_GetCharBox(self._layer, at, *edges)
+        raw.FPDFText_GetCharOrigin(self._layer, at, self._x, self._y)
+        xs = left.value - self._x.value, right.value - self._x.value
+        ys = bottom.value - self._y.value, top.value - self._y.value
+        corners = [(a * x + c * y, b * x + d * y) for x, y in zip(xs, ys, strict=True)]
+        box = Box.around(corners).turned(style.turns)
+        return box.width / style.size, box.height / style.size, -box.bottom / style.size
+
+    def _raised_digits(self, places: range) -> set[int]:
+        """Some fonts have raised digits of their own, which are set on the line like any other."""
+        raised: set[int] = set()
+        for found in _FIGURES.finditer(self.characters, places.start, places.stop):
+            backwards = reversed(range(*found.span()))
+            raised.update(takewhile(lambda at: self._ink(at)[2] > 0.28, backwards))
+        return raised
+
+    def _is_garbled(self) -> bool:
         """Whether its fonts do not say what their glyphs mean, and their codes spell nothing."""
         text = self.characters
         if len(_MEANINGLESS.findall(text)) > max(5, 0.25 * len(text)):
@@ -123,18 +170,26 @@ class Layer:
         return any(style.faint or style.unpainted for style in self._styles.values())
 
     def word(self, places: range) -> Word:
-        style = self.style(places[0])
-        if self.style(places[-1]) is style:
-            word = self._piece(places[0], places[-1], style)
+        first, last = places[0], places[-1]
+        style = self.style(first)
+        has_figures = _FIGURES.search(self.characters, first, last + 1)
+        raised = self._raised_digits(places) if has_figures else ()
+        if self.style(last) is style and not raised:
+            word = self._piece(first, last, style)
         else:
+            pieces = []
             drawn = (at for at in places if self.characters[at] not in "\r\n")
-            stretches = [list(each) for _, each in groupby(drawn, lambda at: id(self.style(at)))]
-            word = joined([self._piece(s[0], s[-1], self.style(s[0])) for s in stretches])
+            for _, stretch in groupby(drawn, lambda at: (id(self.style(at)), at in raised)):
+                first, *rest = stretch
+                pieces.append(piece := self._piece(first, max([first, *rest]), self.style(first)))
+                if first in raised:
+                    piece.baseline, piece.size = piece.baseline - piece.size / 3, 0.7 * piece.size
+            word = joined(pieces)
         word.text = repaired(word.text)
         return word
 
     def style(self, at: int) -> Style:
-        if style := self._styles_at.get(at):
+        if style := self._styles_at[at]:
             return style
         thing = raw.FPDFText_GetTextObject(self._layer, at)
         address = addressof(thing.contents) if thing else 0
@@ -191,6 +246,18 @@ class Layer:
             style.monospaced,
             (style.turns - self.turns) % 4,
         )
+
+
+def _characters(layer: Any) -> str:
+    """One for each place. Asking for them all at once is quick, but may leave some out."""
+    count = raw.FPDFText_CountChars(layer)
+    buffer = (c_ushort * (2 * count + 1))()
+    length = raw.FPDFText_GetText(layer, 0, count, buffer) - 1 if count else 0
+    text = bytes(buffer)[: 2 * length].decode("utf-16-le", "replace")
+    if len(text) == length == count:
+        return re.sub("\ufffe", lambda at: chr(raw.FPDFText_GetUnicode(layer, at.start())), text)
+    codes = map(raw.FPDFText_GetUnicode, repeat(layer), range(count))
+    return "".join([chr(code) if code < 0x110000 else UNKNOWN for code in codes])
 
 
 @lru_cache(256)

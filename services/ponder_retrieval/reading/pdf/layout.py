@@ -7,8 +7,8 @@ from itertools import groupby
 
 from ponder_retrieval.reading.pdf.forms import beside_labels
 from ponder_retrieval.reading.pdf.grids import with_grids
-from ponder_retrieval.reading.pdf.page import Page, Run, level
-from ponder_retrieval.reading.pdf.unruled import with_unruled_tables
+from ponder_retrieval.reading.pdf.page import Page, Run, Table, level
+from ponder_retrieval.reading.pdf.unruled import with_rest_of, with_unruled_tables
 
 
 def body_size(runs: Iterable[Run]) -> float:
@@ -20,14 +20,22 @@ def body_size(runs: Iterable[Run]) -> float:
 
 def with_ruled_tables(page: Page) -> list[Run]:
     """Its runs, with each value of a form in its table's cell or else beside its label."""
-    runs, values = with_grids(page.runs + page.values, page.rules), set(page.values)
+    runs, values = with_grids(page), set(page.values)
     loose = [run for run in runs if run in values]
     return beside_labels([run for run in runs if run not in values], loose) if loose else runs
 
 
-def lines_of(runs: list[Run], page: Page) -> list[Run]:
+def last_table(lines: list[Run]) -> Table | None:
+    """If the page ends with one."""
+    return next((line.table for line in reversed(lines) if not line.aside), None)
+
+
+def lines_of(runs: list[Run], page: Page, before: Table | None = None) -> list[Run]:
+    """`before` ended the last page."""
     upright = [run for run in runs if not run.turns and not run.aside]
     blocks = [with_unruled_tables(block, page.rules) for block in _blocks(upright)]
+    if before and blocks:
+        blocks[0] = with_rest_of(before, blocks[0])
     lines: list[Run] = []
     for block in [*blocks, [run for run in runs if run.turns]]:
         for at, run in enumerate(block):

@@ -128,11 +128,13 @@ class Page:
     height: float
     runs: list[Run] = field(default_factory=list)  # In the order in which they are drawn.
     rules: list[Box] = field(default_factory=list)  # Straight lines, turned as the runs are.
+    shades: list[Box] = field(default_factory=list)  # Filled areas, turned likewise.
     values: list[Run] = field(default_factory=list)  # What is filled in, or typed over the page.
     notes: list[Run] = field(default_factory=list)
     pictures: list[Box] = field(default_factory=list)  # Those that have not been read.
     left_out: Counter[str] = field(default_factory=Counter)
     needs_ocr: bool = False
+    too_large_for_ocr: bool = False
     read_by_ocr: bool = False
 
 

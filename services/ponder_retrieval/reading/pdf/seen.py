@@ -24,14 +24,12 @@ def visible(
 ) -> list[Placed]:
     """The page is rendered only if a word may be hidden: by its colour, or by what covers it."""
     fills = sorted(drawing.fills, key=lambda fill: -fill[1].width * fill[1].height)[:_MAX_FILLS]
-    plain = not fills and not layer.has_faint_text()
+    placed = [each for each in placed if page.touches(each[1].box)]
+    if not fills and not layer.has_faint_text():
+        return placed
     painted = not all(layer.style(places[0]).unpainted for places, _ in placed)
 
     def is_seen(places: range, word: Word) -> bool:
-        if not page.touches(word.box):
-            return False
-        if plain:
-            return True
         style, middle = layer.style(places[0]), word.box.middle
         if style.unpainted:  # OCR programs lay such text over a scan.
             on_scan = any(picture.holds(*middle) for picture in drawing.pictures)
@@ -68,7 +66,16 @@ def unstruck(placed: list[Placed], layer: Layer, lines: Sequence[Box]) -> tuple[
             in_passage = struck
             if not struck:
                 kept.append((part, word if part == places else layer.word(part)))
+            elif kept:
+                _close_gap(kept[-1][1], layer.word(part))
     return kept, passages
+
+
+def _close_gap(before: Word, struck: Word) -> None:
+    """So that what follows in its sentence is not taken for another column."""
+    level = abs(struck.baseline - before.baseline) < 0.3 * before.size
+    if level and abs(struck.left - before.right) < 0.5 * before.size:
+        before.right = struck.right
 
 
 def strikes(words: list[Word], lines: Sequence[Box]) -> dict[int, list[Box]]:

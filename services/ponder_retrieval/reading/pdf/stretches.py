@@ -9,6 +9,7 @@ from ponder_retrieval.reading.pdf.page import Run, Word, rows_of
 from ponder_retrieval.reading.pdf.paragraphs import CAPTION
 
 _LABEL = re.compile(r"[^\W\d]\)? ?[:：](?!//)")
+_SENTENCE = re.compile(r"[^\Wa-z\d]\S* \S+ .*[^\W\dA-Z]{3}\.")
 _MAX_STEP = 3.2  # From one row to the next, in sizes of their type.
 
 Line = list[Run]
@@ -68,7 +69,8 @@ def _belongs(line: Line, stretch: list[Line], gaps: list[Span]) -> bool:
         any(p.left < start + 1 and p.right > end - 1 for p in parts) for start, end in gaps
     )
     if len(line) == 1:
-        return not closed and line[0].size < 1.15 * stretch[-1][0].size
+        is_sentence = step > 1.7 and line[0].left < gaps[0][0] and _SENTENCE.fullmatch(line[0].text)
+        return not (closed or is_sentence) and line[0].size < 1.15 * stretch[-1][0].size
     return closed <= len(gaps) / 2
 
 
@@ -92,6 +94,8 @@ def _begins_another(above: list[Line], last: Line, line: Line, below: Line) -> b
         return False
     if len(line) > widest:
         return len(above) > 2 or in_figures
+    if is_bold(above[0]) and is_bold(line) and not any(r.bold for r in above[-1] + below):
+        return len(line) == len(below) == widest
     set_off = len(last) == 1 or is_bold(line)
     over_figures = any(is_figure(run.text) for run in below)
     return len(line) == widest and set_off and in_figures and over_figures

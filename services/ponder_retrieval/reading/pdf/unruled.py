@@ -4,12 +4,19 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from statistics import median
 
-from ponder_retrieval.reading.pdf.cells import cell_of, has_substance, is_figure, split, table_run
+from ponder_retrieval.reading.pdf.cells import (
+    are_names,
+    cell_of,
+    has_substance,
+    is_figure,
+    split,
+    table_run,
+)
 from ponder_retrieval.reading.pdf.grids import Rule, rules_across
-from ponder_retrieval.reading.pdf.page import Box, Run, TableCell, Word
+from ponder_retrieval.reading.pdf.page import Box, Run, Table, TableCell, Word, rows_of
 from ponder_retrieval.reading.pdf.stretches import (
     Line,
     Span,
@@ -32,6 +39,28 @@ def with_unruled_tables(runs: list[Run], boxes: list[Box]) -> list[Run]:
     found = (each for stretch in stretches_in(runs) for each in _tables(stretch, boxes))
     tables = {run: table for lines, table in found for line in lines for run in line}
     return list(dict.fromkeys(tables.get(run, run) for run in runs))
+
+
+def with_rest_of(table: Table, runs: list[Run]) -> list[Run]:
+    """A row or two that a table leaves for the next page are too few to be found by themselves."""
+    cells = [cell for row in table.rows for cell in row if cell.columns == 1]
+    spans = [
+        (min(line.left for line in lines), max(line.right for line in lines))
+        for column in sorted({cell.column for cell in cells})
+        if (lines := [line for cell in cells if cell.column == column for line in cell.lines])
+    ]
+
+    def fits(line: Line) -> bool:
+        if len(line) < max(2, len(spans) / 2) or not spans or any(run.table for run in line):
+            return False
+        met = [[span for span in spans if span[0] < r.right and r.left < span[1]] for r in line]
+        return all(len(each) == 1 for each in met) and len({each[0] for each in met}) == len(line)
+
+    if not (lines := list(takewhile(fits, rows_of(runs)))):
+        return runs
+    places = {run: _place(run, spans) for line in lines for run in line}
+    rest = table_run([_cells([line], places, len(spans)) for line in lines], table.columns)
+    return [rest, *(run for run in runs if run not in places)]
 
 
 def _tables(
@@ -148,7 +177,9 @@ def _is_table(lines: list[Line], columns: list[list[Run]]) -> bool:
     aligned = sum(len(column) for column in columns if _is_aligned(column)) >= 0.7 * len(runs)
     filled = sum(map(len, columns)) / rows / len(columns)
     all_figures = rows > 3 and of_figures > 2 and filled > 0.9
-    if not (enough and aligned and filled >= 0.45 and (all_figures or has_substance(runs))):
+    # A matrix, or the marks on a chart's axes, have no row or column of names.
+    worded = has_substance(runs) and any(map(are_names, [lines[0], *columns]))
+    if not (enough and aligned and filled >= 0.45 and (all_figures or worded)):
         return False
     is_code = share([line[-1] for line in lines], _CODE.search) > 0.25
     return not (is_code or _is_text(columns) or _is_contents(lines))

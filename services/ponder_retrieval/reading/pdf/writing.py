@@ -10,8 +10,8 @@ from ponder_retrieval.reading.pdf.bookmarks import bookmarked
 from ponder_retrieval.reading.pdf.file import Bookmark
 from ponder_retrieval.reading.pdf.headings import heading_levels, with_references_headed
 from ponder_retrieval.reading.pdf.heads import with_running_heads_once
-from ponder_retrieval.reading.pdf.layout import body_size, lines_of, with_ruled_tables
-from ponder_retrieval.reading.pdf.page import Page
+from ponder_retrieval.reading.pdf.layout import body_size, last_table, lines_of, with_ruled_tables
+from ponder_retrieval.reading.pdf.page import Page, Run
 from ponder_retrieval.reading.pdf.paragraphs import Paragraph, paragraphs_of
 from ponder_retrieval.reading.pdf.scans import settle_sizes
 from ponder_retrieval.reading.tables import add_grid
@@ -27,7 +27,9 @@ def write(
     settle_sizes(pages)
     body = body_size(run for page in pages for run in page.runs)
     kept = with_running_heads_once([with_ruled_tables(page) for page in pages], body)
-    lines = [lines_of(runs, page) for runs, page in zip(kept, pages, strict=True)]
+    lines: list[list[Run]] = []
+    for runs, each in zip(kept, pages, strict=True):
+        lines.append(lines_of(runs, each, last_table(lines[-1]) if lines else None))
     paragraphs = with_references_headed(paragraphs_of(lines, body))
     levels = heading_levels(paragraphs, body, bookmarked(paragraphs, bookmarks))
     title = title or _largest_words(paragraphs, body)
