@@ -56,10 +56,10 @@ def with_rest_of(table: Table, runs: list[Run]) -> list[Run]:
         met = [[span for span in spans if span[0] < r.right and r.left < span[1]] for r in line]
         return all(len(each) == 1 for each in met) and len({each[0] for each in met}) == len(line)
 
-    if not (lines := list(takewhile(fits, rows_of(runs)))):
+    if not (rows := list(takewhile(fits, rows_of(runs)))):
         return runs
-    places = {run: _place(run, spans) for line in lines for run in line}
-    rest = table_run([_cells([line], places, len(spans)) for line in lines], table.columns)
+    places = {run: _place(run, spans) for row in rows for run in row}
+    rest = table_run([_cells([row], places, len(spans)) for row in rows], table.columns)
     return [rest, *(run for run in runs if run not in places)]
 
 
