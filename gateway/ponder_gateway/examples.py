@@ -6,6 +6,7 @@ from ponder.codec import Json
 from ponder.v1.http_pb2 import DocumentBatch, FolderListing, Readers
 from ponder.v1.openai_pb2 import ChatCompletionRequest
 from ponder.v1.profiles_pb2 import Profile
+from ponder.v1.retrieval_pb2 import ViewPageRequest
 from ponder.v1.runs_pb2 import Feedback
 from ponder.v1.search_pb2 import Question
 
@@ -27,6 +28,7 @@ BODIES: dict[type[Message], Json] = {
         "paths": ["notes/varga.md", "notes/drafts/"],
         "ignoreFiles": {"notes/.gitignore": "drafts/"},
     },
+    ViewPageRequest: {"documentId": "varga.pdf", "page": 2, "quote": _QUOTE},
     Readers: {"readers": ["user:ada", "group:legal"]},
     Feedback: {"rating": 5, "comment": "It found the right clause."},
     Profile: {

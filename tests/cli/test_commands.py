@@ -58,7 +58,7 @@ def test_the_flags_keep_up_with_the_protos():
 
 def test_ingest_keeps_the_rest_and_names_each_failure(quick_ponder, organisation, tmp_path):
     notes = tmp_path / "notes"
-    for name in ("a/same.MD", "b/same.MD", ".git/hidden.md", "picture.png", "old.doc"):
+    for name in ("a/same.MD", "b/same.MD", ".git/hidden.md", "picture.gif", "old.doc"):
         (notes / name).parent.mkdir(parents=True, exist_ok=True)
         (notes / name).write_text(f"Words of {name}.")
     (notes / "a/loop").symlink_to(notes)
@@ -78,6 +78,14 @@ def test_ingest_keeps_the_rest_and_names_each_failure(quick_ponder, organisation
     assert [d["id"] for d in listed] == [f"{notes}/a/same.MD", f"{notes}/b/same.MD", "one"]
     again = quick_ponder("ingest", "notes/b", "-c", "mine", **settings)
     assert (again.returncode, "1 unchanged" in again.stdout) == (0, True)
+
+    (notes / "b/logo.png").write_text("?")
+    among, named = (
+        quick_ponder("ingest", path, "-c", "mine", **settings)
+        for path in ("notes/b", "notes/b/logo.png")
+    )
+    assert (among.returncode, "1 skipped" in among.stdout) == (0, True)
+    assert (named.returncode, "logo.png: It is corrupt" in named.stderr) == (1, True)
 
 
 def test_ingest_sends_many_files_in_batches_behind_a_bar(organisation, tmp_path):

@@ -38,7 +38,7 @@ def within(folder, paths):
 def test_a_working_folder_gives_its_own_files_once(tmp_path):
     team = tmp_path / "team"
     make(tmp_path, "outside.md")
-    make(team, "Plan.DOCX", "src/app.py", "README", "old.doc", "logo.png", ".git/a.md")
+    make(team, "Plan.DOCX", "src/app.py", "README", "old.doc", "logo.gif", ".git/a.md")
     make(
         team, "~$Plan.DOCX", "package-lock.json", "node_modules/a.js", "env/pyvenv.cfg", "env/a.py"
     )
@@ -59,12 +59,12 @@ def test_a_site_built_by_sphinx_gives_each_page_once(tmp_path):
 
 
 def test_what_is_named_is_never_skipped(tmp_path):
-    make(tmp_path, ".notes/a.md", "logo.png", "vast.txt")
+    make(tmp_path, ".notes/a.md", "logo.gif", "vast.txt")
     with (tmp_path / "vast.txt").open("r+b") as vast:
         vast.truncate(MAX_FILE_BYTES + 1)
     found = find_files(tmp_path.iterdir())
     assert list(found.sizes) == [tmp_path / ".notes/a.md"]
-    assert "cannot read .png" in found.problems[tmp_path / "logo.png"]
+    assert "cannot read .gif" in found.problems[tmp_path / "logo.gif"]
     assert "over the limit" in found.problems[tmp_path / "vast.txt"]
 
 

@@ -5,19 +5,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ponder.codec import word_for
-from ponder.v1.documents_pb2 import BLOCK_KIND_CODE, BlockKind, Part, Passage
+from ponder.v1.documents_pb2 import BLOCK_KIND_CODE, BlockKind, Document, Part, Passage
 from ponder_evaluation.quotes.phrases import as_written, is_news
 from ponder_evaluation.quotes.units import sections_by_passage
 from ponder_retrieval.library.chunking import Chunk
 from ponder_retrieval.library.passages import passages_of
-from ponder_retrieval.reading import read_file
+from ponder_retrieval.reading import checked, read_file
 
 FILLER = "Filing takes a while, and most of the staff do it on Fridays after lunch. " * 6
 
 
-def passages_in(text, *cuts, name="a.txt"):
+def passages_in(text, *cuts, name=None):
     """When the text is cut before these words."""
-    [document] = read_file(name, text.encode())
+    [document] = read_file(name, text.encode()) if name else [checked(Document(text=text))]
     text = document.text
     starts = [0, *map(text.index, cuts)]
     ends = [len(text[:following].rstrip()) for following in [*starts[1:], None]]
@@ -30,7 +30,7 @@ def section_of(passages):
     return section
 
 
-def units_in(text, *cuts, name="a.txt"):
+def units_in(text, *cuts, name=None):
     """Each unit's quotes."""
     passages = {passage.id: passage for passage in passages_in(text, *cuts, name=name)}
     return [

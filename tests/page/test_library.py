@@ -38,13 +38,13 @@ def test_an_empty_library_leads_to_uploading_and_each_file_has_its_outcome(enter
     with page.expect_file_chooser() as choosing:
         button(page, "Choose files").click()
     good = file("Fähre “neu”.md", "# Ferries\n\nThe ferry to Vardø leaves at noon.")
-    choosing.value.set_files([good, file("torn.docx", "not a zip"), file("cat.png", "?")])
+    choosing.value.set_files([good, file("torn.docx", "not a zip"), file("cat.gif", "?")])
 
     uploads = page.get_by_label("Uploads")
     expect(uploads.get_by_role("status")).to_have_text("1 file ready · 2 failed")
     expect(uploads.locator("li", has_text="Fähre")).to_contain_text("Added · 1 passage")
     expect(uploads.locator("li", has_text="torn.docx")).to_contain_text("corrupt")
-    expect(uploads.locator("li", has_text="cat.png")).to_contain_text("does not read .png")
+    expect(uploads.locator("li", has_text="cat.gif")).to_contain_text("does not read .gif")
     expect(button(page, "Delete Ferries")).to_be_visible()
     link(page, "Ask a question").click()
     expect(ask(page, "When does the ferry leave?").locator(".prose")).to_contain_text("noon")

@@ -57,6 +57,7 @@ async def test_only_what_now_reads_otherwise_is_touched(every_store, embedder):
     async with every_store() as library:
         await finished(library)
         with acting_as(ADA):
+            documents[0].warnings.values.append("Not read: 1 struck-out passage.")
             assert await library.listed() == documents
             now = {passage.text: passage for passage in (await library.search()).results}
             assert statuses(await library.send(FILES)) == ["unchanged"] * 2

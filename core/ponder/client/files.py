@@ -22,6 +22,7 @@ UNWANTED = (*IGNORED.values(), HOLDS_CREDENTIALS, LEAVES_THE_FOLDER)
 @dataclass
 class Found:
     sizes: dict[Path, int] = field(default_factory=dict)  # by absolute path
+    named: set[Path] = field(default_factory=set)
     problems: dict[Path, str] = field(default_factory=dict)
     # In folders: what was left out and why, and the count of files that hold no words.
     skipped: dict[Path, str] = field(default_factory=dict)
@@ -39,6 +40,7 @@ def find_files(paths: Iterable[Path], exclude: Iterable[str] = ()) -> Found:
         walk.visit(path, _rules_above(path).excluding(_as_folder(path), patterns), named=True)
     walk.follow_links([_real(path) for path in named])
     found = walk.found
+    found.named = set(named)
     found.skipped = {
         path: reason
         for path, reason in found.skipped.items()

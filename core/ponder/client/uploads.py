@@ -29,6 +29,8 @@ class Upload:
     name: str
     size: int
     open: Callable[[], IO[bytes]]
+    # It was asked for by name, so it is a failure if it is skipped.
+    is_named: bool = False
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,10 @@ class Progress:
 def uploads_of(found: Found) -> list[Upload]:
     """Pictures go last: they are slow to read, and the rest can be asked about meanwhile."""
     paths = sorted(found.sizes, key=lambda path: format_of(path.name) == "picture")
-    return [Upload(document_id(p), found.sizes[p], partial(io.FileIO, p)) for p in paths]
+    return [
+        Upload(document_id(path), found.sizes[path], partial(io.FileIO, path), path in found.named)
+        for path in paths
+    ]
 
 
 def failures_of(found: Found) -> list[IngestOutcome]:
@@ -152,4 +157,8 @@ async def _index(
     async for job in client.watch_job(job_id):
         show(job)
     raise_if_failed(job)
+    named = {upload.name for upload in batch if upload.is_named}
+    for outcome in job.documents:
+        if outcome.status == IngestStatus.INGEST_STATUS_SKIPPED and outcome.id in named:
+            outcome.status = IngestStatus.INGEST_STATUS_FAILED
     return failures + list(job.documents)
