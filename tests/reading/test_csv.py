@@ -82,3 +82,11 @@ def test_whatever_is_written_as_csv_is_read_back(notes, delimiter):
     assert document.text.split("\n") == [
         " ".join(f"| Id: {n} | In: {a} | Out: {b} |".split()) for n, a, b in rows[1:]
     ]
+
+
+def test_amounts_that_run_on_by_chance_are_no_header():
+    rows = (
+        "Item,Plan,Plan,Actual,Actual\n,H1,H2,H1,H2\nTea,10,11,12,13\nJam,20,25,21,29\nOil,3,9,4,8"
+    )
+    [document] = read_file("a.csv", rows.encode())
+    assert document.text.startswith("| Item: Tea | Plan H1: 10 | Plan H2: 11 |")

@@ -92,7 +92,10 @@ def _is_series(row: Row) -> bool:
         return False
     numbers = [*map(int, texts)]
     if not all(map(YEAR.fullmatch, texts)):
-        return len(numbers) > 3 and all(b - a == 1 for a, b in pairwise(numbers))
+        # Four amounts may well run on by chance.
+        return len(numbers) > (3 if numbers[0] <= 1 else 6) and all(
+            b - a == 1 for a, b in pairwise(numbers)
+        )
     years = sorted(set(numbers))
     if len(years) == 1:
         return years[0] % 50 > 0  # A round one is more likely an amount.
