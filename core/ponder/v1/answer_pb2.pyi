@@ -9,6 +9,7 @@ from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from ponder.v1 import documents_pb2 as _documents_pb2
+from ponder.v1 import tables_pb2 as _tables_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -55,6 +56,7 @@ class Answer(_message.Message):
     REGENERATED_FIELD_NUMBER: _builtins.int
     CITATIONS_FIELD_NUMBER: _builtins.int
     SECTIONS_FIELD_NUMBER: _builtins.int
+    WORKING_FIELD_NUMBER: _builtins.int
     verdict: Global___Verdict.ValueType
     short_answer: _builtins.str
     """Absent unless a phrase is very likely right or, where several passages must be put together
@@ -77,6 +79,10 @@ class Answer(_message.Message):
     def sections(self) -> _containers.RepeatedCompositeFieldContainer[Global___AnswerSection]:
         """They cover the text, in order."""
 
+    @_builtins.property
+    def working(self) -> _tables_pb2.Working:
+        """Where it was got from a table by a query."""
+
     def __init__(
         self,
         *,
@@ -88,10 +94,11 @@ class Answer(_message.Message):
         regenerated: _builtins.bool = ...,
         citations: _abc.Iterable[Global___Citation] | None = ...,
         sections: _abc.Iterable[Global___AnswerSection] | None = ...,
+        working: _tables_pb2.Working | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_quality", b"_quality", "_short_answer", b"_short_answer", "quality", b"quality", "short_answer", b"short_answer"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_quality", b"_quality", "_short_answer", b"_short_answer", "quality", b"quality", "short_answer", b"short_answer", "working", b"working"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_quality", b"_quality", "_short_answer", b"_short_answer", "citations", b"citations", "missing", b"missing", "quality", b"quality", "regenerated", b"regenerated", "sections", b"sections", "short_answer", b"short_answer", "text", b"text", "verdict", b"verdict"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_quality", b"_quality", "_short_answer", b"_short_answer", "citations", b"citations", "missing", b"missing", "quality", b"quality", "regenerated", b"regenerated", "sections", b"sections", "short_answer", b"short_answer", "text", b"text", "verdict", b"verdict", "working", b"working"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__quality: _TypeAlias = _typing.Literal["quality"]  # noqa: Y015
     _WhichOneofArgType__quality: _TypeAlias = _typing.Literal["_quality", b"_quality"]  # noqa: Y015
@@ -127,6 +134,7 @@ class Citation(_message.Message):
     SCORE_FIELD_NUMBER: _builtins.int
     SUB_QUERY_IDS_FIELD_NUMBER: _builtins.int
     CHANGED_FIELD_NUMBER: _builtins.int
+    ROW_FIELD_NUMBER: _builtins.int
     number: _builtins.int
     passage_id: _builtins.str
     document_id: _builtins.str
@@ -150,6 +158,8 @@ class Citation(_message.Message):
     """True where the document has been replaced since the question was asked. The quote and its
     offsets are then those of the earlier version.
     """
+    row: _builtins.int
+    """Where a query found it: its row's number in its sheet or, in a document, in its table."""
     @_builtins.property
     def sub_query_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The sub-queries that found its passage."""
@@ -176,10 +186,11 @@ class Citation(_message.Message):
         score: _builtins.float = ...,
         sub_query_ids: _abc.Iterable[_builtins.str] | None = ...,
         changed: _builtins.bool | None = ...,
+        row: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_changed", b"_changed", "_end_ms", b"_end_ms", "_page", b"_page", "_recording_id", b"_recording_id", "_section", b"_section", "_source", b"_source", "_speaker", b"_speaker", "_start_ms", b"_start_ms", "changed", b"changed", "end_ms", b"end_ms", "page", b"page", "recording_id", b"recording_id", "section", b"section", "source", b"source", "speaker", b"speaker", "start_ms", b"start_ms"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_changed", b"_changed", "_end_ms", b"_end_ms", "_page", b"_page", "_recording_id", b"_recording_id", "_row", b"_row", "_section", b"_section", "_source", b"_source", "_speaker", b"_speaker", "_start_ms", b"_start_ms", "changed", b"changed", "end_ms", b"end_ms", "page", b"page", "recording_id", b"recording_id", "row", b"row", "section", b"section", "source", b"source", "speaker", b"speaker", "start_ms", b"start_ms"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_changed", b"_changed", "_end_ms", b"_end_ms", "_page", b"_page", "_recording_id", b"_recording_id", "_section", b"_section", "_source", b"_source", "_speaker", b"_speaker", "_start_ms", b"_start_ms", "changed", b"changed", "collection", b"collection", "document_id", b"document_id", "end", b"end", "end_ms", b"end_ms", "importance", b"importance", "number", b"number", "page", b"page", "passage_id", b"passage_id", "quote", b"quote", "recording_id", b"recording_id", "score", b"score", "section", b"section", "source", b"source", "speaker", b"speaker", "start", b"start", "start_ms", b"start_ms", "sub_query_ids", b"sub_query_ids", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_changed", b"_changed", "_end_ms", b"_end_ms", "_page", b"_page", "_recording_id", b"_recording_id", "_row", b"_row", "_section", b"_section", "_source", b"_source", "_speaker", b"_speaker", "_start_ms", b"_start_ms", "changed", b"changed", "collection", b"collection", "document_id", b"document_id", "end", b"end", "end_ms", b"end_ms", "importance", b"importance", "number", b"number", "page", b"page", "passage_id", b"passage_id", "quote", b"quote", "recording_id", b"recording_id", "row", b"row", "score", b"score", "section", b"section", "source", b"source", "speaker", b"speaker", "start", b"start", "start_ms", b"start_ms", "sub_query_ids", b"sub_query_ids", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__changed: _TypeAlias = _typing.Literal["changed"]  # noqa: Y015
     _WhichOneofArgType__changed: _TypeAlias = _typing.Literal["_changed", b"_changed"]  # noqa: Y015
@@ -189,6 +200,8 @@ class Citation(_message.Message):
     _WhichOneofArgType__page: _TypeAlias = _typing.Literal["_page", b"_page"]  # noqa: Y015
     _WhichOneofReturnType__recording_id: _TypeAlias = _typing.Literal["recording_id"]  # noqa: Y015
     _WhichOneofArgType__recording_id: _TypeAlias = _typing.Literal["_recording_id", b"_recording_id"]  # noqa: Y015
+    _WhichOneofReturnType__row: _TypeAlias = _typing.Literal["row"]  # noqa: Y015
+    _WhichOneofArgType__row: _TypeAlias = _typing.Literal["_row", b"_row"]  # noqa: Y015
     _WhichOneofReturnType__section: _TypeAlias = _typing.Literal["section"]  # noqa: Y015
     _WhichOneofArgType__section: _TypeAlias = _typing.Literal["_section", b"_section"]  # noqa: Y015
     _WhichOneofReturnType__source: _TypeAlias = _typing.Literal["source"]  # noqa: Y015
@@ -205,6 +218,8 @@ class Citation(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__page) -> _WhichOneofReturnType__page | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__recording_id) -> _WhichOneofReturnType__recording_id | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__row) -> _WhichOneofReturnType__row | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__section) -> _WhichOneofReturnType__section | None: ...
     @_typing.overload

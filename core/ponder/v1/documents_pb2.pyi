@@ -191,6 +191,7 @@ class Outline(_message.Message):
     PARTS_FIELD_NUMBER: _builtins.int
     TABLES_FIELD_NUMBER: _builtins.int
     BLOCKS_FIELD_NUMBER: _builtins.int
+    LAYOUTS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def parts(self) -> _containers.RepeatedCompositeFieldContainer[Global___Part]:
         """In order. Only headings and white space lie between them."""
@@ -199,20 +200,66 @@ class Outline(_message.Message):
     def tables(self) -> _containers.RepeatedCompositeFieldContainer[Global___Table]: ...
     @_builtins.property
     def blocks(self) -> Global___Blocks: ...
+    @_builtins.property
+    def layouts(self) -> _containers.RepeatedCompositeFieldContainer[Global___Layout]: ...
     def __init__(
         self,
         *,
         parts: _abc.Iterable[Global___Part] | None = ...,
         tables: _abc.Iterable[Global___Table] | None = ...,
         blocks: Global___Blocks | None = ...,
+        layouts: _abc.Iterable[Global___Layout] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["blocks", b"blocks"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["blocks", b"blocks", "parts", b"parts", "tables", b"tables"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["blocks", b"blocks", "layouts", b"layouts", "parts", b"parts", "tables", b"tables"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Outline: _TypeAlias = Outline  # noqa: Y015
+
+@_typing.final
+class Layout(_message.Message):
+    """How the cells of a table that a reader wrote out can be told apart again."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CAPTION_FIELD_NUMBER: _builtins.int
+    COLUMNS_FIELD_NUMBER: _builtins.int
+    STARTS_FIELD_NUMBER: _builtins.int
+    NUMBERS_FIELD_NUMBER: _builtins.int
+    GAPS_FIELD_NUMBER: _builtins.int
+    caption: _builtins.str
+    @_builtins.property
+    def columns(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Empty for one that has no name."""
+
+    @_builtins.property
+    def starts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """Of each row: where its line starts, and its number in its sheet."""
+
+    @_builtins.property
+    def numbers(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
+    @_builtins.property
+    def gaps(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The cells that are empty, counted row by row from 0."""
+
+    def __init__(
+        self,
+        *,
+        caption: _builtins.str = ...,
+        columns: _abc.Iterable[_builtins.str] | None = ...,
+        starts: _abc.Iterable[_builtins.int] | None = ...,
+        numbers: _abc.Iterable[_builtins.int] | None = ...,
+        gaps: _abc.Iterable[_builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["caption", b"caption", "columns", b"columns", "gaps", b"gaps", "numbers", b"numbers", "starts", b"starts"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Layout: _TypeAlias = Layout  # noqa: Y015
 
 @_typing.final
 class Blocks(_message.Message):
@@ -426,6 +473,7 @@ class Passage(_message.Message):
     TABLE_HEADER_FIELD_NUMBER: _builtins.int
     REFERENCE_LIST_FIELD_NUMBER: _builtins.int
     BLOCKS_FIELD_NUMBER: _builtins.int
+    ROW_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Unique across collections."""
     document_id: _builtins.str
@@ -452,6 +500,8 @@ class Passage(_message.Message):
     """Where it begins in the middle of a table: the names of the columns that it goes on with."""
     reference_list: _builtins.bool
     """True in a list of cited works, a table of contents or an index. They rank below body text."""
+    row: _builtins.int
+    """Where it is one row of a table, that row's number."""
     @_builtins.property
     def metadata(self) -> _struct_pb2.Struct: ...
     @_builtins.property
@@ -487,10 +537,11 @@ class Passage(_message.Message):
         table_header: _builtins.str | None = ...,
         reference_list: _builtins.bool | None = ...,
         blocks: Global___Blocks | None = ...,
+        row: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_end_ms", b"_end_ms", "_page", b"_page", "_recording_id", b"_recording_id", "_reference_list", b"_reference_list", "_section", b"_section", "_source", b"_source", "_speaker", b"_speaker", "_start_ms", b"_start_ms", "_table_header", b"_table_header", "blocks", b"blocks", "cues", b"cues", "end_ms", b"end_ms", "metadata", b"metadata", "page", b"page", "recording_id", b"recording_id", "reference_list", b"reference_list", "section", b"section", "source", b"source", "speaker", b"speaker", "start_ms", b"start_ms", "table_header", b"table_header"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_end_ms", b"_end_ms", "_page", b"_page", "_recording_id", b"_recording_id", "_reference_list", b"_reference_list", "_row", b"_row", "_section", b"_section", "_source", b"_source", "_speaker", b"_speaker", "_start_ms", b"_start_ms", "_table_header", b"_table_header", "blocks", b"blocks", "cues", b"cues", "end_ms", b"end_ms", "metadata", b"metadata", "page", b"page", "recording_id", b"recording_id", "reference_list", b"reference_list", "row", b"row", "section", b"section", "source", b"source", "speaker", b"speaker", "start_ms", b"start_ms", "table_header", b"table_header"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_end_ms", b"_end_ms", "_page", b"_page", "_recording_id", b"_recording_id", "_reference_list", b"_reference_list", "_section", b"_section", "_source", b"_source", "_speaker", b"_speaker", "_start_ms", b"_start_ms", "_table_header", b"_table_header", "blocks", b"blocks", "collection", b"collection", "cues", b"cues", "document_id", b"document_id", "end", b"end", "end_ms", b"end_ms", "id", b"id", "importance", b"importance", "metadata", b"metadata", "page", b"page", "recording_id", b"recording_id", "reference_list", b"reference_list", "score", b"score", "section", b"section", "source", b"source", "source_type", b"source_type", "speaker", b"speaker", "start", b"start", "start_ms", b"start_ms", "table_header", b"table_header", "text", b"text", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_end_ms", b"_end_ms", "_page", b"_page", "_recording_id", b"_recording_id", "_reference_list", b"_reference_list", "_row", b"_row", "_section", b"_section", "_source", b"_source", "_speaker", b"_speaker", "_start_ms", b"_start_ms", "_table_header", b"_table_header", "blocks", b"blocks", "collection", b"collection", "cues", b"cues", "document_id", b"document_id", "end", b"end", "end_ms", b"end_ms", "id", b"id", "importance", b"importance", "metadata", b"metadata", "page", b"page", "recording_id", b"recording_id", "reference_list", b"reference_list", "row", b"row", "score", b"score", "section", b"section", "source", b"source", "source_type", b"source_type", "speaker", b"speaker", "start", b"start", "start_ms", b"start_ms", "table_header", b"table_header", "text", b"text", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__end_ms: _TypeAlias = _typing.Literal["end_ms"]  # noqa: Y015
     _WhichOneofArgType__end_ms: _TypeAlias = _typing.Literal["_end_ms", b"_end_ms"]  # noqa: Y015
@@ -500,6 +551,8 @@ class Passage(_message.Message):
     _WhichOneofArgType__recording_id: _TypeAlias = _typing.Literal["_recording_id", b"_recording_id"]  # noqa: Y015
     _WhichOneofReturnType__reference_list: _TypeAlias = _typing.Literal["reference_list"]  # noqa: Y015
     _WhichOneofArgType__reference_list: _TypeAlias = _typing.Literal["_reference_list", b"_reference_list"]  # noqa: Y015
+    _WhichOneofReturnType__row: _TypeAlias = _typing.Literal["row"]  # noqa: Y015
+    _WhichOneofArgType__row: _TypeAlias = _typing.Literal["_row", b"_row"]  # noqa: Y015
     _WhichOneofReturnType__section: _TypeAlias = _typing.Literal["section"]  # noqa: Y015
     _WhichOneofArgType__section: _TypeAlias = _typing.Literal["_section", b"_section"]  # noqa: Y015
     _WhichOneofReturnType__source: _TypeAlias = _typing.Literal["source"]  # noqa: Y015
@@ -518,6 +571,8 @@ class Passage(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__recording_id) -> _WhichOneofReturnType__recording_id | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__reference_list) -> _WhichOneofReturnType__reference_list | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__row) -> _WhichOneofReturnType__row | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__section) -> _WhichOneofReturnType__section | None: ...
     @_typing.overload

@@ -2,8 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import compress
 
+from ponder.conventions.rows import line_of
 from ponder.v1.documents_pb2 import (
     BLOCK_KIND_CODE,
     BLOCK_KIND_ITEM,
@@ -12,6 +14,7 @@ from ponder.v1.documents_pb2 import (
     BlockKind,
     Blocks,
     Document,
+    Layout,
     Table,
 )
 from ponder.v1.json_pb2 import StringList
@@ -36,6 +39,7 @@ class Draft:
         self._length = 0
         self._marks: list[Heading | PageStart] = []
         self._tables: list[Table] = []
+        self._layouts: list[Layout] = []
         self._blocks = Blocks()
         self._in_list = False
         self._warnings: list[str] = []
@@ -92,6 +96,30 @@ class Draft:
         if start is not None:
             self._tables.append(Table(start=start, end=self._length))
 
+    def table(
+        self, names: Sequence[str], rows: Iterable[tuple[int, Sequence[str]]], caption: str = ""
+    ) -> None:
+        """Each row has its number, and cells in the order of `names`, which may end early."""
+        names = [one_line(name) for name in names]
+        layout, used = Layout(caption=one_line(caption), columns=names), set[str]()
+        for number, row in rows:
+            cells = [*map(one_line, row), *[""] * (len(names) - len(row))]
+            if not any(cells):
+                continue
+            place, gap = len(layout.starts) * len(names), "\n" if layout.starts else "\n\n"
+            layout.starts.append(self._add_block(line_of(names, cells), BLOCK_KIND_ROW, gap))
+            layout.numbers.append(number)
+            layout.gaps.extend(place + at for at, cell in enumerate(cells) if not cell)
+            used.update(compress(names, cells))
+        starts = list(layout.starts[:1])
+        # A column that is blank throughout is shown too.
+        if unused := [name for name in dict.fromkeys(names) if name and name not in used]:
+            line, gap = line_of([""] * len(unused), unused), "\n" if starts else "\n\n"
+            starts.append(self._add_block(line, BLOCK_KIND_ROW, gap))
+        if starts:
+            self._tables.append(Table(start=starts[0], end=self._length))
+            self._layouts.append(layout)
+
     def document(self, title: str = "") -> Document:
         """Without a title it takes the heading that it opens with, if that is of the top level."""
         text = "".join(self._pieces)
@@ -99,6 +127,7 @@ class Draft:
         opening = first.name if first and first.start == 0 and first.level <= 1 else ""
         title = one_line(title) or (opening if could_be_title(opening) else "")
         outline = outline_of(text, title, self._marks, self._tables, self._blocks)
+        outline.layouts.extend(self._layouts)
         counts = [f"{n} {thing}{'s' * (n > 1)}" for thing, n in self._left_out.items() if n]
         warnings = [*self._warnings, *[f"Not read: {', '.join(counts)}."] * bool(counts)]
         listed = StringList(values=warnings) if warnings else None

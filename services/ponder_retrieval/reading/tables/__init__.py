@@ -1,7 +1,6 @@
 """Writes tables so that each row names its columns, and can be found and quoted alone."""
 
-from collections.abc import Iterator, Sequence
-from itertools import compress, count
+from collections.abc import Sequence
 
 from ponder_retrieval.reading.draft import Draft
 from ponder_retrieval.reading.tables.grid import Cell, Grid
@@ -25,16 +24,5 @@ def add_grid(draft: Draft, cells: Sequence[Sequence[Cell]], *, header_rows: int 
 def _write(draft: Draft, table: Table) -> None:
     for note in table.notes:
         draft.paragraph(note)
-    draft.rows(_named_rows(table))
-
-
-def _named_rows(table: Table) -> Iterator[list[str]]:
-    """The names of columns that are blank throughout come last, as they too are shown."""
-    labels = [name and f"{name}: " for name in table.names]
-    unused = set(range(len(labels)))
-    for _, cells in table.rows:
-        yield [label + cell for label, cell in zip(labels, cells, strict=False) if cell]
-        if unused:
-            unused.difference_update(compress(count(), cells))
-    used = {name for column, name in enumerate(table.names) if column not in unused}
-    yield [name for name in dict.fromkeys(table.names) if name not in used]
+    rows = ((row.number, row.cells) for row in table.rows)
+    draft.table(table.names, rows, caption="".join(table.notes[:1]))

@@ -1,0 +1,1 @@
+"""Keeps tables as typed columns, and reads questions as queries over them."""
