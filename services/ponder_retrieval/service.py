@@ -30,6 +30,7 @@ from ponder.v1.search_pb2 import (
     GetRelatedPassagesResponse,
     ProviderFailure,
 )
+from ponder.v1.tables_pb2 import ReadRowsRequest, ReadRowsResponse
 from ponder_retrieval.catalogue import PART_BYTES
 from ponder_retrieval.catalogue.records import Held
 from ponder_retrieval.gathering.round import gather
@@ -40,6 +41,7 @@ from ponder_retrieval.library.shelf import Shelf
 from ponder_retrieval.searching.related import related
 from ponder_retrieval.searching.search import search
 from ponder_retrieval.stores import Stores, open_stores
+from ponder_retrieval.tables import browsing
 from ponder_retrieval.upkeep import kept_up
 
 _INCOMPLETE = ProviderFailure(
@@ -172,6 +174,13 @@ class RetrievalService(RetrievalServiceServicer):
         name = file_of(held.id, held.document.source)
         number = request.page if request.HasField("page") else 1
         return await asyncio.to_thread(pages.page_of, name, content, number, request.quote)
+
+    async def ReadRows(self, request: ReadRowsRequest, context: object) -> ReadRowsResponse:
+        reach = request.reach if request.HasField("reach") else browsing.USUAL_REACH
+        check_range("reach", reach, 0, browsing.MAX_REACH)
+        shelf, collection = await self._shelf(), _collection(request.collection)
+        held = await _find(shelf, collection, request.document_id)
+        return await browsing.rows_around(shelf, collection, held.id, request.at, reach)
 
     async def ListDocuments(
         self, request: pb.ListDocumentsRequest, context: object

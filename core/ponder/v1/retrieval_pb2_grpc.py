@@ -6,6 +6,7 @@ import warnings
 from ponder.v1 import gathering_pb2 as ponder_dot_v1_dot_gathering__pb2
 from ponder.v1 import retrieval_pb2 as ponder_dot_v1_dot_retrieval__pb2
 from ponder.v1 import search_pb2 as ponder_dot_v1_dot_search__pb2
+from ponder.v1 import tables_pb2 as ponder_dot_v1_dot_tables__pb2
 
 GRPC_GENERATED_VERSION = '1.86.0'
 GRPC_VERSION = grpc.__version__
@@ -86,6 +87,11 @@ class RetrievalServiceStub:
                 '/ponder.v1.RetrievalService/ViewPage',
                 request_serializer=ponder_dot_v1_dot_retrieval__pb2.ViewPageRequest.SerializeToString,
                 response_deserializer=ponder_dot_v1_dot_retrieval__pb2.ViewPageResponse.FromString,
+                _registered_method=True)
+        self.ReadRows = channel.unary_unary(
+                '/ponder.v1.RetrievalService/ReadRows',
+                request_serializer=ponder_dot_v1_dot_tables__pb2.ReadRowsRequest.SerializeToString,
+                response_deserializer=ponder_dot_v1_dot_tables__pb2.ReadRowsResponse.FromString,
                 _registered_method=True)
         self.ListDocuments = channel.unary_unary(
                 '/ponder.v1.RetrievalService/ListDocuments',
@@ -217,6 +223,13 @@ class RetrievalServiceServicer:
 
     def ViewPage(self, request, context):
         """A picture of one page of a PDF or a scan, with the places of some words on it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ReadRows(self, request, context):
+        """A table's rows around a place in a document's text.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -355,6 +368,11 @@ def add_RetrievalServiceServicer_to_server(servicer, server):
                     servicer.ViewPage,
                     request_deserializer=ponder_dot_v1_dot_retrieval__pb2.ViewPageRequest.FromString,
                     response_serializer=ponder_dot_v1_dot_retrieval__pb2.ViewPageResponse.SerializeToString,
+            ),
+            'ReadRows': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReadRows,
+                    request_deserializer=ponder_dot_v1_dot_tables__pb2.ReadRowsRequest.FromString,
+                    response_serializer=ponder_dot_v1_dot_tables__pb2.ReadRowsResponse.SerializeToString,
             ),
             'ListDocuments': grpc.unary_unary_rpc_method_handler(
                     servicer.ListDocuments,
@@ -688,6 +706,33 @@ class RetrievalService:
             '/ponder.v1.RetrievalService/ViewPage',
             ponder_dot_v1_dot_retrieval__pb2.ViewPageRequest.SerializeToString,
             ponder_dot_v1_dot_retrieval__pb2.ViewPageResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReadRows(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ponder.v1.RetrievalService/ReadRows',
+            ponder_dot_v1_dot_tables__pb2.ReadRowsRequest.SerializeToString,
+            ponder_dot_v1_dot_tables__pb2.ReadRowsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -8,6 +8,7 @@ from grpc import aio as _aio
 from ponder.v1 import gathering_pb2 as _gathering_pb2
 from ponder.v1 import retrieval_pb2 as _retrieval_pb2
 from ponder.v1 import search_pb2 as _search_pb2
+from ponder.v1 import tables_pb2 as _tables_pb2
 import abc as _abc_1
 
 
@@ -37,6 +38,8 @@ class RetrievalServiceStub:
     """The file as it was sent or, for a document that was not a whole file, its text."""
     ViewPage: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.ViewPageRequest, _retrieval_pb2.ViewPageResponse]
     """A picture of one page of a PDF or a scan, with the places of some words on it."""
+    ReadRows: _aio.UnaryUnaryMultiCallable[_tables_pb2.ReadRowsRequest, _tables_pb2.ReadRowsResponse]
+    """A table's rows around a place in a document's text."""
     ListDocuments: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.ListDocumentsRequest, _retrieval_pb2.ListDocumentsResponse]
     """In order of id."""
     DeleteDocument: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.DeleteDocumentRequest, _retrieval_pb2.DeleteDocumentResponse]
@@ -140,6 +143,14 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _aio.ServicerContext[_retrieval_pb2.ViewPageRequest, _abc.Awaitable[_retrieval_pb2.ViewPageResponse]],
     ) -> _abc.Awaitable[_retrieval_pb2.ViewPageResponse]:
         """A picture of one page of a PDF or a scan, with the places of some words on it."""
+
+    @_abc_1.abstractmethod
+    def ReadRows(
+        self,
+        request: _tables_pb2.ReadRowsRequest,
+        context: _aio.ServicerContext[_tables_pb2.ReadRowsRequest, _abc.Awaitable[_tables_pb2.ReadRowsResponse]],
+    ) -> _abc.Awaitable[_tables_pb2.ReadRowsResponse]:
+        """A table's rows around a place in a document's text."""
 
     @_abc_1.abstractmethod
     def ListDocuments(

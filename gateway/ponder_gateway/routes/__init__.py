@@ -15,6 +15,7 @@ from ponder_gateway.routes import (
     readers,
     runs,
     server,
+    tables,
 )
 
 OPERATIONS = [
@@ -28,6 +29,7 @@ OPERATIONS = [
         readers,  # before documents, which would take `/readers` for the end of an id
         documents,
         passages,
+        tables,
         collections,
         organisations,
         me,

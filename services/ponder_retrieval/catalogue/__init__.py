@@ -28,6 +28,7 @@ from ponder_retrieval.catalogue.records import (
     Revision,
     Switched,
 )
+from ponder_retrieval.catalogue.tables import HeldTables
 
 JOBS_KEPT_SECONDS = 24 * 3600
 PART_BYTES = 2**20
@@ -146,6 +147,8 @@ class Catalogue(Protocol):
         """Up to `reach` passages on each side of this one in its document, in order."""
 
     async def passage_ids(self, organisation: str) -> set[str]: ...
+
+    def tables(self, organisation: str) -> HeldTables: ...
 
     async def put_readers(
         self, organisation: str, collection: str, ids: Sequence[str] | None, readers: Readers

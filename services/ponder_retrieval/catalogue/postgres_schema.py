@@ -16,7 +16,9 @@ _FIRST_TABLES = (
     "staged",
 )
 _ACCESS_TABLES = ("custody", "former", "claims")
-CONFINED = tuple(name for name in (*_FIRST_TABLES, *_ACCESS_TABLES) if name != "deleted")
+CONFINED = tuple(
+    name for name in (*_FIRST_TABLES, *_ACCESS_TABLES, "typed_tables") if name != "deleted"
+)
 
 MIGRATIONS = [
     """
@@ -177,4 +179,29 @@ MIGRATIONS = [
     ALTER TABLE custody ADD COLUMN reading integer NOT NULL DEFAULT 0;
     CREATE INDEX custody_by_reading ON custody (reading, organisation, collection);
     """,
+    """
+    CREATE TABLE typed_tables (
+        organisation key,
+        collection key,
+        document_id key,
+        number integer,
+        start integer NOT NULL,
+        stop integer NOT NULL,
+        is_sheet integer NOT NULL,
+        is_searched integer NOT NULL,
+        folder key NOT NULL,
+        facets bytea NOT NULL,
+        record bytea NOT NULL,
+        image bytea NOT NULL,
+        PRIMARY KEY (organisation, collection, document_id, number),
+        FOREIGN KEY (organisation, collection, document_id) REFERENCES documents ON DELETE CASCADE
+    );
+    ALTER TABLE typed_tables ALTER image SET STORAGE EXTERNAL;  -- it is compressed already
+    CREATE INDEX sheets_by_collection
+        ON typed_tables (organisation, collection, is_sheet, is_searched, document_id, number);
+    -- An entry has no room for both a folder and an id at their longest.
+    CREATE INDEX sheets_by_folder
+        ON typed_tables (organisation, collection, folder, is_sheet, is_searched);
+    """
+    + confined("typed_tables"),
 ]

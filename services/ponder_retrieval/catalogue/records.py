@@ -1,12 +1,13 @@
 """What the catalogue is given to keep, and what it gives back."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from ponder.conventions.paths import public_id
 from ponder.conventions.readers import Readers
 from ponder.v1.documents_pb2 import Document, Passage
+from ponder_retrieval.tables.building import KeptTable
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Edition:
     readers: Readers = None
     # The id that it had before its file moved.
     succeeds: str | None = None
+    tables: Sequence[KeptTable] = ()
 
 
 @dataclass(frozen=True)

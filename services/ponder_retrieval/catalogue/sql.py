@@ -25,6 +25,7 @@ from ponder_retrieval.catalogue.records import (
     Revision,
     Switched,
 )
+from ponder_retrieval.catalogue.tables import HeldTables
 from ponder_retrieval.catalogue.transaction import COLLECTION, Query, Row, Transaction
 from ponder_retrieval.reading import READING
 
@@ -190,6 +191,9 @@ class SqlCatalogue(ABC):
     async def passage_ids(self, organisation: str) -> set[str]:
         sql = "SELECT id FROM passages WHERE organisation = $1"
         return set(await self._transact(organisation, lambda db: db.column(sql)))  # It may be slow.
+
+    def tables(self, organisation: str) -> HeldTables:
+        return HeldTables(self._query(organisation))
 
     async def put_readers(
         self, organisation: str, collection: str, ids: Sequence[str] | None, readers: Readers

@@ -158,4 +158,26 @@ MIGRATIONS = [
     ALTER TABLE custody ADD COLUMN reading INTEGER NOT NULL DEFAULT 0;  -- how it was last read
     CREATE INDEX custody_by_reading ON custody (reading, organisation, collection)
     """,
+    """
+    CREATE TABLE typed_tables (
+        organisation TEXT NOT NULL,
+        collection TEXT NOT NULL,
+        document_id TEXT NOT NULL,
+        number INTEGER NOT NULL,  -- in its document, from 0
+        start INTEGER NOT NULL,  -- this and the next are offsets in the document's text
+        stop INTEGER NOT NULL,
+        is_sheet INTEGER NOT NULL,
+        is_searched INTEGER NOT NULL,  -- whether passages cover it to its end
+        folder TEXT NOT NULL,  -- of its document's id
+        facets BLOB NOT NULL,  -- a ponder.v1.Document with only what a filter may ask of it
+        record BLOB NOT NULL,  -- a ponder.v1.TypedTable
+        image BLOB NOT NULL,  -- its cells, as a database of their own, compressed
+        PRIMARY KEY (organisation, collection, document_id, number),
+        FOREIGN KEY (organisation, collection, document_id) REFERENCES documents ON DELETE CASCADE
+    );
+    CREATE INDEX sheets_by_collection
+        ON typed_tables (organisation, collection, is_sheet, is_searched, document_id, number);
+    CREATE INDEX sheets_by_folder ON typed_tables
+        (organisation, collection, folder, is_sheet, is_searched, document_id, number)
+    """,
 ]

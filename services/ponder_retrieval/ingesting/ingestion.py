@@ -21,6 +21,7 @@ from ponder_retrieval.ingesting.uploads import SentFile, Upload
 from ponder_retrieval.library import Embedded, Library
 from ponder_retrieval.library.versions import digest_of, version_of
 from ponder_retrieval.reading import NO_WORDS, Read, abilities, checked, failure, skipped
+from ponder_retrieval.tables.building import tables_of
 
 # A commit for every second or two of embedding: steady progress, and little time spent syncing.
 _BATCH_CHARACTERS = 120_000
@@ -218,6 +219,7 @@ class Ingestion:
             file=origin.file,
             readers=inherited if given is None else given,
             succeeds=moved.id if moved else None,
+            tables=tables_of(document),
         )
         if before and origin.fingerprint and before.fingerprint == origin.fingerprint:
             document.updated_at.CopyFrom(before.document.updated_at)

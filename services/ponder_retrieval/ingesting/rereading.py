@@ -22,6 +22,7 @@ from ponder_retrieval.ingesting.jobs import Jobs
 from ponder_retrieval.library import Library
 from ponder_retrieval.library.versions import version_of
 from ponder_retrieval.reading import completed, read_original
+from ponder_retrieval.tables.building import tables_of
 
 T = TypeVar("T")
 
@@ -75,8 +76,9 @@ class _Batch:
             edition = self._library.edition(document, version_of(document))
             document.updated_at.CopyFrom(held.document.updated_at)
             # A passage's vector is also made of its title.
-            same_title = document.title == held.document.title
-            return replace(edition, readers=held.readers, succeeds=held.id if same_title else None)
+            succeeds = held.id if document.title == held.document.title else None
+            tables = tables_of(document)
+            return replace(edition, readers=held.readers, succeeds=succeeds, tables=tables)
 
         return await _in_the_background(read)
 

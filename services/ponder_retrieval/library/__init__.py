@@ -24,6 +24,7 @@ from ponder_retrieval.index import Index, Vector
 from ponder_retrieval.library.chunking import Chunker
 from ponder_retrieval.library.entries import entry_of
 from ponder_retrieval.library.passages import passages_of
+from ponder_retrieval.library.sheets import OpenSheets
 
 _EMBEDDING_BATCH = 256
 # A text's terms take many times its memory, so a large file's are not all made at once.
@@ -41,6 +42,7 @@ class Library:
         self.catalogue = catalogue
         self.index = index
         self.embedder = embedder
+        self.sheets = OpenSheets()
         self._chunker = Chunker(embedder.count_tokens, embedder.max_tokens)
         self._retagging: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
@@ -100,6 +102,7 @@ class Library:
 
     async def purge(self, organisation: str, collection: str, ids: Sequence[str] | None) -> None:
         """Leave nothing on disk of these deleted documents, or with None of a collection."""
+        self.sheets.forget(organisation, collection, ids)
         async with self._retagging[organisation]:  # It may be putting their entries back.
             await self._settle(organisation, collection, ids)
         await self.index.erase(organisation)
@@ -107,6 +110,7 @@ class Library:
 
     async def delete_organisation(self, organisation: str) -> None:
         await self.catalogue.delete_everything(organisation)
+        self.sheets.forget(organisation)
         await self._settle(organisation)
         await self.catalogue.forget_jobs(organisation)
         await self.index.drop(organisation)

@@ -9,7 +9,7 @@ from typing import Any
 from google.protobuf.json_format import MessageToDict
 
 from ponder.conventions.readers import Readers
-from ponder.v1.documents_pb2 import Passage
+from ponder.v1.documents_pb2 import Document, Passage
 from ponder.v1.search_pb2 import Filter
 from ponder_retrieval.index import Clearance, Scope
 
@@ -27,6 +27,18 @@ def tags_of(passage: Passage, readers: Readers) -> list[str]:
     if readers is not None:
         tags += [_tag("restricted", True), *(_tag("reader", name) for name in readers)]
     return tags
+
+
+def lets_through(tag_groups: Iterable[Sequence[str]], document: Document, held_id: str) -> bool:
+    """As an index would let the document's passages."""
+    passage = Passage(
+        collection=document.collection,
+        document_id=held_id,
+        source_type=document.source_type,
+        recording_id=document.recording_id or None,
+        metadata=document.metadata,
+    )
+    return not any(map(set(tags_of(passage, None)).isdisjoint, tag_groups))
 
 
 def clearance_of(principals: Iterable[str], closed_collections: Iterable[str]) -> Clearance:

@@ -31,7 +31,7 @@ from ponder_retrieval.reading.members import LeftPacked, Member
 from ponder_retrieval.reading.unpacking import unpacked
 
 # Raise it in a release that reads any file otherwise. Libraries are then read again.
-READING = 1
+READING = 2
 
 _NOTION_ID = re.compile(r" [0-9a-f]{32}(?:_all)?$")
 

@@ -14,6 +14,7 @@ from contextlib import closing
 from itertools import compress
 from typing import NamedTuple
 
+from ponder.conventions.formats import file_of, format_of
 from ponder.conventions.rows import line_of
 from ponder.v1.documents_pb2 import Document
 from ponder.v1.tables_pb2 import TypedTable
@@ -24,6 +25,7 @@ from ponder_retrieval.tables.numbers import decimal_mark_in
 
 MAX_COLUMNS = 900  # SQLite takes 2,000, and each needs two.
 _SHARE_OF_A_SHEET = 0.6
+_SPREADSHEETS = ("csv", "ods", "xls", "xlsx")
 
 
 class KeptTable(NamedTuple):
@@ -34,15 +36,22 @@ class KeptTable(NamedTuple):
 def tables_of(document: Document) -> list[KeptTable]:
     """Slow: call it off the event loop."""
     found = [c for c in cells_in(document) if c.starts and 0 < len(c.names) <= MAX_COLUMNS]
-    in_rows = sum(sum(cells.ends) - sum(cells.starts) for cells in found)
     kept = [_kept(document, cells) for cells in found]
-    parts, is_sheet = document.outline.parts, in_rows >= _SHARE_OF_A_SHEET * len(document.text)
+    parts, is_sheet = document.outline.parts, _is_sheet(document, found)
     for number, (table, _) in enumerate(kept):
         table.number, table.is_sheet = number, is_sheet
         at = bisect_right(parts, table.start, key=lambda part: part.start)
         if at and parts[at - 1].section:
             table.section = parts[at - 1].section
     return kept
+
+
+def _is_sheet(document: Document, found: Sequence[Cells]) -> bool:
+    if format_of(file_of(document.id, document.source)) in _SPREADSHEETS:
+        return True
+    in_rows = sum(sum(cells.ends) - sum(cells.starts) for cells in found)
+    in_headers = sum(2 * len(table.header) for table in document.outline.tables)  # With its rule.
+    return in_rows + in_headers >= _SHARE_OF_A_SHEET * len(document.text)
 
 
 def _kept(document: Document, cells: Cells) -> KeptTable:
