@@ -5,10 +5,11 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from ponder.text import heading_of, sentences
 from ponder.v1.documents_pb2 import BLOCK_KIND_CODE, Document, Part, Table
+from ponder_retrieval.tables.coverage import unsearched
 
 # Short enough to be about one thing, and to be cheap to rerank and read.
 _TARGET_TOKENS = 160
@@ -35,9 +36,9 @@ class Chunker:
     max_tokens: int
 
     def chunks(self, document: Document) -> Iterator[Chunk]:
-        """Every character but white space and headings is in exactly one chunk."""
+        """Each character but white space, headings and unsearched rows is in exactly one."""
         text, tables = document.text, list(document.outline.tables)
-        prose = _prose_of(document)
+        prose, passed_over = _prose_of(document), unsearched(text, document.outline)
         for part in document.outline.parts or [Part(end=len(text))]:
             heading = self.count_tokens(heading_of(document.title, part.section))
             room = max(self.max_tokens - _SPECIAL_TOKENS - heading, self.max_tokens // 16, 1)
@@ -48,7 +49,8 @@ class Chunker:
             }
             room -= max(map(self.count_tokens, headers.values()), default=0)
             cutter = _Cutter(text, prose, self.count_tokens, room, part.source_code)
-            for start, end in cutter.cuts((part.start, part.end)):
+            spans = _without(passed_over, (part.start, part.end))
+            for start, end in chain.from_iterable(map(cutter.cuts, spans)):
                 before = _tables_before(tables, start)
                 inside = before > first and start < tables[before - 1].end
                 yield Chunk(start, end, part, headers[tables[before - 1].start] if inside else "")
@@ -129,6 +131,11 @@ def _prose_of(document: Document) -> str:
         pieces += [text[copied:start], "|" * (end - start)]
         copied = end
     return "".join([*pieces, text[copied:]])
+
+
+def _without(stretches: Sequence[Range], span: Range) -> list[Range]:
+    inner = [edge for stretch in stretches if span[0] <= stretch[0] < span[1] for edge in stretch]
+    return list(zip([span[0], *inner[1::2]], [*inner[::2], span[1]], strict=True))
 
 
 def _tables_before(tables: Sequence[Table], offset: int) -> int:

@@ -15,8 +15,9 @@ from ponder.v1.documents_pb2 import (
 )
 from ponder.v1.retrieval_pb2 import INGEST_STATUS_FAILED, INGEST_STATUS_SKIPPED, IngestOutcome
 from ponder_retrieval.reading.code import code_blocks
-from ponder_retrieval.reading.limits import check_length
+from ponder_retrieval.reading.limits import MAX_DOCUMENT_BYTES, check_length
 from ponder_retrieval.reading.markdown import markdown_outline, plain_outline
+from ponder_retrieval.tables import coverage
 
 NO_TEXT = "It has no text."
 NO_WORDS = "It is a picture with no words."
@@ -48,6 +49,9 @@ def completed(document: Document) -> Read:
     document.source_type = document.source_type or SOURCE_TYPE_DOCUMENT
     if not document.outline.HasField("blocks"):
         _add_outline(document)
+    for warning in coverage.warnings_of(document.text, document.outline):
+        if warning not in document.warnings.values:
+            document.warnings.values.append(warning)
     document.ClearField("passage_count")
     document.ClearField("updated_at")
     return document
@@ -90,7 +94,12 @@ def _check(document: Document) -> None:
     text = document.text
     if not text.strip():
         raise InvalidInput(" ".join([NO_TEXT, *document.warnings.values]))
-    check_length(len(text))
+    unsearched = sum(end - start for start, end in coverage.unsearched(text, document.outline))
+    check_length(len(text), unsearched)
+    if unsearched and document.ByteSize() > MAX_DOCUMENT_BYTES:
+        raise InvalidInput(
+            f"As text, its rows are over the limit of {MAX_DOCUMENT_BYTES >> 20} MiB. Split it."
+        )
     readers_of(document)
     if len(document.id) > _MAX_ID_CHARACTERS:
         raise InvalidInput(f"Its id is longer than {_MAX_ID_CHARACTERS} characters.")

@@ -8,9 +8,15 @@ from collections.abc import Iterator
 from itertools import islice
 
 from ponder.v1.documents_pb2 import Document
-from ponder_retrieval.reading.decoding import decode
+from ponder_retrieval.reading.decoding import decode_any_length
 from ponder_retrieval.reading.draft import Draft
-from ponder_retrieval.reading.limits import MAX_CHARACTERS
+from ponder_retrieval.reading.limits import (
+    MAX_CELLS,
+    MAX_CHARACTERS,
+    MAX_ROWS,
+    check_length,
+    check_table,
+)
 from ponder_retrieval.reading.office.disguises import read_as
 from ponder_retrieval.reading.tables import Grid, add_sheet
 from ponder_retrieval.reading.workbooks.disguises import format_in
@@ -21,11 +27,17 @@ csv.field_size_limit(MAX_CHARACTERS)
 _KEPT_AS_TEXT = re.compile(r'^="([^"]*)"$')
 
 
+class _Grid(Grid):
+    def _grow(self, places: int, characters: int = 0) -> None:
+        """Each place takes a byte of the file, and they have been counted."""
+
+
 def read(content: bytes) -> Document:
     if (kind := format_in(content)) in ("xls", "xlsx", "ods"):
         return read_as(kind, content)
     draft = Draft()
-    add_sheet(draft, _grid(decode(content)))
+    check_length(len(content), len(content))
+    add_sheet(draft, _grid(decode_any_length(content)))
     return draft.document()
 
 
@@ -34,10 +46,22 @@ def _grid(text: str) -> Grid:
         text, delimiter = text[declared.end() :], declared[1]
     else:
         delimiter = max("\t;,|", key=lambda mark: _regularity(text[: 2**16], mark))
-    grid, has_formulas = Grid(), '="' in text
+    _check_size(text, delimiter)
+    grid, has_formulas = _Grid(), '="' in text
     for down, row in enumerate(_rows(text, delimiter)):
         grid.put_row(down, [_KEPT_AS_TEXT.sub(r"\1", c) for c in row] if has_formulas else row)
     return grid
+
+
+def _check_size(text: str, delimiter: str) -> None:
+    """Before any row is kept. Only a text that has enough separators need be parsed for it."""
+    lines = text.count("\n") + 1
+    if lines > MAX_ROWS or lines + text.count(delimiter) > MAX_CELLS:
+        rows = cells = 0
+        for row in _rows(text, delimiter):
+            if row:
+                check_table(rows, cells)  # Less one row, for the header.
+                rows, cells = rows + any(row), cells + len(row)
 
 
 def _regularity(sample: str, delimiter: str) -> tuple[bool, int]:

@@ -19,7 +19,7 @@ from ponder.v1.documents_pb2 import (
 )
 from ponder.v1.json_pb2 import StringList
 from ponder_retrieval.reading.decoding import storable
-from ponder_retrieval.reading.limits import check_length
+from ponder_retrieval.reading.limits import check_length, check_table
 from ponder_retrieval.reading.outline import (
     Heading,
     PageStart,
@@ -37,6 +37,7 @@ class Draft:
     def __init__(self) -> None:
         self._pieces: list[str] = []
         self._length = 0
+        self._in_rows = 0
         self._marks: list[Heading | PageStart] = []
         self._tables: list[Table] = []
         self._layouts: list[Layout] = []
@@ -100,17 +101,20 @@ class Draft:
         self, names: Sequence[str], rows: Iterable[tuple[int, Sequence[str]]], caption: str = ""
     ) -> None:
         """Each row has its number, and cells in the order of `names`, which may end early."""
-        names = [one_line(name) for name in names]
+        names, rows = _without_spacing([one_line(name) for name in names], list(rows))
+        check_table(len(rows), len(rows) * len(names))
         layout, used = Layout(caption=one_line(caption), columns=names), set[str]()
         for number, row in rows:
-            cells = [*map(one_line, row), *[""] * (len(names) - len(row))]
+            cells = [*_on_one_line(row), *[""] * (len(names) - len(row))]
             if not any(cells):
                 continue
             place, gap = len(layout.starts) * len(names), "\n" if layout.starts else "\n\n"
             layout.starts.append(self._add_block(line_of(names, cells), BLOCK_KIND_ROW, gap))
             layout.numbers.append(number)
-            layout.gaps.extend(place + at for at, cell in enumerate(cells) if not cell)
-            used.update(compress(names, cells))
+            if not all(cells):
+                layout.gaps.extend(place + at for at, cell in enumerate(cells) if not cell)
+            if len(used) < len(names):
+                used.update(compress(names, cells))
         starts = list(layout.starts[:1])
         # A column that is blank throughout is shown too.
         if unused := [name for name in dict.fromkeys(names) if name and name not in used]:
@@ -136,6 +140,8 @@ class Draft:
     def _add_block(
         self, words: str, kind: BlockKind.ValueType, gap: str = "\n\n", depth: int = 0
     ) -> int:
+        if kind == BLOCK_KIND_ROW:
+            self._in_rows += len(gap) + len(words)
         start = self._add(words, gap)
         self._blocks.values.add(start=start, end=self._length, kind=kind, depth=depth)
         return start
@@ -144,10 +150,29 @@ class Draft:
         gap = gap if self._pieces else ""
         start = self._length + len(gap)
         self._length = start + len(block)
-        check_length(self._length)
+        check_length(self._length, self._in_rows)
         self._pieces.append(gap + block)
         self._in_list = False
         return start
+
+
+def _without_spacing(
+    names: list[str], rows: list[tuple[int, Sequence[str]]]
+) -> tuple[list[str], list[tuple[int, Sequence[str]]]]:
+    """Less the columns that have neither a name nor a cell."""
+    if all(names):
+        return names, rows
+    places = range(len(names))
+    kept = sorted({*compress(places, names), *(at for _, r in rows for at in compress(places, r))})
+    if len(kept) == len(names):
+        return names, rows
+    return [names[at] for at in kept], [(n, [r[at] for at in kept if at < len(r)]) for n, r in rows]
+
+
+def _on_one_line(cells: Sequence[str]) -> Iterable[str]:
+    """Most are so already, and it is far quicker to see that of a whole row."""
+    spaced = f" {' '.join(filter(None, cells))} "
+    return cells if spaced.isprintable() and "  " not in spaced else map(one_line, cells)
 
 
 def superscript(raised: str, *, after: str) -> str:

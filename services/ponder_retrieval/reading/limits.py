@@ -3,6 +3,12 @@
 from ponder.errors import InvalidInput
 
 MAX_CHARACTERS = 50_000_000
+_TIMES_AS_LONG_WITH_ROWS = 4
+# As it is stored, and sent in one gRPC message of at most 256 MiB.
+MAX_DOCUMENT_BYTES = 250 * 2**20
+# Of one table. Its empty cells count.
+MAX_ROWS = 1_000_000
+MAX_CELLS = 15_000_000
 MAX_UNPACKED_BYTES = 256 * 2**20
 # Of XML that is parsed whole, which takes ten times its size in memory.
 MAX_PARSED_BYTES = 64 * 2**20
@@ -13,11 +19,21 @@ MAX_ARCHIVED_FILES = 50_000
 MAX_CONTAINERS = 8
 
 
-def check_length(characters: int) -> None:
-    if characters > MAX_CHARACTERS:
+def check_length(characters: int, in_rows: int = 0) -> None:
+    """`in_rows` of them may prove to be rows of data, which make no passages."""
+    with_rows = _TIMES_AS_LONG_WITH_ROWS * MAX_CHARACTERS
+    if characters - in_rows > MAX_CHARACTERS or characters > with_rows:
+        or_more = f", or {with_rows:,} with its rows of data" if in_rows else ""
         raise InvalidInput(
-            f"Its text is over the limit of {MAX_CHARACTERS:,} characters for one document. "
-            "Split it."
+            f"Its text is over the limit of {MAX_CHARACTERS:,} characters for one document"
+            f"{or_more}. Split it."
+        )
+
+
+def check_table(rows: int, cells: int) -> None:
+    if rows > MAX_ROWS or cells > MAX_CELLS:
+        raise InvalidInput(
+            f"It has a table over the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells. Split it."
         )
 
 

@@ -15,15 +15,13 @@ from itertools import compress
 from typing import NamedTuple
 
 from ponder.conventions.formats import file_of, format_of
-from ponder.conventions.rows import line_of
 from ponder.v1.documents_pb2 import Document
 from ponder.v1.tables_pb2 import TypedTable
 from ponder_retrieval.tables.asides import asides_in
 from ponder_retrieval.tables.columns import Typed, sample_of, typed
-from ponder_retrieval.tables.layouts import Cells, cells_in
+from ponder_retrieval.tables.layouts import MAX_COLUMNS, Cells, cells_in
 from ponder_retrieval.tables.numbers import decimal_mark_in
 
-MAX_COLUMNS = 900  # SQLite takes 2,000, and each needs two.
 _SHARE_OF_A_SHEET = 0.6
 _SPREADSHEETS = ("csv", "ods", "xls", "xlsx")
 
@@ -36,8 +34,11 @@ class KeptTable(NamedTuple):
 def tables_of(document: Document) -> list[KeptTable]:
     """Slow: call it off the event loop."""
     found = [c for c in cells_in(document) if c.starts and 0 < len(c.names) <= MAX_COLUMNS]
-    kept = [_kept(document, cells) for cells in found]
-    parts, is_sheet = document.outline.parts, _is_sheet(document, found)
+    if not found:
+        return []
+    text, parts = document.text, document.outline.parts  # Each reading of a field copies it.
+    kept, is_sheet = [_kept(text, cells) for cells in found], _is_sheet(document, found)
+    kept.sort(key=lambda each: each.table.start)
     for number, (table, _) in enumerate(kept):
         table.number, table.is_sheet = number, is_sheet
         at = bisect_right(parts, table.start, key=lambda part: part.start)
@@ -54,7 +55,7 @@ def _is_sheet(document: Document, found: Sequence[Cells]) -> bool:
     return in_rows + in_headers >= _SHARE_OF_A_SHEET * len(document.text)
 
 
-def _kept(document: Document, cells: Cells) -> KeptTable:
+def _kept(text: str, cells: Cells) -> KeptTable:
     mark = decimal_mark_in(cell for column in cells.columns for cell in sample_of(column))
     names = [name or f"Column {at}" for at, name in enumerate(cells.names, 1)]
     whole = [typed(*pair, mark) for pair in zip(names, cells.columns, strict=True)]
@@ -67,7 +68,7 @@ def _kept(document: Document, cells: Cells) -> KeptTable:
 
     with closing(sqlite3.connect(":memory:")) as db:
         db.execute("PRAGMA page_size = 1024" if len(is_record) < 200 else "PRAGMA page_size = 8192")
-        places = _places(document.text, cells, whole)
+        places = _places(text, cells, whole)
         _fill(db, "records", [list(compress(each, is_record)) for each in places], columns)
         aside = [Typed(c.column, [c.texts[at] for at in sorted(asides)], None) for c in whole]
         _fill(db, "asides", [[each[at] for at in sorted(asides)] for each in places], aside)
@@ -80,15 +81,20 @@ def _kept(document: Document, cells: Cells) -> KeptTable:
 
 
 def _places(text: str, cells: Cells, columns: Sequence[Typed]) -> list[Sequence[object]]:
-    def lines() -> Iterator[str | None]:
-        names, rows = (
-            [c.column.name for c in columns],
-            zip(*(c.texts for c in columns), strict=True),
-        )
-        for start, end, row in zip(cells.starts, cells.ends, rows, strict=True):
-            yield None if line_of(names, row) == (line := text[start:end]) else line
+    lines: list[str | None] = [None] * len(cells.starts)
+    for at in _rows_that_read_otherwise(cells, columns):
+        lines[at] = text[cells.starts[at] : cells.ends[at]]
+    return [cells.numbers, cells.starts, cells.ends, lines]
 
-    return [cells.numbers, cells.starts, cells.ends, list(lines())]
+
+def _rows_that_read_otherwise(cells: Cells, columns: Sequence[Typed]) -> Iterator[int]:
+    """Than their typed cells would, as where `N/A` is taken for an empty one."""
+    if not (cells.is_laid_out and all(cells.names)):
+        yield from range(len(cells.starts))
+        return
+    for shown, kept in zip(cells.columns, columns, strict=True):
+        if kept.column.filled + shown.count("") < len(shown):
+            yield from (at for at, cell in enumerate(shown) if cell and kept.texts[at] is None)
 
 
 def _fill(

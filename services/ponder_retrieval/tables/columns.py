@@ -111,6 +111,7 @@ def _note_units(column: Column, numbers: Sequence[Number]) -> None:
 def _may_be_thousands(cells: Collection[str]) -> str | None:
     """Beside 950, 1.200 may be the larger."""
     dotted = sorted(cell for cell in cells if "." in cell)
+    if not (dotted and all(map(_THREE_AFTER_A_DOT.fullmatch, dotted))):
+        return None
     plain = [number for cell in cells if "." not in cell and (number := number_in(cell))]
-    alike = dotted and all(map(_THREE_AFTER_A_DOT.fullmatch, dotted))
-    return dotted[0] if alike and plain and max(n.value for n in plain) < 1000 else None
+    return dotted[0] if plain and max(number.value for number in plain) < 1000 else None

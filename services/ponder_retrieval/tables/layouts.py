@@ -10,6 +10,8 @@ from ponder.conventions.rows import label_of
 from ponder.text import STRUCK_OUT
 from ponder.v1.documents_pb2 import BLOCK_KIND_ROW, Document, Layout, Table
 
+MAX_COLUMNS = 900  # SQLite takes 2,000, and each needs two.
+_ROWS_AT_ONCE = 5000
 _BORDER = re.compile(r"(?<!\\)\|")
 _DRESSING = re.compile(r"!?\[([^\[\]]*)\]\([^()]*\)|\*\*|`|<br ?/?>|\\(?=[|_*])")
 
@@ -23,27 +25,51 @@ class Cells:
     numbers: Sequence[int]
     starts: Sequence[int]
     ends: Sequence[int]
+    # Its rows stand in the text just as `line_of` writes them.
+    is_laid_out: bool = False
 
 
 def cells_in(document: Document) -> Iterator[Cells]:
     text, outline = document.text, document.outline
-    yield from (_laid_out(text, layout) for layout in outline.layouts)
+    layouts = (layout for layout in outline.layouts if len(layout.columns) <= MAX_COLUMNS)
+    yield from (_laid_out(text, layout) for layout in layouts)
     yield from (_typed(text, table, document) for table in outline.tables if table.header)
 
 
-def _laid_out(text: str, layout: Layout) -> Cells:
+def columns_in(text: str, layout: Layout, rows: range) -> list[list[str]]:
+    """The cells of these rows. They are taken a column at a time, which is several times faster."""
+    width, starts, gaps = len(layout.columns), layout.starts, layout.gaps
     labels = [len(label_of(name)) for name in layout.columns]
     columns: list[list[str]] = [[] for _ in labels]
-    gaps, ends, place = set(layout.gaps), [], 0
-    known: dict[str, str] = {}  # Most cells repeat, and need be held only once.
-    for start in layout.starts:
-        ends.append(end if (end := text.find("\n", start)) >= 0 else len(text))
-        shown = iter(text[start + 2 : ends[-1] - 2].split(" | "))
-        for column, label in zip(columns, labels, strict=True):
-            cell = "" if place in gaps else next(shown)[label:].replace("\\|", "|")
-            column.append(known.setdefault(cell, cell))
-            place += 1
-    return Cells(layout.caption, layout.columns, columns, layout.numbers, layout.starts, ends)
+    for at in range(0, len(rows), _ROWS_AT_ONCE):
+        shown, gap = [], 0
+        for row in rows[at : at + _ROWS_AT_ONCE]:
+            start = starts[row]
+            shown.append(cells := text[start + 2 : end_of_row(text, start) - 2].split(" | "))
+            if missing := width - len(cells):
+                if gaps[gap] < row * width:
+                    gap = bisect_left(gaps, row * width, gap)
+                for place in gaps[gap : gap + missing]:
+                    cells.insert(place % width, "")
+                gap += missing
+        for column, label, named in zip(columns, labels, zip(*shown, strict=True), strict=True):
+            # Most cells repeat, and need be held only once.
+            bare = {cell: cell[label:].replace("\\|", "|") for cell in set(named)}
+            column += map(bare.__getitem__, named)
+    return columns
+
+
+def end_of_row(text: str, start: int) -> int:
+    return end if (end := text.find("\n", start)) >= 0 else len(text)
+
+
+def _laid_out(text: str, layout: Layout) -> Cells:
+    starts, numbers = list(layout.starts), list(layout.numbers)
+    columns, ends = (
+        columns_in(text, layout, range(len(starts))),
+        [end_of_row(text, s) for s in starts],
+    )
+    return Cells(layout.caption, layout.columns, columns, numbers, starts, ends, is_laid_out=True)
 
 
 def _typed(text: str, table: Table, document: Document) -> Cells:
