@@ -16,6 +16,10 @@ _SAMPLE = 400
 _MOST = 0.7
 _PLAIN = re.compile(r"-?\d{1,15}(?:\.\d+)?")
 _THREE_AFTER_A_DOT = re.compile(r"\D*[1-9]\d{0,2}\.\d{3}\D*")
+# As "see note 3" is, and "about 7" is not.
+_IS_A_REMARK = re.compile(
+    r"(?!about|approx|around|circa|est|over|under)[^\W\d]{3,}[ :]+[^\W\d]", re.I
+)
 _SEASON = re.compile(r"(?:19|20)(\d\d)-(\d\d)")
 
 
@@ -64,7 +68,8 @@ def _dates(column: Column, cells: Collection[str], sample: Sequence[str]) -> dic
             f"In {column.name}, day and month could be either way round, as in {example}. "
             "Save its dates as year-month-day"
         )
-    days = ((cell, day_in(cell, day_first=day_first is not False)) for cell in cells)
+    way = day_first is not False
+    days = ((c, day_in(c, day_first=way) or day_in(c, day_first=not way)) for c in cells)
     return {cell: day for cell, day in days if day is not None}
 
 
@@ -84,6 +89,7 @@ def _numbers(
     read = {c: n for c in cells if c not in plain and (n := number_in(c, mark or "."))}
     if is_numeric:
         column.kind = COLUMN_KIND_NUMBER
+        read = {c: n for c, n in read.items() if n.whole or not _IS_A_REMARK.match(c)}
         column.decimals = max(number.decimals for number in whole)
         _note_units(column, [*whole, *read.values()])
         if not mark and (example := _may_be_thousands(cells)):
@@ -96,7 +102,11 @@ def _numbers(
 
 def _are_codes(numbers: Sequence[Number]) -> bool:
     """As in 12A, 14C and 9F, or 1 Main and 7 High."""
-    return len({number.suffix.strip().lower().rstrip("s") for number in numbers} - {""}) > 3
+    suffixes = {number.suffix for number in numbers}
+    letters = sum(len(suffix) == 1 and suffix.isupper() for suffix in suffixes)
+    return (
+        letters > 1 or len({suffix.strip().lower().rstrip("s") for suffix in suffixes} - {""}) > 3
+    )
 
 
 def _note_units(column: Column, numbers: Sequence[Number]) -> None:

@@ -49,13 +49,16 @@ def month_of(word: str) -> int | None:
 
 
 def day_comes_first(cells: Iterable[str]) -> bool | None:
-    """None if some are like 01/02/2024, and no other shows which way round they are."""
-    either = False
+    """None if some are like 01/02/2024, and the others do not agree which way round they are."""
+    either, ways = False, set()
     for found in filter(None, map(_FORMS[1].match, cells)):
         first, second = int(found["first"]), int(found["second"])
         if max(first, second) > 12 or found["by"] == ".":
-            return second <= 12
-        either |= first != second
+            ways.add(second <= 12)
+        else:
+            either |= first != second
+    if len(ways) == 1:
+        return ways.pop()
     return None if either else True
 
 

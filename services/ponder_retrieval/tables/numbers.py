@@ -9,8 +9,10 @@ _NUMBER = re.compile(
     (?P<prefix>[A-Z]{0,2}[$¢-¥\u20a0-\u20bf]\s?|(?:USD|EUR|GBP|CHF|JPY|SEK|NOK|DKK|kr\.?)\s?|[#~≈])?
     (?P<inner>[-−(])?
     (?P<digits>\d{1,3}(?:[ '’\xa0\u202f]\d{3})+(?:[.,]\d+)?(?!\d)|\d+(?:[.,]\d+)*|[.,]\d+)
-    (?P<exponent>[eE][-+]\d\d?\b)?
-    (?P<scale>[kK]\b|\s?(?:thousand|million|billion|bn)\b|(?<=\d)[MB]\b)?""",
+    (?P<exponent>(?:[eE][-+]|(?<=\.\d)[eE]|(?<=\.\d\d)[eE])\d\d?\b)?
+    (?P<scale>[kK]\b|\s?(?:thousand|million|billion|bn)\b|(?<=\d)[MB]\b
+      |(?(prefix)\s?(?:m|mn|b)\b|(?!)))?  # Only in money is m no metre.
+    (?P<after>-$)?""",
     re.VERBOSE,
 )
 _CLOCK = re.compile(r"\+?(?:(\d+):)?(\d+):(\d\d(?:\.\d+)?)(?![\d:])(?:\s?([ap])\.?m\b\.?)?", re.I)
@@ -18,7 +20,12 @@ _ANYWHERE = re.compile(r"\d{1,15}(?:,\d{3}){0,5}(?:\.\d+)?")
 _UNIT = re.compile(r"\s?(?:[%°¢-¥$\u20a0-\u20bf]\w?|[^\W\d][^\W\d]{0,11}[²³2]?\.?(?:/\w{1,6})?)?")
 _REMARK = re.compile(r"\s*(?:[*†‡=.]+|\([^()]*\)|\[[^\[\]]*\])*")
 _ORDINAL = frozenset({"st", "nd", "rd", "th"})
-_SCALES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "b": 1e9, "bn": 1e9, "billion": 1e9}
+_SCALES = {
+    "k": 1e3,
+    "thousand": 1e3,
+    **dict.fromkeys(("m", "mn", "million"), 1e6),
+    **dict.fromkeys(("b", "bn", "billion"), 1e9),
+}
 _COMMA_IS_POINT = re.compile(r"\d,(?:\d{1,2}|\d{4,})(?![\d,])|\d\.\d{3}[.,]\d|\b0,\d|\d{4},\d")
 _DOT_IS_POINT = re.compile(r"\.(?:\d{1,2}|\d{4,})(?![\d.])|\d,\d{3}[.,]\d|(?<!\d)0?\.\d|\d{4}\.\d")
 _MOST_DIGITS = 30
@@ -52,9 +59,10 @@ def number_in(cell: str, mark: str = ".") -> Number | None:
     scale = _SCALES.get((found["scale"] or "").strip().lower(), 1)
     value = float(plain + (found["exponent"] or "")) * scale
     rest = cell[found.end() :]
-    # Accounts put a loss in brackets.
+    # Accounts put a loss in brackets, or its sign last. With no decimals, 1999- is a span.
     bracketed = "(" in (found["open"], found["inner"]) and ")" in rest
-    if bracketed or found["inner"] in ("-", "−") or (found["sign"] or "+") != "+":
+    signed = found["inner"] in ("-", "−") or (found["sign"] or "+") != "+"
+    if bracketed or signed or (found["after"] and "." in plain):
         value = -value
     rest = rest.replace(")", "", bracketed)
     unit = _UNIT.match(rest)
@@ -67,7 +75,8 @@ def number_in(cell: str, mark: str = ".") -> Number | None:
 
 def _whole_match(cell: str) -> re.Match[str] | None:
     found = _NUMBER.match(cell)
-    return found if found and not re.search(r"\d", cell[found.end() :]) else None
+    is_all = found and not re.search(r"\d", cell[found.end() :])
+    return found if found and is_all and _plain(found["digits"], ".") else None
 
 
 def _plain(digits: str, mark: str) -> str | None:
