@@ -75,3 +75,4 @@ def test_an_export_is_refused_to_others_and_in_unknown_formats(http, empty, run)
     problem(empty.get(path), 404)
     refusal = problem(http.get(path, params={"format": "docx"}), 400)
     assert refusal["field"] == "format" and "pdf" in refusal["detail"]
+    assert "rows of a table" in problem(http.get(path, params={"format": "csv"}), 409)["detail"]

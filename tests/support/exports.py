@@ -7,7 +7,7 @@ import pypdfium2
 from markdown_it import MarkdownIt
 
 INERT_TAGS = """body main section h1 h2 h3 p blockquote ul ol li table thead tbody tr th td strong
-    em code pre mark""".split()  # noqa: SIM905
+    em code pre mark figure figcaption bdi svg rect line circle""".split()  # noqa: SIM905
 
 
 def squeezed(text):

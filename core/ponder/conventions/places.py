@@ -1,9 +1,13 @@
 """Says where a passage's or a citation's words come from."""
 
+import re
+
 from ponder.conventions.formats import CONTAINERS, file_of, format_of
 from ponder.conventions.questions import DEFAULT_COLLECTION
 from ponder.v1.answer_pb2 import Citation
 from ponder.v1.documents_pb2 import Passage
+
+_BAR = re.compile(r"(?<!\\)\|")
 
 
 def title_of(place: Passage | Citation) -> str:
@@ -18,7 +22,7 @@ def whereabouts(place: Passage | Citation) -> str:
     name, origin = place.title or place.document_id, place.source or place.document_id
     if place.document_id.startswith(f"{origin}#") and format_of(origin) in CONTAINERS:
         origin = place.document_id
-    details = [*_position(place), *([origin] if origin != name else [])]
+    details = [*_position(place), *_row(place), *([origin] if origin != name else [])]
     if place.document_id not in (origin, name):
         details.append(f"id {place.document_id}")
     if place.collection != DEFAULT_COLLECTION:
@@ -26,6 +30,23 @@ def whereabouts(place: Passage | Citation) -> str:
     if isinstance(place, Citation) and place.changed:
         details.append("changed since")
     return " · ".join(details)
+
+
+def full_name_of(place: Passage | Citation) -> str:
+    """Both, as in `Sales > Q1 · row 12 · /docs/sales.xlsx`."""
+    return " · ".join(filter(None, [title_of(place), whereabouts(place)]))
+
+
+def quote_of(citation: Citation) -> str:
+    """As it is shown. A table's row goes without its bars: `Pier: East · Depth: 9`."""
+    if not citation.row:
+        return citation.quote
+    cells = (cell.strip().replace(r"\|", "|") for cell in _BAR.split(citation.quote))
+    return " · ".join(filter(None, cells))
+
+
+def _row(place: Passage | Citation) -> list[str]:
+    return [f"row {place.row}"] if isinstance(place, Citation) and place.row else []
 
 
 def _position(place: Passage | Citation) -> list[str]:

@@ -32,6 +32,8 @@ class _ExportFormatEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ExportFo
     EXPORT_FORMAT_MD: _ExportFormat.ValueType  # 1
     EXPORT_FORMAT_HTML: _ExportFormat.ValueType  # 2
     EXPORT_FORMAT_PDF: _ExportFormat.ValueType  # 3
+    EXPORT_FORMAT_CSV: _ExportFormat.ValueType  # 4
+    """The rows of the answer's `working`, with their header and sources."""
 
 class ExportFormat(_ExportFormat, metaclass=_ExportFormatEnumTypeWrapper): ...
 
@@ -39,6 +41,8 @@ EXPORT_FORMAT_UNSPECIFIED: ExportFormat.ValueType  # 0
 EXPORT_FORMAT_MD: ExportFormat.ValueType  # 1
 EXPORT_FORMAT_HTML: ExportFormat.ValueType  # 2
 EXPORT_FORMAT_PDF: ExportFormat.ValueType  # 3
+EXPORT_FORMAT_CSV: ExportFormat.ValueType  # 4
+"""The rows of the answer's `working`, with their header and sources."""
 Global___ExportFormat: _TypeAlias = ExportFormat  # noqa: Y015
 
 @_typing.final

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import takewhile
 
-from ponder.conventions.places import title_of, whereabouts
+from ponder.conventions.places import full_name_of, quote_of
 from ponder.text import contains, words
 from ponder.v1.answer_pb2 import Answer, Citation
 from ponder.v1.runs_pb2 import Run
@@ -29,7 +29,7 @@ def thought_of(text: str) -> str:
 def read_back(message: str) -> EarlierTurn:
     """Its words without markup or sources. Another model's message reads as well as Ponder's."""
     blocks = blocks_of(Answer(text=message, citations=[Citation(number=n) for n in range(100)]))
-    said = [b.words.strip() for b in takewhile(lambda block: block.words != _SOURCES, blocks)]
+    said = [_said(b) for b in takewhile(lambda block: block.words != _SOURCES, blocks)]
     return EarlierTurn(answer=" ".join(said), short_answer=_lead(blocks))
 
 
@@ -47,9 +47,15 @@ def _blocks(run: Run) -> Iterator[Node]:
     if answer.citations:
         yield _label(_SOURCES)
     for citation in answer.citations:
-        place = " · ".join(filter(None, [title_of(citation), whereabouts(citation)]))
+        place = full_name_of(citation)
         yield Node("paragraph", [Node("marker", number=citation.number), leaf("text", f" {place}")])
-        yield quotation(citation, citation.quote)
+        yield quotation(citation, quote_of(citation))
+
+
+def _said(block: Node) -> str:
+    if block.kind in ("table", "tr"):  # Or its cells would run together.
+        return " ".join(filter(None, map(_said, block.children)))
+    return block.words.strip()
 
 
 def _lead(blocks: list[Node]) -> str | None:

@@ -14,8 +14,9 @@ from ponder_gateway.exports.tree import Kind, Node, leaf
 
 # The writers escape every bracket of a document's, so neither form can be forged.
 _MARK = re.compile(r"\[(unsupported )?([0-9]{1,4})\]")
+_TABLE = re.compile(r"\|.*\n[-:| ]+(?:\n\|.*)+")
 _NOT_UNDERSTOOD = ["link", "image", "autolink", "reference", "entity", "hr"]
-_ALIASES = {"th": "td", "code_block": "fence"}
+_ALIASES = {"code_block": "fence"}
 # Only those that a viewer just colours. It would draw or run `mermaid`, `math`, `html` or `svg`.
 _LANGUAGES = frozenset(
     """bash c console cpp csharp css diff dockerfile go ini java javascript js json kotlin php
@@ -52,8 +53,11 @@ def blocks_of(answer: Answer) -> list[Node]:
 
 def _flagged(text: str, doubted: Sequence[AnswerSection]) -> str:
     for at, section in reversed(list(enumerate(doubted))):
-        before = text[: section.end].rstrip(" \n|")  # Past a row's last bar, it would be dropped.
-        gap = "\n\n" if before.endswith(("```", "~~~")) else " "
+        before = text[: section.end].rstrip(" \n")
+        if before.endswith(("```", "~~~")) or _TABLE.fullmatch(before[section.start :].strip()):
+            gap = "\n\n"
+        else:
+            before, gap = before.rstrip(" \n|"), " "  # Past a row's last bar, it would be dropped.
         text = f"{before}{gap}[unsupported {at}]{text[len(before) :]}"
     return text
 
@@ -78,7 +82,8 @@ def _opened(token: Token, open_nodes: Sequence[Node]) -> Node:
     if kind is None or (kind in _STYLES and any(node.kind == kind for node in open_nodes)):
         return parent
     number = _HEADING_LEVEL if kind == "heading" else int(token.attrs.get("start", 1))
-    parent.children.append(Node(kind, number=number))
+    numeric = token.attrs.get("style") == "text-align:right"
+    parent.children.append(Node(kind, number=number, numeric=numeric))
     return parent.children[-1]
 
 

@@ -21,7 +21,7 @@ def render(document: Node) -> bytes:
 
 
 def of_blocks(nodes: Iterable[Node]) -> str:
-    return "\n\n".join(map(_block, nodes))
+    return "\n\n".join(_block(node) for node in nodes if node.kind != "figure")
 
 
 def _block(node: Node) -> str:
@@ -39,7 +39,8 @@ def _block(node: Node) -> str:
             return "\n".join(_item(f"{number}. ", item) for number, item in numbered)
         case "table":
             header, *rows = map(_row, node.children)
-            return "\n".join([header, "|" + " --- |" * len(node.children[0].children), *rows])
+            rules = (" ---: |" if cell.numeric else " --- |" for cell in node.children[0].children)
+            return "\n".join([header, "|" + "".join(rules), *rows])
         case "fence":
             fence = _backticks(node.text, at_least=3)
             return f"{fence}{node.language}\n{node.text}\n{fence}"

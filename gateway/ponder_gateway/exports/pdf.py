@@ -46,6 +46,8 @@ def _described(node: Node) -> Json:
         "kind": node.kind,
         "text": node.text,
         "number": node.number,
+        "numeric": node.numeric,
+        "scale": node.scale and node.scale._asdict(),
         "children": list(map(_described, node.children)),
         "rtl": next(directions, "L") != "L",
         "lang": next((lang for lang, its in _HAN_LANGUAGES.items() if its.search(words)), "en"),

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from ponder.codec import word_for
 from ponder.conventions.formats import file_of, format_of
-from ponder.conventions.places import title_of, whereabouts
+from ponder.conventions.places import quote_of, title_of, whereabouts
 from ponder.conventions.runs import UNFINISHED, searches_of
 from ponder.errors import FailedPrecondition
 from ponder.v1 import runs_pb2
@@ -20,6 +20,7 @@ from ponder.v1.documents_pb2 import Importance, Passage
 from ponder.v1.plan_pb2 import STRATEGY_PLANNED, Strategy
 from ponder.v1.runs_pb2 import Run
 from ponder_gateway.exports.answer_text import blocks_of
+from ponder_gateway.exports.charts import chart_of
 from ponder_gateway.exports.tree import Node, leaf, line
 
 _VERDICTS = {
@@ -33,7 +34,7 @@ _MEANT_BREAK = re.compile(r"(?<=[.!?:;।॥。])[ \r]*\n|\n(?=[ \t\r]*(?:\n|(?:
 
 def report_of(run: Run) -> Node:
     """A document that begins with the question, as its title."""
-    _check_exportable(run)
+    check_exportable(run)
     body = _answer(run) if run.HasField("answer") else _passages(run)
     return Node("document", [*_head(run), *body, *_searches(run), _colophon(run)])
 
@@ -52,7 +53,7 @@ def quotation(place: Citation | Passage, quote: str) -> Node:
     return Node("blockquote", [line("paragraph", part) for part in parts if part.strip()])
 
 
-def _check_exportable(run: Run) -> None:
+def check_exportable(run: Run) -> None:
     if run.status in UNFINISHED:
         raise FailedPrecondition("The run has not ended. Export it once it has.")
     searched = not run.HasField("conversation_id") and run.search.HasField("agentic")
@@ -83,9 +84,9 @@ def _head(run: Run) -> Iterator[Node]:
 def _answer(run: Run) -> Iterator[Node]:
     answer = run.answer
     blocks = blocks_of(answer)
-    yield from _section("Answer", blocks)
+    yield from _section("Answer", [*blocks, *chart_of(answer.working)])
     yield from _section("Not found", not_found(answer, blocks))
-    yield from _section("Sources", [_source(c.number, c, c.quote) for c in answer.citations])
+    yield from _section("Sources", [_source(c.number, c, quote_of(c)) for c in answer.citations])
 
 
 def _passages(run: Run) -> list[Node]:

@@ -40,7 +40,7 @@
 #set par(leading: 0.85em, spacing: 1.3em)
 #set list(spacing: 0.95em)
 #set enum(spacing: 0.95em)
-#set table(stroke: 0.5pt + rule, inset: 6pt)
+#set table(stroke: (x: none, y: 0.5pt + rule), fill: (_, y) => if y == 0 { wash }, inset: 0.6em)
 #show table.cell.where(y: 0): strong
 #show heading: set text(weight: 600, size: 10pt)
 #show heading: set block(above: 1.9em, below: 0.9em)
@@ -79,12 +79,67 @@
   (:)
 }
 
+// Set smaller, if it must be, until no word of a cell runs into the next column.
+#let fitted(node, cells) = layout(room => {
+  let count = node.children.first().children.len()
+  let longest(cell) = {
+    let words = "" + words-of(cell)
+    let unbroken = if cell.numeric and cell.kind == "td" { (words,) } else { words.split() }
+    unbroken.filter(word => word.len() < 60).sorted(key: str.len).at(-1, default: "[00]")
+  }
+  let needed = range(count).map(at => {
+    let column = node.children.map(row => row.children.at(at))
+    let is-prose = column.any(cell => ("" + words-of(cell)).len() > 40)
+    let width(cell) = measure(box(strong(longest(cell)), inset: (x: 0.7em))).width
+    calc.max(if is-prose { 100pt } else { 0pt }, ..column.map(width))
+  })
+  let share = calc.min(0.95, room.width / needed.sum())
+  let spare = room.width - needed.sum() * share
+  let wanted = range(count).map(at => {
+    let column = cells.chunks(count).map(row => strong(row.at(at)))
+    calc.max(0pt, measure(table(..column)).width - needed.at(at)) * share
+  })
+  let given = calc.min(1, spare / (wanted.sum() + 0.01pt))
+  set text(size: share * 1em)
+  set par(leading: 0.6em)
+  table(
+    columns: needed.zip(wanted).map(((least, more)) => least * share + more * given),
+    table.header(..cells.slice(0, count)),
+    ..cells.slice(count),
+  )
+})
+
+#let bar((zero, shares)) = box(width: 100%, height: 15pt, {
+  let (from, to) = (zero, shares.first()).sorted()
+  place(dx: from * 100%, dy: 3pt, rect(width: (to - from) * 100%, height: 9pt, fill: link-ink))
+  place(dx: zero * 100%, line(angle: 90deg, length: 15pt, stroke: 0.5pt + quiet))
+})
+
+#let plot((zero, shares), (high, low, first, last), labels) = {
+  let steps = shares.len() - 1
+  let points = shares.enumerate().map(((at, share)) => (
+    if steps > 0 { at / steps * 100% } else { 50% },
+    3pt + (1 - share) * 84pt,
+  ))
+  let drawn = box(width: 100%, height: 90pt, {
+    if zero != none { place(dy: 3pt + (1 - zero) * 84pt, line(length: 100%, stroke: 0.5pt + quiet)) }
+    for (start, end) in points.windows(2) { place(line(start: start, end: end, stroke: link-ink)) }
+    for (x, y) in points { place(dx: x - 2pt, dy: y - 2pt, circle(radius: 2pt, fill: link-ink)) }
+  })
+  let is-flat = words-of(labels.at(1)) in ("", none)
+  grid(
+    columns: (auto, 1fr), rows: (90pt, auto), gutter: 8pt, align: (right + horizon, center),
+    if is-flat { high } else { stack(spacing: 1fr, high, low) }, drawn,
+    [], if steps > 0 { grid(columns: (1fr, 1fr), align: (left, right), first, last) } else { first },
+  )
+}
+
 #let render(node, stand-ins) = {
   let (kind, number) = node
   let words = "" + node.text.clusters().map(c => stand-ins.at(c, default: c)).join()
   let parts = ()
   for child in node.children { parts.push(render(child, stand-ins)) }
-  let body = [#parts.join()]
+  let body = if kind != "figure" [#parts.join()]
   let directed(it) = {
     set text(dir: if node.rtl { rtl } else { ltr }, lang: node.lang)
     set text(spacing: 175%) if node.rtl // Or Arabic's words are no further apart than its letters.
@@ -101,10 +156,29 @@
   else if kind == "heading" { directed(heading(level: number, body)) }
   else if kind == "paragraph" { directed(par(body)) }
   else if kind == "aside" { block(sticky: true, below: 1em, text(quiet, 8.5pt, body)) }
-  else if kind == "td" { directed(align(start, body)) }
+  else if kind in ("th", "td") { directed(align(if node.numeric { right } else { start }, body)) }
   else if kind == "table" {
     let cells = node.children.map(row => row.children).flatten()
-    table(columns: node.children.first().children.len(), ..cells.map(c => render(c, stand-ins)))
+    fitted(node, cells.map(cell => render(cell, stand-ins)))
+  }
+  else if kind == "caption" { block(sticky: true, below: 1em, text(quiet, body)) }
+  else if kind == "label" { directed(body) }
+  else if kind == "bar" { (parts.first(), bar(node.scale), parts.last()) }
+  else if kind == "plot" { plot(node.scale, parts, node.children) }
+  else if kind == "figure" {
+    let (caption, ..drawn) = parts
+    set text(8.5pt)
+    set par(leading: 0.5em)
+    block(above: 2em, breakable: drawn.len() > 25, caption + if node.children.last().kind == "plot" {
+      drawn.first()
+    } else {
+      let names = node.children.slice(1).map(one => "" + words-of(one.children.first()))
+      let width = if names.any(name => name.len() > 30) { 35% } else { auto }
+      grid(
+        columns: (width, 1fr, auto), column-gutter: 8pt, row-gutter: 2pt,
+        align: (left + horizon, horizon, right + horizon), ..drawn.flatten(),
+      )
+    })
   }
   else if kind == "bullet_list" { list(..parts) }
   else if kind == "ordered_list" { enum(start: number, ..parts) }

@@ -12,13 +12,18 @@ from ponder.v1.http_pb2 import ExportFormat, ExportOptions
 from ponder.v1.orchestration_pb2 import GetRunRequest
 from ponder.v1.runs_pb2 import Run
 from ponder_gateway.exchange import Exchange
-from ponder_gateway.exports import html, markdown, pdf
+from ponder_gateway.exports import html, markdown, pdf, spreadsheet
 from ponder_gateway.exports.report import report_of
 from ponder_gateway.operations import Operations
 
-_MEDIA_TYPES = {"md": "text/markdown", "html": "text/html", "pdf": "application/pdf"}
+_MEDIA_TYPES = {
+    "md": "text/markdown",
+    "html": "text/html",
+    "pdf": "application/pdf",
+    "csv": "text/csv",
+}
 _RENDERERS = {"md": markdown.render, "html": html.render, "pdf": pdf.render}
-_NAME_LENGTH = 60  # characters, which in any script fit a file system's 255 bytes
+_NAME_LENGTH = 55  # characters, which in any script fit a file system's 255 bytes
 
 operations = Operations()
 
@@ -27,11 +32,11 @@ operations = Operations()
     "GET", "/api/runs/{id}/export", query=ExportOptions, replies={200: tuple(_MEDIA_TYPES.values())}
 )
 async def export_run(exchange: Exchange) -> Response:
-    """Download a run's answer with its citations, or an agentic search's passages."""
+    """Download a run's answer with its citations, its rows, or an agentic search's passages."""
     extension = word_for(ExportFormat, exchange.query(ExportOptions).format) or "md"
     request = GetRunRequest(run_id=exchange.id)
     run = (await exchange.runtime.peers.orchestration.GetRun(request)).run
-    content = await asyncio.to_thread(lambda: _RENDERERS[extension](report_of(run)))
+    content = await asyncio.to_thread(_rendered, run, extension)
     headers = {
         "Content-Disposition": _attachment(run, extension),
         "Content-Security-Policy": html.POLICY,
@@ -41,12 +46,20 @@ async def export_run(exchange: Exchange) -> Response:
     return Response(content, headers=headers, media_type=_MEDIA_TYPES[extension])
 
 
+def _rendered(run: Run, extension: str) -> bytes:
+    return spreadsheet.render(run) if extension == "csv" else _RENDERERS[extension](report_of(run))
+
+
 def _attachment(run: Run, extension: str) -> str:
     """Named after the question. Clients such as curl read only the ASCII name."""
     spaced = "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in run.search.query)
     plain = f"ponder-{run.search.run_id[:8]}"
     name = re.sub(" +", "-", spaced.lower().strip())[:_NAME_LENGTH].rstrip("-") or plain
+    ending, working = f".{extension}", run.answer.working
+    if extension == "csv" and working.row_count > len(working.rows):
+        # A line that said so in the file would pass for a row.
+        ending = f"-first-{len(working.rows)}-of-{working.row_count}{ending}"
     return (
-        f'attachment; filename="{name if name.isascii() else plain}.{extension}"; '
-        f"filename*=UTF-8''{quote(name)}.{extension}"
+        f'attachment; filename="{name if name.isascii() else plain}{ending}"; '
+        f"filename*=UTF-8''{quote(name)}{ending}"
     )
