@@ -4,10 +4,10 @@ import re
 from itertools import groupby
 
 from markdown_it import MarkdownIt
-from rich.markdown import Markdown
 from rich.text import Text
 
 from ponder.codec import word_for
+from ponder.conventions.places import quote_of
 from ponder.conventions.runs import doubted_sections
 from ponder.text import contains, words
 from ponder.v1.answer_pb2 import Answer, Verdict
@@ -26,9 +26,11 @@ from ponder_cli.terminal import (
     printable,
     source_of,
 )
+from ponder_cli.terminal.tables import MarkdownWithTables
 
 # What an answer leaves out of a quote: a link's address, and a code block's opening fence.
 _UNSHOWN = re.compile(r"\]\([^)]*\)|\]\[[^]]*\]|\A *[`~]{3}.*")
+_TABLE = re.compile(r"\|.*\n[-:| ]+(?:\n\|.*)+")
 
 
 def print_answer(run: Run) -> None:
@@ -59,7 +61,7 @@ def _print_text(answer: Answer) -> None:
     if not out.is_terminal:
         out.print(Text(text), soft_wrap=True)
         return
-    markdown = Markdown("", hyperlinks=False, code_theme="ansi_dark")
+    markdown = MarkdownWithTables("", hyperlinks=False, code_theme="ansi_dark")
     # Rich's own parser takes <anything> for HTML and drops it, which would change a quote.
     markdown.parsed = MarkdownIt("commonmark", {"html": False}).enable("table").parse(text)
     out.print(markdown, width=min(out.width, MAX_WIDTH))
@@ -68,14 +70,17 @@ def _print_text(answer: Answer) -> None:
 def _print_sources(answer: Answer) -> None:
     """A quote that the answer has just shown is not repeated, so a source may need only a line."""
     shown = words(answer.text)
+    tabled = {number for row in answer.working.rows for number in row.citations}
     for _, group in groupby(answer.citations, key=lambda citation: source_of(citation).plain):
         citations = list(group)
         marker = Text("".join(f"[{citation.number}]" for citation in citations) + " ", "cyan")
         print_item(out, marker, source_of(citations[0]))
         for citation in citations:
+            if citation.number in tabled:
+                continue
             if not contains(shown, words(_UNSHOWN.sub("", citation.quote))):
                 own = f"    [{citation.number}] " if citations[1:] else " " * len(marker)
-                print_item(out, Text(own, "cyan"), _quoted(citation.quote))
+                print_item(out, Text(own, "cyan"), _quoted(quote_of(citation)))
 
 
 def _quoted(quote: str) -> Text:
@@ -91,7 +96,8 @@ def _print_heading(heading: str) -> None:
 
 def _unsupported(answer: Answer) -> list[str]:
     return [
-        answer.text[part.start : part.end] + (f" ({part.problem})" if part.problem else "")
+        _TABLE.sub("The table", answer.text[part.start : part.end])
+        + (f" ({part.problem})" if part.problem else "")
         for part in doubted_sections(answer)
     ]
 
