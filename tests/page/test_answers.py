@@ -131,6 +131,7 @@ def test_an_admin_reads_and_rates_a_users_conversation_but_does_not_continue_it(
 
 def test_an_answer_exports_in_three_formats(enter, town):
     turn = ask(enter(town), QUESTION)
+    expect(turn.locator(".menu button")).to_have_text(["Markdown", "HTML", "PDF"])
     for label, suffix in (("Markdown", ".md"), ("HTML", ".html"), ("PDF", ".pdf")):
         saved = exported(turn, label)
         assert saved.suggested_filename.endswith(suffix)

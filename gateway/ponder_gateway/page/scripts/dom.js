@@ -15,6 +15,12 @@ export function h(selector, ...children) {
   return fill(element, children);
 }
 
+export function svg(tag, attributes, ...children) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  return fill(element, children);
+}
+
 /** Replaces an element's children. Lists are flattened, and what is false or absent is left out. */
 export function fill(element, ...children) {
   const shown = children.flat(Infinity).filter((child) => child || child === 0);
@@ -46,15 +52,16 @@ export function checkbox(label, attributes = {}) {
 /** A share from 0 to 1, drawn. Its figure belongs beside it, as text. */
 export const bar = (share) => h("span.bar", { "aria-hidden": "true", "--share": share });
 
-export function table(headings, rows) {
+/** `classes` has one for each column that needs it. */
+export function table(headings, rows, classes = []) {
   const head = h(
     "tr",
-    headings.map((heading) => h("th", { scope: "col" }, heading)),
+    headings.map((heading, at) => h("th", { scope: "col", class: classes[at] }, heading)),
   );
   const body = rows.map((cells) =>
     h(
       "tr",
-      cells.map((cell) => words("td", cell)),
+      cells.map((cell, at) => h("td", { dir: "auto", class: classes[at] }, cell)),
     ),
   );
   return h("div.scroller", { tabindex: 0 }, h("table", h("thead", head), h("tbody", body)));

@@ -68,10 +68,10 @@ export const fileOf = (place) => memberOf(place) || (place.source ?? "");
 
 /** Where a citation or a passage stands in its document. */
 export function placeOf(place) {
-  const { page, section, startMs, speaker } = place;
+  const { page, section, row, startMs, speaker } = place;
   const clock = startMs !== undefined && new Date(startMs).toISOString().slice(11, 19);
   const leaf = /\.(ppt[xm]|odp)$/i.test(fileOf(place)) ? "slide" : "page";
-  return joined(page && `${leaf} ${page}`, section, clock, speaker);
+  return joined(page && `${leaf} ${page}`, section, row && `row ${row}`, clock, speaker);
 }
 
 export const titleOf = ({ title, documentId, id }) => title || documentId || id;

@@ -7,6 +7,8 @@ import { iconButton } from "./icons.js";
 import { failure, notice, showDialog } from "./notices.js";
 import { originalLink } from "./original.js";
 import { hasPages, pagesOf } from "./pages.js";
+import { gridOf } from "./tables/grid.js";
+import { isRow } from "./tables/rows.js";
 
 // Characters shown on each side at a time. Laying out a whole book would stall the page.
 const STRETCH = 20_000;
@@ -52,15 +54,33 @@ async function show(dialog, place, quote) {
     fill(page, pagesOf(place, quote, showText));
   }
 
-  async function showText() {
-    fill(other, "Show page").onclick = showPages;
+  function opening() {
     const shown = h("div", h("p.muted", "Opening…"));
     fill(page, shown);
+    return shown;
+  }
+
+  async function showGrid() {
+    fill(other, "Show text").onclick = showText;
+    const shown = opening();
+    const grid = await gridOf(place, quote).catch(failure);
+    if (!shown.isConnected) return;
+    other.hidden = !grid;
+    if (!grid) return showText();
+    fill(shown, grid);
+    shown.querySelector(".sought")?.scrollIntoView({ block: "center", inline: "start" });
+    shown.querySelector(".grid")?.focus();
+  }
+
+  async function showText() {
+    if (hasPages(place)) fill(other, "Show page").onclick = showPages;
+    else fill(other, "Show table").onclick = showGrid;
+    const shown = opening();
     fill(shown, await textOf(place, quote));
     shown.querySelector("mark")?.scrollIntoView({ block: "center" });
   }
 
-  await (hasPages(place) ? showPages : showText)();
+  await (hasPages(place) ? showPages : showGrid)();
   const go = (passage) => show(dialog, placeOfPassage(passage), passage.text);
   if (place.passageId) fill(related, await relatedLinks(place.passageId, go));
 }
@@ -86,7 +106,9 @@ function withQuoteMarked({ text, outline }, place, quote) {
   const said = place.changed
     ? "It no longer has the words that were quoted."
     : "Ponder has read this file again since it was quoted, and now words this place otherwise.";
-  const [from, to] = nearestBlock(text, outline?.blocks ?? [], quote);
+  // The row that is most like another is still a different record.
+  const blocks = isRow({ ...place, quote }) ? [] : outline?.blocks;
+  const [from, to] = nearestBlock(text, blocks ?? [], quote);
   const near = to > from ? " The closest words are marked." : "";
   return [h("div.pinned", warning(said + near)), stretchAround(text, from, to)];
 }

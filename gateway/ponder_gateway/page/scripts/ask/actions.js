@@ -2,6 +2,7 @@
 
 import { download, me, path, post } from "../api.js";
 import { h, unseen } from "../dom.js";
+import { counted } from "../format.js";
 import { icon } from "../icons.js";
 import { announce, toast } from "../notices.js";
 
@@ -24,8 +25,15 @@ export function actions(run) {
   );
 }
 
-export function exportMenu({ runId }) {
-  const choices = Object.entries(FORMATS).map(([format, label]) => {
+function formatsOf(answer) {
+  const { rows = [], rowCount } = answer?.working ?? {};
+  if (!rows.length) return FORMATS;
+  const csv = rowCount > rows.length ? `CSV, first ${counted(rows.length, "row")}` : "CSV";
+  return { ...FORMATS, csv };
+}
+
+export function exportMenu({ runId, answer }) {
+  const choices = Object.entries(formatsOf(answer)).map(([format, label]) => {
     async function onclick() {
       close();
       announce(`Preparing the ${label} file`);

@@ -1,6 +1,6 @@
 // An answer's text, with each section marked by its importance and by whether it held up.
 
-import { h, unseen, words } from "../dom.js";
+import { fill, h, unseen, words } from "../dom.js";
 import { unitsAt } from "../format.js";
 import { icon } from "../icons.js";
 import { markdown } from "../markdown/blocks.js";
@@ -35,13 +35,17 @@ export function answerText({ text, sections = [], citations = [] }, openCitation
     return h(`button.marker.${citation.importance}`, { onclick }, unseen("Source "), number);
   }
 
+  function drawn({ kind, text: shown, tags }) {
+    const node = kind === "marker" ? marker(+shown) : kind === "code" ? h("code", shown) : shown;
+    return tags.reduceRight((inner, tag) => h(tag, inner), node);
+  }
+
   function inline(source, offset) {
     const spans = new Map();
-    for (const { kind, text: shown, at, tags } of cutAt(starts, pieces(source, offset))) {
-      const section = sectionAt(at);
+    for (const piece of cutAt(starts, pieces(source, offset))) {
+      const section = sectionAt(piece.at);
       if (!spans.has(section)) spans.set(section, claim("span", section));
-      const node = kind === "marker" ? marker(+shown) : kind === "code" ? h("code", shown) : shown;
-      spans.get(section).append(tags.reduceRight((inner, tag) => h(tag, inner), node));
+      spans.get(section).append(drawn(piece));
     }
     return [...spans.values()];
   }
@@ -52,7 +56,14 @@ export function answerText({ text, sections = [], citations = [] }, openCitation
     return block;
   }
 
-  const prose = h("div.prose", markdown(text, { inline, code }));
+  /** One that is a single section is marked as a whole, and not cell by cell. */
+  function table(from, to, build) {
+    if (sectionAt(from) !== sectionAt(to)) return build(inline);
+    const cell = (source, at) => [...pieces(source, at)].map(drawn);
+    return fill(claim("div", sectionAt(from)), build(cell));
+  }
+
+  const prose = h("div.prose", markdown(text, { inline, code, table }));
   for (const [section, element] of lastOf) {
     if (isDoubtful(section)) element.after(doubt(section));
   }

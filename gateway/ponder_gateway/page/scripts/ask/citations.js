@@ -1,12 +1,14 @@
 // The cards under an answer: one for each quote, which opens its document.
 
-import { bar, h, unseen, words } from "../dom.js";
+import { bar, fill, h, unseen, words } from "../dom.js";
 import { IMPORTANCE, joined, memberOf, percent, placeOf, titleOf, unitsAt } from "../format.js";
 import { icon } from "../icons.js";
 import { isPdf, originalLink } from "../original.js";
 import { openReader } from "../reader.js";
+import { cellsIn, fieldsOf, isRow, readRows, rowsIn } from "../tables/rows.js";
 
 const GLIMPSE = 200;
+const NAMED = /^(?:(?<name>.+?): )?(?<value>.*)$/s;
 
 /** The element, and `open(number)`, which unfolds one card and goes to it. */
 export function citationCards(run) {
@@ -36,18 +38,20 @@ function card(citation, run) {
   const name = h("span", words("b", titleOf(citation)), " ", words("small", place));
   const origin = joined(source ?? documentId, memberOf(citation), placeOf(citation));
   const read = () => openReader(citation, { quote: citation.quote });
+  const { glimpse, body, ontoggle } = (isRow(citation) ? asCells : asQuote)(citation, excerpts);
   return h(
     `details.card.${importance}`,
+    { ontoggle },
     h(
       "summary",
       h(`span.marker.${importance}`, number),
-      h("span.named", name, words("small.glimpse", citation.quote.slice(0, GLIMPSE))),
+      h("span.named", name, words("small.glimpse", glimpse.slice(0, GLIMPSE))),
       h("span.importance", IMPORTANCE[importance]),
       h("span.relevance", bar(score), unseen("Relevance "), percent(score)),
     ),
     h(
       "div.stack",
-      words("blockquote", marked(citation, excerpts)),
+      body,
       h(
         "dl.facts",
         finders.length > 0 && [h("dt", "Found by"), finders.map(({ text }) => words("dd", text))],
@@ -61,6 +65,38 @@ function card(citation, run) {
       ),
     ),
   );
+}
+
+const asQuote = (citation, excerpts) => ({
+  glimpse: citation.quote,
+  body: words("blockquote", marked(citation, excerpts)),
+});
+
+/** A row's cells under their names, which the table is asked for: not every row spells them out. */
+function asCells(citation, excerpts) {
+  const { quote, start } = citation;
+  const cells = cellsIn(quote);
+  const plain = (text) => text.replaceAll("\\|", "|");
+  const body = h("dl.cells");
+
+  function show(known) {
+    const fields = cells.map(({ text, at }, index) => {
+      const { name, value } = known[index] ?? NAMED.exec(plain(text)).groups;
+      const [from, to] = [at, at + text.length].map((n) => start + [...quote.slice(0, n)].length);
+      const isChecked = excerpts.some((excerpt) => excerpt.start < to && excerpt.end > from);
+      return h("div", words("dt", name), words("dd", isChecked ? h("mark", value) : value));
+    });
+    fill(body, fields);
+  }
+
+  async function ontoggle({ target }) {
+    const found = target.open && (await readRows(citation, start, 0).catch(() => null));
+    const known = found && fieldsOf(rowsIn(quote, citation)[0], found.rows[0], found.table);
+    if (known) show(known);
+  }
+
+  show([]);
+  return { glimpse: joined(...cells.map(({ text }) => plain(text))), body, ontoggle };
 }
 
 /** The quote, with the words that the answer was checked against marked. */

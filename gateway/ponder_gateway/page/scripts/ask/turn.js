@@ -5,6 +5,7 @@ import { fill, h, words } from "../dom.js";
 import { follow } from "../events.js";
 import { outcomeOf } from "../format.js";
 import { announce, failure } from "../notices.js";
+import { chartOf } from "../tables/chart.js";
 import { actions } from "./actions.js";
 import { answerText, caveats } from "./answer.js";
 import { citationCards } from "./citations.js";
@@ -92,6 +93,7 @@ export class Turn {
       error && failure(error),
       answer && answer.verdict !== "answered" && h("p.verdict", outcomeOf({ answer })),
       answer && answerText(answer, cards.open),
+      chartOf(answer?.working),
       caveats(run),
       cards.element,
       actions(run),

@@ -9,8 +9,12 @@ const QUOTE = /^ {0,3}> ?/;
 const RULE = /^ {0,3}([-*_])(?:\s*\1){2,}\s*$/;
 const TABLE_RULE = /^(?=.*\|)(?=.*-)[\s|:-]+$/;
 const DEEPEST = 8;
+const SHORT_CELL = 24;
 
-/** `draw.inline(text, at)` and `draw.code(text, at)` make what goes inside the blocks. */
+/**
+ * `draw.inline(text, at)` and `draw.code(text, at)` make what goes inside the blocks.
+ * `draw.table(firstLineAt, lastLineAt, build)` calls `build` with what is to draw each cell.
+ */
 export function markdown(source, draw) {
   const lines = [...source.matchAll(/(?<=^|\n)[^\n]*/g)];
   return blocks(
@@ -74,12 +78,25 @@ function quote(lines, draw, depth) {
 }
 
 function grid(lines, draw) {
-  const cells = ({ text, at }) =>
-    [...text.trimEnd().matchAll(/(?:\\.|[^\\|])+/g)].map((cell) =>
-      draw.inline(cell[0], at + cell.index),
-    );
-  const [headings] = lines.splice(0, 2);
-  return table(cells(headings), takeWhile(lines, ({ text }) => text.includes("|")).map(cells));
+  const [head, rule] = lines.splice(0, 2);
+  const body = takeWhile(lines, ({ text }) => text.includes("|"));
+  const names = cellsOf(head);
+  const rows = body.map(cellsOf).map((row) => names.map((_, at) => row[at] ?? { text: "", at: 0 }));
+  const rules = cellsOf(rule);
+  const classes = names.map((_, at) => {
+    if (/^-+:$/.test(rules[at]?.text)) return "numeric";
+    return rows.every((row) => row[at].text.length <= SHORT_CELL) && "short";
+  });
+  return draw.table(head.at, (body.at(-1) ?? rule).at, (drawCell) => {
+    const drawn = (cells) => cells.map(({ text, at }) => drawCell(text, at));
+    return table(drawn(names), rows.map(drawn), classes);
+  });
+}
+
+function cellsOf(line) {
+  const { text, at } = less(line, /^\s*\|?/);
+  const cells = [...text.trimEnd().matchAll(/(?!$)(\s*)((?:\\.?|[^\\|])*)\|?/g)];
+  return cells.map((cell) => ({ text: cell[2].trimEnd(), at: at + cell.index + cell[1].length }));
 }
 
 /** Joins lines with as many spaces as stood between them, so that offsets still hold. */
