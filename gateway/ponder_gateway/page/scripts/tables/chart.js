@@ -33,14 +33,14 @@ function line(points) {
   const [low, high] = [Math.min, Math.max].map((pick) => points[values.indexOf(pick(...values))]);
   const said = ({ label, figure }) => `${label}: ${figure}`;
 
+  const segmentTo = (value, at) =>
+    svg("line", { x1: x(at), y1: y(values[at]), x2: x(at + 1), y2: y(value) });
   const crosses = low.value < 0 && high.value > 0;
   const drawing = svg(
     "svg",
     { "aria-hidden": "true" },
     crosses && svg("line", { class: "zero", x1: 0, x2: "100%", y1: y(0), y2: y(0) }),
-    values
-      .slice(1)
-      .map((value, at) => svg("line", { x1: x(at), y1: y(values[at]), x2: x(at + 1), y2: y(value) })),
+    values.slice(1).map(segmentTo),
     points.map((point, at) =>
       svg("circle", { cx: x(at), cy: y(point.value), r: 3.5 }, svg("title", {}, said(point))),
     ),
