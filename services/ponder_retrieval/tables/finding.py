@@ -21,7 +21,8 @@ from ponder_retrieval.library.sheets import SheetKey
 from ponder_retrieval.library.shelf import Shelf
 from ponder_retrieval.tables.sheet import Sheet
 
-_GROWTH = 32
+# In a folder or a collection. One that lies behind so many that are left out is found by its hits.
+_MOST_LOOKED_AT = 5000
 
 
 @dataclass(frozen=True)
@@ -124,14 +125,12 @@ class _Search:
             named = await self._shelf.find(collection, self._conditions.document_ids.values)
             places = await self._of_documents(collection, [each.id for each in named.values()])
             return [place for place in places if place.is_sheet]
-        count = self._limit
-        while True:
+        for count in (self._limit, _MOST_LOOKED_AT):
             places = await self._tables.sheets(collection, folder, count)
-            if len(passed := list(filter(self._passes, places))) >= self._limit:
-                return passed
-            if len(places) < count:
-                return passed
-            count *= _GROWTH
+            passed = list(filter(self._passes, places))
+            if len(passed) >= self._limit or len(places) < count:
+                break
+        return passed
 
     async def _of_documents(self, collection: str, ids: Sequence[str]) -> list[Place]:
         return list(filter(self._passes, await self._tables.of_documents(collection, ids)))
