@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from ponder.text import STOP_WORDS, WORD, fold, stem
-from ponder_evaluation.numerals import CARDINAL, MONTHS, ORDINAL, SCALES, value_of
+from ponder.text.numerals import CARDINAL, MONTHS, ORDINAL, SCALES, value_of
 
 
 class Kind(Enum):

@@ -1,4 +1,4 @@
-"""Numbers and months as English writes them, for comparing and for verifying."""
+"""Numbers and months as English writes them."""
 
 from decimal import Decimal
 

@@ -1,0 +1,127 @@
+"""Lists every reading of each question, and runs it to see whether it is right."""
+
+import asyncio
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date
+from itertools import groupby
+from pathlib import Path
+
+from benchmarks.everyday.sets import EverydaySet
+from benchmarks.memo import remember_model_outputs
+from benchmarks.tables import wikitables
+from ponder.models import Models
+from ponder.settings import load_settings
+from ponder.v1.documents_pb2 import Document
+from ponder.v1.search_pb2 import Usage
+from ponder_cli.commands.evaluation.everyday import Case
+from ponder_retrieval.querying.descriptions import descriptions_in
+from ponder_retrieval.querying.engine import Result, result_of
+from ponder_retrieval.querying.features import Features, kind_of
+from ponder_retrieval.querying.fields import Source, View
+from ponder_retrieval.querying.links import Links, Meanings, texts_of_question, texts_of_view
+from ponder_retrieval.querying.question import question_of
+from ponder_retrieval.querying.readings import answer_of, described
+from ponder_retrieval.querying.sources import source_of
+from ponder_retrieval.querying.wording import operation_of
+from ponder_retrieval.reading import read_file
+from ponder_retrieval.tables.building import tables_of
+from ponder_retrieval.tables.sheet import Sheet
+
+
+@dataclass
+class Outcome:
+    kind: str
+    said: str
+    answer: Hashable  # None where it gives nothing.
+    is_right: bool = False
+    is_tied: bool = False
+    answers: int = 0
+
+
+@dataclass
+class Example:
+    origin: str  # A table of wikitables, or an everyday set.
+    fold: int
+    question: str
+    is_everyday: bool
+    is_answerable: bool
+    features: list[Features]
+    outcomes: list[Outcome]
+
+
+def of_wikitables(folder: Path, cases: Sequence[wikitables.Case]) -> list[Example]:
+    found = []
+    for file, own in groupby(sorted(cases, key=lambda case: case.file), lambda case: case.file):
+        views = _views_of([folder / "docs" / file])
+        for case in own:
+            listed = _listed(case.question, views, lambda r, c=case: c.is_answered_by(r.answers))
+            found.append(Example(file, case.fold, case.question, False, True, *listed))
+    return found
+
+
+def of_everyday(each: EverydaySet, fold: int) -> list[Example]:
+    """A follow-up is left out: it is ranked only once it has been made to stand alone."""
+    views = _views_of(sorted(path for path in (each.folder / "docs").rglob("*") if path.is_file()))
+    found = []
+    for case in (case for case in each.cases() if not case.follows):
+        listed = _listed(case.question, views, lambda result, c=case: _meets(c, result))
+        found.append(Example(str(each), fold, case.question, True, bool(case.must), *listed))
+    return found
+
+
+def _meets(case: Case, result: Result) -> bool:
+    if case.short and len(result.answers) == 1:
+        return Case(question="", must=[case.short]).is_answered_by(result.answers[0]) or (
+            not case.must[1:] and case.is_answered_by(result.answers[0])
+        )
+    groups = [f"{group.name} {group.value:.2f}" for group in result.groups[:10]]
+    told = groups if case.kind == "compare" or len(groups) == len(result.answers) else []
+    few = len(result.answers) <= len(case.must) or (len(result.answers) == 1 and told)
+    return bool(few) and case.is_answered_by(" | ".join([*result.answers, *told]))
+
+
+def _listed(
+    typed: str, views: Sequence[View], is_right: Callable[[Result], bool]
+) -> tuple[list[Features], list[Outcome]]:
+    question = question_of(typed, date.today())
+    texts = [*texts_of_question(question), *(t for view in views for t in texts_of_view(view))]
+    meanings = _meanings.of(texts)
+    candidates, features = described([Links(question, view, meanings) for view in views])
+    outcomes = []
+    for query in (candidate.query for candidate in candidates):
+        outcome = Outcome(kind_of(query), operation_of(query), None)
+        if result := result_of(query):
+            outcome.answer, outcome.is_right = answer_of(result), is_right(result)
+            outcome.is_tied, outcome.answers = result.is_tied, len(result.answers)
+        outcomes.append(outcome)
+    return features, outcomes
+
+
+def _views_of(paths: Iterable[Path]) -> list[View]:
+    read = (each for path in paths for each in read_file(path.name, path.read_bytes()))
+    documents = [each for each in read if isinstance(each, Document)]
+    sources: list[Source] = []
+    for document in documents:
+        for table, image in tables_of(document):
+            source = source_of(document, Sheet(table, image))
+            others = (other.text for other in documents if other is not document and len(other.text) < 50_000)
+            source.descriptions = descriptions_in(others, [c.name for c in table.columns])
+            sources += [source] * table.is_sheet
+    return [View(source, sources) for source in sources]
+
+
+class _Meanings(dict):
+    def __init__(self) -> None:
+        remember_model_outputs()
+        self._loop = asyncio.new_event_loop()
+        self._embedder = self._loop.run_until_complete(Models(load_settings()).embedder())
+
+    def of(self, texts: Iterable[str]) -> Meanings:
+        if new := [text for text in dict.fromkeys(texts) if text and text not in self]:
+            vectors = self._loop.run_until_complete(self._embedder.embed(new, Usage()))
+            self.update(zip(new, vectors, strict=True))
+        return self
+
+
+_meanings = _Meanings()

@@ -1,0 +1,241 @@
+"""A table as a query sees it: its own columns, and those that its ids lead to."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from ponder.text import STOP_WORDS, WORD, stem
+from ponder.v1.tables_pb2 import COLUMN_KIND_DATE, COLUMN_KIND_NUMBER, COLUMN_KIND_TEXT, Column
+from ponder_retrieval.querying.question import plain
+from ponder_retrieval.tables.dates import MONTHS, NO_YEAR, date_of
+from ponder_retrieval.tables.numbers import CLOCK
+from ponder_retrieval.tables.sheet import Sheet
+
+MAX_LISTED_VALUES = 20_000
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z\d])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_RANK = re.compile(r"\b(?:rank\w*|pos|position|place|placing|finish\w*|seed|standing|peak)\b")
+_ID = re.compile(r"\b(?:id|code|key|no|nr|num|number|sku|ref|zip|postal|phone|extension|index)$")
+_NAME = re.compile(r"\b(?:name|title|subject|description)\b")
+_OWN_KIND = re.compile(r"\b(?:reports? to|manager|supervisor|boss|parent)\b")
+_YES = frozenset({"1", "yes", "y", "true", "t", "x", "✓"})
+_NO = frozenset({"0", "no", "n", "false", "f"})
+_MONTH_NAME = f"rtrim(substr('{''.join(m.title().ljust(9) for m in MONTHS)}', 9 * {{}} - 8, 9))"
+_DEEPEST = 2
+
+
+def spoken(name: str) -> str:
+    """`unitsInStock` is `units in stock`."""
+    apart = _HUMP.sub(" ", name).replace("%", " percent ").replace("#", " number ")
+    return " ".join(WORD.findall(plain(apart)))
+
+
+@dataclass(eq=False)
+class Source:
+    """A table that this caller may read."""
+
+    name: str
+    title: str  # Words that say what it is about.
+    sheet: Sheet
+    descriptions: Mapping[str, str] = field(default_factory=dict)  # By a column's name.
+    is_hit: bool = False
+
+    def values(self, at: int) -> list[str]:
+        """A column's, the commonest first. Empty where there are too many to list."""
+        sheet, key = self.sheet, ("values", at)
+        if key not in sheet.derived:
+            listed = sheet.table.columns[at].distinct <= MAX_LISTED_VALUES
+            sql = f"SELECT t{at} FROM records WHERE t{at} NOTNULL GROUP BY 1 ORDER BY -count(*)"
+            sheet.derived[key] = [text for (text,) in sheet.run(sql)] if listed else []
+        values: list[str] = sheet.derived[key]
+        return values
+
+
+@dataclass(eq=False)
+class Field:
+    name: str
+    column: Column
+    source: Source
+    at: int | None  # Its place in its table, unless it is worked out from others.
+    # In SQL, over the records of the table that is asked.
+    text: str
+    number: str | None
+    via: "Field | None" = None  # The id that leads to its table.
+    part_of: "Field | None" = None  # The date of which it is the year or the month.
+    is_label: bool = False  # It names its table's rows.
+    leads_on: bool = False
+
+    @cached_property
+    def said(self) -> str:
+        """In words, for a model to read. A label stands for the id that leads to it."""
+        if self.via and self.is_label:
+            return re.sub(r" (?:id|code|key)$", "", self.via.said)
+        return spoken(self.name.rpartition(" › ")[2]) or self.name
+
+    @cached_property
+    def stems(self) -> list[str]:
+        words = self.said.split()
+        return list(map(stem, [word for word in words if word not in STOP_WORDS] or words))
+
+    @cached_property
+    def description(self) -> str:
+        return self.source.descriptions.get(self.column.name, "")
+
+    @cached_property
+    def values(self) -> list[str]:
+        return [] if self.at is None else self.source.values(self.at)
+
+    @cached_property
+    def yeses(self) -> list[str]:
+        """Its ways of saying yes, if all that it says is yes or no."""
+        few = self.values if self.column.distinct <= 4 else []
+        return [v for v in few if v.lower() in _YES] * ({v.lower() for v in few} <= _YES | _NO)
+
+    @cached_property
+    def flavour(self) -> str:
+        column, whole = self.column, self.column.decimals == 0
+        if column.kind == COLUMN_KIND_DATE:
+            return "date"
+        years = whole and column.least >= 1500 and column.most <= 2100 and not column.prefix
+        if self.number and years and column.most - column.least < 400:
+            return "year"
+        if self.yeses:
+            return "flag"
+        if self.number and _RANK.search(self.said) and column.least >= 1 and column.most < 5000:
+            return "rank"
+        if column.kind == COLUMN_KIND_TEXT:
+            return "mixed" if self.number else "text"
+        if column.suffix == CLOCK:
+            return "clock"
+        counted = self.is_unique and column.most - column.least + 1 == column.filled > 3
+        return "id" if whole and (counted or _ID.search(self.said)) else "amount"
+
+    @property
+    def is_unique(self) -> bool:
+        return self.column.distinct == self.column.filled > 0
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.column.kind == COLUMN_KIND_NUMBER
+
+    @property
+    def hops(self) -> int:
+        return 1 + self.via.hops if self.via else 0
+
+
+class View:
+    def __init__(self, source: Source, others: Sequence[Source] = ()) -> None:
+        self.source, self.sheet, self.row_count = source, source.sheet, source.sheet.table.row_count
+        self.stems = set(map(stem, spoken(source.title).split()))
+        self.own = _fields_of(source)
+        self.place = Field("row", Column(kind=COLUMN_KIND_NUMBER), source, None, "rowid", "rowid")
+        self.keys: dict[Field, Field] = {}  # By id, the column of another table that it is in.
+        self._followed: list[tuple[Field, str]] = []
+        self._mappings: dict[int, dict[str, Any]] = {}
+        self.fields = [*self.own, *self._joined(self.own, others)]
+        self.label = next((each for each in self.own if each.is_label), self.own[0])
+
+    def run(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
+        for number in set(map(int, re.findall(r"follow\((\d+)", sql))) - self._mappings.keys():
+            key, wanted = self._followed[number]
+            pairs = key.source.sheet.run(f"SELECT {key.text}, {wanted} FROM records")
+            self._mappings[number] = {text: value for text, value in pairs if text}
+        follow = (lambda number, key: self._mappings[number].get(key)) if self._mappings else None
+        return self.sheet.run(sql, values, follow)
+
+    def _joined(self, fields: Sequence[Field], others: Sequence[Source]) -> Iterator[Field]:
+        for via in fields:
+            if via.hops == _DEEPEST or not (found := _target_of(via, others)):
+                continue
+            key, theirs = found
+            via.leads_on, self.keys[via] = True, key
+            reached = [self._through(via, key, each) for each in theirs if each is not key]
+            yield from reached
+            if key.source is not via.source:
+                yield from self._joined(reached, [o for o in others if o is not self.source])
+
+    def _through(self, via: Field, key: Field, their: Field) -> Field:
+        def follow(wanted: str) -> str:
+            self._followed.append((key, wanted))
+            return f"follow({len(self._followed) - 1}, {via.text})"
+
+        name, number = f"{via.name} › {their.name}", their.number and follow(their.number)
+        return replace(their, name=name, text=follow(their.text), number=number, via=via)
+
+
+def _fields_of(source: Source) -> list[Field]:
+    fields = [
+        Field(column.name, column, source, at, f"t{at}", f"n{at}" if column.measured else None)
+        for at, column in enumerate(source.sheet.table.columns)
+    ]
+    named = {each.said.replace(" ", ""): each for each in fields}
+    first = named.get("firstname") or named.get("givenname")
+    last = named.get("lastname") or named.get("surname") or named.get("familyname")
+    if first and last:
+        whole = f"trim(coalesce({first.text}, '') || ' ' || coalesce({last.text}, ''))"
+        fields.append(Field("name", last.column, source, None, whole, None, is_label=True))
+    else:
+        max(fields, key=_fitness_as_label).is_label = True
+    dates = [each for each in fields if each.flavour == "date"]
+    return [*fields, *(part for each in dates for part in _parts_of(each))]
+
+
+def _fitness_as_label(field: Field) -> float:
+    column, rows = field.column, max(1, field.source.sheet.table.row_count)
+    is_words = (
+        field.flavour in ("text", "mixed") and not _ID.search(field.said) and column.width < 70
+    )
+    variety = column.distinct / rows
+    named = bool(_NAME.search(field.said))
+    return (is_words + 0.2 * named) * (0.3 + variety) + 0.3 * variety - 0.06 * (field.at or 0)
+
+
+def _parts_of(date: Field) -> Iterator[Field]:
+    first, last = date_of(date.column.least), date_of(date.column.most)
+    year, month = (f"CAST(strftime('{part}', {date.number}) AS INTEGER)" for part in ("%Y", "%m"))
+    if first.year != NO_YEAR:
+        column = Column(kind=COLUMN_KIND_NUMBER, least=first.year, most=last.year)
+        column.distinct, column.filled = last.year - first.year + 1, date.column.filled
+        yield Field("year", column, date.source, None, f"({year} || '')", year, part_of=date)
+    text = _MONTH_NAME.format(month) + (f" || ' ' || {year}" if first.year != last.year else "")
+    column = Column(kind=COLUMN_KIND_TEXT, distinct=12, filled=date.column.filled)
+    column.MergeFrom(Column(doubt=date.column.doubt or None))
+    yield Field("month", column, date.source, None, f"({text})", None, part_of=date)
+
+
+def _target_of(via: Field, others: Sequence[Source]) -> tuple[Field, list[Field]] | None:
+    """The column of another table that has each of its ids once, and all that table's fields."""
+    if via.at is None or via.flavour in ("date", "year", "flag") or via.column.decimals:
+        return None
+    for other in others:
+        theirs = _fields_of(other) if _may_lead_to(via, other) else []
+        keys = (key for key in theirs[:3] if key.is_unique and _names_agree(via, key))
+        for key in keys:
+            ids, known = via.values[:200], set(key.values)
+            if ids and (not known or sum(each in known for each in ids) >= 0.8 * len(ids)):
+                return key, theirs
+    return None
+
+
+def _may_lead_to(via: Field, other: Source) -> bool:
+    if other is via.source:
+        return bool(_OWN_KIND.search(via.said)) and not via.via
+    table = other.sheet.table
+    is_own_key = via.is_unique and via.at == 0 and via.column.filled > table.row_count
+    return not is_own_key and any(
+        column.distinct == table.row_count >= via.column.distinct * 0.8
+        for column in table.columns[:3]
+    )
+
+
+def _names_agree(via: Field, key: Field) -> bool:
+    if key.source is via.source:
+        return key.at == 0 and key.column is not via.column and key.column.kind == via.column.kind
+    if via.is_numeric and not _ID.search(via.said) and via.stems != key.stems:
+        return via.stems == list(map(stem, spoken(key.source.name).split()))[-len(via.stems) :]
+    about = set(via.stems) - {"id", "code", "key", "no", "number", "name"}
+    theirs = {*key.stems, *map(stem, spoken(key.source.name).split())}
+    # Words that are nearly all another table's keys are so by no chance, as numbers may be.
+    in_words = not via.is_numeric and via.column.distinct > 4 and not via.is_unique
+    return bool(about & theirs and (not via.is_numeric or key.flavour == "id")) or in_words

@@ -1,0 +1,211 @@
+"""Links a question's words to a table's columns and cells."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from functools import cached_property
+from os.path import commonprefix
+
+import numpy as np
+
+from ponder.text import STOP_WORDS, stem, terms
+from ponder_retrieval.gathering.vocabulary import dictionary
+from ponder_retrieval.index import Vector
+from ponder_retrieval.querying.fields import Field, View, spoken
+from ponder_retrieval.querying.question import Question, places
+from ponder_retrieval.querying.values import Named, lexicon_of, named_in
+
+# By text. Empty with an embedder that the ranker was not fitted for.
+Meanings = Mapping[str, Vector]
+
+_WANTED = {
+    "who": "person name",
+    "whose": "person name",
+    "when": "date",
+    "where": "location",
+    "how much": "amount price",
+    "how long": "duration",
+    "how old": "age",
+}
+_FEW_VALUES, _SAMPLE_VALUES, _WIDEST_VALUE = 16, 4, 30
+# Cosines, from what unrelated words reach to what a synonym does.
+_UNRELATED, _SYNONYM = 0.28, 0.62
+_MARGIN = 0.08
+_CLOSE = 0.3
+
+
+@dataclass
+class Mention:
+    """How far the question speaks of a column."""
+
+    spelt: int  # The words that are in its name, or in its description.
+    share: float  # Of its name's words.
+    described: float
+    strengths: list[float]  # Of each word as a name for it, 0-1, by spelling or by meaning.
+    likeness: float  # To the whole question.
+    wanted: float  # To what the question word asks for.
+
+    @cached_property
+    def mask(self) -> int:
+        return sum(1 << at for at, strength in enumerate(self.strengths) if strength > _CLOSE)
+
+    def strength(self, among: int) -> float:
+        return max((self.strengths[at] for at in places(among & self.mask)), default=0)
+
+
+def texts_of_question(question: Question) -> list[str]:
+    """Those whose meanings are needed."""
+    pairs = [question.said(0b11 << at) for at in places(question.content & question.content >> 1)]
+    words = [question.words[at] for at in places(question.content)]
+    return [question.text, _WANTED.get(question.asks, ""), *pairs, *words]
+
+
+def texts_of_view(view: View) -> Iterator[str]:
+    yield spoken(view.source.name)
+    for field in view.fields:
+        yield from (field.said, field.description, *_examples(field))
+
+
+def _examples(field: Field) -> list[str]:
+    if field.flavour != "text" or field.column.width > _WIDEST_VALUE:
+        return []
+    return field.values[: _FEW_VALUES if field.column.distinct <= _FEW_VALUES else _SAMPLE_VALUES]
+
+
+class Links:
+    def __init__(self, question: Question, view: View, meanings: Meanings) -> None:
+        self.question, self.view, self._meanings = question, view, meanings
+        self._meant = list(places(question.content))
+        self.mentions = {field: self._mention(field) for field in view.fields}
+        self.mentions[view.place] = Mention(0, 0, 0, [0.0] * len(question.words), 0, 0)
+        self.titled = sum(1 << at for at, own in enumerate(question.stems) if own in view.stems)
+        self.about = self._strengths([spoken(view.source.name)])
+        # For each word that is like a column's values and is none of them: how like, and which.
+        self.misfits: dict[int, tuple[float, Field]] = {}
+        self.values = self._values()
+
+    @cached_property
+    def valued(self) -> list[float]:
+        """For each word, how surely it is some cell's."""
+        strengths = [0.0] * len(self.question.words)
+        for named in (each for found in self.values.values() for each in found):
+            for at in places(named.mask):
+                strengths[at] = max(strengths[at], sureness(named))
+        return strengths
+
+    @cached_property
+    def columned(self) -> list[float]:
+        """For each word, how surely it is some column's."""
+        return list(
+            map(max, zip(*(each.strengths for each in self.mentions.values()), strict=True))
+        )
+
+    @cached_property
+    def fit(self) -> float:
+        """How much of the question this table could account for."""
+        return (
+            sum(
+                max(self.valued[at], self.columned[at], self.about[at])
+                + 0.3 * (self.titled >> at & 1)
+                for at in self._meant
+            )
+            + 0.01 * self.view.source.is_hit
+        )
+
+    def _mention(self, field: Field) -> Mention:
+        question = self.question
+        strengths = self._strengths([field.said, field.description])
+        spelt, share = 0, 0.0
+        for own in field.stems:
+            alike = [
+                _alike(word, said, own)
+                for word, said in zip(question.words, question.stems, strict=True)
+            ]
+            share += max(alike, default=0) / len(field.stems)
+            for at in (at for at, likeness in enumerate(alike) if likeness):
+                spelt, strengths[at] = spelt | 1 << at, max(strengths[at], alike[at])
+        told = set(terms(field.description))
+        described = [at for at in self._meant if question.stems[at] in told]
+        for at in described:
+            spelt, strengths[at] = spelt | 1 << at, max(strengths[at], 0.8)
+        likeness, wanted = (
+            max(self._cosine(text, field.said), self._cosine(text, field.description))
+            for text in (question.text, _WANTED.get(question.asks, ""))
+        )
+        return Mention(
+            spelt, share, len(described) / (len(told) + 1) ** 0.5, strengths, likeness, wanted
+        )
+
+    def _strengths(self, names: Sequence[str]) -> list[float]:
+        """By meaning alone. Two words may say together what neither does, as `shipping cost` does."""
+        question, strengths = self.question, [0.0] * len(self.question.words)
+        for mask in (mask << at for at in self._meant for mask in (1, 0b11)):
+            if mask & question.content == mask and not question.said(mask)[0].isdigit():
+                cosine = max(self._cosine(question.said(mask), name) for name in names)
+                strength = min((cosine - _UNRELATED) / (_SYNONYM - _UNRELATED), 1) * 0.9
+                for at in places(mask):
+                    strengths[at] = max(strengths[at], strength * (1 if mask == 1 << at else 0.5))
+        return strengths
+
+    def _values(self) -> dict[Field, list[Named]]:
+        question = self.question
+        fields = [
+            f for f in self.view.fields if f.at is not None and f.flavour in ("text", "mixed")
+        ]
+        known = self.titled
+        for mention in self.mentions.values():
+            known |= sum(1 << at for at in places(mention.spelt) if mention.strengths[at] == 1)
+        for holders in (lexicon_of(field).holders for field in fields):
+            known |= sum(1 << at for at, own in enumerate(question.stems) if own in holders)
+        strangers = question.content & ~known
+        found = {field: named_in(field, question, strangers) for field in fields}
+        for named in (each for own in found.values() for each in own if each.how != "initials"):
+            strangers &= ~named.mask
+        for field in fields:
+            found[field] += self._by_meaning(field, strangers)
+        return {field: named for field, named in found.items() if named}
+
+    def _by_meaning(self, field: Field, strangers: int) -> Iterator[Named]:
+        """One value that is much the closest is meant. If all are close, it is a missing one."""
+        examples = _examples(field)
+        for at in places(strangers) if examples[1:] else ():
+            cosines = [self._cosine(self.question.words[at], value) for value in examples]
+            best, second = sorted(cosines)[:-3:-1]
+            if (
+                best > _SYNONYM
+                and best - second > _MARGIN
+                and len(examples) == field.column.distinct
+            ):
+                yield Named(1 << at, (examples[cosines.index(best)],), "meaning", best)
+            elif second > self.misfits.get(at, (_UNRELATED, field))[0]:
+                self.misfits[at] = second, field
+
+    def _cosine(self, one: str, other: str) -> float:
+        known = self._meanings
+        return float(np.dot(known[one], known[other])) if one in known and other in known else 0
+
+
+def sureness(named: Named) -> float:
+    by_way = {"whole": 1, "piece": 0.9, "initials": 0.35, "meaning": 0.5}
+    return by_way.get(named.how, 0.4 + 0.5 * named.share) * (0.8 if named.loose else 1)
+
+
+def _alike(word: str, said: str, own: str) -> float:
+    """Of a question's word, with its stem, and a stem of a column's name."""
+    if said == own:
+        return 1
+    if word[0] != own[0] or word in STOP_WORDS or not own.isalpha():
+        return 0
+    shared, shorter = len(commonprefix([said, own])), min(len(said), len(own))
+    if shared >= max(3, shorter) or shared >= max(5, shorter - 1):
+        return 0.8
+    if len(word) > 4 and word not in dictionary():
+        return 0.9 * (SequenceMatcher(None, said, own).ratio() >= 0.75)
+    if len(word) > 3 and own not in dictionary() and (word in own or stem(word) in own):
+        return 0.8
+    rest = iter(word)
+    return 0.6 * (
+        len(own) <= 4 < len(word) + 2
+        and (len(own) < 3 or own not in dictionary())
+        and all(c in rest for c in own)
+    )

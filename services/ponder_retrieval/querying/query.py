@@ -1,0 +1,48 @@
+"""What can be asked of a table. Nothing that a question or a cell says ever becomes SQL."""
+
+from typing import Literal, NamedTuple
+
+from ponder_retrieval.querying.fields import Field, View
+from ponder_retrieval.querying.periods import Period
+
+Test = Literal["is", "=", "<", "<=", ">", ">=", "between", "in", "filled"]
+Operation = Literal["show", "count", "distinct", "sum", "mean", "least", "most", "spread"]
+
+
+class Condition(NamedTuple):
+    field: Field
+    test: Test
+    # With `is`, any of these texts. Otherwise numbers, or one period.
+    values: tuple[str, ...] | tuple[float, ...] | tuple[Period] = ()
+    negated: bool = False
+    # In place of values: another column of the same row, or this one in the row that meets a test.
+    other: Field | None = None
+    anchor: "Condition | None" = None
+
+
+class Query(NamedTuple):
+    view: View
+    conditions: tuple[Condition, ...]
+    operation: Operation
+    value: Field | None = None
+    # The operation is then done for each of its values, and `limit` ranks those.
+    group: Field | None = None
+    order: Field | None = None
+    descending: bool = False
+    limit: int | None = None
+    skip: int = 0
+    # The row so many places after the one that meets the conditions.
+    step: int = 0
+    # The operation is done for each, and the result is their difference.
+    sides: tuple[Condition, Condition] | None = None
+
+    @property
+    def tests(self) -> tuple[Condition, ...]:
+        own = (*self.conditions, *(self.sides or ()))
+        return (*own, *(each.anchor for each in own if each.anchor))
+
+    @property
+    def fields(self) -> list[Field]:
+        tested = (field for each in self.tests for field in (each.field, each.other))
+        found = dict.fromkeys([self.group, *tested, self.order, self.value])
+        return [field for field in found if field and field is not self.view.place]

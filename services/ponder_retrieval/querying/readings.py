@@ -1,0 +1,113 @@
+"""Ranks the queries that fit a question, and runs the likeliest."""
+
+import math
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ponder_retrieval.querying.candidates import Candidate, candidates_of
+from ponder_retrieval.querying.engine import Result, result_of
+from ponder_retrieval.querying.features import Features, Featurer, kind_of
+from ponder_retrieval.querying.links import Links
+from ponder_retrieval.querying.ranker import Floats, Ranker
+
+_MOST_TABLES, _BEHIND = 3, 1.2
+_MOST_RUN, _ROWS_TO_RUN_OVER = 16, 1_500_000
+_NEGLIGIBLE = math.log(0.01)
+# Of a reading's features, those that say whether it is right, and not only better than another.
+_SIGNS = (
+    *("value left", "column left", "column left surely", "unknown", "unknown head", "unknown name"),
+    *("unknown value", "misfit", "least explained", "amount left", "spelt left", "period left"),
+    *("cue unable", "cue difference", "cue same", "cue not", "cue than", "cue or", "cue each"),
+    *("cue after", "cue before", "cue over", "cue under", "cue only", "cue distinct", "cue empty"),
+    *("asks whether", "asks how long", "words used", "conditions 0", "weakest", "promise"),
+    *("text part", "text meaning", "text initials", "text loose", "text whole", "figure"),
+    *("shown named", "shown head", "shown label", "shown likeness", "shown head lost"),
+    *("measured named", "order named", "group named", "count rows 0", "show rows 1", "limit 1 skip False"),
+)
+
+
+class Weighed(NamedTuple):
+    """The likeliest of the readings that give one answer, by its place, and their chance."""
+
+    place: int
+    share: float
+
+
+@dataclass
+class Reading:
+    candidate: Candidate
+    features: Features
+    result: Result
+    chance: float = 0
+    # The likeliest that gives another answer, if it comes close.
+    rival: "Reading | None" = None
+
+
+def described(tables: Sequence[Links]) -> tuple[list[Candidate], list[Features]]:
+    best = sorted(tables, key=lambda links: -links.fit)[:_MOST_TABLES]
+    candidates, features = list[Candidate](), list[Features]()
+    for links in (each for each in best if each.fit >= best[0].fit - _BEHIND):
+        own = list(candidates_of(links))
+        candidates += own
+        features += map(Featurer(links, best[0].fit), own)
+    return candidates, features
+
+
+def best_reading(tables: Sequence[Links], ranker: Ranker) -> Reading | None:
+    candidates, features = described(tables)
+    if not candidates:
+        return None
+    scores, results = ranker.scores(features), dict[int, Result]()
+
+    def answer_at(place: int) -> Hashable:
+        if result := result_of(candidates[place].query):
+            results[place] = result
+        return result and answer_of(result)
+
+    rows = max(candidate.query.view.row_count for candidate in candidates)
+    weighed = weigh(scores, answer_at, max(3, min(_MOST_RUN, _ROWS_TO_RUN_OVER // (rows + 1))))
+    if not weighed:
+        return None
+    first, *others = (Reading(candidates[at], features[at], results[at]) for at, _ in weighed)
+    kind, result = kind_of(first.candidate.query), first.result
+    first.chance = ranker.chance(signs_of(weighed, first.features, kind, result.is_tied, len(result.answers)))
+    if others and 2 * weighed[1].share > weighed[0].share:
+        first.rival = others[0]
+    return first
+
+
+def answer_of(result: Result) -> Hashable:
+    return round(result.number, 6) if result.number is not None else frozenset(result.answers)
+
+
+def weigh(scores: Floats, answer_at: Callable[[int], Hashable], most: int = _MOST_RUN) -> list[Weighed]:
+    """Readings that agree count together. One that gives nothing counts against them all."""
+    shares: dict[Hashable, Weighed] = {}
+    order = np.argsort(-scores)
+    total, best, tried = 0.0, None, 0
+    for place in map(int, order):
+        if tried == most or (best is not None and scores[place] - best < _NEGLIGIBLE):
+            break
+        tried += 1
+        share = math.exp(scores[place] - scores[order[0]])
+        if (answer := answer_at(place)) is None:
+            total += share / 4
+            continue
+        total, best = total + share, scores[place] if best is None else best
+        first, before = shares.get(answer, (place, 0.0))
+        shares[answer] = Weighed(first, before + share)
+    total += float(np.exp(scores[order[tried:]] - scores[order[0]]).sum())
+    return sorted((Weighed(at, share / total) for at, share in shares.values()), key=lambda w: -w.share)
+
+
+def signs_of(
+    weighed: Sequence[Weighed], features: Mapping[str, float], kind: str, is_tied: bool, answers: int
+) -> Features:
+    share = min(max(weighed[0].share, 0.02), 0.99)
+    signs = {name: features[name] for name in _SIGNS if name in features}
+    signs |= {"bias": 1, "odds": math.log(share / (1 - share)), "share": share, kind: 1}
+    signs["lead"] = share - (weighed[1].share if weighed[1:] else 0)
+    return signs | {"tied": is_tied, "several": answers > 1, "many": answers > 10}
