@@ -105,7 +105,11 @@ def _views_of(paths: Iterable[Path]) -> list[View]:
     for document in documents:
         for table, image in tables_of(document):
             source = source_of(document, Sheet(table, image))
-            others = (other.text for other in documents if other is not document and len(other.text) < 50_000)
+            others = (
+                other.text
+                for other in documents
+                if other is not document and len(other.text) < 50_000
+            )
             source.descriptions = descriptions_in(others, [c.name for c in table.columns])
             sources += [source] * table.is_sheet
     return [View(source, sources) for source in sources]

@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 
 HIDDEN, EPOCHS, BATCH, RATE = 32, 10, 16, 4e-3
 DROPOUT, DECAY = 0.25, 0.05
-LEAST_TABLES = 4  # A feature that fewer tables' right readings have says more of those than of English.
+LEAST_TABLES = (
+    4  # A feature that fewer tables' right readings have says more of those than of English.
+)
 EVERYDAY_WEIGHT = 2
 
 
@@ -50,13 +52,19 @@ def feature_places(examples: Sequence["Example"]) -> dict[str, int]:
 
 
 def matrix_of(example: "Example", places: dict[str, int]) -> sparse.csr_matrix:
-    rows = [[(places[n], v) for n, v in each.items() if v and n in places] for each in example.features]
+    rows = [
+        [(places[n], v) for n, v in each.items() if v and n in places] for each in example.features
+    ]
     ends = np.cumsum([0, *map(len, rows)])
     columns, values = zip(*(pair for row in rows for pair in row), strict=True)
-    return sparse.csr_matrix((np.array(values, np.float32), columns, ends), (len(rows), len(places)))
+    return sparse.csr_matrix(
+        (np.array(values, np.float32), columns, ends), (len(rows), len(places))
+    )
 
 
-def train(examples: Sequence["Example"], matrices: Sequence[sparse.csr_matrix], seed: int) -> Network:
+def train(
+    examples: Sequence["Example"], matrices: Sequence[sparse.csr_matrix], seed: int
+) -> Network:
     random = np.random.default_rng(seed)
     lessons = []
     for example, matrix in zip(examples, matrices, strict=True):
@@ -67,7 +75,9 @@ def train(examples: Sequence["Example"], matrices: Sequence[sparse.csr_matrix], 
     shape = matrices[0].shape[1], HIDDEN + 1
     network = Network(*(random.normal(0, 0.05, s).astype(np.float32) for s in (shape, HIDDEN)))
     order = random.permutation(len(lessons))
-    batches = [_Batch([lessons[n] for n in order[at : at + BATCH]]) for at in range(0, len(order), BATCH)]
+    batches = [
+        _Batch([lessons[n] for n in order[at : at + BATCH]]) for at in range(0, len(order), BATCH)
+    ]
     adam = _Adam([network.weights, network.output], EPOCHS * len(batches))
     for _ in range(EPOCHS):
         for at in random.permutation(len(batches)):
@@ -84,7 +94,9 @@ class _Batch:
 
     def gradients(self, network: Network, random: np.random.Generator) -> list[np.ndarray]:
         """Whole features are dropped, or readings that differ by chance would seem to differ."""
-        kept = (random.random((len(network.weights), 1)) > DROPOUT).astype(np.float32) / (1 - DROPOUT)
+        kept = (random.random((len(network.weights), 1)) > DROPOUT).astype(np.float32) / (
+            1 - DROPOUT
+        )
         inner = self.given @ (network.weights * kept)
         hidden = np.maximum(inner[:, :-1], 0)
         scores = hidden @ network.output + inner[:, -1]
@@ -105,7 +117,9 @@ class _Adam:
     def step(self, gradients: list[np.ndarray]) -> None:
         self._taken += 1
         rate = RATE * min(self._taken / 30, 1.5 * (1 - self._taken / self._steps), 1)
-        for value, gradient, (mean, square) in zip(self._parameters, gradients, self._moments, strict=True):
+        for value, gradient, (mean, square) in zip(
+            self._parameters, gradients, self._moments, strict=True
+        ):
             mean += 0.1 * (gradient - mean)
             square += 0.01 * (gradient**2 - square)
             value -= rate * (mean / (np.sqrt(square) + 1e-3) + DECAY * value)
@@ -120,7 +134,9 @@ def judged(example: "Example", scores: np.ndarray) -> tuple[dict[str, float], in
     return signs_of(weighed, example.features[at], best.kind, best.is_tied, best.answers), at
 
 
-def trust_in(signs: Sequence[dict[str, float]], right: Sequence[bool], everyday: Sequence[bool]) -> dict[str, float]:
+def trust_in(
+    signs: Sequence[dict[str, float]], right: Sequence[bool], everyday: Sequence[bool]
+) -> dict[str, float]:
     vectors = DictVectorizer()
     given = vectors.fit_transform([{n: float(v) for n, v in each.items()} for each in signs])
     weights = np.where(everyday, 2 * EVERYDAY_WEIGHT, 1)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ponder.v1 import plan_pb2 as pb
 from ponder.text.numerals import CARDINAL, MONTHS, SCALES, value_of
+from ponder.v1 import plan_pb2 as pb
 
 _MONTHS = [month[:3] for month in MONTHS.split()]
 _MONTH = rf"(?:{'|'.join(_MONTHS)})[a-z]*\.?"

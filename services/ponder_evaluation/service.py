@@ -15,6 +15,7 @@ from ponder_evaluation.language_model.judge import ModelJudge
 from ponder_evaluation.look_ups import judge_look_up
 from ponder_evaluation.reading import Readers
 from ponder_evaluation.verifying.verify import verify
+from ponder_evaluation.verifying.working import verify_working
 
 
 @asynccontextmanager
@@ -55,4 +56,4 @@ class EvaluationService(EvaluationServiceServicer):
         return response
 
     async def Verify(self, request: pb.VerifyRequest, context: object) -> pb.VerifyResponse:
-        return verify(request)
+        return verify_working(request) if request.only_working else verify(request)

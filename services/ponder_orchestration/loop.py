@@ -18,6 +18,7 @@ from ponder_orchestration.reasoning.next_searches import NextSearches
 from ponder_orchestration.reasoning.one_pass import plan_for_one_pass, read_steps_in
 from ponder_orchestration.reasoning.record import RoundLog, record_search
 from ponder_orchestration.reasoning.state import RunState
+from ponder_orchestration.reasoning.tables import TableSteps
 from ponder_orchestration.reasoning.unsplitting import unsplit
 
 Stop: TypeAlias = pb.StopReason.ValueType
@@ -41,8 +42,9 @@ async def run_loop(
     state = RunState(question, background, run, runtime.peers, runtime.settings, emit)
     state.hurried = not write_answer
     agentic = question.mode == pb.SEARCH_MODE_AGENTIC
-    search = _search_in_rounds(state) if agentic else _search_once(state)
-    stop = await _until_stopped(search, runtime.settings.agentic_timeout_ms / 1000, cancelled)
+    search = _search_in_rounds if agentic else _search_once
+    work = _with_tables(search, state) if write_answer else search(state)
+    stop = await _until_stopped(work, runtime.settings.agentic_timeout_ms / 1000, cancelled)
     if agentic:
         record_search(state, stop)
     timings = run.search.timings
@@ -53,6 +55,22 @@ async def run_loop(
         timings.answer_ms = state.elapsed_ms - timings.search_ms
     timings.total_ms = state.elapsed_ms
     return state.gathered.passages
+
+
+async def _with_tables(
+    search: Callable[[RunState], Coroutine[None, None, Stop]], state: RunState
+) -> Stop:
+    tables = TableSteps(state)
+    if await tables.settle():
+        declined = state.tabulations[-1].missing
+        return pb.STOP_REASON_NO_PROGRESS if declined else pb.STOP_REASON_SUFFICIENT
+    stop = await search(state)
+    await tables.weigh()
+    return (
+        pb.STOP_REASON_SUFFICIENT
+        if state.from_tables and not state.tabulations[-1].missing
+        else stop
+    )
 
 
 async def _search_in_rounds(state: RunState) -> Stop:

@@ -38,6 +38,7 @@ from ponder_retrieval.gathering.vocabulary import vocabulary_of
 from ponder_retrieval.ingesting.jobs import Jobs
 from ponder_retrieval.library import Library, changing, listing, no_document, pages
 from ponder_retrieval.library.shelf import Shelf
+from ponder_retrieval.querying.tabulating import tabulate
 from ponder_retrieval.searching.related import related
 from ponder_retrieval.searching.search import search
 from ponder_retrieval.stores import Stores, open_stores
@@ -131,6 +132,15 @@ class RetrievalService(RetrievalServiceServicer):
         if incomplete:
             response.usage.failures.append(_INCOMPLETE)
         return response
+
+    async def Tabulate(
+        self, request: gathering.TabulateRequest, context: object
+    ) -> gathering.TabulateResponse:
+        check_range("earlier_questions", len(request.earlier_questions), 0, RECALLED_TURNS)
+        for text in (request.question, *request.earlier_questions):
+            check_range("question", len(text), 1, MAX_QUERY_CHARACTERS)
+        chat = None if request.skip_llm else await self._models.chat()
+        return await tabulate(await self._shelf(), chat, request)
 
     async def Ingest(
         self, request_iterator: AsyncIterator[pb.IngestRequest], context: object

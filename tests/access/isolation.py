@@ -147,6 +147,7 @@ def _values(belongings):
         "question": [asked["query"]],
         "query": [asked["query"]],
         "earlier_question": [asked["query"]],
+        "earlier_questions": [asked["query"]],
         "texts": [asked["query"], f"Summarise {FILE}"],
         "Question": [
             {**asked, "filter": everywhere, "conversation_id": belongings.conversation},

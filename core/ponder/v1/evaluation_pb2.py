@@ -28,7 +28,7 @@ from ponder.v1 import plan_pb2 as ponder_dot_v1_dot_plan__pb2
 from ponder.v1 import search_pb2 as ponder_dot_v1_dot_search__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aponder/v1/evaluation.proto\x12\tponder.v1\x1a\x16ponder/v1/answer.proto\x1a\x18ponder/v1/evidence.proto\x1a\x14ponder/v1/plan.proto\x1a\x16ponder/v1/search.proto\"\x95\x01\n\x0cJudgeRequest\x12%\n\x08gathered\x18\x01 \x01(\x0b\x32\x13.ponder.v1.Gathered\x12\x15\n\rsub_query_ids\x18\x02 \x03(\t\x12$\n\x08opinions\x18\x03 \x03(\x0b\x32\x12.ponder.v1.Opinion\x12\x10\n\x08skip_llm\x18\x04 \x01(\x08\x12\x0f\n\x07hurried\x18\x05 \x01(\x08\"\xcc\x01\n\rJudgeResponse\x12\'\n\tjudgement\x18\x01 \x01(\x0b\x32\x14.ponder.v1.Judgement\x12$\n\x08readings\x18\x02 \x03(\x0b\x32\x12.ponder.v1.Reading\x12%\n\x08thinking\x18\x03 \x03(\x0b\x32\x13.ponder.v1.Thinking\x12\x1f\n\x05usage\x18\x04 \x01(\x0b\x32\x10.ponder.v1.Usage\x12$\n\x08opinions\x18\x05 \x03(\x0b\x32\x12.ponder.v1.Opinion\"\x8a\x01\n\x07Opinion\x12\x14\n\x0csub_query_id\x18\x01 \x01(\t\x12\x10\n\x08question\x18\x02 \x01(\t\x12\x11\n\tshown_ids\x18\x03 \x03(\t\x12\x14\n\x0crelevant_ids\x18\x04 \x03(\t\x12\x0e\n\x06\x61nswer\x18\x05 \x01(\t\x12\x0b\n\x03gap\x18\x06 \x01(\t\x12\x11\n\treasoning\x18\x07 \x01(\t\"W\n\rVerifyRequest\x12!\n\x06\x61nswer\x18\x01 \x01(\x0b\x32\x11.ponder.v1.Answer\x12\x10\n\x08question\x18\x02 \x01(\t\x12\x11\n\tgenerated\x18\x03 \x01(\x08\"\x92\x01\n\x0eVerifyResponse\x12!\n\x06\x61nswer\x18\x01 \x01(\x0b\x32\x11.ponder.v1.Answer\x12%\n\x08thinking\x18\x02 \x03(\x0b\x32\x13.ponder.v1.Thinking\x12\x10\n\x08\x63ritique\x18\x03 \x01(\t\x12\x16\n\tsupported\x18\x04 \x01(\x01H\x00\x88\x01\x01\x42\x0c\n\n_supported2\x8e\x01\n\x11\x45valuationService\x12:\n\x05Judge\x12\x17.ponder.v1.JudgeRequest\x1a\x18.ponder.v1.JudgeResponse\x12=\n\x06Verify\x12\x18.ponder.v1.VerifyRequest\x1a\x19.ponder.v1.VerifyResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aponder/v1/evaluation.proto\x12\tponder.v1\x1a\x16ponder/v1/answer.proto\x1a\x18ponder/v1/evidence.proto\x1a\x14ponder/v1/plan.proto\x1a\x16ponder/v1/search.proto\"\x95\x01\n\x0cJudgeRequest\x12%\n\x08gathered\x18\x01 \x01(\x0b\x32\x13.ponder.v1.Gathered\x12\x15\n\rsub_query_ids\x18\x02 \x03(\t\x12$\n\x08opinions\x18\x03 \x03(\x0b\x32\x12.ponder.v1.Opinion\x12\x10\n\x08skip_llm\x18\x04 \x01(\x08\x12\x0f\n\x07hurried\x18\x05 \x01(\x08\"\xcc\x01\n\rJudgeResponse\x12\'\n\tjudgement\x18\x01 \x01(\x0b\x32\x14.ponder.v1.Judgement\x12$\n\x08readings\x18\x02 \x03(\x0b\x32\x12.ponder.v1.Reading\x12%\n\x08thinking\x18\x03 \x03(\x0b\x32\x13.ponder.v1.Thinking\x12\x1f\n\x05usage\x18\x04 \x01(\x0b\x32\x10.ponder.v1.Usage\x12$\n\x08opinions\x18\x05 \x03(\x0b\x32\x12.ponder.v1.Opinion\"\x8a\x01\n\x07Opinion\x12\x14\n\x0csub_query_id\x18\x01 \x01(\t\x12\x10\n\x08question\x18\x02 \x01(\t\x12\x11\n\tshown_ids\x18\x03 \x03(\t\x12\x14\n\x0crelevant_ids\x18\x04 \x03(\t\x12\x0e\n\x06\x61nswer\x18\x05 \x01(\t\x12\x0b\n\x03gap\x18\x06 \x01(\t\x12\x11\n\treasoning\x18\x07 \x01(\t\"\x91\x01\n\rVerifyRequest\x12!\n\x06\x61nswer\x18\x01 \x01(\x0b\x32\x11.ponder.v1.Answer\x12\x10\n\x08question\x18\x02 \x01(\t\x12\x11\n\tgenerated\x18\x03 \x01(\x08\x12\x14\n\x0conly_working\x18\x05 \x01(\x08\x12\"\n\x07\x66igures\x18\x04 \x03(\x0b\x32\x11.ponder.v1.Figure\"\x92\x01\n\x0eVerifyResponse\x12!\n\x06\x61nswer\x18\x01 \x01(\x0b\x32\x11.ponder.v1.Answer\x12%\n\x08thinking\x18\x02 \x03(\x0b\x32\x13.ponder.v1.Thinking\x12\x10\n\x08\x63ritique\x18\x03 \x01(\t\x12\x16\n\tsupported\x18\x04 \x01(\x01H\x00\x88\x01\x01\x42\x0c\n\n_supported2\x8e\x01\n\x11\x45valuationService\x12:\n\x05Judge\x12\x17.ponder.v1.JudgeRequest\x1a\x18.ponder.v1.JudgeResponse\x12=\n\x06Verify\x12\x18.ponder.v1.VerifyRequest\x1a\x19.ponder.v1.VerifyResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -41,10 +41,10 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_JUDGERESPONSE']._serialized_end=494
   _globals['_OPINION']._serialized_start=497
   _globals['_OPINION']._serialized_end=635
-  _globals['_VERIFYREQUEST']._serialized_start=637
-  _globals['_VERIFYREQUEST']._serialized_end=724
-  _globals['_VERIFYRESPONSE']._serialized_start=727
-  _globals['_VERIFYRESPONSE']._serialized_end=873
-  _globals['_EVALUATIONSERVICE']._serialized_start=876
-  _globals['_EVALUATIONSERVICE']._serialized_end=1018
+  _globals['_VERIFYREQUEST']._serialized_start=638
+  _globals['_VERIFYREQUEST']._serialized_end=783
+  _globals['_VERIFYRESPONSE']._serialized_start=786
+  _globals['_VERIFYRESPONSE']._serialized_end=932
+  _globals['_EVALUATIONSERVICE']._serialized_start=935
+  _globals['_EVALUATIONSERVICE']._serialized_end=1077
 # @@protoc_insertion_point(module_scope)

@@ -155,23 +155,31 @@ class VerifyRequest(_message.Message):
     ANSWER_FIELD_NUMBER: _builtins.int
     QUESTION_FIELD_NUMBER: _builtins.int
     GENERATED_FIELD_NUMBER: _builtins.int
+    ONLY_WORKING_FIELD_NUMBER: _builtins.int
+    FIGURES_FIELD_NUMBER: _builtins.int
     question: _builtins.str
     generated: _builtins.bool
     """A language model wrote it: it may paraphrase, must cite every claim, and may cite whole
     passages, which are narrowed to the sentences that it draws on.
     """
+    only_working: _builtins.bool
+    """Check only the sections that are from a table, by computing these again."""
     @_builtins.property
     def answer(self) -> _answer_pb2.Answer: ...
+    @_builtins.property
+    def figures(self) -> _containers.RepeatedCompositeFieldContainer[_evidence_pb2.Figure]: ...
     def __init__(
         self,
         *,
         answer: _answer_pb2.Answer | None = ...,
         question: _builtins.str = ...,
         generated: _builtins.bool = ...,
+        only_working: _builtins.bool = ...,
+        figures: _abc.Iterable[_evidence_pb2.Figure] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "generated", b"generated", "question", b"question"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "figures", b"figures", "generated", b"generated", "only_working", b"only_working", "question", b"question"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

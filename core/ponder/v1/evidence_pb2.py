@@ -27,9 +27,10 @@ from ponder.v1 import documents_pb2 as ponder_dot_v1_dot_documents__pb2
 from ponder.v1 import json_pb2 as ponder_dot_v1_dot_json__pb2
 from ponder.v1 import plan_pb2 as ponder_dot_v1_dot_plan__pb2
 from ponder.v1 import search_pb2 as ponder_dot_v1_dot_search__pb2
+from ponder.v1 import tables_pb2 as ponder_dot_v1_dot_tables__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18ponder/v1/evidence.proto\x12\tponder.v1\x1a\x16ponder/v1/answer.proto\x1a\x19ponder/v1/documents.proto\x1a\x14ponder/v1/json.proto\x1a\x14ponder/v1/plan.proto\x1a\x16ponder/v1/search.proto\"\xd2\x02\n\x05Probe\x12\x14\n\x0csub_query_id\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12#\n\x04mode\x18\x03 \x01(\x0e\x32\x15.ponder.v1.SearchMode\x12%\n\x08strategy\x18\x04 \x01(\x0e\x32\x13.ponder.v1.Strategy\x12\x0c\n\x04pool\x18\x05 \x01(\x05\x12\r\n\x05\x66loor\x18\x06 \x01(\x01\x12\x11\n\tanchor_id\x18\x07 \x01(\t\x12*\n\x0b\x63ollections\x18\x08 \x01(\x0b\x32\x15.ponder.v1.StringList\x12\x15\n\rwhole_section\x18\t \x01(\x08\x12\x18\n\x10one_per_document\x18\n \x01(\x08\x12\x0e\n\x06reword\x18\x0b \x03(\t\x12+\n\x0c\x64ocument_ids\x18\x0c \x01(\x0b\x32\x15.ponder.v1.StringList\x12\x0f\n\x07outline\x18\r \x01(\x08\"b\n\x06Search\x12\x1f\n\x05probe\x18\x01 \x01(\x0b\x32\x10.ponder.v1.Probe\x12\x1c\n\x04hits\x18\x02 \x03(\x0b\x32\x0e.ponder.v1.Hit\x12\x19\n\x11other_collections\x18\x03 \x03(\t\"\xcf\x01\n\x03Hit\x12\x12\n\npassage_id\x18\x01 \x01(\t\x12\x16\n\trelevance\x18\x02 \x01(\x01H\x00\x88\x01\x01\x12\x12\n\nsimilarity\x18\x03 \x01(\x01\x12\x0f\n\x07keyword\x18\x04 \x01(\x01\x12\r\n\x05named\x18\x05 \x01(\x01\x12\x1d\n\x04link\x18\x06 \x01(\x0b\x32\x0f.ponder.v1.Link\x12\x11\n\tcontinues\x18\x07 \x01(\t\x12\x17\n\x0fin_one_sentence\x18\x08 \x01(\x01\x12\x0f\n\x07\x66oreign\x18\t \x01(\x08\x42\x0c\n\n_relevance\"Z\n\x04Link\x12!\n\x04kind\x18\x01 \x01(\x0e\x32\x13.ponder.v1.LinkKind\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x10\n\x08strength\x18\x03 \x01(\x01\x12\x0f\n\x07\x63ontext\x18\x04 \x01(\x01\"\xa2\x02\n\x07Reading\x12\x10\n\x08question\x18\x01 \x01(\t\x12\x0f\n\x07text_id\x18\x02 \x01(\t\x12\x16\n\trelevance\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12$\n\textracted\x18\x04 \x03(\x0b\x32\x11.ponder.v1.Phrase\x12$\n\tgenerated\x18\x05 \x01(\x0b\x32\x11.ponder.v1.Phrase\x12\x14\n\x07vouched\x18\x06 \x01(\x01H\x01\x88\x01\x01\x12\x30\n\x07\x63hecked\x18\x07 \x03(\x0b\x32\x1f.ponder.v1.Reading.CheckedEntry\x1a.\n\x0c\x43heckedEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x42\x0c\n\n_relevanceB\n\n\x08_vouched\"9\n\x06Phrase\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x0e\n\x06margin\x18\x02 \x01(\x01\x12\x11\n\tcertainty\x18\x03 \x01(\x01\"\x95\x01\n\x05Proof\x12\x14\n\x0csub_query_id\x18\x01 \x01(\t\x12\x12\n\npassage_id\x18\x02 \x01(\t\x12\r\n\x05start\x18\x03 \x01(\x05\x12\x0b\n\x03\x65nd\x18\x04 \x01(\x05\x12\"\n\x04kind\x18\x05 \x01(\x0e\x32\x14.ponder.v1.BlockKind\x12\x0e\n\x06header\x18\x06 \x01(\t\x12\x12\n\nsupporting\x18\x07 \x01(\x08\"\xc4\x02\n\x08Gathered\x12\x10\n\x08question\x18\x01 \x01(\t\x12\x1d\n\x04plan\x18\x02 \x01(\x0b\x32\x0f.ponder.v1.Plan\x12#\n\x08searches\x18\x03 \x03(\x0b\x32\x11.ponder.v1.Search\x12$\n\x08passages\x18\x04 \x03(\x0b\x32\x12.ponder.v1.Passage\x12\x38\n\x0bterm_rarity\x18\x05 \x03(\x0b\x32#.ponder.v1.Gathered.TermRarityEntry\x12$\n\x08readings\x18\x06 \x03(\x0b\x32\x12.ponder.v1.Reading\x12)\n\nvocabulary\x18\x07 \x01(\x0b\x32\x15.ponder.v1.Vocabulary\x1a\x31\n\x0fTermRarityEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"\x8d\x02\n\nVocabulary\x12\r\n\x05names\x18\x01 \x03(\t\x12\x37\n\tspellings\x18\x02 \x03(\x0b\x32$.ponder.v1.Vocabulary.SpellingsEntry\x12\x0f\n\x07unknown\x18\x03 \x03(\t\x12/\n\x05\x66iles\x18\x04 \x03(\x0b\x32 .ponder.v1.Vocabulary.FilesEntry\x1a\x30\n\x0eSpellingsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a\x43\n\nFilesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12$\n\x05value\x18\x02 \x01(\x0b\x32\x15.ponder.v1.StringList:\x02\x38\x01\"\xda\x01\n\x07\x46inding\x12\x14\n\x0csub_query_id\x18\x01 \x01(\t\x12\x12\n\nconfidence\x18\x02 \x01(\x01\x12\r\n\x05match\x18\x03 \x01(\x01\x12\x15\n\rmissing_words\x18\x04 \x03(\t\x12\x0c\n\x04gaps\x18\x05 \x03(\t\x12\x0e\n\x06phrase\x18\x06 \x01(\t\x12\x19\n\x11phrase_confidence\x18\x07 \x01(\x01\x12\x13\n\x0bpassage_ids\x18\x08 \x03(\t\x12\x0f\n\x07settled\x18\t \x01(\x08\x12 \n\x06proofs\x18\n \x03(\x0b\x32\x10.ponder.v1.Proof\"|\n\x06Ranked\x12\x12\n\npassage_id\x18\x01 \x01(\t\x12\r\n\x05score\x18\x02 \x01(\x01\x12)\n\nimportance\x18\x03 \x01(\x0e\x32\x15.ponder.v1.Importance\x12\x0e\n\x06reason\x18\x04 \x01(\t\x12\x14\n\x0creached_from\x18\x05 \x01(\t\"\x80\x01\n\tJudgement\x12\"\n\x07ranking\x18\x01 \x03(\x0b\x32\x11.ponder.v1.Ranked\x12$\n\x08\x66indings\x18\x02 \x03(\x0b\x32\x12.ponder.v1.Finding\x12)\n\nconclusion\x18\x03 \x01(\x0b\x32\x15.ponder.v1.Conclusion\"\xe9\x01\n\nConclusion\x12#\n\x07verdict\x18\x01 \x01(\x0e\x32\x12.ponder.v1.Verdict\x12\x19\n\x0cshort_answer\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x0c\n\x04sure\x18\x03 \x01(\x08\x12 \n\x06proofs\x18\x04 \x03(\x0b\x32\x10.ponder.v1.Proof\x12\x0f\n\x07missing\x18\x05 \x03(\t\x12!\n\x07\x63losest\x18\x06 \x03(\x0b\x32\x10.ponder.v1.Proof\x12\x17\n\nconfidence\x18\x07 \x01(\x01H\x01\x88\x01\x01\x42\x0f\n\r_short_answerB\r\n\x0b_confidence*d\n\x08LinkKind\x12\x19\n\x15LINK_KIND_UNSPECIFIED\x10\x00\x12\x13\n\x0fLINK_KIND_ABOUT\x10\x01\x12\x12\n\x0eLINK_KIND_BACK\x10\x02\x12\x14\n\x10LINK_KIND_SHARED\x10\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18ponder/v1/evidence.proto\x12\tponder.v1\x1a\x16ponder/v1/answer.proto\x1a\x19ponder/v1/documents.proto\x1a\x14ponder/v1/json.proto\x1a\x14ponder/v1/plan.proto\x1a\x16ponder/v1/search.proto\x1a\x16ponder/v1/tables.proto\"\xd2\x02\n\x05Probe\x12\x14\n\x0csub_query_id\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12#\n\x04mode\x18\x03 \x01(\x0e\x32\x15.ponder.v1.SearchMode\x12%\n\x08strategy\x18\x04 \x01(\x0e\x32\x13.ponder.v1.Strategy\x12\x0c\n\x04pool\x18\x05 \x01(\x05\x12\r\n\x05\x66loor\x18\x06 \x01(\x01\x12\x11\n\tanchor_id\x18\x07 \x01(\t\x12*\n\x0b\x63ollections\x18\x08 \x01(\x0b\x32\x15.ponder.v1.StringList\x12\x15\n\rwhole_section\x18\t \x01(\x08\x12\x18\n\x10one_per_document\x18\n \x01(\x08\x12\x0e\n\x06reword\x18\x0b \x03(\t\x12+\n\x0c\x64ocument_ids\x18\x0c \x01(\x0b\x32\x15.ponder.v1.StringList\x12\x0f\n\x07outline\x18\r \x01(\x08\"b\n\x06Search\x12\x1f\n\x05probe\x18\x01 \x01(\x0b\x32\x10.ponder.v1.Probe\x12\x1c\n\x04hits\x18\x02 \x03(\x0b\x32\x0e.ponder.v1.Hit\x12\x19\n\x11other_collections\x18\x03 \x03(\t\"\xcf\x01\n\x03Hit\x12\x12\n\npassage_id\x18\x01 \x01(\t\x12\x16\n\trelevance\x18\x02 \x01(\x01H\x00\x88\x01\x01\x12\x12\n\nsimilarity\x18\x03 \x01(\x01\x12\x0f\n\x07keyword\x18\x04 \x01(\x01\x12\r\n\x05named\x18\x05 \x01(\x01\x12\x1d\n\x04link\x18\x06 \x01(\x0b\x32\x0f.ponder.v1.Link\x12\x11\n\tcontinues\x18\x07 \x01(\t\x12\x17\n\x0fin_one_sentence\x18\x08 \x01(\x01\x12\x0f\n\x07\x66oreign\x18\t \x01(\x08\x42\x0c\n\n_relevance\"Z\n\x04Link\x12!\n\x04kind\x18\x01 \x01(\x0e\x32\x13.ponder.v1.LinkKind\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x10\n\x08strength\x18\x03 \x01(\x01\x12\x0f\n\x07\x63ontext\x18\x04 \x01(\x01\"\xa2\x02\n\x07Reading\x12\x10\n\x08question\x18\x01 \x01(\t\x12\x0f\n\x07text_id\x18\x02 \x01(\t\x12\x16\n\trelevance\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12$\n\textracted\x18\x04 \x03(\x0b\x32\x11.ponder.v1.Phrase\x12$\n\tgenerated\x18\x05 \x01(\x0b\x32\x11.ponder.v1.Phrase\x12\x14\n\x07vouched\x18\x06 \x01(\x01H\x01\x88\x01\x01\x12\x30\n\x07\x63hecked\x18\x07 \x03(\x0b\x32\x1f.ponder.v1.Reading.CheckedEntry\x1a.\n\x0c\x43heckedEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x42\x0c\n\n_relevanceB\n\n\x08_vouched\"9\n\x06Phrase\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x0e\n\x06margin\x18\x02 \x01(\x01\x12\x11\n\tcertainty\x18\x03 \x01(\x01\"\x95\x01\n\x05Proof\x12\x14\n\x0csub_query_id\x18\x01 \x01(\t\x12\x12\n\npassage_id\x18\x02 \x01(\t\x12\r\n\x05start\x18\x03 \x01(\x05\x12\x0b\n\x03\x65nd\x18\x04 \x01(\x05\x12\"\n\x04kind\x18\x05 \x01(\x0e\x32\x14.ponder.v1.BlockKind\x12\x0e\n\x06header\x18\x06 \x01(\t\x12\x12\n\nsupporting\x18\x07 \x01(\x08\"\xc4\x02\n\x08Gathered\x12\x10\n\x08question\x18\x01 \x01(\t\x12\x1d\n\x04plan\x18\x02 \x01(\x0b\x32\x0f.ponder.v1.Plan\x12#\n\x08searches\x18\x03 \x03(\x0b\x32\x11.ponder.v1.Search\x12$\n\x08passages\x18\x04 \x03(\x0b\x32\x12.ponder.v1.Passage\x12\x38\n\x0bterm_rarity\x18\x05 \x03(\x0b\x32#.ponder.v1.Gathered.TermRarityEntry\x12$\n\x08readings\x18\x06 \x03(\x0b\x32\x12.ponder.v1.Reading\x12)\n\nvocabulary\x18\x07 \x01(\x0b\x32\x15.ponder.v1.Vocabulary\x1a\x31\n\x0fTermRarityEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"\x8d\x02\n\nVocabulary\x12\r\n\x05names\x18\x01 \x03(\t\x12\x37\n\tspellings\x18\x02 \x03(\x0b\x32$.ponder.v1.Vocabulary.SpellingsEntry\x12\x0f\n\x07unknown\x18\x03 \x03(\t\x12/\n\x05\x66iles\x18\x04 \x03(\x0b\x32 .ponder.v1.Vocabulary.FilesEntry\x1a\x30\n\x0eSpellingsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a\x43\n\nFilesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12$\n\x05value\x18\x02 \x01(\x0b\x32\x15.ponder.v1.StringList:\x02\x38\x01\"\xda\x01\n\x07\x46inding\x12\x14\n\x0csub_query_id\x18\x01 \x01(\t\x12\x12\n\nconfidence\x18\x02 \x01(\x01\x12\r\n\x05match\x18\x03 \x01(\x01\x12\x15\n\rmissing_words\x18\x04 \x03(\t\x12\x0c\n\x04gaps\x18\x05 \x03(\t\x12\x0e\n\x06phrase\x18\x06 \x01(\t\x12\x19\n\x11phrase_confidence\x18\x07 \x01(\x01\x12\x13\n\x0bpassage_ids\x18\x08 \x03(\t\x12\x0f\n\x07settled\x18\t \x01(\x08\x12 \n\x06proofs\x18\n \x03(\x0b\x32\x10.ponder.v1.Proof\"|\n\x06Ranked\x12\x12\n\npassage_id\x18\x01 \x01(\t\x12\r\n\x05score\x18\x02 \x01(\x01\x12)\n\nimportance\x18\x03 \x01(\x0e\x32\x15.ponder.v1.Importance\x12\x0e\n\x06reason\x18\x04 \x01(\t\x12\x14\n\x0creached_from\x18\x05 \x01(\t\"\x80\x01\n\tJudgement\x12\"\n\x07ranking\x18\x01 \x03(\x0b\x32\x11.ponder.v1.Ranked\x12$\n\x08\x66indings\x18\x02 \x03(\x0b\x32\x12.ponder.v1.Finding\x12)\n\nconclusion\x18\x03 \x01(\x0b\x32\x15.ponder.v1.Conclusion\"\xe9\x01\n\nConclusion\x12#\n\x07verdict\x18\x01 \x01(\x0e\x32\x12.ponder.v1.Verdict\x12\x19\n\x0cshort_answer\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x0c\n\x04sure\x18\x03 \x01(\x08\x12 \n\x06proofs\x18\x04 \x03(\x0b\x32\x10.ponder.v1.Proof\x12\x0f\n\x07missing\x18\x05 \x03(\t\x12!\n\x07\x63losest\x18\x06 \x03(\x0b\x32\x10.ponder.v1.Proof\x12\x17\n\nconfidence\x18\x07 \x01(\x01H\x01\x88\x01\x01\x42\x0f\n\r_short_answerB\r\n\x0b_confidence\"\xca\x03\n\nTabulation\x12 \n\x13standalone_question\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x17\n\nconfidence\x18\x02 \x01(\x01H\x01\x88\x01\x01\x12\x0f\n\x07missing\x18\x03 \x03(\t\x12\x19\n\x0cshort_answer\x18\x04 \x01(\tH\x02\x88\x01\x01\x12\x0c\n\x04sure\x18\x05 \x01(\x08\x12#\n\x07working\x18\x06 \x01(\x0b\x32\x12.ponder.v1.Working\x12 \n\x04rows\x18\x07 \x03(\x0b\x32\x12.ponder.v1.Passage\x12\x17\n\x0fnumeric_columns\x18\x08 \x03(\x05\x12\r\n\x05notes\x18\t \x03(\t\x12\"\n\x07\x66igures\x18\n \x03(\x0b\x32\x11.ponder.v1.Figure\x12\x10\n\x08\x63omputes\x18\x0b \x01(\x08\x12\x10\n\x08in_sheet\x18\x0c \x01(\x08\x12\x19\n\x11\x64\x61ta_document_ids\x18\r \x03(\t\x12\x13\n\x0b\x66inds_prose\x18\x0e \x01(\x08\x12\x11\n\x04part\x18\x0f \x01(\tH\x03\x88\x01\x01\x12\x0c\n\x04rest\x18\x10 \x01(\tB\x16\n\x14_standalone_questionB\r\n\x0b_confidenceB\x0f\n\r_short_answerB\x07\n\x05_part\"`\n\x06\x46igure\x12\'\n\taggregate\x18\x01 \x01(\x0e\x32\x14.ponder.v1.Aggregate\x12\x10\n\x08operands\x18\x02 \x03(\x01\x12\r\n\x05value\x18\x03 \x01(\x01\x12\x0c\n\x04said\x18\x04 \x01(\t*d\n\x08LinkKind\x12\x19\n\x15LINK_KIND_UNSPECIFIED\x10\x00\x12\x13\n\x0fLINK_KIND_ABOUT\x10\x01\x12\x12\n\x0eLINK_KIND_BACK\x10\x02\x12\x14\n\x10LINK_KIND_SHARED\x10\x03*\xb9\x01\n\tAggregate\x12\x19\n\x15\x41GGREGATE_UNSPECIFIED\x10\x00\x12\x13\n\x0f\x41GGREGATE_COUNT\x10\x01\x12\x16\n\x12\x41GGREGATE_DISTINCT\x10\x02\x12\x11\n\rAGGREGATE_SUM\x10\x03\x12\x12\n\x0e\x41GGREGATE_MEAN\x10\x04\x12\x13\n\x0f\x41GGREGATE_LEAST\x10\x05\x12\x12\n\x0e\x41GGREGATE_MOST\x10\x06\x12\x14\n\x10\x41GGREGATE_SPREAD\x10\x07\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -44,40 +45,46 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_VOCABULARY_SPELLINGSENTRY']._serialized_options = b'8\001'
   _globals['_VOCABULARY_FILESENTRY']._loaded_options = None
   _globals['_VOCABULARY_FILESENTRY']._serialized_options = b'8\001'
-  _globals['_LINKKIND']._serialized_start=2718
-  _globals['_LINKKIND']._serialized_end=2818
-  _globals['_PROBE']._serialized_start=159
-  _globals['_PROBE']._serialized_end=497
-  _globals['_SEARCH']._serialized_start=499
-  _globals['_SEARCH']._serialized_end=597
-  _globals['_HIT']._serialized_start=600
-  _globals['_HIT']._serialized_end=807
-  _globals['_LINK']._serialized_start=809
-  _globals['_LINK']._serialized_end=899
-  _globals['_READING']._serialized_start=902
-  _globals['_READING']._serialized_end=1192
-  _globals['_READING_CHECKEDENTRY']._serialized_start=1120
-  _globals['_READING_CHECKEDENTRY']._serialized_end=1166
-  _globals['_PHRASE']._serialized_start=1194
-  _globals['_PHRASE']._serialized_end=1251
-  _globals['_PROOF']._serialized_start=1254
-  _globals['_PROOF']._serialized_end=1403
-  _globals['_GATHERED']._serialized_start=1406
-  _globals['_GATHERED']._serialized_end=1730
-  _globals['_GATHERED_TERMRARITYENTRY']._serialized_start=1681
-  _globals['_GATHERED_TERMRARITYENTRY']._serialized_end=1730
-  _globals['_VOCABULARY']._serialized_start=1733
-  _globals['_VOCABULARY']._serialized_end=2002
-  _globals['_VOCABULARY_SPELLINGSENTRY']._serialized_start=1885
-  _globals['_VOCABULARY_SPELLINGSENTRY']._serialized_end=1933
-  _globals['_VOCABULARY_FILESENTRY']._serialized_start=1935
-  _globals['_VOCABULARY_FILESENTRY']._serialized_end=2002
-  _globals['_FINDING']._serialized_start=2005
-  _globals['_FINDING']._serialized_end=2223
-  _globals['_RANKED']._serialized_start=2225
-  _globals['_RANKED']._serialized_end=2349
-  _globals['_JUDGEMENT']._serialized_start=2352
-  _globals['_JUDGEMENT']._serialized_end=2480
-  _globals['_CONCLUSION']._serialized_start=2483
-  _globals['_CONCLUSION']._serialized_end=2716
+  _globals['_LINKKIND']._serialized_start=3301
+  _globals['_LINKKIND']._serialized_end=3401
+  _globals['_AGGREGATE']._serialized_start=3404
+  _globals['_AGGREGATE']._serialized_end=3589
+  _globals['_PROBE']._serialized_start=183
+  _globals['_PROBE']._serialized_end=521
+  _globals['_SEARCH']._serialized_start=523
+  _globals['_SEARCH']._serialized_end=621
+  _globals['_HIT']._serialized_start=624
+  _globals['_HIT']._serialized_end=831
+  _globals['_LINK']._serialized_start=833
+  _globals['_LINK']._serialized_end=923
+  _globals['_READING']._serialized_start=926
+  _globals['_READING']._serialized_end=1216
+  _globals['_READING_CHECKEDENTRY']._serialized_start=1144
+  _globals['_READING_CHECKEDENTRY']._serialized_end=1190
+  _globals['_PHRASE']._serialized_start=1218
+  _globals['_PHRASE']._serialized_end=1275
+  _globals['_PROOF']._serialized_start=1278
+  _globals['_PROOF']._serialized_end=1427
+  _globals['_GATHERED']._serialized_start=1430
+  _globals['_GATHERED']._serialized_end=1754
+  _globals['_GATHERED_TERMRARITYENTRY']._serialized_start=1705
+  _globals['_GATHERED_TERMRARITYENTRY']._serialized_end=1754
+  _globals['_VOCABULARY']._serialized_start=1757
+  _globals['_VOCABULARY']._serialized_end=2026
+  _globals['_VOCABULARY_SPELLINGSENTRY']._serialized_start=1909
+  _globals['_VOCABULARY_SPELLINGSENTRY']._serialized_end=1957
+  _globals['_VOCABULARY_FILESENTRY']._serialized_start=1959
+  _globals['_VOCABULARY_FILESENTRY']._serialized_end=2026
+  _globals['_FINDING']._serialized_start=2029
+  _globals['_FINDING']._serialized_end=2247
+  _globals['_RANKED']._serialized_start=2249
+  _globals['_RANKED']._serialized_end=2373
+  _globals['_JUDGEMENT']._serialized_start=2376
+  _globals['_JUDGEMENT']._serialized_end=2504
+  _globals['_CONCLUSION']._serialized_start=2507
+  _globals['_CONCLUSION']._serialized_end=2740
+  _globals['_TABULATION']._serialized_start=2743
+  _globals['_TABULATION']._serialized_end=3201
+  _globals['_FIGURE']._serialized_start=3203
+  _globals['_FIGURE']._serialized_end=3299
 # @@protoc_insertion_point(module_scope)

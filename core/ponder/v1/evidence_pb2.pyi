@@ -13,6 +13,7 @@ from ponder.v1 import documents_pb2 as _documents_pb2
 from ponder.v1 import json_pb2 as _json_pb2
 from ponder.v1 import plan_pb2 as _plan_pb2
 from ponder.v1 import search_pb2 as _search_pb2
+from ponder.v1 import tables_pb2 as _tables_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -48,6 +49,35 @@ LINK_KIND_BACK: LinkKind.ValueType  # 2
 LINK_KIND_SHARED: LinkKind.ValueType  # 3
 """Both use the same name, identifier or rare term."""
 Global___LinkKind: _TypeAlias = LinkKind  # noqa: Y015
+
+class _Aggregate:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _AggregateEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Aggregate.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    AGGREGATE_UNSPECIFIED: _Aggregate.ValueType  # 0
+    AGGREGATE_COUNT: _Aggregate.ValueType  # 1
+    AGGREGATE_DISTINCT: _Aggregate.ValueType  # 2
+    AGGREGATE_SUM: _Aggregate.ValueType  # 3
+    AGGREGATE_MEAN: _Aggregate.ValueType  # 4
+    AGGREGATE_LEAST: _Aggregate.ValueType  # 5
+    AGGREGATE_MOST: _Aggregate.ValueType  # 6
+    AGGREGATE_SPREAD: _Aggregate.ValueType  # 7
+    """The most less the least."""
+
+class Aggregate(_Aggregate, metaclass=_AggregateEnumTypeWrapper): ...
+
+AGGREGATE_UNSPECIFIED: Aggregate.ValueType  # 0
+AGGREGATE_COUNT: Aggregate.ValueType  # 1
+AGGREGATE_DISTINCT: Aggregate.ValueType  # 2
+AGGREGATE_SUM: Aggregate.ValueType  # 3
+AGGREGATE_MEAN: Aggregate.ValueType  # 4
+AGGREGATE_LEAST: Aggregate.ValueType  # 5
+AGGREGATE_MOST: Aggregate.ValueType  # 6
+AGGREGATE_SPREAD: Aggregate.ValueType  # 7
+"""The most less the least."""
+Global___Aggregate: _TypeAlias = Aggregate  # noqa: Y015
 
 @_typing.final
 class Probe(_message.Message):
@@ -728,3 +758,142 @@ class Conclusion(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__short_answer) -> _WhichOneofReturnType__short_answer | None: ...
 
 Global___Conclusion: _TypeAlias = Conclusion  # noqa: Y015
+
+@_typing.final
+class Tabulation(_message.Message):
+    """What a question's tables make of it."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    STANDALONE_QUESTION_FIELD_NUMBER: _builtins.int
+    CONFIDENCE_FIELD_NUMBER: _builtins.int
+    MISSING_FIELD_NUMBER: _builtins.int
+    SHORT_ANSWER_FIELD_NUMBER: _builtins.int
+    SURE_FIELD_NUMBER: _builtins.int
+    WORKING_FIELD_NUMBER: _builtins.int
+    ROWS_FIELD_NUMBER: _builtins.int
+    NUMERIC_COLUMNS_FIELD_NUMBER: _builtins.int
+    NOTES_FIELD_NUMBER: _builtins.int
+    FIGURES_FIELD_NUMBER: _builtins.int
+    COMPUTES_FIELD_NUMBER: _builtins.int
+    IN_SHEET_FIELD_NUMBER: _builtins.int
+    DATA_DOCUMENT_IDS_FIELD_NUMBER: _builtins.int
+    FINDS_PROSE_FIELD_NUMBER: _builtins.int
+    PART_FIELD_NUMBER: _builtins.int
+    REST_FIELD_NUMBER: _builtins.int
+    standalone_question: _builtins.str
+    """The question as it was read, where the conversation changed it."""
+    confidence: _builtins.float
+    """The probability that the reading is right. Absent for a language model's."""
+    short_answer: _builtins.str
+    """Absent for a breakdown or a long list."""
+    sure: _builtins.bool
+    """It is very likely right."""
+    computes: _builtins.bool
+    """It counts, adds up, ranks or compares, which no quotation can do."""
+    in_sheet: _builtins.bool
+    """Its table is a spreadsheet's, and no part of a text."""
+    finds_prose: _builtins.bool
+    part: _builtins.str
+    """Where it answers only a part of the question: that part, and what is then left to ask."""
+    rest: _builtins.str
+    @_builtins.property
+    def missing(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Why there is no answer, with the columns or the values that there are. Empty if there is one."""
+
+    @_builtins.property
+    def working(self) -> _tables_pb2.Working:
+        """Its `citations` count through `rows`, from 1."""
+
+    @_builtins.property
+    def rows(self) -> _containers.RepeatedCompositeFieldContainer[_documents_pb2.Passage]:
+        """Each is one row. A decline has the table's first."""
+
+    @_builtins.property
+    def numeric_columns(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The columns of the working that hold numbers."""
+
+    @_builtins.property
+    def notes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Such as that some cells were left out."""
+
+    @_builtins.property
+    def figures(self) -> _containers.RepeatedCompositeFieldContainer[Global___Figure]: ...
+    @_builtins.property
+    def data_document_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The documents that a search finds for it, if they are only data, and whether any other is found."""
+
+    def __init__(
+        self,
+        *,
+        standalone_question: _builtins.str | None = ...,
+        confidence: _builtins.float | None = ...,
+        missing: _abc.Iterable[_builtins.str] | None = ...,
+        short_answer: _builtins.str | None = ...,
+        sure: _builtins.bool = ...,
+        working: _tables_pb2.Working | None = ...,
+        rows: _abc.Iterable[_documents_pb2.Passage] | None = ...,
+        numeric_columns: _abc.Iterable[_builtins.int] | None = ...,
+        notes: _abc.Iterable[_builtins.str] | None = ...,
+        figures: _abc.Iterable[Global___Figure] | None = ...,
+        computes: _builtins.bool = ...,
+        in_sheet: _builtins.bool = ...,
+        data_document_ids: _abc.Iterable[_builtins.str] | None = ...,
+        finds_prose: _builtins.bool = ...,
+        part: _builtins.str | None = ...,
+        rest: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_confidence", b"_confidence", "_part", b"_part", "_short_answer", b"_short_answer", "_standalone_question", b"_standalone_question", "confidence", b"confidence", "part", b"part", "short_answer", b"short_answer", "standalone_question", b"standalone_question", "working", b"working"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_confidence", b"_confidence", "_part", b"_part", "_short_answer", b"_short_answer", "_standalone_question", b"_standalone_question", "computes", b"computes", "confidence", b"confidence", "data_document_ids", b"data_document_ids", "figures", b"figures", "finds_prose", b"finds_prose", "in_sheet", b"in_sheet", "missing", b"missing", "notes", b"notes", "numeric_columns", b"numeric_columns", "part", b"part", "rest", b"rest", "rows", b"rows", "short_answer", b"short_answer", "standalone_question", b"standalone_question", "sure", b"sure", "working", b"working"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__confidence: _TypeAlias = _typing.Literal["confidence"]  # noqa: Y015
+    _WhichOneofArgType__confidence: _TypeAlias = _typing.Literal["_confidence", b"_confidence"]  # noqa: Y015
+    _WhichOneofReturnType__part: _TypeAlias = _typing.Literal["part"]  # noqa: Y015
+    _WhichOneofArgType__part: _TypeAlias = _typing.Literal["_part", b"_part"]  # noqa: Y015
+    _WhichOneofReturnType__short_answer: _TypeAlias = _typing.Literal["short_answer"]  # noqa: Y015
+    _WhichOneofArgType__short_answer: _TypeAlias = _typing.Literal["_short_answer", b"_short_answer"]  # noqa: Y015
+    _WhichOneofReturnType__standalone_question: _TypeAlias = _typing.Literal["standalone_question"]  # noqa: Y015
+    _WhichOneofArgType__standalone_question: _TypeAlias = _typing.Literal["_standalone_question", b"_standalone_question"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__confidence) -> _WhichOneofReturnType__confidence | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__part) -> _WhichOneofReturnType__part | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__short_answer) -> _WhichOneofReturnType__short_answer | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__standalone_question) -> _WhichOneofReturnType__standalone_question | None: ...
+
+Global___Tabulation: _TypeAlias = Tabulation  # noqa: Y015
+
+@_typing.final
+class Figure(_message.Message):
+    """A number that an answer rests on, with all that it takes to compute it again."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    AGGREGATE_FIELD_NUMBER: _builtins.int
+    OPERANDS_FIELD_NUMBER: _builtins.int
+    VALUE_FIELD_NUMBER: _builtins.int
+    SAID_FIELD_NUMBER: _builtins.int
+    aggregate: Global___Aggregate.ValueType
+    value: _builtins.float
+    said: _builtins.str
+    """As the answer writes it."""
+    @_builtins.property
+    def operands(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]: ...
+    def __init__(
+        self,
+        *,
+        aggregate: Global___Aggregate.ValueType = ...,
+        operands: _abc.Iterable[_builtins.float] | None = ...,
+        value: _builtins.float = ...,
+        said: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["aggregate", b"aggregate", "operands", b"operands", "said", b"said", "value", b"value"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Figure: _TypeAlias = Figure  # noqa: Y015

@@ -302,3 +302,66 @@ class RecogniseResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___RecogniseResponse: _TypeAlias = RecogniseResponse  # noqa: Y015
+
+@_typing.final
+class TabulateRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    QUESTION_FIELD_NUMBER: _builtins.int
+    FILTER_FIELD_NUMBER: _builtins.int
+    EARLIER_QUESTIONS_FIELD_NUMBER: _builtins.int
+    SKIP_LLM_FIELD_NUMBER: _builtins.int
+    question: _builtins.str
+    skip_llm: _builtins.bool
+    """Do without the language model, if there is one."""
+    @_builtins.property
+    def filter(self) -> _search_pb2.Filter: ...
+    @_builtins.property
+    def earlier_questions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The questions of the conversation's last few turns, oldest first."""
+
+    def __init__(
+        self,
+        *,
+        question: _builtins.str = ...,
+        filter: _search_pb2.Filter | None = ...,
+        earlier_questions: _abc.Iterable[_builtins.str] | None = ...,
+        skip_llm: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["earlier_questions", b"earlier_questions", "filter", b"filter", "question", b"question", "skip_llm", b"skip_llm"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TabulateRequest: _TypeAlias = TabulateRequest  # noqa: Y015
+
+@_typing.final
+class TabulateResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TABULATION_FIELD_NUMBER: _builtins.int
+    THINKING_FIELD_NUMBER: _builtins.int
+    USAGE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def tabulation(self) -> _evidence_pb2.Tabulation:
+        """Absent where no table bears on it."""
+
+    @_builtins.property
+    def thinking(self) -> _containers.RepeatedCompositeFieldContainer[_plan_pb2.Thinking]: ...
+    @_builtins.property
+    def usage(self) -> _search_pb2.Usage: ...
+    def __init__(
+        self,
+        *,
+        tabulation: _evidence_pb2.Tabulation | None = ...,
+        thinking: _abc.Iterable[_plan_pb2.Thinking] | None = ...,
+        usage: _search_pb2.Usage | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["tabulation", b"tabulation", "usage", b"usage"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["tabulation", b"tabulation", "thinking", b"thinking", "usage", b"usage"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TabulateResponse: _TypeAlias = TabulateResponse  # noqa: Y015

@@ -169,6 +169,7 @@ class SubQuery(_message.Message):
     CLUE_FIELD_NUMBER: _builtins.int
     WANTS_FIELD_NUMBER: _builtins.int
     DOCUMENT_IDS_FIELD_NUMBER: _builtins.int
+    TABLE_QUERY_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """q1, q2, ..."""
     text: _builtins.str
@@ -185,6 +186,8 @@ class SubQuery(_message.Message):
     clue: _builtins.bool
     """It finds evidence for a clause or a side of the question, and has no answer of its own."""
     wants: Global___AnswerType.ValueType
+    table_query: _builtins.str
+    """Where it is a query over a table, that query in words."""
     @_builtins.property
     def document_ids(self) -> _json_pb2.StringList:
         """The documents that the question names by their files. Only those are searched."""
@@ -202,15 +205,18 @@ class SubQuery(_message.Message):
         clue: _builtins.bool | None = ...,
         wants: Global___AnswerType.ValueType | None = ...,
         document_ids: _json_pb2.StringList | None = ...,
+        table_query: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_clue", b"_clue", "_dependency", b"_dependency", "_template", b"_template", "_topic", b"_topic", "_wants", b"_wants", "clue", b"clue", "dependency", b"dependency", "document_ids", b"document_ids", "template", b"template", "topic", b"topic", "wants", b"wants"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_clue", b"_clue", "_dependency", b"_dependency", "_table_query", b"_table_query", "_template", b"_template", "_topic", b"_topic", "_wants", b"_wants", "clue", b"clue", "dependency", b"dependency", "document_ids", b"document_ids", "table_query", b"table_query", "template", b"template", "topic", b"topic", "wants", b"wants"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_clue", b"_clue", "_dependency", b"_dependency", "_template", b"_template", "_topic", b"_topic", "_wants", b"_wants", "clue", b"clue", "dependency", b"dependency", "document_ids", b"document_ids", "id", b"id", "intent", b"intent", "priority", b"priority", "template", b"template", "text", b"text", "topic", b"topic", "wants", b"wants"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_clue", b"_clue", "_dependency", b"_dependency", "_table_query", b"_table_query", "_template", b"_template", "_topic", b"_topic", "_wants", b"_wants", "clue", b"clue", "dependency", b"dependency", "document_ids", b"document_ids", "id", b"id", "intent", b"intent", "priority", b"priority", "table_query", b"table_query", "template", b"template", "text", b"text", "topic", b"topic", "wants", b"wants"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__clue: _TypeAlias = _typing.Literal["clue"]  # noqa: Y015
     _WhichOneofArgType__clue: _TypeAlias = _typing.Literal["_clue", b"_clue"]  # noqa: Y015
     _WhichOneofReturnType__dependency: _TypeAlias = _typing.Literal["dependency"]  # noqa: Y015
     _WhichOneofArgType__dependency: _TypeAlias = _typing.Literal["_dependency", b"_dependency"]  # noqa: Y015
+    _WhichOneofReturnType__table_query: _TypeAlias = _typing.Literal["table_query"]  # noqa: Y015
+    _WhichOneofArgType__table_query: _TypeAlias = _typing.Literal["_table_query", b"_table_query"]  # noqa: Y015
     _WhichOneofReturnType__template: _TypeAlias = _typing.Literal["template"]  # noqa: Y015
     _WhichOneofArgType__template: _TypeAlias = _typing.Literal["_template", b"_template"]  # noqa: Y015
     _WhichOneofReturnType__topic: _TypeAlias = _typing.Literal["topic"]  # noqa: Y015
@@ -221,6 +227,8 @@ class SubQuery(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__clue) -> _WhichOneofReturnType__clue | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__dependency) -> _WhichOneofReturnType__dependency | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__table_query) -> _WhichOneofReturnType__table_query | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__template) -> _WhichOneofReturnType__template | None: ...
     @_typing.overload

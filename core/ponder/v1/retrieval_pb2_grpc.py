@@ -58,6 +58,11 @@ class RetrievalServiceStub:
                 request_serializer=ponder_dot_v1_dot_gathering__pb2.RecogniseRequest.SerializeToString,
                 response_deserializer=ponder_dot_v1_dot_gathering__pb2.RecogniseResponse.FromString,
                 _registered_method=True)
+        self.Tabulate = channel.unary_unary(
+                '/ponder.v1.RetrievalService/Tabulate',
+                request_serializer=ponder_dot_v1_dot_gathering__pb2.TabulateRequest.SerializeToString,
+                response_deserializer=ponder_dot_v1_dot_gathering__pb2.TabulateResponse.FromString,
+                _registered_method=True)
         self.Gather = channel.unary_unary(
                 '/ponder.v1.RetrievalService/Gather',
                 request_serializer=ponder_dot_v1_dot_gathering__pb2.GatherRequest.SerializeToString,
@@ -182,6 +187,13 @@ class RetrievalServiceServicer:
 
     def Recognise(self, request, context):
         """Finds the corpus's names, and slips of the keys, in a question.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Tabulate(self, request, context):
+        """Reads a question as a query over the tables that it may be about, and runs that.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -338,6 +350,11 @@ def add_RetrievalServiceServicer_to_server(servicer, server):
                     servicer.Recognise,
                     request_deserializer=ponder_dot_v1_dot_gathering__pb2.RecogniseRequest.FromString,
                     response_serializer=ponder_dot_v1_dot_gathering__pb2.RecogniseResponse.SerializeToString,
+            ),
+            'Tabulate': grpc.unary_unary_rpc_method_handler(
+                    servicer.Tabulate,
+                    request_deserializer=ponder_dot_v1_dot_gathering__pb2.TabulateRequest.FromString,
+                    response_serializer=ponder_dot_v1_dot_gathering__pb2.TabulateResponse.SerializeToString,
             ),
             'Gather': grpc.unary_unary_rpc_method_handler(
                     servicer.Gather,
@@ -544,6 +561,33 @@ class RetrievalService:
             '/ponder.v1.RetrievalService/Recognise',
             ponder_dot_v1_dot_gathering__pb2.RecogniseRequest.SerializeToString,
             ponder_dot_v1_dot_gathering__pb2.RecogniseResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Tabulate(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ponder.v1.RetrievalService/Tabulate',
+            ponder_dot_v1_dot_gathering__pb2.TabulateRequest.SerializeToString,
+            ponder_dot_v1_dot_gathering__pb2.TabulateResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -27,6 +27,8 @@ class RetrievalServiceStub:
     """Says which documents the caller may still read, so that earlier runs can hide the others."""
     Recognise: _aio.UnaryUnaryMultiCallable[_gathering_pb2.RecogniseRequest, _gathering_pb2.RecogniseResponse]
     """Finds the corpus's names, and slips of the keys, in a question."""
+    Tabulate: _aio.UnaryUnaryMultiCallable[_gathering_pb2.TabulateRequest, _gathering_pb2.TabulateResponse]
+    """Reads a question as a query over the tables that it may be about, and runs that."""
     Gather: _aio.UnaryUnaryMultiCallable[_gathering_pb2.GatherRequest, _gathering_pb2.GatherResponse]
     """Makes all the searches of one round of the loop."""
     Ingest: _aio.StreamUnaryMultiCallable[_retrieval_pb2.IngestRequest, _retrieval_pb2.IngestResponse]
@@ -96,6 +98,14 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _aio.ServicerContext[_gathering_pb2.RecogniseRequest, _abc.Awaitable[_gathering_pb2.RecogniseResponse]],
     ) -> _abc.Awaitable[_gathering_pb2.RecogniseResponse]:
         """Finds the corpus's names, and slips of the keys, in a question."""
+
+    @_abc_1.abstractmethod
+    def Tabulate(
+        self,
+        request: _gathering_pb2.TabulateRequest,
+        context: _aio.ServicerContext[_gathering_pb2.TabulateRequest, _abc.Awaitable[_gathering_pb2.TabulateResponse]],
+    ) -> _abc.Awaitable[_gathering_pb2.TabulateResponse]:
+        """Reads a question as a query over the tables that it may be about, and runs that."""
 
     @_abc_1.abstractmethod
     def Gather(

@@ -125,6 +125,26 @@ class TypedTable(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class PagesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.int
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.int = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     NUMBER_FIELD_NUMBER: _builtins.int
     CAPTION_FIELD_NUMBER: _builtins.int
     SECTION_FIELD_NUMBER: _builtins.int
@@ -133,6 +153,7 @@ class TypedTable(_message.Message):
     COLUMNS_FIELD_NUMBER: _builtins.int
     ROW_COUNT_FIELD_NUMBER: _builtins.int
     IS_SHEET_FIELD_NUMBER: _builtins.int
+    PAGES_FIELD_NUMBER: _builtins.int
     number: _builtins.int
     """Its place among its document's, from 0."""
     caption: _builtins.str
@@ -147,6 +168,10 @@ class TypedTable(_message.Message):
     """Its document is little but tables, as a spreadsheet is."""
     @_builtins.property
     def columns(self) -> _containers.RepeatedCompositeFieldContainer[Global___Column]: ...
+    @_builtins.property
+    def pages(self) -> _containers.ScalarMap[_builtins.int, _builtins.int]:
+        """By page or slide, where its rows there begin."""
+
     def __init__(
         self,
         *,
@@ -158,10 +183,11 @@ class TypedTable(_message.Message):
         columns: _abc.Iterable[Global___Column] | None = ...,
         row_count: _builtins.int = ...,
         is_sheet: _builtins.bool = ...,
+        pages: _abc.Mapping[_builtins.int, _builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_section", b"_section", "section", b"section"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_section", b"_section", "caption", b"caption", "columns", b"columns", "end", b"end", "is_sheet", b"is_sheet", "number", b"number", "row_count", b"row_count", "section", b"section", "start", b"start"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_section", b"_section", "caption", b"caption", "columns", b"columns", "end", b"end", "is_sheet", b"is_sheet", "number", b"number", "pages", b"pages", "row_count", b"row_count", "section", b"section", "start", b"start"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__section: _TypeAlias = _typing.Literal["section"]  # noqa: Y015
     _WhichOneofArgType__section: _TypeAlias = _typing.Literal["_section", b"_section"]  # noqa: Y015

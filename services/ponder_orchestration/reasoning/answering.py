@@ -18,6 +18,7 @@ from ponder_orchestration.reasoning.model_writer import PART, ModelWriter
 from ponder_orchestration.reasoning.record import ranking_of, record_answer
 from ponder_orchestration.reasoning.state import RunState
 from ponder_orchestration.reasoning.stopping import unless
+from ponder_orchestration.reasoning.table_writer import add_working, from_tables
 from ponder_orchestration.reasoning.writer import Brief, QuotingWriter, Writer
 
 _UNJUDGED_PASSAGES = 3
@@ -38,6 +39,27 @@ class Answering:
     _shown: bool = False
 
     async def answer(self, stop: search_pb2.StopReason.ValueType) -> None:
+        state = self.state
+        if state.from_tables:
+            answer = from_tables(state.tabulations)
+            self._show(answer.text)
+        else:
+            answer = await self._from_passages(stop)
+            for found in state.tabulations:
+                shown = len(answer.text)
+                add_working(answer, found)
+                self._show(answer.text[shown:])
+        record_answer(state, await self._recomputed(answer) if state.tabulations else answer)
+
+    async def _recomputed(self, answer: Answer) -> Answer:
+        state, checked = self.state, None
+        request = VerifyRequest(answer=answer, only_working=True)
+        request.figures.extend(figure for found in state.tabulations for figure in found.figures)
+        with suppress(TimeoutError):
+            checked = await state.consult("verify", lambda: state.peers.evaluation.Verify(request))
+        return checked.answer if checked else answer
+
+    async def _from_passages(self, stop: search_pb2.StopReason.ValueType) -> Answer:
         state, conclusion = self.state, None
         with suppress(TimeoutError):
             conclusion = await self._conclude(stop)
@@ -57,7 +79,7 @@ class Answering:
             given = answer.verdict != VERDICT_INSUFFICIENT
             if given and brief.conclusion.HasField("confidence"):
                 answer.quality = brief.conclusion.confidence
-        record_answer(state, answer)
+        return answer
 
     async def _conclude(self, stop: search_pb2.StopReason.ValueType) -> Conclusion | None:
         state = self.state

@@ -30,6 +30,13 @@ def inline(words: str) -> str:
     return re.sub(r"^(?!-+\w)(?=[#>|~+-])", r"\\", "".join([*pieces, _escaped(line[copied:])]))
 
 
+def literal(words: str) -> str:
+    """On one line, with every mark as it stands, as a cell's `> 70` or `a_b*c` must."""
+    return re.sub(
+        r"[\\\[\]<`|*~]|(?<![^\W_])_|_(?![^\W_])|^[#>+]", r"\\\g<0>", " ".join(words.split())
+    )
+
+
 def list_marker(words: str) -> str:
     """What makes the words an item of a list, if they are one or a table's row."""
     if _TABLE_ROW.fullmatch(words):

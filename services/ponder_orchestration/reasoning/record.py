@@ -147,6 +147,12 @@ def _finders(state: RunState, passage_id: str) -> list[str]:
     """The sub-queries that it proves; else those that found it; else the last of the plan."""
     findings = state.judgement.findings
     proved = [f.sub_query_id for f in findings if f.settled and f.passage_ids[0] == passage_id]
+    queried = {step.id for step in state.sub_queries if step.table_query}
+    proved += [
+        f.sub_query_id
+        for f in findings
+        if f.sub_query_id in queried and passage_id in f.passage_ids[1:]
+    ]
     found = [
         search.probe.sub_query_id
         for search in state.gathered.searches

@@ -23,7 +23,7 @@ from ponder.v1.decomposition_pb2 import (
 from ponder.v1.documents_pb2 import Passage
 from ponder.v1.evaluation_pb2 import JudgeRequest, Opinion
 from ponder.v1.events_pb2 import Event
-from ponder.v1.evidence_pb2 import Finding, Gathered, Judgement, Probe, Search
+from ponder.v1.evidence_pb2 import Finding, Gathered, Judgement, Probe, Search, Tabulation
 from ponder.v1.gathering_pb2 import GatherRequest, RecogniseRequest
 from ponder.v1.plan_pb2 import Plan, SubQuery, Thinking
 from ponder.v1.runs_pb2 import Run
@@ -77,6 +77,9 @@ class RunState:
         self.gathered = Gathered(question=question.query)
         self.judgement = Judgement()
         self.opinions: list[Opinion] = []
+        # The queries over tables that the answer shows, and whether they are all of it.
+        self.tabulations: list[Tabulation] = []
+        self.from_tables = False
         self.round = 0
         self.hurried = False  # No answer will be written, so the slowest reader is left out.
         self._started = time.monotonic()

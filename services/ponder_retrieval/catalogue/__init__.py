@@ -103,6 +103,11 @@ class Catalogue(Protocol):
     ) -> list[Held]:
         """The documents with this file name, in any folder and any ASCII case."""
 
+    async def in_folder(
+        self, organisation: str, collection: str, folder: str, limit: int
+    ) -> list[Held]:
+        """Of the first documents whose ids begin with it, those that are in no folder below."""
+
     async def by_id(
         self, organisation: str, collection: str, document_ids: Sequence[str]
     ) -> dict[str, Held]: ...

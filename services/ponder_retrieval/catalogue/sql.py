@@ -7,6 +7,7 @@ from functools import partial
 from typing import TypeVar
 
 from ponder.calls import Call
+from ponder.conventions.paths import folder_of
 from ponder.conventions.readers import Readers, as_field
 from ponder.errors import Unavailable
 from ponder.v1.documents_pb2 import Collection, Document, Passage
@@ -112,6 +113,13 @@ class SqlCatalogue(ABC):
         ends = "lower(substr('/' || id, length(id) + 2 - length($3))) = lower($3) ORDER BY id"
         query, name = self._query(organisation), f"/{file_name}"
         return [each for c in collections for each in await custody.held(query, c, ends, name)]
+
+    async def in_folder(
+        self, organisation: str, collection: str, folder: str, limit: int
+    ) -> list[Held]:
+        query, first = self._query(organisation), "id >= $3 ORDER BY id LIMIT $4"
+        found = await custody.held(query, collection, first, folder, limit)
+        return [each for each in found if folder_of(each.id) == folder]
 
     async def original(
         self, organisation: str, collection: str, document_id: str

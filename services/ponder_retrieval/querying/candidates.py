@@ -22,6 +22,11 @@ class Candidate(NamedTuple):
     matched: int  # How many rows its filter lets through.
     counted: int = 0  # The words that give its limit, or the places that it skips.
 
+    @property
+    def used(self) -> int:
+        """The words that its conditions and its limit are read from."""
+        return self.counted | sum(clause.mask | clause.cues for clause in self.filter)
+
 
 def candidates_of(links: Links) -> Iterator[Candidate]:
     clauses, view = clauses_of(links), links.view

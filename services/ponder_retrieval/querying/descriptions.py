@@ -6,11 +6,8 @@ from collections.abc import Iterable, Sequence
 _MARKS = re.compile(r"[`*]|\]\([^)]*\)|\[|<[^<>]*>|\\")
 # A row of a dictionary that is itself a table has its own columns' names in it.
 _LABEL = re.compile(r"\| [^|:]{1,30}: ")
-_ENTRY = re.compile(r"[\s|>#+-]*(?:\d+\. )?(?P<name>[^|:=\t]{1,60}?)\s*(?:[|:=\t]| [-–—] | {2,})(?P<rest>.+)")
-_TYPES = re.compile(
-    r"(?:\W*\b(?:string|str|text|character|char|varchar|int|integer|float|double|numeric|number"
-    r"|decimal|bool|boolean|logical|date|datetime|factor)\b(?:\(\d+\))?\s*(?:\||$))",
-    re.IGNORECASE,
+_ENTRY = re.compile(
+    r"[\s|>#+-]*(?:\d+\. )?(?P<name>[^|:=\t]{1,60}?)\s*(?:[|:=\t]| [-–—] | {2,})(?P<rest>.+)"
 )
 _LONGEST = 160
 
@@ -25,8 +22,8 @@ def descriptions_in(texts: Iterable[str], names: Sequence[str]) -> dict[str, str
                 break
             rest = entry["rest"]
             if name := by_key.get(entry["name"].strip("\"' ").casefold()):
-                said = " ".join(_TYPES.sub(" ", rest).replace("|", " ").split())[:_LONGEST]
-                if len(said) > len(found.get(name, "")) and re.search(r"[^\W\d]{3}", said):
+                said = " ".join(max(rest.split("|"), key=len).split())[:_LONGEST]
+                if len(said) > len(found.get(name, "")) and " " in said:
                     found[name] = said
                 break
     return found

@@ -44,7 +44,7 @@ class Featurer:
 
     def __call__(self, candidate: Candidate) -> Features:
         query, kind = candidate.query, kind_of(candidate.query)
-        used = candidate.counted | sum(clause.mask | clause.cues for clause in candidate.filter)
+        used = candidate.used
         if id(candidate.filter) not in self._filters:
             self._filters[id(candidate.filter)] = _of_filter(candidate)
         if (kind, used) not in self._kinds:

@@ -150,7 +150,11 @@ class View:
                 continue
             key, theirs = found
             via.leads_on, self.keys[via] = True, key
-            reached = [self._through(via, key, each) for each in theirs if each is not key]
+            reached = [
+                self._through(via, key, each)
+                for each in theirs
+                if each is not key and not each.part_of
+            ]
             yield from reached
             if key.source is not via.source:
                 yield from self._joined(reached, [o for o in others if o is not self.source])

@@ -113,6 +113,19 @@ class Links:
         )
 
     def _mention(self, field: Field) -> Mention:
+        linked, key = self.question.linked, (field.said, field.description)
+        if key not in linked:
+            linked[key] = self._new_mention(field)
+        mention: Mention = linked[key]
+        return mention
+
+    def _named(self, field: Field, strangers: int) -> list[Named]:
+        linked, key = self.question.linked, (field.source, field.at, strangers)
+        if key not in linked:
+            linked[key] = named_in(field, self.question, strangers)
+        return list(linked[key])
+
+    def _new_mention(self, field: Field) -> Mention:
         question = self.question
         strengths = self._strengths([field.said, field.description])
         spelt, share = 0, 0.0
@@ -158,7 +171,7 @@ class Links:
         for holders in (lexicon_of(field).holders for field in fields):
             known |= sum(1 << at for at, own in enumerate(question.stems) if own in holders)
         strangers = question.content & ~known
-        found = {field: named_in(field, question, strangers) for field in fields}
+        found = {field: self._named(field, strangers) for field in fields}
         for named in (each for own in found.values() for each in own if each.how != "initials"):
             strangers &= ~named.mask
         for field in fields:

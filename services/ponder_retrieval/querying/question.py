@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import date
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ponder.text import STOP_WORDS, WORD, fold, stem
 from ponder.text.numerals import CARDINAL, ORDINAL, value_of
@@ -51,6 +51,8 @@ class Question:
     # The words that a reading must account for, and those that name what is asked for.
     content: int = 0
     head: int = 0
+    # Its links, as they are found: an id may lead to one table from several.
+    linked: dict[object, Any] = field(default_factory=dict)
 
     def cued(self, *names: str) -> int:
         mask = 0

@@ -9,7 +9,7 @@ import numpy as np
 
 from ponder_retrieval.querying.candidates import Candidate, candidates_of
 from ponder_retrieval.querying.engine import Result, result_of
-from ponder_retrieval.querying.features import Features, Featurer, kind_of
+from ponder_retrieval.querying.features import Featurer, Features, kind_of
 from ponder_retrieval.querying.links import Links
 from ponder_retrieval.querying.ranker import Floats, Ranker
 
@@ -25,7 +25,14 @@ _SIGNS = (
     *("asks whether", "asks how long", "words used", "conditions 0", "weakest", "promise"),
     *("text part", "text meaning", "text initials", "text loose", "text whole", "figure"),
     *("shown named", "shown head", "shown label", "shown likeness", "shown head lost"),
-    *("measured named", "order named", "group named", "count rows 0", "show rows 1", "limit 1 skip False"),
+    *(
+        "measured named",
+        "order named",
+        "group named",
+        "count rows 0",
+        "show rows 1",
+        "limit 1 skip False",
+    ),
 )
 
 
@@ -73,7 +80,9 @@ def best_reading(tables: Sequence[Links], ranker: Ranker) -> Reading | None:
         return None
     first, *others = (Reading(candidates[at], features[at], results[at]) for at, _ in weighed)
     kind, result = kind_of(first.candidate.query), first.result
-    first.chance = ranker.chance(signs_of(weighed, first.features, kind, result.is_tied, len(result.answers)))
+    first.chance = ranker.chance(
+        signs_of(weighed, first.features, kind, result.is_tied, len(result.answers))
+    )
     if others and 2 * weighed[1].share > weighed[0].share:
         first.rival = others[0]
     return first
@@ -83,7 +92,9 @@ def answer_of(result: Result) -> Hashable:
     return round(result.number, 6) if result.number is not None else frozenset(result.answers)
 
 
-def weigh(scores: Floats, answer_at: Callable[[int], Hashable], most: int = _MOST_RUN) -> list[Weighed]:
+def weigh(
+    scores: Floats, answer_at: Callable[[int], Hashable], most: int = _MOST_RUN
+) -> list[Weighed]:
     """Readings that agree count together. One that gives nothing counts against them all."""
     shares: dict[Hashable, Weighed] = {}
     order = np.argsort(-scores)
@@ -100,11 +111,17 @@ def weigh(scores: Floats, answer_at: Callable[[int], Hashable], most: int = _MOS
         first, before = shares.get(answer, (place, 0.0))
         shares[answer] = Weighed(first, before + share)
     total += float(np.exp(scores[order[tried:]] - scores[order[0]]).sum())
-    return sorted((Weighed(at, share / total) for at, share in shares.values()), key=lambda w: -w.share)
+    return sorted(
+        (Weighed(at, share / total) for at, share in shares.values()), key=lambda w: -w.share
+    )
 
 
 def signs_of(
-    weighed: Sequence[Weighed], features: Mapping[str, float], kind: str, is_tied: bool, answers: int
+    weighed: Sequence[Weighed],
+    features: Mapping[str, float],
+    kind: str,
+    is_tied: bool,
+    answers: int,
 ) -> Features:
     share = min(max(weighed[0].share, 0.02), 0.99)
     signs = {name: features[name] for name in _SIGNS if name in features}

@@ -64,11 +64,17 @@ def _condition(condition: Condition) -> str:
     if test == "filled":
         return f"{field.name} {'is' if condition.negated else 'is not'} empty"
     if condition.anchor:
-        return f"{field.name} is {relation or 'the same as'} that where {_condition(condition.anchor)}"
-    values = [condition.other.name] if condition.other else [
-        str(each) if isinstance(each, str | Period) else figure_of(each, field, "show")
-        for each in condition.values
-    ]
+        return (
+            f"{field.name} is {relation or 'the same as'} that where {_condition(condition.anchor)}"
+        )
+    values = (
+        [condition.other.name]
+        if condition.other
+        else [
+            str(each) if isinstance(each, str | Period) else figure_of(each, field, "show")
+            for each in condition.values
+        ]
+    )
     if test == "between":
         return f"{field.name} {verb} from {values[0]} to {values[1]}"
     more = [f"{len(values) - _LISTED + 1} others"] if values[_LISTED:] else []

@@ -1,0 +1,67 @@
+"""Says why a table gives no answer, and what it does have."""
+
+from collections.abc import Iterator, Sequence
+
+from ponder_retrieval.gathering.vocabulary import dictionary
+from ponder_retrieval.querying.fields import Field, View
+from ponder_retrieval.querying.query import Query
+from ponder_retrieval.querying.question import places
+from ponder_retrieval.querying.readings import Reading
+from ponder_retrieval.querying.wording import operation_of
+
+_MOST_COLUMNS, _MOST_VALUES = 16, 10
+_UNLINKED = 0.3
+
+
+def doubts_about(query: Query) -> list[str]:
+    """Of the columns whose numbers or dates it needs. A year is plain even if its day is not."""
+    tested = [c for c in query.tests if c.test not in ("is", "filled")]
+    in_years = {c.field for c in tested if c.values and getattr(c.values[0], "years", None)}
+    needed = [*(f for c in tested for f in (c.field, c.other) if f not in in_years), query.order]
+    needed.append(query.group if query.group and query.group.part_of else None)
+    if query.operation not in ("show", "distinct") or query.sides:
+        needed.append(query.value)
+    return list(dict.fromkeys(each.column.doubt for each in needed if each and each.column.doubt))
+
+
+def reasons_against(reading: Reading) -> Iterator[str]:
+    links, view = reading.candidate.links, reading.candidate.query.view
+    question, used = links.question, reading.candidate.used
+    unlinked = [
+        at
+        for at in places(question.content & ~used & ~links.titled)
+        if max(links.valued[at], links.columned[at], links.about[at]) <= _UNLINKED
+    ]
+    misfits = [
+        at
+        for at in places(question.content & ~used)
+        if at in links.misfits and links.columned[at] < 0.8
+    ]
+    named = [at for at in misfits if at in unlinked or question.words[at] not in dictionary()]
+    if named:
+        at = max(named, key=lambda at: links.misfits[at][0])
+        field = links.misfits[at][1]
+        yield f"“{question.words[at]}” among the values of {field.name}, which has {_values_of(field)}"
+    elif unlinked:
+        yield f"A column or a value for “{' '.join(question.words[at] for at in unlinked)}”"
+    elif reading.rival:
+        one, other = (operation_of(each.candidate.query) for each in (reading, reading.rival))
+        yield f"Which is meant: {one}, or {other}"
+    else:
+        yield f"A query that surely fits. The closest is {operation_of(reading.candidate.query)}"
+    yield columns_of(view)
+
+
+def columns_of(view: View) -> str:
+    names = [column.name for column in view.sheet.table.columns]
+    return f"The columns of {view.source.name} are {_listed(names, len(names), _MOST_COLUMNS)}"
+
+
+def _values_of(field: Field) -> str:
+    return _listed(field.values, field.column.distinct, _MOST_VALUES)
+
+
+def _listed(names: Sequence[str], count: int, most: int) -> str:
+    return ", ".join(name[:40] for name in names[:most]) + f" and {count - most:,} more" * (
+        count > most
+    )
