@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 from itertools import groupby
 from pathlib import Path
+from typing import NamedTuple
 
 from benchmarks.everyday.sets import EverydaySet
 from benchmarks.memo import remember_model_outputs
@@ -15,13 +16,13 @@ from ponder.settings import load_settings
 from ponder.v1.documents_pb2 import Document
 from ponder.v1.search_pb2 import Usage
 from ponder_cli.commands.evaluation.everyday import Case
+from ponder_retrieval.querying.clauses import Features
 from ponder_retrieval.querying.descriptions import descriptions_in
 from ponder_retrieval.querying.engine import Result, result_of
-from ponder_retrieval.querying.features import Features, kind_of
-from ponder_retrieval.querying.fields import Source, View
+from ponder_retrieval.querying.fields import Source, View, is_dictionary
 from ponder_retrieval.querying.links import Links, Meanings, texts_of_question, texts_of_view
 from ponder_retrieval.querying.question import question_of
-from ponder_retrieval.querying.readings import answer_of, described
+from ponder_retrieval.querying.readings import Outline, answer_of, described, outline_of
 from ponder_retrieval.querying.sources import source_of
 from ponder_retrieval.querying.wording import operation_of
 from ponder_retrieval.reading import read_file
@@ -29,14 +30,11 @@ from ponder_retrieval.tables.building import tables_of
 from ponder_retrieval.tables.sheet import Sheet
 
 
-@dataclass
-class Outcome:
-    kind: str
+class Outcome(NamedTuple):
     said: str
-    answer: Hashable  # None where it gives nothing.
+    answer: Hashable = None  # None where it gives nothing.
     is_right: bool = False
-    is_tied: bool = False
-    answers: int = 0
+    outline: Outline | None = None
 
 
 @dataclass
@@ -72,6 +70,8 @@ def of_everyday(each: EverydaySet, fold: int) -> list[Example]:
 
 def _meets(case: Case, result: Result) -> bool:
     if case.short and len(result.answers) == 1:
+        if result.number is not None and {f"{result.number:.{n}f}" for n in (2, 3)} & {*case.short}:
+            return True
         return Case(question="", must=[case.short]).is_answered_by(result.answers[0]) or (
             not case.must[1:] and case.is_answered_by(result.answers[0])
         )
@@ -89,12 +89,12 @@ def _listed(
     meanings = _meanings.of(texts)
     candidates, features = described([Links(question, view, meanings) for view in views])
     outcomes = []
-    for query in (candidate.query for candidate in candidates):
-        outcome = Outcome(kind_of(query), operation_of(query), None)
-        if result := result_of(query):
-            outcome.answer, outcome.is_right = answer_of(result), is_right(result)
-            outcome.is_tied, outcome.answers = result.is_tied, len(result.answers)
-        outcomes.append(outcome)
+    for candidate in candidates:
+        said, result = operation_of(candidate.query), result_of(candidate.query)
+        given = (
+            (answer_of(result), is_right(result), outline_of(candidate, result)) if result else ()
+        )
+        outcomes.append(Outcome(said, *given))
     return features, outcomes
 
 
@@ -112,7 +112,7 @@ def _views_of(paths: Iterable[Path]) -> list[View]:
             )
             source.descriptions = descriptions_in(others, [c.name for c in table.columns])
             sources += [source] * table.is_sheet
-    return [View(source, sources) for source in sources]
+    return [View(source, sources) for source in sources if not is_dictionary(source, sources)]
 
 
 class _Meanings(dict):

@@ -130,8 +130,7 @@ def judged(example: "Example", scores: np.ndarray) -> tuple[dict[str, float], in
     if not (weighed := weigh(scores, lambda place: example.outcomes[place].answer)):
         return None
     at = weighed[0].place
-    best = example.outcomes[at]
-    return signs_of(weighed, example.features[at], best.kind, best.is_tied, best.answers), at
+    return signs_of(weighed, example.features[at], example.outcomes[at].outline), at
 
 
 def trust_in(

@@ -11,6 +11,8 @@ from ponder.v1.runs_pb2 import Feedback
 from ponder.v1.search_pb2 import Question
 
 RUN_ID = "5f0c3b7e9a2d4c61b8e4d7a1c9f03e26"
+from ponder.v1.tables_pb2 import ReadRowsRequest
+
 _QUESTION = "Where was the designer of the Larkspur Bridge born?"
 _QUOTE = "Ilse Varga was born in Tromsø."
 _PLACE = {"documentId": "/notes/varga.md", "collection": "default", "title": "Ilse Varga"}
@@ -29,6 +31,7 @@ BODIES: dict[type[Message], Json] = {
         "ignoreFiles": {"notes/.gitignore": "drafts/"},
     },
     ViewPageRequest: {"documentId": "varga.pdf", "page": 2, "quote": _QUOTE},
+    ReadRowsRequest: {"documentId": "piers.csv", "at": 120, "reach": 5},
     Readers: {"readers": ["user:ada", "group:legal"]},
     Feedback: {"rating": 5, "comment": "It found the right clause."},
     Profile: {

@@ -1,18 +1,21 @@
 """Lists the queries that fit a question's links. A cue allows an operation; it never decides."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from functools import reduce
+from operator import or_
+from typing import Any, NamedTuple
 
-from ponder_retrieval.querying.conditions import Filter, alternatives, clauses_of, filters_of
 from ponder_retrieval.querying.engine import count_of
 from ponder_retrieval.querying.fields import Field
+from ponder_retrieval.querying.filters import Filter, alternatives, clauses_of, filters_of
 from ponder_retrieval.querying.links import Links
-from ponder_retrieval.querying.query import Condition, Operation, Query
+from ponder_retrieval.querying.query import Operation, Query
 
-_MOST_FILTERS = 10
-# Each of them costs a pass over the table.
-_MOST_FILTERS_OF_A_LARGE_TABLE, _LARGE = 5, 50_000
+_MOST_FILTERS, _MOST_EMPTY = 11, 3
+# Each filter costs a pass over the table.
+_ROWS_TO_COUNT, _FEWEST_FILTERS = 2_000_000, 5
 _LONGEST_TOP = 50
+_OF_THE_LAYOUT = frozenset({"row", "rows", "list", "listed", "chart", "table", "entry", "entries"})
 
 
 class Candidate(NamedTuple):
@@ -25,166 +28,149 @@ class Candidate(NamedTuple):
     @property
     def used(self) -> int:
         """The words that its conditions and its limit are read from."""
-        return self.counted | sum(clause.mask | clause.cues for clause in self.filter)
+        return reduce(or_, (clause.words for clause in self.filter), self.counted)
 
 
 def candidates_of(links: Links) -> Iterator[Candidate]:
     clauses, view = clauses_of(links), links.view
-    filters = filters_of(clauses)
-    if view.row_count > _LARGE:
-        filters = [(), *sorted(filters[1:], key=lambda f: -sum(c.promise - 0.3 for c in f))]
-        filters = filters[:_MOST_FILTERS_OF_A_LARGE_TABLE]
     kept = empty = 0
-    for chosen in filters:
+    for chosen in filters_of(clauses)[
+        : max(_FEWEST_FILTERS, _ROWS_TO_COUNT // (view.row_count + 1))
+    ]:
         matched = count_of(view, [clause.condition for clause in chosen])
         kept, empty = kept + bool(matched), empty + (not matched)
-        if matched or empty <= 3:
+        if matched or empty <= _MOST_EMPTY:
             yield from _Lister(links, chosen, matched).all()
-        if kept > _MOST_FILTERS:
+        if kept == _MOST_FILTERS:
             break
     if links.question.cued("difference", "than", "between"):
-        for pair in [each for each in alternatives(clauses) if len(each) == 2][:3]:
-            used = pair[0].mask | pair[1].mask
-            for rest in [
-                (),
-                *[
-                    (c,)
-                    for c in clauses
-                    if not c.mask & used and c.condition.field is not pair[0].condition.field
-                ][:2],
-            ]:
-                yield from _Lister(links, (*pair, *rest), 2).differences()
+        for one, other in [each for each in alternatives(clauses) if len(each) == 2][:3]:
+            free = [c for c in clauses if not c.words & (one.mask | other.mask)]
+            more = [(c,) for c in free if c.condition.field is not one.condition.field]
+            for rest in [(), *more[:2]]:
+                yield from _Lister(links, (one, other, *rest), 2).differences()
 
 
 class _Lister:
+    """The operations that could go with one filter, on the columns that its other words name."""
+
     def __init__(self, links: Links, chosen: Filter, matched: int) -> None:
-        self._links, self._filter, self._matched = links, chosen, matched
-        self._question, self._view = links.question, links.view
+        self._links, self._question, self._view = links, links.question, links.view
         self._conditions = tuple(clause.condition for clause in chosen)
-        self._free = ~sum(clause.mask | clause.cues for clause in chosen)
-        fields = self._view.fields
-        raw_ids = "id" in self._question.words
-        self._any = self._likeliest([f for f in fields if raw_ids or not f.leads_on], 4)
-        measures = [f for f in fields if f.number and f.flavour != "date" and not f.part_of]
-        self._measures = self._likeliest(
-            [f for f in measures if f.flavour != "year" and not f.leads_on], 3
-        )
-        self._times = self._likeliest(
-            [f for f in self._view.own if f.flavour in ("date", "year") and not f.part_of], 2
-        )
+        self._bare = Candidate(Query(self._view, self._conditions, "count"), links, chosen, matched)
+        self._free = ~self._bare.used
+        # An id that leads to another table goes by that table's label.
+        fields = [f for f in self._view.fields if not f.leads_on or "id" in self._question.words]
+        self._fields = fields
+        self._any = self._likeliest(fields, 4)
+        self._measures = self._likeliest((f for f in fields if f.is_measure), 3)
+        times = (f for f in self._view.own if f.flavour in ("date", "year") and not f.part_of)
+        self._times = self._likeliest(times, 2)
 
     def all(self) -> Iterator[Candidate]:
-        yield self._one("count")
-        if not self._matched:
+        yield self._bare
+        if not (matched := self._bare.matched):
             return
-        shown = list(dict.fromkeys([*self._any, self._view.label, *self._tested, *self._times[:1]]))
+        tested = [(each.anchor or each).field for each in self._conditions]
+        shown = [*self._any, self._view.label, *tested, *self._times[:1]]
+        shown = [field for field in dict.fromkeys(shown) if field is not self._view.place]
         yield from (self._one("show", field) for field in dict.fromkeys([*shown, *self._measures]))
-        if self._conditions and self._matched <= 3:
-            for cue, step in (("after", 1), ("before", -1)):
-                if self._cued("after", "before") and cue:
-                    yield from (self._one("show", field, step=step) for field in shown)
-        if self._matched > 1:
+        if self._conditions and matched <= 3 and self._cued("after", "before"):
+            for field in shown:
+                yield from (self._with(self._one("show", field), step=step) for step in (1, -1))
+        if matched > 1:
             yield from self._aggregates()
             yield from self._ranked(shown)
             yield from self._grouped()
 
     def differences(self) -> Iterator[Candidate]:
-        sides, rest = (self._conditions[0], self._conditions[1]), self._conditions[2:]
-        ways: list[tuple[Operation, Field | None]] = [("count", None)]
-        ways += [("show", field) for field in (*self._measures, *self._times)]
-        ways += [("sum", field) for field in self._measures]
-        ways += [("mean", field) for field in self._measures if self._cued("mean")]
-        for operation, field in ways:
-            query = Query(self._view, rest, operation, field, sides=sides)
-            yield Candidate(query, self._links, self._filter, self._matched)
+        one, other, *rest = self._conditions
+        ways = [
+            *self._ways(self._measures),
+            *(self._one("show", f) for f in (*self._measures, *self._times)),
+        ]
+        return (self._with(way, conditions=tuple(rest), sides=(one, other)) for way in ways)
 
     def _aggregates(self) -> Iterator[Candidate]:
         if self._cued("count", "distinct"):
-            yield from (self._one("distinct", f) for f in self._any[:2] if not f.is_unique or f.via)
-        allowed: list[tuple[Operation, bool]] = [
-            ("sum", True),
-            ("mean", self._cued("mean") or self._question.cued("each") > 0),
-            ("spread", self._cued("difference")),
-        ]
-        for operation in (name for name, is_allowed in allowed if is_allowed):
+            countable = [f for f in self._view.fields if not f.is_unique and not f.via]
+            yield from (self._one("distinct", field) for field in self._likeliest(countable, 2))
+        allowed: dict[Operation, bool] = {
+            "sum": True,
+            "mean": self._cued("mean", "each"),
+            "spread": self._cued("difference"),
+        }
+        for operation in filter(allowed.get, allowed):
             yield from (self._one(operation, field) for field in self._measures)
 
-    def _ranked(self, shown: Sequence[Field]) -> Iterator[Candidate]:
+    def _ranked(self, shown: list[Field]) -> Iterator[Candidate]:
         by_size = self._cued("high", "low", "over", "under")
         if not (by_size or self._cued("first", "last", "after", "before")):
             return
-        ranks = [field for field in self._view.own if field.flavour == "rank"][:1]
-        orders = [self._view.place, *self._times, *ranks, *self._measures[: 3 if by_size else 1]]
+        ranks = [
+            field
+            for field in self._view.own
+            if field.flavour in ("rank", "id") and not field.is_key
+        ]
+        orders = [*self._times, *ranks[:1], *self._measures[: 3 if by_size else 1]]
+        # The last row need not be the latest.
+        if all(field.is_ascending for field in self._times[:1]) or _OF_THE_LAYOUT.intersection(
+            self._question.words
+        ):
+            orders.append(self._view.place)
         for order in dict.fromkeys(orders):
-            for field in dict.fromkeys([*shown, order]):
-                for how in self._rankings() if field is not self._view.place else ():
-                    yield self._one("show", field, order=order, **how)
+            for field in shown if order in (*shown, self._view.place) else [*shown, order]:
+                yield from self._rankings(self._with(self._one("show", field), order=order))
 
     def _grouped(self) -> Iterator[Candidate]:
-        ranks = self._cued("high", "low", "over", "under")
-        if not (ranks or self._cued("each", "or")):
-            return
-        repeating = [f for f in self._view.fields if not f.leads_on and (f.via or not f.is_unique)]
-        groups = self._likeliest([f for f in repeating if f.flavour != "amount"], 3)
-        ways: list[tuple[Operation, Field | None]] = [("count", None)]
-        ways += [("sum", field) for field in self._measures[:2]]
-        ways += [("mean", field) for field in self._measures[:2] if self._cued("mean")]
-        several = [
-            c.field
-            for c, own in zip(self._conditions, self._filter, strict=True)
-            if "any_of" in own.features
-        ]
-        for group in dict.fromkeys([*groups, *several]):
-            for operation, field in (way for way in ways if way[1] is not group):
-                if self._cued("each", "or"):
-                    yield self._one(operation, field, group=group, descending=True)
-                for how in self._rankings() if ranks else ():
-                    yield self._one(operation, field, group=group, **how)
+        repeating = [f for f in self._fields if (f.via or not f.is_unique) and f.is_category]
+        several = [c.condition.field for c in self._bare.filter if "any_of" in c.features]
+        by_period = [f for f in repeating if f.part_of in several and f.part_of]
+        ranks, parts = self._cued("high", "low", "over", "under"), self._cued("each", "or")
+        groups = self._likeliest(repeating, 3 if ranks or parts else 1)
+        for group in dict.fromkeys([*groups, *several, *by_period]):
+            ways = self._ways([f for f in self._measures[:2] if f is not group])
+            for way in (self._with(way, group=group) for way in ways):
+                # With no cue at all, it may still ask what values there are.
+                if parts or not way.query.value:
+                    yield self._with(way, descending=True)
+                if ranks:
+                    yield from self._rankings(way)
 
-    def _rankings(self) -> Iterator[dict[str, int]]:
-        """Either way up, for one, for the top few, or for the second or third."""
-        amounts = [
-            a for a in self._question.amounts if a.mask & self._free and a.value.is_integer()
-        ]
-        few = [a for a in amounts if 1 < a.value <= _LONGEST_TOP][:1]
+    def _ways(self, measures: list[Field]) -> list[Candidate]:
+        means = [self._one("mean", field) for field in measures if self._cued("mean")]
+        return [self._bare, *(self._one("sum", field) for field in measures), *means]
+
+    def _rankings(self, base: Candidate) -> Iterator[Candidate]:
+        """Either way up: for one, for the top few, or for the second or third."""
+        free = (each for each in self._question.amounts if each.mask & self._free)
+        few = [a for a in free if a.value.is_integer() and 1 < a.value <= _LONGEST_TOP]
         for descending in (True, False):
-            yield {"descending": descending, "limit": 1}
-            for amount in few:
-                limit, skip = (
-                    (1, int(amount.value) - 1) if amount.is_ordinal else (int(amount.value), 0)
+            yield (one := self._with(base, descending=descending, limit=1))
+            for amount in few[:1]:
+                count = int(amount.value)
+                counted = (
+                    self._with(one, skip=count - 1)
+                    if amount.is_ordinal
+                    else self._with(one, limit=count)
                 )
-                yield {
-                    "descending": descending,
-                    "limit": limit,
-                    "skip": skip,
-                    "counted": amount.mask,
-                }
+                yield counted._replace(counted=amount.mask)
 
-    def _one(
-        self, operation: Operation, value: Field | None = None, counted: int = 0, **how: object
-    ) -> Candidate:
-        query = Query(self._view, self._conditions, operation, value, **how)  # type: ignore[arg-type]
-        return Candidate(query, self._links, self._filter, self._matched, counted)
+    def _one(self, operation: Operation, value: Field) -> Candidate:
+        return self._with(self._bare, operation=operation, value=value)
 
-    @property
-    def _tested(self) -> list[Field]:
-        tested: list[Condition] = [each.anchor or each for each in self._conditions]
-        return [each.field for each in tested if each.field is not self._view.place]
+    def _with(self, base: Candidate, **changes: Any) -> Candidate:
+        return base._replace(query=base.query._replace(**changes))
 
     def _cued(self, *names: str) -> bool:
         return bool(self._question.cued(*names) & self._free)
 
-    def _likeliest(self, fields: Sequence[Field], count: int) -> list[Field]:
+    def _likeliest(self, fields: Iterable[Field], count: int) -> list[Field]:
         def promise(field: Field) -> float:
             mention = self._links.mentions[field]
             named = mention.strength(self._free) * (1 + mention.share + mention.described)
             asked = mention.strength(self._question.head & self._free) + mention.wanted
-            return (
-                named
-                + 0.5 * asked
-                + mention.likeness
-                - 0.25 * field.hops
-                - 0.3 * bool(field.part_of)
-            )
+            remote = 0.25 * field.hops + 0.3 * bool(field.part_of)
+            return named + 0.5 * asked + mention.likeness + 0.1 * (field.sign == "$") - remote
 
         return sorted(fields, key=promise, reverse=True)[:count]

@@ -4,6 +4,8 @@ from functools import lru_cache
 
 from lemminflect import getAllLemmas
 
+from ponder.text import stem
+
 _PHRASES = {
     "count": "how many|number of|count|how often|no of|headcount|tally|amount of|times",
     "sum": "total|totals|sum|combined|altogether|overall|in all|add up|adds up|together|how much",
@@ -46,6 +48,28 @@ CUES: dict[str, frozenset[str]] = {}
 for _cue, _phrases in _PHRASES.items():
     for _phrase in _phrases.split("|"):
         CUES[_phrase] = CUES.get(_phrase, frozenset()) | {_cue}
+
+
+def _stems(words: str) -> frozenset[str]:
+    return frozenset(map(stem, words.split()))
+
+
+MONEY = _stems(
+    """price cost amount revenue sales spend spent pay paid payment charge fee bill salary wage
+    income earnings earn earner earners budget expense money worth value expensive cheap cheaper
+    cheapest priciest pricey payroll turnover dollars fare"""
+)
+# Words that people use for one another when they do not know what a column is called.
+KIN = (
+    MONEY | {"total"},
+    _stems("quantity qty units items stock left sold"),
+    _stems("people attendance attendees population headcount size visitors"),
+    _stems("boss manager manages supervisor reports lead head"),
+    _stems("employee staff rep agent owner assignee assigned handled person"),
+    _stems("customer client account buyer company"),
+    _stems("kind type category sort class group"),
+    _stems("age old older oldest young younger youngest born birth"),
+)
 
 _LOW = frozenset(
     """cheap close early fast few light little low near narrow poor quick shallow short small thin

@@ -178,13 +178,11 @@ def _affirmed(condition: Condition) -> tuple[str, list[object]]:
         return f"({field.text} IN (SELECT value FROM json_each(?)))", [json.dumps(values)]
     if condition.other:
         return f"({field.number} {test} {condition.other.number})", []
-    if isinstance(period := values[0], Period):
-        return _in_time(field, test, period)
-    if test == "between":
-        return f"({field.number} BETWEEN ? AND ?)", values
-    return f"({field.number} IN ({', '.join('?' * len(values))}))" if test == "=" else (
-        f"({field.number} {test} ?)"
-    ), values
+    if periods := [_in_time(field, test, each) for each in values if isinstance(each, Period)]:
+        either = " OR ".join(sql for sql, _ in periods)
+        return f"({either})", [value for _, own in periods for value in own]
+    marks = {"between": "BETWEEN ? AND ?", "=": f"IN ({', '.join('?' * len(values))})"}
+    return f"({field.number} {marks.get(test, f'{test} ?')})", values
 
 
 def _in_time(field: Field, test: str, period: Period) -> tuple[str, list[object]]:

@@ -8,6 +8,7 @@ from typing import Any
 
 from ponder.text import STOP_WORDS, WORD, stem
 from ponder.v1.tables_pb2 import COLUMN_KIND_DATE, COLUMN_KIND_NUMBER, COLUMN_KIND_TEXT, Column
+from ponder_retrieval.querying.cues import MONEY
 from ponder_retrieval.querying.question import plain
 from ponder_retrieval.tables.dates import MONTHS, NO_YEAR, date_of
 from ponder_retrieval.tables.numbers import CLOCK
@@ -17,6 +18,8 @@ MAX_LISTED_VALUES = 20_000
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z\d])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _RANK = re.compile(r"\b(?:rank\w*|pos|position|place|placing|finish\w*|seed|standing|peak)\b")
 _ID = re.compile(r"\b(?:id|code|key|no|nr|num|number|sku|ref|zip|postal|phone|extension|index)$")
+_KEY = re.compile(r"\b(?:id|code|key|sku|ref|zip|phone|extension|\w+ (?:no|number))$")
+_CURRENCY = re.compile(r"[$¢-¥\u20a0-\u20bf]|USD|EUR|GBP")
 _NAME = re.compile(r"\b(?:name|title|subject|description)\b")
 _OWN_KIND = re.compile(r"\b(?:reports? to|manager|supervisor|boss|parent)\b")
 _YES = frozenset({"1", "yes", "y", "true", "t", "x", "✓"})
@@ -87,10 +90,36 @@ class Field:
         return [] if self.at is None else self.source.values(self.at)
 
     @cached_property
-    def yeses(self) -> list[str]:
-        """Its ways of saying yes, if all that it says is yes or no."""
+    def yeses(self) -> tuple[str, ...]:
+        """Its ways of saying yes, if it says little but yes or no."""
         few = self.values if self.column.distinct <= 4 else []
-        return [v for v in few if v.lower() in _YES] * ({v.lower() for v in few} <= _YES | _NO)
+        others = [value for value in few if value.lower() not in _YES | _NO]
+        is_flag = not others or (others == few[2:3] and not self.is_numeric)
+        return tuple(value for value in few if is_flag and value.lower() in _YES)
+
+    @cached_property
+    def noes(self) -> tuple[str, ...]:
+        return tuple(value for value in self.values[:4] if value.lower() in _NO)
+
+    @cached_property
+    def sign(self) -> str:
+        """`$` for any money, `%`, or nothing."""
+        unit = (self.column.prefix + self.column.suffix).strip()
+        if self.flavour != "amount":
+            return ""
+        if unit == "%" or "percent" in self.said:
+            return "%"
+        return "$" if _CURRENCY.search(unit) or MONEY.intersection(self.stems) else ""
+
+    @cached_property
+    def is_ascending(self) -> bool:
+        """Whether its table is in its order, so that its last row is its latest."""
+        derived, key = self.source.sheet.derived, ("ascending", self.at)
+        if key not in derived:
+            sql = f"SELECT {self.number} FROM records WHERE {self.number} NOTNULL LIMIT 5000"
+            values = self.source.sheet.run(sql)
+            derived[key] = values == sorted(values) or self.lacks_years
+        return bool(derived[key])
 
     @cached_property
     def flavour(self) -> str:
@@ -111,7 +140,24 @@ class Field:
         counted = self.is_unique and column.most - column.least + 1 == column.filled > 3
         return "id" if whole and (counted or _ID.search(self.said)) else "amount"
 
+    @cached_property
+    def is_key(self) -> bool:
+        """Its numbers only name things, so none is more than another."""
+        return self.flavour == "id" and bool(_KEY.search(self.said)) and self.said != "number"
+
+    @cached_property
+    def is_measure(self) -> bool:
+        return self.flavour in ("amount", "mixed", "rank", "clock", "id") and not self.is_key
+
     @property
+    def is_category(self) -> bool:
+        return self.flavour != "amount" or (self.column.distinct <= 12 and not self.column.decimals)
+
+    @property
+    def lacks_years(self) -> bool:
+        return self.flavour == "date" and date_of(self.column.least).year == NO_YEAR
+
+    @cached_property
     def is_unique(self) -> bool:
         return self.column.distinct == self.column.filled > 0
 
@@ -134,6 +180,8 @@ class View:
         self._followed: list[tuple[Field, str]] = []
         self._mappings: dict[int, dict[str, Any]] = {}
         self.fields = [*self.own, *self._joined(self.own, others)]
+        amounts = [each for each in self.own if each.flavour == "amount"]
+        self.largest_amount = max(amounts, key=lambda each: each.column.most, default=None)
         self.label = next((each for each in self.own if each.is_label), self.own[0])
 
     def run(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
@@ -149,12 +197,12 @@ class View:
             if via.hops == _DEEPEST or not (found := _target_of(via, others)):
                 continue
             key, theirs = found
-            via.leads_on, self.keys[via] = True, key
-            reached = [
-                self._through(via, key, each)
-                for each in theirs
-                if each is not key and not each.part_of
-            ]
+            self.keys[via] = key
+            # A column that this table has too, as an order has its customer's city, is its own.
+            had = [each.said for each in self.own if key.source is not self.source]
+            wanted = (f for f in theirs if f.is_label or not (f.part_of or f.said in had))
+            reached = [self._through(via, key, each) for each in wanted if each is not key]
+            via.leads_on = any(each.is_label for each in reached)
             yield from reached
             if key.source is not via.source:
                 yield from self._joined(reached, [o for o in others if o is not self.source])
@@ -166,6 +214,14 @@ class View:
 
         name, number = f"{via.name} › {their.name}", their.number and follow(their.number)
         return replace(their, name=name, text=follow(their.text), number=number, via=via)
+
+
+def is_dictionary(source: Source, others: Sequence[Source]) -> bool:
+    """Its rows are another table's columns."""
+    table = source.sheet.table
+    names = {c.name for other in others if other is not source for c in other.sheet.table.columns}
+    first = (source.values(at) for at in range(min(2, len(table.columns))) if table.row_count < 300)
+    return any(2 * len(names.intersection(values)) > len(values) > 1 for values in first)
 
 
 def _fields_of(source: Source) -> list[Field]:
@@ -210,7 +266,13 @@ def _parts_of(date: Field) -> Iterator[Field]:
 
 def _target_of(via: Field, others: Sequence[Source]) -> tuple[Field, list[Field]] | None:
     """The column of another table that has each of its ids once, and all that table's fields."""
-    if via.at is None or via.flavour in ("date", "year", "flag") or via.column.decimals:
+    is_unnamed = via.said.startswith("column ")
+    if (
+        via.at is None
+        or is_unnamed
+        or via.flavour in ("date", "year", "flag")
+        or via.column.decimals
+    ):
         return None
     for other in others:
         theirs = _fields_of(other) if _may_lead_to(via, other) else []

@@ -1,5 +1,7 @@
 """Writes a computed number as its column writes its own."""
 
+import math
+
 from ponder_retrieval.querying.fields import Field
 from ponder_retrieval.tables.dates import date_of
 
@@ -14,14 +16,15 @@ def figure_of(number: float, field: Field | None, operation: str) -> str:
         return f"{number:,.0f} days" if operation == "spread" else date_of(number).isoformat()
     if flavour == "clock":
         return _clock(number, column.decimals)
-    decimals = min(column.decimals, 6)
-    if round(number, decimals) != round(number, 9) or decimals > 2:
-        small = len(f"{abs(number):.9f}"[2:].rstrip("0")) if abs(number) < 1 else 0
-        leading = small - len(f"{abs(number):.9f}"[2:].strip("0")) if small else -1
-        decimals = max(2, leading + _LEAST_DIGITS, min(decimals, 4) * (operation != "mean"))
-    digits = f"{abs(number):{'' if flavour in ('year', 'id') else ','}.{decimals}f}"
-    if decimals > column.decimals:
-        digits = digits.rstrip("0").rstrip(".")
+    grouped = "" if flavour in ("year", "id") else ","
+    if operation == "show":  # It is no result, but what was asked for.
+        digits = f"{abs(number):{grouped}.12g}"
+    elif column.decimals <= 2 and round(number, column.decimals) == round(number, 6):
+        digits = f"{abs(number):{grouped}.{column.decimals}f}"
+    else:  # Two decimals, unless that would say too little of a small number.
+        telling = _LEAST_DIGITS - 1 - math.floor(math.log10(abs(number) or 1))
+        digits = f"{abs(number):{grouped}.{min(max(2, telling), 9)}f}"
+        digits = digits.rstrip("0").rstrip(".") if column.decimals != 2 else digits
     return f"{'-' * (number < 0)}{column.prefix}{digits}{column.suffix}"
 
 

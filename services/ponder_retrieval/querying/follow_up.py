@@ -2,7 +2,8 @@
 
 import re
 
-from ponder_retrieval.querying.conditions import Clause, clauses_of
+from ponder_retrieval.querying.clauses import Clause
+from ponder_retrieval.querying.filters import clauses_of
 from ponder_retrieval.querying.links import Links
 from ponder_retrieval.querying.periods import Period
 from ponder_retrieval.querying.question import Question, first_of, places

@@ -3,17 +3,17 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from functools import cached_property
-from os.path import commonprefix
+from functools import cached_property, partial
 
 import numpy as np
 
-from ponder.text import STOP_WORDS, stem, terms
+from ponder.text import STOP_WORDS, terms
 from ponder_retrieval.gathering.vocabulary import dictionary
 from ponder_retrieval.index import Vector
+from ponder_retrieval.querying.cues import KIN, MONEY
 from ponder_retrieval.querying.fields import Field, View, spoken
 from ponder_retrieval.querying.question import Question, places
-from ponder_retrieval.querying.values import Named, lexicon_of, named_in
+from ponder_retrieval.querying.values import Named, lexicon_of, named_in, shared_start
 
 # By text. Empty with an embedder that the ranker was not fitted for.
 Meanings = Mapping[str, Vector]
@@ -41,6 +41,7 @@ class Mention:
     spelt: int  # The words that are in its name, or in its description.
     share: float  # Of its name's words.
     described: float
+    kin: int  # The words that people use for one of its name's.
     strengths: list[float]  # Of each word as a name for it, 0-1, by spelling or by meaning.
     likeness: float  # To the whole question.
     wanted: float  # To what the question word asks for.
@@ -77,7 +78,7 @@ class Links:
         self.question, self.view, self._meanings = question, view, meanings
         self._meant = list(places(question.content))
         self.mentions = {field: self._mention(field) for field in view.fields}
-        self.mentions[view.place] = Mention(0, 0, 0, [0.0] * len(question.words), 0, 0)
+        self.mentions[view.place] = Mention(0, 0, 0, 0, [0.0] * len(question.words), 0, 0)
         self.titled = sum(1 << at for at, own in enumerate(question.stems) if own in view.stems)
         self.about = self._strengths([spoken(view.source.name)])
         # For each word that is like a column's values and is none of them: how like, and which.
@@ -113,7 +114,7 @@ class Links:
         )
 
     def _mention(self, field: Field) -> Mention:
-        linked, key = self.question.linked, (field.said, field.description)
+        linked, key = self.question.linked, (field.said, field.description, field.sign)
         if key not in linked:
             linked[key] = self._new_mention(field)
         mention: Mention = linked[key]
@@ -126,31 +127,35 @@ class Links:
         return list(linked[key])
 
     def _new_mention(self, field: Field) -> Mention:
-        question = self.question
-        strengths = self._strengths([field.said, field.description])
-        spelt, share = 0, 0.0
+        question, names = self.question, [field.said, field.description]
+        strengths, spelt, share = self._strengths(names), 0, 0.0
         for own in field.stems:
-            alike = [
-                _alike(word, said, own)
-                for word, said in zip(question.words, question.stems, strict=True)
-            ]
+            alike = list(map(partial(_alike, own), question.words, question.stems))
             share += max(alike, default=0) / len(field.stems)
-            for at in (at for at, likeness in enumerate(alike) if likeness):
-                spelt, strengths[at] = spelt | 1 << at, max(strengths[at], alike[at])
+            spelt |= sum(1 << at for at, likeness in enumerate(alike) if likeness)
+            strengths = list(map(max, strengths, alike))
         told = set(terms(field.description))
         described = [at for at in self._meant if question.stems[at] in told]
-        for at in described:
-            spelt, strengths[at] = spelt | 1 << at, max(strengths[at], 0.8)
+        relatives = {word for kin in KIN if kin.intersection(field.stems) for word in kin}
+        relatives |= MONEY if field.sign == "$" else set()
+        kin = [at for at in self._meant if question.stems[at] in relatives]
+        for found, strength in ((described, 0.8), (kin, 0.55)):
+            for at in found:
+                strengths[at] = max(strengths[at], strength)
         likeness, wanted = (
-            max(self._cosine(text, field.said), self._cosine(text, field.description))
+            max(self._cosine(text, name) for name in names)
             for text in (question.text, _WANTED.get(question.asks, ""))
         )
         return Mention(
-            spelt, share, len(described) / (len(told) + 1) ** 0.5, strengths, likeness, wanted
+            spelt | sum(1 << at for at in described),
+            max(share, len(described) / (len(told) + 1)),
+            len(described) / (len(told) + 1) ** 0.5,
+            sum(1 << at for at in kin),
+            *(strengths, likeness, wanted),
         )
 
     def _strengths(self, names: Sequence[str]) -> list[float]:
-        """By meaning alone. Two words may say together what neither does, as `shipping cost` does."""
+        """By meaning alone. Two words may say together what neither does alone."""
         question, strengths = self.question, [0.0] * len(self.question.words)
         for mask in (mask << at for at in self._meant for mask in (1, 0b11)):
             if mask & question.content == mask and not question.said(mask)[0].isdigit():
@@ -203,22 +208,27 @@ def sureness(named: Named) -> float:
     return by_way.get(named.how, 0.4 + 0.5 * named.share) * (0.8 if named.loose else 1)
 
 
-def _alike(word: str, said: str, own: str) -> float:
-    """Of a question's word, with its stem, and a stem of a column's name."""
+def _alike(own: str, word: str, said: str) -> float:
+    """Of a stem of a column's name, and a question's word with its stem."""
     if said == own:
         return 1
-    if word[0] != own[0] or word in STOP_WORDS or not own.isalpha():
+    if word in STOP_WORDS or not own.isalpha():
         return 0
-    shared, shorter = len(commonprefix([said, own])), min(len(said), len(own))
+    is_made_up = own not in dictionary()
+    if is_made_up and len(own) > 7 and len(said) > 3 and said in own:  # As in `sugarpercent`.
+        return 0.85
+    if word[0] != own[0]:
+        return 0
+    shared, shorter = shared_start(said, own), min(len(said), len(own))
     if shared >= max(3, shorter) or shared >= max(5, shorter - 1):
         return 0.8
-    if len(word) > 4 and word not in dictionary():
-        return 0.9 * (SequenceMatcher(None, said, own).ratio() >= 0.75)
-    if len(word) > 3 and own not in dictionary() and (word in own or stem(word) in own):
-        return 0.8
+    if word not in dictionary():
+        if len(word) > 4 and SequenceMatcher(None, said, own).ratio() >= 0.75:
+            return 0.9
+        return 0.7 * _abbreviates(word, own)
+    return 0.6 * ((is_made_up or len(own) < 3) and _abbreviates(own, word))
+
+
+def _abbreviates(short: str, word: str) -> bool:
     rest = iter(word)
-    return 0.6 * (
-        len(own) <= 4 < len(word) + 2
-        and (len(own) < 3 or own not in dictionary())
-        and all(c in rest for c in own)
-    )
+    return len(short) <= min(4, len(word) - 1) and all(letter in rest for letter in short)

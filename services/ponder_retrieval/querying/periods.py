@@ -45,6 +45,15 @@ class Period(NamedTuple):
         whole = (first.month, first.day, last.month, last.day) == (1, 1, 12, 31)
         return (first.year, last.year) if whole and self.has_year else None
 
+    def up_to(self, last: "Period") -> "Period | None":
+        """With both ends. In `March to May 2024`, the year is that of both."""
+        start, own = self.start, date_of(self.start)
+        if last.has_year and not self.has_year:
+            start = julian(date_of(last.start).year, own.month) + own.day - 1
+        elif self.has_year != last.has_year:
+            return None
+        return Period(start, last.end) if start < last.start else None
+
     def __str__(self) -> str:
         first, last = date_of(self.start), date_of(self.end - 1)
         if years := self.years:

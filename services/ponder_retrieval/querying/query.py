@@ -12,8 +12,8 @@ Operation = Literal["show", "count", "distinct", "sum", "mean", "least", "most",
 class Condition(NamedTuple):
     field: Field
     test: Test
-    # With `is`, any of these texts. Otherwise numbers, or one period.
-    values: tuple[str, ...] | tuple[float, ...] | tuple[Period] = ()
+    # With `is`, any of these texts. Otherwise numbers or periods.
+    values: tuple[str, ...] | tuple[float, ...] | tuple[Period, ...] = ()
     negated: bool = False
     # In place of values: another column of the same row, or this one in the row that meets a test.
     other: Field | None = None

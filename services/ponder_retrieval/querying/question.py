@@ -19,11 +19,14 @@ MAX_WORDS = 48
 _SIGNS = {">=": "at least", "<=": "at most", ">": "over", "<": "under", "# of": "number of"}
 _SIGN = re.compile("|".join(_SIGNS))
 _AMOUNT = re.compile(
-    rf"(?<![\w.,:])(?P<figure>(?:(?<!\S)-)?(?:\d[\d,.:]*\d|\.?\d+))"
-    r"(?P<scale> ?(?:k|m|bn|thousand|million|billion|grand)\b)?(?P<ordinal>st|nd|rd|th)?[a-z]{0,3}\b"
+    r"(?<![\w.,:])(?P<figure>(?:(?<!\S)-)?(?:\d[\d,.:]*\d|\.?\d+))"
+    r"(?P<scale> ?(?:k|m|bn|thousand|million|billion|grand)\b)?"
+    r"(?P<ordinal>st|nd|rd|th)?[a-z]{0,3}\b"
     rf"|(?P<cardinal>{CARDINAL}|\bonce\b|\btwice\b)(?P<times> (?:hundred|thousand|million))?"
     rf"|(?P<nth>{ORDINAL})|\ba (?P<one>hundred|thousand|million|billion)"
 )
+_PERCENT = re.compile(r" ?(?:%|percent)")
+_MONEY = re.compile(r"[$£€¥]|dollar|euro|usd")
 _SCALES = {"k": "thousand", "m": "million", "grand": "thousand"}
 _ASKING = re.compile(
     r"\b(how (?:many|much|long|old)|who(?=s?\b)|whose|when|where|which|what|how)s?\b"
@@ -36,6 +39,7 @@ class Amount(NamedTuple):
     value: float
     is_ordinal: bool
     is_spelt: bool
+    sign: str  # `$` for any money, `%`, or nothing.
 
 
 @dataclass
@@ -73,6 +77,13 @@ def places(mask: int) -> Iterator[int]:
 
 def first_of(mask: int) -> int:
     return (mask & -mask).bit_length() - 1
+
+
+def around(mask: int, reach: int) -> int:
+    """With the words up to so far on each side."""
+    for _ in range(reach):
+        mask |= mask << 1 | mask >> 1
+    return mask
 
 
 def gap_between(one: int, other: int) -> int:
@@ -113,7 +124,15 @@ def _amounts(question: Question) -> Iterator[Amount]:
         else:
             continue
         if mask := question.mask_of(*found.span()):
-            yield Amount(mask, value * times, bool(found["ordinal"] or found["nth"]), bool(spelt))
+            near = question.text[max(0, found.start() - 1) : found.end() + 8]
+            sign = (
+                "%"
+                if _PERCENT.match(question.text, found.end())
+                else "$" * bool(_MONEY.search(near))
+            )
+            yield Amount(
+                mask, value * times, bool(found["ordinal"] or found["nth"]), bool(spelt), sign
+            )
 
 
 def _find_cues(question: Question) -> None:

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ponder_retrieval.querying.candidates import Candidate, candidates_of
+from ponder_retrieval.querying.clauses import Features
 from ponder_retrieval.querying.engine import Result, result_of
-from ponder_retrieval.querying.features import Featurer, Features, kind_of
+from ponder_retrieval.querying.features import Featurer, kind_of
 from ponder_retrieval.querying.links import Links
 from ponder_retrieval.querying.ranker import Floats, Ranker
 
@@ -17,23 +18,18 @@ _MOST_TABLES, _BEHIND = 3, 1.2
 _MOST_RUN, _ROWS_TO_RUN_OVER = 16, 1_500_000
 _NEGLIGIBLE = math.log(0.01)
 # Of a reading's features, those that say whether it is right, and not only better than another.
-_SIGNS = (
-    *("value left", "column left", "column left surely", "unknown", "unknown head", "unknown name"),
-    *("unknown value", "misfit", "least explained", "amount left", "spelt left", "period left"),
-    *("cue unable", "cue difference", "cue same", "cue not", "cue than", "cue or", "cue each"),
-    *("cue after", "cue before", "cue over", "cue under", "cue only", "cue distinct", "cue empty"),
-    *("asks whether", "asks how long", "words used", "conditions 0", "weakest", "promise"),
-    *("text part", "text meaning", "text initials", "text loose", "text whole", "figure"),
-    *("shown named", "shown head", "shown label", "shown likeness", "shown head lost"),
-    *(
-        "measured named",
-        "order named",
-        "group named",
-        "count rows 0",
-        "show rows 1",
-        "limit 1 skip False",
-    ),
-)
+_LACKS = """value left, column left, column left surely, unknown, unknown head, unknown name,
+    unknown value, unknown by a value, unknown by a column, unexplained share, unexplained head,
+    misfit, least explained, amount left, spelt left, period left, text part, text meaning,
+    text initials, text loose, shown head lost, plain show answers its equal"""
+_OTHERS = """cue unable, cue difference, cue same, cue not, cue than, cue or, cue each, cue after,
+    cue before, cue over, cue under, cue only, cue distinct, cue empty, asks whether, asks who,
+    asks how long, words used, conditions 0, weakest, promise, text whole, figure, table behind,
+    shown named, shown head, shown label, shown likeness, shown whole, shown wanted, shown kin,
+    measured named, measured whole, order named, group named, count rows 0, show rows 1,
+    shown hops, table asked for, unable is a column's"""
+_SIGNS = [[name.strip() for name in names.split(",")] for names in (_LACKS, _OTHERS)]
+_TERSE = 9  # In words.
 
 
 class Weighed(NamedTuple):
@@ -41,6 +37,15 @@ class Weighed(NamedTuple):
 
     place: int
     share: float
+
+
+class Outline(NamedTuple):
+    """What the trust in a reading also goes by."""
+
+    kind: str
+    words: int
+    is_tied: bool
+    answers: int
 
 
 @dataclass
@@ -79,10 +84,8 @@ def best_reading(tables: Sequence[Links], ranker: Ranker) -> Reading | None:
     if not weighed:
         return None
     first, *others = (Reading(candidates[at], features[at], results[at]) for at, _ in weighed)
-    kind, result = kind_of(first.candidate.query), first.result
-    first.chance = ranker.chance(
-        signs_of(weighed, first.features, kind, result.is_tied, len(result.answers))
-    )
+    outline = outline_of(first.candidate, first.result)
+    first.chance = ranker.chance(signs_of(weighed, first.features, outline))
     if others and 2 * weighed[1].share > weighed[0].share:
         first.rival = others[0]
     return first
@@ -117,14 +120,25 @@ def weigh(
 
 
 def signs_of(
-    weighed: Sequence[Weighed],
-    features: Mapping[str, float],
-    kind: str,
-    is_tied: bool,
-    answers: int,
+    weighed: Sequence[Weighed], features: Mapping[str, float], outline: Outline
 ) -> Features:
     share = min(max(weighed[0].share, 0.02), 0.99)
-    signs = {name: features[name] for name in _SIGNS if name in features}
-    signs |= {"bias": 1, "odds": math.log(share / (1 - share)), "share": share, kind: 1}
-    signs["lead"] = share - (weighed[1].share if weighed[1:] else 0)
-    return signs | {"tied": is_tied, "several": answers > 1, "many": answers > 10}
+    lacks, others = ({name: features[name] for name in own if name in features} for own in _SIGNS)
+    # A long question has words to spare. In a terse one, each is meant.
+    terseness = min(1, _TERSE / max(outline.words, 1)) ** 2
+    return {
+        **others,
+        **lacks,
+        **{f"terse, {name}": value * terseness for name, value in lacks.items()},
+        **{"bias": 1, "odds": math.log(share / (1 - share)), "share": share, "terse": terseness},
+        "lead": share - (weighed[1].share if weighed[1:] else 0),
+        outline.kind: 1,
+        "tied": outline.is_tied,
+        "several": outline.answers > 1,
+        "many": outline.answers > 10,
+    }
+
+
+def outline_of(candidate: Candidate, result: Result) -> Outline:
+    words = len(candidate.links.question.words)
+    return Outline(kind_of(candidate.query), words, result.is_tied, len(result.answers))

@@ -15,7 +15,7 @@ from ponder_retrieval.index import Scope, Vector
 from ponder_retrieval.library.filters import lets_through
 from ponder_retrieval.library.shelf import Shelf
 from ponder_retrieval.querying.descriptions import descriptions_in
-from ponder_retrieval.querying.fields import Source, View
+from ponder_retrieval.querying.fields import Source, View, is_dictionary
 from ponder_retrieval.querying.links import Links, texts_of_question, texts_of_view
 from ponder_retrieval.querying.question import Question
 from ponder_retrieval.querying.ranker import Ranker
@@ -106,8 +106,13 @@ def _views_of(found: dict[Source, Found]) -> list[View]:
     """An id leads only to a table beside its own."""
     ordered = sorted(found, key=lambda source: _place(found[source].document))
     beside = (list(own) for _, own in groupby(ordered, lambda s: _place(found[s].document)))
-    views = {source: View(source, own) for own in beside for source in own}
-    return [views[source] for source in found]
+    views = {
+        source: View(source, own)
+        for own in beside
+        for source in own
+        if not is_dictionary(source, own)
+    }
+    return [views[source] for source in found if source in views]
 
 
 async def _describe(shelf: Shelf, scope: Scope, found: dict[Source, Found]) -> None:

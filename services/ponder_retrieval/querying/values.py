@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
-from os.path import commonprefix
 from typing import NamedTuple
 
 from ponder.text import STOP_WORDS, WORD, stem
@@ -49,11 +48,16 @@ class Lexicon:
         """For a slip of the keys, or another form of the word, as `canadian` is."""
         own, others = stem(word), self._by_first_letter.get(word[0], [])
         for other in others:
-            shared = len(commonprefix([own, other]))
+            shared = shared_start(own, other)
             if shared >= max(4, min(len(own), len(other)) - 1, max(len(own), len(other)) - 3):
                 return other
         close = [] if word in dictionary() else get_close_matches(own, others, 1, _LIKENESS)
         return close[0] if close else None
+
+
+def shared_start(one: str, other: str) -> int:
+    differing = (at for at, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1])
+    return next(differing, min(len(one), len(other)))
 
 
 def lexicon_of(field: Field) -> Lexicon:

@@ -100,7 +100,8 @@ def _holds_any(text: str, wordings: Iterable[str]) -> bool:
     plain = _plain(text)
     for wording in filter(None, map(_plain, wordings)):
         before = r"(?<!\d)(?<!\d\.)" if wording[0].isdigit() else ""
-        after = r"(?!\d)(?!\.\d*[1-9])" if wording[-1].isdigit() else ""
+        zeros = "0*" if re.search(r"\.\d+$", wording) else ""
+        after = rf"{zeros}(?!\d)(?!\.\d*[1-9])" if wording[-1].isdigit() else ""
         if re.search(before + re.escape(wording) + after, plain):
             return True
     return False

@@ -1,0 +1,70 @@
+"""Measures what a reading leaves unexplained. It is how a missing column or value is noticed."""
+
+from collections import defaultdict
+from functools import cache
+
+from ponder_retrieval.gathering.vocabulary import dictionary
+from ponder_retrieval.querying.clauses import Features
+from ponder_retrieval.querying.fields import Field
+from ponder_retrieval.querying.links import Links
+from ponder_retrieval.querying.question import around, places
+
+_BEFORE_A_VALUE = frozenset({"in", "from", "for", "at", "by", "to", "of", "on", "with"})
+_CUES_IN_NAMES = ("not", "unable", "mean", "difference", "sum", "high", "low", "each")
+
+
+class Leftovers:
+    def __init__(self, links: Links) -> None:
+        self._links, self._question = links, links.question
+        self._is_name = [
+            word.isalpha() and word not in dictionary() for word in links.question.words
+        ]
+        self.of = cache(self._of)
+
+    def _of(self, fields: tuple[Field, ...], used: int) -> Features:
+        links, question = self._links, self._question
+        reached = [*fields, *(each for f in fields for each in (f.via, f.part_of) if each)]
+        mentions = [links.mentions[field] for field in reached]
+        spelt = 0
+        for mention in mentions:
+            spelt |= mention.spelt
+        left: defaultdict[str, float] = defaultdict(float)
+        count = question.content.bit_count()
+        for at in places(question.content & ~used):
+            own, titled = (
+                max((m.strengths[at] for m in mentions), default=0),
+                links.titled >> at & 1,
+            )
+            unexplained = 1 - max(own, links.about[at], titled)
+            unknown = min(unexplained, 1 - links.columned[at], 1 - links.valued[at])
+            is_head = question.head >> at & 1
+            for name, value in {
+                "words used": 0.3 * own,
+                "value left": max(0, links.valued[at] - max(own, 0.6 * titled)),
+                "column left": max(0, links.columned[at] - 1 + unexplained),
+                "column left surely": links.columned[at] == 1 and unexplained > 0,
+                "unexplained share": unexplained / count,
+                "unexplained head": unexplained * is_head,
+                "unknown": 0.5 * unknown,
+                "unknown head": unknown * is_head,
+                "unknown name": unknown * self._is_name[at],
+                "unknown value": unexplained * (question.words[at - 1] in _BEFORE_A_VALUE),
+                "unknown by a value": unexplained * (around(used, 1) >> at & 1),
+                "unknown by a column": unexplained * ((spelt & ~used) >> at + 1 & 1),
+                "misfit": 2 * links.misfits.get(at, (0,))[0] * unexplained,
+            }.items():
+                left[name] += value
+            left["least explained"] = max(left["least explained"], unexplained)
+        left["words used"] += 0.3 * (question.content & used).bit_count()
+        self._add_figures_and_cues(left, used, ~(used | spelt))
+        return {name: min(value, 3) for name, value in left.items() if value}
+
+    def _add_figures_and_cues(self, left: defaultdict[str, float], used: int, free: int) -> None:
+        question, titled = self._question, self._links.titled
+        for amount in (each for each in question.amounts if each.mask & free == each.mask):
+            kind = "spelt left" if amount.is_spelt else "amount left"
+            left["amount in title" if amount.mask & titled else kind] += 1
+        left["period left"] = any(mask & free & ~titled for mask, _ in question.periods)
+        for cue in _CUES_IN_NAMES:
+            if question.cued(cue) & ~used:
+                left[f"{cue} is a column's"] = not question.cued(cue) & free
