@@ -9,10 +9,9 @@ from ponder.v1.profiles_pb2 import Profile
 from ponder.v1.retrieval_pb2 import ViewPageRequest
 from ponder.v1.runs_pb2 import Feedback
 from ponder.v1.search_pb2 import Question
-
-RUN_ID = "5f0c3b7e9a2d4c61b8e4d7a1c9f03e26"
 from ponder.v1.tables_pb2 import ReadRowsRequest
 
+RUN_ID = "5f0c3b7e9a2d4c61b8e4d7a1c9f03e26"
 _QUESTION = "Where was the designer of the Larkspur Bridge born?"
 _QUOTE = "Ilse Varga was born in Tromsø."
 _PLACE = {"documentId": "/notes/varga.md", "collection": "default", "title": "Ilse Varga"}

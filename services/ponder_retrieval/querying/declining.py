@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from ponder_retrieval.gathering.vocabulary import dictionary
 from ponder_retrieval.querying.fields import Field, View
+from ponder_retrieval.querying.leftovers import Leftovers
+from ponder_retrieval.querying.periods import Period
 from ponder_retrieval.querying.query import Query
 from ponder_retrieval.querying.question import places
 from ponder_retrieval.querying.readings import Reading
 from ponder_retrieval.querying.wording import operation_of
+from ponder_retrieval.tables.dates import date_of
 
 _MOST_COLUMNS, _MOST_VALUES = 16, 10
 _UNLINKED = 0.3
@@ -21,7 +23,8 @@ def doubts_about(query: Query) -> list[str]:
     needed.append(query.group if query.group and query.group.part_of else None)
     if query.operation not in ("show", "distinct") or query.sides:
         needed.append(query.value)
-    return list(dict.fromkeys(each.column.doubt for each in needed if each and each.column.doubt))
+    doubts = (each.column.doubt for each in needed if each and each.column.doubt)
+    return [*dict.fromkeys(doubts), *_outside(query)]
 
 
 def reasons_against(reading: Reading) -> Iterator[str]:
@@ -32,24 +35,44 @@ def reasons_against(reading: Reading) -> Iterator[str]:
         for at in places(question.content & ~used & ~links.titled)
         if max(links.valued[at], links.columned[at], links.about[at]) <= _UNLINKED
     ]
-    misfits = [
-        at
-        for at in places(question.content & ~used)
-        if at in links.misfits and links.columned[at] < 0.8
-    ]
-    named = [at for at in misfits if at in unlinked or question.words[at] not in dictionary()]
-    if named:
-        at = max(named, key=lambda at: links.misfits[at][0])
+    strays = list(places(Leftovers(links).strays(reading.candidate.query.fields, used)))
+    if misfits := [at for at in strays if at in links.misfits]:
+        at = max(misfits, key=lambda at: links.misfits[at][0])
         field = links.misfits[at][1]
-        yield f"“{question.words[at]}” among the values of {field.name}, which has {_values_of(field)}"
-    elif unlinked:
+        yield f"“{question.words[at]}” among the values of {field.name}: {_values_of(field)}"
+    elif unlinked := strays or unlinked:
         yield f"A column or a value for “{' '.join(question.words[at] for at in unlinked)}”"
     elif reading.rival:
-        one, other = (operation_of(each.candidate.query) for each in (reading, reading.rival))
+        one, other = (_said(each.candidate.query, view) for each in (reading, reading.rival))
         yield f"Which is meant: {one}, or {other}"
     else:
         yield f"A query that surely fits. The closest is {operation_of(reading.candidate.query)}"
     yield columns_of(view)
+
+
+def _said(query: Query, own: View) -> str:
+    return operation_of(query) + f" in {query.view.source.name}" * (query.view is not own)
+
+
+def _outside(query: Query) -> Iterator[str]:
+    """No rows in a year that the table does not reach is no count of none."""
+    for condition in (each for each in query.tests if each.values and not each.negated):
+        field, first = condition.field, condition.values[0]
+        least, most = field.column.least, field.column.most
+        if (
+            condition.test == "in"
+            and isinstance(first, Period)
+            and first.has_year
+            and not field.lacks_years
+        ):
+            if first.end <= least or first.start > most:
+                yield f"{first} in {field.name}, which runs from {date_of(least)} to {date_of(most)}"
+        elif (
+            condition.test == "="
+            and field.flavour == "year"
+            and not least <= float(str(first)) <= most
+        ):
+            yield f"{first:.0f} in {field.name}, which runs from {least:.0f} to {most:.0f}"
 
 
 def columns_of(view: View) -> str:

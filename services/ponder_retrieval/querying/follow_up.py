@@ -10,7 +10,8 @@ from ponder_retrieval.querying.question import Question, first_of, places
 from ponder_retrieval.querying.readings import Reading
 
 _LEAD_IN = re.compile(
-    r"\W*(?:(?:ok|okay|thanks)\W+)?(?:(?:and|what about|how about|same|only|just|now)\b\W*)+|(?:in|for) "
+    r"\W*(?:(?:ok|okay|thanks)\W+)?(?:(?:and|what about|how about|same|only|just|now)\b\W*)+"
+    r"|(?:in|for) (?=(?:\S+ ?){1,3}$)"
 )
 _POINTING = re.compile(
     r"\b(?:of )?(?:it|its|they|their|theirs|them|he|she|his|her|him|those|these|(?:that|this) one"
@@ -29,7 +30,7 @@ def stand_alone(links: Links, earlier: Reading) -> str | None:
     rest = new.content & ~links.titled
     for clause in clauses:
         rest &= ~(clause.mask | clause.cues | links.mentions[clause.condition.field].spelt)
-    is_fragment = lead_in and (not new.asks or "about" in lead_in[0])
+    is_fragment = not new.asks or "about" in lead_in[0] if lead_in else not new.words[2:]
     own = new.text[lead_in.end() if lead_in else 0 :].strip(" ?")
 
     if shifted := _shifted(new, earlier):
@@ -102,10 +103,10 @@ def _subject(old: Question, earlier: Reading) -> str:
     if query.limit == 1 or query.step:
         if query.group:
             return result.answers[0]
-        [(label,)] = query.view.run(
-            f"SELECT {query.view.label.text} FROM records WHERE rowid = ?", result.rows[:1]
-        )
-        return label or ""
+        if not query.view.label.is_unique:
+            return _text_of(old, old.content | earlier.candidate.used | old.cued(*_OPERATIONS[0]))
+        sql = f"SELECT {query.view.label.text} FROM records WHERE rowid = ?"
+        return query.view.run(sql, result.rows[:1])[0][0] or ""
     said = []
     for clause in earlier.candidate.filter:
         beside = clause.mask | clause.cues

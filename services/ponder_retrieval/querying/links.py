@@ -102,6 +102,12 @@ class Links:
         )
 
     @cached_property
+    def wholly_valued(self) -> list[int]:
+        return [
+            each.mask for found in self.values.values() for each in found if each.how == "whole"
+        ]
+
+    @cached_property
     def fit(self) -> float:
         """How much of the question this table could account for."""
         return (
@@ -129,11 +135,20 @@ class Links:
     def _new_mention(self, field: Field) -> Mention:
         question, names = self.question, [field.said, field.description]
         strengths, spelt, share = self._strengths(names), 0, 0.0
+        is_headed = any(
+            map(
+                partial(_alike, field.stems[-1] if field.stems else "?"),
+                question.words,
+                question.stems,
+            )
+        )
         for own in field.stems:
             alike = list(map(partial(_alike, own), question.words, question.stems))
             share += max(alike, default=0) / len(field.stems)
             spelt |= sum(1 << at for at, likeness in enumerate(alike) if likeness)
-            strengths = list(map(max, strengths, alike))
+            # `unit price` is a price, and no unit.
+            weight = 1 if is_headed or own == field.stems[-1] else 0.7
+            strengths = [max(had, weight * new) for had, new in zip(strengths, alike, strict=True)]
         told = set(terms(field.description))
         described = [at for at in self._meant if question.stems[at] in told]
         relatives = {word for kin in KIN if kin.intersection(field.stems) for word in kin}
@@ -171,8 +186,10 @@ class Links:
             f for f in self.view.fields if f.at is not None and f.flavour in ("text", "mixed")
         ]
         known = self.titled
-        for mention in self.mentions.values():
-            known |= sum(1 << at for at in places(mention.spelt) if mention.strengths[at] == 1)
+        for field, mention in self.mentions.items():
+            known |= sum(
+                1 << at for at in places(mention.spelt) if question.stems[at] in field.stems
+            )
         for holders in (lexicon_of(field).holders for field in fields):
             known |= sum(1 << at for at, own in enumerate(question.stems) if own in holders)
         strangers = question.content & ~known

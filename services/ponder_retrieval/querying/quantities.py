@@ -17,7 +17,12 @@ _TRAILING = ("or", "and", "onwards")  # As in `10 or more`.
 
 def on_amounts(links: Links) -> Iterator[Clause]:
     question = links.question
-    amounts = question.amounts
+    # The 38 of EMP-38 is no amount.
+    amounts = [
+        a
+        for a in question.amounts
+        if not any(m != a.mask == m & a.mask for m in links.wholly_valued)
+    ]
     ranges = list(_ranges(question, [amount.mask for amount in amounts]))
     fields = (f for f in links.view.fields if f.number and f.flavour != "date" and not f.part_of)
     for field in fields:

@@ -20,7 +20,7 @@ _NEGLIGIBLE = math.log(0.01)
 # Of a reading's features, those that say whether it is right, and not only better than another.
 _LACKS = """value left, column left, column left surely, unknown, unknown head, unknown name,
     unknown value, unknown by a value, unknown by a column, unexplained share, unexplained head,
-    misfit, least explained, amount left, spelt left, period left, text part, text meaning,
+    stray, unknown by a part, misfit, least explained, amount left, spelt left, period left, text part, text meaning,
     text initials, text loose, shown head lost, plain show answers its equal"""
 _OTHERS = """cue unable, cue difference, cue same, cue not, cue than, cue or, cue each, cue after,
     cue before, cue over, cue under, cue only, cue distinct, cue empty, asks whether, asks who,

@@ -71,7 +71,8 @@ class _Asking:
             if reading and reading.chance >= GIVEN / 2:
                 view = reading.candidate.query.view
                 [links] = await self.tables.links(question_of(text, self.today), [view])
-                text = await asyncio.to_thread(stand_alone, links, reading) or typed
+                alone = await asyncio.to_thread(stand_alone, links, reading)
+                text = alone or typed
             reading = await self._read(text)
         return text, reading
 
@@ -120,7 +121,22 @@ class _Asking:
                 continue
             query = reading.candidate.query
             named = query.group or query.value
-            if query.limit == 1 and named and not named.is_numeric and not doubts_about(query):
+            links = reading.candidate.links
+            # It opens with the kind of thing that it describes.
+            is_named = (
+                named
+                and max(
+                    links.mentions[named].strength(0b110), links.about[1], links.titled >> 1 & 1
+                )
+                > 0.5
+            )
+            if (
+                query.limit == 1
+                and named
+                and is_named
+                and not named.is_numeric
+                and not doubts_about(query)
+            ):
                 shown = await self._by_ranking(reading)
                 shown.part = question.text[found.start() :].strip(" ?")
                 shown.rest = f"{question.text[: found.start()]}{shown.short_answer}?"

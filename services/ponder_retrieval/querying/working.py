@@ -85,7 +85,7 @@ class Showing:
         )
         for row in ids:
             *cells, value = self._select(
-                [*(f.text for f in fields), charted and charted.number], row
+                [*(f.text for f in fields), charted.number if charted else None], row
             )
             added = working.rows.add(
                 cells=[cell or "" for cell in cells], citations=self._cite(row, fields)
@@ -160,7 +160,7 @@ class Showing:
             yield pb.Figure(
                 aggregate=pb.AGGREGATE_SPREAD,
                 operands=values,
-                value=result.number,
+                value=result.number or 0,
                 said=result.answers[0],
             )
         elif query.group:
@@ -176,7 +176,10 @@ class Showing:
         elif query.operation != "show":
             operands = self._operands(query)[""]
             yield pb.Figure(
-                aggregate=aggregate, operands=operands, value=result.number, said=result.answers[0]
+                aggregate=aggregate,
+                operands=operands,
+                value=result.number or 0,
+                said=result.answers[0],
             )
         elif query.order and query.order is not self._view.place and not query.skip:
             operands = self._operands(query._replace(value=query.order))[""]
