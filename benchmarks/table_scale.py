@@ -1,4 +1,4 @@
-"""Measures how the time and memory to ingest a CSV grow with its rows, as ratios in one run.
+"""Measures how the time and memory to ingest and total a CSV grow with its rows.
 
     python -m benchmarks.table_scale [--rows 50000 500000] [--columns 8 | 14]
 
@@ -10,9 +10,11 @@ clock. It reads /proc, so it needs Linux.
 import argparse
 import random
 import tempfile
+import time
 from collections.abc import Iterator
 from datetime import date, timedelta
 from pathlib import Path
+from statistics import median
 
 import httpx2
 
@@ -30,6 +32,14 @@ _PRODUCTS = [
 ]
 _FIRMS = ["Harbour Supplies", "Marine Services", "Boat Yards", "Chandlers"]
 _PEOPLE = ["Ada King", "Bo Ek", "Cy Muñoz", "Ilse Varga", "Tom Hale"]
+_NOTES = Path(__file__).parents[1] / "examples" / "notes"
+_ORDINARY = [
+    "Who designed the Larkspur Bridge?",
+    "When did the Larkspur Bridge open?",
+    "Where was Ilse Varga born?",
+    "Where was the designer of the Larkspur Bridge born?",
+    "What is the retry policy?",
+]
 _PATIENCE_SECONDS = 1800
 
 
@@ -81,7 +91,25 @@ def questions(http: httpx2.Client, server: Server) -> dict[str, float]:
     opening = Work(server.process.pid)
     with opening.timed():
         http.post("/api/tables/rows", json={"documentId": NAME}).raise_for_status()
-    return {"First opening, s": opening.seconds[0]}
+    notes = [("files", (path.name, path.read_bytes())) for path in _NOTES.iterdir()]
+    http.post("/api/documents?collection=notes", files=notes).raise_for_status()
+    first = seconds_for(http, "total amount")
+    totals = median(seconds_for(http, f"total amount in the {each}") for each in _REGIONS)
+    answers = median(seconds_for(http, each, collections=["notes"]) for each in _ORDINARY)
+    return {
+        "First opening, s": opening.seconds[0],
+        "First total, s": first,
+        "A total, s": totals,
+        "An ordinary answer, s": answers,
+        "A total, in ordinary answers": totals / answers,
+    }
+
+
+def seconds_for(http: httpx2.Client, query: str, **options: object) -> float:
+    started = time.perf_counter()
+    run = http.post("/api/chat", json={"query": query, **options}).raise_for_status().json()
+    assert run["answer"]["verdict"] == "answered", run["answer"]
+    return time.perf_counter() - started
 
 
 def main() -> None:

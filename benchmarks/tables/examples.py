@@ -4,9 +4,13 @@ import asyncio
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import cache
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
 
 from benchmarks.everyday.sets import EverydaySet
 from benchmarks.memo import remember_model_outputs
@@ -37,6 +41,22 @@ class Outcome(NamedTuple):
     outline: Outline | None = None
 
 
+class Described:
+    """The features of a question's readings, a row for each. As dicts they would take gigabytes."""
+
+    def __init__(self, readings: Sequence[Features]) -> None:
+        places: dict[str, int] = {}
+        columns = [places.setdefault(name, len(places)) for each in readings for name in each]
+        values = np.array([value for each in readings for value in each.values()], np.float32)
+        ends = np.cumsum([0, *map(len, readings)])
+        self.matrix = sparse.csr_matrix((values, columns, ends), (len(readings), len(places)))
+        self.names = list(places)
+
+    def of(self, at: int) -> Features:
+        row = self.matrix[at]
+        return {self.names[n]: float(v) for n, v in zip(row.indices, row.data, strict=True)}
+
+
 @dataclass
 class Example:
     origin: str  # A table of wikitables, or an everyday set.
@@ -44,7 +64,7 @@ class Example:
     question: str
     is_everyday: bool
     is_answerable: bool
-    features: list[Features]
+    features: Described
     outcomes: list[Outcome]
 
 
@@ -83,10 +103,10 @@ def _meets(case: Case, result: Result) -> bool:
 
 def _listed(
     typed: str, views: Sequence[View], is_right: Callable[[Result], bool]
-) -> tuple[list[Features], list[Outcome]]:
+) -> tuple[Described, list[Outcome]]:
     question = question_of(typed, date.today())
     texts = [*texts_of_question(question), *(t for view in views for t in texts_of_view(view))]
-    meanings = _meanings.of(texts)
+    meanings = _meanings().of(texts)
     candidates, features = described([Links(question, view, meanings) for view in views])
     outcomes = []
     for candidate in candidates:
@@ -95,7 +115,7 @@ def _listed(
             (answer_of(result), is_right(result), outline_of(candidate, result)) if result else ()
         )
         outcomes.append(Outcome(said, *given))
-    return features, outcomes
+    return Described(features), outcomes
 
 
 def _views_of(paths: Iterable[Path]) -> list[View]:
@@ -128,4 +148,4 @@ class _Meanings(dict):
         return self
 
 
-_meanings = _Meanings()
+_meanings = cache(_Meanings)

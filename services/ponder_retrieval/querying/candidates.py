@@ -66,6 +66,8 @@ class _Lister:
         self._measures = self._likeliest((f for f in fields if f.is_measure), 3)
         times = (f for f in self._view.own if f.flavour in ("date", "year") and not f.part_of)
         self._times = self._likeliest(times, 2)
+        in_names = reduce(or_, (mention.spelt for mention in links.mentions.values()))
+        self._asks_for_a_mean = bool(self._question.cued("mean") & self._free & ~in_names)
 
     def all(self) -> Iterator[Candidate]:
         yield self._bare
@@ -96,7 +98,7 @@ class _Lister:
             countable = [f for f in self._view.fields if not f.is_unique and not f.via]
             yield from (self._one("distinct", field) for field in self._likeliest(countable, 2))
         allowed: dict[Operation, bool] = {
-            "sum": True,
+            "sum": not self._asks_for_a_mean,
             "mean": self._cued("mean", "each"),
             "spread": self._cued("difference"),
         }
@@ -139,7 +141,8 @@ class _Lister:
 
     def _ways(self, measures: list[Field]) -> list[Candidate]:
         means = [self._one("mean", field) for field in measures if self._cued("mean")]
-        return [self._bare, *(self._one("sum", field) for field in measures), *means]
+        sums = [self._one("sum", field) for field in measures if not self._asks_for_a_mean]
+        return [self._bare, *sums, *means]
 
     def _rankings(self, base: Candidate) -> Iterator[Candidate]:
         """Either way up: for one, for the top few, or for the second or third."""

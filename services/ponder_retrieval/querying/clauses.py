@@ -48,7 +48,12 @@ def clause_of(
         "in_title": mask & links.titled == mask,
         "own_name": mention.spelt & mask == mask,
         "only_cue": not mask & question.content,
+        "a_column's": any(m.share > 0.6 and m.spelt & mask == mask for m in links.mentions.values())
+        and condition.test != "is"
+        and "present" not in facts,
     }
     promise = worth + 0.25 * named + 0.35 * beside + 0.3 * bool(cues) - 0.1 * field.hops
-    promise -= 0.4 * features["only_cue"] + 0.2 * features["in_title"]
+    promise -= (
+        0.4 * features["only_cue"] + 0.2 * features["in_title"] + 0.5 * features["a_column's"]
+    )
     return Clause(condition, mask, cues, promise, features)

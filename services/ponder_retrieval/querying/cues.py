@@ -5,6 +5,7 @@ from functools import lru_cache
 from lemminflect import getAllLemmas
 
 from ponder.text import stem
+from ponder_retrieval.gathering.vocabulary import dictionary
 
 _PHRASES = {
     "count": "how many|number of|count|how often|no of|headcount|tally|amount of|times",
@@ -36,7 +37,7 @@ _PHRASES = {
     "other": "other|another|else",
     "only": "only",
     # No query computes these, so they count against every reading.
-    "unable": "percent|percentage|share|ratio|proportion|median|consecutive|streak|fraction|why"
+    "unable": "percent|percentage|share|ratio|proportion|median|consecutive|streak|fraction"
     "|correlation|forecast|predict|alphabetically",
     "frame": "chart|table|list|listed|lists|sheet|spreadsheet|file|data|dataset|row|rows|column"
     "|entry|entries|records|show|shown|tell|give|get|got|find|please|pls|name|named|called|any"
@@ -79,6 +80,24 @@ _LOW = frozenset(
 REVERSIBLE = frozenset(
     "better worse older younger faster slower quicker higher lower above below".split()  # noqa: SIM905
 )
+
+
+@lru_cache(maxsize=4096)
+def respelt(word: str) -> str:
+    """The cue that it is a slip for, as `avarage` is, or else itself."""
+    if len(word) < 5 or not word.isalpha() or word in dictionary():
+        return word
+    meant = [
+        each for each in dictionary().candidates(word) or () if each in CUES or degree_of(each)
+    ]
+    return min(meant, default=word)
+
+
+@lru_cache(maxsize=4096)
+def nounness(word: str) -> float:
+    """A verb may only join a question's words. A noun names something that it is about."""
+    kinds = getAllLemmas(word).keys() or {"NOUN"}
+    return ("NOUN" in kinds) / len(kinds)
 
 
 @lru_cache(maxsize=4096)

@@ -66,7 +66,8 @@ def _outside(query: Query) -> Iterator[str]:
             and not field.lacks_years
         ):
             if first.end <= least or first.start > most:
-                yield f"{first} in {field.name}, which runs from {date_of(least)} to {date_of(most)}"
+                span = f"{date_of(least)} to {date_of(most)}"
+                yield f"{first} in {field.name}, which runs from {span}"
         elif (
             condition.test == "="
             and field.flavour == "year"

@@ -12,6 +12,8 @@ from ponder_retrieval.querying.query import Query
 from ponder_retrieval.querying.question import around, places
 
 _RANKING = ("high", "low", "first", "last", "over", "under", "after", "before")
+_WORDS = ("text", "mixed", "id")
+_ANSWERED_BY = {"when": ("date", "year", "clock", "mixed"), "who": _WORDS, "where": _WORDS}
 _ALIKE = {"year": "date", "mixed": "amount"}
 
 
@@ -129,6 +131,8 @@ class Featurer:
             field.flavour: 1,
             f"{field.flavour} asks {question.asks}": role != "order",
         }
+        if role != "order" and (wanted := _ANSWERED_BY.get(question.asks)):
+            facts["wrong kind"] = field.flavour not in wanted and not field.part_of
         if role == "shown" and question.asks in ("who", "when", "where"):
             facts |= {f"{word} asks {question.asks}": 1 for word in field.stems}
         return {f"{role} {name}": value for name, value in facts.items() if value}

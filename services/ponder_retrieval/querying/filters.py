@@ -9,7 +9,7 @@ from ponder_retrieval.querying.fields import Field
 from ponder_retrieval.querying.links import Links, sureness
 from ponder_retrieval.querying.quantities import on_amounts, on_periods
 from ponder_retrieval.querying.query import Condition, Test
-from ponder_retrieval.querying.question import around, first_of, gap_between, places
+from ponder_retrieval.querying.question import around, first_of, gap_between, places, plain
 
 Filter = tuple[Clause, ...]
 
@@ -20,8 +20,8 @@ _COST = 0.35  # A clause that promises less makes its filter less promising.
 def clauses_of(links: Links) -> list[Clause]:
     """The most promising first."""
     direct = _by_promise([*_on_values(links), *on_amounts(links), *on_periods(links)])
-    plain = [clause for clause in direct[: _MOST_CLAUSES // 2] if clause.names_a_value]
-    derived = [*_negated(links, plain), *_any_of(plain), *_relative(links, plain)]
+    named = [clause for clause in direct[: _MOST_CLAUSES // 2] if clause.names_a_value]
+    derived = [*_negated(links, named), *_any_of(named), *_relative(links, named)]
     return _by_promise([*direct, *derived, *_present(links), *_between_columns(links)])
 
 
@@ -81,6 +81,7 @@ def _on_values(links: Links) -> Iterator[Clause]:
                 "loose": named.loose,
                 "several": len(named.texts) > 1,
                 "digits": is_figure,
+                "inflected": question.said(named.mask) not in plain(" ".join(named.texts[:5])),
                 "long_cells": field.column.width > 40,
                 "columned": max(links.columned[at] for at in places(named.mask)),
             }
@@ -88,8 +89,8 @@ def _on_values(links: Links) -> Iterator[Clause]:
             yield clause_of(links, Condition(field, "is", named.texts), named.mask, 0, worth, facts)
 
 
-def _negated(links: Links, plain: Sequence[Clause]) -> Iterator[Clause]:
-    for clause in plain:
+def _negated(links: Links, valued: Sequence[Clause]) -> Iterator[Clause]:
+    for clause in valued:
         earlier = around(clause.mask, NEAR + 1) & (1 << first_of(clause.mask)) - 1
         if cues := links.question.cued("not") & earlier:
             facts = {"negated": 1, "negation_gap": gap_between(cues, clause.mask) / NEAR}
@@ -99,8 +100,8 @@ def _negated(links: Links, plain: Sequence[Clause]) -> Iterator[Clause]:
             )
 
 
-def _any_of(plain: Sequence[Clause]) -> Iterator[Clause]:
-    for own in alternatives(plain):
+def _any_of(valued: Sequence[Clause]) -> Iterator[Clause]:
+    for own in alternatives(valued):
         values = dict.fromkeys(value for clause in own for value in clause.condition.values)
         condition = own[0].condition._replace(values=cast(tuple[str, ...], tuple(values)))
         weakest = min(own, key=lambda clause: clause.promise)
@@ -108,10 +109,10 @@ def _any_of(plain: Sequence[Clause]) -> Iterator[Clause]:
         yield Clause(condition, mask, 0, promise, weakest.features | {"any_of": 1})
 
 
-def _relative(links: Links, plain: Sequence[Clause]) -> Iterator[Clause]:
+def _relative(links: Links, valued: Sequence[Clause]) -> Iterator[Clause]:
     """More than that row has, the same as it has, or after it."""
     question, view = links.question, links.view
-    for anchor in plain[:3]:
+    for anchor in valued[:3]:
         earlier, own = (1 << first_of(anchor.mask)) - 1, anchor.condition.field
         named = [
             f for f in view.own if f is not own and links.mentions[f].strength(~anchor.mask) > 0.5

@@ -7,6 +7,7 @@ from operator import or_
 
 from ponder_retrieval.gathering.vocabulary import dictionary
 from ponder_retrieval.querying.clauses import Features
+from ponder_retrieval.querying.cues import nounness
 from ponder_retrieval.querying.fields import Field
 from ponder_retrieval.querying.links import Links, Mention
 from ponder_retrieval.querying.question import around, places
@@ -40,7 +41,7 @@ class Leftovers:
             )
             unexplained = 1 - max(own, links.about[at], titled)
             unknown = min(unexplained, 1 - links.columned[at], 1 - links.valued[at])
-            is_head = question.head >> at & 1
+            is_head, noun = question.head >> at & 1, nounness(question.words[at])
             for name, value in {
                 "words used": 0.3 * own,
                 "value left": max(0, links.valued[at] - max(own, 0.6 * titled)),
@@ -50,6 +51,10 @@ class Leftovers:
                 "unexplained head": unexplained * is_head,
                 "unknown": 0.5 * unknown,
                 "unknown head": unknown * is_head,
+                "unknown noun": unknown * noun,
+                "unexplained noun": unexplained * noun,
+                "unexplained head noun": unexplained * noun * is_head,
+                "unknown verb": unknown * (not noun),
                 "unknown name": unknown * self._is_name[at],
                 "unknown value": unexplained * (question.words[at - 1] in _BEFORE_A_VALUE),
                 "unknown by a value": unexplained * (around(used, 1) >> at & 1),
@@ -59,6 +64,7 @@ class Leftovers:
             }.items():
                 left[name] += value
             left["least explained"] = max(left["least explained"], unexplained)
+            left["least explained noun"] = max(left["least explained noun"], unexplained * noun)
         left["words used"] += 0.3 * (question.content & used).bit_count()
         left["stray"] = self._strays(mentions, used, spelt).bit_count()
         self._add_figures_and_cues(left, used, ~(used | spelt))

@@ -147,7 +147,7 @@ class Links:
             share += max(alike, default=0) / len(field.stems)
             spelt |= sum(1 << at for at, likeness in enumerate(alike) if likeness)
             # `unit price` is a price, and no unit.
-            weight = 1 if is_headed or own == field.stems[-1] else 0.7
+            weight = 1 if is_headed or own == field.stems[-1] else 0.6
             strengths = [max(had, weight * new) for had, new in zip(strengths, alike, strict=True)]
         told = set(terms(field.description))
         described = [at for at in self._meant if question.stems[at] in told]

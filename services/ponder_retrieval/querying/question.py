@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from ponder.text import STOP_WORDS, WORD, fold, stem
 from ponder.text.numerals import CARDINAL, ORDINAL, value_of
-from ponder_retrieval.querying.cues import CUES, degree_of
+from ponder_retrieval.querying.cues import CUES, degree_of, respelt
 from ponder_retrieval.querying.periods import Period, periods_in
 from ponder_retrieval.tables.numbers import number_in
 
@@ -29,7 +29,7 @@ _PERCENT = re.compile(r" ?(?:%|percent)")
 _MONEY = re.compile(r"[$£€¥]|dollar|euro|usd")
 _SCALES = {"k": "thousand", "m": "million", "grand": "thousand"}
 _ASKING = re.compile(
-    r"\b(how (?:many|much|long|old)|who(?=s?\b)|whose|when|where|which|what|how)s?\b"
+    r"\b(how (?:many|much|long|old)|who(?=s?\b)|whose|when|where|why|which|what|how)s?\b"
     r"|^(?:and |so )?(is|are|was|were|do|does|did|has|have|can)\b"
 )
 
@@ -55,6 +55,7 @@ class Question:
     # The words that a reading must account for, and those that name what is asked for.
     content: int = 0
     head: int = 0
+    shouted: frozenset[str] = frozenset()  # The words that were typed in capitals.
     # Its links, as they are found: an id may lead to one table from several.
     linked: dict[object, Any] = field(default_factory=dict)
 
@@ -102,6 +103,7 @@ def question_of(typed: str, today: date) -> Question:
     found = list(WORD.finditer(text))[:MAX_WORDS]
     words = [word[0] for word in found]
     question = Question(text, words, [word.span() for word in found], list(map(stem, words)))
+    question.shouted = frozenset(plain(word) for word in WORD.findall(typed) if word.isupper())
     question.periods = [(question.mask_of(*span), each) for span, each in periods_in(text, today)]
     question.amounts = list(_amounts(question))
     _find_cues(question)
@@ -137,12 +139,13 @@ def _amounts(question: Question) -> Iterator[Amount]:
 
 def _find_cues(question: Question) -> None:
     """The longest phrase wins: `at least` asks for no least."""
-    at, words = 0, question.words
+    at, words = 0, list(map(respelt, question.words))
     while at < len(words):
         phrases = (" ".join(words[at : at + length]) for length in (3, 2, 1))
         phrase = next((phrase for phrase in phrases if phrase in CUES), words[at])
         length = phrase.count(" ") + 1
-        for cue in CUES.get(phrase) or degree_of(phrase):
+        numbers_something = phrase == "no" and "".join(words[at + 1 : at + 2]).isdigit()
+        for cue in {"frame"} if numbers_something else CUES.get(phrase) or degree_of(phrase):
             question.cues[cue] = question.cued(cue) | ((1 << length) - 1) << at
         at += length
 

@@ -56,5 +56,6 @@ class Ranker:
         scores: Floats = np.maximum(inner[:, :-1], 0) @ self.output + inner[:, -1]
         return scores
 
-    def chance(self, signs: Mapping[str, float]) -> float:
-        return sigmoid(sum(self.trust.get(name, 0) * value for name, value in signs.items()))
+
+def chance_by(trust: Mapping[str, float], signs: Mapping[str, float]) -> float:
+    return sigmoid(sum(trust.get(name, 0) * value for name, value in signs.items()))

@@ -12,21 +12,24 @@ from ponder_retrieval.querying.clauses import Features
 from ponder_retrieval.querying.engine import Result, result_of
 from ponder_retrieval.querying.features import Featurer, kind_of
 from ponder_retrieval.querying.links import Links
-from ponder_retrieval.querying.ranker import Floats, Ranker
+from ponder_retrieval.querying.ranker import Floats, Ranker, chance_by
 
 _MOST_TABLES, _BEHIND = 3, 1.2
 _MOST_RUN, _ROWS_TO_RUN_OVER = 16, 1_500_000
 _NEGLIGIBLE = math.log(0.01)
 # Of a reading's features, those that say whether it is right, and not only better than another.
 _LACKS = """value left, column left, column left surely, unknown, unknown head, unknown name,
-    unknown value, unknown by a value, unknown by a column, unexplained share, unexplained head,
-    stray, unknown by a part, misfit, least explained, amount left, spelt left, period left, text part, text meaning,
-    text initials, text loose, shown head lost, plain show answers its equal"""
+    unknown value, unknown by a value, unknown by a column, unknown by a part, unknown noun,
+    unknown verb, unexplained share, unexplained head, unexplained noun, unexplained head noun,
+    least explained, least explained noun, stray, misfit, amount left, spelt left, period left,
+    text part, text meaning, text initials, text loose, text inflected, shown head lost,
+    measured head lost, shown wrong kind, plain show answers its equal"""
 _OTHERS = """cue unable, cue difference, cue same, cue not, cue than, cue or, cue each, cue after,
     cue before, cue over, cue under, cue only, cue distinct, cue empty, asks whether, asks who,
-    asks how long, words used, conditions 0, weakest, promise, text whole, figure, table behind,
-    shown named, shown head, shown label, shown likeness, shown whole, shown wanted, shown kin,
-    measured named, measured whole, order named, group named, count rows 0, show rows 1,
+    asks when, asks why, asks how long, words used, conditions 0, weakest, promise, text whole,
+    figure, table behind, shown named, shown head, shown label, shown likeness, shown whole,
+    shown wanted, shown kin, shown outnamed, measured named, measured whole, measured kin,
+    order named, order whole, group named, group whole, group head, count rows 0, show rows 1,
     shown hops, table asked for, unable is a column's"""
 _SIGNS = [[name.strip() for name in names.split(",")] for names in (_LACKS, _OTHERS)]
 _TERSE = 9  # In words.
@@ -85,7 +88,7 @@ def best_reading(tables: Sequence[Links], ranker: Ranker) -> Reading | None:
         return None
     first, *others = (Reading(candidates[at], features[at], results[at]) for at, _ in weighed)
     outline = outline_of(first.candidate, first.result)
-    first.chance = ranker.chance(signs_of(weighed, first.features, outline))
+    first.chance = chance_by(ranker.trust, signs_of(weighed, first.features, outline))
     if others and 2 * weighed[1].share > weighed[0].share:
         first.rival = others[0]
     return first

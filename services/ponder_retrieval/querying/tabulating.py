@@ -24,7 +24,7 @@ from ponder_retrieval.querying.wording import operation_of
 from ponder_retrieval.querying.working import Showing
 
 # The chances from which a reading is given, and is in bold.
-GIVEN, SURE = 0.55, 0.85
+GIVEN, SURE = 0.6, 0.85
 _LEAST_FIT = 0.8
 _DESCRIPTION = re.compile(r"\b(?:the|our) ")
 _RANKING = ("high", "low", "first", "last")

@@ -1,5 +1,6 @@
 """Finds the cells that a question's words name. A whole value beats a part of one."""
 
+import calendar
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -10,11 +11,16 @@ from ponder.text import STOP_WORDS, WORD, stem
 from ponder_retrieval.gathering.vocabulary import dictionary
 from ponder_retrieval.querying.fields import Field
 from ponder_retrieval.querying.question import Question, places, plain
+from ponder_retrieval.tables.dates import MONTHS
 
 _PIECES = re.compile(r"[,;/|•()\[\]]| [-–&] ")
 _LONGEST = 8  # In words.
 _LONGEST_CELL = 400
 _LIKENESS = 0.82
+# Tables give these by their first three letters.
+_OF_THE_CALENDAR = frozenset(
+    name.lower() + end for name in (*calendar.day_name, *MONTHS) for end in ("", "s")
+)
 
 
 class Named(NamedTuple):
@@ -49,6 +55,8 @@ class Lexicon:
         own, others = stem(word), self._by_first_letter.get(word[0], [])
         for other in others:
             shared = shared_start(own, other)
+            if shared == len(other) == 3 and word in _OF_THE_CALENDAR:
+                return other
             if shared >= max(4, min(len(own), len(other)) - 1, max(len(own), len(other)) - 3):
                 return other
         close = [] if word in dictionary() else get_close_matches(own, others, 1, _LIKENESS)
@@ -122,7 +130,8 @@ def _best_of(
     is_whole = sorted(run).__eq__
     whole = [at for at in holders if is_whole(sorted(lexicon.stems[at]))]
     if only_small:  # IT and US are also values, but only in capitals.
-        whole = [at for at in whole if lexicon.values[at].isupper() and len(run[0]) > 1]
+        is_meant = _stands_as_a_name(question, mask)
+        whole = [at for at in whole if is_meant and lexicon.values[at].isupper()]
     pieces = [
         at
         for at in holders[:2000]
@@ -140,6 +149,14 @@ def _best_of(
         return None
     share = len(run) / min(len(lexicon.stems[at]) for at in holders)
     return Named(mask, tuple(lexicon.values[at] for at in holders), "part", min(share, 1.0))
+
+
+def _stands_as_a_name(question: Question, mask: int) -> bool:
+    """A word such as `in` is one only if it is typed so, or leads up to nothing."""
+    word = question.said(mask)
+    follows_one = question.said(mask >> 1) in STOP_WORDS
+    leads_up = word in ("in", "or", "on", "at", "to", "of", "as", "is")
+    return len(word) > 1 and (word in question.shouted or (follows_one and not leads_up))
 
 
 def _by_letters(lexicon: Lexicon, question: Question) -> Iterator[Named]:

@@ -17,6 +17,7 @@ _MOST = 0.7
 _PLAIN = re.compile(r"-?\d{1,15}(?:\.\d+)?")
 _THREE_AFTER_A_DOT = re.compile(r"\D*[1-9]\d{0,2}\.\d{3}\D*")
 # As "see note 3" is, and "about 7" is not.
+_IS_AN_ADDRESS = re.compile(r"\w@\w|://")
 _IS_A_REMARK = re.compile(
     r"(?!about|approx|around|circa|est|over|under)[^\W\d]{3,}[ :]+[^\W\d]", re.I
 )
@@ -79,7 +80,7 @@ def _numbers(
     mark = decimal_mark_in(sample) or usual_mark
     tried = [number for cell in sample if (number := number_in(cell, mark or "."))]
     whole = [number for number in tried if number.whole]
-    if 2 * len(tried) <= len(sample):
+    if 2 * len(tried) <= len(sample) or any(map(_IS_AN_ADDRESS.search, sample)):
         return {}
     is_numeric = len(whole) >= _MOST * len(sample) and not _are_codes(whole)
     if not is_numeric and len(cells) > 10 * _SAMPLE:
