@@ -15,10 +15,11 @@ from benchmarks.tables import training, wikitables
 from benchmarks.tables.examples import Example, of_everyday, of_wikitables
 from benchmarks.tables.wikitables import FOLDS
 from ponder.settings import load_settings
-from ponder_retrieval.querying.ranker import SHIPPED, Ranker, chance_by
+from ponder_retrieval.querying.ranker import SHIPPED, Ranker
+from ponder_retrieval.querying.readings import chance_by
 from ponder_retrieval.querying.tabulating import GIVEN, SURE
 
-THRESHOLDS = sorted({0, 0.4, 0.5, 0.6, 0.7, GIVEN, SURE})
+THRESHOLDS = sorted({0.4, 0.5, 0.6, 0.7, GIVEN, SURE})
 
 
 def main() -> None:

@@ -66,11 +66,8 @@ async def _with_tables(
         return pb.STOP_REASON_NO_PROGRESS if declined else pb.STOP_REASON_SUFFICIENT
     stop = await search(state)
     await tables.weigh()
-    return (
-        pb.STOP_REASON_SUFFICIENT
-        if state.from_tables and not state.tabulations[-1].missing
-        else stop
-    )
+    computed = state.from_tables and not state.tabulations[-1].missing
+    return pb.STOP_REASON_SUFFICIENT if computed else stop
 
 
 async def _search_in_rounds(state: RunState) -> Stop:

@@ -153,7 +153,7 @@ def test_a_yes_or_no_comes_with_its_conditions(organisation):
 def test_which_is_more_is_computed(http):
     [dearer] = converse(http, "which costs more tea or coffee")
     [cheaper] = converse(http, "which is cheaper, tea or coffee?")
-    assert (dearer["shortAnswer"], cheaper["shortAnswer"]) == ("coffee", "tea")
+    assert (dearer["shortAnswer"], cheaper["shortAnswer"]) == ("Coffee", "Tea")
 
 
 def test_a_decline_says_what_is_missing_and_shows_what_is_close(http):

@@ -92,12 +92,13 @@ def test_a_table_leads_to_a_document(firm):
     [
         ("what is the budget of the marketing team", "Sales Support"),
         ("total amount for zanzibar", "zanzibar"),
+        ("why was SO-1007 placed", "The columns of sales are"),
         ("how many orders in 2019", "2024-01-03"),
     ],
 )
 def test_what_the_table_lacks_is_declined_with_what_it_has(firm, question, told):
     answer = ask(firm, question)["answer"]
-    assert (answer["verdict"], "shortAnswer" in answer) == ("insufficient", False)
+    assert (answer["verdict"], answer["shortAnswer"]) == ("insufficient", None)
     assert told in " ".join(answer["missing"])
 
 

@@ -45,15 +45,12 @@ def add_working(answer: Answer, found: Tabulation) -> None:
     for row in working.rows:
         row.citations[:] = [_cite(answer, found, place) for place in row.citations]
     place = literal(heading_of(first.title, first.section))
-    lead = f"{literal(found.part)} is {literal(found.short_answer)}: " if found.part else ""
-    operation = f"{lead}{literal(working.operation)} in *{place}*"
+    lead = f"{found.part} is {found.short_answer}: " if found.part else ""
+    operation = lead + working.operation
+    if not operation.startswith(tuple(working.columns)):  # A column's name keeps its case.
+        operation = operation[0].upper() + operation[1:]
     marker = "" if working.rows else f" [{_cite(answer, found, 1)}]"
-    _add(
-        answer,
-        f"{operation[0].upper()}{operation[1:]}.{marker}"
-        if lead or not working.operation.startswith(tuple(working.columns))
-        else f"{operation}.{marker}",
-    )
+    _add(answer, f"{literal(operation)} in *{place}*.{marker}")
     if working.rows:
         rule = [
             "---:" if at in found.numeric_columns else "---" for at in range(len(working.columns))

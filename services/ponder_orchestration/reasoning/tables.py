@@ -31,9 +31,8 @@ class TableSteps:
         turns = state.background.turns[-RECALLED_TURNS:]
         earlier = [turn.standalone_query or turn.query for turn in turns]
         # One that a run has read already stands alone.
-        await self._ask(
-            state.question.query, earlier[-1:] if turns and turns[-1].standalone_query else earlier
-        )
+        stands_alone = turns and turns[-1].standalone_query
+        await self._ask(state.question.query, earlier[-1:] if stands_alone else earlier)
         if (found := self._reply.tabulation).HasField("part"):
             self._first, self._reply = self._reply, TabulateResponse()
             state.think(*self._first.thinking)
@@ -41,11 +40,8 @@ class TableSteps:
             state.question.query = found.rest
             await self._ask(found.rest, [])
         found = self._reply.tabulation
-        if (
-            not found.rows
-            or found.HasField("part")
-            or not (found.in_sheet and (found.sure or not found.finds_prose))
-        ):
+        is_unrivalled = found.in_sheet and (found.sure or not found.finds_prose)
+        if not (_is_of_the_whole(found) and is_unrivalled):
             return False
         if found.missing and state.background.profiles:
             return False  # A glossary may yet put it in the table's words.
@@ -67,11 +63,7 @@ class TableSteps:
                 await self._ask(text, [])
                 if self._reply.tabulation.missing or self._reply.tabulation.HasField("part"):
                     self._reply = before
-        if (
-            self._reply.tabulation.rows
-            and not self._reply.tabulation.HasField("part")
-            and self._is_better()
-        ):
+        if _is_of_the_whole(self._reply.tabulation) and self._is_better():
             self._adopt()
         elif self._first:
             self._note(self._first.tabulation)
@@ -170,6 +162,10 @@ class TableSteps:
         state.judgement.findings.append(finding)
         if not found.missing:
             state.emit(Event(evidence=NewEvidence(passages=rows)))
+
+
+def _is_of_the_whole(found: Tabulation) -> bool:
+    return bool(found.rows) and not found.HasField("part")
 
 
 def _step_of(found: Tabulation, text: str, number: int) -> SubQuery:

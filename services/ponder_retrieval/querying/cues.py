@@ -11,14 +11,15 @@ _PHRASES = {
     "count": "how many|number of|count|how often|no of|headcount|tally|amount of|times",
     "sum": "total|totals|sum|combined|altogether|overall|in all|add up|adds up|together|how much",
     "mean": "average|avg|mean|typical|typically|usually",
-    "high": "most|max|maximum|top|best|peak|leading|led|main|majority|record",
-    "low": "least|min|minimum|bottom|worst|fewest",
+    "high": "most|max|maximum|highest|greatest|top|best|peak|leading|led|main|majority|record",
+    "low": "least|min|minimum|lowest|bottom|worst|fewest",
     "first": "first|earliest|1st|initial|debut",
     "last": "last|latest|final|most recent|most recently|recent|recently|newest|current|lastly",
     "after": "after|next|following|followed|follows|below|behind|later|succeeded|under",
     "before": "before|previous|previously|prior|above|preceded|preceding|earlier|ahead",
-    "over": "more|over|above|exceed|exceeds|exceeded|exceeding|after|later|past|beyond|better",
-    "under": "less|fewer|under|below|before|earlier|prior|within|worse",
+    "over": "more|over|above|exceed|exceeds|exceeded|exceeding|after|later|past|beyond|better"
+    "|higher|greater",
+    "under": "less|fewer|lower|under|below|before|earlier|prior|within|worse",
     "from": "at least|or more|or higher|or above|or over|or greater|or later|or older|or better"
     "|since|no less than|and up|and over|onwards|minimum of",
     "to": "at most|or less|or fewer|or under|or lower|or below|or earlier|or younger|or worse"
@@ -109,9 +110,7 @@ def degree_of(word: str) -> frozenset[str]:
     plain = next((lemma for lemma in lemmas.get("ADJ", ()) if lemma != word), None)
     if plain is None and word.endswith("iest") and not lemmas:
         plain = word
-    if plain is None or (
-        word.endswith("er") and word in lemmas.get("NOUN", ()) and word != "lower"
-    ):
+    if plain is None or (word.endswith("er") and word in lemmas.get("NOUN", ())):
         return frozenset()
     low, high = ("low", "high") if word.endswith("est") else ("under", "over")
     return frozenset({low if plain in _LOW else high})

@@ -23,6 +23,7 @@ _WANTED = {
     "whose": "person name",
     "when": "date",
     "where": "location",
+    "why": "reason",
     "how much": "amount price",
     "how long": "duration",
     "how old": "age",
@@ -30,7 +31,6 @@ _WANTED = {
 _FEW_VALUES, _SAMPLE_VALUES, _WIDEST_VALUE = 16, 4, 30
 # Cosines, from what unrelated words reach to what a synonym does.
 _UNRELATED, _SYNONYM = 0.28, 0.62
-_MARGIN = 0.08
 _CLOSE = 0.3
 
 
@@ -135,19 +135,14 @@ class Links:
     def _new_mention(self, field: Field) -> Mention:
         question, names = self.question, [field.said, field.description]
         strengths, spelt, share = self._strengths(names), 0, 0.0
-        is_headed = any(
-            map(
-                partial(_alike, field.stems[-1] if field.stems else "?"),
-                question.words,
-                question.stems,
-            )
-        )
+        head = field.stems[-1] if field.stems else "?"
+        is_headed = any(map(partial(_alike, head), question.words, question.stems))
         for own in field.stems:
             alike = list(map(partial(_alike, own), question.words, question.stems))
             share += max(alike, default=0) / len(field.stems)
             spelt |= sum(1 << at for at, likeness in enumerate(alike) if likeness)
             # `unit price` is a price, and no unit.
-            weight = 1 if is_headed or own == field.stems[-1] else 0.6
+            weight = 1 if is_headed or own == head else 0.6
             strengths = [max(had, weight * new) for had, new in zip(strengths, alike, strict=True)]
         told = set(terms(field.description))
         described = [at for at in self._meant if question.stems[at] in told]
@@ -197,23 +192,17 @@ class Links:
         for named in (each for own in found.values() for each in own if each.how != "initials"):
             strangers &= ~named.mask
         for field in fields:
-            found[field] += self._by_meaning(field, strangers)
+            self._note_misfits(field, strangers)
         return {field: named for field, named in found.items() if named}
 
-    def _by_meaning(self, field: Field, strangers: int) -> Iterator[Named]:
-        """One value that is much the closest is meant. If all are close, it is a missing one."""
+    def _note_misfits(self, field: Field, strangers: int) -> None:
+        """Meaning never links a value: `marketing` is as like `Sales` as a synonym would be."""
         examples = _examples(field)
         for at in places(strangers) if examples[1:] else ():
-            cosines = [self._cosine(self.question.words[at], value) for value in examples]
-            best, second = sorted(cosines)[:-3:-1]
-            if (
-                best > _SYNONYM
-                and best - second > _MARGIN
-                and len(examples) == field.column.distinct
-            ):
-                yield Named(1 << at, (examples[cosines.index(best)],), "meaning", best)
-            elif second > self.misfits.get(at, (_UNRELATED, field))[0]:
-                self.misfits[at] = second, field
+            cosines = sorted(self._cosine(self.question.words[at], value) for value in examples)
+            likeness = sum(cosines[-2:]) / 2
+            if likeness > self.misfits.get(at, (_UNRELATED, field))[0]:
+                self.misfits[at] = likeness, field
 
     def _cosine(self, one: str, other: str) -> float:
         known = self._meanings
@@ -221,7 +210,7 @@ class Links:
 
 
 def sureness(named: Named) -> float:
-    by_way = {"whole": 1, "piece": 0.9, "initials": 0.35, "meaning": 0.5}
+    by_way = {"whole": 1, "piece": 0.9, "initials": 0.35}
     return by_way.get(named.how, 0.4 + 0.5 * named.share) * (0.8 if named.loose else 1)
 
 

@@ -9,8 +9,6 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ponder.conventions.scores import sigmoid
-
 SHIPPED = Path(__file__).with_name("ranker.npz")
 
 Floats = NDArray[np.float32]
@@ -55,7 +53,3 @@ class Ranker:
         inner = given @ self.weights
         scores: Floats = np.maximum(inner[:, :-1], 0) @ self.output + inner[:, -1]
         return scores
-
-
-def chance_by(trust: Mapping[str, float], signs: Mapping[str, float]) -> float:
-    return sigmoid(sum(trust.get(name, 0) * value for name, value in signs.items()))

@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ponder.conventions.scores import sigmoid
 from ponder_retrieval.querying.candidates import Candidate, candidates_of
 from ponder_retrieval.querying.clauses import Features
 from ponder_retrieval.querying.engine import Result, result_of
 from ponder_retrieval.querying.features import Featurer, kind_of
 from ponder_retrieval.querying.links import Links
-from ponder_retrieval.querying.ranker import Floats, Ranker, chance_by
+from ponder_retrieval.querying.ranker import Floats, Ranker
 
 _MOST_TABLES, _BEHIND = 3, 1.2
 _MOST_RUN, _ROWS_TO_RUN_OVER = 16, 1_500_000
@@ -22,11 +23,11 @@ _LACKS = """value left, column left, column left surely, unknown, unknown head, 
     unknown value, unknown by a value, unknown by a column, unknown by a part, unknown noun,
     unknown verb, unexplained share, unexplained head, unexplained noun, unexplained head noun,
     least explained, least explained noun, stray, misfit, amount left, spelt left, period left,
-    text part, text meaning, text initials, text loose, text inflected, shown head lost,
+    text part, text initials, text loose, text inflected, shown head lost,
     measured head lost, shown wrong kind, plain show answers its equal"""
 _OTHERS = """cue unable, cue difference, cue same, cue not, cue than, cue or, cue each, cue after,
     cue before, cue over, cue under, cue only, cue distinct, cue empty, asks whether, asks who,
-    asks when, asks why, asks how long, words used, conditions 0, weakest, promise, text whole,
+    asks when, asks how long, words used, conditions 0, weakest, promise, text whole,
     figure, table behind, shown named, shown head, shown label, shown likeness, shown whole,
     shown wanted, shown kin, shown outnamed, measured named, measured whole, measured kin,
     order named, order whole, group named, group whole, group head, count rows 0, show rows 1,
@@ -88,10 +89,17 @@ def best_reading(tables: Sequence[Links], ranker: Ranker) -> Reading | None:
         return None
     first, *others = (Reading(candidates[at], features[at], results[at]) for at, _ in weighed)
     outline = outline_of(first.candidate, first.result)
-    first.chance = chance_by(ranker.trust, signs_of(weighed, first.features, outline))
+    if not _lacks_a_reason(first.candidate):
+        first.chance = chance_by(ranker.trust, signs_of(weighed, first.features, outline))
     if others and 2 * weighed[1].share > weighed[0].share:
         first.rival = others[0]
     return first
+
+
+def _lacks_a_reason(candidate: Candidate) -> bool:
+    """A table says why only in a column of reasons."""
+    links, shown = candidate.links, candidate.query.value
+    return links.question.asks == "why" and not (shown and links.mentions[shown].wanted > 0.5)
 
 
 def answer_of(result: Result) -> Hashable:
@@ -140,6 +148,13 @@ def signs_of(
         "several": outline.answers > 1,
         "many": outline.answers > 10,
     }
+
+
+def chance_by(trust: Mapping[str, float], signs: Mapping[str, float]) -> float:
+    """None at all for a short question that names a value which the table does not have."""
+    if signs.get("terse, stray", 0) >= 1:
+        return 0
+    return sigmoid(sum(trust.get(name, 0) * value for name, value in signs.items()))
 
 
 def outline_of(candidate: Candidate, result: Result) -> Outline:

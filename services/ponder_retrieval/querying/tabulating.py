@@ -25,7 +25,7 @@ from ponder_retrieval.querying.working import Showing
 
 # The chances from which a reading is given, and is in bold.
 GIVEN, SURE = 0.6, 0.85
-_LEAST_FIT = 0.8
+_LEAST_FIT, _UNEXPLAINED = 0.8, 0.6
 _DESCRIPTION = re.compile(r"\b(?:the|our) ")
 _RANKING = ("high", "low", "first", "last")
 
@@ -56,7 +56,8 @@ class _Asking:
             self._say(f"This follows “{earlier[-1]}”, so I read it as “{text}”.")
         question = reading.candidate.links.question
         shown = await self._by_model(text, reading) or await self._by_ranking(reading)
-        if shown.missing and (part := await self._of_a_part(question)):
+        asks_for_more = reading.features.get("unexplained head", 0) > _UNEXPLAINED
+        if (shown.missing or asks_for_more) and (part := await self._of_a_part(question)):
             shown = part
         data = self.tables.data_document_ids()
         shown.data_document_ids.extend(sorted(data))
@@ -117,26 +118,7 @@ class _Asking:
             if not (question.cued(*_RANKING) & own and question.content & ~own):
                 continue
             reading = await self._read(f"which {question.text[found.end() :]}")
-            if not reading or reading.chance < GIVEN or len(reading.result.answers) != 1:
-                continue
-            query = reading.candidate.query
-            named = query.group or query.value
-            links = reading.candidate.links
-            # It opens with the kind of thing that it describes.
-            is_named = (
-                named
-                and max(
-                    links.mentions[named].strength(0b110), links.about[1], links.titled >> 1 & 1
-                )
-                > 0.5
-            )
-            if (
-                query.limit == 1
-                and named
-                and is_named
-                and not named.is_numeric
-                and not doubts_about(query)
-            ):
+            if reading and reading.chance >= GIVEN and _names_one_thing(reading):
                 shown = await self._by_ranking(reading)
                 shown.part = question.text[found.start() :].strip(" ?")
                 shown.rest = f"{question.text[: found.start()]}{shown.short_answer}?"
@@ -159,6 +141,16 @@ class _Asking:
 
     def _say(self, text: str) -> None:
         self.response.thinking.add(service="retrieval", text=text)
+
+
+def _names_one_thing(reading: Reading) -> bool:
+    """Of the kind that its question opens with, just after `which`."""
+    query, links = reading.candidate.query, reading.candidate.links
+    named = query.group or query.value
+    if not named or named.is_numeric or query.limit != 1 or reading.result.answers[1:]:
+        return False
+    opening = max(links.mentions[named].strength(0b110), links.about[1], links.titled >> 1 & 1)
+    return opening > 0.5 and not doubts_about(query)
 
 
 def _computes(query: Query) -> bool:

@@ -1,9 +1,9 @@
 """Finds the cells that a question's words name. A whole value beats a part of one."""
 
-import calendar
 import re
+from calendar import day_name
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from difflib import get_close_matches
 from typing import NamedTuple
 
@@ -17,16 +17,22 @@ _PIECES = re.compile(r"[,;/|•()\[\]]| [-–&] ")
 _LONGEST = 8  # In words.
 _LONGEST_CELL = 400
 _LIKENESS = 0.82
-# Tables give these by their first three letters.
-_OF_THE_CALENDAR = frozenset(
-    name.lower() + end for name in (*calendar.day_name, *MONTHS) for end in ("", "s")
-)
+# The stems that tables have for what people say otherwise.
+_AS_TABULATED = {
+    **{
+        f"{name.lower()}{end}": name[:3].lower()
+        for name in (*day_name, *MONTHS)
+        for end in ("", "s")
+    },
+    **dict.fromkeys(("woman", "women", "womens", "girl", "girls", "ladies"), stem("female")),
+    **dict.fromkeys(("man", "men", "mens", "boy", "boys", "guys"), stem("male")),
+}
 
 
 class Named(NamedTuple):
     mask: int
     texts: tuple[str, ...]
-    how: str  # whole, piece, part, initials or meaning
+    how: str  # whole, piece, part or initials
     share: float  # Of the value's words.
     loose: bool = False  # A word had to be respelt.
 
@@ -53,13 +59,17 @@ class Lexicon:
     def near(self, word: str) -> str | None:
         """For a slip of the keys, or another form of the word, as `canadian` is."""
         own, others = stem(word), self._by_first_letter.get(word[0], [])
+        if _AS_TABULATED.get(word) in self.holders:
+            return _AS_TABULATED[word]
         for other in others:
             shared = shared_start(own, other)
-            if shared == len(other) == 3 and word in _OF_THE_CALENDAR:
-                return other
             if shared >= max(4, min(len(own), len(other)) - 1, max(len(own), len(other)) - 3):
                 return other
-        close = [] if word in dictionary() else get_close_matches(own, others, 1, _LIKENESS)
+        close = (
+            []
+            if len(word) < 4 or word in dictionary()
+            else get_close_matches(own, others, 1, _LIKENESS)
+        )
         return close[0] if close else None
 
 
@@ -82,7 +92,7 @@ def named_in(field: Field, question: Question, strangers: int) -> list[Named]:
         return list(_scanned(field, question, strangers)) if field.column.filled else []
     lexicon, stems, loose = lexicon_of(field), list(question.stems), 0
     for at in places(strangers):
-        if len(word := question.words[at]) > 3 and word.isalpha() and (near := lexicon.near(word)):
+        if (word := question.words[at]).isalpha() and (near := lexicon.near(word)):
             stems[at], loose = near, loose | 1 << at
     found = [
         each._replace(loose=bool(each.mask & loose))
@@ -127,28 +137,28 @@ def _best_of(
 ) -> Named | None:
     edges = {question.words[at] for at in (min(places(mask)), max(places(mask)))}
     only_small = all(question.words[at] in STOP_WORDS for at in places(mask))
-    is_whole = sorted(run).__eq__
-    whole = [at for at in holders if is_whole(sorted(lexicon.stems[at]))]
+    whole = [at for at in holders if sorted(lexicon.stems[at]) == sorted(run)]
     if only_small:  # IT and US are also values, but only in capitals.
         is_meant = _stands_as_a_name(question, mask)
         whole = [at for at in whole if is_meant and lexicon.values[at].isupper()]
-    pieces = [
-        at
-        for at in holders[:2000]
-        if len(lexicon.stems[at]) > len(run)
-        and not only_small
-        and run in map(_stems, _PIECES.split(lexicon.values[at][:_LONGEST_CELL]))
-    ]
+    pieces = [] if only_small else _with_the_piece(lexicon, holders, run)
     if whole or pieces:
-        texts = tuple(
-            lexicon.values[at]
-            for at in (*whole, *(holders if holders[2000:] and pieces else pieces))
-        )
-        return Named(mask, tuple(dict.fromkeys(texts)), "whole" if whole else "piece", 1.0)
+        texts = tuple(lexicon.values[at] for at in dict.fromkeys([*whole, *pieces]))
+        return Named(mask, texts, "whole" if whole else "piece", 1.0)
     if edges & STOP_WORDS or not mask & question.content:
         return None
     share = len(run) / min(len(lexicon.stems[at]) for at in holders)
     return Named(mask, tuple(lexicon.values[at] for at in holders), "part", min(share, 1.0))
+
+
+def _with_the_piece(lexicon: Lexicon, holders: list[int], run: list[str]) -> list[int]:
+    """As `Leeds, England` has `England`."""
+
+    def has_it(at: int) -> bool:
+        pieces = _PIECES.split(lexicon.values[at][:_LONGEST_CELL])
+        return len(lexicon.stems[at]) > len(run) and run in map(_stems, pieces)
+
+    return list(filter(has_it, holders))
 
 
 def _stands_as_a_name(question: Question, mask: int) -> bool:
@@ -204,7 +214,7 @@ def _scanned(field: Field, question: Question, strangers: int) -> Iterator[Named
         return
     marks = ", ".join("?" * len(wanted))
     sql = f"SELECT DISTINCT t{field.at} FROM records WHERE t{field.at} COLLATE NOCASE IN ({marks})"
-    texts: Mapping[str, list[str]] = defaultdict(list)
+    texts = defaultdict[str, list[str]](list)
     for (text,) in field.source.sheet.run(sql, wanted):
         texts[text.lower()].append(text)
     yield from (

@@ -144,51 +144,32 @@ class Showing:
 
     def _figures(self, result: Result) -> Iterator[pb.Figure]:
         """Their operands are fetched afresh, row by row, for another program to add up."""
-        query, aggregate = self._query, _AGGREGATES[self._query.operation]
+        query = self._query
+
+        def figure(operands: list[float], value: float) -> pb.Figure:
+            aggregate, said = _AGGREGATES[query.operation], self._said(value)
+            return pb.Figure(aggregate=aggregate, operands=operands, value=value, said=said)
+
         if query.sides:
             for side, group in zip(query.sides, result.groups, strict=True):
-                [operands] = self._operands(
-                    query._replace(conditions=(*query.conditions, side))
-                ).values()
-                yield pb.Figure(
-                    aggregate=aggregate,
-                    operands=operands,
-                    value=group.value,
-                    said=self._said(group.value),
-                )
-            values = [group.value for group in result.groups]
-            yield pb.Figure(
-                aggregate=pb.AGGREGATE_SPREAD,
-                operands=values,
-                value=result.number or 0,
-                said=result.answers[0],
-            )
+                one_side = query._replace(conditions=(*query.conditions, side))
+                yield figure(self._operands(one_side)[""], group.value)
+            gap = pb.Figure(aggregate=pb.AGGREGATE_SPREAD, value=result.number or 0)
+            gap.operands.extend(group.value for group in result.groups)
+            gap.said = result.answers[0]
+            yield gap
         elif query.group:
             by_group = self._operands(query)
             for group in result.groups[: len(self.tabulation.working.rows)]:
                 [(key,)] = self._view.run("SELECT lower(?)", [group.name])
-                yield pb.Figure(
-                    aggregate=aggregate,
-                    operands=by_group[key],
-                    value=group.value,
-                    said=self._said(group.value),
-                )
+                yield figure(by_group[key], group.value)
         elif query.operation != "show":
-            operands = self._operands(query)[""]
-            yield pb.Figure(
-                aggregate=aggregate,
-                operands=operands,
-                value=result.number or 0,
-                said=result.answers[0],
-            )
+            yield figure(self._operands(query)[""], result.number or 0)
         elif query.order and query.order is not self._view.place and not query.skip:
+            extreme = pb.AGGREGATE_MOST if query.descending else pb.AGGREGATE_LEAST
             operands = self._operands(query._replace(value=query.order))[""]
             [value] = self._select([query.order.number], result.rows[0])
-            yield pb.Figure(
-                aggregate=pb.AGGREGATE_MOST if query.descending else pb.AGGREGATE_LEAST,
-                operands=operands,
-                value=value,
-            )
+            yield pb.Figure(aggregate=extreme, operands=operands, value=value)
 
     def _operands(self, query: Query) -> defaultdict[str, list[float]]:
         """By group. A count's are the rows' places, and a text stands for itself by a number."""
