@@ -114,6 +114,27 @@ def test_as_people_save_it_a_sheet_gives_the_same_total(organisation):
     assert ask(organisation, "which order is the latest")["answer"]["shortAnswer"] == LATEST.order
 
 
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("how many bookings are unpaid", "1"),
+        ("how many bookings are unconfirmed", "2"),
+        ("how many hours was the kitchen used", "7"),
+    ],
+)
+def test_an_opposite_and_a_named_amount_are_no_plain_counts(organisation, question, expected):
+    rows = [
+        ("Hirer", "Room", "Hours", "Status", "Paid?"),
+        ("Scouts", "Kitchen", 3, "Confirmed", "Yes"),
+        ("Choir", "Hall", 1.5, "Pending", "No"),
+        ("Scouts", "Hall", 2, "Confirmed", "Yes"),
+        ("Judo", "Kitchen", 4, "Waitlist", "Yes"),
+        ("Choir", "Hall", 2, "Confirmed", "Yes"),
+    ]
+    send(organisation, {"bookings.csv": csv_of(rows)})
+    assert ask(organisation, question)["answer"]["shortAnswer"] == expected
+
+
 def test_dates_that_could_be_either_way_round_are_not_ranked(organisation):
     days = [date(2024, 3, 4), date(2024, 5, 2), date(2024, 1, 11), date(2024, 2, 6)]
     rows = [(f"SO-{number}", f"{day:%d/%m/%Y}", 5 * number) for number, day in enumerate(days)]

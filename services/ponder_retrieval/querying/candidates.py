@@ -70,10 +70,11 @@ class _Lister:
         self._asks_for_a_mean = bool(self._question.cued("mean") & self._free & ~in_names)
 
     def all(self) -> Iterator[Candidate]:
-        yield self._bare
+        tested = [(each.anchor or each).field for each in self._conditions]
+        if not any(self._is_asked_for(field) for field in self._measures if field not in tested):
+            yield self._bare
         if not (matched := self._bare.matched):
             return
-        tested = [(each.anchor or each).field for each in self._conditions]
         shown = [*self._any, self._view.label, *tested, *self._times[:1]]
         shown = [field for field in dict.fromkeys(shown) if field is not self._view.place]
         yield from (self._one("show", field) for field in dict.fromkeys([*shown, *self._measures]))
@@ -92,6 +93,12 @@ class _Lister:
             *(self._one("show", f) for f in (*self._measures, *self._times)),
         ]
         return (self._with(way, conditions=tuple(rest), sides=(one, other)) for way in ways)
+
+    def _is_asked_for(self, field: Field) -> bool:
+        """With a column of hours, `how many hours` is no count of rows."""
+        mention, head = self._links.mentions[field], self._question.head & self._free
+        is_named = mention.share > 0.95 and mention.spelt & head & -head & ~self._links.titled
+        return bool(is_named) and field.flavour == "amount"
 
     def _aggregates(self) -> Iterator[Candidate]:
         if self._cued("count", "distinct"):

@@ -26,7 +26,8 @@ class Clause(NamedTuple):
 
     @property
     def names_a_value(self) -> bool:
-        return self.condition.test in ("is", "=", "in") and not self.cues
+        condition = self.condition
+        return condition.test in ("is", "=", "in") and not (self.cues or condition.negated)
 
 
 def clause_of(

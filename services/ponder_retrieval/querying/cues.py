@@ -95,6 +95,18 @@ def respelt(word: str) -> str:
 
 
 @lru_cache(maxsize=4096)
+def denied_by(word: str) -> str | None:
+    """What it is the opposite of, as `unpaid` is of `paid`."""
+    rests = (word.removeprefix(prefix) for prefix in ("un", "non", "in", "dis"))
+    for rest in (rest for rest in rests if rest != word and len(rest) > 3):
+        lemmas = getAllLemmas(rest)
+        is_participle = rest not in lemmas.get("VERB", (rest,)) and not rest.endswith(("s", "ing"))
+        if "ADJ" in lemmas or (is_participle and word.startswith("un")):
+            return rest
+    return None
+
+
+@lru_cache(maxsize=4096)
 def nounness(word: str) -> float:
     """A verb may only join a question's words. A noun names something that it is about."""
     kinds = getAllLemmas(word).keys() or {"NOUN"}

@@ -4,12 +4,21 @@ from collections.abc import Iterator, Sequence
 from itertools import permutations
 from typing import cast
 
+from ponder.text import terms
 from ponder_retrieval.querying.clauses import COMPARISONS, NEAR, Clause, Features, clause_of
-from ponder_retrieval.querying.fields import Field
+from ponder_retrieval.querying.cues import denied_by
+from ponder_retrieval.querying.fields import Field, spoken
 from ponder_retrieval.querying.links import Links, sureness
 from ponder_retrieval.querying.quantities import on_amounts, on_periods
 from ponder_retrieval.querying.query import Condition, Test
-from ponder_retrieval.querying.question import around, first_of, gap_between, places, plain
+from ponder_retrieval.querying.question import (
+    Question,
+    around,
+    first_of,
+    gap_between,
+    places,
+    plain,
+)
 
 Filter = tuple[Clause, ...]
 
@@ -86,7 +95,16 @@ def _on_values(links: Links) -> Iterator[Clause]:
                 "columned": max(links.columned[at] for at in places(named.mask)),
             }
             worth = sureness(named) * (0.5 + 0.5 * length) - 0.2 * is_figure
-            yield clause_of(links, Condition(field, "is", named.texts), named.mask, 0, worth, facts)
+            denied = named.loose and _denies(question, named.mask, named.texts[0])
+            condition = Condition(field, "is", named.texts, denied)
+            yield clause_of(links, condition, named.mask, 0, worth, facts)
+
+
+def _denies(question: Question, mask: int, name: str) -> bool:
+    """As `unpaid` does a column or a value called Paid."""
+    own = terms(spoken(name))
+    words = ((question.words[at], question.stems[at]) for at in places(mask))
+    return any(denied_by(word) and its_stem not in own for word, its_stem in words)
 
 
 def _negated(links: Links, valued: Sequence[Clause]) -> Iterator[Clause]:
@@ -94,7 +112,7 @@ def _negated(links: Links, valued: Sequence[Clause]) -> Iterator[Clause]:
         earlier = around(clause.mask, NEAR + 1) & (1 << first_of(clause.mask)) - 1
         if cues := links.question.cued("not") & earlier:
             facts = {"negated": 1, "negation_gap": gap_between(cues, clause.mask) / NEAR}
-            condition = clause.condition._replace(negated=True)
+            condition = clause.condition._replace(negated=not clause.condition.negated)
             yield Clause(
                 condition, clause.mask, cues, clause.promise + 0.2, clause.features | facts
             )
@@ -148,7 +166,10 @@ def _present(links: Links) -> Iterator[Clause]:
             "present_words": mask.bit_count() / 2,
         }
         worth = (0.75 if field.yeses else 0.3) * strength + 0.1 * min(mask.bit_count(), 3)
-        if field.yeses or mention.spelt:
+        if _denies(question, mask, field.said):
+            yield clause_of(links, ways[1], mask, 0, worth + 0.4, facts | {"absent": 1})
+            ways = ways[::-1]
+        elif field.yeses or mention.spelt:
             yield clause_of(links, ways[0], mask, 0, worth, facts)
         if denial := question.cued("not", "empty") & around(mask, NEAR):
             yield clause_of(links, ways[1], mask, denial, worth + 0.4, facts | {"absent": 1})

@@ -7,10 +7,10 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from ponder.text import STOP_WORDS, terms
+from ponder.text import STOP_WORDS, stem, terms
 from ponder_retrieval.gathering.vocabulary import dictionary
 from ponder_retrieval.index import Vector
-from ponder_retrieval.querying.cues import KIN, MONEY
+from ponder_retrieval.querying.cues import KIN, MONEY, denied_by
 from ponder_retrieval.querying.fields import Field, View, spoken
 from ponder_retrieval.querying.question import Question, places
 from ponder_retrieval.querying.values import Named, lexicon_of, named_in, shared_start
@@ -220,6 +220,8 @@ def _alike(own: str, word: str, said: str) -> float:
         return 1
     if word in STOP_WORDS or not own.isalpha():
         return 0
+    if (opposite := denied_by(word)) and stem(opposite) == own:
+        return 0.9
     is_made_up = own not in dictionary()
     if is_made_up and len(own) > 7 and len(said) > 3 and said in own:  # As in `sugarpercent`.
         return 0.85

@@ -146,7 +146,7 @@ def signs_of(
         outline.kind: 1,
         "tied": outline.is_tied,
         "several": outline.answers > 1,
-        "many": outline.answers > 10,
+        "many": outline.answers > 10 and "conditions 0" in features,
     }
 
 
@@ -158,5 +158,8 @@ def chance_by(trust: Mapping[str, float], signs: Mapping[str, float]) -> float:
 
 
 def outline_of(candidate: Candidate, result: Result) -> Outline:
-    words = len(candidate.links.question.words)
-    return Outline(kind_of(candidate.query), words, result.is_tied, len(result.answers))
+    query, words = candidate.query, len(candidate.links.question.words)
+    is_breakdown = query.group and query.limit is None
+    return Outline(
+        kind_of(query), words, result.is_tied, 1 if is_breakdown else len(result.answers)
+    )

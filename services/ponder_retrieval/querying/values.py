@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ponder.text import STOP_WORDS, WORD, stem
 from ponder_retrieval.gathering.vocabulary import dictionary
+from ponder_retrieval.querying.cues import denied_by
 from ponder_retrieval.querying.fields import Field
 from ponder_retrieval.querying.question import Question, places, plain
 from ponder_retrieval.tables.dates import MONTHS
@@ -59,8 +60,8 @@ class Lexicon:
     def near(self, word: str) -> str | None:
         """For a slip of the keys, or another form of the word, as `canadian` is."""
         own, others = stem(word), self._by_first_letter.get(word[0], [])
-        if _AS_TABULATED.get(word) in self.holders:
-            return _AS_TABULATED[word]
+        if (tabulated := _AS_TABULATED.get(word) or stem(denied_by(word) or word)) in self.holders:
+            return tabulated
         for other in others:
             shared = shared_start(own, other)
             if shared >= max(4, min(len(own), len(other)) - 1, max(len(own), len(other)) - 3):
