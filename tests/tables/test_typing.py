@@ -71,6 +71,7 @@ def column_of(cells):
         ("120.50- | 7.00 | 3.25", [-120.5, 7, 3.25], ("", "")),
         ("70k | 1.5M | 2 million", [70e3, 1.5e6, 2e6], ("", "")),
         ("£1.5m | £700k | £2bn", [1.5e6, 7e5, 2e9], ("£", "")),
+        ("１２．５ | ３，０００ | 7", [12.5, 3000, 7], ("", "")),
         ("12m | 9m", [12, 9], ("", "m")),
         ("1.5e3 | 2E-2 | 1e+21", [1500, 0.02, 1e21], ("", "")),
         ("4 |  | N/A | - | TBD | 0", [4, None, None, None, None, 0], ("", "")),
@@ -147,6 +148,7 @@ def test_the_other_columns_settle_a_decimal_mark_and_dates_have_no_say():
             "Pier,Fee / A,4 / B,6 / Subtotal,10 / C,1 / D,2 / E,4 / F,9 / Subtotal,16",
             ["Subtotal"] * 2,
         ),
+        ("Pier,Fee / East,4 / West,6 / ```,", ["```"]),
         ("Firm,Land,Staff / BP,UK,70 / Shell,UK,90 / Total,France,100", []),
         ("Firm,Staff / BP,70 / Shell,90 / Total,80", []),
         ("Firm,Staff / BP,70 / Total,100 / Shell,90", []),
@@ -160,6 +162,10 @@ def test_totals_and_notes_are_no_records(rows, asides):
     [sheet] = drawn(rows)
     assert values(sheet, "t0", "asides") == asides
     assert sheet.table.row_count == rows.count(" / ") - len(asides) == len(values(sheet, "t0"))
+
+
+def test_a_header_alone_is_no_table():
+    assert drawn("Pier,Fee") == []
 
 
 def test_a_workbook_with_titles_merged_headers_and_two_tables_on_a_sheet():

@@ -15,7 +15,7 @@ _TOTAL = re.compile(
 )
 _SUMMARY = re.compile(r"(?:average|avg|mean|median|overall|all|totals?)\b.{0,20}", re.IGNORECASE)
 _MAY_BE_TOTAL = re.compile(r"\b(?:sub)?totals?\b|\bsum\b", re.IGNORECASE)
-_NOTE = re.compile(r"(?:sources?|notes?)\b.*:.*|[*†‡].*|.{60,}", re.IGNORECASE)
+_NOTE = re.compile(r"(?:sources?|notes?)\b.*:.*|[*†‡].*|.{60,}|\W+", re.IGNORECASE)
 _FIRM = "Total"
 _LABELS = 3  # A label is in one of a row's first columns.
 _AT_THE_END = 4
@@ -95,7 +95,7 @@ def _is_total(row: _Row, columns: Sequence[Typed], sums: _Sums) -> bool:
     at, count, met = row.at, len(columns[0].texts), sums.met_by(row.at)
     if not any(map(_TOTAL.fullmatch, row.said[:_LABELS])):
         # One figure may be met by chance, as the year in a second row is.
-        most = 2 * met > np.count_nonzero(sums.values[:, at])
+        most = 2 * met > int(np.count_nonzero(sums.values[:, at]))
         return most or (met > 0 and (at > 1 or None in row.cells))
     if met or not row.is_bare or None in row.cells:
         return met > 0 or row.is_bare

@@ -34,6 +34,7 @@ class KeptTable(NamedTuple):
 def tables_of(document: Document) -> list[KeptTable]:
     """Slow: call it off the event loop."""
     found = [c for c in cells_in(document) if c.starts and 0 < len(c.names) <= MAX_COLUMNS]
+    found = [c for c in found if any(c.names) or c.starts[1:]]  # One row alone may be a header.
     if not found:
         return []
     text, parts = document.text, document.outline.parts  # Each reading of a field copies it.

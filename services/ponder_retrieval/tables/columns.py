@@ -16,8 +16,8 @@ _SAMPLE = 400
 _MOST = 0.7
 _PLAIN = re.compile(r"-?\d{1,15}(?:\.\d+)?")
 _THREE_AFTER_A_DOT = re.compile(r"\D*[1-9]\d{0,2}\.\d{3}\D*")
-# As "see note 3" is, and "about 7" is not.
 _IS_AN_ADDRESS = re.compile(r"\w@\w|://")
+# As "see note 3" is, and "about 7" is not.
 _IS_A_REMARK = re.compile(
     r"(?!about|approx|around|circa|est|over|under)[^\W\d]{3,}[ :]+[^\W\d]", re.I
 )

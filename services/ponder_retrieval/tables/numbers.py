@@ -29,6 +29,8 @@ _SCALES = {
 _COMMA_IS_POINT = re.compile(r"\d,(?:\d{1,2}|\d{4,})(?![\d,])|\d\.\d{3}[.,]\d|\b0,\d|\d{4},\d")
 _DOT_IS_POINT = re.compile(r"\.(?:\d{1,2}|\d{4,})(?![\d.])|\d,\d{3}[.,]\d|(?<!\d)0?\.\d|\d{4}\.\d")
 _MOST_DIGITS = 30
+# Only these: normalising would also make 102 of 10².
+_HALF_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
 CLOCK = ":"
 
 
@@ -50,6 +52,7 @@ def decimal_mark_in(cells: Iterable[str]) -> str:
 
 def number_in(cell: str, mark: str = ".") -> Number | None:
     """The one that it opens with or, failing that, holds. `mark` settles `1,234` and `1.234`."""
+    cell = cell.translate(_HALF_WIDTH)
     if ":" in cell and (clock := _CLOCK.match(cell)):
         return _clock(clock, bool(_REMARK.fullmatch(cell, clock.end())))
     found = _NUMBER.match(cell)
@@ -74,7 +77,7 @@ def number_in(cell: str, mark: str = ".") -> Number | None:
 
 
 def _whole_match(cell: str) -> re.Match[str] | None:
-    found = _NUMBER.match(cell)
+    found = _NUMBER.match(cell.translate(_HALF_WIDTH))
     is_all = found and not re.search(r"\d", cell[found.end() :])
     return found if found and is_all and _plain(found["digits"], ".") else None
 
