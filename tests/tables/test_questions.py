@@ -119,7 +119,7 @@ def test_as_people_save_it_a_sheet_gives_the_same_total(organisation):
     [
         ("how many bookings are unpaid", "1"),
         ("how many bookings are unconfirmed", "2"),
-        ("how many hours was the kitchen used", "7"),
+        ("how many hours in the kitchen", "7.0"),
     ],
 )
 def test_an_opposite_and_a_named_amount_are_no_plain_counts(organisation, question, expected):
@@ -164,3 +164,16 @@ def test_filters_organisations_and_deletes_hold(firm, organisation):
     with organisation.http() as http:
         http.delete("/api/documents/teams.csv").raise_for_status()
     assert not finds()
+
+
+@pytest.mark.parametrize(
+    "question", ["total amount for birch", "how many birch orders over 900000"]
+)
+def test_a_past_run_forgets_a_deleted_table_that_an_id_led_to(organisation, question):
+    send(organisation, FILES)
+    run = ask(organisation, question)
+    assert "Yards" in run["answer"]["text"]
+    with organisation.http() as http:
+        http.delete("/api/documents/customers.csv").raise_for_status()
+        for path in (f"/api/runs/{run['runId']}", f"/api/runs/{run['runId']}/events"):
+            assert "Yards" not in http.get(path).raise_for_status().text

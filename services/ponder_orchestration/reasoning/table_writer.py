@@ -21,7 +21,7 @@ def from_tables(tabulations: Sequence[Tabulation]) -> Answer:
         answer.missing.extend(last.missing)
         listed = "".join(f"\n- {literal(gap)}" for gap in last.missing)
         _add(answer, "I did not find the answer.")
-        _add(answer, f"Not found:\n{listed} [{_cite(answer, last, 1)}]")
+        _add(answer, f"Not found:\n{listed}{_markers_of_the_rest(answer, last)}")
     else:
         if last.HasField("short_answer"):
             short, cited = literal(last.short_answer), [_cite(answer, last, 1)]
@@ -47,10 +47,9 @@ def add_working(answer: Answer, found: Tabulation) -> None:
     place = literal(heading_of(first.title, first.section))
     lead = f"{found.part} is {found.short_answer}: " if found.part else ""
     operation = lead + working.operation
-    if not operation.startswith(tuple(working.columns)):  # A column's name keeps its case.
+    if operation.split()[0].islower():  # As `unitPrice` is not.
         operation = operation[0].upper() + operation[1:]
-    marker = "" if working.rows else f" [{_cite(answer, found, 1)}]"
-    _add(answer, f"{literal(operation)} in *{place}*.{marker}")
+    _add(answer, f"{literal(operation)} in *{place}*.{_markers_of_the_rest(answer, found)}")
     if working.rows:
         rule = [
             "---:" if at in found.numeric_columns else "---" for at in range(len(working.columns))
@@ -65,6 +64,13 @@ def add_working(answer: Answer, found: Tabulation) -> None:
         _add(answer, ". ".join(notes) + ".")
     if not answer.HasField("working"):
         answer.working.CopyFrom(working)
+
+
+def _markers_of_the_rest(answer: Answer, found: Tabulation) -> str:
+    """For the rows that only stand for their tables."""
+    shown = {place for row in found.working.rows for place in row.citations}
+    rest = (place for place in range(1, len(found.rows) + 1) if place not in shown)
+    return "".join(f" [{_cite(answer, found, place)}]" for place in rest)
 
 
 def _line(cells: Sequence[str], citations: Sequence[int]) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from ponder_retrieval.querying.fields import Field, View
+from ponder_retrieval.querying.fields import Field, Source, View
 from ponder_retrieval.querying.leftovers import Leftovers
 from ponder_retrieval.querying.periods import Period
 from ponder_retrieval.querying.query import Query
@@ -27,7 +27,8 @@ def doubts_about(query: Query) -> list[str]:
     return [*dict.fromkeys(doubts), *_outside(query)]
 
 
-def reasons_against(reading: Reading) -> Iterator[str]:
+def reason_against(reading: Reading) -> tuple[str, list[Source]]:
+    """With any other tables that it tells of."""
     links, view = reading.candidate.links, reading.candidate.query.view
     question, used = links.question, reading.candidate.used
     unlinked = [
@@ -36,18 +37,19 @@ def reasons_against(reading: Reading) -> Iterator[str]:
         if max(links.valued[at], links.columned[at], links.about[at]) <= _UNLINKED
     ]
     strays = list(places(Leftovers(links).strays(reading.candidate.query.fields, used)))
+    if not strays and (doubts := doubts_about(reading.candidate.query)):
+        return doubts[0], []
     if misfits := [at for at in strays if at in links.misfits]:
         at = max(misfits, key=lambda at: links.misfits[at][0])
         field = links.misfits[at][1]
-        yield f"“{question.words[at]}” among the values of {field.name}: {_values_of(field)}"
-    elif unlinked := strays or unlinked:
-        yield f"A column or a value for “{' '.join(question.words[at] for at in unlinked)}”"
-    elif reading.rival:
+        said = f"“{question.words[at]}” among the values of {field.name}: {_values_of(field)}"
+        return said, [field.source]
+    if unlinked := strays or unlinked:
+        return f"A column or a value for “{' '.join(question.words[at] for at in unlinked)}”", []
+    if reading.rival:
         one, other = (_said(each.candidate.query, view) for each in (reading, reading.rival))
-        yield f"Which is meant: {one}, or {other}"
-    else:
-        yield f"A query that surely fits. The closest is {operation_of(reading.candidate.query)}"
-    yield columns_of(view)
+        return f"Which is meant: {one}, or {other}", reading.rival.candidate.query.sources
+    return f"A query that surely fits. The closest is {operation_of(reading.candidate.query)}", []
 
 
 def _said(query: Query, own: View) -> str:

@@ -166,8 +166,13 @@ class Field:
         return self.column.kind == COLUMN_KIND_NUMBER
 
     @property
+    def ids(self) -> list["Field"]:
+        """Those that lead to its table."""
+        return [*self.via.ids, self.via] if self.via else []
+
+    @property
     def hops(self) -> int:
-        return 1 + self.via.hops if self.via else 0
+        return len(self.ids)
 
 
 class View:

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from ponder_retrieval.querying.fields import Field, View
+from ponder_retrieval.querying.fields import Field, Source, View
 from ponder_retrieval.querying.periods import Period
 
 Test = Literal["is", "=", "<", "<=", ">", ">=", "between", "in", "filled"]
@@ -46,3 +46,9 @@ class Query(NamedTuple):
         tested = (field for each in self.tests for field in (each.field, each.other))
         found = dict.fromkeys([self.group, *tested, self.order, self.value])
         return [field for field in found if field and field is not self.view.place]
+
+    @property
+    def sources(self) -> list[Source]:
+        """The tables that it reads, its own first."""
+        reached = (each.source for field in self.fields for each in (*field.ids, field))
+        return list(dict.fromkeys([self.view.source, *reached]))

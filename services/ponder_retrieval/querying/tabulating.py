@@ -12,8 +12,9 @@ from ponder.v1.evidence_pb2 import Tabulation
 from ponder.v1.gathering_pb2 import TabulateRequest, TabulateResponse
 from ponder_retrieval.library.shelf import Shelf
 from ponder_retrieval.querying import language_model
-from ponder_retrieval.querying.declining import columns_of, doubts_about, reasons_against
+from ponder_retrieval.querying.declining import columns_of, doubts_about, reason_against
 from ponder_retrieval.querying.engine import Result, result_of
+from ponder_retrieval.querying.fields import Source
 from ponder_retrieval.querying.follow_up import stand_alone
 from ponder_retrieval.querying.query import Query
 from ponder_retrieval.querying.question import MAX_WORDS, Question, question_of
@@ -84,7 +85,8 @@ class _Asking:
     async def _by_ranking(self, reading: Reading) -> Tabulation:
         query = reading.candidate.query
         if reading.chance < GIVEN:
-            shown = self._declined(query, list(reasons_against(reading)))
+            reason, others = reason_against(reading)
+            shown = self._declined(query, [reason, columns_of(query.view)], *others)
         else:
             shown = await self._shown(query, reading.result)
             shown.sure = reading.chance >= SURE
@@ -103,8 +105,8 @@ class _Asking:
             error.note(language_model.PART, usage)
             return None
         except InvalidInput as lacking:
-            missing = [str(lacking), columns_of(own.view)]
-            return self._declined(own, missing) if reading.chance < GIVEN else None
+            missing, seen = [str(lacking), columns_of(own.view)], (t.view.source for t in tables)
+            return self._declined(own, missing, *seen) if reading.chance < GIVEN else None
         if not (query and (result := await asyncio.to_thread(result_of, query))):
             return None
         shown = await self._shown(query, result)
@@ -133,9 +135,9 @@ class _Asking:
         self._say(f"Over {query.view.source.name}, I read it as {operation_of(query)}.")
         return shown
 
-    def _declined(self, query: Query, missing: list[str]) -> Tabulation:
+    def _declined(self, query: Query, missing: list[str], *others: Source) -> Tabulation:
         showing = Showing(query, self.tables.found)
-        showing.cite_first_row()
+        showing.cite_tables([*query.sources, *others])
         showing.tabulation.MergeFrom(Tabulation(missing=missing, computes=_computes(query)))
         return showing.tabulation
 

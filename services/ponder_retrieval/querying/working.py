@@ -59,13 +59,14 @@ class Showing:
             )
         if result.is_tied:
             shown.notes.append("They tie")
-        self.cite_first_row()
+        self.cite_tables(query.sources)
         return shown
 
-    def cite_first_row(self) -> None:
+    def cite_tables(self, sources: Sequence[Source]) -> None:
         """So that a run that speaks of a table is hidden with it, even if no row was found."""
-        if not self.tabulation.rows:
-            self._cite(1, [])
+        for source in sources:
+            if all(source is not cited for cited, _ in self._numbers):
+                self._number(source, source.sheet.records("rowid = ?", [1])[0])
 
     def _show_rows(self, result: Result) -> None:
         query, view, working = self._query, self._view, self.tabulation.working
@@ -194,19 +195,17 @@ class Showing:
         """The row, and those of other tables that these fields of it are from."""
         view = self._view
         records = [(view.source, each) for each in view.sheet.records("rowid = ?", [row])]
-        for via in dict.fromkeys(via for field in fields for via in _ids_leading_to(field)):
+        for via in dict.fromkeys(via for field in fields for via in field.ids):
             key = view.keys[via]
             reached = key.source.sheet.records(f"{key.text} = ?", self._select([via.text], row))
             records += [(key.source, each) for each in reached[:1]]
-        for source, record in records:
-            if (source, record.start) not in self._numbers:
-                self.tabulation.rows.append(_passage_of(self._found[source], record))
-                self._numbers[source, record.start] = len(self.tabulation.rows)
-        return [self._numbers[source, record.start] for source, record in records]
+        return [self._number(source, record) for source, record in records]
 
-
-def _ids_leading_to(field: Field) -> list[Field]:
-    return [*_ids_leading_to(field.via), field.via] if field.via else []
+    def _number(self, source: Source, record: Record) -> int:
+        if (source, record.start) not in self._numbers:
+            self.tabulation.rows.append(_passage_of(self._found[source], record))
+            self._numbers[source, record.start] = len(self.tabulation.rows)
+        return self._numbers[source, record.start]
 
 
 def _passage_of(found: Found, record: Record) -> Passage:
