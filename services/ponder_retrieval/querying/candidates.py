@@ -77,7 +77,9 @@ class _Lister:
             return
         shown = [*self._any, self._view.label, *tested, *self._times[:1]]
         shown = [field for field in dict.fromkeys(shown) if field is not self._view.place]
-        yield from (self._one("show", field) for field in dict.fromkeys([*shown, *self._measures]))
+        for field in dict.fromkeys([*shown, *self._measures]):
+            if not self._takes_a_total_of(field):
+                yield self._one("show", field)
         if self._conditions and matched <= 3 and self._cued("after", "before"):
             for field in shown:
                 yield from (self._with(self._one("show", field), step=step) for step in (1, -1))
@@ -99,6 +101,12 @@ class _Lister:
         mention, head = self._links.mentions[field], self._question.head & self._free
         is_named = mention.share > 0.95 and mention.spelt & head & -head & ~self._links.titled
         return bool(is_named) and field.flavour == "amount"
+
+    def _takes_a_total_of(self, field: Field) -> bool:
+        """`How many hours` is one figure, and no list of each row's."""
+        of_several = self._cued("each") or any("any_of" in c.features for c in self._bare.filter)
+        is_one_figure = self._question.asks in ("how many", "how much") and not of_several
+        return is_one_figure and self._bare.matched > 1 and self._is_asked_for(field)
 
     def _aggregates(self) -> Iterator[Candidate]:
         if self._cued("count", "distinct"):

@@ -20,7 +20,7 @@ def figure_of(number: float, field: Field | None, operation: str) -> str:
     if operation == "show":  # It is no result, but what was asked for.
         digits = f"{abs(number):{grouped}.12g}"
     elif column.decimals <= 2 and round(number, column.decimals) == round(number, 6):
-        digits = f"{abs(number):{grouped}.{column.decimals}f}"
+        digits = f"{abs(number):{grouped}.{column.decimals}f}".removesuffix(".0")
     else:  # Two decimals, unless that would say too little of a small number.
         telling = _LEAST_DIGITS - 1 - math.floor(math.log10(abs(number) or 1))
         digits = f"{abs(number):{grouped}.{min(max(2, telling), 9)}f}"
