@@ -119,10 +119,11 @@ def test_as_people_save_it_a_sheet_gives_the_same_total(organisation):
     [
         ("how many bookings are unpaid", "1"),
         ("how many bookings are unconfirmed", "2"),
+        ("how many rooms are there", "2"),
         ("how many hours in the kitchen", "7"),
     ],
 )
-def test_an_opposite_and_a_named_amount_are_no_plain_counts(organisation, question, expected):
+def test_an_opposite_and_a_named_column_are_no_plain_counts(organisation, question, expected):
     rows = [
         ("Hirer", "Room", "Hours", "Status", "Paid?"),
         ("Scouts", "Kitchen", 3, "Confirmed", "Yes"),

@@ -1,5 +1,6 @@
 """Lays out what a query gave: the result, the operation in words, and the rows."""
 
+import re
 from collections.abc import Sequence
 
 from ponder.text import heading_of
@@ -47,7 +48,7 @@ def add_working(answer: Answer, found: Tabulation) -> None:
     place = literal(heading_of(first.title, first.section))
     lead = f"{found.part} is {found.short_answer}: " if found.part else ""
     operation = lead + working.operation
-    if operation.split()[0].islower():  # As `unitPrice` is not.
+    if re.match("[a-z]+ ", operation):  # A name such as `unit_price` keeps its case.
         operation = operation[0].upper() + operation[1:]
     _add(answer, f"{literal(operation)} in *{place}*.{_markers_of_the_rest(answer, found)}")
     if working.rows:

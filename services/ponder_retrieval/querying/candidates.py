@@ -71,7 +71,8 @@ class _Lister:
 
     def all(self) -> Iterator[Candidate]:
         tested = [(each.anchor or each).field for each in self._conditions]
-        if not any(self._is_asked_for(field) for field in self._measures if field not in tested):
+        not_rows = (f for f in self._view.own if f.flavour == "amount" or f.repeats)
+        if not any(self._is_asked_for(field) for field in not_rows if field not in tested):
             yield self._bare
         if not (matched := self._bare.matched):
             return
@@ -97,15 +98,15 @@ class _Lister:
         return (self._with(way, conditions=tuple(rest), sides=(one, other)) for way in ways)
 
     def _is_asked_for(self, field: Field) -> bool:
-        """With a column of hours, `how many hours` is no count of rows."""
+        """Then `how many hours` or `how many countries` is no count of rows."""
         mention, head = self._links.mentions[field], self._question.head & self._free
-        is_named = mention.share > 0.95 and mention.spelt & head & -head & ~self._links.titled
-        return bool(is_named) and field.flavour == "amount"
+        return mention.share > 0.95 and bool(mention.spelt & head & -head & ~self._links.titled)
 
     def _takes_a_total_of(self, field: Field) -> bool:
         """`How many hours` is one figure, and no list of each row's."""
         of_several = self._cued("each") or any("any_of" in c.features for c in self._bare.filter)
         is_one_figure = self._question.asks in ("how many", "how much") and not of_several
+        is_one_figure &= field.flavour == "amount"
         return is_one_figure and self._bare.matched > 1 and self._is_asked_for(field)
 
     def _aggregates(self) -> Iterator[Candidate]:

@@ -11,8 +11,9 @@ _PHRASES = {
     "count": "how many|number of|count|how often|no of|headcount|tally|amount of|times",
     "sum": "total|totals|sum|combined|altogether|overall|in all|add up|adds up|together|how much",
     "mean": "average|avg|mean|typical|typically|usually",
-    "high": "most|max|maximum|highest|greatest|top|best|peak|leading|led|main|majority|record",
-    "low": "least|min|minimum|lowest|bottom|worst|fewest",
+    "high": "most|max|maximum|highest|greatest|top|best|peak|leading|led|main|majority|record"
+    "|biggest|largest",
+    "low": "least|min|minimum|lowest|smallest|bottom|worst|fewest",
     "first": "first|earliest|1st|initial|debut",
     "last": "last|latest|final|most recent|most recently|recent|recently|newest|current|lastly",
     "after": "after|next|following|followed|follows|below|behind|later|succeeded|under",
@@ -44,7 +45,8 @@ _PHRASES = {
     "|entry|entries|records|show|shown|tell|give|get|got|find|please|pls|name|named|called|any"
     "|appear|appears|according|whats|whos|wheres|whens|hows|much|many|ever|know|need|want|one"
     "|just|thing|things|far|right|now|again|made|make|came|come|comes|go|went|take|took|ok|hey"
-    "|thanks|us|ones|anyone|anything|someone|everything|everyone|currently|exactly|held|put",
+    "|thanks|us|ones|anyone|anything|someone|everything|everyone|currently|exactly|held|put"
+    "|figure|figures|across",
 }
 CUES: dict[str, frozenset[str]] = {}
 for _cue, _phrases in _PHRASES.items():
@@ -63,7 +65,7 @@ MONEY = _stems(
 )
 # Words that people use for one another when they do not know what a column is called.
 KIN = (
-    MONEY | {"total"},
+    MONEY,
     _stems("quantity qty units items stock left sold"),
     _stems("people attendance attendees population headcount size visitors"),
     _stems("boss manager manages supervisor reports lead head"),

@@ -109,7 +109,8 @@ class Field:
             return ""
         if unit == "%" or "percent" in self.said:
             return "%"
-        return "$" if _CURRENCY.search(unit) or MONEY.intersection(self.stems) else ""
+        is_a_bill = "total" in self.stems and self.column.decimals == 2
+        return "$" if _CURRENCY.search(unit) or MONEY.intersection(self.stems) or is_a_bill else ""
 
     @cached_property
     def is_ascending(self) -> bool:
@@ -160,6 +161,12 @@ class Field:
     @cached_property
     def is_unique(self) -> bool:
         return self.column.distinct == self.column.filled > 0
+
+    @property
+    def repeats(self) -> bool:
+        """Each of its names has several rows."""
+        is_names = self.flavour == "text" and not self.part_of
+        return is_names and 2 * self.column.distinct <= self.column.filled
 
     @property
     def is_numeric(self) -> bool:

@@ -82,6 +82,8 @@ def _against(links: Links, field: Field, amount: Amount) -> Iterator[Clause]:
     is_its_id = bool(amount.mask >> 1 & links.titled) and flavour == "id" and field.at == 0
     if not (named or is_its_id or (inside and (flavour != "mixed" or amount.is_ordinal))):
         return
+    if amount.sign == "%" and field.sign != "%" and column.most > 100:
+        return
     is_year = 1500 <= value <= 2100 and question.said(amount.mask).isdigit()
     facts: Features = {
         "inside": inside,
