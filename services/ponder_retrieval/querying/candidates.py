@@ -71,8 +71,8 @@ class _Lister:
 
     def all(self) -> Iterator[Candidate]:
         tested = [(each.anchor or each).field for each in self._conditions]
-        not_rows = (f for f in self._view.own if f.flavour == "amount" or f.repeats)
-        if not any(self._is_asked_for(field) for field in not_rows if field not in tested):
+        amounts = (f for f in self._view.own if f.flavour == "amount" and f not in tested)
+        if not any(map(self._is_asked_for, [*amounts, *(f for f in self._view.own if f.repeats)])):
             yield self._bare
         if not (matched := self._bare.matched):
             return
