@@ -167,9 +167,7 @@ def test_filters_organisations_and_deletes_hold(firm, organisation):
     assert not finds()
 
 
-@pytest.mark.parametrize(
-    "question", ["total amount for birch", "why did birch order"]
-)
+@pytest.mark.parametrize("question", ["total amount for birch", "why did birch order"])
 def test_a_past_run_forgets_a_deleted_table_that_an_id_led_to(organisation, question):
     send(organisation, FILES)
     run = ask(organisation, question)

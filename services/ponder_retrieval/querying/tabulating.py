@@ -106,7 +106,7 @@ class _Asking:
             return None
         except InvalidInput as lacking:
             missing, seen = [str(lacking), columns_of(own.view)], (t.view.source for t in tables)
-            return self._declined(own, missing, *seen) if reading.chance < GIVEN else None
+            return self._declined(own, missing, *seen)
         if not (query and (result := await asyncio.to_thread(result_of, query))):
             return None
         shown = await self._shown(query, result)
