@@ -1,4 +1,5 @@
-# Each target sets up what it needs in .venv. Only Python 3.11+ and make have to be there.
+# Each target sets up what it needs in .venv. Only Python 3.11+ and make have to be there, and for
+# `make lint` either npm or micromamba, which fetches it.
 
 SHELL := bash
 VENV := .venv
@@ -6,8 +7,11 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 export DOCS ?= docs
 WORKERS ?= 2
+ESLINT := scripts/eslint
+NODE := .cache/conda/node
+WITH_NODE := PATH="$(CURDIR)/$(NODE)/bin:$$PATH"
 
-.PHONY: help run test lint format stubs pins record
+.PHONY: help run test lint eslint format stubs pins record
 
 help: ## List these targets
 	@sed -n 's/^\([a-z]*\):.*## \(.*\)/make \1:\2/p' Makefile | awk -F: '{printf "%-12s %s\n", $$1, $$2}'
@@ -22,7 +26,7 @@ run: $(VENV)/.installed ## Serve, and index a folder [DOCS=folder] [PORT=8080]
 test: $(VENV)/.installed-dev ## Run the tests [ARGS="-k search"] [WORKERS=2]
 	$(BIN)/pytest --numprocesses=$(WORKERS) --dist=loadfile --no-loadscope-reorder $(ARGS)
 
-lint: $(VENV)/.installed-dev ## Check style, types, imports, protos and stubs
+lint: $(VENV)/.installed-dev eslint ## Check style, types, imports, protos, stubs and scripts
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict
@@ -30,6 +34,10 @@ lint: $(VENV)/.installed-dev ## Check style, types, imports, protos and stubs
 	$(BIN)/buf lint
 	scripts/check_compatibility.sh $(BIN)/buf
 	$(BIN)/python scripts/generate_stubs.py --check
+
+eslint: $(ESLINT)/node_modules ## Check only the page's scripts
+	$(WITH_NODE) $(ESLINT)/node_modules/.bin/eslint --config $(ESLINT)/eslint.config.js \
+	  --no-error-on-unmatched-pattern gateway/ponder_gateway/page
 
 format: $(VENV)/.installed-dev ## Sort the imports and format the code
 	$(BIN)/ruff check --select I --fix .
@@ -58,3 +66,8 @@ $(VENV)/.installed-dev: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing Ponder and its development tools in $(VENV)."
 	@$(INSTALL) --constraint constraints.txt --editable ".[dev,ocr]"
 	@touch $@ $(VENV)/.installed
+
+$(ESLINT)/node_modules: $(ESLINT)/package-lock.json
+	@$(WITH_NODE) command -v npm >/dev/null || \
+	  micromamba create --yes --quiet --prefix $(NODE) --override-channels --channel conda-forge nodejs
+	@$(WITH_NODE) npm ci --prefix $(ESLINT) --ignore-scripts --no-audit --no-fund --loglevel error
