@@ -1,12 +1,6 @@
 // Calls to the gateway. The key travels in a header and nowhere else.
 
-const KEY = "ponder.key";
-
-export const key = {
-  get: () => sessionStorage.getItem(KEY) ?? localStorage.getItem(KEY),
-  keep: (value, lasting) => (lasting ? localStorage : sessionStorage).setItem(KEY, value),
-  forget: () => [sessionStorage, localStorage].forEach((storage) => storage.removeItem(KEY)),
-};
+import { keepUp, lapse, session } from "./session.js";
 
 /** Who is calling, and what the server allows: `GET /api/me`, read once at the start. */
 export const me = {};
@@ -20,8 +14,16 @@ export class Problem extends Error {
     super(detail ?? (status ? `The server answered with status ${status}.` : silence));
     this.status = status;
     this.retryable = retryable ?? (!status || status >= 500);
-    if (status === 401) dispatchEvent(new Event("unauthenticated"));
   }
+}
+
+/** The problem with a request that was made as this tab's person. A 401 ends their session. */
+export function refusal(status, body) {
+  if (status === 401) {
+    if (session.token) lapse("Your session has ended. Sign in again to carry on.");
+    dispatchEvent(new Event("unauthenticated"));
+  }
+  return new Problem(status, body);
 }
 
 function parsed(body) {
@@ -35,15 +37,21 @@ function parsed(body) {
 /** A template tag that percent-encodes what is put in: path`api/runs/${id}`. */
 export const path = (parts, ...values) => String.raw(parts, ...values.map(encodeURIComponent));
 
-export const authorization = () => (key.get() ? { Authorization: `Bearer ${key.get()}` } : {});
+/** The header that makes a request this tab's person's. A tab that is out of date gets none. */
+export async function authorization() {
+  if (!keepUp()) throw new DOMException("Someone else has signed in.", "AbortError");
+  return session.token ? { Authorization: `Bearer ${session.token}` } : {};
+}
 
-export async function request(url, { query = {}, json, headers, ...init } = {}) {
+/** Signing in sends the headers of `as`, in place of the session's. */
+export async function request(url, { query = {}, json, headers, as, ...init } = {}) {
+  const credential = as ?? (await authorization());
   const given = new URLSearchParams(Object.entries(query).filter(([, value]) => value));
   const type = json && { "Content-Type": "application/json" };
   let response;
   try {
     response = await fetch(given.size ? `${url}?${given}` : url, {
-      headers: { ...authorization(), ...type, ...headers },
+      headers: { ...credential, ...type, ...headers },
       body: JSON.stringify(json),
       cache: "no-store",
       ...init,
@@ -51,8 +59,9 @@ export async function request(url, { query = {}, json, headers, ...init } = {}) 
   } catch (error) {
     throw error.name === "AbortError" ? error : new Problem(0);
   }
-  if (!response.ok) throw new Problem(response.status, await response.text());
-  return response;
+  if (response.ok) return response;
+  const body = await response.text();
+  throw as ? new Problem(response.status, body) : refusal(response.status, body);
 }
 
 export const get = async (url, query) => (await request(url, { query })).json();

@@ -1,13 +1,14 @@
 // Starts the page, and shows the view that the address names.
 
 import { analyticsView } from "./analytics/view.js";
-import { get, key, me } from "./api.js";
+import { get, me } from "./api.js";
 import { askView } from "./ask/view.js";
 import { fill, h } from "./dom.js";
 import { historyView } from "./history.js";
 import { inspectView } from "./inspect/view.js";
 import { acceptDrops, libraryView } from "./library/view.js";
 import { failure, toast } from "./notices.js";
+import { belongTo, resume } from "./session.js";
 import { applyTheme, sidebar } from "./sidebar.js";
 import { signInView } from "./sign-in.js";
 
@@ -56,22 +57,20 @@ function troubleView(error) {
 }
 
 function askForKey() {
-  const refused = Boolean(key.get());
-  if (!refused && main.querySelector(".sign-in")) return;
-  key.forget();
+  if (main.querySelector(".sign-in")) return;
   showing?.abort();
   document.querySelector(".shell")?.remove();
-  present(signInView(refused), true);
+  present(signInView(), true);
 }
 
 async function start() {
-  applyTheme();
   try {
     Object.assign(me, await get("api/me"));
   } catch (error) {
     if (error.status !== 401) present(troubleView(error));
     return;
   }
+  belongTo(me);
   main.before(sidebar());
   acceptDrops();
   addEventListener("hashchange", show);
@@ -79,10 +78,13 @@ async function start() {
 }
 
 addEventListener("unauthenticated", askForKey);
+addEventListener("signed-in", start);
 // So that no handler's failure is silent.
 addEventListener("unhandledrejection", (event) => {
   const { name, status, message } = event.reason;
   if (name === "AbortError" || status !== undefined) event.preventDefault();
   if (name !== "AbortError" && status !== 401) toast(message);
 });
+applyTheme();
+if (await resume()) toast("The sign-in changed, so this tab stopped sending its files.");
 start();

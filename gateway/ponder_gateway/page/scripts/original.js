@@ -1,6 +1,6 @@
 // The file that a document was read from.
 
-import { download, key, path, request } from "./api.js";
+import { download, me, path, request } from "./api.js";
 import { h } from "./dom.js";
 import { fileOf } from "./format.js";
 import { icon } from "./icons.js";
@@ -14,7 +14,7 @@ export function originalLink({ documentId, collection, source, page }) {
   }
   const label = [icon("away"), page ? `PDF, page ${page}` : "PDF"];
   const place = page ? `#page=${page}` : "";
-  if (!key.get()) return h("a.button.quiet", { href: url + place, target: "_blank" }, label);
+  if (!me.keysRequired) return h("a.button.quiet", { href: url + place, target: "_blank" }, label);
   return h("button.quiet", { onclick: () => openPdf(url, place) }, label);
 }
 

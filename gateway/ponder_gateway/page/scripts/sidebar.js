@@ -1,9 +1,10 @@
 // The navigation: a column on a wide screen, and a bar with a menu on a narrow one.
 
-import { get, key, me, path } from "./api.js";
+import { get, me, path } from "./api.js";
 import { fill, h, words } from "./dom.js";
 import { joined } from "./format.js";
 import { icon, iconButton } from "./icons.js";
+import { end } from "./session.js";
 
 const THEME = "ponder.theme";
 const RECENT = 20;
@@ -44,7 +45,7 @@ export function sidebar() {
         "div.account",
         words("span", me.keysRequired ? joined(me.user, me.organisation) : "On this machine"),
         iconButton("theme", "Switch between light and dark", switchTheme),
-        me.keysRequired && iconButton("leave", "Sign out", signOut),
+        me.keysRequired && iconButton("leave", "Sign out", end),
       ),
     ),
   );
@@ -79,10 +80,4 @@ function switchTheme() {
   if (next === system) localStorage.removeItem(THEME);
   else localStorage.setItem(THEME, next);
   applyTheme();
-}
-
-function signOut() {
-  key.forget();
-  sessionStorage.clear();
-  location.replace(location.pathname);
 }

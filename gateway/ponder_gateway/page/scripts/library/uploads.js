@@ -1,6 +1,6 @@
 // Sends files, a batch at a time, and follows each to its outcome. It outlives the view.
 
-import { Problem, authorization, get, me, path, post, remove } from "../api.js";
+import { authorization, get, me, path, post, refusal, remove } from "../api.js";
 import { follow } from "../events.js";
 import { clock, counted, memberOf } from "../format.js";
 
@@ -136,12 +136,14 @@ async function dropCopy(one) {
 }
 
 /** With XMLHttpRequest, since fetch does not tell how much has been sent. */
-function send(batch, signal) {
+async function send(batch, signal) {
+  const credential = await authorization();
+  signal?.throwIfAborted();
   const form = new FormData();
   batch.forEach(({ file, name }) => form.append("files", file, name));
   const sending = new XMLHttpRequest();
   sending.open("POST", urlFor(batch[0]));
-  for (const header of Object.entries({ ...authorization(), Prefer: "respond-async" })) {
+  for (const header of Object.entries({ ...credential, Prefer: "respond-async" })) {
     sending.setRequestHeader(...header);
   }
   // Once it is all sent the server may start a job, and then that is what must be cancelled.
@@ -154,7 +156,7 @@ function send(batch, signal) {
     sending.onloadend = () => {
       const { status, responseText } = sending;
       if (status === 202) resolve(JSON.parse(responseText));
-      else reject(new Problem(status, responseText));
+      else reject(refusal(status, responseText));
     };
     sending.send(form);
   });
