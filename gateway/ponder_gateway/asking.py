@@ -1,6 +1,7 @@
 """Searching and asking, for every protocol that the gateway speaks."""
 
 import asyncio
+import uuid
 from collections.abc import AsyncGenerator
 from contextlib import AbstractContextManager, aclosing, suppress
 from dataclasses import replace
@@ -16,7 +17,6 @@ from ponder.v1.orchestration_pb2 import (
     AskRequest,
     CancelRunRequest,
     GetRunRequest,
-    ListRunsRequest,
     SearchRequest,
     StartRunRequest,
 )
@@ -31,46 +31,49 @@ WAITING_SECONDS = 600
 _cancellations: set[asyncio.Task[None]] = set()  # The loop holds tasks only weakly.
 
 
-async def search(runtime: Runtime, question: Question) -> SearchResult:
+async def search(runtime: Runtime, question: Question, key: str = "") -> SearchResult:
+    request = SearchRequest(question=question, idempotency_key=_or_new(key))
     with _time_for_a_run(runtime):
-        return (await runtime.peers.orchestration.Search(SearchRequest(question=question))).result
+        return (await runtime.peers.orchestration.Search(request)).result
 
 
-async def ask(runtime: Runtime, question: Question) -> Run:
+async def ask(runtime: Runtime, question: Question, key: str) -> Run:
+    request = AskRequest(question=question, idempotency_key=_or_new(key))
     with _time_for_a_run(runtime):
-        return (await runtime.peers.orchestration.Ask(AskRequest(question=question))).run
+        return (await runtime.peers.orchestration.Ask(request)).run
 
 
-async def start(runtime: Runtime, question: Question) -> Run:
+async def start(
+    runtime: Runtime, question: Question, key: str, *, anywhere_by_default: bool = False
+) -> Run:
+    request = StartRunRequest(
+        question=question, idempotency_key=_or_new(key), anywhere_by_default=anywhere_by_default
+    )
     with within(WAITING_SECONDS):
-        return (await runtime.peers.orchestration.StartRun(StartRunRequest(question=question))).run
+        return (await runtime.peers.orchestration.StartRun(request)).run
 
 
-async def look_anywhere_by_default(runtime: Runtime, question: Question) -> None:
-    """Unless it names collections, or follows a turn, whose collections it then keeps to."""
-    if question.filter.HasField("collections"):
-        return
-    if question.conversation_id:
-        request = ListRunsRequest(
-            user=current_call().user, conversation_id=question.conversation_id, limit=1
-        )
-        with within(CALL_SECONDS):
-            if (await runtime.peers.orchestration.ListRuns(request)).runs:
-                return
-    question.filter.collections.values.append(ALL_COLLECTIONS)
+def look_anywhere_by_default(question: Question) -> None:
+    if not question.filter.HasField("collections"):
+        question.filter.collections.values.append(ALL_COLLECTIONS)
 
 
 class AttendedRun:
-    """A run whose asker has no way to come back for it, so it stops when they `leave`."""
+    """A run that stops when its asker leaves, unless they have a key to come back for it with.
 
-    def __init__(self, runtime: Runtime, question: Question) -> None:
+    It looks in every collection, unless it names some or follows a turn.
+    """
+
+    def __init__(self, runtime: Runtime, question: Question, key: str) -> None:
         self._runtime = runtime
-        self._starting = asyncio.create_task(start(runtime, question))
-        self._ended = False
+        self._starting = asyncio.create_task(
+            start(runtime, question, key, anywhere_by_default=True)
+        )
+        self._stops_on_leaving = not key
 
     @classmethod
-    async def begin(cls, runtime: Runtime, question: Question) -> Self:
-        attended = cls(runtime, question)
+    async def begin(cls, runtime: Runtime, question: Question, key: str = "") -> Self:
+        attended = cls(runtime, question, key)
         try:
             # Cut short, the call might store a run whose id nobody learns.
             await asyncio.shield(attended._starting)
@@ -98,7 +101,7 @@ class AttendedRun:
             run = (await self._runtime.peers.orchestration.GetRun(request)).run
         if run.status in UNFINISHED:
             raise Unavailable("The run went out of reach before it ended. Ask again.")
-        self._ended = True
+        self._stops_on_leaving = False
         raise_if_failed(run)
         if not run.HasField("answer"):
             raise FailedPrecondition("The run was cancelled before it had an answer. Ask again.")
@@ -106,8 +109,8 @@ class AttendedRun:
 
     def leave(self) -> None:
         """It does not wait, so a task that is being cancelled can call it."""
-        if not self._ended:
-            self._ended = True
+        if self._stops_on_leaving:
+            self._stops_on_leaving = False
             cancelling = asyncio.create_task(self._cancel())
             _cancellations.add(cancelling)
             cancelling.add_done_callback(_cancellations.discard)
@@ -117,6 +120,11 @@ class AttendedRun:
             await self._starting
             with acting_as(replace(current_call(), deadline=None)), within(CALL_SECONDS):
                 await self._runtime.peers.orchestration.CancelRun(CancelRunRequest(run_id=self.id))
+
+
+def _or_new(key: str) -> str:
+    """With a key, a call whose replica dies is made again on another."""
+    return key or uuid.uuid4().hex
 
 
 def _thought_in(event: Event) -> str:

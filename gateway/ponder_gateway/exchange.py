@@ -25,6 +25,12 @@ T = TypeVar("T")
 MIB = 2**20
 MAX_BODY_BYTES = 4 * MIB  # of anything but an upload
 HEARTBEAT_SECONDS = 15
+# The header of the routes that start a run, with its description.
+IDEMPOTENCY_KEY = {
+    "Idempotency-Key": "Makes the request safe to send again, to any gateway. The same user, key "
+    "and question get the run that they started the first time, as it is now, for as long as it is "
+    "kept. Use a new UUID for each question, and to ask again after a run has failed."
+}
 
 
 @dataclass(frozen=True)
@@ -42,6 +48,10 @@ class Exchange:
     def name(self) -> str:
         """The `{name}` of the route."""
         return unquote(self.request.path_params["name"])
+
+    @property
+    def idempotency_key(self) -> str:
+        return self.request.headers.get("idempotency-key", "")
 
     def query(self, kind: type[M]) -> M:
         fields = members(kind.DESCRIPTOR)

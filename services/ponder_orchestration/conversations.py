@@ -36,15 +36,17 @@ async def recent_runs(
     return list(reversed((await store.history(call.organisation, request)).runs))
 
 
-async def keep_scope(store: RunStore, conversation_id: str, given: Filter) -> None:
-    """A follow-up looks where the turn before it did, unless it says otherwise."""
+async def keep_scope(store: RunStore, conversation_id: str, given: Filter) -> bool:
+    """A follow-up looks where the turn before it did, unless it says otherwise. Says if it does."""
     if given.HasField("collections"):
-        return
+        return False
     for last in await recent_runs(store, conversation_id, 1):
         if not given.ListFields():
             given.CopyFrom(last.filter)
         elif last.filter.HasField("collections"):
             given.collections.CopyFrom(last.filter.collections)
+        return True
+    return False
 
 
 def turn_to_follow(run: Run) -> Turn:

@@ -1,6 +1,5 @@
 """Orchestration's gRPC handlers."""
 
-import uuid
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 
@@ -14,16 +13,15 @@ from ponder.conventions.questions import (
 from ponder.conventions.runs import UNFINISHED
 from ponder.errors import FailedPrecondition, InvalidInput
 from ponder.runtime import Runtime
-from ponder.shares import Asker
 from ponder.telemetry import current_trace_id
 from ponder.v1 import orchestration_pb2 as api
 from ponder.v1.analytics_pb2 import GetAnalyticsRequest, GetAnalyticsResponse
 from ponder.v1.conversations_pb2 import Rewrite
 from ponder.v1.orchestration_pb2_grpc import OrchestrationServiceServicer
 from ponder.v1.retrieval_pb2 import RetrievalServiceSearchRequest
-from ponder.v1.runs_pb2 import Review, Run
-from ponder.v1.search_pb2 import Question, SearchMode
-from ponder_orchestration.conversations import conversation_of, keep_scope, runs_of
+from ponder.v1.runs_pb2 import Review
+from ponder.v1.search_pb2 import SearchMode
+from ponder_orchestration.conversations import conversation_of, runs_of
 from ponder_orchestration.metrics import count_rating
 from ponder_orchestration.rewrites import check_feedback, worth_remembering
 from ponder_orchestration.runs.manager import RunManager
@@ -33,6 +31,7 @@ from ponder_orchestration.runs.reader import RunReader
 from ponder_orchestration.runs.retention import retaining
 from ponder_orchestration.runs.store import open_store
 from ponder_orchestration.runs.worker import Worker
+from ponder_orchestration.starting import Starter
 from ponder_orchestration.work import RunWork
 
 DEFAULT_PAGE = 20
@@ -54,12 +53,11 @@ async def open_service(runtime: Runtime) -> AsyncIterator["Orchestration"]:
 
 class Orchestration(OrchestrationServiceServicer):
     def __init__(self, work: RunWork, worker: Worker) -> None:
-        self._work = work
         self._runtime = work.runtime
         self._store = work.store
         self._reader = work.reader
-        self._worker = worker
         self._runs = RunManager(work.store, work.reader, work.runtime.bus, worker)
+        self._starter = Starter(work, worker, self._runs)
 
     async def check_stores(self) -> None:
         await self._store.check()
@@ -67,7 +65,7 @@ class Orchestration(OrchestrationServiceServicer):
     async def Search(self, request: api.SearchRequest, _: object) -> api.SearchResponse:
         question = checked_question(request.question, SearchMode.SEARCH_MODE_STANDARD)
         if question.mode == SearchMode.SEARCH_MODE_AGENTIC:
-            run = await self._start(question, conversation_id=None)
+            run = await self._starter.search(question, request.idempotency_key)
             return api.SearchResponse(result=(await self._runs.result(run.search.run_id)).search)
         found = await self._runtime.peers.retrieval.Search(
             RetrievalServiceSearchRequest(question=question, result_only=True)
@@ -76,18 +74,24 @@ class Orchestration(OrchestrationServiceServicer):
         return api.SearchResponse(result=found.result)
 
     async def Ask(self, request: api.AskRequest, _: object) -> api.AskResponse:
-        run = await self._ask(request.question)
+        run = await self._starter.ask(request.question, request.idempotency_key)
         return api.AskResponse(run=await self._runs.result(run.search.run_id))
 
     async def AskStream(
         self, request: api.AskStreamRequest, _: object
     ) -> AsyncIterator[api.AskStreamResponse]:
-        run = await self._ask(request.question)
+        run = await self._starter.ask(request.question, request.idempotency_key)
         async for event in self._runs.watch(run.search.run_id, after=0):
             yield api.AskStreamResponse(event=event)
 
     async def StartRun(self, request: api.StartRunRequest, _: object) -> api.StartRunResponse:
-        return api.StartRunResponse(run=await self._ask(request.question, in_background=True))
+        run = await self._starter.ask(
+            request.question,
+            request.idempotency_key,
+            in_background=True,
+            anywhere_by_default=request.anywhere_by_default,
+        )
+        return api.StartRunResponse(run=run)
 
     async def WatchRun(
         self, request: api.WatchRunRequest, _: object
@@ -199,23 +203,6 @@ class Orchestration(OrchestrationServiceServicer):
         require_admin("erase an organisation")
         deleted = await self._runs.delete_organisation()
         return api.OrchestrationServiceDeleteOrganisationResponse(runs=deleted)
-
-    async def _ask(self, asked: Question, *, in_background: bool = False) -> Run:
-        question = checked_question(asked, SearchMode.SEARCH_MODE_AGENTIC)
-        conversation_id = checked_name(
-            question.conversation_id or uuid.uuid4().hex, "conversationId"
-        )
-        if question.conversation_id:
-            await keep_scope(self._store, conversation_id, question.filter)
-        return await self._start(question, conversation_id, in_background=in_background)
-
-    async def _start(
-        self, question: Question, conversation_id: str | None, *, in_background: bool = False
-    ) -> Run:
-        asker = Asker(current_call().organisation, current_call().user)
-        await self._worker.check_room(asker, in_background=in_background)  # A refusal is cheap.
-        work = await self._work.prepared(question, conversation_id)
-        return await self._runs.start(question, work, conversation_id, in_background=in_background)
 
 
 def _settle_limit(request: api.ListRunsRequest | api.ListConversationsRequest) -> None:

@@ -148,6 +148,7 @@ def _values(belongings):
         "user": ["ada"],
         "collection": ["default", COLLECTION],
         "name": ["default", COLLECTION],
+        "idempotency_key": [belongings.run],
         "purge": [True],
         "path": [FILE],
         "Readers": [{"readers": {"values": ["user:ada"]}}],

@@ -11,7 +11,6 @@ from ponder.calls import current_call
 from ponder.codec import from_json
 from ponder.conventions.questions import ALL_COLLECTIONS, MAX_HISTORY_TURNS, MAX_QUERY_CHARACTERS
 from ponder.errors import InvalidInput
-from ponder.runtime import Runtime
 from ponder.v1.openai_pb2 import ChatCompletionRequest, ChatMessage
 from ponder.v1.search_pb2 import EarlierTurn, Question
 from ponder_gateway.asking import look_anywhere_by_default
@@ -49,9 +48,7 @@ def wants_json(request: ChatCompletionRequest) -> bool:
     return request.response_format.type not in ("", "text")
 
 
-async def question_of(
-    runtime: Runtime, request: ChatCompletionRequest, collection: str
-) -> Question:
+def question_of(request: ChatCompletionRequest, collection: str) -> Question:
     if wants_json(request):
         raise InvalidInput(
             "response_format must be text: answers are Markdown. "
@@ -77,9 +74,9 @@ async def question_of(
         for at, until in pairwise(asked[-MAX_HISTORY_TURNS - 1 :]):
             if text_of(messages[at]):
                 question.history.values.append(_turn(messages[at], messages[at:until]))
-    # Chats that open alike are filed together, so only a named one has a scope to keep.
-    await look_anywhere_by_default(runtime, question)
     if not question.conversation_id:
+        # Chats that open alike are filed together, so only a named one has a scope to keep.
+        look_anywhere_by_default(question)
         question.conversation_id = _conversation_id(request, messages[asked[0]])
     return question
 

@@ -58,7 +58,7 @@ async def search(runtime: Runtime, given: pb.SearchToolInput, _: Report) -> pb.S
         rerank=True,
         filter=given.filter,
     )
-    await asking.look_anywhere_by_default(runtime, question)
+    asking.look_anywhere_by_default(question)
     found = await asking.search(runtime, question)
     for passage in found.results:
         passage.ClearField("cues")
@@ -80,7 +80,6 @@ async def ask(runtime: Runtime, given: pb.AskToolInput, report: Report) -> pb.As
         conversation_id=given.conversation_id or None,
         filter=given.filter,
     )
-    await asking.look_anywhere_by_default(runtime, question)
     attended = await asking.AttendedRun.begin(runtime, question)
     try:
         async with aclosing(attended.thoughts()) as thoughts:

@@ -9,7 +9,7 @@ from ponder_gateway.completions.chores import chore_reply
 from ponder_gateway.completions.models import collection_of, collections_by_model, described
 from ponder_gateway.completions.reading import decode, question_of
 from ponder_gateway.completions.replies import Completion
-from ponder_gateway.exchange import Exchange, reply
+from ponder_gateway.exchange import IDEMPOTENCY_KEY, Exchange, reply
 from ponder_gateway.operations import CALL_SECONDS, Operations
 
 operations = Operations()
@@ -21,13 +21,14 @@ operations = Operations()
     body=ChatCompletionRequest,
     replies={200: ChatCompletion},
     streams="completion",
+    headers=IDEMPOTENCY_KEY,
     seconds=None,
 )
 async def create_chat_completion(exchange: Exchange) -> Response:
     """Answer the last of a chat's messages, as OpenAI's API does.
 
     The thinking is `reasoning_content`. The content is sent only once it is verified, and ends with
-    its sources. A dropped connection cancels the run.
+    its sources. A dropped connection cancels the run, unless it has an `Idempotency-Key`.
     """
     request = await exchange.decoded(decode)
     with within(CALL_SECONDS):
@@ -35,7 +36,7 @@ async def create_chat_completion(exchange: Exchange) -> Response:
 
     async def complete() -> Response:
         source = chore_reply(request) or await AttendedRun.begin(
-            exchange.runtime, await question_of(exchange.runtime, request, collection)
+            exchange.runtime, question_of(request, collection), exchange.idempotency_key
         )
         completion = Completion(request, source)
         return completion.streamed() if request.stream else await completion.whole()

@@ -41,10 +41,16 @@ class RunManager:
         self._worker = worker
 
     async def start(
-        self, question: Question, work: Work, conversation_id: str | None, *, in_background: bool
+        self,
+        question: Question,
+        work: Work,
+        conversation_id: str | None,
+        *,
+        in_background: bool,
+        run_id: str | None = None,
     ) -> Run:
         """Returns once the run is stored. From then on, only `cancel` stops it."""
-        call, run_id = current_call(), uuid.uuid4().hex
+        call, run_id = current_call(), run_id or uuid.uuid4().hex
         run = Run(
             search=SearchResult(
                 query=question.query, mode=question.mode, run_id=run_id, trace_id=current_trace_id()

@@ -73,7 +73,7 @@ class Leases:
         self._free = f"coalesce(held_until_us, 0) <= {database.now}"
 
     async def accept(self, lease: Lease, first: Event) -> None:
-        """Commit a new run. Raises Overloaded if its organisation has too many unfinished."""
+        """Commit a new run. Raises Overloaded if it is there, or its organisation has too many."""
         run, created_us = lease.run, lease.run.created_at.ToMicroseconds()
         columns = changing_columns(run) | {
             "organisation": lease.organisation,
@@ -98,7 +98,7 @@ class Leases:
                     (organisation, id, asker, created_us, attempt, held_until_us)
                 SELECT ?, ?, ?, ?, ?, {self._expiry if lease.attempt else "NULL"}
                 WHERE (SELECT count(*) FROM run_register WHERE organisation = ? AND NOT ended) < ?
-                RETURNING id""",
+                ON CONFLICT DO NOTHING RETURNING id""",
             *(*lease.key, run.user, created_us, lease.attempt, lease.organisation, self._most_runs),
             then=[row, _appending(lease, [first])],
             in_turn=self._most_runs != _NO_LIMIT,
