@@ -12,9 +12,11 @@ from ponder.providers.failures import ProviderError, Reason
 from ponder.v1 import retrieval_pb2 as pb
 from ponder.v1.documents_pb2 import SOURCE_TYPE_TRANSCRIPT
 from ponder.v1.runs_pb2 import RUN_STATUS_CANCELLED, RUN_STATUS_COMPLETED
+from ponder_retrieval.catalogue.recordings import Recordings
+from ponder_retrieval.ingesting import transcribing
 from tests.support.retrieval import ADA, BO, Gate, open_retrieval, statuses
 from tests.support.speech import encoded, launch_meeting, music, silence, spoken
-from tests.support.waiting import IN_PROCESS_PATIENCE_SECONDS
+from tests.support.waiting import IN_PROCESS_PATIENCE_SECONDS, until
 
 NOTE = [("Ada", "That is too early. We decided to launch on the fourth of May.")]
 _REMEMBERED = {}
@@ -329,3 +331,27 @@ async def test_a_model_that_cannot_be_had_fails_only_the_recording(opened, note)
         job = await library.send({"talk.wav": note.file(), "a.md": "A fox."})
         assert statuses(job) == ["failed", "added"] and "download" in job.documents[0].error
         assert await library.ids() == ["a.md"]
+
+
+async def test_a_long_recording_makes_way_for_one_that_waits(
+    opened, ears, long_talk, note, monkeypatch
+):
+    monkeypatch.setattr(transcribing, "_HEARD_AT_ONCE", 1)
+    monkeypatch.setattr(transcribing, "_WINDOWS_IN_A_TURN", 1)
+    ears.gate = gate = Gate()
+    async with opened() as library:
+        shared, order = library.service._jobs._ears, []
+        add_heard = Recordings.add_heard
+
+        async def noting(self, job_id, *more):
+            order.append(job_id)
+            return await add_heard(self, job_id, *more)
+
+        monkeypatch.setattr(Recordings, "add_heard", noting)
+        long = await library.send({"talk.mp3": long_talk}, background=True)
+        await gate.reached.wait()
+        short = await library.send({"note.mp3": note.file()}, background=True)
+        await until(lambda: shared.wanted == 2)
+        gate.open()
+        assert {(await library.job(job)).status for job in (long, short)} == {RUN_STATUS_COMPLETED}
+    assert order[:2] == [long.id, short.id]

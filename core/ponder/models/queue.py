@@ -1,7 +1,6 @@
 """One queue for a process's inference, off the event loop."""
 
 import asyncio
-import itertools
 import os
 import threading
 import time
@@ -9,17 +8,20 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from enum import IntEnum
 from functools import partial
-from queue import PriorityQueue
 from typing import Any, TypeVar
+
+from ponder.turns import Turns
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 _MAX_WORKERS = 8
-_STOP = -1
 # A lull outlasts the gaps between one question's calls.
 _LULL_SECONDS = 0.3
 _LONGEST_WAIT_SECONDS = 10
+
+
+_Job = tuple[Callable[[], Any], Future[Any]]
 
 
 class Priority(IntEnum):
@@ -33,13 +35,16 @@ def worker_count() -> int:
 
 
 class InferenceQueue:
-    """A worker for each core, taking one text at a time, so a question waits for one at most."""
+    """A worker for each core, taking one text at a time, so a question waits for one at most.
+
+    Ingestions take turns, text by text.
+    """
 
     def __init__(self) -> None:
-        self._jobs: PriorityQueue[tuple[int, int, Callable[[], Any], Future[Any]]] = PriorityQueue()
-        self._tickets = itertools.count()
+        self._jobs = {priority: Turns[_Job]() for priority in Priority}
+        self._changed = threading.Condition()
         self._workers: list[threading.Thread] = []
-        self._callers, self._idle_since = 0, 0.0
+        self._questions, self._idle_since = 0, 0.0
         self._aside = ThreadPoolExecutor(worker_count(), thread_name_prefix="long-inference")
         self._closed = threading.Event()
 
@@ -48,22 +53,23 @@ class InferenceQueue:
         if not self._workers:
             self._start()
         futures = [self._put(priority, partial(work, item)) for item in items]
-        self._callers += 1
+        self._questions += priority == Priority.QUESTION
         try:
             return await asyncio.gather(*map(asyncio.wrap_future, futures))
         finally:
-            self._callers, self._idle_since = self._callers - 1, time.monotonic()
+            if priority == Priority.QUESTION:
+                self._questions, self._idle_since = self._questions - 1, time.monotonic()
             for future in futures:
                 future.cancel()
 
     async def in_a_lull(self, work: Callable[[], R]) -> R:
         """For a step of seconds. It takes no worker, so nothing waits behind it, and it begins
-        when nothing else is queued or, so that it ends some day, after a while."""
+        when no question is queued or, so that it ends some day, after a while."""
 
         def patiently() -> R:
             latest = time.monotonic() + _LONGEST_WAIT_SECONDS
             while (now := time.monotonic()) < latest and (
-                self._callers or now < self._idle_since + _LULL_SECONDS
+                self._questions or now < self._idle_since + _LULL_SECONDS
             ):
                 if self._closed.wait(_LULL_SECONDS / 3):
                     raise asyncio.CancelledError
@@ -74,15 +80,22 @@ class InferenceQueue:
     def close(self) -> None:
         self._closed.set()
         self._aside.shutdown(cancel_futures=True)
-        for _ in self._workers:
-            self._put(_STOP, lambda: None)
+        with self._changed:
+            self._changed.notify_all()
         while self._workers:
             self._workers.pop().join()
 
-    def _put(self, priority: int, job: Callable[[], R]) -> Future[R]:
+    def _put(self, priority: Priority, job: Callable[[], R]) -> Future[R]:
         future: Future[R] = Future()
-        self._jobs.put((priority, next(self._tickets), job, future))
+        with self._changed:
+            self._jobs[priority].add((job, future))
+            self._changed.notify()
         return future
+
+    def _take(self) -> _Job | None:
+        with self._changed:
+            self._changed.wait_for(lambda: self._closed.is_set() or any(self._jobs.values()))
+            return None if self._closed.is_set() else next(filter(None, self._jobs.values())).take()
 
     def _start(self) -> None:
         for _ in range(worker_count()):
@@ -90,10 +103,8 @@ class InferenceQueue:
             self._workers[-1].start()
 
     def _work(self) -> None:
-        while True:
-            priority, _, job, future = self._jobs.get()
-            if priority == _STOP:
-                return
+        while taken := self._take():
+            job, future = taken
             if future.set_running_or_notify_cancel():
                 try:
                     future.set_result(job())

@@ -9,6 +9,7 @@ from ponder.calls import Call
 from ponder.conventions.formats import CONTAINERS, format_of, why_too_large
 from ponder.conventions.readers import Readers, admits, as_field
 from ponder.errors import InvalidInput
+from ponder.threads import in_its_own_thread
 from ponder.v1.documents_pb2 import Document
 from ponder.v1.retrieval_pb2 import FileProgress, IngestOutcome
 from ponder_retrieval.catalogue import Catalogue
@@ -57,8 +58,8 @@ class FileReading:
     async def read(self, content: bytes) -> list[Read]:
         if reason := why_too_large(self.sent.size):
             return [failure(self.name, self.sent.name, reason)]
-        return await asyncio.to_thread(
-            list, read_file(self.sent.name, content, self.name, self.originals)
+        return await in_its_own_thread(
+            lambda: list(read_file(self.sent.name, content, self.name, self.originals))
         )
 
     async def read_recording(self, transcription: Transcription, progress: FileProgress) -> Read:

@@ -13,6 +13,7 @@ from ponder.folders.credentials import (
     holds_credentials,
     is_named_for_credentials,
 )
+from ponder.threads import in_its_own_thread
 from ponder.v1 import retrieval_pb2 as pb
 from ponder.v1.documents_pb2 import DATE_SOURCE_CALLER, Document
 from ponder.v1.runs_pb2 import (
@@ -79,7 +80,7 @@ class Ingestion:
     async def run(self) -> None:
         upload = self._upload
         try:
-            found = await asyncio.to_thread(lambda: [checked(d) for d in upload.documents])
+            found = await in_its_own_thread(lambda: [checked(d) for d in upload.documents])
             await self._add(found, pb.FileProgress(), Origin())
             for name, progress in zip(await self._place_files(), self._job.files, strict=True):
                 with closing(upload.files.popleft()) as sent:
@@ -199,7 +200,7 @@ class Ingestion:
             return outcomes
 
         while waiting:
-            outcomes = await asyncio.to_thread(fill_batch)
+            outcomes = await in_its_own_thread(fill_batch)
             self._batch.outcomes += [(outcome, progress) for outcome in outcomes]
             if waiting:
                 await self._flush()

@@ -15,6 +15,7 @@ from ponder.conventions.questions import DEFAULT_COLLECTION, checked_name
 from ponder.conventions.runs import as_failure, raise_if_failed
 from ponder.errors import NotFound, Overloaded, PonderError, Unavailable
 from ponder.shares import Asker, is_within_share
+from ponder.turns import taking_turns_as
 from ponder.v1.retrieval_pb2 import FileProgress, IngestOutcome, IngestRequest, Job
 from ponder.v1.runs_pb2 import RUN_STATUS_COMPLETED, RUN_STATUS_QUEUED, RUN_STATUS_RUNNING, Failure
 from ponder_retrieval.catalogue import CANCELLED, INTERRUPTED, fail
@@ -137,7 +138,8 @@ class Jobs:
             self._senders.pop(job.id, None)
             self._cancelled.discard(job.id)
 
-        task = self._running[job.id] = asyncio.create_task(self.run(organisation, job, work))
+        with taking_turns_as(self._senders.get(job.id, Asker(organisation, "")), job.id):
+            task = self._running[job.id] = asyncio.create_task(self.run(organisation, job, work))
         task.add_done_callback(forget)
         return task
 

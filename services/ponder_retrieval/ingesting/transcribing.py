@@ -5,8 +5,8 @@ Only a recording that replaces another is heard before it is held, so that the o
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
-from contextlib import aclosing
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from tempfile import TemporaryFile
@@ -35,6 +35,8 @@ if TYPE_CHECKING:
 
 # They take turns, window by window, so a voice note need not wait for an afternoon's meeting.
 _HEARD_AT_ONCE = 4
+# After as many, one makes way for another that waits. It then has to fetch its file again.
+_WINDOWS_IN_A_TURN = 10
 _WATCHING_SECONDS = 1
 _OVERTAKEN = "The recording that it was to replace was replaced or deleted meanwhile."
 
@@ -49,6 +51,19 @@ class Ears:
     turns: WeakValueDictionary[tuple[str, ...], asyncio.Lock] = field(
         default_factory=WeakValueDictionary
     )
+    wanted: int = 0
+
+    @asynccontextmanager
+    async def place(self) -> AsyncIterator[None]:
+        self.wanted += 1
+        try:
+            async with self.room:
+                yield
+        finally:
+            self.wanted -= 1
+
+    def must_make_way(self, windows_heard: int) -> bool:
+        return windows_heard >= _WINDOWS_IN_A_TURN and self.wanted > _HEARD_AT_ONCE
 
 
 class _NoTranscriber(Exception):
@@ -161,7 +176,7 @@ class Transcription:
         if turn.locked():  # Another job is at the same file, as when it is sent again.
             await asyncio.sleep(_WATCHING_SECONDS)
             return
-        async with turn, self.ears.room:
+        async with turn, self.ears.place():
             heard = await self._recordings.heard(*key)
             if is_whole(heard) or not await is_wanted():
                 return
@@ -186,6 +201,8 @@ class Transcription:
                         if not (added and await is_wanted()):
                             return
                         number, progress.transcribed_ms = number + 1, stretch.end_ms
+                        if self.ears.must_make_way(number - len(heard)):
+                            return
 
     async def _needs_words(self, then: Held) -> bool:
         now = await self._held(then.id)

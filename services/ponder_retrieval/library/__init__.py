@@ -28,8 +28,8 @@ from ponder_retrieval.library.passages import passages_of
 from ponder_retrieval.library.sheets import OpenSheets
 
 _EMBEDDING_BATCH = 256
-# A text's terms take many times its memory, so a large file's are not all made at once.
-_INDEXING_BATCH = 4096
+# A text's terms take many times its memory, and other jobs wait for the index's writer meanwhile.
+_INDEXING_BATCH = 1024
 _RETAGGED_AT_ONCE = 500
 _POLL_SECONDS = 0.1
 
@@ -99,7 +99,8 @@ class Library:
         await self.add_to_index(call.organisation, indexed)
         left_out = await self.catalogue.switch(call, job_id, reserved, files)
         left_out.deleted.update({edition.document.id for edition in editions} - ids)
-        await self.tidy(call.organisation)
+        # Whoever is retagging goes on until none is left, which may take long.
+        await self.tidy(call.organisation, retag=not self._retagging[call.organisation].locked())
         return left_out
 
     async def put_readers(
@@ -129,10 +130,11 @@ class Library:
         await self.catalogue.scrub()
         await self._reconcile(organisation)  # For what it has been sent since.
 
-    async def tidy(self, organisation: str) -> None:
+    async def tidy(self, organisation: str, *, retag: bool = True) -> None:
         """No search returns a leftover, so one that cannot be removed now can wait."""
         try:
-            await self._retag(organisation)
+            if retag:
+                await self._retag(organisation)
             await self._sweep(organisation)
             await self.catalogue.recordings(organisation).sweep()
         except Unavailable as error:
@@ -158,7 +160,8 @@ class Library:
 
     async def _retag(self, organisation: str) -> None:
         """Write afresh, with the vectors that they have, the entries whose tags have changed."""
-        while await self.catalogue.mistagged(organisation, 1):
+        marks = await self.catalogue.mistagged(organisation, 1)
+        while marks:
             async with self._retagging[organisation]:
                 marks = await self.catalogue.mistagged(organisation, _RETAGGED_AT_ONCE)
                 for collection in {collection for collection, _, _ in marks}:
@@ -166,6 +169,7 @@ class Library:
                     found = await self.catalogue.passages_of(organisation, collection, ids)
                     await asyncio.shield(self._index_again(organisation, found))
                 await self.catalogue.note_tagged(organisation, marks)
+                marks = await self.catalogue.mistagged(organisation, 1)
 
     async def _index_again(self, organisation: str, found: Sequence[Filed]) -> None:
         for at in range(0, len(found), _INDEXING_BATCH):

@@ -3,7 +3,6 @@
 import math
 import os
 import re
-import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -17,6 +16,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from ponder.errors import InvalidInput
+from ponder.turns import LockInTurn
 
 HOW_TO_INSTALL = 'To add OCR, run `pip install ".[ocr]"` in Ponder\'s checkout.'
 ILLEGIBLE = (
@@ -26,7 +26,7 @@ ILLEGIBLE = (
 MAX_PIXELS = 80_000_000
 
 # One image at a time, on half the cores at most, so that questions are still answered.
-_ENGINE = threading.Lock()
+_ENGINE = LockInTurn()
 _THREADS = min(4, max(1, (os.cpu_count() or 1) // 2))
 # Lines are looked for in a smaller copy, and then read from the image itself.
 _SEARCH_SIDE = 1280  # The shorter one.

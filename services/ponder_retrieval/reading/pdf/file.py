@@ -2,7 +2,6 @@
 
 import math
 import re
-import threading
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -15,11 +14,12 @@ from PIL import Image
 from pypdfium2 import raw
 
 from ponder.errors import InvalidInput
+from ponder.turns import LockInTurn
 from ponder_retrieval.reading import ocr
 from ponder_retrieval.reading.limits import check_unpacked
 from ponder_retrieval.reading.pdf.page import check_pages
 
-_PDFIUM = threading.Lock()  # It is not thread-safe, even across documents.
+_PDFIUM = LockInTurn()  # It is not thread-safe, even across documents.
 _DEFLATED = re.compile(rb">>\s*stream\r?\n(?=x)")
 _NEVER_UNPACKED = re.compile(rb"/(?:Subtype\s*/Image|Type\s*/EmbeddedFile)\b")
 _STEP = 2**12  # Deflate unpacks this to 4 MiB at most.
