@@ -42,8 +42,8 @@ async def open_service(runtime: Runtime) -> AsyncIterator["Orchestration"]:
     settings = runtime.settings
     async with open_store(settings) as store:
         work = RunWork(runtime, store, RunReader(store, runtime.peers.retrieval.CheckDocuments))
-        worker = Worker(store, runtime.bus, settings, work)
-        await worker.start()
+        worker = Worker(store, runtime.bus, settings, work, lasts=runtime.lasts)
+        await worker.start(runtime.warm_up)
         try:
             with retaining(store, settings.ponder_run_retention_days):
                 yield Orchestration(work, worker)

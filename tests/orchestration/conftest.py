@@ -49,17 +49,21 @@ async def store(settings):
         yield store
 
 
+async def _warm():
+    pass
+
+
 @pytest.fixture
 async def replica(settings):
     """Starts one, with its own connections."""
     async with AsyncExitStack() as exits:
 
-        async def start(work=None, **chosen):
+        async def start(work=None, *, lasts=True, warm_up=_warm, **chosen):
             own = settings(**chosen)
             store = await exits.enter_async_context(open_store(own))
             bus = await exits.enter_async_context(open_bus(own))
-            replica = Replica(store, bus, own, work or Work(released=True))
-            await replica.worker.start()
+            replica = Replica(store, bus, own, work or Work(released=True), lasts=lasts)
+            await replica.worker.start(warm_up)
             exits.push_async_callback(replica.worker.drain, 0)
             return replica
 

@@ -1,8 +1,7 @@
 """The run manager on a real store, with work that each test scripts."""
 
 import asyncio
-import sqlite3
-from contextlib import aclosing, closing
+from contextlib import aclosing
 
 import pytest
 
@@ -172,25 +171,6 @@ async def test_a_drain_refuses_new_runs_and_finishes_the_rest(runs):
     assert (await runs.result(run_id)).status == RunStatus.RUN_STATUS_COMPLETED
 
 
-async def test_a_run_that_outlasts_the_drain_fails_visibly(runs):
-    run_id = await start_and_let_think(runs, Work())
-    await runs.worker.drain(0)
-    assert await log_of(runs, run_id) == [(1, "run"), (2, "thinking"), (3, "error")]
-
-
-@pytest.mark.parametrize(("cancel_requested", "ending"), [(False, "error"), (True, "done")])
-async def test_a_restart_ends_what_a_crash_left(runs, replica, tmp_path, cancel_requested, ending):
-    run_id = await start_and_let_think(runs, Work())
-    if cancel_requested:
-        await runs.store.leases.request_cancel("acme", run_id)
-    (left := tmp_path / "left").mkdir()
-    with closing(sqlite3.connect(tmp_path / "runs.sqlite")) as as_a_crash_leaves_it:
-        as_a_crash_leaves_it.execute("VACUUM INTO ?", [str(left / "runs.sqlite")])
-    restarted = await replica(ponder_data=left)
-    assert (await restarted.store.events("acme", run_id, 0)).ended
-    assert await log_of(restarted, run_id) == [(1, "run"), (2, "thinking"), (3, ending)]
-
-
 @pytest.mark.parametrize("failures", [1, 99])
 async def test_a_failing_store_loses_no_event_and_hangs_no_one(replica, monkeypatch, failures):
     runs = await replica(ponder_run_lease_ms=300)
@@ -210,8 +190,8 @@ async def test_a_failing_store_loses_no_event_and_hangs_no_one(replica, monkeypa
     with pytest.raises(Unavailable, match="could not record"):
         await log_of(runs, run_id)
     errors.clear()
-    await until(lambda: not runs.worker.find("acme", run_id))
-    assert await log_of(runs, run_id) == [(1, "run"), (2, "thinking"), (3, "error")]
+    await until(lambda: runs.work.questions)
+    assert [kind for _, kind in await log_of(runs, run_id)][2::3] == ["reset", "done"]
 
 
 async def test_a_worker_that_slept_past_its_lease_keeps_its_own_run(runs, store):

@@ -52,9 +52,9 @@ class Work:
 class Replica(RunManager):
     """An orchestration service, without its loop. `work` is what it does with others' runs."""
 
-    def __init__(self, store, bus, settings, work):
+    def __init__(self, store, bus, settings, work, *, lasts=True):
         self.store, self.bus, self.work = store, bus, work
-        self.worker = Worker(store, bus, settings, work)
+        self.worker = Worker(store, bus, settings, work, lasts=lasts)
         self.library_is_empty = False
         super().__init__(store, RunReader(store, self._check_documents), bus, self.worker)
 

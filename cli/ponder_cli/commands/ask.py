@@ -3,7 +3,7 @@
 import asyncio
 import signal
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 
 from ponder.client import Client
 from ponder.codec import to_json
@@ -19,6 +19,8 @@ from ponder_cli.connection import open_client
 from ponder_cli.terminal import err, print_json
 from ponder_cli.terminal.answer_view import print_answer
 from ponder_cli.terminal.thinking_view import ThinkingView
+
+_RETRY_SECONDS = 0.2
 
 
 async def ask(
@@ -74,8 +76,14 @@ async def _ctrl_c_cancels(client: Client, run_id: str, view: ThinkingView) -> As
     async def cancel_when_pressed() -> None:
         await pressed.wait()
         view.show_stopping()
-        with suppress(PonderError):  # the event stream reports a server that has gone
-            await client.cancel_run(run_id)
+        while True:  # A server that restarts would take the run up again.
+            try:
+                await client.cancel_run(run_id)
+                return
+            except PonderError as error:  # The event stream reports one that stays away.
+                if not error.retryable:
+                    return
+            await asyncio.sleep(_RETRY_SECONDS)
 
     before = signal.signal(signal.SIGINT, on_interrupt)
     waiting = asyncio.create_task(cancel_when_pressed())

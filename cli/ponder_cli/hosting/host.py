@@ -21,8 +21,8 @@ from ponder.settings import GATEWAY, MONITORING, Settings, address_variable
 from ponder_gateway.connections import dropping_stalled_readers
 from ponder_gateway.monitoring import create_monitoring_app
 
-# Only a run calls these.
-REASONING = ("decomposition", "evaluation")
+# A command loads the last two only for a run.
+NEEDED_BY_RUNS = ("retrieval", "decomposition", "evaluation")
 
 
 class Host:
@@ -90,7 +90,7 @@ class Host:
         peers = Peers(self.addresses, token, settings)
         peer_exit.push_async_callback(peers.close)
         self.runtime = Runtime(
-            settings, peers, bus, models, callers, lambda: self.load(*REASONING), lasts
+            settings, peers, bus, models, callers, lambda: self.load(*NEEDED_BY_RUNS), lasts
         )
         if GATEWAY in plan:
             from ponder_gateway.app import create_app

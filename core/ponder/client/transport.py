@@ -41,7 +41,7 @@ Page = TypeVar("Page", ListDocumentsResponse, ListFilesResponse)
 # The server bounds its own work, so reading has no limit here but the streams' heartbeat.
 _TIMEOUT = httpx2.Timeout(None, connect=10)
 _STREAM_TIMEOUT = httpx2.Timeout(60, connect=10)
-_RECONNECT_DELAYS = (0.2, 1, 3)
+_RECONNECT_DELAYS = (0.2, 1, *[2] * 15)  # Long enough for a server to restart.
 
 
 @asynccontextmanager

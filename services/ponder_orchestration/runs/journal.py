@@ -16,7 +16,7 @@ from ponder.v1.runs_pb2 import Run, RunStatus
 from ponder.v1.search_pb2 import SearchResult
 from ponder_orchestration.runs.store import Lease, LeaseLost, Leases
 
-TAKEN_OVER = "The server that was working on this stopped, so another starts it again."
+TAKEN_OVER = "The server stopped while it was working on this, so it starts again."
 BEATS_IN_A_LEASE = 15
 RETRY_SECONDS = 0.2
 

@@ -125,16 +125,23 @@ class RunManager:
         while True:
             for run_id in await self._store.leases.unfinished(organisation):
                 with suppress(NotFound):
-                    await self._after_ending(run_id)
+                    await self._until_erasable(run_id)
             if not (concerned := await self._concerned_by(purge)):
                 break
             for run_id, documents in concerned.items():
                 with suppress(NotFound):
-                    await self._after_ending(run_id)
+                    await self._until_erasable(run_id)
                     # First, so that if the bus is down, trying again finds this run again.
                     await self._erase_from_bus(run_id)
                     await self._store.erase_words(organisation, run_id, partial(_purged, documents))
         await self._store.scrub()
+
+    async def _until_erasable(self, run_id: str) -> None:
+        """A run that is left for the next server takes no words meanwhile, and starts afresh."""
+        key, worker = (current_call().organisation, run_id), self._worker
+        is_left = not (worker.lasts or self._store.shared or worker.find(*key))
+        if not is_left or await self._store.leases.has_history(*key):
+            await self._after_ending(run_id)
 
     async def _concerned_by(self, purge: Purge) -> dict[str, set[Key]]:
         """By run, its documents that are named and are gone, not just hidden from the caller."""
@@ -170,7 +177,8 @@ class RunManager:
         organisation = current_call().organisation
         while True:
             live = self._worker.find(organisation, run_id)
-            if cancelling and not live:  # If it has no worker, it need not wait for one.
+            # If it has no worker, a cancel need not wait for one, and a command would in vain.
+            if not live and (cancelling or not self._worker.lasts):
                 live = await self._worker.claim(organisation, run_id)
             if live:
                 await live.ended()

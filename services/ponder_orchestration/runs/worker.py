@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections import Counter
-from collections.abc import Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -26,8 +26,14 @@ logger = logging.getLogger(__name__)
 
 
 class Worker:
-    def __init__(self, store: RunStore, bus: Bus, settings: Settings, work: Work) -> None:
-        """`work` is for a run that comes from the store."""
+    def __init__(
+        self, store: RunStore, bus: Bus, settings: Settings, work: Work, *, lasts: bool = True
+    ) -> None:
+        """`work` is for a run that comes from the store.
+
+        One that does not last is a command's. It looks for no runs, and its own end with it.
+        """
+        self.lasts = lasts
         self._store = store
         self._bus = bus
         self._settings = settings
@@ -38,27 +44,28 @@ class Worker:
         self._arrived: Counter[Asker] = Counter()
         self._draining = False
 
-    async def start(self) -> None:
+    async def start(self, warm_up: Callable[[], Awaitable[None]]) -> None:
+        """A run is taken from the store only once `warm_up` has loaded what it needs."""
         if not self._store.shared:  # Its last owner is gone, whatever the leases say.
             await self._store.leases.expire_all()
-            for run in await self._store.leases.free():
-                if live := await self.claim(*run.key):
+            for key in await self._store.leases.hopeless(MAX_TAKEOVERS):
+                if live := await self.claim(*key):
                     await live.ended()
-        self._seeking = asyncio.create_task(self._seek_work())
+        self._seeking = asyncio.create_task(self._seek_work(warm_up))
 
     async def drain(self, grace_seconds: float) -> None:
-        """Take no more, and give the runs this long. The rest go to other workers, or else fail."""
+        """Take no more, and give the runs this long. The rest are left to the next worker."""
         self._draining = True
         self._seeking.cancel()
         await asyncio.wait([self._seeking, *self._arriving])
         if not (runs := list(self._live.values())):
             return
         for live in runs:
-            if self._store.shared and not live.begun:
+            if self._store.shared and not live.begun and _may_go_on(live.journal.lease):
                 live.abandon(hand_back=True)
         await asyncio.wait([live.task for live in runs], timeout=grace_seconds)
         for live in runs:
-            live.abandon(hand_back=self._store.shared)
+            live.abandon(hand_back=_may_go_on(live.journal.lease))
         await asyncio.wait([live.task for live in runs])
 
     def find(self, organisation: str, run_id: str) -> LiveRun | None:
@@ -90,6 +97,8 @@ class Worker:
         """Returns once the run is stored. A caller that waits for it has it done here."""
         await self.check_room(lease.asker, in_background=in_background)
         lease = replace(lease, attempt=0 if self._queues(in_background) else 1)
+        if not self.lasts:  # However the command ends, nobody will take its run over.
+            lease = replace(lease, lapses=MAX_TAKEOVERS + 1)
         await self._arrive(self._accept(lease, work), lease.asker)
 
     async def claim(
@@ -101,7 +110,8 @@ class Worker:
         return await self._arrive(self._claim(organisation, run_id, slot))
 
     def _queues(self, in_background: bool) -> bool:
-        return in_background and self._store.shared and self._settings.ponder_max_queued_runs > 0
+        has_queue = self._store.shared and self._settings.ponder_max_queued_runs > 0
+        return in_background and has_queue and self.lasts
 
     async def _arrive(
         self, arrival: Coroutine[Any, Any, LiveRun | None], asker: Asker | None = None
@@ -138,8 +148,7 @@ class Worker:
         live = self._conduct(lease, self._work, slot)
         if lease.cancel_requested:
             live.cancel()
-        # An embedded store's next owner may be a command, which has other work to do.
-        elif lease.lapses > (MAX_TAKEOVERS if self._store.shared else 0):
+        elif not _may_go_on(lease):
             live.abandon()
         return live
 
@@ -151,11 +160,11 @@ class Worker:
         live.task.add_done_callback(lambda _: self._slots.leave(ticket))
         return live
 
-    async def _seek_work(self) -> None:
+    async def _seek_work(self, warm_up: Callable[[], Awaitable[None]]) -> None:
         """The queue only says when to look, so a run is found even if its message is lost."""
-        while not self._draining:
+        while self.lasts and not self._draining:
             try:
-                if await self._claim_in_turn():
+                if await self._claim_in_turn(warm_up):
                     continue
             except PonderError as error:
                 logger.debug("Cannot look for runs: %s", error)
@@ -163,10 +172,11 @@ class Worker:
                 logger.exception("Looking for runs failed")
             await self._bus.wait_for_work(beat_seconds(self._settings))
 
-    async def _claim_in_turn(self) -> LiveRun | None:
+    async def _claim_in_turn(self, warm_up: Callable[[], Awaitable[None]]) -> LiveRun | None:
         """It stands in line for the store's next run, which another replica may take meanwhile."""
         if not (free := await self._claimable()):
             return None
+        await warm_up()
         if self._slots.all_taken:  # It may have been woken in an idle worker's place.
             self._bus.enqueue(*free[0].key)
         ticket = self._slots.join(free[0].asker)
@@ -186,3 +196,8 @@ class Worker:
 
     async def _claimable(self) -> list[FreeRun]:
         return [run for run in await self._store.leases.free() if run.key not in self._live]
+
+
+def _may_go_on(lease: Lease) -> bool:
+    """Not for ever, since it may be the run that brings its workers down."""
+    return lease.lapses <= MAX_TAKEOVERS

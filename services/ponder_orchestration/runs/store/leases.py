@@ -18,6 +18,7 @@ from ponder_orchestration.runs.store.database import Batch, Database, Row, marks
 _RUN = "organisation = ? AND id = ? AND NOT ended"
 _HELD = f"{_RUN} AND attempt = ? AND held_until_us IS NOT NULL"
 _FORGET_QUESTION = "UPDATE agentic_search_logs SET question = ? WHERE organisation = ? AND id = ?"
+_LAPSE = "CASE WHEN held_until_us IS NULL THEN 0 ELSE 1 END"  # One that was handed back is none.
 _NO_LIMIT = 2**31 - 1
 
 
@@ -95,11 +96,12 @@ class Leases:
         if not await self._database.transact(
             lease.organisation,
             f"""INSERT INTO run_register
-                    (organisation, id, asker, created_us, attempt, held_until_us)
-                SELECT ?, ?, ?, ?, ?, {self._expiry if lease.attempt else "NULL"}
+                    (organisation, id, asker, created_us, attempt, lapses, held_until_us)
+                SELECT ?, ?, ?, ?, ?, ?, {self._expiry if lease.attempt else "NULL"}
                 WHERE (SELECT count(*) FROM run_register WHERE organisation = ? AND NOT ended) < ?
                 ON CONFLICT DO NOTHING RETURNING id""",
-            *(*lease.key, run.user, created_us, lease.attempt, lease.organisation, self._most_runs),
+            *(*lease.key, run.user, created_us, lease.attempt, lease.lapses),
+            *(lease.organisation, self._most_runs),
             then=[row, _appending(lease, [first])],
             in_turn=self._most_runs != _NO_LIMIT,
         ):
@@ -148,8 +150,18 @@ class Leases:
 
     async def expire_all(self) -> None:
         await self._database.transact(
-            None, "UPDATE run_register SET held_until_us = 0 WHERE NOT ended"
+            None, "UPDATE run_register SET held_until_us = 0 WHERE NOT ended AND held_until_us > 0"
         )
+
+    async def hopeless(self, most_lapses: int) -> list[tuple[str, str]]:
+        """The free runs that were cancelled, or whose next claim would be one lapse too many."""
+        rows = await self._database.read(
+            None,
+            f"""SELECT organisation, id FROM run_register WHERE NOT ended AND {self._free}
+                AND (cancel_requested OR lapses + {_LAPSE} > ?)""",
+            most_lapses,
+        )
+        return [(organisation, run_id) for organisation, run_id in rows]
 
     async def free(self) -> list[FreeRun]:
         """The runs that have no worker, or have lost it, starting with the one whose turn it is.
@@ -178,7 +190,7 @@ class Leases:
             organisation,
             f"""UPDATE run_register SET attempt = attempt + 1, held_until_us = {self._expiry},
                     claimed_us = {self._database.now},
-                    lapses = lapses + CASE WHEN held_until_us IS NULL THEN 0 ELSE 1 END
+                    lapses = lapses + {_LAPSE}
                 WHERE {_RUN} AND {self._free}
                 RETURNING attempt, lapses, cancel_requested""",
             *(organisation, run_id),
@@ -214,6 +226,12 @@ class Leases:
             f"UPDATE run_register SET cancel_requested = TRUE WHERE {_RUN}",
             *(organisation, run_id),
         )
+
+    async def has_history(self, organisation: str, run_id: str) -> bool:
+        """Whether it holds earlier turns that its asker sent. They are kept until it ends."""
+        sql = "SELECT question FROM agentic_search_logs WHERE organisation = ? AND id = ?"
+        rows = await self._database.transact(organisation, sql, organisation, run_id)
+        return any(Question.FromString(question).history.values for (question,) in rows)
 
     async def unfinished(self, organisation: str) -> list[str]:
         sql = "SELECT id FROM run_register WHERE organisation = ? AND NOT ended"

@@ -192,7 +192,7 @@ class RunStore:
     async def erase_words(
         self, organisation: str, run_id: str, erase: Callable[[Run, Sequence[Event]], None]
     ) -> None:
-        """Overwrite an ended run and its whole log with what `erase` leaves of them, and forget the
+        """Overwrite a run at rest and its log with what `erase` leaves of them, and forget the
         rewrites that have lost their words or a source."""
         key = (organisation, run_id)
 
