@@ -137,6 +137,20 @@ def test_letters_under_vedic_accents_are_drawn():
     assert accented.max() == pytest.approx(plain.max(), abs=3)
 
 
+def test_a_thai_tone_mark_stands_above_the_vowel():
+    def top(words):
+        page = pypdfium2.PdfDocument(bare_pdf(words))[0]
+        pixels = page.render(scale=4, crop=(60, 750, 490, 50), grayscale=True).to_numpy()
+        return (pixels < 200).any(axis=1).argmax()
+
+    assert top("ที่") < top("ที") - 4
+
+
+def test_every_script_that_the_manual_promises_has_a_font():
+    words = "Երևան თბილისი አዲስ ગુજરાત ਪੰਜਾਬ ಕನ್ನಡ മലയാളം ଓଡ଼ିଆ සිංහල தமிழ் తెలుగు বাংলা ລາວ ខ្មែរ 臺灣 → ✓"
+    assert "U+" not in pdf_text(bare_pdf(words))
+
+
 def test_hebrew_and_arabic_begin_at_the_right():
     assert inked_columns("Cairo").max() < 300 < inked_columns("القاهرة").min()
     assert inked_columns("ירושלים").min() > 300

@@ -16,13 +16,19 @@ if TYPE_CHECKING:
     import typst
 
 _TEMPLATE = Path(__file__).with_name("report.typ")
-_FONT_PACKAGES = ("manimgx_fonts", "manimgx_fonts_cjk")
+_FONT_PACKAGES = (
+    "fontpkg_noto_sans",
+    "fontpkg_noto_sans_devanagari",
+    "fontpkg_noto_sans_khmer",
+    "fontpkg_noto_sans_thai",
+    "weblate_fonts",
+)
 # These languages draw the characters that they share with Chinese in their own way.
 _HAN_LANGUAGES = {"ja": re.compile(f"[{HIRAGANA}{KATAKANA}]"), "ko": re.compile(f"[{HANGUL}]")}
 
 
 def render(document: Node, *, system_fonts: bool = True) -> bytes:
-    """The system's fonts serve only for what Ponder's own lack."""
+    """The system's fonts serve for what Ponder's own lack, and its Noto for any script."""
     import typst
 
     report = {"document": _described(document), "title": document.children[0].words}

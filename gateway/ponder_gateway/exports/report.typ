@@ -7,7 +7,7 @@
 #let (link-ink, warning, warning-wash) = ("#25599c", "#8a3b00", "#fdeedc").map(rgb)
 
 // Each font is kept to its script. Typst drops a letter if an earlier font has only its accent,
-// as the Bengali one has the Vedic accents.
+// as the Bengali one has the Vedic accents. Where a script's Noto is not installed, Kurinto serves.
 #let noto(name, covers) = (name: ("Noto Sans " + name).trim(), covers: regex("[" + covers + "]"))
 #let scripts = (
   "Arabic", "Armenian", "Bengali", "Devanagari", "Ethiopic", "Georgian", "Gujarati", "Gurmukhi",
@@ -29,14 +29,18 @@
   noto("", "\p{Latin}\p{Greek}\p{Cyrillic}\p{Common}--।॥"),
   noto("Devanagari", "।॥"),
   ..scripts.map(script => noto(script, "\p{scx=" + script + "}")),
-  noto("CJK SC", "\p{Han}\p{Hangul}\p{Bopomofo}\u{3000}-\u{33FF}\u{FF00}-\u{FFEF}"),
 )
+#let east-asian(lang) = {
+  let covers = regex("[\p{Han}\p{Hangul}\p{Bopomofo}\u{3000}-\u{33FF}\u{FF00}-\u{FFEF}]")
+  let own = (ja: "JP", ko: "KR").at(lang, default: "SC")
+  (own, "SC", "TC", "JP", "KR").dedup().map(region => (name: "Kurinto Sans " + region, covers: covers))
+}
 #let monospace = (name: "DejaVu Sans Mono", covers: regex("[\p{Latin}\p{Common}]"))
-#let families = (..by-script, "Noto Emoji")
+#let families(lang: "en", last: "Kurinto Sans") = (..by-script, ..east-asian(lang), last)
 
 #set document(title: report.title)
 #set page(paper: "a4", margin: 24mm, numbering: "1")
-#set text(font: families, size: 10pt, fill: ink)
+#set text(font: families(), size: 10pt, fill: ink)
 #set par(leading: 0.85em, spacing: 1.3em)
 #set list(spacing: 0.95em)
 #set enum(spacing: 0.95em)
@@ -50,15 +54,15 @@
   width: 100%, above: 2.6em, below: 1.3em, inset: (bottom: 6pt), stroke: (bottom: 0.5pt + rule),
   sticky: true, text(fill: quiet, it.body),
 )
-#show raw: set text(font: (monospace, ..families), size: 8.5pt)
+#show raw: set text(font: (monospace, ..families()), size: 8.5pt)
 #show raw.where(block: true): block.with(width: 100%, fill: wash, inset: 8pt, radius: 3pt)
 // A line may end between boxes, so a long hash or address stays on the page.
 #show regex("[!-~]{60,}"): it => it.text.clusters().map(box).join()
 
 // Typst draws a character that no font has as an empty box, and says nothing. The box is that of
 // the first unrestricted font, and no real character is as wide as both of these fonts' boxes.
-#let has-no-font(cluster) = ("Noto Emoji", "Noto Sans Thai").all(family => {
-  let width(words) = measure(text(font: (..by-script, family), words)).width
+#let has-no-font(cluster) = ("Kurinto Sans", "Noto Sans Khmer").all(family => {
+  let width(words) = measure(text(font: families(last: family), words)).width
   width(cluster) == width("\u{10FFFF}" * cluster.codepoints().len())
 })
 
@@ -141,7 +145,7 @@
   for child in node.children { parts.push(render(child, stand-ins)) }
   let body = if kind != "figure" [#parts.join()]
   let directed(it) = {
-    set text(dir: if node.rtl { rtl } else { ltr }, lang: node.lang)
+    set text(dir: if node.rtl { rtl } else { ltr }, lang: node.lang, font: families(lang: node.lang))
     set text(spacing: 175%) if node.rtl // Or Arabic's words are no further apart than its letters.
     it
   }
@@ -196,7 +200,7 @@
   if stand-ins.len() > 0 {
     text(warning, 8.5pt)[
       The server has no font for some characters, so they are written as their Unicode numbers,
-      in brackets. The HTML and Markdown exports have them all.
+      in brackets. Install Noto's fonts on it, or export as HTML or Markdown, which have them all.
     ]
   }
 }
