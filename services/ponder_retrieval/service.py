@@ -21,12 +21,12 @@ from ponder.profiles import check_profile
 from ponder.providers.failures import degradations
 from ponder.runtime import Runtime
 from ponder.v1 import gathering_pb2 as gathering
+from ponder.v1 import listings_pb2 as listings
 from ponder.v1 import retrieval_pb2 as pb
 from ponder.v1.retrieval_pb2_grpc import RetrievalServiceServicer
 from ponder.v1.search_pb2 import (
     SEARCH_MODE_AGENTIC,
     SEARCH_MODE_STANDARD,
-    Filter,
     GetRelatedPassagesRequest,
     GetRelatedPassagesResponse,
     ProviderFailure,
@@ -48,7 +48,6 @@ from ponder_retrieval.stores import Stores, open_stores
 from ponder_retrieval.tables import browsing
 from ponder_retrieval.upkeep import kept_up
 
-_LISTING_FILTERS = ("after", "before", "speakers")
 _INCOMPLETE = ProviderFailure(
     part="index",
     reason="incomplete",
@@ -222,13 +221,21 @@ class RetrievalService(RetrievalServiceServicer):
     async def ListDocuments(
         self, request: pb.ListDocumentsRequest, context: object
     ) -> pb.ListDocumentsResponse:
-        given = {f.name: v for f, v in request.ListFields() if f.name in _LISTING_FILTERS}
-        return await listing.documents_on(await self._shelf(), *_page_of(request), Filter(**given))
+        shelf, collection = await self._shelf(), _collection(request.collection)
+        return await listing.documents_on(shelf, collection, _limit_of(request), request)
+
+    async def ListSpeakers(
+        self, request: listings.ListSpeakersRequest, context: object
+    ) -> listings.ListSpeakersResponse:
+        shelf, collection = await self._shelf(), _collection(request.collection)
+        found = await listing.speakers_on(shelf, collection, request.search, _limit_of(request))
+        return listings.ListSpeakersResponse(speakers=found)
 
     async def ListFiles(
         self, request: pb.ListFilesRequest, context: object
     ) -> pb.ListFilesResponse:
-        return await listing.files_on(await self._shelf(), *_page_of(request))
+        shelf, collection = await self._shelf(), _collection(request.collection)
+        return await listing.files_on(shelf, collection, request.cursor, _limit_of(request))
 
     async def DeleteDocument(
         self, request: pb.DeleteDocumentRequest, context: object
@@ -260,6 +267,14 @@ class RetrievalService(RetrievalServiceServicer):
     ) -> pb.ListCollectionsResponse:
         found = await listing.collections_on(await self._shelf())
         return pb.ListCollectionsResponse(collections=found)
+
+    async def PutCollection(
+        self, request: listings.PutCollectionRequest, context: object
+    ) -> listings.PutCollectionResponse:
+        name = checked_name(request.name, "collection")
+        (await self._shelf()).require_open(name)
+        await self._library.catalogue.add_collection(_organisation(), name)
+        return listings.PutCollectionResponse()
 
     async def DeleteCollection(
         self, request: pb.DeleteCollectionRequest, context: object
@@ -324,10 +339,12 @@ async def _find(shelf: Shelf, collection: str, name: str) -> Held:
     raise no_document(collection, name)
 
 
-def _page_of(request: pb.ListDocumentsRequest | pb.ListFilesRequest) -> tuple[str, str, int]:
+def _limit_of(
+    request: pb.ListDocumentsRequest | pb.ListFilesRequest | listings.ListSpeakersRequest,
+) -> int:
     limit = request.limit if request.HasField("limit") else 100
     check_range("limit", limit, 1, 1000)
-    return _collection(request.collection), request.cursor, limit
+    return limit
 
 
 def _organisation() -> str:

@@ -151,6 +151,7 @@ def _values(belongings):
         "idempotency_key": [belongings.run],
         "purge": [True],
         "path": [FILE],
+        "search": ["manager"],
         "Readers": [{"readers": {"values": ["user:ada"]}}],
         "question": [asked["query"]],
         "query": [asked["query"]],

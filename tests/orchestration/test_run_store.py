@@ -323,3 +323,33 @@ async def test_figures_are_grouped_by_intent_and_by_day_and_filtered(store):
     assert (await analysed(store, user="ada")).overall.count == 1
     assert (await analysed(store, since=Timestamp(seconds=day))).overall.count == 1
     assert (await analysed(store, until=Timestamp(seconds=day))).overall.count == 40
+
+
+async def test_questions_are_searched_in_either_order_across_pages(store):
+    asked = {"a": "Is Tromsø far?", "b": "Why?", "c": "Far from TROMSO?", "d": "And tromsø?"}
+    for second, (name, question) in enumerate(asked.items()):
+        run = run_named(name, second, conversation_id="first" if name in "ad" else name)
+        run.search.query = question
+        await put(store, run)
+
+    async def found(**fields):
+        runs, talks = (
+            kind(limit=1, **fields) for kind in (ListRunsRequest, ListConversationsRequest)
+        )
+        ids = []
+        while (page := await store.history("acme", runs)).runs:
+            ids.append(page.runs[0].search.run_id)
+            runs.cursor = page.next_cursor
+            if not runs.cursor:
+                break
+        while (page := await store.conversations("acme", None, talks)).conversations:
+            ids.append(page.conversations[0].id)
+            talks.cursor = page.next_cursor
+            if not talks.cursor:
+                break
+        return " ".join(ids)
+
+    assert await found(search="tromsø") == "d c a first c"
+    assert await found(search="far TROMS", oldest_first=True) == "a c c first"
+    assert await found(oldest_first=True) == "a b c d b c first"
+    assert await found(search="%") == ""

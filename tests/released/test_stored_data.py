@@ -26,6 +26,8 @@ NEEDS_A_NEW_INDEX = "Old indexes no longer fit. Raise the index's format version
 def check_the_library(http, get):
     sizes = {c["name"]: (c["documentCount"], c["passageCount"]) for c in get("collections")}
     assert sizes == {"default": (1, 1), "calls": (1, 1)}
+    [listed] = http.get("/api/documents?search=MANAGER&order=title").json()["documents"]
+    assert listed["id"] == "manager"
     note = http.get("/api/documents/manager").json()
     assert {name: note[name] for name in sample.NOTE} == sample.NOTE
     assert http.get("/api/documents/call.vtt/file?collection=calls").text == sample.CALL

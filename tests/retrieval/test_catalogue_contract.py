@@ -92,9 +92,11 @@ async def test_documents_are_read_whole_and_listed_in_pages_without_their_text(c
 async def test_a_file_is_found_by_its_whole_name_in_any_folder_and_case(catalogue):
     names = ["/docs/Plan.md", "plan.md", "old-plan.md", "plan.md/x", "md"]
     await put(catalogue, *map(edition, names))
-    assert [each.id for each in await catalogue.called(ORG, [NOTES], "PLAN.md")] == names[:2]
-    assert await catalogue.called(ORG, [NOTES], "p%.md") == []
-    assert await catalogue.called("other", [NOTES], "plan.md") == []
+    assert [each.id for each in await catalogue.labels(ORG).called([NOTES], ["PLAN.md"])] == names[
+        :2
+    ]
+    assert await catalogue.labels(ORG).called([NOTES], ["p%.md"]) == []
+    assert await catalogue.labels("other").called([NOTES], ["plan.md"]) == []
 
 
 async def test_passages_know_their_place(catalogue):

@@ -31,6 +31,15 @@ def folder_of(name: str) -> str:
     return name[: max(name.rfind("/"), name.rfind("\\")) + 1]
 
 
+def name_of(name: str) -> str:
+    return name.removeprefix(folder_of(name))
+
+
+def without_alias(name: str) -> str:
+    """`~1f0c9a7be2d4/notes.md` becomes `notes.md`."""
+    return name[found.end() :] if (found := _ALIAS.match(name)) else name
+
+
 def alias_of(name: str) -> str:
     """`/home/ada/notes.md` becomes `~1f0c9a7be2d4/notes.md`. Other names stay as they are."""
     if not is_absolute(name):

@@ -31,7 +31,7 @@ from ponder.v1 import runs_pb2 as ponder_dot_v1_dot_runs__pb2
 from ponder.v1 import search_pb2 as ponder_dot_v1_dot_search__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dponder/v1/orchestration.proto\x12\tponder.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19ponder/v1/analytics.proto\x1a\x1dponder/v1/conversations.proto\x1a\x16ponder/v1/events.proto\x1a\x14ponder/v1/plan.proto\x1a\x14ponder/v1/runs.proto\x1a\x16ponder/v1/search.proto\"O\n\rSearchRequest\x12%\n\x08question\x18\x01 \x01(\x0b\x32\x13.ponder.v1.Question\x12\x17\n\x0fidempotency_key\x18\x02 \x01(\t\"9\n\x0eSearchResponse\x12\'\n\x06result\x18\x01 \x01(\x0b\x32\x17.ponder.v1.SearchResult\"L\n\nAskRequest\x12%\n\x08question\x18\x01 \x01(\x0b\x32\x13.ponder.v1.Question\x12\x17\n\x0fidempotency_key\x18\x02 \x01(\t\"*\n\x0b\x41skResponse\x12\x1b\n\x03run\x18\x01 \x01(\x0b\x32\x0e.ponder.v1.Run\"R\n\x10\x41skStreamRequest\x12%\n\x08question\x18\x01 \x01(\x0b\x32\x13.ponder.v1.Question\x12\x17\n\x0fidempotency_key\x18\x02 \x01(\t\"4\n\x11\x41skStreamResponse\x12\x1f\n\x05\x65vent\x18\x01 \x01(\x0b\x32\x10.ponder.v1.Event\"n\n\x0fStartRunRequest\x12%\n\x08question\x18\x01 \x01(\x0b\x32\x13.ponder.v1.Question\x12\x17\n\x0fidempotency_key\x18\x02 \x01(\t\x12\x1b\n\x13\x61nywhere_by_default\x18\x03 \x01(\x08\"/\n\x10StartRunResponse\x12\x1b\n\x03run\x18\x01 \x01(\x0b\x32\x0e.ponder.v1.Run\"0\n\x0fWatchRunRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\r\n\x05\x61\x66ter\x18\x02 \x01(\x05\"3\n\x10WatchRunResponse\x12\x1f\n\x05\x65vent\x18\x01 \x01(\x0b\x32\x10.ponder.v1.Event\"5\n\x14ListRunEventsRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\r\n\x05\x61\x66ter\x18\x02 \x01(\x05\"H\n\x15ListRunEventsResponse\x12 \n\x06\x65vents\x18\x01 \x03(\x0b\x32\x10.ponder.v1.Event\x12\r\n\x05\x65nded\x18\x02 \x01(\x08\"\x1f\n\rGetRunRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"-\n\x0eGetRunResponse\x12\x1b\n\x03run\x18\x01 \x01(\x0b\x32\x0e.ponder.v1.Run\"\x86\x02\n\x0fListRunsRequest\x12\x12\n\x05limit\x18\x01 \x01(\x05H\x00\x88\x01\x01\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\x12\x11\n\x04user\x18\x03 \x01(\tH\x01\x88\x01\x01\x12!\n\x06intent\x18\x04 \x01(\x0e\x32\x11.ponder.v1.Intent\x12\x1c\n\x0f\x63onversation_id\x18\x05 \x01(\tH\x02\x88\x01\x01\x12)\n\x05since\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12)\n\x05until\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x08\n\x06_limitB\x07\n\x05_userB\x12\n\x10_conversation_id\"Z\n\x10ListRunsResponse\x12\x1c\n\x04runs\x18\x01 \x03(\x0b\x32\x0e.ponder.v1.Run\x12\x18\n\x0bnext_cursor\x18\x02 \x01(\tH\x00\x88\x01\x01\x42\x0e\n\x0c_next_cursor\"\"\n\x10\x43\x61ncelRunRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"0\n\x11\x43\x61ncelRunResponse\x12\x1b\n\x03run\x18\x01 \x01(\x0b\x32\x0e.ponder.v1.Run\"\"\n\x10\x44\x65leteRunRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"\x13\n\x11\x44\x65leteRunResponse\"G\n\x0eRateRunRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12%\n\x08\x66\x65\x65\x64\x62\x61\x63k\x18\x02 \x01(\x0b\x32\x13.ponder.v1.Feedback\"`\n\x0fRateRunResponse\x12%\n\x08\x66\x65\x65\x64\x62\x61\x63k\x18\x01 \x01(\x0b\x32\x13.ponder.v1.Feedback\x12&\n\nremembered\x18\x02 \x03(\x0b\x32\x12.ponder.v1.Rewrite\"@\n\x16GetConversationRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x11\n\x04user\x18\x02 \x01(\tH\x00\x88\x01\x01\x42\x07\n\x05_user\"H\n\x17GetConversationResponse\x12-\n\x0c\x63onversation\x18\x01 \x01(\x0b\x32\x17.ponder.v1.Conversation\"V\n\x18ListConversationsRequest\x12\x12\n\x05limit\x18\x01 \x01(\x05H\x00\x88\x01\x01\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\x12\x0c\n\x04mine\x18\x03 \x01(\x08\x42\x08\n\x06_limit\"u\n\x19ListConversationsResponse\x12.\n\rconversations\x18\x01 \x03(\x0b\x32\x17.ponder.v1.Conversation\x12\x18\n\x0bnext_cursor\x18\x02 \x01(\tH\x00\x88\x01\x01\x42\x0e\n\x0c_next_cursor\"C\n\x19\x44\x65leteConversationRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x11\n\x04user\x18\x02 \x01(\tH\x00\x88\x01\x01\x42\x07\n\x05_user\"\x1c\n\x1a\x44\x65leteConversationResponse\")\n\x13ListRewritesRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\"<\n\x14ListRewritesResponse\x12$\n\x08rewrites\x18\x01 \x03(\x0b\x32\x12.ponder.v1.Rewrite\"+\n\x15\x44\x65leteRewritesRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\"\x18\n\x16\x44\x65leteRewritesResponse\"i\n\x13\x44\x65leteQuotesRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x18\n\x0b\x64ocument_id\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x14\n\x0c\x64ocument_ids\x18\x03 \x03(\tB\x0e\n\x0c_document_id\"\x16\n\x14\x44\x65leteQuotesResponse\"/\n-OrchestrationServiceDeleteOrganisationRequest\">\n.OrchestrationServiceDeleteOrganisationResponse\x12\x0c\n\x04runs\x18\x01 \x01(\x05\x32\xfe\x0b\n\x14OrchestrationService\x12=\n\x06Search\x12\x18.ponder.v1.SearchRequest\x1a\x19.ponder.v1.SearchResponse\x12\x34\n\x03\x41sk\x12\x15.ponder.v1.AskRequest\x1a\x16.ponder.v1.AskResponse\x12H\n\tAskStream\x12\x1b.ponder.v1.AskStreamRequest\x1a\x1c.ponder.v1.AskStreamResponse0\x01\x12\x43\n\x08StartRun\x12\x1a.ponder.v1.StartRunRequest\x1a\x1b.ponder.v1.StartRunResponse\x12\x45\n\x08WatchRun\x12\x1a.ponder.v1.WatchRunRequest\x1a\x1b.ponder.v1.WatchRunResponse0\x01\x12R\n\rListRunEvents\x12\x1f.ponder.v1.ListRunEventsRequest\x1a .ponder.v1.ListRunEventsResponse\x12=\n\x06GetRun\x12\x18.ponder.v1.GetRunRequest\x1a\x19.ponder.v1.GetRunResponse\x12\x43\n\x08ListRuns\x12\x1a.ponder.v1.ListRunsRequest\x1a\x1b.ponder.v1.ListRunsResponse\x12\x46\n\tCancelRun\x12\x1b.ponder.v1.CancelRunRequest\x1a\x1c.ponder.v1.CancelRunResponse\x12\x46\n\tDeleteRun\x12\x1b.ponder.v1.DeleteRunRequest\x1a\x1c.ponder.v1.DeleteRunResponse\x12@\n\x07RateRun\x12\x19.ponder.v1.RateRunRequest\x1a\x1a.ponder.v1.RateRunResponse\x12O\n\x0cGetAnalytics\x12\x1e.ponder.v1.GetAnalyticsRequest\x1a\x1f.ponder.v1.GetAnalyticsResponse\x12X\n\x0fGetConversation\x12!.ponder.v1.GetConversationRequest\x1a\".ponder.v1.GetConversationResponse\x12^\n\x11ListConversations\x12#.ponder.v1.ListConversationsRequest\x1a$.ponder.v1.ListConversationsResponse\x12\x61\n\x12\x44\x65leteConversation\x12$.ponder.v1.DeleteConversationRequest\x1a%.ponder.v1.DeleteConversationResponse\x12O\n\x0cListRewrites\x12\x1e.ponder.v1.ListRewritesRequest\x1a\x1f.ponder.v1.ListRewritesResponse\x12U\n\x0e\x44\x65leteRewrites\x12 .ponder.v1.DeleteRewritesRequest\x1a!.ponder.v1.DeleteRewritesResponse\x12O\n\x0c\x44\x65leteQuotes\x12\x1e.ponder.v1.DeleteQuotesRequest\x1a\x1f.ponder.v1.DeleteQuotesResponse\x12\x89\x01\n\x12\x44\x65leteOrganisation\x12\x38.ponder.v1.OrchestrationServiceDeleteOrganisationRequest\x1a\x39.ponder.v1.OrchestrationServiceDeleteOrganisationResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dponder/v1/orchestration.proto\x12\tponder.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19ponder/v1/analytics.proto\x1a\x1dponder/v1/conversations.proto\x1a\x16ponder/v1/events.proto\x1a\x14ponder/v1/plan.proto\x1a\x14ponder/v1/runs.proto\x1a\x16ponder/v1/search.proto\"O\n\rSearchRequest\x12%\n\x08question\x18\x01 \x01(\x0b\x32\x13.ponder.v1.Question\x12\x17\n\x0fidempotency_key\x18\x02 \x01(\t\"9\n\x0eSearchResponse\x12\'\n\x06result\x18\x01 \x01(\x0b\x32\x17.ponder.v1.SearchResult\"L\n\nAskRequest\x12%\n\x08question\x18\x01 \x01(\x0b\x32\x13.ponder.v1.Question\x12\x17\n\x0fidempotency_key\x18\x02 \x01(\t\"*\n\x0b\x41skResponse\x12\x1b\n\x03run\x18\x01 \x01(\x0b\x32\x0e.ponder.v1.Run\"R\n\x10\x41skStreamRequest\x12%\n\x08question\x18\x01 \x01(\x0b\x32\x13.ponder.v1.Question\x12\x17\n\x0fidempotency_key\x18\x02 \x01(\t\"4\n\x11\x41skStreamResponse\x12\x1f\n\x05\x65vent\x18\x01 \x01(\x0b\x32\x10.ponder.v1.Event\"n\n\x0fStartRunRequest\x12%\n\x08question\x18\x01 \x01(\x0b\x32\x13.ponder.v1.Question\x12\x17\n\x0fidempotency_key\x18\x02 \x01(\t\x12\x1b\n\x13\x61nywhere_by_default\x18\x03 \x01(\x08\"/\n\x10StartRunResponse\x12\x1b\n\x03run\x18\x01 \x01(\x0b\x32\x0e.ponder.v1.Run\"0\n\x0fWatchRunRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\r\n\x05\x61\x66ter\x18\x02 \x01(\x05\"3\n\x10WatchRunResponse\x12\x1f\n\x05\x65vent\x18\x01 \x01(\x0b\x32\x10.ponder.v1.Event\"5\n\x14ListRunEventsRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\r\n\x05\x61\x66ter\x18\x02 \x01(\x05\"H\n\x15ListRunEventsResponse\x12 \n\x06\x65vents\x18\x01 \x03(\x0b\x32\x10.ponder.v1.Event\x12\r\n\x05\x65nded\x18\x02 \x01(\x08\"\x1f\n\rGetRunRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"-\n\x0eGetRunResponse\x12\x1b\n\x03run\x18\x01 \x01(\x0b\x32\x0e.ponder.v1.Run\"\xac\x02\n\x0fListRunsRequest\x12\x12\n\x05limit\x18\x01 \x01(\x05H\x00\x88\x01\x01\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\x12\x11\n\x04user\x18\x03 \x01(\tH\x01\x88\x01\x01\x12!\n\x06intent\x18\x04 \x01(\x0e\x32\x11.ponder.v1.Intent\x12\x1c\n\x0f\x63onversation_id\x18\x05 \x01(\tH\x02\x88\x01\x01\x12)\n\x05since\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12)\n\x05until\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06search\x18\x08 \x01(\t\x12\x14\n\x0coldest_first\x18\t \x01(\x08\x42\x08\n\x06_limitB\x07\n\x05_userB\x12\n\x10_conversation_id\"Z\n\x10ListRunsResponse\x12\x1c\n\x04runs\x18\x01 \x03(\x0b\x32\x0e.ponder.v1.Run\x12\x18\n\x0bnext_cursor\x18\x02 \x01(\tH\x00\x88\x01\x01\x42\x0e\n\x0c_next_cursor\"\"\n\x10\x43\x61ncelRunRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"0\n\x11\x43\x61ncelRunResponse\x12\x1b\n\x03run\x18\x01 \x01(\x0b\x32\x0e.ponder.v1.Run\"\"\n\x10\x44\x65leteRunRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"\x13\n\x11\x44\x65leteRunResponse\"G\n\x0eRateRunRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12%\n\x08\x66\x65\x65\x64\x62\x61\x63k\x18\x02 \x01(\x0b\x32\x13.ponder.v1.Feedback\"`\n\x0fRateRunResponse\x12%\n\x08\x66\x65\x65\x64\x62\x61\x63k\x18\x01 \x01(\x0b\x32\x13.ponder.v1.Feedback\x12&\n\nremembered\x18\x02 \x03(\x0b\x32\x12.ponder.v1.Rewrite\"@\n\x16GetConversationRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x11\n\x04user\x18\x02 \x01(\tH\x00\x88\x01\x01\x42\x07\n\x05_user\"H\n\x17GetConversationResponse\x12-\n\x0c\x63onversation\x18\x01 \x01(\x0b\x32\x17.ponder.v1.Conversation\"|\n\x18ListConversationsRequest\x12\x12\n\x05limit\x18\x01 \x01(\x05H\x00\x88\x01\x01\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\x12\x0c\n\x04mine\x18\x03 \x01(\x08\x12\x0e\n\x06search\x18\x04 \x01(\t\x12\x14\n\x0coldest_first\x18\x05 \x01(\x08\x42\x08\n\x06_limit\"u\n\x19ListConversationsResponse\x12.\n\rconversations\x18\x01 \x03(\x0b\x32\x17.ponder.v1.Conversation\x12\x18\n\x0bnext_cursor\x18\x02 \x01(\tH\x00\x88\x01\x01\x42\x0e\n\x0c_next_cursor\"C\n\x19\x44\x65leteConversationRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x11\n\x04user\x18\x02 \x01(\tH\x00\x88\x01\x01\x42\x07\n\x05_user\"\x1c\n\x1a\x44\x65leteConversationResponse\")\n\x13ListRewritesRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\"<\n\x14ListRewritesResponse\x12$\n\x08rewrites\x18\x01 \x03(\x0b\x32\x12.ponder.v1.Rewrite\"+\n\x15\x44\x65leteRewritesRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\"\x18\n\x16\x44\x65leteRewritesResponse\"i\n\x13\x44\x65leteQuotesRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x18\n\x0b\x64ocument_id\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x14\n\x0c\x64ocument_ids\x18\x03 \x03(\tB\x0e\n\x0c_document_id\"\x16\n\x14\x44\x65leteQuotesResponse\"/\n-OrchestrationServiceDeleteOrganisationRequest\">\n.OrchestrationServiceDeleteOrganisationResponse\x12\x0c\n\x04runs\x18\x01 \x01(\x05\x32\xfe\x0b\n\x14OrchestrationService\x12=\n\x06Search\x12\x18.ponder.v1.SearchRequest\x1a\x19.ponder.v1.SearchResponse\x12\x34\n\x03\x41sk\x12\x15.ponder.v1.AskRequest\x1a\x16.ponder.v1.AskResponse\x12H\n\tAskStream\x12\x1b.ponder.v1.AskStreamRequest\x1a\x1c.ponder.v1.AskStreamResponse0\x01\x12\x43\n\x08StartRun\x12\x1a.ponder.v1.StartRunRequest\x1a\x1b.ponder.v1.StartRunResponse\x12\x45\n\x08WatchRun\x12\x1a.ponder.v1.WatchRunRequest\x1a\x1b.ponder.v1.WatchRunResponse0\x01\x12R\n\rListRunEvents\x12\x1f.ponder.v1.ListRunEventsRequest\x1a .ponder.v1.ListRunEventsResponse\x12=\n\x06GetRun\x12\x18.ponder.v1.GetRunRequest\x1a\x19.ponder.v1.GetRunResponse\x12\x43\n\x08ListRuns\x12\x1a.ponder.v1.ListRunsRequest\x1a\x1b.ponder.v1.ListRunsResponse\x12\x46\n\tCancelRun\x12\x1b.ponder.v1.CancelRunRequest\x1a\x1c.ponder.v1.CancelRunResponse\x12\x46\n\tDeleteRun\x12\x1b.ponder.v1.DeleteRunRequest\x1a\x1c.ponder.v1.DeleteRunResponse\x12@\n\x07RateRun\x12\x19.ponder.v1.RateRunRequest\x1a\x1a.ponder.v1.RateRunResponse\x12O\n\x0cGetAnalytics\x12\x1e.ponder.v1.GetAnalyticsRequest\x1a\x1f.ponder.v1.GetAnalyticsResponse\x12X\n\x0fGetConversation\x12!.ponder.v1.GetConversationRequest\x1a\".ponder.v1.GetConversationResponse\x12^\n\x11ListConversations\x12#.ponder.v1.ListConversationsRequest\x1a$.ponder.v1.ListConversationsResponse\x12\x61\n\x12\x44\x65leteConversation\x12$.ponder.v1.DeleteConversationRequest\x1a%.ponder.v1.DeleteConversationResponse\x12O\n\x0cListRewrites\x12\x1e.ponder.v1.ListRewritesRequest\x1a\x1f.ponder.v1.ListRewritesResponse\x12U\n\x0e\x44\x65leteRewrites\x12 .ponder.v1.DeleteRewritesRequest\x1a!.ponder.v1.DeleteRewritesResponse\x12O\n\x0c\x44\x65leteQuotes\x12\x1e.ponder.v1.DeleteQuotesRequest\x1a\x1f.ponder.v1.DeleteQuotesResponse\x12\x89\x01\n\x12\x44\x65leteOrganisation\x12\x38.ponder.v1.OrchestrationServiceDeleteOrganisationRequest\x1a\x39.ponder.v1.OrchestrationServiceDeleteOrganisationResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -67,49 +67,49 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GETRUNRESPONSE']._serialized_start=1053
   _globals['_GETRUNRESPONSE']._serialized_end=1098
   _globals['_LISTRUNSREQUEST']._serialized_start=1101
-  _globals['_LISTRUNSREQUEST']._serialized_end=1363
-  _globals['_LISTRUNSRESPONSE']._serialized_start=1365
-  _globals['_LISTRUNSRESPONSE']._serialized_end=1455
-  _globals['_CANCELRUNREQUEST']._serialized_start=1457
-  _globals['_CANCELRUNREQUEST']._serialized_end=1491
-  _globals['_CANCELRUNRESPONSE']._serialized_start=1493
-  _globals['_CANCELRUNRESPONSE']._serialized_end=1541
-  _globals['_DELETERUNREQUEST']._serialized_start=1543
-  _globals['_DELETERUNREQUEST']._serialized_end=1577
-  _globals['_DELETERUNRESPONSE']._serialized_start=1579
-  _globals['_DELETERUNRESPONSE']._serialized_end=1598
-  _globals['_RATERUNREQUEST']._serialized_start=1600
-  _globals['_RATERUNREQUEST']._serialized_end=1671
-  _globals['_RATERUNRESPONSE']._serialized_start=1673
-  _globals['_RATERUNRESPONSE']._serialized_end=1769
-  _globals['_GETCONVERSATIONREQUEST']._serialized_start=1771
-  _globals['_GETCONVERSATIONREQUEST']._serialized_end=1835
-  _globals['_GETCONVERSATIONRESPONSE']._serialized_start=1837
-  _globals['_GETCONVERSATIONRESPONSE']._serialized_end=1909
-  _globals['_LISTCONVERSATIONSREQUEST']._serialized_start=1911
-  _globals['_LISTCONVERSATIONSREQUEST']._serialized_end=1997
-  _globals['_LISTCONVERSATIONSRESPONSE']._serialized_start=1999
-  _globals['_LISTCONVERSATIONSRESPONSE']._serialized_end=2116
-  _globals['_DELETECONVERSATIONREQUEST']._serialized_start=2118
-  _globals['_DELETECONVERSATIONREQUEST']._serialized_end=2185
-  _globals['_DELETECONVERSATIONRESPONSE']._serialized_start=2187
-  _globals['_DELETECONVERSATIONRESPONSE']._serialized_end=2215
-  _globals['_LISTREWRITESREQUEST']._serialized_start=2217
-  _globals['_LISTREWRITESREQUEST']._serialized_end=2258
-  _globals['_LISTREWRITESRESPONSE']._serialized_start=2260
-  _globals['_LISTREWRITESRESPONSE']._serialized_end=2320
-  _globals['_DELETEREWRITESREQUEST']._serialized_start=2322
-  _globals['_DELETEREWRITESREQUEST']._serialized_end=2365
-  _globals['_DELETEREWRITESRESPONSE']._serialized_start=2367
-  _globals['_DELETEREWRITESRESPONSE']._serialized_end=2391
-  _globals['_DELETEQUOTESREQUEST']._serialized_start=2393
-  _globals['_DELETEQUOTESREQUEST']._serialized_end=2498
-  _globals['_DELETEQUOTESRESPONSE']._serialized_start=2500
-  _globals['_DELETEQUOTESRESPONSE']._serialized_end=2522
-  _globals['_ORCHESTRATIONSERVICEDELETEORGANISATIONREQUEST']._serialized_start=2524
-  _globals['_ORCHESTRATIONSERVICEDELETEORGANISATIONREQUEST']._serialized_end=2571
-  _globals['_ORCHESTRATIONSERVICEDELETEORGANISATIONRESPONSE']._serialized_start=2573
-  _globals['_ORCHESTRATIONSERVICEDELETEORGANISATIONRESPONSE']._serialized_end=2635
-  _globals['_ORCHESTRATIONSERVICE']._serialized_start=2638
-  _globals['_ORCHESTRATIONSERVICE']._serialized_end=4172
+  _globals['_LISTRUNSREQUEST']._serialized_end=1401
+  _globals['_LISTRUNSRESPONSE']._serialized_start=1403
+  _globals['_LISTRUNSRESPONSE']._serialized_end=1493
+  _globals['_CANCELRUNREQUEST']._serialized_start=1495
+  _globals['_CANCELRUNREQUEST']._serialized_end=1529
+  _globals['_CANCELRUNRESPONSE']._serialized_start=1531
+  _globals['_CANCELRUNRESPONSE']._serialized_end=1579
+  _globals['_DELETERUNREQUEST']._serialized_start=1581
+  _globals['_DELETERUNREQUEST']._serialized_end=1615
+  _globals['_DELETERUNRESPONSE']._serialized_start=1617
+  _globals['_DELETERUNRESPONSE']._serialized_end=1636
+  _globals['_RATERUNREQUEST']._serialized_start=1638
+  _globals['_RATERUNREQUEST']._serialized_end=1709
+  _globals['_RATERUNRESPONSE']._serialized_start=1711
+  _globals['_RATERUNRESPONSE']._serialized_end=1807
+  _globals['_GETCONVERSATIONREQUEST']._serialized_start=1809
+  _globals['_GETCONVERSATIONREQUEST']._serialized_end=1873
+  _globals['_GETCONVERSATIONRESPONSE']._serialized_start=1875
+  _globals['_GETCONVERSATIONRESPONSE']._serialized_end=1947
+  _globals['_LISTCONVERSATIONSREQUEST']._serialized_start=1949
+  _globals['_LISTCONVERSATIONSREQUEST']._serialized_end=2073
+  _globals['_LISTCONVERSATIONSRESPONSE']._serialized_start=2075
+  _globals['_LISTCONVERSATIONSRESPONSE']._serialized_end=2192
+  _globals['_DELETECONVERSATIONREQUEST']._serialized_start=2194
+  _globals['_DELETECONVERSATIONREQUEST']._serialized_end=2261
+  _globals['_DELETECONVERSATIONRESPONSE']._serialized_start=2263
+  _globals['_DELETECONVERSATIONRESPONSE']._serialized_end=2291
+  _globals['_LISTREWRITESREQUEST']._serialized_start=2293
+  _globals['_LISTREWRITESREQUEST']._serialized_end=2334
+  _globals['_LISTREWRITESRESPONSE']._serialized_start=2336
+  _globals['_LISTREWRITESRESPONSE']._serialized_end=2396
+  _globals['_DELETEREWRITESREQUEST']._serialized_start=2398
+  _globals['_DELETEREWRITESREQUEST']._serialized_end=2441
+  _globals['_DELETEREWRITESRESPONSE']._serialized_start=2443
+  _globals['_DELETEREWRITESRESPONSE']._serialized_end=2467
+  _globals['_DELETEQUOTESREQUEST']._serialized_start=2469
+  _globals['_DELETEQUOTESREQUEST']._serialized_end=2574
+  _globals['_DELETEQUOTESRESPONSE']._serialized_start=2576
+  _globals['_DELETEQUOTESRESPONSE']._serialized_end=2598
+  _globals['_ORCHESTRATIONSERVICEDELETEORGANISATIONREQUEST']._serialized_start=2600
+  _globals['_ORCHESTRATIONSERVICEDELETEORGANISATIONREQUEST']._serialized_end=2647
+  _globals['_ORCHESTRATIONSERVICEDELETEORGANISATIONRESPONSE']._serialized_start=2649
+  _globals['_ORCHESTRATIONSERVICEDELETEORGANISATIONRESPONSE']._serialized_end=2711
+  _globals['_ORCHESTRATIONSERVICE']._serialized_start=2714
+  _globals['_ORCHESTRATIONSERVICE']._serialized_end=4248
 # @@protoc_insertion_point(module_scope)

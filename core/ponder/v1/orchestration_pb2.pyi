@@ -346,6 +346,8 @@ class ListRunsRequest(_message.Message):
     CONVERSATION_ID_FIELD_NUMBER: _builtins.int
     SINCE_FIELD_NUMBER: _builtins.int
     UNTIL_FIELD_NUMBER: _builtins.int
+    SEARCH_FIELD_NUMBER: _builtins.int
+    OLDEST_FIRST_FIELD_NUMBER: _builtins.int
     limit: _builtins.int
     """1-100. Absent: 20."""
     cursor: _builtins.str
@@ -354,6 +356,9 @@ class ListRunsRequest(_message.Message):
     """Absent: the caller or, for an admin, everyone. Only an admin may name another."""
     intent: _plan_pb2.Intent.ValueType
     conversation_id: _builtins.str
+    search: _builtins.str
+    """Only those with each of these words in their question, without regard to case or accents."""
+    oldest_first: _builtins.bool
     @_builtins.property
     def since(self) -> _timestamp_pb2.Timestamp:
         """Runs created at or after this time."""
@@ -372,10 +377,12 @@ class ListRunsRequest(_message.Message):
         conversation_id: _builtins.str | None = ...,
         since: _timestamp_pb2.Timestamp | None = ...,
         until: _timestamp_pb2.Timestamp | None = ...,
+        search: _builtins.str = ...,
+        oldest_first: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_conversation_id", b"_conversation_id", "_limit", b"_limit", "_user", b"_user", "conversation_id", b"conversation_id", "limit", b"limit", "since", b"since", "until", b"until", "user", b"user"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_conversation_id", b"_conversation_id", "_limit", b"_limit", "_user", b"_user", "conversation_id", b"conversation_id", "cursor", b"cursor", "intent", b"intent", "limit", b"limit", "since", b"since", "until", b"until", "user", b"user"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_conversation_id", b"_conversation_id", "_limit", b"_limit", "_user", b"_user", "conversation_id", b"conversation_id", "cursor", b"cursor", "intent", b"intent", "limit", b"limit", "oldest_first", b"oldest_first", "search", b"search", "since", b"since", "until", b"until", "user", b"user"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__conversation_id: _TypeAlias = _typing.Literal["conversation_id"]  # noqa: Y015
     _WhichOneofArgType__conversation_id: _TypeAlias = _typing.Literal["_conversation_id", b"_conversation_id"]  # noqa: Y015
@@ -596,22 +603,29 @@ class ListConversationsRequest(_message.Message):
     LIMIT_FIELD_NUMBER: _builtins.int
     CURSOR_FIELD_NUMBER: _builtins.int
     MINE_FIELD_NUMBER: _builtins.int
+    SEARCH_FIELD_NUMBER: _builtins.int
+    OLDEST_FIRST_FIELD_NUMBER: _builtins.int
     limit: _builtins.int
     """1-100. Absent: 20."""
     cursor: _builtins.str
     """The `next_cursor` of the page before."""
     mine: _builtins.bool
     """Only the caller's own, which is all that anyone but an admin gets."""
+    search: _builtins.str
+    """Only those with each of these words in one of their questions, as in ListRunsRequest."""
+    oldest_first: _builtins.bool
     def __init__(
         self,
         *,
         limit: _builtins.int | None = ...,
         cursor: _builtins.str = ...,
         mine: _builtins.bool = ...,
+        search: _builtins.str = ...,
+        oldest_first: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_limit", b"_limit", "limit", b"limit"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_limit", b"_limit", "cursor", b"cursor", "limit", b"limit", "mine", b"mine"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_limit", b"_limit", "cursor", b"cursor", "limit", b"limit", "mine", b"mine", "oldest_first", b"oldest_first", "search", b"search"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__limit: _TypeAlias = _typing.Literal["limit"]  # noqa: Y015
     _WhichOneofArgType__limit: _TypeAlias = _typing.Literal["_limit", b"_limit"]  # noqa: Y015

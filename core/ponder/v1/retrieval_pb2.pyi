@@ -11,6 +11,7 @@ from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from ponder.v1 import documents_pb2 as _documents_pb2
 from ponder.v1 import evidence_pb2 as _evidence_pb2
 from ponder.v1 import json_pb2 as _json_pb2
+from ponder.v1 import listings_pb2 as _listings_pb2
 from ponder.v1 import profiles_pb2 as _profiles_pb2
 from ponder.v1 import runs_pb2 as _runs_pb2
 from ponder.v1 import search_pb2 as _search_pb2
@@ -761,6 +762,8 @@ class ListDocumentsRequest(_message.Message):
     AFTER_FIELD_NUMBER: _builtins.int
     BEFORE_FIELD_NUMBER: _builtins.int
     SPEAKERS_FIELD_NUMBER: _builtins.int
+    SEARCH_FIELD_NUMBER: _builtins.int
+    ORDER_FIELD_NUMBER: _builtins.int
     collection: _builtins.str
     """Empty: `default`."""
     limit: _builtins.int
@@ -770,6 +773,10 @@ class ListDocumentsRequest(_message.Message):
     after: _builtins.str
     """As in Filter: only the documents of which some passage passes."""
     before: _builtins.str
+    search: _builtins.str
+    """Only those with each of these words in their title or id, without regard to case or accents."""
+    order: _listings_pb2.DocumentOrder.ValueType
+    """Absent: `id`."""
     @_builtins.property
     def speakers(self) -> _json_pb2.StringList: ...
     def __init__(
@@ -781,10 +788,12 @@ class ListDocumentsRequest(_message.Message):
         after: _builtins.str | None = ...,
         before: _builtins.str | None = ...,
         speakers: _json_pb2.StringList | None = ...,
+        search: _builtins.str = ...,
+        order: _listings_pb2.DocumentOrder.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_after", b"_after", "_before", b"_before", "_limit", b"_limit", "after", b"after", "before", b"before", "limit", b"limit", "speakers", b"speakers"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_after", b"_after", "_before", b"_before", "_limit", b"_limit", "after", b"after", "before", b"before", "collection", b"collection", "cursor", b"cursor", "limit", b"limit", "speakers", b"speakers"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_after", b"_after", "_before", b"_before", "_limit", b"_limit", "after", b"after", "before", b"before", "collection", b"collection", "cursor", b"cursor", "limit", b"limit", "order", b"order", "search", b"search", "speakers", b"speakers"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__after: _TypeAlias = _typing.Literal["after"]  # noqa: Y015
     _WhichOneofArgType__after: _TypeAlias = _typing.Literal["_after", b"_after"]  # noqa: Y015

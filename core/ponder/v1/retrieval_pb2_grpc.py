@@ -4,6 +4,7 @@ import grpc
 import warnings
 
 from ponder.v1 import gathering_pb2 as ponder_dot_v1_dot_gathering__pb2
+from ponder.v1 import listings_pb2 as ponder_dot_v1_dot_listings__pb2
 from ponder.v1 import retrieval_pb2 as ponder_dot_v1_dot_retrieval__pb2
 from ponder.v1 import search_pb2 as ponder_dot_v1_dot_search__pb2
 from ponder.v1 import tables_pb2 as ponder_dot_v1_dot_tables__pb2
@@ -113,6 +114,11 @@ class RetrievalServiceStub:
                 request_serializer=ponder_dot_v1_dot_retrieval__pb2.ListDocumentsRequest.SerializeToString,
                 response_deserializer=ponder_dot_v1_dot_retrieval__pb2.ListDocumentsResponse.FromString,
                 _registered_method=True)
+        self.ListSpeakers = channel.unary_unary(
+                '/ponder.v1.RetrievalService/ListSpeakers',
+                request_serializer=ponder_dot_v1_dot_listings__pb2.ListSpeakersRequest.SerializeToString,
+                response_deserializer=ponder_dot_v1_dot_listings__pb2.ListSpeakersResponse.FromString,
+                _registered_method=True)
         self.DeleteDocument = channel.unary_unary(
                 '/ponder.v1.RetrievalService/DeleteDocument',
                 request_serializer=ponder_dot_v1_dot_retrieval__pb2.DeleteDocumentRequest.SerializeToString,
@@ -142,6 +148,11 @@ class RetrievalServiceStub:
                 '/ponder.v1.RetrievalService/ListCollections',
                 request_serializer=ponder_dot_v1_dot_retrieval__pb2.ListCollectionsRequest.SerializeToString,
                 response_deserializer=ponder_dot_v1_dot_retrieval__pb2.ListCollectionsResponse.FromString,
+                _registered_method=True)
+        self.PutCollection = channel.unary_unary(
+                '/ponder.v1.RetrievalService/PutCollection',
+                request_serializer=ponder_dot_v1_dot_listings__pb2.PutCollectionRequest.SerializeToString,
+                response_deserializer=ponder_dot_v1_dot_listings__pb2.PutCollectionResponse.FromString,
                 _registered_method=True)
         self.DeleteCollection = channel.unary_unary(
                 '/ponder.v1.RetrievalService/DeleteCollection',
@@ -272,7 +283,13 @@ class RetrievalServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ListDocuments(self, request, context):
-        """In order of id.
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListSpeakers(self, request, context):
+        """Those who speak in the documents that the caller may read.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -315,6 +332,13 @@ class RetrievalServiceServicer:
 
     def ListCollections(self, request, context):
         """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def PutCollection(self, request, context):
+        """Makes an empty one, unless it exists.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
@@ -430,6 +454,11 @@ def add_RetrievalServiceServicer_to_server(servicer, server):
                     request_deserializer=ponder_dot_v1_dot_retrieval__pb2.ListDocumentsRequest.FromString,
                     response_serializer=ponder_dot_v1_dot_retrieval__pb2.ListDocumentsResponse.SerializeToString,
             ),
+            'ListSpeakers': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListSpeakers,
+                    request_deserializer=ponder_dot_v1_dot_listings__pb2.ListSpeakersRequest.FromString,
+                    response_serializer=ponder_dot_v1_dot_listings__pb2.ListSpeakersResponse.SerializeToString,
+            ),
             'DeleteDocument': grpc.unary_unary_rpc_method_handler(
                     servicer.DeleteDocument,
                     request_deserializer=ponder_dot_v1_dot_retrieval__pb2.DeleteDocumentRequest.FromString,
@@ -459,6 +488,11 @@ def add_RetrievalServiceServicer_to_server(servicer, server):
                     servicer.ListCollections,
                     request_deserializer=ponder_dot_v1_dot_retrieval__pb2.ListCollectionsRequest.FromString,
                     response_serializer=ponder_dot_v1_dot_retrieval__pb2.ListCollectionsResponse.SerializeToString,
+            ),
+            'PutCollection': grpc.unary_unary_rpc_method_handler(
+                    servicer.PutCollection,
+                    request_deserializer=ponder_dot_v1_dot_listings__pb2.PutCollectionRequest.FromString,
+                    response_serializer=ponder_dot_v1_dot_listings__pb2.PutCollectionResponse.SerializeToString,
             ),
             'DeleteCollection': grpc.unary_unary_rpc_method_handler(
                     servicer.DeleteCollection,
@@ -903,6 +937,33 @@ class RetrievalService:
             _registered_method=True)
 
     @staticmethod
+    def ListSpeakers(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ponder.v1.RetrievalService/ListSpeakers',
+            ponder_dot_v1_dot_listings__pb2.ListSpeakersRequest.SerializeToString,
+            ponder_dot_v1_dot_listings__pb2.ListSpeakersResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def DeleteDocument(request,
             target,
             options=(),
@@ -1054,6 +1115,33 @@ class RetrievalService:
             '/ponder.v1.RetrievalService/ListCollections',
             ponder_dot_v1_dot_retrieval__pb2.ListCollectionsRequest.SerializeToString,
             ponder_dot_v1_dot_retrieval__pb2.ListCollectionsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PutCollection(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ponder.v1.RetrievalService/PutCollection',
+            ponder_dot_v1_dot_listings__pb2.PutCollectionRequest.SerializeToString,
+            ponder_dot_v1_dot_listings__pb2.PutCollectionResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -6,6 +6,7 @@ isort:skip_file
 from collections import abc as _abc
 from grpc import aio as _aio
 from ponder.v1 import gathering_pb2 as _gathering_pb2
+from ponder.v1 import listings_pb2 as _listings_pb2
 from ponder.v1 import retrieval_pb2 as _retrieval_pb2
 from ponder.v1 import search_pb2 as _search_pb2
 from ponder.v1 import tables_pb2 as _tables_pb2
@@ -47,7 +48,8 @@ class RetrievalServiceStub:
     ReadRows: _aio.UnaryUnaryMultiCallable[_tables_pb2.ReadRowsRequest, _tables_pb2.ReadRowsResponse]
     """A table's rows around a place in a document's text."""
     ListDocuments: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.ListDocumentsRequest, _retrieval_pb2.ListDocumentsResponse]
-    """In order of id."""
+    ListSpeakers: _aio.UnaryUnaryMultiCallable[_listings_pb2.ListSpeakersRequest, _listings_pb2.ListSpeakersResponse]
+    """Those who speak in the documents that the caller may read."""
     DeleteDocument: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.DeleteDocumentRequest, _retrieval_pb2.DeleteDocumentResponse]
     """Also takes it out of every ingestion under way."""
     ListFiles: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.ListFilesRequest, _retrieval_pb2.ListFilesResponse]
@@ -59,6 +61,8 @@ class RetrievalServiceStub:
     GetRelatedPassages: _aio.UnaryUnaryMultiCallable[_search_pb2.GetRelatedPassagesRequest, _search_pb2.GetRelatedPassagesResponse]
     """A passage's neighbours in its document, and the passages most like it."""
     ListCollections: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.ListCollectionsRequest, _retrieval_pb2.ListCollectionsResponse]
+    PutCollection: _aio.UnaryUnaryMultiCallable[_listings_pb2.PutCollectionRequest, _listings_pb2.PutCollectionResponse]
+    """Makes an empty one, unless it exists."""
     DeleteCollection: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.DeleteCollectionRequest, _retrieval_pb2.DeleteCollectionResponse]
     """With its documents and its profile. Its ingestions under way fail. Needs the admin role."""
     DeleteOrganisation: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.RetrievalServiceDeleteOrganisationRequest, _retrieval_pb2.RetrievalServiceDeleteOrganisationResponse]
@@ -187,8 +191,15 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
         self,
         request: _retrieval_pb2.ListDocumentsRequest,
         context: _aio.ServicerContext[_retrieval_pb2.ListDocumentsRequest, _abc.Awaitable[_retrieval_pb2.ListDocumentsResponse]],
-    ) -> _abc.Awaitable[_retrieval_pb2.ListDocumentsResponse]:
-        """In order of id."""
+    ) -> _abc.Awaitable[_retrieval_pb2.ListDocumentsResponse]: ...
+
+    @_abc_1.abstractmethod
+    def ListSpeakers(
+        self,
+        request: _listings_pb2.ListSpeakersRequest,
+        context: _aio.ServicerContext[_listings_pb2.ListSpeakersRequest, _abc.Awaitable[_listings_pb2.ListSpeakersResponse]],
+    ) -> _abc.Awaitable[_listings_pb2.ListSpeakersResponse]:
+        """Those who speak in the documents that the caller may read."""
 
     @_abc_1.abstractmethod
     def DeleteDocument(
@@ -236,6 +247,14 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _retrieval_pb2.ListCollectionsRequest,
         context: _aio.ServicerContext[_retrieval_pb2.ListCollectionsRequest, _abc.Awaitable[_retrieval_pb2.ListCollectionsResponse]],
     ) -> _abc.Awaitable[_retrieval_pb2.ListCollectionsResponse]: ...
+
+    @_abc_1.abstractmethod
+    def PutCollection(
+        self,
+        request: _listings_pb2.PutCollectionRequest,
+        context: _aio.ServicerContext[_listings_pb2.PutCollectionRequest, _abc.Awaitable[_listings_pb2.PutCollectionResponse]],
+    ) -> _abc.Awaitable[_listings_pb2.PutCollectionResponse]:
+        """Makes an empty one, unless it exists."""
 
     @_abc_1.abstractmethod
     def DeleteCollection(

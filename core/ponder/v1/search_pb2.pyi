@@ -107,7 +107,9 @@ class Filter(_message.Message):
     @_builtins.property
     def recording_ids(self) -> _json_pb2.StringList: ...
     @_builtins.property
-    def document_ids(self) -> _json_pb2.StringList: ...
+    def document_ids(self) -> _json_pb2.StringList:
+        """One that is no id stands for the documents whose paths end in it, such as `bridge.md`."""
+
     @_builtins.property
     def metadata(self) -> _struct_pb2.Struct:
         """Each key must have this value in the document's metadata, or one in a range of numbers or of
@@ -307,7 +309,7 @@ class SearchResult(_message.Message):
     """Empty where no run was recorded."""
     trace_id: _builtins.str
     why_empty: _builtins.str
-    """Where `after`, `before` or `speakers` let nothing through: why, for a person to read."""
+    """Where `document_ids`, `after`, `before` or `speakers` let nothing through: why, in a sentence."""
     @_builtins.property
     def degraded(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The parts that were lost on the way, such as `evaluation`."""

@@ -5,6 +5,7 @@ import asyncio
 from starlette.responses import Response
 
 from ponder.profiles.files import read_profile
+from ponder.v1.listings_pb2 import ListSpeakersRequest, ListSpeakersResponse, PutCollectionRequest
 from ponder.v1.orchestration_pb2 import (
     DeleteQuotesRequest,
     DeleteRewritesRequest,
@@ -30,6 +31,22 @@ operations = Operations()
 async def list_collections(exchange: Exchange) -> Response:
     """List the collections, with their sizes."""
     return reply(await exchange.runtime.peers.retrieval.ListCollections(ListCollectionsRequest()))
+
+
+@operations.add("PUT", "/api/collections/{name}", replies={204: None})
+async def put_collection(exchange: Exchange) -> Response:
+    """Make an empty collection. One that exists stays as it is."""
+    await exchange.runtime.peers.retrieval.PutCollection(PutCollectionRequest(name=exchange.name))
+    return Response(status_code=204)
+
+
+@operations.add(
+    "GET", "/api/speakers", query=ListSpeakersRequest, replies={200: ListSpeakersResponse}
+)
+async def list_speakers(exchange: Exchange) -> Response:
+    """List who speaks in a collection's documents."""
+    request = exchange.query(ListSpeakersRequest)
+    return reply(await exchange.runtime.peers.retrieval.ListSpeakers(request))
 
 
 @operations.add(

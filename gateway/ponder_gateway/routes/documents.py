@@ -76,7 +76,7 @@ async def add_documents(exchange: Exchange) -> Response:
     "GET", "/api/documents", query=ListDocumentsRequest, replies={200: ListDocumentsResponse}
 )
 async def list_documents(exchange: Exchange) -> Response:
-    """List a collection's documents, in order of id and without their text."""
+    """List or search a collection's documents, without their text."""
     request = exchange.query(ListDocumentsRequest)
     return reply(await exchange.runtime.peers.retrieval.ListDocuments(request))
 

@@ -24,6 +24,7 @@ from ponder.v1.runs_pb2 import (
     RUN_STATUS_FAILED,
     Failure,
 )
+from ponder_retrieval.catalogue.labels import Labels
 from ponder_retrieval.catalogue.occasions import HeldOccasions
 from ponder_retrieval.catalogue.records import (
     Arrival,
@@ -84,6 +85,9 @@ class Catalogue(Protocol):
     async def collections_with_access(self, organisation: str) -> tuple[list[Collection], bool]:
         """And whether any document has readers of its own."""
 
+    async def add_collection(self, organisation: str, name: str) -> None:
+        """One that exists stays as it is."""
+
     async def restricted_parts(self, organisation: str) -> list[tuple[Readers, Collection]]:
         """How much of each collection has each list of readers."""
 
@@ -107,11 +111,6 @@ class Catalogue(Protocol):
         self, organisation: str, collection: str, document_id: str
     ) -> AsyncIterator[GetOriginalResponse]:
         """Its file in parts, or nothing. Raises Unavailable if the file changes meanwhile."""
-
-    async def called(
-        self, organisation: str, collections: Sequence[str], file_name: str
-    ) -> list[Held]:
-        """The documents with this file name, in any folder and any ASCII case."""
 
     async def in_folder(
         self, organisation: str, collection: str, folder: str, limit: int
@@ -166,6 +165,8 @@ class Catalogue(Protocol):
     def tables(self, organisation: str) -> HeldTables: ...
 
     def occasions(self, organisation: str) -> HeldOccasions: ...
+
+    def labels(self, organisation: str) -> Labels: ...
 
     def recordings(self, organisation: str) -> "Recordings": ...
 

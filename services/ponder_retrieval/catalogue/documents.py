@@ -10,7 +10,7 @@ from ponder.conventions.recordings import is_recording
 from ponder.errors import FailedPrecondition
 from ponder.v1.documents_pb2 import Document
 from ponder.v1.runs_pb2 import Failure
-from ponder_retrieval.catalogue import ERASED, PART_BYTES, custody, jobs, occasions, tables
+from ponder_retrieval.catalogue import ERASED, PART_BYTES, custody, jobs, labels, occasions, tables
 from ponder_retrieval.catalogue.records import Edition, File, Held, Revision, Switched
 from ponder_retrieval.catalogue.transaction import COLLECTION, Row, Transaction, key_of
 from ponder_retrieval.reading import READING
@@ -72,6 +72,7 @@ async def _put_revision(db: Transaction, collection: str, held: Held, edition: E
     await insert_passages(db, "passages", [edition])
     await tables.replace(db, collection, edition)
     await occasions.replace(db, collection, edition)
+    await labels.replace(db, collection, [edition.document])
     await db.run(_COUNT, collection, 0, len(ids) - len(before))
     await db.run(
         f"UPDATE documents SET version = $4, record = $5, content = $6 "
@@ -186,6 +187,7 @@ async def _put(
     await insert_passages(db, "passages", editions)
     await tables.insert(db, collection, editions)
     await occasions.insert(db, collection, editions)
+    await labels.insert(db, collection, [edition.document for edition in editions])
     await db.run(_COUNT, collection, len(editions), len(_passage_ids(editions)))
 
 

@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ponder.conventions.readers import Readers
-from ponder_retrieval.catalogue import custody
 from ponder_retrieval.catalogue.custody import readers_in
-from ponder_retrieval.catalogue.records import Edition, Held
+from ponder_retrieval.catalogue.records import Edition
 from ponder_retrieval.catalogue.transaction import COLLECTION, Query, Transaction, key_of
 
 # Documents that have a tag. So few are looked up, and more are soon met with in passing.
@@ -98,17 +97,27 @@ class HeldOccasions:
         )
         return [(speaker, readers_in(readers), count) for speaker, readers, count in rows]
 
-    async def documents(
-        self, wanted: Wanted, owners: Sequence[str], after: str, limit: int
-    ) -> list[Held]:
-        """Those with such an occasion, in the order of the catalogue's `documents`."""
-        taken = [wanted.collection, after, limit, owners]
-        where = await self._where(wanted, taken)
-        having = f"id IN (SELECT document_id FROM occasions AS o WHERE {where})"
-        more = where.values[len(taken) :]
-        return await custody.page(
-            self.query, wanted.collection, owners, after, limit, having, *more
+    async def every_speaker(self, collection: str) -> list[str]:
+        """It leaps along the index from one to the next, however often each speaks."""
+        following = f"SELECT min(speaker) FROM occasion_tags WHERE {COLLECTION} AND speaker >"
+        rows = await self.query(
+            f"""WITH RECURSIVE named (name) AS (
+                    {following} ''
+                    UNION ALL SELECT ({following} name) FROM named WHERE name IS NOT NULL
+                ) SELECT name FROM named WHERE name IS NOT NULL""",
+            collection,
         )
+        return [name for (name,) in rows]
+
+    async def audiences(self, collection: str, speaker: str) -> list[Readers]:
+        """Each list of readers among the documents in which they speak."""
+        sql = f"SELECT DISTINCT {_READERS} FROM occasion_tags AS o WHERE {_OWN} AND speaker = $3"
+        return [readers_in(readers) for (readers,) in await self.query(sql, collection, speaker)]
+
+    async def condition(self, wanted: Wanted, taken: Sequence[object]) -> tuple[str, list[object]]:
+        """That the document `id` has such an occasion. Its values follow those that are taken."""
+        where = await self._where(wanted, taken)
+        return f"id IN (SELECT document_id FROM occasions AS o WHERE {where})", where.values
 
     async def _where(self, wanted: Wanted, taken: Sequence[object] = ()) -> _Where:
         where = _Where([*taken] or [wanted.collection])

@@ -26,7 +26,7 @@ _MEETING_TABLES = (
 )
 CONFINED = tuple(
     name
-    for name in (*_FIRST_TABLES, *_ACCESS_TABLES, "typed_tables", *_MEETING_TABLES)
+    for name in (*_FIRST_TABLES, *_ACCESS_TABLES, "typed_tables", *_MEETING_TABLES, "labels")
     if name != "deleted"
 )
 
@@ -280,4 +280,30 @@ MIGRATIONS = [
     );
     """
     + confined(*_MEETING_TABLES),
+    """
+    CREATE TABLE labels (
+        organisation key,
+        collection key,
+        id key,
+        public_id key,
+        title key,
+        name key,
+        file_name key,
+        path key,
+        day key,
+        updated key,
+        PRIMARY KEY (organisation, collection, id),
+        FOREIGN KEY (organisation, collection, id) REFERENCES documents ON DELETE CASCADE
+    );
+    INSERT INTO labels (organisation, collection, id)
+        SELECT organisation, collection, id FROM documents;
+    CREATE INDEX labels_by_title ON labels (organisation, collection, title);
+    CREATE INDEX labels_by_file_name ON labels (organisation, collection, file_name);
+    CREATE INDEX labels_by_day ON labels (organisation, collection, day, public_id);
+    CREATE INDEX labels_by_update ON labels (organisation, collection, updated, public_id);
+    CREATE INDEX labels_unmigrated ON labels (organisation) WHERE public_id IS NULL;
+    CREATE INDEX occasions_by_speaker ON occasion_tags (organisation, collection, speaker)
+        WHERE speaker IS NOT NULL;
+    """
+    + confined("labels"),
 ]

@@ -14,7 +14,7 @@ from ponder.v1.documents_pb2 import Collection, Document, Passage
 from ponder.v1.profiles_pb2 import Profile
 from ponder.v1.retrieval_pb2 import GetOriginalResponse, Job
 from ponder.v1.runs_pb2 import RUN_STATUS_RUNNING
-from ponder_retrieval.catalogue import REREADING, IndexRecord, custody, jobs, naming
+from ponder_retrieval.catalogue import REREADING, IndexRecord, custody, jobs, labels, naming
 from ponder_retrieval.catalogue import documents as changes
 from ponder_retrieval.catalogue.custody import readers_in
 from ponder_retrieval.catalogue.occasions import HeldOccasions
@@ -63,8 +63,9 @@ class SqlCatalogue(ABC):
 
     async def complete_migration(self) -> None:
         """Before any other use. Replicas that start together may each call it."""
-        for (organisation,) in await self._read(None, custody.UNMIGRATED):
-            await self._transact(organisation, custody.complete_migration)
+        for part in (custody, labels):
+            for (organisation,) in await self._read(None, part.UNMIGRATED):
+                await self._transact(organisation, part.complete_migration)
 
     async def take_over(self) -> None:
         """End every lease. Only for the store's sole owner, since the last one is then gone."""
@@ -91,6 +92,10 @@ class SqlCatalogue(ABC):
         ]
         return found, bool(rows and rows[0][4])
 
+    async def add_collection(self, organisation: str, name: str) -> None:
+        sql = "INSERT INTO collections VALUES ($1, $2, 0, 0, NULL) ON CONFLICT DO NOTHING"
+        await self._write(organisation, sql, name)
+
     async def restricted_parts(self, organisation: str) -> list[tuple[Readers, Collection]]:
         return await custody.restricted_parts(self._query(organisation))
 
@@ -108,13 +113,6 @@ class SqlCatalogue(ABC):
         self, organisation: str, collection: str, owners: Sequence[str], after: str, limit: int
     ) -> list[tuple[Held, int]]:
         return await custody.files(self._query(organisation), collection, owners, after, limit)
-
-    async def called(
-        self, organisation: str, collections: Sequence[str], file_name: str
-    ) -> list[Held]:
-        ends = "lower(substr('/' || id, length(id) + 2 - length($3))) = lower($3) ORDER BY id"
-        query, name = self._query(organisation), f"/{file_name}"
-        return [each for c in collections for each in await custody.held(query, c, ends, name)]
 
     async def in_folder(
         self, organisation: str, collection: str, folder: str, limit: int
@@ -195,6 +193,9 @@ class SqlCatalogue(ABC):
 
     def occasions(self, organisation: str) -> HeldOccasions:
         return HeldOccasions(self._query(organisation))
+
+    def labels(self, organisation: str) -> labels.Labels:
+        return labels.Labels(self._query(organisation))
 
     def recordings(self, organisation: str) -> Recordings:
         return Recordings(self._query(organisation), partial(self._transact, organisation))

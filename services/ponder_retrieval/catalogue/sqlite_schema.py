@@ -245,4 +245,29 @@ MIGRATIONS = [
         FOREIGN KEY (organisation, collection, document_id) REFERENCES documents ON DELETE CASCADE
     )
     """,
+    """
+    CREATE TABLE labels (  -- what a listing finds and sorts a document by
+        organisation TEXT NOT NULL,
+        collection TEXT NOT NULL,
+        id TEXT NOT NULL,
+        public_id TEXT,  -- NULL until the migration is completed
+        title TEXT,  -- this and the next three are folded
+        name TEXT,  -- its public id, less any alias of a folder
+        file_name TEXT,
+        path TEXT,  -- its id, where other people are not shown that
+        day TEXT,
+        updated TEXT,  -- in microseconds, padded to sort as text
+        PRIMARY KEY (organisation, collection, id),
+        FOREIGN KEY (organisation, collection, id) REFERENCES documents ON DELETE CASCADE
+    );
+    INSERT INTO labels (organisation, collection, id)
+        SELECT organisation, collection, id FROM documents;
+    CREATE INDEX labels_by_title ON labels (organisation, collection, title);
+    CREATE INDEX labels_by_file_name ON labels (organisation, collection, file_name);
+    CREATE INDEX labels_by_day ON labels (organisation, collection, day, public_id);
+    CREATE INDEX labels_by_update ON labels (organisation, collection, updated, public_id);
+    CREATE INDEX labels_unmigrated ON labels (organisation) WHERE public_id IS NULL;
+    CREATE INDEX occasions_by_speaker ON occasion_tags (organisation, collection, speaker)
+        WHERE speaker IS NOT NULL
+    """,
 ]

@@ -140,11 +140,9 @@ async def _spell_again(
 async def _documents_called(shelf: Shelf, scope: Scope, file_name: str) -> list[str]:
     """Those that the caller's filter lets through."""
     anywhere, found = np.ones(shelf.embedder.dimensions, np.float32), list[str]()
-    for held in await shelf.library.catalogue.called(
-        scope.organisation, scope.collections, file_name
-    ):
-        if len(found) == _MOST_FILES or not shelf.may_read(held.document.collection, held):
-            continue
+    for held in await shelf.called(scope.collections, [file_name]):
+        if len(found) == _MOST_FILES:
+            break
         if await shelf.index.nearest(await shelf.among(scope, [held.id]), anywhere, 1):
             found.append(shelf.id_of(held))
     return found

@@ -64,8 +64,7 @@ async def _wanted(shelf: Shelf, conditions: Filter) -> list[Wanted]:
     for collection in shelf.collections_for(conditions):
         ids = None
         if conditions.HasField("document_ids"):
-            named = await shelf.find(collection, conditions.document_ids.values)
-            ids = [each.id for each in named.values()]
+            ids = [each.id for each in await shelf.named_by(conditions, [collection])]
         every.append(Wanted(collection, conditions.after, conditions.before, False, ids, groups))
     return every
 

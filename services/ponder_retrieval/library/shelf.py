@@ -14,6 +14,7 @@ from ponder.conventions.questions import ALL_COLLECTIONS, DEFAULT_COLLECTION
 from ponder.conventions.readers import admits, readers_of
 from ponder.errors import FailedPrecondition, NotFound, PermissionDenied
 from ponder.models.embedder import Embedder
+from ponder.text import fold
 from ponder.v1.documents_pb2 import Collection, Document, Passage
 from ponder.v1.profiles_pb2 import Profile
 from ponder.v1.search_pb2 import Filter
@@ -104,10 +105,31 @@ class Shelf:
 
     async def scope(self, conditions: Filter, collections: Sequence[str]) -> Scope:
         groups = filters.tag_groups_of(conditions, collections)
-        scope = Scope(self.organisation, groups, collections, self.clearance)
         if conditions.HasField("document_ids"):
-            return await self.among(scope, conditions.document_ids.values)
-        return scope
+            named = await self.named_by(conditions, collections)
+            groups.append(filters.document_tags(each.id for each in named))
+        return Scope(self.organisation, groups, collections, self.clearance)
+
+    async def named_by(self, conditions: Filter, collections: Sequence[str]) -> list[Held]:
+        """A filter's documents. A name that is no id in any of its collections is a path's end."""
+        names = conditions.document_ids.values
+        every = self.collections_for(conditions) if conditions.collections.values else collections
+        found = {collection: await self.find(collection, names) for collection in every}
+        unknown = set(names).difference(*found.values())
+        exact = [each for name in collections for each in found.get(name, {}).values()]
+        return exact + (await self.called(collections, list(unknown)) if unknown else [])
+
+    async def called(self, collections: Sequence[str], names: Sequence[str]) -> list[Held]:
+        """Those whose paths, as the caller sees them, end in one of these."""
+        ends = tuple(map(_as_path, names))
+        return [
+            each
+            for each in await self.library.catalogue.labels(self.organisation).called(
+                collections, names
+            )
+            if self.may_read(each.document.collection, each)
+            and _as_path(self.id_of(each)).endswith(ends)
+        ]
 
     async def among(self, scope: Scope, names: Sequence[str]) -> Scope:
         """Narrowed to documents, by any name that the caller may know them by."""
@@ -167,3 +189,7 @@ def _named_by(conditions: Filter) -> list[str]:
     if not conditions.HasField("collections"):
         return [DEFAULT_COLLECTION]
     return list(dict.fromkeys(conditions.collections.values))
+
+
+def _as_path(name: str) -> str:
+    return "/" + fold(name).replace("\\", "/")

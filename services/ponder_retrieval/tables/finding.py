@@ -122,8 +122,8 @@ class _Search:
 
     async def _sheets(self, collection: str, folder: str | None) -> list[Place]:
         if self._conditions.HasField("document_ids"):
-            named = await self._shelf.find(collection, self._conditions.document_ids.values)
-            places = await self._of_documents(collection, [each.id for each in named.values()])
+            named = await self._shelf.named_by(self._conditions, [collection])
+            places = await self._of_documents(collection, [each.id for each in named])
             return [place for place in places if place.is_sheet]
         for count in (self._limit, _MOST_LOOKED_AT):
             places = await self._tables.sheets(collection, folder, count)

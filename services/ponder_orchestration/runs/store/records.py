@@ -4,6 +4,7 @@ import re
 from collections.abc import Awaitable, Callable, Sequence
 
 from ponder.codec import word_for
+from ponder.conventions.listings import sought_words
 from ponder.errors import InvalidInput, NotFound
 from ponder.settings import Settings
 from ponder.v1.analytics_pb2 import GetAnalyticsRequest, GetAnalyticsResponse
@@ -22,6 +23,7 @@ from ponder_orchestration.runs.store.analytics import aggregate
 from ponder_orchestration.runs.store.columns import overwriting
 from ponder_orchestration.runs.store.database import Batch, Database, marks
 from ponder_orchestration.runs.store.leases import Leases
+from ponder_orchestration.runs.store.searching import first_matching
 
 MAX_REWRITES = 500
 # Runs in one transaction, so that deleting many holds no one up for long.
@@ -43,6 +45,7 @@ _OVERWRITE_EVENT = (
 )
 
 _Conditions = dict[str, tuple[object, ...]]
+_Listing = ListRunsRequest | ListConversationsRequest
 
 
 class RunStore:
@@ -76,12 +79,17 @@ class RunStore:
         return ListRunEventsResponse(events=events, ended=bool(rows[0][0]))
 
     async def history(self, organisation: str, request: ListRunsRequest) -> ListRunsResponse:
-        """One page of `request.limit` runs, newest first."""
-        condition, values = _joined(_whose_and_when(organisation, request) | _of_listing(request))
+        """One page of `request.limit` runs."""
+        conditions = _whose_and_when(organisation, request) | _of_listing(request)
+        order = _order(request, "created_us", "id")
+        if request.search:
+            condition, values = _joined(conditions)
+            sql = f"SELECT id, query FROM agentic_search_logs WHERE {condition} ORDER BY {order}"
+            conditions |= await self._matching(organisation, request, "id", sql, values)
+        condition, values = _joined(conditions)
         rows = await self._database.transact(
             organisation,
-            f"""SELECT run FROM agentic_search_logs WHERE {condition}
-                ORDER BY created_us DESC, id DESC LIMIT ?""",
+            f"SELECT run FROM agentic_search_logs WHERE {condition} ORDER BY {order} LIMIT ?",
             *(*values, request.limit + 1),
         )
         page = ListRunsResponse(runs=[Run.FromString(run) for (run,) in rows[: request.limit]])
@@ -102,9 +110,17 @@ class RunStore:
     ) -> ListConversationsResponse:
         """One page of `request.limit` of the user's, or of everyone's, without their turns."""
         whose, owner = _joined(_whose(organisation, user))
-        having: _Conditions = {"TRUE": ()}
-        if request.cursor:
-            having["(max(created_us), max(id)) < (?, ?)"] = _position(request.cursor)
+        having = _beyond(request, "max(created_us), max(id)")
+        order = _order(request, "updated_us", "greatest_id")
+        if request.search:
+            condition, values = _joined(_beyond(request, "updated_us, greatest_id"))
+            sql = f"""SELECT greatest_id, query FROM (
+                          SELECT query, max(created_us) OVER own AS updated_us,
+                                 max(id) OVER own AS greatest_id
+                          FROM agentic_search_logs WHERE {whose} AND conversation_id IS NOT NULL
+                          WINDOW own AS (PARTITION BY conversation_id, user_id)
+                      ) AS turns WHERE {condition} ORDER BY {order}"""
+            having |= await self._matching(organisation, request, "max(id)", sql, owner + values)
         condition, values = _joined(having)
         rows = await self._database.transact(
             organisation,
@@ -116,8 +132,8 @@ class RunStore:
                              max(created_us) AS updated_us, max(id) AS greatest_id
                       FROM agentic_search_logs WHERE {whose} AND conversation_id IS NOT NULL
                       GROUP BY conversation_id, user_id HAVING {condition}
-                      ORDER BY updated_us DESC, greatest_id DESC LIMIT ?) AS page
-                ORDER BY updated_us DESC, greatest_id DESC""",
+                      ORDER BY {order} LIMIT ?) AS page
+                ORDER BY {order}""",
             *(organisation, *owner, *values, request.limit + 1),
         )
         page = ListConversationsResponse(
@@ -127,6 +143,15 @@ class RunStore:
             greatest_id, _, updated_us, _ = rows[request.limit - 1]
             page.next_cursor = f"{updated_us}-{greatest_id}"
         return page
+
+    async def _matching(
+        self, organisation: str, request: _Listing, key: str, sql: str, values: Sequence[object]
+    ) -> _Conditions:
+        """That `key` is of a page's worth of those whose questions, which `sql` lists, match."""
+        sought = sought_words(request.search)
+        rows = await self._database.read(organisation, sql, *values)
+        keys = await first_matching(rows, sought, request.limit + 1)
+        return {f"{key} IN ({marks(len(keys)) or 'NULL'})": tuple(keys)}
 
     async def rate(
         self, organisation: str, run: Run, feedback: Feedback, rewrites: Sequence[Rewrite]
@@ -284,14 +309,22 @@ def _whose_and_when(
 
 
 def _of_listing(request: ListRunsRequest) -> _Conditions:
-    conditions: _Conditions = {}
+    conditions = _beyond(request, "created_us, id")
     if request.intent:
         conditions["intent = ?"] = (word_for(Intent, request.intent) or str(request.intent),)
     if request.HasField("conversation_id"):
         conditions["conversation_id = ?"] = (request.conversation_id,)
-    if request.cursor:
-        conditions["(created_us, id) < (?, ?)"] = _position(request.cursor)
     return conditions
+
+
+def _order(request: _Listing, *columns: str) -> str:
+    return ", ".join(f"{column} {'ASC' if request.oldest_first else 'DESC'}" for column in columns)
+
+
+def _beyond(request: _Listing, columns: str) -> _Conditions:
+    if not request.cursor:
+        return {"TRUE": ()}
+    return {f"({columns}) {'>' if request.oldest_first else '<'} (?, ?)": _position(request.cursor)}
 
 
 def _position(cursor: str) -> tuple[int, str]:
