@@ -10,6 +10,7 @@ from typing import Self
 from ponder.calls import acting_as, current_call, within
 from ponder.conventions.questions import ALL_COLLECTIONS
 from ponder.conventions.runs import UNFINISHED, raise_if_failed
+from ponder.conventions.steps import numbered
 from ponder.errors import FailedPrecondition, PonderError, Unavailable
 from ponder.runtime import Runtime
 from ponder.v1.events_pb2 import Event
@@ -131,8 +132,8 @@ def _thought_in(event: Event) -> str:
     match event.WhichOneof("kind"):
         case "thinking":
             return event.thinking.text
-        case "plan" if len(steps := event.plan.sub_queries) > 1:
-            return "Plan: " + " ".join(f"({step.id}) {step.text}" for step in steps)
+        case "plan" if len(event.plan.sub_queries) > 1:
+            return f"Plan: {numbered(event.plan)}"
         case "reset":
             return event.reset.reason
     return ""

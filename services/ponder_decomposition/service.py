@@ -45,7 +45,7 @@ class DecompositionService(DecompositionServiceServicer):
             response.thinking.add(
                 service=SERVICE,
                 sub_query_id=sub_query.id,
-                text=f"With {found} from {sub_query.dependency}, I can ask “{sub_query.text}”",
+                text=f"Now that I have {found}, I can ask “{sub_query.text}”",
             )
         return response
 

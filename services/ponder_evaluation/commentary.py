@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ponder.conventions.scores import LIKELY
+from ponder.conventions.steps import in_words
 from ponder.text import label
 from ponder.v1.documents_pb2 import IMPORTANCE_MEDIUM
 from ponder.v1.evidence_pb2 import Finding, Judgement
@@ -29,7 +30,7 @@ def comments(
 
 
 def _describe(evidence: Evidence, finding: Finding) -> str:
-    asked = f"“{evidence.sub_queries[finding.sub_query_id].text}”"
+    asked = f"“{in_words(evidence.sub_queries[finding.sub_query_id])}”"
     if not finding.passage_ids:
         return f"Nothing came back for {asked}"
     source = label(evidence.passages[finding.passage_ids[0]])

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from ponder.conventions.scores import LIKELY, SURE
-from ponder.conventions.steps import chain_to, is_digest
+from ponder.conventions.steps import chain_to, in_words, is_digest
 from ponder.v1.answer_pb2 import VERDICT_ANSWERED, VERDICT_INSUFFICIENT, VERDICT_PARTIAL
 from ponder.v1.evidence_pb2 import Conclusion, Finding, Proof
 from ponder_evaluation.piecing import Piecing
@@ -70,7 +70,9 @@ def _from_steps(scores: Scores, findings: dict[str, Finding]) -> Conclusion:
         conclusion.proofs.extend(proof for finding in chain[:broken] for proof in finding.proofs)
         chances.append(math.prod(finding.confidence for finding in chain))
         if chain[broken:]:
-            unasked = f"“{chain_to(end, evidence.plan)[broken].text}” was not searched for"
+            known = {link.sub_query_id: link.phrase for link in chain[:broken] if link.phrase}
+            step = chain_to(end, evidence.plan)[broken]
+            unasked = f"“{in_words(step, known)}” was not searched for"
             conclusion.missing.append(chain[broken].gaps[0] if chain[broken].gaps else unasked)
         elif len(evidence.ends) == 1 and chain[-1].phrase:
             sure = math.prod(finding.phrase_confidence for finding in chain)

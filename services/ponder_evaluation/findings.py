@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ponder.conventions.meetings import written_range
 from ponder.conventions.scores import LIKELY, SURE
-from ponder.conventions.steps import ACCOUNTS, is_digest
+from ponder.conventions.steps import ACCOUNTS, in_words, is_digest
 from ponder.text import STOP_WORDS, label, sentences, stem, words
 from ponder.text.literals import keyword_evidence
 from ponder.v1 import documents_pb2 as documents
@@ -194,7 +194,8 @@ def ranking_of(
         if proved := proves.get(key):
             ranked.importance = documents.IMPORTANCE_HIGH
             said = f": {proved.phrase}" if proved.phrase_confidence >= LIKELY else ""
-            ranked.reason = f"It is the best evidence for {proved.sub_query_id}{said}"
+            asked = in_words(evidence.sub_queries[proved.sub_query_id])
+            ranked.reason = f"It is the best evidence for “{asked}”{said}"
         ranked.reason += "."
         ranking.append(ranked)
     ranking.sort(key=lambda ranked: -ranked.score)

@@ -52,7 +52,6 @@ async def keep_scope(store: RunStore, conversation_id: str, given: Filter) -> bo
 def turn_to_follow(run: Run) -> Turn:
     """Without the notices in place of erased words, which a follow-up would take for a subject."""
     turn = _turn(run)
-    turn.search_terms[:] = [text for text in turn.search_terms if not is_notice(text)]
     if is_notice(turn.answer):
         turn.answer = ""
     return turn

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 
 import pypdfium2
 import pytest
@@ -10,7 +11,8 @@ from hypothesis import strategies as st
 
 from ponder.errors import FailedPrecondition
 from ponder.v1.runs_pb2 import Run
-from ponder_gateway.exports import html, markdown, pdf
+from ponder_gateway.completions.wording import paragraphs_of
+from ponder_gateway.exports import html, markdown, pdf, spreadsheet
 from ponder_gateway.exports.report import report_of
 from ponder_gateway.exports.tree import Node, line
 from tests.support.exports import READERS, active_markup, body_of, pdf_text, squeezed
@@ -65,12 +67,31 @@ def test_doubts_gaps_and_places_are_shown(extension):
         "run(x[1]) Not supported: no such call",
         "Roof Not supported: no roof",
         "Who built it?",
-        "[1] Survey > Walls page 12 · /survey.pdf",
+        "[1] Survey > Walls page 12 · survey.pdf",
         "[2] Meeting 01:02:05, Ada",
     ]
     unbracketed = str.maketrans("", "", "()")
     for words in expected:
         assert squeezed(words).translate(unbracketed) in text.translate(unbracketed)
+
+
+def test_an_export_has_no_folder_of_anyones_and_no_code_of_the_servers():
+    places = [
+        {"document_id": "/home/ada/plan.md", "source": "/home/ada/plan.md"},
+        {"document_id": "C:\\Users\\ada\\all.zip#hr/pay.md", "source": "C:\\Users\\ada\\all.zip"},
+        {"document_id": "~1f0c9a7be2d4/log.jsonl#2", "source": "~1f0c9a7be2d4/log.jsonl"},
+    ]
+    run = answered(("So [1].", {}), citations=places)
+    run.search.degraded.extend(["llm.writer:wrong_key", "reader:language", "evaluation", "new:x"])
+    run.iterations.add(round=1, query="(erased)")
+    run.iterations.add(round=2, query="Why not?", strategy="STRATEGY_RELAX")
+    run.answer.working.rows.add(cells=["1"], citations=[1, 2, 3])
+
+    report = markdown.render(report_of(run)).decode()
+    assert "nothing here was checked" in report and "Why not? (round 2, more widely)" in report
+    for text in (report, spreadsheet.render(run).decode(), "".join(paragraphs_of(run))):
+        assert all(name in text for name in ("plan.md", "all.zip#hr/pay.md", "log.jsonl#2"))
+        assert not re.findall("ada|1f0c|llm|wrong|:language|evaluation|new:|erased|relax", text)
 
 
 def test_html_links_only_real_markers_and_allows_only_its_own_style():

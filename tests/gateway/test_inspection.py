@@ -1,5 +1,6 @@
 """What a client is told of itself, of one run's time, and of all runs together."""
 
+import re
 from datetime import UTC, datetime
 
 import pytest
@@ -13,6 +14,7 @@ def test_me_describes_the_key_and_the_server(town):
         me = http.get("/api/me").json()
     assert {".pdf", ".md", ".vtt"} <= set(me.pop("extensions"))
     assert {".mp3", ".mp4"} <= set(me.pop("recordingExtensions"))
+    assert "Save it as .docx" in me.pop("refusals")[".doc"]
     assert me == {
         "organisation": town.name,
         "user": "reader",
@@ -37,13 +39,19 @@ def test_stages_account_for_a_runs_time(http, run):
     for name in ("search", "judge"):  # which run models
         assert sum(stage["durationMs"] for stage in stages if stage["name"] == name) > 0
 
-    rounds = {iteration["round"]: iteration for iteration in run["iterations"]}
-    searches = [stage for stage in stages if stage["name"] == "search"]
-    assert {search["round"] for search in searches} == set(rounds) >= {1, 2}
-    for search in searches:
-        own = rounds[search["round"]]
-        assert own["startMs"] <= search["startMs"] <= own["startMs"] + own["durationMs"]
+    searches = {stage["startMs"]: stage for stage in stages if stage["name"] == "search"}
+    assert {iteration["round"] for iteration in run["iterations"]} >= {1, 2}
+    for own in run["iterations"]:
+        stage = searches[own["startMs"]]
+        assert stage["round"] == own["round"] and 0 < own["durationMs"] <= stage["durationMs"] + 1
     assert not any(listed["stages"] for listed in http.get("/api/runs").json()["runs"])
+
+
+def test_what_a_run_tells_people_names_no_step_by_its_id(run):
+    told = [thought["text"] for thought in run["thinking"]] + [run["agentic"]["reasoning"]]
+    told += [verdict["reason"] for each in run["iterations"] for verdict in each["passages"]]
+    assert "Now that I have Ilse Varga, I can ask “Where was Ilse Varga born?”" in told
+    assert not re.findall(r"\bq\d|#\d", " ".join(told))
 
 
 def test_a_single_pass_has_stages_and_full_citations_too(http):

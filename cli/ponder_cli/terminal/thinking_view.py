@@ -6,6 +6,7 @@ from rich.text import Text
 
 from ponder.codec import word_for
 from ponder.conventions.runs import REFINEMENTS
+from ponder.conventions.steps import in_words
 from ponder.v1.events_pb2 import Event
 from ponder.v1.plan_pb2 import Intent, Plan, Strategy, Thinking
 from ponder.v1.runs_pb2 import Iteration
@@ -19,6 +20,7 @@ class ThinkingView:
         self._live = Live(self._spinner, console=err, transient=True, redirect_stdout=False)
         self._stopping = False
         self._round = 0
+        self._numbers: dict[str, str] = {}
 
     def __enter__(self) -> None:
         if err.is_terminal:
@@ -48,11 +50,9 @@ class ThinkingView:
     def _show_plan(self, plan: Plan) -> None:
         intent = word_for(Intent, plan.intent).replace("_", " ")
         self._print(Text("● ", "cyan"), Text.assemble(("Plan", "bold"), (f"  {intent}", "dim")))
-        for sub_query in plan.sub_queries:
-            text = one_line(sub_query.text)
-            if sub_query.dependency:
-                text = Text.assemble(text, "  ", one_line(f"after {sub_query.dependency}", "dim"))
-            self._print(Text.assemble("  ", one_line(sub_query.id, "cyan"), " "), text)
+        self._numbers = {step.id: f"{at}." for at, step in enumerate(plan.sub_queries, 1)}
+        for step in plan.sub_queries:
+            self._print(Text(f"  {self._numbers[step.id]} ", "cyan"), one_line(in_words(step)))
 
     def _show_thinking(self, thinking: Thinking) -> None:
         self._enter_round(thinking.round)
@@ -65,9 +65,9 @@ class ThinkingView:
     def _show_iteration(self, iteration: Iteration) -> None:
         self._enter_round(iteration.round)
         self._set_status(f"Thinking, after search {iteration.round} of {iteration.max_rounds}")
-        if not iteration.sub_query_id:  # the question as typed, which the thinking has covered
-            return
-        line = Text(" ").join([one_line(iteration.sub_query_id, "cyan"), one_line(iteration.query)])
+        if not (number := self._numbers.get(iteration.sub_query_id)):
+            return  # The question as typed, which the thinking has covered.
+        line = Text.assemble((number, "cyan"), " ", one_line(iteration.query))
         if iteration.short_answer:
             line += Text.assemble(" → ", one_line(iteration.short_answer, "green"))
         if iteration.HasField("confidence"):

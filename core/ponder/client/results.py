@@ -5,6 +5,7 @@ from typing import Literal
 from google.protobuf.message import Message
 
 from ponder.codec.layout import words
+from ponder.conventions.steps import numbered
 from ponder.v1.events_pb2 import Event
 
 EventKind = Literal[
@@ -48,7 +49,7 @@ def _gist(event: Event) -> str:
         case "run":
             return event.run.query
         case "plan":
-            return " ".join(f"{step.id} {step.text}" for step in event.plan.sub_queries)
+            return numbered(event.plan)
         case "thinking":
             return event.thinking.text
         case "iteration":

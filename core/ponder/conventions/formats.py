@@ -92,6 +92,10 @@ def why_unsupported(name: str) -> str:
     return f"Ponder cannot read {suffix or 'extensionless'} files. {remedy}"
 
 
+def refusals() -> dict[str, str]:
+    return {suffix: why_unsupported(f"a{suffix}") for suffix in _REMEDY}
+
+
 def fingerprint_of(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 

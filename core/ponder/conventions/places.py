@@ -1,11 +1,15 @@
 """Says where a passage's or a citation's words come from."""
 
 import re
+from typing import TypeVar
 
 from ponder.conventions.formats import CONTAINERS, file_of, format_of
+from ponder.conventions.paths import folder_of, is_absolute, without_alias
 from ponder.conventions.questions import DEFAULT_COLLECTION
 from ponder.v1.answer_pb2 import Citation
 from ponder.v1.documents_pb2 import Passage
+
+Place = TypeVar("Place", Passage, Citation)
 
 _BAR = re.compile(r"(?<!\\)\|")
 
@@ -36,6 +40,16 @@ def whereabouts(place: Passage | Citation) -> str:
 def full_name_of(place: Passage | Citation) -> str:
     """Both, as in `Sales > Q1 · row 12 · /docs/sales.xlsx`."""
     return " · ".join(filter(None, [title_of(place), whereabouts(place)]))
+
+
+def without_folders(place: Place) -> Place:
+    """A copy to pass on, since an absolute path tells of its owner's machine."""
+    copy = type(place)()
+    copy.MergeFromString(place.SerializeToString())
+    folder = folder_of(place.source) if is_absolute(place.source) else ""
+    copy.document_id = without_alias(place.document_id.removeprefix(folder))
+    copy.source = without_alias(place.source.removeprefix(folder))
+    return copy
 
 
 def quote_of(citation: Citation) -> str:

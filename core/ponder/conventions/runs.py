@@ -9,6 +9,8 @@ from ponder.v1.runs_pb2 import Failure, Iteration, Run, RunStatus
 
 UNFINISHED = (RunStatus.RUN_STATUS_QUEUED, RunStatus.RUN_STATUS_RUNNING)
 REFINEMENTS = (STRATEGY_RELAX, STRATEGY_REWRITE, STRATEGY_PIVOT)
+# What stands in place of a text whose words came from a document that is gone.
+ERASED_TEXT, HIDDEN_TEXT = "(erased)", "(hidden)"
 
 
 def doubted_sections(answer: Answer) -> list[AnswerSection]:
@@ -17,8 +19,12 @@ def doubted_sections(answer: Answer) -> list[AnswerSection]:
 
 
 def searches_of(run: Run) -> list[Iteration]:
-    """Without its hops, whose query is only what is left of the question."""
-    return [iteration for iteration in run.iterations if iteration.strategy != STRATEGY_HOP]
+    """Those with words to show. A hop's query is only what is left of the question."""
+    return [
+        each
+        for each in run.iterations
+        if each.strategy != STRATEGY_HOP and each.query not in (ERASED_TEXT, HIDDEN_TEXT)
+    ]
 
 
 def as_failure(error: PonderError) -> Failure:

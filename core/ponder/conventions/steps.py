@@ -35,6 +35,17 @@ def shown(template: str) -> str:
     return _PLACEHOLDER.sub(r"#\1", template)
 
 
+def in_words(step: pb.SubQuery, answers: Mapping[str, str] | None = None) -> str:
+    """For a person, to whom `#1` means nothing."""
+    if not is_waiting(step):
+        return step.text
+    return _PLACEHOLDER.sub(r"[the answer to step \1]", filled(step.template, answers or {}))
+
+
+def numbered(plan: pb.Plan) -> str:
+    return " ".join(f"({at}) {in_words(step)}" for at, step in enumerate(plan.sub_queries, 1))
+
+
 def filled(template: str, answers: Mapping[str, str]) -> str:
     return _PLACEHOLDER.sub(lambda found: answers.get(f"q{found[1]}", found[0]), template)
 

@@ -220,8 +220,13 @@ class Search(_message.Message):
     HITS_FIELD_NUMBER: _builtins.int
     OTHER_COLLECTIONS_FIELD_NUMBER: _builtins.int
     SAMPLED_FIELD_NUMBER: _builtins.int
+    START_MS_FIELD_NUMBER: _builtins.int
+    DURATION_MS_FIELD_NUMBER: _builtins.int
     sampled: _builtins.bool
     """It was to bring everything, and there was too much."""
+    start_ms: _builtins.int
+    """As in Iteration."""
+    duration_ms: _builtins.int
     @_builtins.property
     def probe(self) -> Global___Probe: ...
     @_builtins.property
@@ -237,10 +242,12 @@ class Search(_message.Message):
         hits: _abc.Iterable[Global___Hit] | None = ...,
         other_collections: _abc.Iterable[_builtins.str] | None = ...,
         sampled: _builtins.bool = ...,
+        start_ms: _builtins.int = ...,
+        duration_ms: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["probe", b"probe"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["hits", b"hits", "other_collections", b"other_collections", "probe", b"probe", "sampled", b"sampled"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["duration_ms", b"duration_ms", "hits", b"hits", "other_collections", b"other_collections", "probe", b"probe", "sampled", b"sampled", "start_ms", b"start_ms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -27,7 +27,7 @@ from ponder.v1 import json_pb2 as ponder_dot_v1_dot_json__pb2
 from ponder.v1 import runs_pb2 as ponder_dot_v1_dot_runs__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14ponder/v1/http.proto\x12\tponder.v1\x1a\x19ponder/v1/documents.proto\x1a\x14ponder/v1/json.proto\x1a\x14ponder/v1/runs.proto\"\x8f\x01\n\rDocumentBatch\x12\x12\n\ncollection\x18\x01 \x01(\t\x12&\n\tdocuments\x18\x02 \x03(\x0b\x32\x13.ponder.v1.Document\x12&\n\x07readers\x18\x03 \x01(\x0b\x32\x15.ponder.v1.StringList\x12\x11\n\x04\x64\x61te\x18\x04 \x01(\tH\x00\x88\x01\x01\x42\x07\n\x05_date\",\n\x08\x46ilePath\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x0c\n\x04path\x18\x02 \x01(\t\"\x93\x01\n\rFolderListing\x12\r\n\x05paths\x18\x01 \x03(\t\x12?\n\x0cignore_files\x18\x02 \x03(\x0b\x32).ponder.v1.FolderListing.IgnoreFilesEntry\x1a\x32\n\x10IgnoreFilesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"K\n\rSiftedListing\x12\'\n\x07skipped\x18\x01 \x03(\x0b\x32\x16.ponder.v1.SkippedPath\x12\x11\n\tasked_for\x18\x02 \x03(\t\"+\n\x0bSkippedPath\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"7\n\x07Readers\x12,\n\x07readers\x18\x01 \x01(\x0b\x32\x15.ponder.v1.StringListB\x04\x90\xb5\x18\x01\"p\n\x0b\x41\x63\x63\x65ptedRun\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12$\n\x06status\x18\x02 \x01(\x0e\x32\x14.ponder.v1.RunStatus\x12\x17\n\x0f\x63onversation_id\x18\x03 \x01(\t\x12\x12\n\nevents_url\x18\x04 \x01(\t\"8\n\rExportOptions\x12\'\n\x06\x66ormat\x18\x01 \x01(\x0e\x32\x17.ponder.v1.ExportFormat\"\xdc\x01\n\x02Me\x12\x14\n\x0corganisation\x18\x01 \x01(\t\x12\x0c\n\x04user\x18\x02 \x01(\t\x12\x0c\n\x04role\x18\x03 \x01(\t\x12\x15\n\rkeys_required\x18\x04 \x01(\x08\x12\x16\n\ttrace_url\x18\x05 \x01(\tH\x00\x88\x01\x01\x12\x18\n\x10max_upload_bytes\x18\x06 \x01(\x03\x12\x12\n\nextensions\x18\x07 \x03(\t\x12\x1c\n\x14recording_extensions\x18\x08 \x03(\t\x12\x1b\n\x13max_recording_bytes\x18\t \x01(\x03\x42\x0c\n\n_trace_url\"5\n\x12\x45rasedOrganisation\x12\x11\n\tdocuments\x18\x01 \x01(\x05\x12\x0c\n\x04runs\x18\x02 \x01(\x05\"*\n\x06Health\x12\x0e\n\x06status\x18\x01 \x01(\t\x12\x10\n\x08\x64\x65graded\x18\x02 \x03(\t\"\x85\x01\n\x07Problem\x12\x0c\n\x04type\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12\x0e\n\x06status\x18\x03 \x01(\x05\x12\x0e\n\x06\x64\x65tail\x18\x04 \x01(\t\x12\x0c\n\x04\x63ode\x18\x05 \x01(\t\x12\x11\n\tretryable\x18\x06 \x01(\x08\x12\x12\n\x05\x66ield\x18\x07 \x01(\tH\x00\x88\x01\x01\x42\x08\n\x06_field*\x89\x01\n\x0c\x45xportFormat\x12\x1d\n\x19\x45XPORT_FORMAT_UNSPECIFIED\x10\x00\x12\x14\n\x10\x45XPORT_FORMAT_MD\x10\x01\x12\x16\n\x12\x45XPORT_FORMAT_HTML\x10\x02\x12\x15\n\x11\x45XPORT_FORMAT_PDF\x10\x03\x12\x15\n\x11\x45XPORT_FORMAT_CSV\x10\x04\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14ponder/v1/http.proto\x12\tponder.v1\x1a\x19ponder/v1/documents.proto\x1a\x14ponder/v1/json.proto\x1a\x14ponder/v1/runs.proto\"\x8f\x01\n\rDocumentBatch\x12\x12\n\ncollection\x18\x01 \x01(\t\x12&\n\tdocuments\x18\x02 \x03(\x0b\x32\x13.ponder.v1.Document\x12&\n\x07readers\x18\x03 \x01(\x0b\x32\x15.ponder.v1.StringList\x12\x11\n\x04\x64\x61te\x18\x04 \x01(\tH\x00\x88\x01\x01\x42\x07\n\x05_date\",\n\x08\x46ilePath\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x0c\n\x04path\x18\x02 \x01(\t\"\x93\x01\n\rFolderListing\x12\r\n\x05paths\x18\x01 \x03(\t\x12?\n\x0cignore_files\x18\x02 \x03(\x0b\x32).ponder.v1.FolderListing.IgnoreFilesEntry\x1a\x32\n\x10IgnoreFilesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"K\n\rSiftedListing\x12\'\n\x07skipped\x18\x01 \x03(\x0b\x32\x16.ponder.v1.SkippedPath\x12\x11\n\tasked_for\x18\x02 \x03(\t\"+\n\x0bSkippedPath\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"7\n\x07Readers\x12,\n\x07readers\x18\x01 \x01(\x0b\x32\x15.ponder.v1.StringListB\x04\x90\xb5\x18\x01\"p\n\x0b\x41\x63\x63\x65ptedRun\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12$\n\x06status\x18\x02 \x01(\x0e\x32\x14.ponder.v1.RunStatus\x12\x17\n\x0f\x63onversation_id\x18\x03 \x01(\t\x12\x12\n\nevents_url\x18\x04 \x01(\t\"8\n\rExportOptions\x12\'\n\x06\x66ormat\x18\x01 \x01(\x0e\x32\x17.ponder.v1.ExportFormat\"\xbc\x02\n\x02Me\x12\x14\n\x0corganisation\x18\x01 \x01(\t\x12\x0c\n\x04user\x18\x02 \x01(\t\x12\x0c\n\x04role\x18\x03 \x01(\t\x12\x15\n\rkeys_required\x18\x04 \x01(\x08\x12\x16\n\ttrace_url\x18\x05 \x01(\tH\x00\x88\x01\x01\x12\x18\n\x10max_upload_bytes\x18\x06 \x01(\x03\x12\x12\n\nextensions\x18\x07 \x03(\t\x12\x1c\n\x14recording_extensions\x18\x08 \x03(\t\x12\x1b\n\x13max_recording_bytes\x18\t \x01(\x03\x12-\n\x08refusals\x18\x14 \x03(\x0b\x32\x1b.ponder.v1.Me.RefusalsEntry\x1a/\n\rRefusalsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\x0c\n\n_trace_url\"5\n\x12\x45rasedOrganisation\x12\x11\n\tdocuments\x18\x01 \x01(\x05\x12\x0c\n\x04runs\x18\x02 \x01(\x05\"*\n\x06Health\x12\x0e\n\x06status\x18\x01 \x01(\t\x12\x10\n\x08\x64\x65graded\x18\x02 \x03(\t\"\x85\x01\n\x07Problem\x12\x0c\n\x04type\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12\x0e\n\x06status\x18\x03 \x01(\x05\x12\x0e\n\x06\x64\x65tail\x18\x04 \x01(\t\x12\x0c\n\x04\x63ode\x18\x05 \x01(\t\x12\x11\n\tretryable\x18\x06 \x01(\x08\x12\x12\n\x05\x66ield\x18\x07 \x01(\tH\x00\x88\x01\x01\x42\x08\n\x06_field*\x89\x01\n\x0c\x45xportFormat\x12\x1d\n\x19\x45XPORT_FORMAT_UNSPECIFIED\x10\x00\x12\x14\n\x10\x45XPORT_FORMAT_MD\x10\x01\x12\x16\n\x12\x45XPORT_FORMAT_HTML\x10\x02\x12\x15\n\x11\x45XPORT_FORMAT_PDF\x10\x03\x12\x15\n\x11\x45XPORT_FORMAT_CSV\x10\x04\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -38,8 +38,10 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_FOLDERLISTING_IGNOREFILESENTRY']._serialized_options = b'8\001'
   _globals['_READERS'].fields_by_name['readers']._loaded_options = None
   _globals['_READERS'].fields_by_name['readers']._serialized_options = b'\220\265\030\001'
-  _globals['_EXPORTFORMAT']._serialized_start=1258
-  _globals['_EXPORTFORMAT']._serialized_end=1395
+  _globals['_ME_REFUSALSENTRY']._loaded_options = None
+  _globals['_ME_REFUSALSENTRY']._serialized_options = b'8\001'
+  _globals['_EXPORTFORMAT']._serialized_start=1354
+  _globals['_EXPORTFORMAT']._serialized_end=1491
   _globals['_DOCUMENTBATCH']._serialized_start=107
   _globals['_DOCUMENTBATCH']._serialized_end=250
   _globals['_FILEPATH']._serialized_start=252
@@ -59,11 +61,13 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_EXPORTOPTIONS']._serialized_start=741
   _globals['_EXPORTOPTIONS']._serialized_end=797
   _globals['_ME']._serialized_start=800
-  _globals['_ME']._serialized_end=1020
-  _globals['_ERASEDORGANISATION']._serialized_start=1022
-  _globals['_ERASEDORGANISATION']._serialized_end=1075
-  _globals['_HEALTH']._serialized_start=1077
-  _globals['_HEALTH']._serialized_end=1119
-  _globals['_PROBLEM']._serialized_start=1122
-  _globals['_PROBLEM']._serialized_end=1255
+  _globals['_ME']._serialized_end=1116
+  _globals['_ME_REFUSALSENTRY']._serialized_start=1055
+  _globals['_ME_REFUSALSENTRY']._serialized_end=1102
+  _globals['_ERASEDORGANISATION']._serialized_start=1118
+  _globals['_ERASEDORGANISATION']._serialized_end=1171
+  _globals['_HEALTH']._serialized_start=1173
+  _globals['_HEALTH']._serialized_end=1215
+  _globals['_PROBLEM']._serialized_start=1218
+  _globals['_PROBLEM']._serialized_end=1351
 # @@protoc_insertion_point(module_scope)

@@ -288,6 +288,26 @@ class Me(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class RefusalsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     ORGANISATION_FIELD_NUMBER: _builtins.int
     USER_FIELD_NUMBER: _builtins.int
     ROLE_FIELD_NUMBER: _builtins.int
@@ -297,6 +317,7 @@ class Me(_message.Message):
     EXTENSIONS_FIELD_NUMBER: _builtins.int
     RECORDING_EXTENSIONS_FIELD_NUMBER: _builtins.int
     MAX_RECORDING_BYTES_FIELD_NUMBER: _builtins.int
+    REFUSALS_FIELD_NUMBER: _builtins.int
     organisation: _builtins.str
     user: _builtins.str
     """Empty where the key names none, or keys are off."""
@@ -316,6 +337,10 @@ class Me(_message.Message):
     def recording_extensions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Those of them that are recordings, which an upload may have so many more bytes of."""
 
+    @_builtins.property
+    def refusals(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """By extension, what an upload would say of files that hold words and cannot be read as they are."""
+
     def __init__(
         self,
         *,
@@ -328,10 +353,11 @@ class Me(_message.Message):
         extensions: _abc.Iterable[_builtins.str] | None = ...,
         recording_extensions: _abc.Iterable[_builtins.str] | None = ...,
         max_recording_bytes: _builtins.int = ...,
+        refusals: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_trace_url", b"_trace_url", "trace_url", b"trace_url"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_trace_url", b"_trace_url", "extensions", b"extensions", "keys_required", b"keys_required", "max_recording_bytes", b"max_recording_bytes", "max_upload_bytes", b"max_upload_bytes", "organisation", b"organisation", "recording_extensions", b"recording_extensions", "role", b"role", "trace_url", b"trace_url", "user", b"user"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_trace_url", b"_trace_url", "extensions", b"extensions", "keys_required", b"keys_required", "max_recording_bytes", b"max_recording_bytes", "max_upload_bytes", b"max_upload_bytes", "organisation", b"organisation", "recording_extensions", b"recording_extensions", "refusals", b"refusals", "role", b"role", "trace_url", b"trace_url", "user", b"user"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__trace_url: _TypeAlias = _typing.Literal["trace_url"]  # noqa: Y015
     _WhichOneofArgType__trace_url: _TypeAlias = _typing.Literal["_trace_url", b"_trace_url"]  # noqa: Y015

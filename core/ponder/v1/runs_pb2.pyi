@@ -378,9 +378,9 @@ class Iteration(_message.Message):
     """Absent when nothing was judged."""
     short_answer: _builtins.str
     duration_ms: _builtins.int
-    """Of its whole round, whose searches go together."""
+    """Its own search, with its share of the models' work on the searches that were sent with it."""
     start_ms: _builtins.int
-    """When its round began, on the clock of the run's stages."""
+    """That of the `search` stage that made it."""
     @_builtins.property
     def passages(self) -> _containers.RepeatedCompositeFieldContainer[Global___PassageVerdict]:
         """The best passages that it found, kept or not."""

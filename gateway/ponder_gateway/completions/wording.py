@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from itertools import takewhile
 
-from ponder.conventions.places import full_name_of, quote_of
+from ponder.conventions.places import full_name_of, quote_of, without_folders
 from ponder.text import contains, words
 from ponder.v1.answer_pb2 import Answer, Citation
 from ponder.v1.runs_pb2 import Run
 from ponder.v1.search_pb2 import EarlierTurn
 from ponder_gateway.exports import markdown
 from ponder_gateway.exports.answer_text import blocks_of
+from ponder_gateway.exports.caveats import caveats_of
 from ponder_gateway.exports.report import not_found, quotation
 from ponder_gateway.exports.tree import Node, leaf, line
 
@@ -42,12 +43,11 @@ def _blocks(run: Run) -> Iterator[Node]:
     yield from blocks
     if gaps := not_found(answer, blocks):
         yield from (line("paragraph", "Not found:"), *gaps)
-    if run.search.degraded:
-        yield line("aside", f"This answer went without: {', '.join(run.search.degraded)}.")
+    yield from (line("aside", caveat) for caveat in caveats_of(run))
     if answer.citations:
         yield _label(_SOURCES)
     for citation in answer.citations:
-        place = full_name_of(citation)
+        place = full_name_of(without_folders(citation))
         yield Node("paragraph", [Node("marker", number=citation.number), leaf("text", f" {place}")])
         yield quotation(citation, quote_of(citation))
 

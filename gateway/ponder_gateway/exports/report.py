@@ -3,12 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from ponder.codec import word_for
 from ponder.conventions.formats import file_of, format_of
-from ponder.conventions.places import quote_of, title_of, whereabouts
+from ponder.conventions.places import Place, quote_of, title_of, whereabouts, without_folders
 from ponder.conventions.runs import UNFINISHED, searches_of
 from ponder.errors import FailedPrecondition
-from ponder.v1 import runs_pb2
 from ponder.v1.answer_pb2 import (
     VERDICT_ANSWERED,
     VERDICT_INSUFFICIENT,
@@ -16,10 +14,11 @@ from ponder.v1.answer_pb2 import (
     Answer,
     Citation,
 )
-from ponder.v1.documents_pb2 import Importance, Passage
-from ponder.v1.plan_pb2 import STRATEGY_PLANNED, Strategy
+from ponder.v1.documents_pb2 import IMPORTANCE_HIGH, IMPORTANCE_LOW, IMPORTANCE_MEDIUM, Passage
+from ponder.v1.plan_pb2 import STRATEGY_PIVOT, STRATEGY_RELAX, STRATEGY_REWRITE
 from ponder.v1.runs_pb2 import Run
 from ponder_gateway.exports.answer_text import blocks_of
+from ponder_gateway.exports.caveats import caveats_of
 from ponder_gateway.exports.charts import chart_of
 from ponder_gateway.exports.tree import Node, leaf, line
 
@@ -27,6 +26,12 @@ _VERDICTS = {
     VERDICT_ANSWERED: "Answered",
     VERDICT_PARTIAL: "Partly answered",
     VERDICT_INSUFFICIENT: "Not enough evidence",
+}
+_IMPORTANCE = {IMPORTANCE_HIGH: "key", IMPORTANCE_MEDIUM: "supporting", IMPORTANCE_LOW: "context"}
+_REFINED = {
+    STRATEGY_RELAX: "more widely",
+    STRATEGY_REWRITE: "reworded",
+    STRATEGY_PIVOT: "in another way",
 }
 # Any other line end in a quote is where its file happened to wrap.
 _MEANT_BREAK = re.compile(r"(?<=[.!?:;।॥。])[ \r]*\n|\n(?=[ \t\r]*(?:\n|(?:[-*+|]|\d+[.)]) ))")
@@ -68,17 +73,11 @@ def _head(run: Run) -> Iterator[Node]:
         "Understood as": run.standalone_query,
         "Verdict": _VERDICTS.get(run.answer.verdict, ""),
         "Short answer": run.answer.short_answer,
-        "Went without": ", ".join(run.search.degraded),
     }
     for name, value in facts.items():
         if value:
             yield Node("paragraph", [line("strong", f"{name}:"), leaf("text", f" {value}")])
-    if run.status == runs_pb2.RUN_STATUS_CANCELLED:
-        yield line("paragraph", "The run was stopped early.")
-    if run.purged:
-        yield line("paragraph", "Parts of this record were erased when a document was purged.")
-    if run.withheld:
-        yield line("paragraph", "Parts of this record are hidden, with a document they came from.")
+    yield from (line("paragraph", caveat) for caveat in caveats_of(run))
 
 
 def _answer(run: Run) -> Iterator[Node]:
@@ -94,9 +93,9 @@ def _passages(run: Run) -> list[Node]:
     return _section("Passages", found or [line("paragraph", "None was judged to be evidence.")])
 
 
-def _source(number: int, place: Citation | Passage, quote: str) -> Node:
-    importance = word_for(Importance, place.importance)
-    weight = importance and f"{importance} importance · relevance {place.score:.0%}"
+def _source(number: int, cited: Place, quote: str) -> Node:
+    place, importance = without_folders(cited), _IMPORTANCE.get(cited.importance)
+    weight = importance and f"{importance} · relevance {place.score:.0%}"
     parts = [
         line("heading", f"[{number}] {title_of(place)}", 3),
         line("aside", " · ".join(filter(None, [whereabouts(place), weight]))),
@@ -108,20 +107,18 @@ def _source(number: int, place: Citation | Passage, quote: str) -> Node:
 def _searches(run: Run) -> list[Node]:
     notes: dict[str, str] = {}
     for iteration in searches_of(run):
-        how = (
-            "" if iteration.strategy == STRATEGY_PLANNED else word_for(Strategy, iteration.strategy)
-        )
+        how = _REFINED.get(iteration.strategy)
         note = ", ".join(filter(None, [f"round {iteration.round}", how]))
         notes.setdefault(iteration.query.strip(), f" ({note})")
     if not run.iterations:  # A single pass searches for the question itself.
-        notes = {sub_query.text: "" for sub_query in run.plan.sub_queries}
+        notes = {run.standalone_query or run.search.query: ""} if run.plan.sub_queries else {}
     terms = [line("paragraph", f"{query}{note}") for query, note in notes.items() if query]
     return _section("Search terms", terms and [_list_of(terms)])
 
 
 def _colophon(run: Run) -> Node:
     asked = f"{run.created_at.ToDatetime():%Y-%m-%d %H:%M} UTC"
-    return line("aside", f"Ponder · asked {asked} · run {run.search.run_id}")
+    return line("aside", f"Ponder · asked {asked}")
 
 
 def _section(heading: str, blocks: list[Node]) -> list[Node]:

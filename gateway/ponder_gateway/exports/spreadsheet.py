@@ -4,7 +4,7 @@ import csv
 import io
 import re
 
-from ponder.conventions.places import full_name_of
+from ponder.conventions.places import full_name_of, without_folders
 from ponder.errors import FailedPrecondition
 from ponder.v1.runs_pb2 import Run
 from ponder_gateway.exports.report import check_exportable
@@ -26,7 +26,7 @@ def render(run: Run) -> bytes:
             "Only an answer that shows rows of a table can be exported as csv, and this run has "
             "none. Export it as md, html or pdf."
         )
-    places = {citation.number: full_name_of(citation) for citation in run.answer.citations}
+    places = {each.number: full_name_of(without_folders(each)) for each in run.answer.citations}
     file = io.StringIO()
     writer = csv.writer(file, quoting=csv.QUOTE_ALL)
     writer.writerow(map(_inert, [*working.columns, "Source"]))

@@ -3,7 +3,7 @@
 from starlette.responses import Response
 
 from ponder.calls import current_call
-from ponder.conventions.formats import EXTENSIONS
+from ponder.conventions.formats import EXTENSIONS, refusals
 from ponder.conventions.recordings import is_recording
 from ponder.v1.http_pb2 import Me
 from ponder_gateway.exchange import MIB, Exchange, reply
@@ -24,6 +24,7 @@ async def get_me(exchange: Exchange) -> Response:
         trace_url=settings.ponder_trace_url,
         max_upload_bytes=settings.ponder_max_upload_mb * MIB,
         extensions=EXTENSIONS,
+        refusals=refusals(),
         recording_extensions=[each for each in EXTENSIONS if is_recording(f"a{each}")],
         max_recording_bytes=settings.ponder_max_recording_mb * MIB,
     )

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ponder.codec import word_for
 from ponder.conventions.runs import REFINEMENTS
 from ponder.conventions.scores import LIKELY, calibrated
+from ponder.conventions.steps import in_words
 from ponder.text import label
 from ponder.v1.answer_pb2 import Answer
 from ponder.v1.documents_pb2 import IMPORTANCE_LOW, Passage
@@ -52,7 +53,6 @@ class RoundLog:
     def __init__(self, state: RunState) -> None:
         self._state = state
         self._searches_seen = 0
-        self._round_began_ms = 0
         self._evidence: set[str] = set()
         self._confidence: dict[str, float] = {}
 
@@ -63,10 +63,7 @@ class RoundLog:
             iteration = self._iteration(search, ranking, max_rounds)
             state.run.iterations.append(iteration)
             state.emit(Event(iteration=iteration))
-        self._searches_seen, self._round_began_ms = (
-            len(state.gathered.searches),
-            state.elapsed_ms,
-        )
+        self._searches_seen = len(state.gathered.searches)
 
         evidence = scored_passages(state)
         if new := [passage for passage in evidence if passage.id not in self._evidence]:
@@ -100,8 +97,8 @@ class RoundLog:
             strategy=probe.strategy,
             mode=probe.mode,
             passages=verdicts[:_VERDICTS_SHOWN],
-            start_ms=self._round_began_ms,
-            duration_ms=state.elapsed_ms - self._round_began_ms,
+            start_ms=search.start_ms,
+            duration_ms=search.duration_ms,
         )
         if finding := state.findings.get(probe.sub_query_id):
             iteration.confidence = finding.confidence
@@ -164,7 +161,7 @@ def _finders(state: RunState, passage_id: str) -> list[str]:
 def _path(state: RunState, stop: StopReason.ValueType) -> str:
     passages = {passage.id: passage for passage in state.gathered.passages}
     lines = [state.gathered.plan.reasoning]
-    for sub_query in state.sub_queries:
+    for number, sub_query in enumerate(state.sub_queries, 1):
         finding, searches = state.findings.get(sub_query.id), state.searches_for(sub_query)
         outcome = "not settled" if finding else "not judged" if searches else "not searched"
         if finding and finding.settled:
@@ -173,7 +170,7 @@ def _path(state: RunState, stop: StopReason.ValueType) -> str:
             outcome = f"{found} in {source}"
         tried = [word_for(Strategy, s.probe.strategy) for s in searches[1:]]
         after = f" (after {', '.join(tried)})" if tried else ""
-        lines.append(f"{sub_query.id}: {sub_query.text} → {outcome}{after}")
+        lines.append(f"{number}. {in_words(sub_query)} → {outcome}{after}")
     reason = word_for(StopReason, stop).replace("_", " ")
     lines.append(f"Stopped in round {state.round}: {reason}.")
     return "\n".join(filter(None, lines))

@@ -26,7 +26,7 @@ from ponder.v1.events_pb2 import Event
 from ponder.v1.evidence_pb2 import Finding, Gathered, Judgement, Probe, Search, Tabulation
 from ponder.v1.gathering_pb2 import GatherRequest, RecogniseRequest
 from ponder.v1.plan_pb2 import Plan, SubQuery, Thinking
-from ponder.v1.runs_pb2 import Run
+from ponder.v1.runs_pb2 import Run, Stage
 from ponder.v1.search_pb2 import Question, Usage
 from ponder_orchestration.reasoning.allowance import has_given_up, reached_cap
 from ponder_orchestration.reasoning.background import Background
@@ -97,12 +97,12 @@ class RunState:
         return {finding.sub_query_id: finding for finding in self.judgement.findings}
 
     @contextmanager
-    def timed(self, name: StageName) -> Iterator[None]:
+    def timed(self, name: StageName) -> Iterator[Stage]:
         """Records a stage of the run, even one that fails or is cut short."""
         stage = self.run.stages.add(name=name, service=_SERVICE_OF[name], start_ms=self.elapsed_ms)
         stage.round = self.round if name == "plan" else max(self.round, 1)
         try:
-            yield
+            yield stage
         finally:
             stage.duration_ms = self.elapsed_ms - stage.start_ms
 
@@ -213,8 +213,10 @@ class RunState:
                 earlier=self.gathered.searches,
                 skip_rerank=self.question.HasField("rerank") and not self.question.rerank,
             )
-            with self.timed("search"):
+            with self.timed("search") as stage:
                 reply = await self.peers.retrieval.Gather(request)
+            for search in reply.searches:
+                search.start_ms = stage.start_ms
             self.gathered.searches.extend(reply.searches)
             self.take(reply.passages)
             self.gathered.term_rarity.update(reply.term_rarity)
@@ -253,7 +255,7 @@ class RunState:
             if (time_left() or 0) < 0.01:
                 raise TimeoutError from error  # The run's time is up; the service is well.
             self.run.search.degraded.append(service)
-            self.say(f"The {service} service failed ({error.code}), so {_WITHOUT[service]}.")
+            self.say(f"The {service} service failed, so {_WITHOUT[service]}.")
             return None
         self.think(*reply.thinking)
         return reply

@@ -37,7 +37,8 @@ def _taken_whole(state: RunState) -> Gathered:
     step.id, step.text = f"q{len(state.sub_queries) + 1}", first.probe.text
     if wants := state.sub_queries[-1].wants:
         step.wants = wants
-    trial.searches.add(probe=first.probe, hits=first.hits).probe.sub_query_id = step.id
+    again = trial.searches.add(probe=first.probe, hits=first.hits, start_ms=state.elapsed_ms)
+    again.probe.sub_query_id = step.id
     return trial
 
 

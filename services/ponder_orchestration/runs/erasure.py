@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Iterable, MutableSequence, Sequence, Set
 from typing import NamedTuple, TypeVar
 
+from ponder.conventions.runs import ERASED_TEXT, HIDDEN_TEXT
 from ponder.text import WORD, terms
 from ponder.v1.answer_pb2 import VERDICT_ANSWERED, Answer, AnswerSection, Citation
 from ponder.v1.conversations_pb2 import Rewrite
@@ -39,14 +40,14 @@ class Notice(NamedTuple):
 
 
 PURGED = Notice(
-    "(erased)", "This answer was erased, because a document that it drew on was purged."
+    ERASED_TEXT, "This answer was erased, because a document that it drew on was purged."
 )
 HIDDEN = Notice(
-    "(hidden)",
+    HIDDEN_TEXT,
     "This answer is hidden: it drew on a document that was deleted, or that you may not read.",
 )
 UNCHECKED = Notice(
-    "(hidden)",
+    HIDDEN_TEXT,
     "This answer is hidden until the retrieval service can say whether you may read its sources.",
 )
 _IN_PLACE_OF_WORDS = {text for notice in (PURGED, HIDDEN, UNCHECKED) for text in notice}

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -80,16 +81,8 @@ class Gathering:
         response.term_rarity.update(rarity)
         vectors = dict(zip(texts, embedded, strict=True))
 
-        response.searches.extend(
-            await asyncio.gather(
-                *(
-                    self._hop(probe, anchors.get(probe.anchor_id), vectors[probe.text])
-                    if probe.strategy == STRATEGY_HOP
-                    else self._look(probe, vectors[probe.text])
-                    for probe in request.probes
-                )
-            )
-        )
+        finding = (self._find(probe, anchors, vectors[probe.text]) for probe in request.probes)
+        response.searches.extend(await asyncio.gather(*finding))
         await self._score()
         response.thinking.extend(self._report(search, anchors) for search in response.searches)
         for search in response.searches:
@@ -98,6 +91,15 @@ class Gathering:
         known = {hit.passage_id for search in request.earlier for hit in search.hits}
         response.passages.extend(p for p in self._passages.values() if p.id not in known)
         return response
+
+    async def _find(self, probe: Probe, anchors: Mapping[str, Passage], vector: Vector) -> Search:
+        began = time.monotonic()
+        if probe.strategy == STRATEGY_HOP:
+            search = await self._hop(probe, anchors.get(probe.anchor_id), vector)
+        else:
+            search = await self._look(probe, vector)
+        search.duration_ms = round((time.monotonic() - began) * 1000)
+        return search
 
     async def _look(self, probe: Probe, vector: Vector) -> Search:
         search = Search(probe=probe)
@@ -198,7 +200,11 @@ class Gathering:
         ]
         embedder, reranker = self.shelf.embedder, await self.models.reranker()
         relevance = Relevance(embedder, reranker, response.term_rarity, response.usage)
+        began = time.monotonic()
         await relevance.score(pairs, rerank=not request.skip_rerank, earlier=request.earlier)
+        each_ms = (time.monotonic() - began) * 1000 / max(len(pairs), 1)
+        for search in response.searches:
+            search.duration_ms += 0 if search.probe.whole else int(each_ms * len(search.hits))
 
     def _shown(self, search: Search, hit: Hit) -> str:
         """What the reranker reads, if it is not the passage as it stands."""

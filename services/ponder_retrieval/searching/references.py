@@ -1,5 +1,6 @@
 """Looks up the parts of a corpus that a text refers to, where other text is searched for."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -7,7 +8,7 @@ from ponder.models import Models
 from ponder.profiles import keys_of, only_refers, references_in
 from ponder.text import terms
 from ponder.v1.documents_pb2 import Passage
-from ponder.v1.evidence_pb2 import Hit, Search
+from ponder.v1.evidence_pb2 import Hit
 from ponder.v1.gathering_pb2 import GatherRequest, GatherResponse
 from ponder.v1.plan_pb2 import STRATEGY_PLANNED, Thinking
 from ponder.v1.profiles_pb2 import Profile
@@ -67,7 +68,7 @@ class References:
         """
         responses = {}
         for at, probe in enumerate(request.probes):
-            response = GatherResponse()
+            response, began = GatherResponse(), time.monotonic()
             planned = probe.strategy == STRATEGY_PLANNED
             if not (planned and (found := await self.look_up(probe.text, response.usage))):
                 continue
@@ -86,7 +87,8 @@ class References:
                 await Relevance(embedder, reranker, rarity, response.usage).score(
                     pairs, rerank=not request.skip_rerank, earlier=request.earlier
                 )
-            response.searches.append(Search(probe=probe, hits=[pair.hit for pair in pairs]))
+            search = response.searches.add(probe=probe, hits=[pair.hit for pair in pairs])
+            search.duration_ms = round((time.monotonic() - began) * 1000)
             response.passages.extend(found.passages)
             response.term_rarity.update(rarity)
             response.thinking.append(_report(found, probe.sub_query_id))
