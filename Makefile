@@ -6,7 +6,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 export DOCS ?= docs
-WORKERS ?= 2
+WORKERS ?= 3
 ESLINT := scripts/eslint
 NODE := .cache/conda/node
 WITH_NODE := PATH="$(CURDIR)/$(NODE)/bin:$$PATH"
@@ -23,7 +23,9 @@ run: $(VENV)/.installed ## Serve, and index a folder [DOCS=folder] [PORT=8080]
 	  $(BIN)/ponder ingest -- "$${DOCS/#\~/$$HOME}"; \
 	  echo "In another terminal, try: $(BIN)/ponder ask \"A question about $$DOCS\""; wait)
 
-test: $(VENV)/.installed-dev ## Run the tests [ARGS="-k search"] [WORKERS=2]
+# Huge pages spare each server of a test about a second of page faults.
+test: export GLIBC_TUNABLES ?= glibc.malloc.hugetlb=1
+test: $(VENV)/.installed-dev ## Run the tests [ARGS="-k search"] [WORKERS=3]
 	$(BIN)/pytest --numprocesses=$(WORKERS) --dist=loadfile --no-loadscope-reorder $(ARGS)
 
 lint: $(VENV)/.installed-dev eslint ## Check style, types, imports, protos, stubs and scripts

@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import os
+from pathlib import Path
 
 import hypothesis
 import pytest
@@ -10,6 +11,7 @@ import pytest
 from ponder import settings_files
 from ponder.models import Models
 from ponder.settings import Settings
+from tests.support.memo import remembering
 from tests.support.nats import find_nats_server
 from tests.support.organisations import NAMES, Organisation, shared_server
 from tests.support.postgres import PostgresServer
@@ -55,6 +57,20 @@ def _without_the_developers_settings(tmp_path_factory):
             patch.setenv(name, str(value))
         for name in _SETTINGS_FILES:
             patch.setattr(settings_files, name, os.devnull)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _reading_each_prompt_once(tmp_path_factory, worker_id):
+    """Many tests ask the same questions, and the generative reader is most of an answer's time."""
+    from ponder.models import generative
+
+    own = tmp_path_factory.getbasetemp()
+    path = (own if worker_id == "master" else own.parent) / "readings.sqlite"
+    remembering.spare_the_generative_reader(generative, path)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv(remembering.FILE_VARIABLE, str(path))
+        patch.setenv("PYTHONPATH", str(Path(remembering.__file__).parent), prepend=os.pathsep)
         yield
 
 
