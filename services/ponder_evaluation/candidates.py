@@ -107,8 +107,10 @@ class Candidate:
     @property
     def is_tentative(self) -> bool:
         """Whether its phrase was only suggested, or something else was agreed just after."""
+        if self.step.wants == ANSWER_TYPE_SPEAKER or not any(b.is_speech for b in self.unit.blocks):
+            return False
         section, core = self.unit.section, self.core
-        if not section.blocks[core].is_speech or self.step.wants == ANSWER_TYPE_SPEAKER:
+        if not section.blocks[core].is_speech:
             return False
         own, *after = (section.text[b.start : b.end] for b in section.blocks[core:][:_SOON_AFTER])
         overturned = any(OUTCOMES.intersection(cues_in(s)) and self.phrase not in s for s in after)

@@ -1,6 +1,8 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from ponder.text import index_terms, names, sentences
+from ponder.text import fold, index_terms, names, sentences, stems
 from ponder.text.languages import is_foreign_passage, is_foreign_query
 from ponder.text.literals import literals
 
@@ -57,3 +59,9 @@ def test_ordinary_words_have_their_stems_and_nothing_more():
     text = "The well-known bridges opened in the mid-1990s"
     assert " ".join(index_terms(text)) == "the well known bridg open in the mid 1990s"
     assert literals(text) == ()
+
+
+@given(st.text("aEßİı Σς’–é\u0301\u0338<ﬁ½Ⅷł१\u0951कि\u200dあ\u3099한\u1100\u1161"))
+def test_a_text_folds_as_its_words_do(text):
+    assert fold(text) == " ".join(map(fold, text.split(" ")))
+    assert stems(f"{text} 橋")[:-1] == stems(text)

@@ -1,7 +1,9 @@
 """From a message to JSON values."""
 
 import math
-from functools import reduce
+from collections.abc import Callable
+from functools import cache, reduce
+from operator import methodcaller
 from typing import Any
 
 from google.protobuf.message import Message
@@ -13,6 +15,7 @@ from ponder.codec.layout import (
     TIMESTAMP,
     Descriptor,
     Json,
+    Member,
     is_list,
     map_value,
     members,
@@ -20,13 +23,16 @@ from ponder.codec.layout import (
 )
 from ponder.v1.events_pb2 import Event
 
+Encoder = Callable[[Any], Any]
+
 
 def to_json(message: Message) -> Json:
     encoded: Json = {}
-    for name, member in members(message.DESCRIPTOR).items():
-        holder, field = reduce(getattr, member.inside, message), member.field
+    for name, member, encode in _encoders(message.DESCRIPTOR):
+        holder = reduce(getattr, member.inside, message) if member.inside else message
+        field = member.field
         if not field.has_presence or holder.HasField(field.name):
-            encoded[name] = _field(field, getattr(holder, field.name))
+            encoded[name] = encode(getattr(holder, field.name))
         elif member.nullable:
             encoded[name] = None
     return encoded
@@ -39,27 +45,34 @@ def event_to_json(event: Event) -> tuple[str, Json]:
     return kind, {"runId": event.run_id, **to_json(getattr(event, kind))}
 
 
-def _field(field: Descriptor, value: Any) -> Any:
-    if values := map_value(field):
-        return {key: _single(values, value[key]) for key in sorted(value)}
-    if field.is_repeated:
-        return [_single(field, item) for item in value]
-    return _single(field, value)
+@cache
+def _encoders(message: Descriptor) -> list[tuple[str, Member, Encoder]]:
+    """Chosen once, since asking a descriptor takes longer than encoding a value."""
+    return [(name, member, _field(member.field)) for name, member in members(message).items()]
 
 
-def _single(field: Descriptor, value: Any) -> Any:
+def _field(field: Descriptor) -> Encoder:
+    values = map_value(field)
+    single = _single(values or field)
+    if values:
+        return lambda entries: {key: single(entries[key]) for key in sorted(entries)}
+    return (lambda items: list(map(single, items))) if field.is_repeated else single
+
+
+def _single(field: Descriptor) -> Encoder:
     if field.enum_type:
-        return words(field.enum_type).get(value)
+        return words(field.enum_type).get
     if not field.message_type:
-        return None if isinstance(value, float) and not math.isfinite(value) else value
-    kind = field.message_type.full_name
+        return _scalar
     if is_list(field.message_type):
-        return [_single(field.message_type.fields[0], item) for item in value.values]
-    if kind == STRUCT:
-        return _struct(value)
-    if kind == TIMESTAMP:
-        return value.ToJsonString()
-    return to_json(value)
+        items = _field(field.message_type.fields[0])
+        return lambda wrapper: items(wrapper.values)
+    special: dict[str, Encoder] = {STRUCT: _struct, TIMESTAMP: methodcaller("ToJsonString")}
+    return special.get(field.message_type.full_name, to_json)
+
+
+def _scalar(value: object) -> object:
+    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def _struct(struct: Struct) -> Json:

@@ -52,7 +52,10 @@ def names(text: str) -> list[tuple[int, int]]:
     spans: list[tuple[int, int]] = []
     joined_to = -1  # Where the name being read, and any joiners after it, end.
     for token in _NAME_TOKEN.finditer(text):
-        word = re.sub(r"['’]s$", "", token[0])
+        word = token[0]
+        if joined_to < 0 and word.isalpha() and word.islower():
+            continue
+        word = word[:-2] if word.endswith(("'s", "’s")) else word
         gap = text[joined_to : token.start()] if joined_to >= 0 else None
         after_initial = gap == ". " and _ABBREVIATION.search(text, max(0, joined_to - 8), joined_to)
         continues = gap in (" ", " & ") or bool(after_initial)

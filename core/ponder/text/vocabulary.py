@@ -30,6 +30,8 @@ _PARTICLES = frozenset(
 _HAN = re.compile(f"[{HAN}]")
 
 WORD = re.compile(rf"[^\W_]+(?:[\u0300-\u036f{SIGNS}]+[^\W_]*)*")
+_BEYOND_ASCII = re.compile(r"[^\x00-\x7f][^a-z]*")
+_LATIN = re.compile(r"[\x00-\u02ff\u1e00-\u218f]*")  # With its punctuation and signs.
 _ASCII_WORD = re.compile("[a-z0-9]+")
 # Latin accents, Hebrew and Arabic vowel points, then Vedic accents, which may sit on a 1 or a 3.
 _ACCENTS = re.compile(
@@ -48,7 +50,12 @@ def fold(text: str) -> str:
     """Without case and accents."""
     if text.isascii():
         return text.lower()
-    plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold()))
+    # Most texts have only a few such characters, and a mark on an ASCII letter is only dropped.
+    return _BEYOND_ASCII.sub(lambda run: _folded(run[0]), text.casefold())
+
+
+def _folded(run: str) -> str:
+    plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", run))
     return unicodedata.normalize("NFC", plain).translate(_PLAIN_LETTERS)
 
 
@@ -69,7 +76,7 @@ def stem(word: str) -> str:
 
 def stems(text: str) -> list[str]:
     """One for each word, and for a script without spaces, each character and each pair."""
-    if text.isascii():
+    if _is_latin(text):
         return list(map(stem, words(text)))
     return [
         piece
@@ -84,7 +91,7 @@ def terms(text: str) -> list[str]:
 
 
 def _terms(text: str) -> dict[str, None]:
-    if text.isascii():
+    if _is_latin(text):
         return dict.fromkeys([stem(word) for word in words(text) if word not in STOP_WORDS])
     found: list[str] = []
     for run in _runs(_ASKING.sub(" ", fold(text))):
@@ -113,6 +120,10 @@ def index_terms(text: str) -> list[str]:
     found = stems(text)
     apart = ([*pieces, _FRAGMENT] for pieces in map(fragments, found) if pieces)
     return found if text.isascii() else found + [piece for pieces in apart for piece in pieces]
+
+
+def _is_latin(text: str) -> bool:
+    return text.isascii() or bool(_LATIN.fullmatch(text))
 
 
 def _runs(folded: str) -> list[str]:

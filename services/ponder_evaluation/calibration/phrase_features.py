@@ -48,7 +48,8 @@ def _competing(phrase: str, text: str) -> float:
     # A reader may leave out the unit, which is then the next word.
     with_next = f"{phrase} {''.join(text.partition(phrase)[2].split()[:1])}"
     said = set(islice(amounts_in(with_next), len(list(amounts_in(phrase)))))
-    kinds = {amount.unit for amount in said}
+    if not (kinds := {amount.unit for amount in said}):
+        return 0.0
     return math.log1p(sum(other.unit in kinds for other in set(amounts_in(text)) - said))
 
 

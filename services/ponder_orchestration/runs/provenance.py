@@ -115,12 +115,14 @@ def record_provenance(
 
     for passage in passages:
         key = key_of(passage)
-        phrases = [*terms(_whole(passage)), " ".join(stems(label(passage)))]
+        phrases = list(written.terms.intersection(terms(_whole(passage))))
+        if (heading := " ".join(stems(label(passage)))) in written:
+            phrases.append(heading)
         if key not in cited:
             phrases = [phrase for phrase in phrases if phrase not in in_cited]
         if key not in cited | evidence:  # or "8 passages" would be traced to any page with an 8
             phrases = [phrase for phrase in phrases if not _is_small_number(phrase)]
-        trace = add(key, (phrase for phrase in phrases if phrase in written))
+        trace = add(key, phrases)
         trace.passage_ids.append(passage.id)
         trace.source = passage.source
 
@@ -144,7 +146,7 @@ def _texts_of(run: Run, events: Sequence[Event]) -> list[str]:
 
 
 def _whole(passage: Passage) -> str:
-    return "\n".join([with_heading(passage), passage.speaker])
+    return "\n".join(filter(None, [with_heading(passage), passage.speaker]))
 
 
 def _is_small_number(phrase: str) -> bool:

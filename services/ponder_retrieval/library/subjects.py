@@ -7,12 +7,12 @@ untitled text has subjects too.
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ponder.text import STOP_WORDS, fold, names, words
 from ponder.v1.documents_pb2 import Passage
 
-_MAX_WORDS = 12
+_MAX_WORDS, _MAX_PLAIN_WORDS = 12, 4
 _ALIAS = 0.8
 _LOOSE = 0.6
 _QUALIFIER = re.compile(r"\s*\([^()]*\)\s*$")
@@ -25,8 +25,7 @@ _ALSO_KNOWN = re.compile(r"\b(?:known|called|named|abbreviated)(?: \w+){0,4}? ?(
 _WORD = re.compile(r"[^\W_]+")
 
 
-@dataclass(frozen=True)
-class Mention:
+class Mention(NamedTuple):
     start: int
     end: int
     certainty: float  # That these words are meant as a name, and as the whole of it.
@@ -41,7 +40,8 @@ def subjects_of(passage: Passage) -> dict[str, float]:
     aliases += [*_short_forms(opening), *(_other_names(passage.text) if opening else ())]
     aliases += [_turned_round(title or opening), *map(_other_number, full)]
     found = {key: _LOOSE for name in (title, opening) for key in _initial_keys(name)}
-    found |= {key_of(name): _ALIAS for name in aliases} | {key_of(name): 1.0 for name in full}
+    found |= {key_of(name): _ALIAS for name in dict.fromkeys(aliases)}
+    found |= {key_of(name): 1.0 for name in dict.fromkeys(full)}
     return {key: weight for key, weight in found.items() if _is_usable(key)}
 
 
@@ -79,27 +79,29 @@ def mentions_in(text: str) -> dict[str, Mention]:
     starts_inside = {at for start, end in spans for at in range(start + 1, end)}
     found: dict[str, Mention] = {}
 
-    def note(key: str, mention: Mention) -> None:
-        if key not in found or found[key].certainty < mention.certainty:
-            found[key] = mention
+    def note(key: str, start: int, end: int, certainty: float) -> None:
+        if key not in found or found[key].certainty < certainty:
+            found[key] = Mention(start, end, certainty)
 
+    ends = [token.end() for token in tokens]
     for first, head in enumerate(tokens):
-        for last, tail in enumerate(tokens[first : first + _MAX_WORDS], first):
-            capitalised = not head[0][0].islower()
-            if not capitalised and (last - first > 3 or folded[first] in STOP_WORDS):
-                break
+        capitalised, start = not head[0][0].islower(), head.start()
+        if not capitalised and folded[first] in STOP_WORDS:
+            continue
+        reach = _MAX_WORDS if capitalised else _MAX_PLAIN_WORDS
+        for last, end in enumerate(ends[first : first + reach], first):
             key = _key(folded[first : last + 1])
             certainty = 1.0 if capitalised else 0.5 if last > first else 0.25
-            if head.start() in starts_inside:
+            if start in starts_inside:
                 certainty *= 0.8 if " " in key else 0.5
-            if tail.end() in starts_inside:
+            if end in starts_inside:
                 certainty *= 0.6 if " " in key else 0.4
-            note(key, Mention(head.start(), tail.end(), certainty))
+            note(key, start, end, certainty)
     for start, end in spans:
         for short in _short_forms(text[start:end]):
-            note(key_of(short), Mention(start, end, _ALIAS))
+            note(key_of(short), start, end, _ALIAS)
         for key in _initial_keys(text[start:end]):
-            note(key, Mention(start, end, _ALIAS))
+            note(key, start, end, _ALIAS)
     return {key: mention for key, mention in found.items() if _is_usable(key)}
 
 
@@ -108,7 +110,7 @@ def key_of(name: str) -> str:
 
 
 def _key(parts: list[str]) -> str:
-    return " ".join(parts[1:] if parts[:1] == ["the"] and len(parts) > 1 else parts)
+    return " ".join(parts).removeprefix("the ")
 
 
 def _is_usable(key: str) -> bool:
