@@ -17,10 +17,11 @@ help: ## List these targets
 	@sed -n 's/^\([a-z]*\):.*## \(.*\)/make \1:\2/p' Makefile | awk -F: '{printf "%-12s %s\n", $$1, $$2}'
 
 # The server takes the shell's place, so that signals reach it. Its first line says it is ready.
-run: $(VENV)/.installed ## Serve, and index a folder [DOCS=folder] [PORT=8080]
+run: $(VENV)/.installed ## Serve, and keep a folder indexed [DOCS=folder] [PORT=8080]
 	@exec $(BIN)/ponder serve $(if $(PORT),--port $(PORT)) > >( \
 	  read -r ready || exit; echo "$$ready"; cat <&0 & \
-	  $(BIN)/ponder ingest -- "$${DOCS/#\~/$$HOME}"; \
+	  docs=$${DOCS/#\~/$$HOME}; \
+	  $(BIN)/ponder $$([ -f "$$docs" ] && echo ingest || echo sources add) -- "$$docs"; \
 	  echo "In another terminal, try: $(BIN)/ponder ask \"A question about $$DOCS\""; wait)
 
 # Huge pages spare each server of a test about a second of page faults.
@@ -66,7 +67,7 @@ $(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/python
 
 $(VENV)/.installed-dev: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing Ponder and its development tools in $(VENV)."
-	@$(INSTALL) --constraint constraints.txt --editable ".[dev,ocr]"
+	@$(INSTALL) --constraint constraints.txt --editable ".[dev,ocr,s3,sftp,webdav]"
 	@touch $@ $(VENV)/.installed
 
 $(ESLINT)/node_modules: $(ESLINT)/package-lock.json

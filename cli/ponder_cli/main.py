@@ -9,6 +9,7 @@ import click
 from ponder_cli.library_surface import collections, documents, ingest, readers
 from ponder_cli.options import collection_option, json_option, question_from, question_options
 from ponder_cli.running import run
+from ponder_cli.sources_surface import sources
 
 SERVICES = ("gateway", "orchestration", "decomposition", "retrieval", "evaluation")
 EVAL_MODES = ("keyword", "standard", "hybrid", "hybrid+rerank", "agentic")
@@ -28,7 +29,7 @@ def main() -> None:
     """
 
 
-for command in (ingest, documents, collections, readers):
+for command in (ingest, sources, documents, collections, readers):
     main.add_command(command)
 
 

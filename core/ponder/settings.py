@@ -90,6 +90,20 @@ def _origins(value: str) -> str:
     return ",".join(origins)
 
 
+def _folders(value: str) -> str:
+    folders = [each.strip() for each in value.split(",") if each.strip()]
+    if not all(each.startswith("~") or Path(each).is_absolute() for each in folders):
+        raise ValueError("it should list absolute paths, with commas")
+    return ",".join(str(_absolute(Path(each))) for each in folders)
+
+
+def _hosts(value: str) -> str:
+    hosts = [each.strip().lower() for each in value.split(",") if each.strip()]
+    if not all(re.fullmatch(r"(?:(?:\*\.)?\w[\w.-]*|\[[0-9a-f:]+])(?::\d+)?", h) for h in hosts):
+        raise ValueError("it should list names such as *.example.com or files:9000, with commas")
+    return ",".join(hosts)
+
+
 def _nats_urls(value: SecretStr) -> SecretStr:
     if not all(_is_url(url, "nats", "tls") for url in value.get_secret_value().split(",")):
         raise ValueError("it should be a URL such as nats://127.0.0.1:4222")
@@ -250,6 +264,23 @@ class Settings(BaseSettings):
     ponder_cors_origins: Annotated[str, AfterValidator(_origins)] = ""
     ponder_max_upload_mb: int = Field(default=256, ge=1)
     ponder_max_recording_mb: int = Field(default=4096, ge=1, le=4096)
+
+    ponder_source_folders: Annotated[str, AfterValidator(_folders)] = Field(
+        default="",
+        description="The folders in which admins may add sources over the API, with commas. "
+        "`{organisation}` in one stands for the admin's own.",
+    )
+    ponder_source_hosts: Annotated[str, AfterValidator(_hosts)] = Field(
+        default="",
+        description="The hosts that such sources may reach, as `NAME`, `*.DOMAIN` or `NAME:PORT`, "
+        "with commas. One with no port allows only each protocol's usual port.",
+    )
+    ponder_source_key: SecretStr | None = Field(
+        default=None,
+        min_length=16,
+        description="A random text that encrypts the credentials of sources. Unset, the service "
+        "token does.",
+    )
 
     # Where commands find a server, and the key that they send it.
     ponder_url: Annotated[str, AfterValidator(_http_url)] | None = Field(default=None, repr=False)

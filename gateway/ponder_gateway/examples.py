@@ -9,6 +9,7 @@ from ponder.v1.profiles_pb2 import Profile
 from ponder.v1.retrieval_pb2 import ViewPageRequest
 from ponder.v1.runs_pb2 import Feedback
 from ponder.v1.search_pb2 import Question
+from ponder.v1.sources_pb2 import AddSourceRequest, UpdateSourceRequest
 from ponder.v1.tables_pb2 import ReadRowsRequest
 
 RUN_ID = "5f0c3b7e9a2d4c61b8e4d7a1c9f03e26"
@@ -32,6 +33,8 @@ BODIES: dict[type[Message], Json] = {
     ViewPageRequest: {"documentId": "varga.pdf", "page": 2, "quote": _QUOTE},
     ReadRowsRequest: {"documentId": "piers.csv", "at": 120, "reach": 5},
     Readers: {"readers": ["user:ada", "group:legal"]},
+    AddSourceRequest: {"address": "https://docs.example.com/", "readers": ["group:support"]},
+    UpdateSourceRequest: {"credentials": {"user": "ponder", "password": "NEW_TOKEN"}},
     Feedback: {"rating": 5, "comment": "It found the right clause."},
     Profile: {
         "description": "The town's by-laws.",

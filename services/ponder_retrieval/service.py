@@ -23,6 +23,7 @@ from ponder.runtime import Runtime
 from ponder.v1 import gathering_pb2 as gathering
 from ponder.v1 import listings_pb2 as listings
 from ponder.v1 import retrieval_pb2 as pb
+from ponder.v1 import sources_pb2
 from ponder.v1.retrieval_pb2_grpc import RetrievalServiceServicer
 from ponder.v1.search_pb2 import (
     SEARCH_MODE_AGENTIC,
@@ -44,6 +45,8 @@ from ponder_retrieval.library.shelf import Shelf
 from ponder_retrieval.querying.tabulating import tabulate
 from ponder_retrieval.searching.related import related
 from ponder_retrieval.searching.search import search
+from ponder_retrieval.sources.keeper import Keeper
+from ponder_retrieval.sources.managing import Sources
 from ponder_retrieval.stores import Stores, open_stores
 from ponder_retrieval.tables import browsing
 from ponder_retrieval.upkeep import kept_up
@@ -62,19 +65,28 @@ async def open_service(runtime: Runtime) -> AsyncIterator["RetrievalService"]:
     async with open_stores(settings) as stores, stores.library(await models.embedder()) as library:
         await models.reranker()
         jobs = Jobs(library, Ears(models.transcriber))
+        keeper = Keeper(settings, library, jobs, lasts=runtime.lasts)
         try:
-            async with kept_up(stores, library, jobs, is_replica=is_replica, lasts=runtime.lasts):
-                yield RetrievalService(stores, library, jobs, models)
+            async with kept_up(
+                stores, library, jobs, keeper, is_replica=is_replica, lasts=runtime.lasts
+            ):
+                yield RetrievalService(
+                    stores, library, jobs, Sources(settings, library, keeper), models
+                )
         finally:
+            await keeper.aclose()
             # A replica is stopped in the ordinary course of things, so it finishes what it can.
             await jobs.close(settings.ponder_drain_timeout_ms / 1000 if is_replica else 0)
 
 
 class RetrievalService(RetrievalServiceServicer):
-    def __init__(self, stores: Stores, library: Library, jobs: Jobs, models: Models) -> None:
+    def __init__(
+        self, stores: Stores, library: Library, jobs: Jobs, sources: Sources, models: Models
+    ) -> None:
         self._stores = stores
         self._library = library
         self._jobs = jobs
+        self._sources = sources
         self._models = models
 
     async def check_stores(self) -> None:
@@ -318,6 +330,33 @@ class RetrievalService(RetrievalServiceServicer):
         collection = await self._existing(request.collection)
         await self._library.catalogue.delete_profile(_organisation(), collection)
         return pb.DeleteProfileResponse()
+
+    async def AddSource(
+        self, request: sources_pb2.AddSourceRequest, context: object
+    ) -> sources_pb2.AddSourceResponse:
+        return await self._sources.add(request)
+
+    async def ListSources(
+        self, request: sources_pb2.ListSourcesRequest, context: object
+    ) -> sources_pb2.ListSourcesResponse:
+        return sources_pb2.ListSourcesResponse(sources=await self._sources.all())
+
+    async def UpdateSource(
+        self, request: sources_pb2.UpdateSourceRequest, context: object
+    ) -> sources_pb2.UpdateSourceResponse:
+        source = await self._sources.update(request.id, request.settings, request.owner_proof)
+        return sources_pb2.UpdateSourceResponse(source=source)
+
+    async def SyncSource(
+        self, request: sources_pb2.SyncSourceRequest, context: object
+    ) -> sources_pb2.SyncSourceResponse:
+        source = await self._sources.sync(request.id, drop_missing=request.drop_missing)
+        return sources_pb2.SyncSourceResponse(source=source)
+
+    async def DeleteSource(
+        self, request: sources_pb2.DeleteSourceRequest, context: object
+    ) -> sources_pb2.DeleteSourceResponse:
+        return await self._sources.remove(request.id, keep_documents=request.keep_documents)
 
     async def _shelf(self) -> Shelf:
         return await Shelf.open(self._library, current_call())

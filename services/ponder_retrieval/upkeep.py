@@ -9,6 +9,7 @@ from ponder.errors import PonderError
 from ponder_retrieval.ingesting.jobs import Jobs
 from ponder_retrieval.ingesting.rereading import reread
 from ponder_retrieval.library import Library
+from ponder_retrieval.sources.keeper import Keeper
 from ponder_retrieval.stores import Stores
 
 _log = logging.getLogger(__name__)
@@ -16,11 +17,11 @@ _log = logging.getLogger(__name__)
 
 @asynccontextmanager
 async def kept_up(
-    stores: Stores, library: Library, jobs: Jobs, *, is_replica: bool, lasts: bool
+    stores: Stores, library: Library, jobs: Jobs, keeper: Keeper, *, is_replica: bool, lasts: bool
 ) -> AsyncIterator[None]:
     """Only one replica repairs the stores, and reads documents again after an upgrade.
 
-    Only a process that `lasts` takes up transcriptions: a command would have to wait for them.
+    Only a process that `lasts` takes up transcriptions and syncs: a command would have to wait.
     """
 
     async def repair() -> None:
@@ -41,7 +42,8 @@ async def kept_up(
         asyncio.create_task(_every(jobs.renewal_seconds, jobs.record_endings)),
     ]
     if lasts:
-        tasks.append(asyncio.create_task(_every(jobs.renewal_seconds, jobs.resume, from_now=True)))
+        for chore in (jobs.resume, keeper.look_around):
+            tasks.append(asyncio.create_task(_every(jobs.renewal_seconds, chore, from_now=True)))
     try:
         yield
     finally:

@@ -30,7 +30,7 @@ CALL = "call.vtt"
 MODEL = f"ponder:{COLLECTION}"
 OWN_DOCUMENT = {"id": SHARED_ID, "text": "The manager of the mill is Omar Reyes."}
 LISTINGS = ("collections", "documents", "runs", "conversations", "analytics")
-_NAME_NOTHING = {"after", "before", "date", "cursor", "file_name", "quote"}
+_NAME_NOTHING = {"after", "before", "date", "cursor", "file_name", "quote", "owner_proof"}
 _UNSAFE = ("INTERNAL", "UNKNOWN", "UNAVAILABLE", "UNAUTHENTICATED", "UNIMPLEMENTED", "401")
 
 
@@ -180,6 +180,7 @@ def _values(belongings):
         ],
         "Search": [{"probe": {"text": "manager"}, "hits": hits}],
         "Gathered": [{"question": asked["query"], "plan": plan}],
+        "AddSourceRequest": [{"address": "/srv/ledgers", "collection": COLLECTION}],
         "Feedback": [{"rating": 1}],
         "Profile": [
             {"collection": name, "description": "Mine"} for name in ("default", COLLECTION)

@@ -9,10 +9,12 @@ import pytest
 from ponder.errors import FailedPrecondition
 from ponder.settings import Settings
 from ponder.v1.profiles_pb2 import Profile
+from ponder.v1.sources_pb2 import Source
 from ponder.v1.speech_pb2 import Stretch
 from ponder_retrieval.catalogue.postgres import PostgresCatalogue
 from ponder_retrieval.catalogue.postgres_schema import CONFINED
 from ponder_retrieval.catalogue.records import File
+from ponder_retrieval.catalogue.sources import KeptSource, KnownFile
 from ponder_retrieval.diagnosis import describe_postgres
 from ponder_retrieval.reindexing import reindex
 from tests.support.catalogue import ADMIN, NOTES, ORG, edition, put, start
@@ -37,6 +39,9 @@ async def test_a_query_that_forgets_the_organisation_reaches_no_other(database_u
         awaited = File("a.mp3", None, {"a.mp3": "v1"}, {}, "sha", awaited="new")
         await put(store, edition("a.mp3"), files=[awaited])
         await store.delete(ADMIN, NOTES, ["b"])
+        await store.sources.add(KeptSource(ORG, Source(id="s", collection=NOTES)), "place", "ada")
+        claim = await store.sources.claim(ORG, "s", 60)
+        await store.sources.note_files(claim, "/", [KnownFile("a.md")], [])
 
         read = store.database.read
         tables = await read(ORG, "SELECT tablename FROM pg_tables WHERE tableowner = current_user")

@@ -7,7 +7,7 @@ from itertools import product
 import grpc
 
 from tests.support.http import client
-from tests.support.processes import Server
+from tests.support.processes import Server, free_port
 
 NAMES = [f"org{number}" for number in range(1000)]
 USERS = {"ada": "write", "bo": "write", "reader": "read", "admin": "admin"}
@@ -30,7 +30,10 @@ def key_file_text():
 @contextmanager
 def shared_server(folder, **settings):
     (folder / "keys").write_text(key_file_text())
+    settings["PONDER_SOURCE_FOLDERS"] = folder / "sources" / "{organisation}"
+    settings["PONDER_SOURCE_HOSTS"] = source_host = f"127.0.0.1:{free_port()}"
     with Server(folder / "data", PONDER_API_KEYS_FILE=folder / "keys", **settings) as server:
+        server.source_host = source_host  # The one at which a test may serve a source.
         yield server.ready()
         assert server.stop() == 0, server.output
         assert "Traceback" not in server.output, server.output
@@ -40,6 +43,10 @@ def shared_server(folder, **settings):
 class Organisation:
     server: Server
     name: str
+
+    @property
+    def folder_for_sources(self):
+        return self.server.data.parent / "sources" / self.name
 
     def key(self, user="ada"):
         return f"{self.name}-{user}-key"

@@ -1,9 +1,5 @@
 """`ponder ingest`."""
 
-import asyncio
-import os
-import sys
-import threading
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -46,6 +42,7 @@ from ponder_cli.terminal import (
     printable,
     progress_bar,
 )
+from ponder_cli.terminal.asking import agrees, can_ask
 
 _NAME_WIDTH = 24
 _LISTED = 10
@@ -161,26 +158,13 @@ async def upload_all(
 
 
 async def _sync(client: Client, changes: Changes, options: Options) -> bool:
-    if changes.emptied and not options.yes and not await _agrees_to(changes.why_held_back()):
+    question = f"{changes.why_held_back()}\nDrop them?"
+    if changes.emptied and not options.yes and not (can_ask() and await agrees(question)):
         print_error(f"{changes.why_held_back()} Nothing was dropped. To go ahead, add --yes.")
         return False
     dropped = await drop_files(client, changes.stale, options.collection)
     out.print(f"Dropped {counted(dropped, 'document')} of deleted or skipped files.")
     return True
-
-
-async def _agrees_to(loss: str) -> bool:
-    """This process may be serving other commands meanwhile, and Ctrl-C must not wait for a line."""
-    if not (sys.stdin and sys.stdin.isatty()):
-        return False
-    loop, answers = asyncio.get_running_loop(), asyncio.Queue[str]()
-    err.print(plain(f"{loss}\nDrop them? [y/N]: "), end="", soft_wrap=True)
-
-    def listen() -> None:
-        loop.call_soon_threadsafe(answers.put_nowait, os.read(sys.stdin.fileno(), 100).decode())
-
-    threading.Thread(target=listen, daemon=True).start()
-    return (await answers.get()).strip().lower() in ("y", "yes")
 
 
 def _print_reasons(by_reason: Mapping[str, Sequence[str]]) -> None:

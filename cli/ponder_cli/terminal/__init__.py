@@ -15,10 +15,11 @@ from rich.progress import (
     TextColumn,
     TimeRemainingColumn,
 )
+from rich.style import Style
 from rich.table import Table
 from rich.text import Text
 
-from ponder.conventions.places import title_of, whereabouts
+from ponder.conventions.places import link_of, title_of, whereabouts
 from ponder.v1.answer_pb2 import Citation
 from ponder.v1.documents_pb2 import Passage
 
@@ -104,4 +105,7 @@ def counted(number: int, noun: str) -> str:
 
 def source_of(place: Passage | Citation) -> Text:
     """Where words come from, as in `Setup > Proxy  page 12 · /docs/setup.pdf`."""
-    return Text("  ").join([one_line(title_of(place), "bold"), plain(whereabouts(place), "dim")])
+    details = plain(whereabouts(place), "dim")
+    if link := link_of(place):
+        details.highlight_words([link], Style(link=link))
+    return Text("  ").join([one_line(title_of(place), "bold"), details])

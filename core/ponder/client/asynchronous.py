@@ -20,6 +20,7 @@ from ponder.client.keywords import (
     question_from,
 )
 from ponder.client.server import checked_key, checked_url
+from ponder.client.sources import Kind, SourceOptions, kind_named, settings_from, synced
 from ponder.client.transport import Client, http_client
 from ponder.client.uploads import (
     Terms,
@@ -42,6 +43,7 @@ from ponder.v1.events_pb2 import Event
 from ponder.v1.retrieval_pb2 import INGEST_STATUS_FAILED, IngestOutcome
 from ponder.v1.runs_pb2 import Run
 from ponder.v1.search_pb2 import SearchResult
+from ponder.v1.sources_pb2 import AddSourceRequest, Source, UpdateSourceRequest
 
 log = logging.getLogger(__name__)
 
@@ -235,6 +237,54 @@ class AsyncPonder:
             document_id=document_id,
             path=None if path is None else _id_of(path),
         )
+
+    async def add_source(
+        self,
+        address: AnyPath,
+        collection: str = DEFAULT_COLLECTION,
+        *,
+        kind: Kind | None = None,
+        branch: str | None = None,
+        folder: str | None = None,
+        endpoint: str | None = None,
+        wait: bool = True,
+        **options: Unpack[SourceOptions],
+    ) -> Source:
+        """Connect a URL, or a folder on the server's machine, and wait for its first sync.
+
+        The server must allow it. A sync that fails does not raise: see `last_sync` and `failures`.
+        """
+        request = AddSourceRequest(
+            address=address if isinstance(address, str) else _id_of(address),
+            collection=collection,
+            kind=kind_named(kind),
+            branch=branch,
+            folder=folder,
+            endpoint=endpoint,
+            settings=settings_from(options),
+        )
+        source = await self._client().add_source(request)
+        return await synced(self._client(), source.id) if wait else source
+
+    async def list_sources(self) -> list[Source]:
+        return await self._client().list_sources()
+
+    async def update_source(self, source_id: str, **options: Unpack[SourceOptions]) -> Source:
+        """Change its credentials, its readers or its pace. Its documents stay."""
+        request = UpdateSourceRequest(id=source_id, settings=settings_from(options))
+        return await self._client().update_source(request)
+
+    async def sync_source(
+        self, source_id: str, *, drop_missing: bool = False, wait: bool = True
+    ) -> Source:
+        """`drop_missing` confirms that the files which it no longer lists are gone."""
+        source = await self._client().sync_source(source_id, drop_missing=drop_missing)
+        return await synced(self._client(), source_id) if wait else source
+
+    async def remove_source(self, source_id: str, *, keep_documents: bool = False) -> int:
+        """Counts its documents, which are deleted unless you keep them."""
+        removed = await self._client().delete_source(source_id, keep_documents=keep_documents)
+        return removed.documents
 
     def _client(self) -> Client:
         """Connections belong to one event loop, and a program may run several in turn."""

@@ -89,3 +89,8 @@ class Ponder:
     delete_document = _blocking(AsyncPonder.delete_document)
     delete_files = _blocking(AsyncPonder.delete_files)
     set_readers = _blocking(AsyncPonder.set_readers)
+    add_source = _blocking(AsyncPonder.add_source)
+    list_sources = _blocking(AsyncPonder.list_sources)
+    update_source = _blocking(AsyncPonder.update_source)
+    sync_source = _blocking(AsyncPonder.sync_source)
+    remove_source = _blocking(AsyncPonder.remove_source)

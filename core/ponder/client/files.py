@@ -22,6 +22,10 @@ UNWANTED = (*IGNORED.values(), HOLDS_CREDENTIALS, LEAVES_THE_FOLDER)
 @dataclass
 class Found:
     sizes: dict[Path, int] = field(default_factory=dict)  # by absolute path
+    # Of the same files: what changes whenever their content does.
+    versions: dict[Path, str] = field(default_factory=dict)
+    # Those of them that a .ponderignore names.
+    asked_for: set[Path] = field(default_factory=set)
     named: set[Path] = field(default_factory=set)
     problems: dict[Path, str] = field(default_factory=dict)
     # In folders: what was left out and why, and the count of files that hold no words.
@@ -31,9 +35,14 @@ class Found:
     with_credentials: list[Path] = field(default_factory=list)
 
 
-def find_files(paths: Iterable[Path], exclude: Iterable[str] = ()) -> Found:
-    """What is named is never skipped: it is taken, or is a problem with a reason."""
-    walk, patterns = _Walk(), list(exclude)
+def find_files(
+    paths: Iterable[Path], exclude: Iterable[str] = (), *, opening: bool = True
+) -> Found:
+    """What is named is never skipped: it is taken, or is a problem with a reason.
+
+    Without `opening` them, it is for the caller to leave out those that hold credentials.
+    """
+    walk, patterns = _Walk(opening), list(exclude)
     # Links stay unresolved: a file's id is the path that the user knows it by.
     named = [Path(os.path.normpath(path.absolute())) for path in paths]
     for path in named:
@@ -71,8 +80,9 @@ def is_gone(source: str) -> bool:
 
 
 class _Walk:
-    def __init__(self) -> None:
+    def __init__(self, opening: bool) -> None:
         self.found = Found()
+        self._opening = opening
         self._folders: set[tuple[int, int]] = set()
         self._links: list[tuple[Path, Rules]] = []
         # The real paths of all that no rule has skipped.
@@ -82,7 +92,7 @@ class _Walk:
         try:
             status = path.stat()
             if stat.S_ISREG(status.st_mode):
-                self._visit_file(path, status.st_size, rules, named)
+                self._visit_file(path, status, rules, named)
             elif not stat.S_ISDIR(status.st_mode):
                 self.found.problems[path] = "It is not a regular file."
             elif (identity := (status.st_dev, status.st_ino)) not in self._folders:
@@ -104,19 +114,22 @@ class _Walk:
             elif not target.is_dir():
                 self._visit_entry(link, rules)
 
-    def _visit_file(self, path: Path, size: int, rules: Rules, named: bool) -> None:
-        name = path.name
+    def _visit_file(self, path: Path, status: os.stat_result, rules: Rules, named: bool) -> None:
+        name, size = path.name, status.st_size
         if reason := why_too_large(size, name) if format_of(name) else why_unsupported(name):
             self.found.problems[path] = reason
             return
-        with path.open("rb") as file:
-            secret = holds_credentials(path.name, file.read(SCANNED_BYTES))
+        if rules.is_asked_for(path.as_posix()):
+            self.found.asked_for.add(path)
+        secret = self._opening and _holds_credentials(path)
         if secret and named:
             self.found.with_credentials.append(path)
-        elif secret and not rules.is_asked_for(path.as_posix()):
+        elif secret and path not in self.found.asked_for:
             self.found.skipped[path] = HOLDS_CREDENTIALS
             return
         self.found.sizes[path] = size
+        # A copy may keep a file's size and its time of writing, but not its time of change.
+        self.found.versions[path] = f"{size} {status.st_mtime_ns} {status.st_ctime_ns}"
         self._allowed.add(_real(path))
 
     def _visit_folder(
@@ -152,6 +165,11 @@ class _Walk:
             self.found.skipped[path] = why_unsupported(path.name)
         else:
             self.found.passed_over += 1
+
+
+def _holds_credentials(path: Path) -> bool:
+    with path.open("rb") as file:
+        return holds_credentials(path.name, file.read(SCANNED_BYTES))
 
 
 def _rules_above(path: Path) -> Rules:

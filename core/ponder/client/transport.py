@@ -34,6 +34,13 @@ from ponder.v1.retrieval_pb2 import (
 )
 from ponder.v1.runs_pb2 import Feedback, Run
 from ponder.v1.search_pb2 import GetRelatedPassagesResponse, Question, SearchResult
+from ponder.v1.sources_pb2 import (
+    AddSourceRequest,
+    DeleteSourceResponse,
+    ListSourcesResponse,
+    Source,
+    UpdateSourceRequest,
+)
 
 M = TypeVar("M", bound=Message)
 Page = TypeVar("Page", ListDocumentsResponse, ListFilesResponse)
@@ -244,6 +251,27 @@ class Client:
 
     async def delete_rewrites(self, collection: str) -> None:
         await self._delete(f"/api/collections/{_segment(collection)}/rewrites")
+
+    async def add_source(self, request: AddSourceRequest) -> Source:
+        return await self._call(Source, "POST", "/api/sources", json=to_json(request))
+
+    async def list_sources(self) -> list[Source]:
+        return list((await self._call(ListSourcesResponse, "GET", "/api/sources")).sources)
+
+    async def update_source(self, request: UpdateSourceRequest) -> Source:
+        path = f"/api/sources/{_segment(request.id)}"
+        return await self._call(Source, "PATCH", path, json=to_json(request))
+
+    async def sync_source(self, source_id: str, *, drop_missing: bool = False) -> Source:
+        """It does not wait for the sync."""
+        path = f"/api/sources/{_segment(source_id)}/sync"
+        return await self._call(Source, "POST", path, params={"dropMissing": drop_missing})
+
+    async def delete_source(
+        self, source_id: str, *, keep_documents: bool = False
+    ) -> DeleteSourceResponse:
+        path, query = f"/api/sources/{_segment(source_id)}", {"keepDocuments": keep_documents}
+        return await self._call(DeleteSourceResponse, "DELETE", path, params=query)
 
     async def erase_organisation(self, name: str) -> ErasedOrganisation:
         path = f"/api/organisations/{_segment(name)}"

@@ -56,10 +56,14 @@ class Progress:
     transcribed: str = ""
 
 
-def uploads_of(found: Found) -> list[Upload]:
+def slowness_of(name: str) -> int:
     """What is slow to read goes last, so that the rest can be asked about meanwhile. That also
     puts captions before their recordings."""
-    paths = sorted(found.sizes, key=lambda path: _SLOWNESS.get(format_of(path.name) or "", 0))
+    return _SLOWNESS.get(format_of(name) or "", 0)
+
+
+def uploads_of(found: Found) -> list[Upload]:
+    paths = sorted(found.sizes, key=lambda path: slowness_of(path.name))
     return [
         Upload(document_id(path), found.sizes[path], partial(io.FileIO, path), path in found.named)
         for path in paths

@@ -27,7 +27,10 @@ def whereabouts(place: Passage | Citation) -> str:
     if place.document_id.startswith(f"{origin}#") and format_of(origin) in CONTAINERS:
         origin = place.document_id
     details = [*filter(None, [place.date]), *_position(place), *_row(place)]
-    details += [origin] if origin != name else []
+    if place.url:
+        details.append(place.url + origin.removeprefix(place.source))
+    elif origin != name:
+        details.append(origin)
     if place.document_id not in (origin, name):
         details.append(f"id {place.document_id}")
     if place.collection != DEFAULT_COLLECTION:
@@ -35,6 +38,11 @@ def whereabouts(place: Passage | Citation) -> str:
     if isinstance(place, Citation) and place.changed:
         details.append("changed since")
     return " · ".join(details)
+
+
+def link_of(place: Passage | Citation) -> str | None:
+    """Its original's address, if a browser may be sent there."""
+    return place.url if re.fullmatch(r"https?://[!-~]+", place.url) else None
 
 
 def full_name_of(place: Passage | Citation) -> str:

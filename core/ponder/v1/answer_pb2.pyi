@@ -136,6 +136,7 @@ class Citation(_message.Message):
     CHANGED_FIELD_NUMBER: _builtins.int
     ROW_FIELD_NUMBER: _builtins.int
     DATE_FIELD_NUMBER: _builtins.int
+    URL_FIELD_NUMBER: _builtins.int
     number: _builtins.int
     passage_id: _builtins.str
     document_id: _builtins.str
@@ -163,6 +164,8 @@ class Citation(_message.Message):
     """Where a query found it: its row's number in its sheet or, in a document, in its table."""
     date: _builtins.str
     """As in Passage."""
+    url: _builtins.str
+    """The original's address, as in Document."""
     @_builtins.property
     def sub_query_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The sub-queries that found its passage."""
@@ -191,10 +194,11 @@ class Citation(_message.Message):
         changed: _builtins.bool | None = ...,
         row: _builtins.int | None = ...,
         date: _builtins.str | None = ...,
+        url: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_changed", b"_changed", "_date", b"_date", "_end_ms", b"_end_ms", "_page", b"_page", "_recording_id", b"_recording_id", "_row", b"_row", "_section", b"_section", "_source", b"_source", "_speaker", b"_speaker", "_start_ms", b"_start_ms", "changed", b"changed", "date", b"date", "end_ms", b"end_ms", "page", b"page", "recording_id", b"recording_id", "row", b"row", "section", b"section", "source", b"source", "speaker", b"speaker", "start_ms", b"start_ms"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_changed", b"_changed", "_date", b"_date", "_end_ms", b"_end_ms", "_page", b"_page", "_recording_id", b"_recording_id", "_row", b"_row", "_section", b"_section", "_source", b"_source", "_speaker", b"_speaker", "_start_ms", b"_start_ms", "_url", b"_url", "changed", b"changed", "date", b"date", "end_ms", b"end_ms", "page", b"page", "recording_id", b"recording_id", "row", b"row", "section", b"section", "source", b"source", "speaker", b"speaker", "start_ms", b"start_ms", "url", b"url"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_changed", b"_changed", "_date", b"_date", "_end_ms", b"_end_ms", "_page", b"_page", "_recording_id", b"_recording_id", "_row", b"_row", "_section", b"_section", "_source", b"_source", "_speaker", b"_speaker", "_start_ms", b"_start_ms", "changed", b"changed", "collection", b"collection", "date", b"date", "document_id", b"document_id", "end", b"end", "end_ms", b"end_ms", "importance", b"importance", "number", b"number", "page", b"page", "passage_id", b"passage_id", "quote", b"quote", "recording_id", b"recording_id", "row", b"row", "score", b"score", "section", b"section", "source", b"source", "speaker", b"speaker", "start", b"start", "start_ms", b"start_ms", "sub_query_ids", b"sub_query_ids", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_changed", b"_changed", "_date", b"_date", "_end_ms", b"_end_ms", "_page", b"_page", "_recording_id", b"_recording_id", "_row", b"_row", "_section", b"_section", "_source", b"_source", "_speaker", b"_speaker", "_start_ms", b"_start_ms", "_url", b"_url", "changed", b"changed", "collection", b"collection", "date", b"date", "document_id", b"document_id", "end", b"end", "end_ms", b"end_ms", "importance", b"importance", "number", b"number", "page", b"page", "passage_id", b"passage_id", "quote", b"quote", "recording_id", b"recording_id", "row", b"row", "score", b"score", "section", b"section", "source", b"source", "speaker", b"speaker", "start", b"start", "start_ms", b"start_ms", "sub_query_ids", b"sub_query_ids", "title", b"title", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__changed: _TypeAlias = _typing.Literal["changed"]  # noqa: Y015
     _WhichOneofArgType__changed: _TypeAlias = _typing.Literal["_changed", b"_changed"]  # noqa: Y015
@@ -216,6 +220,8 @@ class Citation(_message.Message):
     _WhichOneofArgType__speaker: _TypeAlias = _typing.Literal["_speaker", b"_speaker"]  # noqa: Y015
     _WhichOneofReturnType__start_ms: _TypeAlias = _typing.Literal["start_ms"]  # noqa: Y015
     _WhichOneofArgType__start_ms: _TypeAlias = _typing.Literal["_start_ms", b"_start_ms"]  # noqa: Y015
+    _WhichOneofReturnType__url: _TypeAlias = _typing.Literal["url"]  # noqa: Y015
+    _WhichOneofArgType__url: _TypeAlias = _typing.Literal["_url", b"_url"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__changed) -> _WhichOneofReturnType__changed | None: ...
     @_typing.overload
@@ -236,6 +242,8 @@ class Citation(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__speaker) -> _WhichOneofReturnType__speaker | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__start_ms) -> _WhichOneofReturnType__start_ms | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__url) -> _WhichOneofReturnType__url | None: ...
 
 Global___Citation: _TypeAlias = Citation  # noqa: Y015
 

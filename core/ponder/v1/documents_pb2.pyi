@@ -139,6 +139,7 @@ class Document(_message.Message):
     DATE_FIELD_NUMBER: _builtins.int
     DATE_SOURCE_FIELD_NUMBER: _builtins.int
     RECORDING_FIELD_NUMBER: _builtins.int
+    URL_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """A file's id is the name that it was sent under. If that is an absolute path, everyone but its
     sender sees an alias, which does as well. Left empty on ingestion, it is derived from the content.
@@ -158,6 +159,10 @@ class Document(_message.Message):
     """
     date_source: Global___DateSource.ValueType
     """Ignored on ingestion."""
+    url: _builtins.str
+    """Its original's address, if a source other than a folder brought it: http(s), s3 or sftp. Make a
+    link only of http(s). Ignored on ingestion.
+    """
     @_builtins.property
     def metadata(self) -> _struct_pb2.Struct: ...
     @_builtins.property
@@ -206,10 +211,11 @@ class Document(_message.Message):
         date: _builtins.str | None = ...,
         date_source: Global___DateSource.ValueType | None = ...,
         recording: Global___Recording | None = ...,
+        url: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_date", b"_date", "_date_source", b"_date_source", "_recording_id", b"_recording_id", "_source", b"_source", "_text", b"_text", "cues", b"cues", "date", b"date", "date_source", b"date_source", "metadata", b"metadata", "outline", b"outline", "readers", b"readers", "recording", b"recording", "recording_id", b"recording_id", "source", b"source", "text", b"text", "updated_at", b"updated_at", "warnings", b"warnings"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_date", b"_date", "_date_source", b"_date_source", "_recording_id", b"_recording_id", "_source", b"_source", "_text", b"_text", "_url", b"_url", "cues", b"cues", "date", b"date", "date_source", b"date_source", "metadata", b"metadata", "outline", b"outline", "readers", b"readers", "recording", b"recording", "recording_id", b"recording_id", "source", b"source", "text", b"text", "updated_at", b"updated_at", "url", b"url", "warnings", b"warnings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_date", b"_date", "_date_source", b"_date_source", "_recording_id", b"_recording_id", "_source", b"_source", "_text", b"_text", "collection", b"collection", "cues", b"cues", "date", b"date", "date_source", b"date_source", "id", b"id", "metadata", b"metadata", "outline", b"outline", "passage_count", b"passage_count", "readers", b"readers", "recording", b"recording", "recording_id", b"recording_id", "source", b"source", "source_type", b"source_type", "text", b"text", "title", b"title", "updated_at", b"updated_at", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_date", b"_date", "_date_source", b"_date_source", "_recording_id", b"_recording_id", "_source", b"_source", "_text", b"_text", "_url", b"_url", "collection", b"collection", "cues", b"cues", "date", b"date", "date_source", b"date_source", "id", b"id", "metadata", b"metadata", "outline", b"outline", "passage_count", b"passage_count", "readers", b"readers", "recording", b"recording", "recording_id", b"recording_id", "source", b"source", "source_type", b"source_type", "text", b"text", "title", b"title", "updated_at", b"updated_at", "url", b"url", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__date: _TypeAlias = _typing.Literal["date"]  # noqa: Y015
     _WhichOneofArgType__date: _TypeAlias = _typing.Literal["_date", b"_date"]  # noqa: Y015
@@ -221,6 +227,8 @@ class Document(_message.Message):
     _WhichOneofArgType__source: _TypeAlias = _typing.Literal["_source", b"_source"]  # noqa: Y015
     _WhichOneofReturnType__text: _TypeAlias = _typing.Literal["text"]  # noqa: Y015
     _WhichOneofArgType__text: _TypeAlias = _typing.Literal["_text", b"_text"]  # noqa: Y015
+    _WhichOneofReturnType__url: _TypeAlias = _typing.Literal["url"]  # noqa: Y015
+    _WhichOneofArgType__url: _TypeAlias = _typing.Literal["_url", b"_url"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__date) -> _WhichOneofReturnType__date | None: ...
     @_typing.overload
@@ -231,6 +239,8 @@ class Document(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__source) -> _WhichOneofReturnType__source | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__text) -> _WhichOneofReturnType__text | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__url) -> _WhichOneofReturnType__url | None: ...
 
 Global___Document: _TypeAlias = Document  # noqa: Y015
 
@@ -602,6 +612,7 @@ class Passage(_message.Message):
     BLOCKS_FIELD_NUMBER: _builtins.int
     ROW_FIELD_NUMBER: _builtins.int
     DATE_FIELD_NUMBER: _builtins.int
+    URL_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Unique across collections."""
     document_id: _builtins.str
@@ -632,6 +643,8 @@ class Passage(_message.Message):
     """Where it is one row of a table, that row's number."""
     date: _builtins.str
     """That of its part or, failing that, of its document."""
+    url: _builtins.str
+    """As in Document."""
     @_builtins.property
     def metadata(self) -> _struct_pb2.Struct: ...
     @_builtins.property
@@ -669,10 +682,11 @@ class Passage(_message.Message):
         blocks: Global___Blocks | None = ...,
         row: _builtins.int | None = ...,
         date: _builtins.str | None = ...,
+        url: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_date", b"_date", "_end_ms", b"_end_ms", "_page", b"_page", "_recording_id", b"_recording_id", "_reference_list", b"_reference_list", "_row", b"_row", "_section", b"_section", "_source", b"_source", "_speaker", b"_speaker", "_start_ms", b"_start_ms", "_table_header", b"_table_header", "blocks", b"blocks", "cues", b"cues", "date", b"date", "end_ms", b"end_ms", "metadata", b"metadata", "page", b"page", "recording_id", b"recording_id", "reference_list", b"reference_list", "row", b"row", "section", b"section", "source", b"source", "speaker", b"speaker", "start_ms", b"start_ms", "table_header", b"table_header"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_date", b"_date", "_end_ms", b"_end_ms", "_page", b"_page", "_recording_id", b"_recording_id", "_reference_list", b"_reference_list", "_row", b"_row", "_section", b"_section", "_source", b"_source", "_speaker", b"_speaker", "_start_ms", b"_start_ms", "_table_header", b"_table_header", "_url", b"_url", "blocks", b"blocks", "cues", b"cues", "date", b"date", "end_ms", b"end_ms", "metadata", b"metadata", "page", b"page", "recording_id", b"recording_id", "reference_list", b"reference_list", "row", b"row", "section", b"section", "source", b"source", "speaker", b"speaker", "start_ms", b"start_ms", "table_header", b"table_header", "url", b"url"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_date", b"_date", "_end_ms", b"_end_ms", "_page", b"_page", "_recording_id", b"_recording_id", "_reference_list", b"_reference_list", "_row", b"_row", "_section", b"_section", "_source", b"_source", "_speaker", b"_speaker", "_start_ms", b"_start_ms", "_table_header", b"_table_header", "blocks", b"blocks", "collection", b"collection", "cues", b"cues", "date", b"date", "document_id", b"document_id", "end", b"end", "end_ms", b"end_ms", "id", b"id", "importance", b"importance", "metadata", b"metadata", "page", b"page", "recording_id", b"recording_id", "reference_list", b"reference_list", "row", b"row", "score", b"score", "section", b"section", "source", b"source", "source_type", b"source_type", "speaker", b"speaker", "start", b"start", "start_ms", b"start_ms", "table_header", b"table_header", "text", b"text", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_date", b"_date", "_end_ms", b"_end_ms", "_page", b"_page", "_recording_id", b"_recording_id", "_reference_list", b"_reference_list", "_row", b"_row", "_section", b"_section", "_source", b"_source", "_speaker", b"_speaker", "_start_ms", b"_start_ms", "_table_header", b"_table_header", "_url", b"_url", "blocks", b"blocks", "collection", b"collection", "cues", b"cues", "date", b"date", "document_id", b"document_id", "end", b"end", "end_ms", b"end_ms", "id", b"id", "importance", b"importance", "metadata", b"metadata", "page", b"page", "recording_id", b"recording_id", "reference_list", b"reference_list", "row", b"row", "score", b"score", "section", b"section", "source", b"source", "source_type", b"source_type", "speaker", b"speaker", "start", b"start", "start_ms", b"start_ms", "table_header", b"table_header", "text", b"text", "title", b"title", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__date: _TypeAlias = _typing.Literal["date"]  # noqa: Y015
     _WhichOneofArgType__date: _TypeAlias = _typing.Literal["_date", b"_date"]  # noqa: Y015
@@ -696,6 +710,8 @@ class Passage(_message.Message):
     _WhichOneofArgType__start_ms: _TypeAlias = _typing.Literal["_start_ms", b"_start_ms"]  # noqa: Y015
     _WhichOneofReturnType__table_header: _TypeAlias = _typing.Literal["table_header"]  # noqa: Y015
     _WhichOneofArgType__table_header: _TypeAlias = _typing.Literal["_table_header", b"_table_header"]  # noqa: Y015
+    _WhichOneofReturnType__url: _TypeAlias = _typing.Literal["url"]  # noqa: Y015
+    _WhichOneofArgType__url: _TypeAlias = _typing.Literal["_url", b"_url"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__date) -> _WhichOneofReturnType__date | None: ...
     @_typing.overload
@@ -718,6 +734,8 @@ class Passage(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__start_ms) -> _WhichOneofReturnType__start_ms | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__table_header) -> _WhichOneofReturnType__table_header | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__url) -> _WhichOneofReturnType__url | None: ...
 
 Global___Passage: _TypeAlias = Passage  # noqa: Y015
 

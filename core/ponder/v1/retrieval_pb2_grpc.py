@@ -7,6 +7,7 @@ from ponder.v1 import gathering_pb2 as ponder_dot_v1_dot_gathering__pb2
 from ponder.v1 import listings_pb2 as ponder_dot_v1_dot_listings__pb2
 from ponder.v1 import retrieval_pb2 as ponder_dot_v1_dot_retrieval__pb2
 from ponder.v1 import search_pb2 as ponder_dot_v1_dot_search__pb2
+from ponder.v1 import sources_pb2 as ponder_dot_v1_dot_sources__pb2
 from ponder.v1 import tables_pb2 as ponder_dot_v1_dot_tables__pb2
 
 GRPC_GENERATED_VERSION = '1.86.0'
@@ -179,6 +180,31 @@ class RetrievalServiceStub:
                 request_serializer=ponder_dot_v1_dot_retrieval__pb2.DeleteProfileRequest.SerializeToString,
                 response_deserializer=ponder_dot_v1_dot_retrieval__pb2.DeleteProfileResponse.FromString,
                 _registered_method=True)
+        self.AddSource = channel.unary_unary(
+                '/ponder.v1.RetrievalService/AddSource',
+                request_serializer=ponder_dot_v1_dot_sources__pb2.AddSourceRequest.SerializeToString,
+                response_deserializer=ponder_dot_v1_dot_sources__pb2.AddSourceResponse.FromString,
+                _registered_method=True)
+        self.ListSources = channel.unary_unary(
+                '/ponder.v1.RetrievalService/ListSources',
+                request_serializer=ponder_dot_v1_dot_sources__pb2.ListSourcesRequest.SerializeToString,
+                response_deserializer=ponder_dot_v1_dot_sources__pb2.ListSourcesResponse.FromString,
+                _registered_method=True)
+        self.UpdateSource = channel.unary_unary(
+                '/ponder.v1.RetrievalService/UpdateSource',
+                request_serializer=ponder_dot_v1_dot_sources__pb2.UpdateSourceRequest.SerializeToString,
+                response_deserializer=ponder_dot_v1_dot_sources__pb2.UpdateSourceResponse.FromString,
+                _registered_method=True)
+        self.SyncSource = channel.unary_unary(
+                '/ponder.v1.RetrievalService/SyncSource',
+                request_serializer=ponder_dot_v1_dot_sources__pb2.SyncSourceRequest.SerializeToString,
+                response_deserializer=ponder_dot_v1_dot_sources__pb2.SyncSourceResponse.FromString,
+                _registered_method=True)
+        self.DeleteSource = channel.unary_unary(
+                '/ponder.v1.RetrievalService/DeleteSource',
+                request_serializer=ponder_dot_v1_dot_sources__pb2.DeleteSourceRequest.SerializeToString,
+                response_deserializer=ponder_dot_v1_dot_sources__pb2.DeleteSourceResponse.FromString,
+                _registered_method=True)
 
 
 class RetrievalServiceServicer:
@@ -344,14 +370,14 @@ class RetrievalServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def DeleteCollection(self, request, context):
-        """With its documents and its profile. Its ingestions under way fail. Needs the admin role.
+        """With its documents, sources and profile. Its ingestions under way fail. Needs the admin role.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def DeleteOrganisation(self, request, context):
-        """Erases the caller's documents, profiles, jobs and index. Needs the admin role. Safe to repeat.
+        """Erases the caller's documents, sources, profiles, jobs and index. Needs the admin role. Safe to repeat.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -371,6 +397,39 @@ class RetrievalServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def DeleteProfile(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def AddSource(self, request, context):
+        """Connects a source, once it has been reached, and starts its first sync. These five need the admin role.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListSources(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def UpdateSource(self, request, context):
+        """Its documents stay. New readers hold for them when this returns.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SyncSource(self, request, context):
+        """Asks for a sync, and does not wait for it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DeleteSource(self, request, context):
         """Missing associated documentation comment in .proto file."""
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -518,6 +577,31 @@ def add_RetrievalServiceServicer_to_server(servicer, server):
                     servicer.DeleteProfile,
                     request_deserializer=ponder_dot_v1_dot_retrieval__pb2.DeleteProfileRequest.FromString,
                     response_serializer=ponder_dot_v1_dot_retrieval__pb2.DeleteProfileResponse.SerializeToString,
+            ),
+            'AddSource': grpc.unary_unary_rpc_method_handler(
+                    servicer.AddSource,
+                    request_deserializer=ponder_dot_v1_dot_sources__pb2.AddSourceRequest.FromString,
+                    response_serializer=ponder_dot_v1_dot_sources__pb2.AddSourceResponse.SerializeToString,
+            ),
+            'ListSources': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListSources,
+                    request_deserializer=ponder_dot_v1_dot_sources__pb2.ListSourcesRequest.FromString,
+                    response_serializer=ponder_dot_v1_dot_sources__pb2.ListSourcesResponse.SerializeToString,
+            ),
+            'UpdateSource': grpc.unary_unary_rpc_method_handler(
+                    servicer.UpdateSource,
+                    request_deserializer=ponder_dot_v1_dot_sources__pb2.UpdateSourceRequest.FromString,
+                    response_serializer=ponder_dot_v1_dot_sources__pb2.UpdateSourceResponse.SerializeToString,
+            ),
+            'SyncSource': grpc.unary_unary_rpc_method_handler(
+                    servicer.SyncSource,
+                    request_deserializer=ponder_dot_v1_dot_sources__pb2.SyncSourceRequest.FromString,
+                    response_serializer=ponder_dot_v1_dot_sources__pb2.SyncSourceResponse.SerializeToString,
+            ),
+            'DeleteSource': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteSource,
+                    request_deserializer=ponder_dot_v1_dot_sources__pb2.DeleteSourceRequest.FromString,
+                    response_serializer=ponder_dot_v1_dot_sources__pb2.DeleteSourceResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -1277,6 +1361,141 @@ class RetrievalService:
             '/ponder.v1.RetrievalService/DeleteProfile',
             ponder_dot_v1_dot_retrieval__pb2.DeleteProfileRequest.SerializeToString,
             ponder_dot_v1_dot_retrieval__pb2.DeleteProfileResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AddSource(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ponder.v1.RetrievalService/AddSource',
+            ponder_dot_v1_dot_sources__pb2.AddSourceRequest.SerializeToString,
+            ponder_dot_v1_dot_sources__pb2.AddSourceResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListSources(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ponder.v1.RetrievalService/ListSources',
+            ponder_dot_v1_dot_sources__pb2.ListSourcesRequest.SerializeToString,
+            ponder_dot_v1_dot_sources__pb2.ListSourcesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def UpdateSource(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ponder.v1.RetrievalService/UpdateSource',
+            ponder_dot_v1_dot_sources__pb2.UpdateSourceRequest.SerializeToString,
+            ponder_dot_v1_dot_sources__pb2.UpdateSourceResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SyncSource(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ponder.v1.RetrievalService/SyncSource',
+            ponder_dot_v1_dot_sources__pb2.SyncSourceRequest.SerializeToString,
+            ponder_dot_v1_dot_sources__pb2.SyncSourceResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeleteSource(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ponder.v1.RetrievalService/DeleteSource',
+            ponder_dot_v1_dot_sources__pb2.DeleteSourceRequest.SerializeToString,
+            ponder_dot_v1_dot_sources__pb2.DeleteSourceResponse.FromString,
             options,
             channel_credentials,
             insecure,

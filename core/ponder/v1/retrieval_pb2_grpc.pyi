@@ -9,6 +9,7 @@ from ponder.v1 import gathering_pb2 as _gathering_pb2
 from ponder.v1 import listings_pb2 as _listings_pb2
 from ponder.v1 import retrieval_pb2 as _retrieval_pb2
 from ponder.v1 import search_pb2 as _search_pb2
+from ponder.v1 import sources_pb2 as _sources_pb2
 from ponder.v1 import tables_pb2 as _tables_pb2
 import abc as _abc_1
 
@@ -64,13 +65,21 @@ class RetrievalServiceStub:
     PutCollection: _aio.UnaryUnaryMultiCallable[_listings_pb2.PutCollectionRequest, _listings_pb2.PutCollectionResponse]
     """Makes an empty one, unless it exists."""
     DeleteCollection: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.DeleteCollectionRequest, _retrieval_pb2.DeleteCollectionResponse]
-    """With its documents and its profile. Its ingestions under way fail. Needs the admin role."""
+    """With its documents, sources and profile. Its ingestions under way fail. Needs the admin role."""
     DeleteOrganisation: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.RetrievalServiceDeleteOrganisationRequest, _retrieval_pb2.RetrievalServiceDeleteOrganisationResponse]
-    """Erases the caller's documents, profiles, jobs and index. Needs the admin role. Safe to repeat."""
+    """Erases the caller's documents, sources, profiles, jobs and index. Needs the admin role. Safe to repeat."""
     GetProfile: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.GetProfileRequest, _retrieval_pb2.GetProfileResponse]
     PutProfile: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.PutProfileRequest, _retrieval_pb2.PutProfileResponse]
     """Replaces a collection's profile. Nothing is indexed again."""
     DeleteProfile: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.DeleteProfileRequest, _retrieval_pb2.DeleteProfileResponse]
+    AddSource: _aio.UnaryUnaryMultiCallable[_sources_pb2.AddSourceRequest, _sources_pb2.AddSourceResponse]
+    """Connects a source, once it has been reached, and starts its first sync. These five need the admin role."""
+    ListSources: _aio.UnaryUnaryMultiCallable[_sources_pb2.ListSourcesRequest, _sources_pb2.ListSourcesResponse]
+    UpdateSource: _aio.UnaryUnaryMultiCallable[_sources_pb2.UpdateSourceRequest, _sources_pb2.UpdateSourceResponse]
+    """Its documents stay. New readers hold for them when this returns."""
+    SyncSource: _aio.UnaryUnaryMultiCallable[_sources_pb2.SyncSourceRequest, _sources_pb2.SyncSourceResponse]
+    """Asks for a sync, and does not wait for it."""
+    DeleteSource: _aio.UnaryUnaryMultiCallable[_sources_pb2.DeleteSourceRequest, _sources_pb2.DeleteSourceResponse]
 
 class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
     """Owns documents, and all that needs corpus statistics."""
@@ -262,7 +271,7 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _retrieval_pb2.DeleteCollectionRequest,
         context: _aio.ServicerContext[_retrieval_pb2.DeleteCollectionRequest, _abc.Awaitable[_retrieval_pb2.DeleteCollectionResponse]],
     ) -> _abc.Awaitable[_retrieval_pb2.DeleteCollectionResponse]:
-        """With its documents and its profile. Its ingestions under way fail. Needs the admin role."""
+        """With its documents, sources and profile. Its ingestions under way fail. Needs the admin role."""
 
     @_abc_1.abstractmethod
     def DeleteOrganisation(
@@ -270,7 +279,7 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _retrieval_pb2.RetrievalServiceDeleteOrganisationRequest,
         context: _aio.ServicerContext[_retrieval_pb2.RetrievalServiceDeleteOrganisationRequest, _abc.Awaitable[_retrieval_pb2.RetrievalServiceDeleteOrganisationResponse]],
     ) -> _abc.Awaitable[_retrieval_pb2.RetrievalServiceDeleteOrganisationResponse]:
-        """Erases the caller's documents, profiles, jobs and index. Needs the admin role. Safe to repeat."""
+        """Erases the caller's documents, sources, profiles, jobs and index. Needs the admin role. Safe to repeat."""
 
     @_abc_1.abstractmethod
     def GetProfile(
@@ -293,5 +302,43 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _retrieval_pb2.DeleteProfileRequest,
         context: _aio.ServicerContext[_retrieval_pb2.DeleteProfileRequest, _abc.Awaitable[_retrieval_pb2.DeleteProfileResponse]],
     ) -> _abc.Awaitable[_retrieval_pb2.DeleteProfileResponse]: ...
+
+    @_abc_1.abstractmethod
+    def AddSource(
+        self,
+        request: _sources_pb2.AddSourceRequest,
+        context: _aio.ServicerContext[_sources_pb2.AddSourceRequest, _abc.Awaitable[_sources_pb2.AddSourceResponse]],
+    ) -> _abc.Awaitable[_sources_pb2.AddSourceResponse]:
+        """Connects a source, once it has been reached, and starts its first sync. These five need the admin role."""
+
+    @_abc_1.abstractmethod
+    def ListSources(
+        self,
+        request: _sources_pb2.ListSourcesRequest,
+        context: _aio.ServicerContext[_sources_pb2.ListSourcesRequest, _abc.Awaitable[_sources_pb2.ListSourcesResponse]],
+    ) -> _abc.Awaitable[_sources_pb2.ListSourcesResponse]: ...
+
+    @_abc_1.abstractmethod
+    def UpdateSource(
+        self,
+        request: _sources_pb2.UpdateSourceRequest,
+        context: _aio.ServicerContext[_sources_pb2.UpdateSourceRequest, _abc.Awaitable[_sources_pb2.UpdateSourceResponse]],
+    ) -> _abc.Awaitable[_sources_pb2.UpdateSourceResponse]:
+        """Its documents stay. New readers hold for them when this returns."""
+
+    @_abc_1.abstractmethod
+    def SyncSource(
+        self,
+        request: _sources_pb2.SyncSourceRequest,
+        context: _aio.ServicerContext[_sources_pb2.SyncSourceRequest, _abc.Awaitable[_sources_pb2.SyncSourceResponse]],
+    ) -> _abc.Awaitable[_sources_pb2.SyncSourceResponse]:
+        """Asks for a sync, and does not wait for it."""
+
+    @_abc_1.abstractmethod
+    def DeleteSource(
+        self,
+        request: _sources_pb2.DeleteSourceRequest,
+        context: _aio.ServicerContext[_sources_pb2.DeleteSourceRequest, _abc.Awaitable[_sources_pb2.DeleteSourceResponse]],
+    ) -> _abc.Awaitable[_sources_pb2.DeleteSourceResponse]: ...
 
 def add_RetrievalServiceServicer_to_server(servicer: RetrievalServiceServicer, server: _aio.Server) -> None: ...

@@ -16,6 +16,7 @@ from ponder_gateway.routes import (
     recordings,
     runs,
     server,
+    sources,
     tables,
 )
 
@@ -33,6 +34,7 @@ OPERATIONS = [
         passages,
         tables,
         collections,
+        sources,
         organisations,
         me,
         openai,

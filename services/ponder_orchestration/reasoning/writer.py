@@ -27,7 +27,7 @@ from ponder.v1.evidence_pb2 import Conclusion, Gathered, Proof
 from ponder.v1.plan_pb2 import ANSWER_TYPE_DISCUSSION, Plan, SubQuery
 from ponder_orchestration.reasoning.markdown import code_block, fenced, inline, list_marker
 
-_PLACE_FIELDS = ("source", "page", "section", "recording_id", "row", "date")
+_PLACE_FIELDS = ("source", "url", "page", "section", "recording_id", "row", "date")
 
 
 @dataclass(frozen=True)

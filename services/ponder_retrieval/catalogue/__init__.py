@@ -39,6 +39,7 @@ from ponder_retrieval.catalogue.tables import HeldTables
 
 if TYPE_CHECKING:
     from ponder_retrieval.catalogue.recordings import Recordings
+    from ponder_retrieval.catalogue.sources import HeldSources
 
 JOBS_KEPT_SECONDS = 24 * 3600
 PART_BYTES = 2**20
@@ -74,6 +75,7 @@ class IndexRecord:
 class Catalogue(Protocol):
     # A job that is not saved for this long has died, and so has a claim on leftovers.
     lease_seconds: float
+    sources: "HeldSources"
 
     async def check(self) -> None:
         """Raises if it is out of reach, or if the index that it gave out is no longer in use."""
@@ -243,7 +245,7 @@ class Catalogue(Protocol):
         """
 
     async def delete_collection(self, organisation: str, name: str) -> bool:
-        """And fail its jobs. False if it neither exists nor has one."""
+        """With its sources, and fail its jobs. False if there is none of the three."""
 
     async def delete_everything(self, organisation: str) -> None:
         """Its jobs fail, and only they and its leftovers remain."""

@@ -14,7 +14,7 @@ from ponder.errors import Unavailable
 from ponder.v1.documents_pb2 import Collection, Document, Passage
 from ponder.v1.json_pb2 import StringList
 from ponder.v1.retrieval_pb2 import GetOriginalResponse
-from ponder_retrieval.catalogue.records import Filed, Held
+from ponder_retrieval.catalogue.records import OWNER_OR_SOURCE, Filed, Held
 from ponder_retrieval.catalogue.transaction import COLLECTION, Query, Row, Transaction, key_of
 
 GONE_MEANWHILE = "The file was replaced or deleted meanwhile. Ask for it again."
@@ -159,7 +159,10 @@ async def page(
     *more: object,
 ) -> list[Held]:
     """Two queries, so that each follows an index. The condition's values begin at `$6`."""
-    plain, values = "(alias = id OR owner = ANY($5))", (after, limit, list(owners), *more)
+    plain, values = (
+        f"(alias = id OR {OWNER_OR_SOURCE} = ANY($5))",
+        (after, limit, list(owners), *more),
+    )
     by_own_id, by_alias = [
         await held(query, collection, f"{condition} AND {order} LIMIT $4", *values)
         for order in (

@@ -5,13 +5,12 @@ from collections.abc import Mapping, Sequence
 
 from ponder.calls import Call
 from ponder.conventions.paths import public_id
-from ponder.conventions.readers import admits
 from ponder.conventions.recordings import is_recording
 from ponder.errors import FailedPrecondition
 from ponder.v1.documents_pb2 import Document
 from ponder.v1.runs_pb2 import Failure
 from ponder_retrieval.catalogue import ERASED, PART_BYTES, custody, jobs, labels, occasions, tables
-from ponder_retrieval.catalogue.records import Edition, File, Held, Revision, Switched
+from ponder_retrieval.catalogue.records import Edition, File, Held, Revision, Switched, is_source
 from ponder_retrieval.catalogue.transaction import COLLECTION, Row, Transaction, key_of
 from ponder_retrieval.reading import READING
 
@@ -29,9 +28,10 @@ async def switch(
     db: Transaction, call: Call, job_id: str, editions: Sequence[Edition], files: Sequence[File]
 ) -> Switched:
     collection, barred = await jobs.running(db.run, job_id)
-    ids = [name for e in editions for name in (e.document.id, e.succeeds) if name is not None]
-    before = await custody.by_id(db.run, collection, ids)
-    refused = {name for name, held in before.items() if not admits(held.readers, call)}
+    await jobs.check_lease(db, call)
+    ids = {n: e.file for e in editions for n in (e.document.id, e.succeeds) if n is not None}
+    before = await custody.by_id(db.run, collection, list(ids))
+    refused = {name for name, held in before.items() if not held.yields_to(call, ids[name])}
     refused |= {e.document.id for e in editions if e.succeeds in refused}
     deleted = {e.document.id for e in editions if jobs.is_barred(e, barred)}
     left_out = refused | deleted
@@ -111,15 +111,16 @@ async def delete_collection(db: Transaction, name: str) -> bool:
     )
     for table in ("files", "recordings"):
         await db.run(f"DELETE FROM {table} WHERE {COLLECTION}", name)
+    sources = await db.run(f"DELETE FROM sources WHERE {COLLECTION} RETURNING 1", name)
     sql = "DELETE FROM collections WHERE organisation = $1 AND name = $2 RETURNING 1"
-    return bool(await db.run(sql, name) or awaited)
+    return bool(await db.run(sql, name) or awaited or sources)
 
 
 async def delete_everything(db: Transaction) -> None:
     await jobs.end(db, ERASED)
     for name in await db.column("SELECT name FROM collections WHERE organisation = $1"):
         await delete_collection(db, name)
-    for table in ("former", "files", "recordings"):
+    for table in ("former", "files", "recordings", "sources"):
         await db.run(f"DELETE FROM {table} WHERE organisation = $1")
 
 
@@ -231,7 +232,9 @@ async def _put_file(db: Transaction, call: Call, collection: str, file: File) ->
         sql = f"SELECT id FROM documents WHERE {COLLECTION} AND file = ANY($3)"
         unlisted = list(set(await db.column(sql, collection, names)) - versions.keys())
         lost = (await custody.by_id(db.run, collection, unlisted)).values()
-        await delete_held(db, collection, [each for each in lost if admits(each.readers, call)])
+        await delete_held(
+            db, collection, [each for each in lost if each.yields_to(call, file.name)]
+        )
     if file.moved:
         sql = f"UPDATE former SET file = $3, source = $5 WHERE {COLLECTION} AND file = $4"
         await db.run(sql, *key, *file.moved)
@@ -247,6 +250,9 @@ async def _put_file(db: Transaction, call: Call, collection: str, file: File) ->
         f"WHERE {COLLECTION} AND id = ANY($3)",
         *(collection, list(intact), file.fingerprint, call.user),
     )
+    if is_source(call.user):  # It takes over what was sent before it was added.
+        sql = f"UPDATE custody SET owner = $4 WHERE {COLLECTION} AND id = ANY($3)"
+        await db.run(sql, collection, list(intact), call.user)
     await _forget_files(db, collection, [file.name])
     if file.digest and len(intact) == len(versions):
         await db.run("INSERT INTO files VALUES ($1, $2, $3, $4)", *key, file.digest)

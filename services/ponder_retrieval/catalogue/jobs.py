@@ -4,11 +4,12 @@ import secrets
 import time
 from collections.abc import Sequence
 
-from ponder.errors import error_with_code
+from ponder.calls import Call
+from ponder.errors import Cancelled, error_with_code
 from ponder.v1.retrieval_pb2 import Job
 from ponder.v1.runs_pb2 import Failure
 from ponder_retrieval.catalogue import ERASED, INTERRUPTED, JOBS_KEPT_SECONDS, fail
-from ponder_retrieval.catalogue.records import Edition
+from ponder_retrieval.catalogue.records import ANY_SOURCE, Edition, is_source
 from ponder_retrieval.catalogue.transaction import COLLECTION, Query, Transaction, key_of
 
 START = "INSERT INTO jobs VALUES ($2, $1, $3, lease_clock() + $4, NULL, $5, $6)"
@@ -16,6 +17,7 @@ SAVE = """UPDATE jobs SET held_until = lease_clock() + $3, record = $4, ended_at
           WHERE organisation = $1 AND id = $2 AND ended_at IS NULL"""
 UNTIDY = """SELECT organisation FROM unsettled
             UNION SELECT organisation FROM jobs WHERE ended_at IS NULL
+            UNION SELECT organisation FROM sources WHERE lease IS NOT NULL
             UNION SELECT organisation FROM custody WHERE mistagged IS NOT NULL"""
 _IN_USE = """SELECT id FROM passages WHERE organisation = $1 AND id = ANY($2)
              UNION SELECT id FROM unsettled WHERE organisation = $1 AND id = ANY($2)"""
@@ -90,6 +92,14 @@ async def running(query: Query, job_id: str) -> tuple[str, set[str]]:
     return rows[0][2], {key for (key,) in await query(sql, job_id)}
 
 
+async def check_lease(db: Transaction, call: Call) -> None:
+    """Raises if the caller is a source's sync that no longer holds it."""
+    sql = "SELECT 1 FROM sources WHERE organisation = $1 AND id = $2 AND lease = $3"
+    source_id = call.user.removeprefix(ANY_SOURCE)
+    if is_source(call.user) and not await db.run(sql, source_id, call.run_id):
+        raise Cancelled("The source was changed or removed during this sync.")
+
+
 def is_barred(edition: Edition, barred: set[str]) -> bool:
     return any(key_of(name) in barred for name in (edition.document.id, edition.file) if name)
 
@@ -134,4 +144,5 @@ async def is_settled(query: Query, collection: str | None, ids: Sequence[str] | 
 
 async def take_over(db: Transaction) -> None:
     await end(db, INTERRUPTED)
+    await db.run("UPDATE sources SET held_until = 0 WHERE organisation = $1")
     await db.run("UPDATE unsettled SET job_id = NULL, held_until = 0 WHERE organisation = $1")

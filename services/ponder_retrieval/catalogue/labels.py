@@ -11,7 +11,7 @@ from ponder.v1 import listings_pb2 as pb
 from ponder.v1.documents_pb2 import Document
 from ponder_retrieval.catalogue import custody
 from ponder_retrieval.catalogue.occasions import HeldOccasions, Wanted
-from ponder_retrieval.catalogue.records import Held
+from ponder_retrieval.catalogue.records import OWNER_OR_SOURCE, Held
 from ponder_retrieval.catalogue.transaction import COLLECTION, Query, Transaction, key_of
 
 UNMIGRATED = "SELECT DISTINCT organisation FROM labels WHERE public_id IS NULL"
@@ -22,7 +22,7 @@ _ORDERS = {
     pb.DOCUMENT_ORDER_OLDEST: ("updated", False),
     pb.DOCUMENT_ORDER_DATE: ("day", True),
 }
-_OWNER = f"(SELECT owner FROM custody WHERE {COLLECTION} AND custody.id = labels.id)"
+_OWNER = f"(SELECT {OWNER_OR_SOURCE} FROM custody WHERE {COLLECTION} AND custody.id = labels.id)"
 # A folder's name is searched only for those who are shown it.
 _HOLDS = rf"""(title LIKE {{0}} ESCAPE '\' OR name LIKE {{0}} ESCAPE '\'
               OR (path LIKE {{0}} ESCAPE '\' AND {_OWNER} = ANY({{1}})))"""

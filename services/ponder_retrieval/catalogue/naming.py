@@ -12,7 +12,7 @@ from ponder.conventions.formats import path_of
 from ponder.conventions.paths import is_absolute
 from ponder.conventions.readers import admits
 from ponder_retrieval.catalogue import custody, jobs
-from ponder_retrieval.catalogue.records import Arrival
+from ponder_retrieval.catalogue.records import Arrival, is_source, source_owner
 from ponder_retrieval.catalogue.transaction import COLLECTION, Transaction, key_of
 
 _CLAIMS = """FROM claims JOIN jobs ON jobs.id = job_id
@@ -35,6 +35,7 @@ async def place_files(
     db: Transaction, job_id: str, call: Call, arrivals: Sequence[Arrival], *, replace: bool
 ) -> list[str]:
     collection, _ = await jobs.running(db.run, job_id)
+    await jobs.check_lease(db, call)
     placed: dict[tuple[str, str], str] = {}
     given: set[str] = set()
     for arrival in arrivals:
@@ -84,6 +85,12 @@ async def _earlier_version(
     name, user = arrival.name, key_of(call.user)
     namesakes = await _namesakes(db, collection, call, name)
     own = [each for each in namesakes if each.owner == user]
+    if is_source(user):
+        taken = own or [each for each in namesakes if await _is_taken_over(db, user, each, arrival)]
+        return _spelled_out(taken[0].file, name) if taken else None
+    if is_absolute(name) and not own:
+        # To whoever added a folder, a path in it is that folder's file.
+        own = [each for each in namesakes if await _added_by(db, each.owner) == user]
     unowned = [each for each in namesakes if not each.owner and each.readable]
     if is_absolute(name) and (own or unowned):
         return _spelled_out((own or unowned)[0].file, name)
@@ -95,6 +102,22 @@ async def _earlier_version(
             return _spelled_out(each.file, name)
     # Where a colleague's hidden file has the name, the user's own goes by another.
     return _spelled_out(own[0].file, name) if replace and own else None
+
+
+async def _is_taken_over(db: Transaction, source: str, sent: _Namesake, arrival: Arrival) -> bool:
+    """Whether a file that somebody sent is the very one that a source now brings."""
+    if is_source(sent.owner):
+        return False
+    if sent.fingerprint == arrival.fingerprint:
+        return True
+    return is_absolute(arrival.name) and sent.owner in ("", await _added_by(db, source))
+
+
+async def _added_by(db: Transaction, owner: str) -> str | None:
+    """The user who added the source, if this owner is one."""
+    sql = "SELECT id, added_by FROM sources WHERE organisation = $1"
+    rows = await db.run(sql) if is_source(owner) else []
+    return next((user for source_id, user in rows if source_owner(source_id) == owner), None)
 
 
 async def _namesakes(db: Transaction, collection: str, call: Call, name: str) -> list[_Namesake]:
@@ -122,7 +145,7 @@ async def _namesakes(db: Transaction, collection: str, call: Call, name: str) ->
 async def _may_replace(db: Transaction, collection: str, call: Call, name: str) -> bool:
     held = await custody.held(db.run, collection, "file = $3", name)
     held += (await custody.by_id(db.run, collection, [name])).values()
-    return all(admits(each.readers, call) for each in held)
+    return all(each.yields_to(call, name) for each in held)
 
 
 async def _free_name(db: Transaction, collection: str, name: str, given: set[str]) -> str:

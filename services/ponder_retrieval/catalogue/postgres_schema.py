@@ -24,9 +24,11 @@ _MEETING_TABLES = (
     "stretches",
     "awaited",
 )
+_SOURCE_TABLES = ("sources", "source_files")
+_LATER_TABLES = (*_MEETING_TABLES, "labels", *_SOURCE_TABLES)
 CONFINED = tuple(
     name
-    for name in (*_FIRST_TABLES, *_ACCESS_TABLES, "typed_tables", *_MEETING_TABLES, "labels")
+    for name in (*_FIRST_TABLES, *_ACCESS_TABLES, "typed_tables", *_LATER_TABLES)
     if name != "deleted"
 )
 
@@ -306,4 +308,34 @@ MIGRATIONS = [
         WHERE speaker IS NOT NULL;
     """
     + confined("labels"),
+    """
+    CREATE TABLE sources (
+        organisation key,
+        id key,
+        collection key NOT NULL,
+        place text NOT NULL,
+        added_by key NOT NULL,
+        record bytea NOT NULL,
+        sealed bytea,
+        is_owners integer NOT NULL,
+        syncs bytea NOT NULL,
+        mark text NOT NULL DEFAULT '',
+        due_at double precision NOT NULL DEFAULT 0,
+        drops_missing integer NOT NULL DEFAULT 0,
+        lease text,
+        held_until double precision NOT NULL DEFAULT 0,
+        PRIMARY KEY (organisation, id)
+    );
+    CREATE TABLE source_files (
+        organisation key,
+        source_id key,
+        name key,
+        status text NOT NULL,
+        record bytea NOT NULL,
+        PRIMARY KEY (organisation, source_id, name),
+        FOREIGN KEY (organisation, source_id) REFERENCES sources ON DELETE CASCADE
+    );
+    CREATE INDEX source_files_by_status ON source_files (organisation, source_id, status, name);
+    """
+    + confined(*_SOURCE_TABLES),
 ]

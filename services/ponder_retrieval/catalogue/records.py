@@ -4,10 +4,25 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from ponder.calls import Call
 from ponder.conventions.paths import public_id
-from ponder.conventions.readers import Readers
+from ponder.conventions.readers import Readers, admits
 from ponder.v1.documents_pb2 import Document, Passage
+from ponder_retrieval.catalogue.transaction import key_of
 from ponder_retrieval.tables.building import KeptTable
+
+# A connected source owns its documents as a user would, under a name that no user's begins like.
+ANY_SOURCE = "\x1f"
+# In SQL: an owner, with every source taken for one.
+OWNER_OR_SOURCE = f"CASE substr(owner, 1, 1) WHEN '{ANY_SOURCE}' THEN '{ANY_SOURCE}' ELSE owner END"
+
+
+def source_owner(source_id: str) -> str:
+    return ANY_SOURCE + source_id
+
+
+def is_source(owner: str) -> bool:
+    return owner.startswith(ANY_SOURCE)
 
 
 class Occasion(NamedTuple):
@@ -97,6 +112,14 @@ class Held:
     @property
     def readers(self) -> Readers:
         return tuple(self.document.readers.values) if self.document.HasField("readers") else None
+
+    def yields_to(self, call: Call, file: str | None) -> bool:
+        """Whether what this caller sends in this file may take its place."""
+        if is_source(self.owner):
+            return self.owner == call.user
+        if is_source(call.user):  # It is given only the names of the files that it takes over.
+            return self.file == key_of(file or "")
+        return admits(self.readers, call)
 
 
 class Filed(NamedTuple):

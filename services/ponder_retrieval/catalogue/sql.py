@@ -28,6 +28,7 @@ from ponder_retrieval.catalogue.records import (
     Revision,
     Switched,
 )
+from ponder_retrieval.catalogue.sources import HeldSources
 from ponder_retrieval.catalogue.tables import HeldTables
 from ponder_retrieval.catalogue.transaction import COLLECTION, Query, Row, Transaction
 from ponder_retrieval.reading import READING
@@ -44,6 +45,7 @@ _GENERATION = "SELECT value FROM properties WHERE name = 'generation'"
 class SqlCatalogue(ABC):
     def __init__(self, lease_seconds: float) -> None:
         self.lease_seconds = lease_seconds
+        self.sources = HeldSources(self._read, self._transact)
         self._index: IndexRecord | None = None
 
     @abstractmethod

@@ -270,4 +270,33 @@ MIGRATIONS = [
     CREATE INDEX occasions_by_speaker ON occasion_tags (organisation, collection, speaker)
         WHERE speaker IS NOT NULL
     """,
+    """
+    CREATE TABLE sources (
+        organisation TEXT NOT NULL,
+        id TEXT NOT NULL,
+        collection TEXT NOT NULL,
+        place TEXT NOT NULL,  -- a digest of what makes it the same source
+        added_by TEXT NOT NULL,
+        record BLOB NOT NULL,  -- a ponder.v1.Source with only what was given of it
+        sealed BLOB,  -- its credentials, encrypted
+        is_owners INTEGER NOT NULL,
+        syncs BLOB NOT NULL,  -- another with only its last syncs
+        mark TEXT NOT NULL DEFAULT '',  -- such as the commit that was last synced whole
+        due_at REAL NOT NULL DEFAULT 0,  -- in Unix time
+        drops_missing INTEGER NOT NULL DEFAULT 0,  -- in the next sync
+        lease TEXT,  -- of the sync under way
+        held_until REAL NOT NULL DEFAULT 0,
+        PRIMARY KEY (organisation, id)
+    );
+    CREATE TABLE source_files (
+        organisation TEXT NOT NULL,
+        source_id TEXT NOT NULL,
+        name TEXT NOT NULL,  -- under which it is sent
+        status TEXT NOT NULL,
+        record BLOB NOT NULL,  -- a KnownFile, as JSON
+        PRIMARY KEY (organisation, source_id, name),
+        FOREIGN KEY (organisation, source_id) REFERENCES sources ON DELETE CASCADE
+    );
+    CREATE INDEX source_files_by_status ON source_files (organisation, source_id, status, name)
+    """,
 ]

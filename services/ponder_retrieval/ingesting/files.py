@@ -13,7 +13,7 @@ from ponder.threads import in_its_own_thread
 from ponder.v1.documents_pb2 import Document
 from ponder.v1.retrieval_pb2 import FileProgress, IngestOutcome
 from ponder_retrieval.catalogue import Catalogue
-from ponder_retrieval.catalogue.records import Held
+from ponder_retrieval.catalogue.records import Held, is_source
 from ponder_retrieval.catalogue.transaction import key_of
 from ponder_retrieval.ingesting.transcribing import Transcription
 from ponder_retrieval.ingesting.uploads import SentFile
@@ -148,7 +148,7 @@ class FileReading:
         there = (
             await self._at(self.sent.moved_from) if self.sent.moved_from and not self.held else []
         )
-        for owner in (key_of(self.call.user), ""):
+        for owner in (key_of(self.call.user), *([] if is_source(self.call.user) else [""])):
             if own := [each for each in there if each.owner == owner and each.file]:
                 return own if all(admits(each.readers, self.call) for each in own) else []
         return []

@@ -22,7 +22,7 @@ from ponder.v1.runs_pb2 import (
     RUN_STATUS_QUEUED,
     RUN_STATUS_RUNNING,
 )
-from ponder_retrieval.catalogue.records import Arrival, Edition, File, Held, Switched
+from ponder_retrieval.catalogue.records import Arrival, Edition, File, Held, Switched, is_source
 from ponder_retrieval.catalogue.transaction import key_of
 from ponder_retrieval.ingesting.files import FileReading, Origin
 from ponder_retrieval.ingesting.transcribing import Ears, Transcription
@@ -37,6 +37,7 @@ from ponder_retrieval.tables.building import tables_of
 _BATCH_CHARACTERS = 120_000
 _BATCH_FILE_BYTES = 32 * 2**20
 _NOT_THEIRS = "You may not use this id here. Give it another, or ask an admin."
+_A_SOURCES = "A source keeps this document current, so it cannot be replaced. See `ponder sources`."
 
 
 @dataclass
@@ -136,6 +137,9 @@ class Ingestion:
             found = [await reading.read_recording(self._transcription, progress)]
         else:
             found = await reading.read(content)
+        for item in found if sent.url else ():
+            if isinstance(item, Document):
+                item.url = sent.url
         unread = [item for item in found if isinstance(item, pb.IngestOutcome)]
         failures = [item for item in unread if item.status == pb.INGEST_STATUS_FAILED]
         if len(unread) == len(found):
@@ -175,6 +179,7 @@ class Ingestion:
             and admits(each.readers, self._call)
             and each.fingerprint
             and (each.owner or not self._call.user)
+            and (each.owner == self._call.user or not is_source(self._call.user))
             for each in held
         )
 
@@ -209,17 +214,18 @@ class Ingestion:
     def _add_document(
         self, document: Document, held: Held | None, origin: Origin
     ) -> pb.IngestOutcome:
-        given = readers_of(document) if document.HasField("readers") else self._readers
+        given = self._given_readers(document, origin.predecessors.get(document.id) or held)
         document.collection = self._job.collection
         document.ClearField("readers")
         if day := self._given_date(origin.predecessors.get(document.id) or held, origin):
             give_date(document, day)
         version = version_of(document)
-        if held and not admits(held.readers, self._call):
+        if held and not held.yields_to(self._call, origin.file):
             # Sending one's own again, as after a failure, tells and changes nothing.
             same = held.version == version and given in (None, held.readers)
-            if not (same and held.owner == key_of(self._call.user)):
-                return failure(document.id, document.source, _NOT_THEIRS)
+            is_seen = is_source(held.owner) and admits(held.readers, self._call)
+            if not (same and (is_seen or held.owner == key_of(self._call.user))):
+                return failure(document.id, document.source, _A_SOURCES if is_seen else _NOT_THEIRS)
         if given is None and not (held and held.version == version):
             given = origin.narrowest.get(document.id)
         document.MergeFrom(Document(readers=as_field(given)))
@@ -257,6 +263,13 @@ class Ingestion:
                 document, pb.INGEST_STATUS_MOVED if moved else pb.INGEST_STATUS_REPLACED
             )
         return _outcome(document, pb.INGEST_STATUS_ADDED, origin.renamed.get(document.id))
+
+    def _given_readers(self, document: Document, before: Held | None) -> Readers:
+        """A source gives its readers to a document once, and an edit undoes no later choice."""
+        if document.HasField("readers"):
+            return readers_of(document)
+        is_kept = before and is_source(before.owner) and before.owner == self._call.user
+        return None if is_kept else self._readers
 
     def _given_date(self, before: Held | None, origin: Origin) -> str:
         """A file keeps one for as long as its bytes stay the same, even if it moves."""

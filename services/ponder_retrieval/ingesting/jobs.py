@@ -55,9 +55,11 @@ class Jobs:
         self._unrecorded: dict[tuple[str, str], Job] = {}
 
     async def ingest(self, call: Call, parts: AsyncIterable[IngestRequest]) -> Job:
+        self._check_room(Asker(call.organisation, call.user))
+        return await self.take(call, await Upload.receive(parts))
+
+    async def take(self, call: Call, upload: Upload) -> Job:
         sender = Asker(call.organisation, call.user)
-        self._check_room(sender)
-        upload = await Upload.receive(parts)
         job = Job(
             id=uuid.uuid4().hex,
             collection=checked_name(upload.options.collection or DEFAULT_COLLECTION, "collection"),

@@ -83,7 +83,7 @@ def _read_again(stored: Document, original: bytes) -> Document:
     """One that has no file, or whose file is now refused, keeps its text."""
     for found in read_original(stored.id, stored.source, original) if original else ():
         if isinstance(found, Document) and found.id == stored.id:
-            found.collection = stored.collection
+            found.MergeFrom(Document(collection=stored.collection, url=stored.url or None))
             if stored.date_source == DATE_SOURCE_CALLER:
                 give_date(found, stored.date)
             return found

@@ -23,6 +23,7 @@ MAX_FILES = 10_000
 class SentFile:
     name: str
     moved_from: str = ""
+    url: str = ""  # of its original, which only a source knows
     size: int = 0
     parts: list[bytes] = field(default_factory=list)  # none, once it is too large
 

@@ -29,6 +29,7 @@ def passages_of(document: Document, version: str, chunker: Chunker) -> list[Pass
             date=chunk.part.date or document.date or None,
             source_type=document.source_type,
             source=document.source or None,
+            url=document.url or None,
             recording_id=document.recording_id or None,
             metadata=document.metadata or None,
         )

@@ -18,7 +18,7 @@ from ponder.text import fold
 from ponder.v1.documents_pb2 import Collection, Document, Passage
 from ponder.v1.profiles_pb2 import Profile
 from ponder.v1.search_pb2 import Filter
-from ponder_retrieval.catalogue.records import Held
+from ponder_retrieval.catalogue.records import ANY_SOURCE, Held, is_source
 from ponder_retrieval.catalogue.transaction import key_of
 from ponder_retrieval.index import Clearance, Index, Scope
 from ponder_retrieval.library import Library, filters
@@ -62,8 +62,11 @@ class Shelf:
 
     @property
     def owners(self) -> list[str]:
-        """Those whose paths the caller sees. What is nobody's in particular is the admins' too."""
-        return [key_of(self.call.user), *([""] if self.call.role == "admin" else [])]
+        """Those whose paths the caller sees. An admin also sees nobody's, and every source's."""
+        return [key_of(self.call.user), *(["", ANY_SOURCE] if self.call.role == "admin" else [])]
+
+    def _sees_paths_of(self, owner: str) -> bool:
+        return (ANY_SOURCE if is_source(owner) else owner) in self.owners
 
     def collections_for(self, conditions: Filter) -> list[str]:
         """The collections that a filter names. Raises if one is unknown, or nothing is indexed."""
@@ -174,11 +177,11 @@ class Shelf:
         return collection not in self.closed and admits(held.readers, self.call)
 
     def id_of(self, held: Held) -> str:
-        return held.id if held.owner in self.owners else held.public_id
+        return held.id if self._sees_paths_of(held.owner) else held.public_id
 
     def shown(self, record: Shown, owner: str) -> Shown:
         """Changed in place, if it has someone else's path."""
-        if owner not in self.owners and is_absolute(record.source):
+        if not self._sees_paths_of(owner) and is_absolute(record.source):
             field = "id" if isinstance(record, Document) else "document_id"
             setattr(record, field, public_id(getattr(record, field), record.source))
             record.source = alias_of(record.source)

@@ -222,6 +222,7 @@ def _passage_of(found: Found, record: Record) -> Passage:
         page=_page_of(found, record),
         section=found.table.section or None,
         source=document.source or None,
+        url=document.url or None,
         source_type=document.source_type,
         date=document.date or None,
         metadata=document.metadata or None,

@@ -36,6 +36,7 @@ def checked(document: Document) -> Read:
     document.ClearField("outline")
     document.ClearField("warnings")
     document.ClearField("recording")
+    document.ClearField("url")
     try:
         take_given_date(document)
     except InvalidInput as error:
