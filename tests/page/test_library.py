@@ -32,6 +32,18 @@ def test_a_wrong_key_is_asked_for_again_and_signing_out_forgets_the_right_one(ta
     assert tab.evaluate("localStorage.length + sessionStorage.length") == 0
 
 
+def test_a_few_files_do_not_wait_for_many_that_were_added_before(enter, organisation):
+    page, held = enter(organisation), []
+    link(page, "Add documents").click()
+    page.route("**/api/documents?*skipCredentials*", lambda route: held.append(route), times=1)
+    for files in ([file(f"{n}.md", "Many.") for n in range(11)], [file("note.md", "Just one.")]):
+        with page.expect_file_chooser() as choosing:
+            button(page, "Choose files").click()
+        choosing.value.set_files(files)
+    expect(page.get_by_label("Uploads").locator("li", has_text="note.md")).to_contain_text("Added")
+    held[0].abort()
+
+
 def test_an_empty_library_leads_to_uploading_and_each_file_has_its_outcome(enter, organisation):
     page = enter(organisation)
     link(page, "Add documents").click()

@@ -6,6 +6,7 @@ import { clock, counted, memberOf } from "../format.js";
 
 const BATCH_FILES = 100;
 const BATCH_BYTES = 8 * 2 ** 20;
+const SMALL = { files: 10, bytes: 2 ** 20 };
 const POLL_MS = 700;
 const CANCELLED = "It was cancelled.";
 const OUTCOMES = {
@@ -25,7 +26,8 @@ export const uploads = [];
 /** Fires `progress` when an upload moves, and `indexed` when a batch has ended. */
 export const uploadEvents = new EventTarget();
 
-let queue = Promise.resolve();
+// Files that are added in a small lot do not wait for a large one.
+const queues = { small: Promise.resolve(), large: Promise.resolve() };
 
 export const isPending = ({ state }) => state === "waiting" || state === "busy";
 
@@ -49,11 +51,13 @@ export function replaceWith(some) {
 function enqueue(waiting) {
   update([], {});
   const { true: recordings = [], false: others = [] } = Object.groupBy(waiting, isRecording);
+  const bytes = others.reduce((sum, { file }) => sum + file.size, 0);
+  const lot = others.length <= SMALL.files && bytes <= SMALL.bytes ? "small" : "large";
   for (const alike of Map.groupBy(others, urlFor).values()) {
-    for (const batch of batches(alike)) queue = queue.then(() => ingest(batch));
+    for (const batch of batches(alike)) queues[lot] = queues[lot].then(() => ingest(batch));
   }
   // After their captions, and in a line of their own, which nothing that is added later waits for.
-  let line = queue;
+  let line = queues[lot];
   for (const one of recordings.toSorted((a, b) => a.file.size - b.file.size)) {
     const stop = new AbortController();
     one.cancel = () => (stop.abort(), one.state === "waiting" && skip([one], CANCELLED));
