@@ -141,3 +141,8 @@ def test_the_local_writer_may_only_quote():
     ).answer
     assert [section.supported for section in answer.sections] == [True, True, True, False]
     assert answer.citations[0].quote == BRIDGE
+
+
+def test_the_thinking_quotes_a_doubted_sentence_without_its_markup():
+    [thought] = checked("She was born in **Bergen, Norway** [2].").thinking
+    assert thought.text.startswith("“She was born in Bergen, Norway.” is not supported")

@@ -128,6 +128,15 @@ def test_the_thinking_folds_when_the_answer_streams_in(enter, library, provider)
     expect(ended(turn).locator(".draft")).to_have_count(0)
 
 
+def test_a_models_fault_is_told_once_with_the_jobs_that_it_cost(enter, library, provider):
+    def full(call):
+        return Says(error=(400, {"message": f"the {call.task} exceeds the context size"}))
+
+    provider.script = but(judge=full, write=full)
+    notes = ask(enter(library), "Who founded the Quince Bakery?").locator(".notice p")
+    expect(notes).to_have_text([re.compile("too small a context.*the judging and writing without")])
+
+
 def test_an_unsupported_sentence_is_marked_and_the_trace_is_linked(enter, library, provider):
     provider.script = but(write=lambda call: Says(answer(call).replace("in 1860", "in 1999 🎨")))
     page = enter(library)

@@ -16,7 +16,19 @@ SOURCES = [
     Passage(id="varga", text="Ilse Varga was born in Tromsø."),
     Passage(id="code", text="Call `rows[2]`."),
 ]
-PIECES = [*"[]()`~\n\\<>!:,- a", "1", "2", "9", "```", "[3]", "http://a.example", "<b>", "    "]
+PIECES = [
+    *"[]()`~\n\\<>!:,- a",
+    "1",
+    "2",
+    "9",
+    "*",
+    "**",
+    "```",
+    "[3]",
+    "http://a.example",
+    "<b>",
+    "    ",
+]
 
 
 def streamed(pieces):
@@ -59,6 +71,13 @@ def test_however_text_is_cut_it_comes_out_the_same_and_inert(pieces):
         assert edges[-1] == len(answer.text)
         cited = {number for section in answer.sections for number in section.citations}
         assert cited == {citation.number for citation in answer.citations}
+
+
+def test_bold_text_is_shown_only_when_it_is_whole():
+    stream = MarkerStream(len(SOURCES))
+    tokens = ["**", "19", "31", "*", "*", " [1]", "\n2 **", " 3 is **", "eig"]
+    assert list(map(stream.feed, tokens)) == [*[""] * 4, "**1931**", " [1]", "\n2 ", "** 3 is ", ""]
+    assert stream.close(finished=False) == "\n"
 
 
 def test_each_sentence_is_a_section_and_an_uncited_one_finds_its_source():

@@ -1,6 +1,7 @@
-"""What Gemini, vLLM and Ollama do that OpenAI does not, at their wire formats."""
+"""What Gemini, vLLM, Ollama and llama.cpp do that OpenAI does not, at their wire formats."""
 
 import asyncio
+import json
 from contextlib import AsyncExitStack, aclosing
 from itertools import product
 from types import SimpleNamespace
@@ -136,3 +137,22 @@ def test_thoughts_are_left_out_wherever_the_stream_is_cut(written, answer):
 async def test_a_form_may_follow_thoughts(chat_of, provider, thoughts):
     provider.script = lambda call: Says(thoughts + '{"colour": "</think>"}')
     assert (await (await chat_of()).ask(PROMPT, Colour, Usage(), share=1)).colour == "</think>"
+
+
+@pytest.mark.parametrize("in_the_stream", [False, True])
+@pytest.mark.parametrize(
+    ("status", "message"),
+    [
+        (400, "request (479 tokens) exceeds the available context size (256 tokens)"),
+        (500, "Context size has been exceeded"),  # by several calls together
+    ],
+)
+async def test_llama_cpp_says_that_its_context_is_full(
+    chat_of, provider, status, message, in_the_stream
+):
+    error = {"code": status, "message": message}
+    event = f"data: {json.dumps({'error': error})}\n\n"
+    provider.script = lambda call: Says(raw=event) if in_the_stream else Says(error=(status, error))
+    with pytest.raises(ProviderError, match="too small a context") as raised:
+        await (await chat_of()).stream(PROMPT, len, Usage(), share=1)
+    assert str(raised.value).endswith(f"that it has ({message}).")

@@ -1,5 +1,6 @@
 """OpenAI, and any server that speaks its Chat Completions and Embeddings APIs."""
 
+import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -119,7 +120,7 @@ class OpenAiApi:
         except openai.APIConnectionError as error:
             raise self._remote.unreachable(error.__cause__ or error) from None
         except openai.APIError as error:  # It came inside a stream, after a 200.
-            raise self._remote.refusal(500, str(error.body), {}) from None
+            raise self._remote.refusal(500, json.dumps(error.body), {}) from None
 
 
 def _messages(prompt: Prompt) -> Any:

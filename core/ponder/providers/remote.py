@@ -26,7 +26,7 @@ _SPAN_NAMES = {"gemini": "gcp.gemini", LOCAL: "onnxruntime"}
 
 _NO_QUOTA = re.compile(r"insufficient_quota|credit_balance|billing_not_active|spend_limit_exceeded")
 _OVERFLOW = re.compile(
-    r"context[ _](?:length|size|window)|max_model_len|exceeds the maximum number of tokens"
+    r"[Cc]ontext[ _](?:length|size|window)|max_model_len|exceeds the maximum number of tokens"
 )
 _WRONG_KEY = re.compile(r"API_KEY_INVALID|API key (?:not valid|expired)")
 _WRONG_MODEL = re.compile(r"model_not_found|(?:invalid|unknown) model|model \S+ not found", re.I)

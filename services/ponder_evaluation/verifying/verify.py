@@ -15,6 +15,7 @@ from ponder_evaluation.verifying.tokens import Token, tokens_of
 
 _MARKER = re.compile(r"(?<!\\)\[\d+\]")
 _LAYOUT = re.compile(r"^[ \t]*(?:[-*+>]|\d{1,3}[.)])\s+|[*_`]", re.MULTILINE)
+_LEFT_OVER = re.compile(r"\*\*| +(?=[.,;](?:\s|$))")  # Bold's stars, and the room of a marker.
 _CODE = re.compile(r"\s*(?:```|~~~)[^\n]*\n(.*)", re.DOTALL)
 _DOCUMENTS = r"(?:documents?|sources?|passages?|evidence|texts?|context)"
 _NOT_FOUND = re.compile(
@@ -50,13 +51,17 @@ def verify(request: VerifyRequest) -> VerifyResponse:
     if length := sum(section.end - section.start for section in claims):
         response.supported = sum(s.end - s.start for s in claims if s.supported) / length
     failures = [
-        f"“{' '.join(verifier.said(section).split())}” is not supported: {section.problem}."
+        f"“{_in_plain_words(verifier.said(section))}” is not supported: {section.problem}."
         for section in claims
         if section.problem
     ]
     response.critique = "\n".join(failures)
     response.thinking.extend(Thinking(service="evaluation", text=text) for text in failures[:3])
     return response
+
+
+def _in_plain_words(said: str) -> str:
+    return " ".join(_LEFT_OVER.sub("", said).split())
 
 
 class _Quotations:

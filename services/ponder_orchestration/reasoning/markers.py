@@ -7,7 +7,9 @@ _FENCE_SO_FAR = re.compile(r"[ \t]*(?:`{1,2}|~{1,2}|`{3,}[^`\n]*|~{3,}[^\n]*)?\Z
 _CODE_SPAN = re.compile(r"(`+)(?!`)[^\n]*?(?<!`)\1(?=[^`])")
 _MARKER = re.compile(r"\[\^?(\d{1,3}(?: ?[,;–-] ?\d{1,3}){0,11})\]")
 _MARKER_SO_FAR = re.compile(r"\[\^?[\d ,;–-]{0,80}\Z")
-_PLAIN = re.compile(r"[^\\`\[\]<\n]+|\n|\\[^\n]")
+_PLAIN = re.compile(r"[^\\`\[\]<\n*]+|[\n*]|\\[^\n]")
+_BOLD = re.compile(r"\*\*(?=[^\s*])[^\n]*?\*\*")
+_BOLD_SO_FAR = re.compile(r"\*(?:\*(?:[^\s*][^\n]*)?)?\Z")
 
 
 class MarkerStream:
@@ -16,6 +18,7 @@ class MarkerStream:
     The model cites sources by their place in its prompt. They come out numbered in the order in
     which they are first cited, and a number that names no source is dropped. Every other bracket,
     and any HTML, is escaped, so a document cannot plant a link or an image. Code stays as written.
+    Bold text waits until it is closed, so neither its stars nor half a short answer is ever shown.
     """
 
     def __init__(self, sources: int) -> None:
@@ -28,6 +31,7 @@ class MarkerStream:
         self._pending = ""
         self._fence = ""
         self._marker_end = -1
+        self._in_bold = False
 
     def feed(self, more: str) -> str:
         """The text that has become certain."""
@@ -38,9 +42,9 @@ class MarkerStream:
         return self.text[before:]
 
     def close(self, *, finished: bool = True) -> str:
-        """The rest, with any open code block closed. Half a marker is not worth keeping."""
+        """The rest, with any open code block closed. Half a marker or of what is bold goes."""
         before = len(self.text)
-        if not finished and not self._fence and self._pending.startswith("["):
+        if not finished and not self._fence and self._pending.startswith(("[", "*")):
             self._pending = ""
         self.feed("\n")
         if self._fence:
@@ -74,6 +78,14 @@ class MarkerStream:
                 return self._copy(opening[0])
             if _FENCE_SO_FAR.match(pending):
                 return 0
+        if self._in_bold and pending.startswith(("**", "\n")):
+            self._in_bold = False
+            return self._copy(pending[:2] if pending[0] == "*" else "\n")
+        if _BOLD.match(pending):
+            self._in_bold = True
+            return self._copy("**")
+        if _BOLD_SO_FAR.match(pending):
+            return 0
         if len(self.text) == self._marker_end and pending[0] in "(:":
             self.text += "\\"  # Or the marker would become a link, or define one.
         if piece := _PLAIN.match(pending) or _CODE_SPAN.match(pending):

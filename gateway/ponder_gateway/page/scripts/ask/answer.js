@@ -7,6 +7,23 @@ import { markdown } from "../markdown/blocks.js";
 import { pieces } from "../markdown/inline.js";
 import { notice } from "../notices.js";
 
+const JOBS = {
+  "llm.planner": "planning",
+  "llm.tables": "reading tables",
+  "llm.judge": "judging",
+  "llm.writer": "writing",
+};
+
+/** What went wrong. A language model's fault is told once, with the jobs that it cost. */
+function causes(failures) {
+  const byCause = Map.groupBy(failures, (one) => (one.part in JOBS ? one.reason : one.message));
+  return [...byCause.values()].map((alike) => {
+    const jobs = new Set(alike.map(({ part }) => JOBS[part]).filter(Boolean));
+    const lost = `Ponder did the ${new Intl.ListFormat("en-GB").format(jobs)} without it.`;
+    return jobs.size ? `${alike[0].message} ${lost}` : alike[0].message;
+  });
+}
+
 const isDoubtful = ({ problem, citations, supported }) =>
   Boolean(problem) || (citations.length > 0 && !supported);
 
@@ -108,7 +125,7 @@ export function caveats(run) {
       run.status === "cancelled" && "Stopped. This is what had been found by then.",
       run.purged && "A document that this run consulted was erased, and its words with it.",
       run.withheld && "Some of this is hidden, along with a document that it came from.",
-      ...explained.map(({ message }) => message),
+      ...causes(explained),
       ...lost,
     ].filter(Boolean),
   );
