@@ -48,6 +48,7 @@ services:
     environment:
       <<: *environment
       PONDER_API_KEYS: ${PONDER_API_KEYS:?Set it in deploy/.env}
+      PONDER_OIDC_CLIENT_SECRET: ${PONDER_OIDC_CLIENT_SECRET:-}
       PONDER_URL: http://127.0.0.1:8080 # for commands that are run in the container
       PONDER_TRACE_URL: http://127.0.0.1:16686/trace/{trace_id}
 

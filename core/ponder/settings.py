@@ -76,6 +76,15 @@ def _together_with(other: str) -> AfterValidator:
     return AfterValidator(check)
 
 
+def _only_with(other: str) -> AfterValidator:
+    def check(value: object, info: ValidationInfo) -> object:
+        if value is not None and info.data.get(other, "wrong, and reported") is None:
+            raise ValueError(f"it needs {other.upper()}. Set that too")
+        return value
+
+    return AfterValidator(check)
+
+
 def _trace_url(value: str) -> str:
     if not (_is_url(value, "http", "https") and "{trace_id}" in value):
         raise ValueError("it should be a URL such as http://127.0.0.1:16686/trace/{trace_id}")
@@ -252,6 +261,17 @@ class Settings(BaseSettings):
     ponder_oidc_user_claim: str = "sub"
     ponder_oidc_role_claim: str = "role"
     ponder_oidc_groups_claim: str = "groups"
+    ponder_oidc_client_id: Annotated[str | None, _only_with("ponder_oidc_issuer")] = Field(
+        default=None, description="Lets people sign in to the page, as this client of the issuer."
+    )
+    ponder_oidc_client_secret: Annotated[SecretStr | None, _only_with("ponder_oidc_client_id")] = (
+        Field(default=None, description="A confidential client's. Only the gateway needs it.")
+    )
+    ponder_oidc_scopes: str | None = Field(
+        default=None,
+        description="What to ask for beside `openid`. By default, those of `profile`, `email` and "
+        "`offline_access` that the issuer offers.",
+    )
     ponder_service_token: _Token | None = None
     ponder_metrics_token: _Token | None = None
     ponder_grpc_tls_cert: _Path | None = None

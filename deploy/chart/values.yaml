@@ -19,6 +19,7 @@ secrets:
     DATABASE_URL: "" # required: an ordinary role that owns its database
     API_KEYS: "" # KEY:ORG[:USER[:ROLE[:GROUP+GROUP]]], one a line. A change restarts nothing.
     PONDER_METRICS_TOKEN: ""
+    OIDC_CLIENT_SECRET: "" # with settings.PONDER_OIDC_CLIENT_ID
     WEAVIATE_API_KEY: ""
     OPENAI_API_KEY: ""
     GEMINI_API_KEY: ""

@@ -36,6 +36,11 @@ class Access:
         self.origins = [origin for origin in settings.ponder_cors_origins.split(",") if origin]
         self.run_tokens = RunTokens(self._service_token, callers)
         self.recording_tokens = RecordingTokens(self._service_token, callers)
+        self.sign_in = None
+        if callers.provider and settings.ponder_oidc_client_id:
+            from ponder_gateway.sign_in.flow import SignIn
+
+            self.sign_in = SignIn(settings, callers.provider, self._service_token)
 
     async def admit(self, request: Request, credential: Credential) -> Call:
         authorization, path = request.headers.get("authorization"), request.path_params

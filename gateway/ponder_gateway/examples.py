@@ -9,6 +9,7 @@ from ponder.v1.profiles_pb2 import Profile
 from ponder.v1.retrieval_pb2 import ViewPageRequest
 from ponder.v1.runs_pb2 import Feedback
 from ponder.v1.search_pb2 import Question
+from ponder.v1.sign_in_pb2 import SessionEnd, SessionRenewal, SignInReturn, SignInStart
 from ponder.v1.sources_pb2 import AddSourceRequest, UpdateSourceRequest
 from ponder.v1.tables_pb2 import ReadRowsRequest
 
@@ -36,6 +37,10 @@ BODIES: dict[type[Message], Json] = {
     AddSourceRequest: {"address": "https://docs.example.com/", "readers": ["group:support"]},
     UpdateSourceRequest: {"credentials": {"user": "ponder", "password": "NEW_TOKEN"}},
     Feedback: {"rating": 5, "comment": "It found the right clause."},
+    SignInStart: {"redirectUri": "https://ponder.example.com/"},
+    SignInReturn: {"attempt": "gAAAAABo", "query": "code=SplxlOBe&state=af0ifjsl"},
+    SessionRenewal: {"id": "kq3Zr8x1"},
+    SessionEnd: {"id": "kq3Zr8x1", "redirectUri": "https://ponder.example.com/"},
     Profile: {
         "description": "The town's by-laws.",
         "referenceFormat": "{article}.{clause}",

@@ -11,7 +11,7 @@ import pytest
 from ponder.settings import Settings, load_settings
 from ponder_cli.hosting import EVERYTHING, plan_addresses
 from ponder_cli.main import serve
-from tests.deploy.tools import DEPLOY, ROOT, environment_of, of_kind
+from tests.deploy.tools import DEPLOY, ROOT, SECRETS, environment_of, of_kind
 
 PASSWORDS = ("NATS_PASSWORD", "POSTGRES_PASSWORD", "DATABASE_PASSWORD", "WEAVIATE_API_KEY")
 VARIABLES = {name: name.lower() for name in (*PASSWORDS, "PONDER_SERVICE_TOKEN")}
@@ -59,6 +59,19 @@ def test_the_charts_pods_would_start_on_weaviate_and_on_every_interface(tools):
         (container,) = deployment["spec"]["template"]["spec"]["containers"]
         plan = planned(container["command"][2:], environment_of(container, objects))
         assert plan[name] == ("0.0.0.0", container["ports"][0]["containerPort"])
+
+
+def test_only_the_gateway_is_given_the_clients_secret(tools):
+    name, secret = "PONDER_OIDC_CLIENT_SECRET", "the-clients-secret"
+    objects = tools.render(secrets={"values": SECRETS | {"OIDC_CLIENT_SECRET": secret}})
+    pods = {
+        service: environment_of(deployment["spec"]["template"]["spec"]["containers"][0], objects)
+        for service, deployment in of_kind(objects, "Deployment").items()
+    }
+    composed = json.loads(compose_config(tools, VARIABLES | {name: secret}).stdout)["services"]
+    for environments in (pods, {s: composed[s]["environment"] for s in EVERYTHING}):
+        given = {service: own[name] for service, own in environments.items() if name in own}
+        assert given == {"gateway": secret}
 
 
 def test_the_images_build_context_is_enough_to_build_the_package(tmp_path):

@@ -42,7 +42,7 @@ def test_tabs_follow_and_one_that_missed_the_news_never_acts_as_the_next_person(
     upload(stale, "waiting.txt")
 
     button(first, "Sign out").click()
-    first.get_by_label("Remember it").check()
+    first.get_by_label("Remember me").check()
     first.get_by_label("API key").fill(new.key())
     first.keyboard.press("Enter")
     shows(first, new)

@@ -1,5 +1,6 @@
-"""Programs that the tests need, from Debian or conda-forge. Each is fetched once, without root."""
+"""Programs that the tests need, from Debian, conda-forge or npm, fetched once without root."""
 
+import hashlib
 import os
 import shutil
 import subprocess
@@ -47,6 +48,21 @@ def from_conda_forge(name, *packages):
     return _fetched(_CACHE / "conda" / name, install, failure) / "bin"
 
 
+def from_npm(project):
+    """Node.js, and a `node_modules` with what this folder's lock file lists."""
+    npm = on_path("npm") or from_conda_forge("node", "nodejs") / "npm"
+    node = npm.with_name("node")
+
+    def install(draft):
+        shutil.copytree(project, draft)
+        with_node = {**os.environ, "PATH": f"{npm.parent}{os.pathsep}{os.environ['PATH']}"}
+        _run(npm, "ci", "--ignore-scripts", "--no-audit", cwd=draft, env=with_node)
+
+    locked = hashlib.sha256((project / "package-lock.json").read_bytes()).hexdigest()[:8]
+    folder = _CACHE / "npm" / f"{project.name}-{locked}"
+    return node, _fetched(folder, install, f"npm could not supply {project.name}") / "node_modules"
+
+
 def _fetched(folder, fetch, failure):
     """What cannot be had skips the test, but under CI it fails."""
     if folder.exists():
@@ -64,5 +80,5 @@ def _fetched(folder, fetch, failure):
     return folder
 
 
-def _run(*command, check=True):
-    subprocess.run(command, check=check, capture_output=True, text=True, timeout=600)
+def _run(*command, check=True, **where):
+    subprocess.run(command, check=check, capture_output=True, text=True, timeout=600, **where)

@@ -124,6 +124,7 @@ class Host:
         config = uvicorn.Config(
             app,
             http=dropping_stalled_readers(self._settings.ponder_send_timeout_ms / 1000),
+            h11_max_incomplete_event_size=2**17,  # Headers: a JWT may list 32 KiB of groups.
             log_config=None,
             access_log=False,  # An events URL carries a token.
             server_header=False,

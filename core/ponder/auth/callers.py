@@ -19,11 +19,11 @@ class Callers:
         self.keys = Keys(settings)
         # From the settings alone: nothing that later happens to a key file can open the server.
         self.must_authenticate = settings.authenticates
-        self._provider = None
+        self.provider = None
         if settings.ponder_oidc_issuer:
             from ponder.auth.oidc import IdentityProvider
 
-            self._provider = IdentityProvider(settings)
+            self.provider = IdentityProvider(settings)
         rate = settings.ponder_rate_limit
         self._limit = RateLimit(rate, settings.ponder_rate_burst or rate) if rate else None
 
@@ -42,8 +42,8 @@ class Callers:
     def lifeline(self, authorization: str | None) -> tuple[bytes, float]:
         """What an admitted credential lasts by: a key's digest, or the time that a JWT lapses."""
         credential = bearer_token(authorization)
-        if self._provider and not self.keys.owner_of(credential):
-            return b"", self._provider.lapse_of(credential)
+        if self.provider and not self.keys.owner_of(credential):
+            return b"", self.provider.lapse_of(credential)
         return digest_of(credential) if self.must_authenticate else b"", math.inf
 
     async def _identify(self, credential: str) -> Call:
@@ -51,11 +51,11 @@ class Callers:
             return LOCAL_OWNER
         if not credential:
             raise Unauthenticated(
-                f"This server needs an API key{' or a JWT' if self._provider else ''}. "
+                f"This server needs an API key{' or a JWT' if self.provider else ''}. "
                 "Send `Authorization: Bearer KEY`, or set PONDER_API_KEY for the ponder command."
             )
         if call := self.keys.owner_of(credential):
             return call
-        if self._provider:
-            return await self._provider.authenticate(credential)
+        if self.provider:
+            return await self.provider.authenticate(credential)
         raise Unauthenticated("This server does not know that API key. Check it for typos.")

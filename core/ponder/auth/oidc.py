@@ -46,7 +46,8 @@ class IdentityProvider:
         self._keys = _PublishedKeys(str(settings.ponder_oidc_issuer), settings.ponder_oidc_jwks_url)
 
     async def authenticate(self, token: str) -> Call:
-        claims, settings = await self._verified(token), self._settings
+        settings = self._settings
+        claims = await self.verified(token, audience=settings.ponder_oidc_audience)
         return Call(
             organisation=_organisation(claims, settings.ponder_oidc_organisation_claim),
             user=_user(claims, settings.ponder_oidc_user_claim),
@@ -55,15 +56,19 @@ class IdentityProvider:
         )
 
     @staticmethod
-    def lapse_of(token: str) -> float:
-        """When a token that has been authenticated stops being taken."""
+    def expiry_of(token: str) -> float:
+        """Of a token that has been authenticated."""
         try:
             claims = jwt.decode(token, options={"verify_signature": False})
         except jwt.PyJWTError:  # It was a key, which has just been revoked.
             return 0
-        return float(claims["exp"]) + CLOCK_SKEW_SECONDS
+        return float(claims["exp"])
 
-    async def _verified(self, token: str) -> dict[str, Any]:
+    def lapse_of(self, token: str) -> float:
+        """When it stops being taken."""
+        return self.expiry_of(token) + CLOCK_SKEW_SECONDS
+
+    async def verified(self, token: str, *, audience: str | None) -> dict[str, Any]:
         # No refusal repeats the library's words, which may quote the token.
         try:
             header = jwt.get_unverified_header(token)
@@ -81,7 +86,7 @@ class IdentityProvider:
                     jwt.PyJWK(key, algorithm),
                     algorithms=[algorithm],
                     issuer=self._settings.ponder_oidc_issuer,
-                    audience=self._settings.ponder_oidc_audience,
+                    audience=audience,
                     leeway=CLOCK_SKEW_SECONDS,
                     options={"require": ["exp", "iss", "aud"]},
                 )
@@ -139,19 +144,27 @@ class _PublishedKeys:
         self._tried = time.monotonic()
 
     async def _discover(self) -> str:
-        found = await _get_object(f"{self._issuer.rstrip('/')}/.well-known/openid-configuration")
-        if found["issuer"] != self._issuer:
-            raise ValueError(f"it calls itself {found['issuer']}. Correct PONDER_OIDC_ISSUER")
+        found = await discover(self._issuer)
         if not is_trusted_url(found["jwks_uri"]):
             raise ValueError("its jwks_uri is not https")
         return str(found["jwks_uri"])
 
 
+async def discover(issuer: str) -> dict[str, Any]:
+    found = await _get_object(f"{issuer.rstrip('/')}/.well-known/openid-configuration")
+    if found["issuer"] != issuer:
+        raise ValueError(f"it calls itself {found['issuer']}. Correct PONDER_OIDC_ISSUER")
+    return found
+
+
+def through_proxy(url: str) -> bool:
+    """A proxy from the environment cannot reach this machine's loopback."""
+    return not Address(httpx2.URL(url).host, 0).is_loopback
+
+
 async def _get_object(url: str) -> dict[str, Any]:
-    # A proxy from the environment cannot reach this machine's loopback.
-    through_proxy = not Address(httpx2.URL(url).host, 0).is_loopback
     # Making a client reads the system's certificates from disk.
-    http = await asyncio.to_thread(httpx2.AsyncClient, trust_env=through_proxy)
+    http = await asyncio.to_thread(httpx2.AsyncClient, trust_env=through_proxy(url))
     async with http:
         return dict((await http.get(url)).raise_for_status().json())
 

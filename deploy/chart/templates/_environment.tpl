@@ -10,6 +10,7 @@
 {{- $required = append $required "DATABASE_URL" }}
 {{- end }}
 {{- if eq $service "gateway" }}
+{{- $optional = append $optional "OIDC_CLIENT_SECRET" }}
 - name: PONDER_URL # for commands that are run in the pod
   value: http://127.0.0.1:{{ $values.ports.http }}
 {{- end }}

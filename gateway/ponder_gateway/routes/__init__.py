@@ -16,6 +16,7 @@ from ponder_gateway.routes import (
     recordings,
     runs,
     server,
+    sign_in,
     sources,
     tables,
 )
@@ -37,6 +38,7 @@ OPERATIONS = [
         sources,
         organisations,
         me,
+        sign_in,
         openai,
         mcp,
         server,

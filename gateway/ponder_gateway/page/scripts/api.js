@@ -1,6 +1,11 @@
 // Calls to the gateway. The key travels in a header and nowhere else.
 
-import { keepUp, lapse, session } from "./session.js";
+import { inTurn, keepUp, lapse, renewWith, session } from "./session.js";
+
+const USUAL_HEADER_BYTES = 7000;
+const TOO_LONG =
+  "Your token lists so many groups that a proxy refused it. " +
+  "Whoever runs this Ponder can raise the proxy's limit on headers.";
 
 /** Who is calling, and what the server allows: `GET /api/me`, read once at the start. */
 export const me = {};
@@ -19,11 +24,16 @@ export class Problem extends Error {
 
 /** The problem with a request that was made as this tab's person. A 401 ends their session. */
 export function refusal(status, body) {
-  if (status === 401) {
-    if (session.token) lapse("Your session has ended. Sign in again to carry on.");
-    dispatchEvent(new Event("unauthenticated"));
-  }
-  return new Problem(status, body);
+  if (status === 401) askAgain("Your session has ended. Sign in again to carry on.");
+  const problem = new Problem(status, body);
+  const isFromProxy = [400, 431, 494].includes(status) && !parsed(body).detail;
+  if (isFromProxy && session.token?.length > USUAL_HEADER_BYTES) problem.message = TOO_LONG;
+  return problem;
+}
+
+function askAgain(why) {
+  if (session.token || session.renewable) lapse(why);
+  dispatchEvent(new Event("unauthenticated"));
 }
 
 function parsed(body) {
@@ -39,8 +49,22 @@ export const path = (parts, ...values) => String.raw(parts, ...values.map(encode
 
 /** The header that makes a request this tab's person's. A tab that is out of date gets none. */
 export async function authorization() {
+  if (isDue()) await inTurn(() => isDue() && keepUp() && renew());
   if (!keepUp()) throw new DOMException("Someone else has signed in.", "AbortError");
   return session.token ? { Authorization: `Bearer ${session.token}` } : {};
+}
+
+const isDue = () => session.renewable && !(Date.now() < session.renewAt);
+
+async function renew() {
+  // Kept alive through a reload, or the cookie with the next refresh token would be lost.
+  const sent = { method: "POST", json: { id: session.id }, as: {}, keepalive: true };
+  try {
+    renewWith(await (await request("api/sign-in/renew", sent)).json());
+  } catch (error) {
+    if ([401, 403, 409].includes(error.status)) askAgain(error.message);
+    if (!(Date.now() < session.expiresAt)) throw error;
+  }
 }
 
 /** Signing in sends the headers of `as`, in place of the session's. */

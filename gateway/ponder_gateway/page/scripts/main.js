@@ -8,6 +8,7 @@ import { historyView } from "./history.js";
 import { inspectView } from "./inspect/view.js";
 import { acceptDrops, libraryView } from "./library/view.js";
 import { failure, toast } from "./notices.js";
+import { isBackFromProvider, returnFromProvider } from "./provider.js";
 import { belongTo, resume } from "./session.js";
 import { applyTheme, sidebar } from "./sidebar.js";
 import { signInView } from "./sign-in.js";
@@ -23,6 +24,7 @@ const VIEWS = new Map([
 
 const main = document.getElementById("main");
 let showing;
+let isSigningIn = false;
 
 async function show() {
   const moved = Boolean(showing);
@@ -56,18 +58,21 @@ function troubleView(error) {
   return h("div.view.stack", heading, failure(error), h("div.row", retry, home));
 }
 
-function askForKey() {
-  if (main.querySelector(".sign-in")) return;
+async function askWhoIsThere(refused) {
+  if (isSigningIn) return;
+  isSigningIn = true;
   showing?.abort();
   document.querySelector(".shell")?.remove();
-  present(signInView(), true);
+  fill(main);
+  present(await signInView(refused), true);
 }
 
 async function start() {
+  isSigningIn = false;
   try {
     Object.assign(me, await get("api/me"));
   } catch (error) {
-    if (error.status !== 401) present(troubleView(error));
+    if (!isSigningIn) present(troubleView(error));
     return;
   }
   belongTo(me);
@@ -77,7 +82,7 @@ async function start() {
   await show();
 }
 
-addEventListener("unauthenticated", askForKey);
+addEventListener("unauthenticated", () => askWhoIsThere());
 addEventListener("signed-in", start);
 // So that no handler's failure is silent.
 addEventListener("unhandledrejection", (event) => {
@@ -87,4 +92,5 @@ addEventListener("unhandledrejection", (event) => {
 });
 applyTheme();
 if (await resume()) toast("The sign-in changed, so this tab stopped sending its files.");
-start();
+if (isBackFromProvider()) returnFromProvider().catch(askWhoIsThere);
+else start();

@@ -8,8 +8,12 @@ const SESSION = "ponder.key";
 const PERSON = "ponder.person";
 const INTERRUPTED = "ponder.interrupted";
 const HANDOVER_MS = 400;
+const RENEWED_AFTER = 0.8; // of a token's life
 
-/** This tab's: `{id, token}`, or `{id, refusal}` once the server has stopped taking it. */
+/**
+ * This tab's: `{id, token}`, or `{id, refusal}` once the server has stopped taking it. One that the
+ * identity provider began also has the fields of the API's `Session`, and is `timed`.
+ */
 export const session = {};
 
 const tabs = new BroadcastChannel(SESSION);
@@ -29,7 +33,7 @@ const write = (storage, value) => storage.setItem(SESSION, JSON.stringify(value)
 const newId = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
 /** Changes this tab's session. */
-export const keep = (changes) => write(sessionStorage, Object.assign(session, changes));
+const keep = (changes) => write(sessionStorage, Object.assign(session, changes));
 
 function replace(next) {
   Object.keys(session).forEach((name) => delete session[name]);
@@ -58,6 +62,7 @@ async function meetOtherTabs() {
   if (session.token) return;
   keep(await new Promise((resolve) => setTimeout((onHandover = resolve), HANDOVER_MS)));
   onHandover = (theirs) => {
+    if (session.renewable) return; // It is getting a token of its own.
     write(sessionStorage, theirs);
     reload();
   };
@@ -71,21 +76,22 @@ function hear({ data: theirs }) {
 
 /** Whether this tab's session is still the browser's. If not, the tab starts again. */
 export function keepUp() {
-  const isCurrent = read(localStorage).id === session.id;
-  if (!isCurrent) reload();
-  return isCurrent;
+  if (read(localStorage).id !== session.id) reload();
+  return !isLeaving;
 }
 
 /** What the tab has kept for one person, such as a draft, is never shown to the next. */
-export function belongTo({ organisation, user }) {
-  const person = JSON.stringify([organisation, user]);
-  if ((sessionStorage.getItem(PERSON) ?? person) !== person) {
+export function belongTo(person) {
+  if (isSomeoneElse(person)) {
     forgetPerson();
     keep({});
   }
-  sessionStorage.setItem(PERSON, person);
+  sessionStorage.setItem(PERSON, nameOf(person));
   hasShownSomeone = true;
 }
+
+const nameOf = ({ organisation, user }) => JSON.stringify([organisation, user]);
+const isSomeoneElse = (person) => ![null, nameOf(person)].includes(sessionStorage.getItem(PERSON));
 
 function forgetPerson() {
   sessionStorage.clear();
@@ -93,12 +99,28 @@ function forgetPerson() {
 }
 
 /** Signs every tab in. This one gets a `signed-in` event, unless it has to reload. */
-export function begin({ token, id = newId(), ...details }, lasting) {
-  write(sessionStorage, { id, token, ...details });
-  write(localStorage, { id, ...details, ...(lasting && { token }) });
+export function begin({ id = newId(), renewable, ...secrets }, lasting) {
+  write(sessionStorage, { id, renewable, ...secrets });
+  write(localStorage, { id, renewable, ...(lasting && secrets) });
   if (hasShownSomeone) return reload();
   replace(read(sessionStorage));
   dispatchEvent(new Event("signed-in"));
+}
+
+/** Gives one of the API's sessions its times by this device's clock, which may be wrong. */
+export function timed({ expiresIn, ...rest }) {
+  const after = (share) => Date.now() + share * expiresIn * 1000;
+  return { ...rest, renewAt: after(RENEWED_AFTER), expiresAt: after(1) };
+}
+
+/** Tabs share a refresh token, which a provider may take only once. */
+export const inTurn = (work) => navigator.locks.request(SESSION, work);
+
+/** The provider may have moved the person to another organisation since the last token. */
+export function renewWith(next) {
+  if (!keepUp()) return;
+  keep(timed(next));
+  if (hasShownSomeone && isSomeoneElse(next)) reload();
 }
 
 /** Has every tab ask its person to sign in again, with their work kept. */
@@ -108,19 +130,26 @@ export function lapse(refusal) {
   write(localStorage, session);
 }
 
-/** Signs every tab out. */
-export function end() {
+/** Signs every tab out. This one then goes to the address that `onward` may promise. */
+export async function end(onward) {
   write(sessionStorage, { id: session.id });
   localStorage.removeItem(SESSION);
-  reload();
+  letGo();
+  const url = await onward?.catch(() => {});
+  if (url) location.assign(url);
+  else location.reload();
+}
+
+function reload() {
+  if (isLeaving) return;
+  letGo();
+  location.reload();
 }
 
 /** Hides what the tab shows at once, and lets nothing keep it on this page. */
-function reload() {
-  if (isLeaving) return;
+function letGo() {
   isLeaving = document.body.hidden = true;
   const wouldObject = !dispatchEvent(new Event("beforeunload", { cancelable: true }));
   if (wouldObject) sessionStorage.setItem(INTERRUPTED, "yes");
   addEventListener("beforeunload", (event) => event.stopImmediatePropagation(), { capture: true });
-  location.reload();
 }

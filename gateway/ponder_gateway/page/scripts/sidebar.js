@@ -4,7 +4,8 @@ import { get, me, path } from "./api.js";
 import { fill, h, words } from "./dom.js";
 import { joined } from "./format.js";
 import { icon, iconButton } from "./icons.js";
-import { end } from "./session.js";
+import { signOut } from "./provider.js";
+import { session } from "./session.js";
 
 const THEME = "ponder.theme";
 const RECENT = 20;
@@ -22,6 +23,7 @@ export function sidebar() {
   const setOpen = (open) => menu.setAttribute("aria-expanded", open);
   const skip = () => document.getElementById("main").focus();
   const logo = h("img", { src: "page/icon.svg", alt: "", width: 26, height: 26 });
+  const person = joined(session.name || me.user, me.organisation);
   const onclick = (event) => event.target.closest("a") && setOpen(false);
   const onkeydown = (event) => event.key === "Escape" && setOpen(false);
 
@@ -43,9 +45,9 @@ export function sidebar() {
       h("section", { "aria-label": "Recent conversations" }, h("p.label", "Recent"), recent),
       h(
         "div.account",
-        words("span", me.keysRequired ? joined(me.user, me.organisation) : "On this machine"),
+        words("span", me.keysRequired ? person : "On this machine"),
         iconButton("theme", "Switch between light and dark", switchTheme),
-        me.keysRequired && iconButton("leave", "Sign out", end),
+        me.keysRequired && iconButton("leave", "Sign out", signOut),
       ),
     ),
   );

@@ -1,0 +1,1 @@
+"""Signing people in to the page through the identity provider. No gateway stores anything."""
