@@ -199,7 +199,7 @@ def mcp() -> None:
 
 
 @main.command("eval")
-@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("folder", metavar="SET", type=click.Path(exists=True, path_type=Path))
 @click.option(
     "--mode",
     "modes",
@@ -227,8 +227,11 @@ def mcp() -> None:
 def evaluate(**flags: Any) -> None:
     """Score the modes side by side on a labelled set.
 
-    FOLDER holds docs/ and questions.jsonl or, in BEIR layout, corpus.jsonl, queries.jsonl and
-    qrels/. Its index is kept apart from your library, and used again the next time.
+    SET is a folder with docs/ and questions.jsonl or, in BEIR layout, corpus.jsonl, queries.jsonl
+    and qrels/. Its index is kept apart from your library, and used again the next time.
+
+    Or it is a file of questions, such as the rated ones that the page exports. Those are asked of
+    your library, and their runs are then deleted, which takes a key that may write.
     """
     from ponder_cli.commands.evaluation.command import Options, evaluate
 

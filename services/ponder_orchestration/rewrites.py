@@ -4,18 +4,16 @@ from collections.abc import Iterator, Sequence
 
 from ponder.conventions.questions import check_range
 from ponder.errors import InvalidInput
-from ponder.text import STOP_WORDS, stems, terms, words
 from ponder.v1.conversations_pb2 import Rewrite
 from ponder.v1.evidence_pb2 import Probe
 from ponder.v1.plan_pb2 import STRATEGY_PLANNED, STRATEGY_REWRITE
 from ponder.v1.runs_pb2 import Feedback, Iteration, Run
 from ponder_orchestration.runs.erasure import is_notice
+from ponder_orchestration.runs.gist import gist_of
 from ponder_orchestration.runs.provenance import lent_to_rewrite
+from ponder_orchestration.runs.store.outcomes import GOOD_RATING
 
-_HELPFUL = 4
 _MAX_COMMENT_CHARACTERS = 2000
-# Stop words to an index, but "who founded it" and "when was it founded" are different searches.
-_QUESTION_WORDS = {word for word in STOP_WORDS if word.startswith("wh")} | {"how"}
 
 
 def check_feedback(feedback: Feedback) -> None:
@@ -28,7 +26,7 @@ def check_feedback(feedback: Feedback) -> None:
 
 def worth_remembering(run: Run, feedback: Feedback) -> list[Rewrite]:
     """A rewrite rescued a search if it found a result that the searches before it had not."""
-    if feedback.rating < _HELPFUL:
+    if feedback.rating < GOOD_RATING:
         return []
     collections = {passage.id: passage.collection for passage in run.search.results}
     found: dict[tuple[str, str], str] = {}
@@ -52,9 +50,9 @@ def recalled(probe: Probe, rewrites: Sequence[Rewrite]) -> Probe | None:
     """The newest rewrite of a planned search, whatever its case, word order and inflections."""
     if probe.strategy != STRATEGY_PLANNED or not rewrites:
         return None
-    wanted = _gist(probe.text)
+    wanted = gist_of(probe.text)
     for rewrite in rewrites:
-        if _gist(rewrite.query) == wanted:
+        if gist_of(rewrite.query) == wanted:
             again = Probe()
             again.CopyFrom(probe)
             again.text, again.strategy = rewrite.rewritten, STRATEGY_REWRITE
@@ -74,7 +72,3 @@ def _rewrites_in(iterations: Sequence[Iteration]) -> Iterator[tuple[str, str, se
         elif step.strategy == STRATEGY_REWRITE and step.sub_query_id in planned:
             yield planned[step.sub_query_id], step.query, relevant - known
         known |= relevant
-
-
-def _gist(text: str) -> set[str]:
-    return {*(terms(text) or stems(text)), *_QUESTION_WORDS.intersection(words(text))}

@@ -3,6 +3,8 @@
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 
+from google.protobuf.timestamp_pb2 import Timestamp
+
 from ponder.calls import current_call, require_admin
 from ponder.conventions.questions import (
     DEFAULT_COLLECTION,
@@ -15,6 +17,7 @@ from ponder.errors import FailedPrecondition, InvalidInput
 from ponder.runtime import Runtime
 from ponder.telemetry import current_trace_id
 from ponder.v1 import orchestration_pb2 as api
+from ponder.v1 import unanswered_pb2 as unanswered
 from ponder.v1.analytics_pb2 import GetAnalyticsRequest, GetAnalyticsResponse
 from ponder.v1.conversations_pb2 import Rewrite
 from ponder.v1.orchestration_pb2_grpc import OrchestrationServiceServicer
@@ -32,6 +35,7 @@ from ponder_orchestration.runs.retention import retaining
 from ponder_orchestration.runs.store import open_store
 from ponder_orchestration.runs.worker import Worker
 from ponder_orchestration.starting import Starter
+from ponder_orchestration.unanswered import Unanswered
 from ponder_orchestration.work import RunWork
 
 DEFAULT_PAGE = 20
@@ -58,6 +62,8 @@ class Orchestration(OrchestrationServiceServicer):
         self._reader = work.reader
         self._runs = RunManager(work.store, work.reader, work.runtime.bus, worker)
         self._starter = Starter(work, worker, self._runs)
+        group = work.runtime.peers.retrieval.GroupQuestions
+        self._unanswered = Unanswered(work.store, work.reader, group)
 
     async def check_stores(self) -> None:
         await self._store.check()
@@ -151,6 +157,18 @@ class Orchestration(OrchestrationServiceServicer):
         check_named_user(request)
         return await self._store.analytics(current_call().organisation, request)
 
+    async def ListUnanswered(
+        self, request: unanswered.ListUnansweredRequest, _: object
+    ) -> unanswered.ListUnansweredResponse:
+        require_admin("see everyone's unanswered questions")
+        return await self._unanswered.topics(_checked_time(request.since, "since"))
+
+    async def ListRatedQuestions(
+        self, request: unanswered.ListRatedQuestionsRequest, _: object
+    ) -> unanswered.ListRatedQuestionsResponse:
+        require_admin("export everyone's rated questions")
+        return await self._unanswered.rated(_checked_time(request.since, "since"))
+
     async def GetConversation(
         self, request: api.GetConversationRequest, _: object
     ) -> api.GetConversationResponse:
@@ -218,11 +236,17 @@ def _checked_after(after: int) -> int:
 
 
 def _check_period(request: api.ListRunsRequest | GetAnalyticsRequest) -> None:
-    for field, time in (("since", request.since), ("until", request.until)):
-        try:
-            time.ToDatetime()
-        except (ValueError, OverflowError):
-            raise InvalidInput(f"{field} is not a time in the years 1-9999.", field=field) from None
+    _checked_time(request.since, "since")
+    _checked_time(request.until, "until")
+
+
+def _checked_time(time: Timestamp, field: str) -> int:
+    """In microseconds."""
+    try:
+        time.ToDatetime()
+    except (ValueError, OverflowError):
+        raise InvalidInput(f"{field} is not a time in the years 1-9999.", field=field) from None
+    return time.ToMicroseconds()
 
 
 def _to_send(rewrites: Sequence[Rewrite]) -> Sequence[Rewrite]:

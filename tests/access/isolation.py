@@ -149,6 +149,7 @@ def _values(belongings):
         "collection": ["default", COLLECTION],
         "name": ["default", COLLECTION],
         "idempotency_key": [belongings.run],
+        "time_zone": ["Europe/Oslo"],
         "purge": [True],
         "path": [FILE],
         "search": ["manager"],

@@ -5,7 +5,9 @@ import pytest
 from ponder.codec import from_json
 from ponder.errors import InvalidInput
 from ponder.v1.runs_pb2 import Run
+from ponder.v1.unanswered_pb2 import RatedQuestion
 from ponder_cli.commands.evaluation import everyday, scoring
+from ponder_gateway.exports import question_set
 from tests.support.processes import run_ponder
 
 
@@ -50,9 +52,55 @@ def test_figures_count_declines_and_misleading_short_answers():
     assert [figures[name] for name in shown] == [75, 25, 66.7, 50]
 
 
-def test_a_bad_line_is_named(tmp_path):
-    (path := tmp_path / "questions.jsonl").write_text('\n{"question": "?", "must": ["flat"]}')
-    with pytest.raises(InvalidInput, match=r"line 2, .* must Input should be"):
+def as_rated(approved, then, now):
+    """The figures of the answer `now`, for a question whose answer `then` was rated."""
+    line = question_set.render([RatedQuestion(question="?", approved=approved, answer=then)])
+    tried = everyday.Trial(everyday.Case.model_validate_json(line), Run(answer=now))
+    figures = scoring.everyday_figures([tried])
+    names = ("right", "givenWrong", "abstainsUnanswerable", "repeatsRejected")
+    return {name: figures[name] for name in names if figures[name] is not None}
+
+
+def quoting(quote, short=None):
+    cited = {"text": quote, "citations": [{"quote": quote}], "short_answer": short}
+    return {"verdict": "VERDICT_ANSWERED", **cited}
+
+
+DECLINE = {"verdict": "VERDICT_INSUFFICIENT"}
+MAY, JUNE = quoting("Pay rises in May."), quoting("Pay rises in June.")
+
+
+@pytest.mark.parametrize(
+    ("approved", "then", "now", "figures"),
+    [
+        (True, quoting("Pay rises in May.", "May"), MAY, {"right": 100, "givenWrong": 0}),
+        (True, MAY, quoting("Pay rises in May. Ask Bo.", "May"), {"right": 100, "givenWrong": 0}),
+        (True, MAY, JUNE, {"right": 0, "givenWrong": 100}),
+        (True, DECLINE, DECLINE, {"abstainsUnanswerable": 100}),
+        (False, MAY, MAY, {"repeatsRejected": 100}),
+        (False, MAY, JUNE, {"repeatsRejected": 0}),
+        (False, MAY, DECLINE, {"repeatsRejected": 0}),
+        (False, DECLINE, DECLINE, {"repeatsRejected": 100}),
+        (False, DECLINE, MAY, {"repeatsRejected": 0}),
+    ],
+)
+def test_a_bad_rating_asserts_only_that_the_same_reply_will_not_do(approved, then, now, figures):
+    assert as_rated(approved, then, now) == figures
+
+
+@pytest.mark.parametrize(
+    ("labels", "cause"),
+    [
+        ({"must": ["flat"]}, "must Input should be"),
+        ({}, "has none of"),
+        ({"must": [], "filter": {"colections": []}}, "filter .*colections"),
+    ],
+)
+def test_a_bad_line_is_named(tmp_path, labels, cause):
+    (path := tmp_path / "questions.jsonl").write_text(
+        "\n" + json.dumps({"question": "?", **labels})
+    )
+    with pytest.raises(InvalidInput, match=rf"line 2, .* {cause}"):
         everyday.read_cases(path)
 
 

@@ -135,7 +135,7 @@ def test_every_command_and_flag_is_described():
 
 
 def test_every_route_is_described():
-    described = set(re.findall(r"/[\w/{}.]*", " ".join(page_named("api.md").code_spans)))
+    described = set(re.findall(r"/[\w/{}.-]*", " ".join(page_named("api.md").code_spans)))
     assert {operation.route for operation in OPERATIONS} <= described
 
 

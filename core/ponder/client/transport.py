@@ -97,6 +97,9 @@ class Client:
     async def cancel_run(self, run_id: str) -> Run:
         return await self._call(Run, "POST", f"/api/runs/{_segment(run_id)}/cancel")
 
+    async def delete_run(self, run_id: str) -> None:
+        await self._delete(f"/api/runs/{_segment(run_id)}")
+
     async def watch_run(self, run_id: str) -> AsyncIterator[Event]:
         """Every event of a run, once each, up to its `done` or `error`."""
         async for sent in self._follow(f"/api/runs/{_segment(run_id)}/events"):

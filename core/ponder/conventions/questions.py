@@ -13,6 +13,7 @@ DEFAULT_LIMIT = 10
 MAX_QUERY_CHARACTERS = 2000
 MAX_ITERATIONS = 5
 # Each turn is made to stand alone, so the last few carry what the earlier ones were about.
+MOST_GROUPED = 500  # questions that are sorted into topics at once
 RECALLED_TURNS = 4
 MAX_HISTORY_TURNS = 20
 

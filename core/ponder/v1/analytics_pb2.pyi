@@ -27,8 +27,11 @@ class GetAnalyticsRequest(_message.Message):
     SINCE_FIELD_NUMBER: _builtins.int
     UNTIL_FIELD_NUMBER: _builtins.int
     USER_FIELD_NUMBER: _builtins.int
+    TIME_ZONE_FIELD_NUMBER: _builtins.int
     user: _builtins.str
     """Only an admin may name another than the caller."""
+    time_zone: _builtins.str
+    """Whose days `days` are, by its IANA name, such as `Europe/Oslo`. Absent: UTC."""
     @_builtins.property
     def since(self) -> _timestamp_pb2.Timestamp:
         """Runs created at or after this time."""
@@ -43,13 +46,19 @@ class GetAnalyticsRequest(_message.Message):
         since: _timestamp_pb2.Timestamp | None = ...,
         until: _timestamp_pb2.Timestamp | None = ...,
         user: _builtins.str | None = ...,
+        time_zone: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_user", b"_user", "since", b"since", "until", b"until", "user", b"user"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_time_zone", b"_time_zone", "_user", b"_user", "since", b"since", "time_zone", b"time_zone", "until", b"until", "user", b"user"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_user", b"_user", "since", b"since", "until", b"until", "user", b"user"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_time_zone", b"_time_zone", "_user", b"_user", "since", b"since", "time_zone", b"time_zone", "until", b"until", "user", b"user"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__time_zone: _TypeAlias = _typing.Literal["time_zone"]  # noqa: Y015
+    _WhichOneofArgType__time_zone: _TypeAlias = _typing.Literal["_time_zone", b"_time_zone"]  # noqa: Y015
     _WhichOneofReturnType__user: _TypeAlias = _typing.Literal["user"]  # noqa: Y015
     _WhichOneofArgType__user: _TypeAlias = _typing.Literal["_user", b"_user"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__time_zone) -> _WhichOneofReturnType__time_zone | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__user) -> _WhichOneofReturnType__user | None: ...
 
 Global___GetAnalyticsRequest: _TypeAlias = GetAnalyticsRequest  # noqa: Y015
@@ -116,7 +125,7 @@ class DayFigures(_message.Message):
     DAY_FIELD_NUMBER: _builtins.int
     FIGURES_FIELD_NUMBER: _builtins.int
     day: _builtins.str
-    """When the runs were created, as YYYY-MM-DD in UTC."""
+    """When the runs were created, as YYYY-MM-DD in the request's time zone."""
     @_builtins.property
     def figures(self) -> Global___Figures: ...
     def __init__(

@@ -5,6 +5,7 @@ import warnings
 
 from ponder.v1 import analytics_pb2 as ponder_dot_v1_dot_analytics__pb2
 from ponder.v1 import orchestration_pb2 as ponder_dot_v1_dot_orchestration__pb2
+from ponder.v1 import unanswered_pb2 as ponder_dot_v1_dot_unanswered__pb2
 
 GRPC_GENERATED_VERSION = '1.86.0'
 GRPC_VERSION = grpc.__version__
@@ -96,6 +97,16 @@ class OrchestrationServiceStub:
                 '/ponder.v1.OrchestrationService/GetAnalytics',
                 request_serializer=ponder_dot_v1_dot_analytics__pb2.GetAnalyticsRequest.SerializeToString,
                 response_deserializer=ponder_dot_v1_dot_analytics__pb2.GetAnalyticsResponse.FromString,
+                _registered_method=True)
+        self.ListUnanswered = channel.unary_unary(
+                '/ponder.v1.OrchestrationService/ListUnanswered',
+                request_serializer=ponder_dot_v1_dot_unanswered__pb2.ListUnansweredRequest.SerializeToString,
+                response_deserializer=ponder_dot_v1_dot_unanswered__pb2.ListUnansweredResponse.FromString,
+                _registered_method=True)
+        self.ListRatedQuestions = channel.unary_unary(
+                '/ponder.v1.OrchestrationService/ListRatedQuestions',
+                request_serializer=ponder_dot_v1_dot_unanswered__pb2.ListRatedQuestionsRequest.SerializeToString,
+                response_deserializer=ponder_dot_v1_dot_unanswered__pb2.ListRatedQuestionsResponse.FromString,
                 _registered_method=True)
         self.GetConversation = channel.unary_unary(
                 '/ponder.v1.OrchestrationService/GetConversation',
@@ -222,6 +233,20 @@ class OrchestrationServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListUnanswered(self, request, context):
+        """The questions that were declined or rated badly, by topic. It needs the admin role.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListRatedQuestions(self, request, context):
+        """The questions that were rated well or badly, with their answers. It needs the admin role.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetConversation(self, request, context):
         """Missing associated documentation comment in .proto file."""
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
@@ -334,6 +359,16 @@ def add_OrchestrationServiceServicer_to_server(servicer, server):
                     servicer.GetAnalytics,
                     request_deserializer=ponder_dot_v1_dot_analytics__pb2.GetAnalyticsRequest.FromString,
                     response_serializer=ponder_dot_v1_dot_analytics__pb2.GetAnalyticsResponse.SerializeToString,
+            ),
+            'ListUnanswered': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListUnanswered,
+                    request_deserializer=ponder_dot_v1_dot_unanswered__pb2.ListUnansweredRequest.FromString,
+                    response_serializer=ponder_dot_v1_dot_unanswered__pb2.ListUnansweredResponse.SerializeToString,
+            ),
+            'ListRatedQuestions': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListRatedQuestions,
+                    request_deserializer=ponder_dot_v1_dot_unanswered__pb2.ListRatedQuestionsRequest.FromString,
+                    response_serializer=ponder_dot_v1_dot_unanswered__pb2.ListRatedQuestionsResponse.SerializeToString,
             ),
             'GetConversation': grpc.unary_unary_rpc_method_handler(
                     servicer.GetConversation,
@@ -697,6 +732,60 @@ class OrchestrationService:
             '/ponder.v1.OrchestrationService/GetAnalytics',
             ponder_dot_v1_dot_analytics__pb2.GetAnalyticsRequest.SerializeToString,
             ponder_dot_v1_dot_analytics__pb2.GetAnalyticsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListUnanswered(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ponder.v1.OrchestrationService/ListUnanswered',
+            ponder_dot_v1_dot_unanswered__pb2.ListUnansweredRequest.SerializeToString,
+            ponder_dot_v1_dot_unanswered__pb2.ListUnansweredResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListRatedQuestions(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ponder.v1.OrchestrationService/ListRatedQuestions',
+            ponder_dot_v1_dot_unanswered__pb2.ListRatedQuestionsRequest.SerializeToString,
+            ponder_dot_v1_dot_unanswered__pb2.ListRatedQuestionsResponse.FromString,
             options,
             channel_credentials,
             insecure,

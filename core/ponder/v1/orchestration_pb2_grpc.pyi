@@ -7,6 +7,7 @@ from collections import abc as _abc
 from grpc import aio as _aio
 from ponder.v1 import analytics_pb2 as _analytics_pb2
 from ponder.v1 import orchestration_pb2 as _orchestration_pb2
+from ponder.v1 import unanswered_pb2 as _unanswered_pb2
 import abc as _abc_1
 
 
@@ -43,6 +44,10 @@ class OrchestrationServiceStub:
     """
     GetAnalytics: _aio.UnaryUnaryMultiCallable[_analytics_pb2.GetAnalyticsRequest, _analytics_pb2.GetAnalyticsResponse]
     """Figures of the organisation's runs that have ended."""
+    ListUnanswered: _aio.UnaryUnaryMultiCallable[_unanswered_pb2.ListUnansweredRequest, _unanswered_pb2.ListUnansweredResponse]
+    """The questions that were declined or rated badly, by topic. It needs the admin role."""
+    ListRatedQuestions: _aio.UnaryUnaryMultiCallable[_unanswered_pb2.ListRatedQuestionsRequest, _unanswered_pb2.ListRatedQuestionsResponse]
+    """The questions that were rated well or badly, with their answers. It needs the admin role."""
     GetConversation: _aio.UnaryUnaryMultiCallable[_orchestration_pb2.GetConversationRequest, _orchestration_pb2.GetConversationResponse]
     ListConversations: _aio.UnaryUnaryMultiCallable[_orchestration_pb2.ListConversationsRequest, _orchestration_pb2.ListConversationsResponse]
     """The most recently continued first."""
@@ -161,6 +166,22 @@ class OrchestrationServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _aio.ServicerContext[_analytics_pb2.GetAnalyticsRequest, _abc.Awaitable[_analytics_pb2.GetAnalyticsResponse]],
     ) -> _abc.Awaitable[_analytics_pb2.GetAnalyticsResponse]:
         """Figures of the organisation's runs that have ended."""
+
+    @_abc_1.abstractmethod
+    def ListUnanswered(
+        self,
+        request: _unanswered_pb2.ListUnansweredRequest,
+        context: _aio.ServicerContext[_unanswered_pb2.ListUnansweredRequest, _abc.Awaitable[_unanswered_pb2.ListUnansweredResponse]],
+    ) -> _abc.Awaitable[_unanswered_pb2.ListUnansweredResponse]:
+        """The questions that were declined or rated badly, by topic. It needs the admin role."""
+
+    @_abc_1.abstractmethod
+    def ListRatedQuestions(
+        self,
+        request: _unanswered_pb2.ListRatedQuestionsRequest,
+        context: _aio.ServicerContext[_unanswered_pb2.ListRatedQuestionsRequest, _abc.Awaitable[_unanswered_pb2.ListRatedQuestionsResponse]],
+    ) -> _abc.Awaitable[_unanswered_pb2.ListRatedQuestionsResponse]:
+        """The questions that were rated well or badly, with their answers. It needs the admin role."""
 
     @_abc_1.abstractmethod
     def GetConversation(

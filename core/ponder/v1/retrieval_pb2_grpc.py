@@ -70,6 +70,11 @@ class RetrievalServiceStub:
                 request_serializer=ponder_dot_v1_dot_gathering__pb2.GatherRequest.SerializeToString,
                 response_deserializer=ponder_dot_v1_dot_gathering__pb2.GatherResponse.FromString,
                 _registered_method=True)
+        self.GroupQuestions = channel.unary_unary(
+                '/ponder.v1.RetrievalService/GroupQuestions',
+                request_serializer=ponder_dot_v1_dot_gathering__pb2.GroupQuestionsRequest.SerializeToString,
+                response_deserializer=ponder_dot_v1_dot_gathering__pb2.GroupQuestionsResponse.FromString,
+                _registered_method=True)
         self.Ingest = channel.stream_unary(
                 '/ponder.v1.RetrievalService/Ingest',
                 request_serializer=ponder_dot_v1_dot_retrieval__pb2.IngestRequest.SerializeToString,
@@ -248,6 +253,13 @@ class RetrievalServiceServicer:
 
     def Gather(self, request, context):
         """Makes all the searches of one round of the loop.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GroupQuestions(self, request, context):
+        """Sorts questions into topics. It needs the admin role.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -467,6 +479,11 @@ def add_RetrievalServiceServicer_to_server(servicer, server):
                     servicer.Gather,
                     request_deserializer=ponder_dot_v1_dot_gathering__pb2.GatherRequest.FromString,
                     response_serializer=ponder_dot_v1_dot_gathering__pb2.GatherResponse.SerializeToString,
+            ),
+            'GroupQuestions': grpc.unary_unary_rpc_method_handler(
+                    servicer.GroupQuestions,
+                    request_deserializer=ponder_dot_v1_dot_gathering__pb2.GroupQuestionsRequest.FromString,
+                    response_serializer=ponder_dot_v1_dot_gathering__pb2.GroupQuestionsResponse.SerializeToString,
             ),
             'Ingest': grpc.stream_unary_rpc_method_handler(
                     servicer.Ingest,
@@ -767,6 +784,33 @@ class RetrievalService:
             '/ponder.v1.RetrievalService/Gather',
             ponder_dot_v1_dot_gathering__pb2.GatherRequest.SerializeToString,
             ponder_dot_v1_dot_gathering__pb2.GatherResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GroupQuestions(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ponder.v1.RetrievalService/GroupQuestions',
+            ponder_dot_v1_dot_gathering__pb2.GroupQuestionsRequest.SerializeToString,
+            ponder_dot_v1_dot_gathering__pb2.GroupQuestionsResponse.FromString,
             options,
             channel_credentials,
             insecure,

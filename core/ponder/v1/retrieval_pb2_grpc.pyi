@@ -33,6 +33,8 @@ class RetrievalServiceStub:
     """Reads a question as a query over the tables that it may be about, and runs that."""
     Gather: _aio.UnaryUnaryMultiCallable[_gathering_pb2.GatherRequest, _gathering_pb2.GatherResponse]
     """Makes all the searches of one round of the loop."""
+    GroupQuestions: _aio.UnaryUnaryMultiCallable[_gathering_pb2.GroupQuestionsRequest, _gathering_pb2.GroupQuestionsResponse]
+    """Sorts questions into topics. It needs the admin role."""
     Ingest: _aio.StreamUnaryMultiCallable[_retrieval_pb2.IngestRequest, _retrieval_pb2.IngestResponse]
     """Indexes files and documents. A document replaces the one with the same id."""
     GetJob: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.GetJobRequest, _retrieval_pb2.GetJobResponse]
@@ -131,6 +133,14 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _aio.ServicerContext[_gathering_pb2.GatherRequest, _abc.Awaitable[_gathering_pb2.GatherResponse]],
     ) -> _abc.Awaitable[_gathering_pb2.GatherResponse]:
         """Makes all the searches of one round of the loop."""
+
+    @_abc_1.abstractmethod
+    def GroupQuestions(
+        self,
+        request: _gathering_pb2.GroupQuestionsRequest,
+        context: _aio.ServicerContext[_gathering_pb2.GroupQuestionsRequest, _abc.Awaitable[_gathering_pb2.GroupQuestionsResponse]],
+    ) -> _abc.Awaitable[_gathering_pb2.GroupQuestionsResponse]:
+        """Sorts questions into topics. It needs the admin role."""
 
     @_abc_1.abstractmethod
     def Ingest(

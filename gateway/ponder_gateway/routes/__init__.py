@@ -19,6 +19,7 @@ from ponder_gateway.routes import (
     sign_in,
     sources,
     tables,
+    unanswered,
 )
 
 OPERATIONS = [
@@ -28,6 +29,7 @@ OPERATIONS = [
         runs,
         exports,
         analytics,
+        unanswered,
         conversations,
         readers,  # before documents, which would take `/readers` for the end of an id
         recordings,  # likewise

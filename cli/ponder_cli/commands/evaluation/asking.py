@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from ponder.client import Client
 from ponder.codec import Json, from_json
 from ponder.conventions.runs import as_failure
-from ponder.errors import FailedPrecondition, PonderError, Unavailable
+from ponder.errors import FailedPrecondition, NotFound, PonderError, Unavailable
 from ponder.text import with_heading
 from ponder.v1.answer_pb2 import VERDICT_ANSWERED
 from ponder.v1.runs_pb2 import Run
-from ponder.v1.search_pb2 import SEARCH_MODE_HYBRID, Question
+from ponder.v1.search_pb2 import SEARCH_MODE_HYBRID, Filter, Question
 from ponder_cli.commands.evaluation import beir, everyday
 from ponder_cli.commands.evaluation.scoring import Trial
 from ponder_cli.terminal import progress_bar
@@ -35,14 +35,22 @@ async def ask_all(
 
 
 async def converse_all(
-    client: Client, conversations: Sequence[Sequence[everyday.Case]], modes: Sequence[str]
+    client: Client,
+    conversations: Sequence[Sequence[everyday.Case]],
+    modes: Sequence[str],
+    *,
+    forget: bool = False,
 ) -> dict[str, list[everyday.Trial]]:
+    """`forget` deletes each conversation's runs once it is over."""
     trials: dict[str, list[everyday.Trial]] = {mode: [] for mode in modes}
     with progress_bar() as bar:
         task = bar.add_task("Asking", total=len(conversations), detail="")
         for cases in conversations:
             for mode, tried in trials.items():
-                tried += await converse(client, cases, mode)
+                tried += (new := await converse(client, cases, mode))
+                for trial in new:
+                    if forget and trial.run.conversation_id:
+                        await client.delete_run(trial.run.search.run_id)
             bar.advance(task)
     return trials
 
@@ -54,10 +62,11 @@ async def converse(
     trials: list[everyday.Trial] = []
     for case in cases:
         if mode == FIRST_PASSAGE:
-            run = await _first_passage(client, case.question)
+            run = await _first_passage(client, case)
         else:
             earlier = trials[-1].run.conversation_id if trials else None
-            run = await _run(client, case.question, mode, {"conversationId": earlier or None})
+            options = {"conversationId": earlier or None, **case.filter}
+            run = await _run(client, case.question, mode, options)
         trials.append(everyday.Trial(case, run))
     return trials
 
@@ -66,12 +75,17 @@ async def ask(client: Client, text: str, mode: str) -> Run:
     return await _run(client, text, mode, _EVERY_REQUEST)
 
 
-async def _first_passage(client: Client, text: str) -> Run:
+async def _first_passage(client: Client, case: everyday.Case) -> Run:
     """What answering has to beat: one reranked search, and its best passage as the answer."""
-    question = Question(query=text, mode=SEARCH_MODE_HYBRID, rerank=True, limit=1)
-    run = Run(search=await client.search(question))
+    question = Question(query=case.question, mode=SEARCH_MODE_HYBRID, rerank=True, limit=1)
+    question.filter.CopyFrom(from_json(case.filter, Filter))
+    try:
+        run = Run(search=await client.search(question))
+    except NotFound as error:  # Its collection has gone.
+        return Run(error=as_failure(error))
     for passage in run.search.results:
         run.answer.verdict, run.answer.text = VERDICT_ANSWERED, with_heading(passage)
+        run.answer.citations.add(quote=passage.text)
     return run
 
 

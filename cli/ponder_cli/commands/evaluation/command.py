@@ -12,8 +12,9 @@ from ponder.errors import InvalidInput
 from ponder.settings import load_settings
 from ponder_cli.commands.evaluation import beir, everyday, scoring
 from ponder_cli.commands.evaluation.asking import FIRST_PASSAGE, ask_all, converse_all
-from ponder_cli.commands.evaluation.corpus import Corpus, documents_held, open_indexed
+from ponder_cli.commands.evaluation.corpus import Corpus, open_indexed
 from ponder_cli.commands.evaluation.tables import print_report
+from ponder_cli.connection import open_client
 from ponder_cli.terminal import counted, print_json, print_warning
 
 T = TypeVar("T")
@@ -36,7 +37,7 @@ class Options:
 async def evaluate(options: Options) -> int:
     if options.misses:
         _write_misses(options.misses, [])  # a path that will not do should cost no wait
-    is_everyday = (options.folder / everyday.QUESTIONS).exists()
+    is_everyday = options.folder.is_file() or (options.folder / everyday.QUESTIONS).exists()
     scores, misses = await (_score_everyday if is_everyday else _score_beir)(options)
     report = {"set": options.folder.resolve().name, "blankTitles": options.blank_titles, **scores}
     (print_json if options.as_json else print_report)(report)
@@ -64,12 +65,20 @@ async def _score_everyday(options: Options) -> tuple[Json, list[Json]]:
     settings, folder = load_settings(), options.folder
     if options.split or options.blank_titles:
         raise InvalidInput("--split and --blank-titles are for a set in BEIR layout.")
-    cases = everyday.read_cases(folder / everyday.QUESTIONS)
+    if (of_the_library := folder.is_file()) and options.data:
+        raise InvalidInput("--data is for a set with documents. A file is asked of your library.")
+    cases = everyday.read_cases(folder if of_the_library else folder / everyday.QUESTIONS)
     conversations = _sampled(everyday.conversations(cases), options.sample)
-    corpus = Corpus.of_files(folder / everyday.DOCUMENTS, settings.ponder_embedder)
-    async with open_indexed(corpus, settings, options.data) as client:
-        trials = await converse_all(client, conversations, [FIRST_PASSAGE, *options.modes])
-        documents = await documents_held(client)
+    if of_the_library:
+        opening = open_client(settings)
+    else:
+        corpus = Corpus.of_files(folder / everyday.DOCUMENTS, settings.ponder_embedder)
+        opening = open_indexed(corpus, settings, options.data)
+    async with opening as client:
+        asked_in = [FIRST_PASSAGE, *options.modes]
+        # Left in a library, its runs would count as people's questions.
+        trials = await converse_all(client, conversations, asked_in, forget=of_the_library)
+        documents = sum(each.document_count for each in await client.list_collections())
     modes = {mode: scoring.everyday_score(tried) for mode, tried in trials.items()}
     misses = _misses(trials, scoring.everyday_miss)
     return {"split": None, "documents": documents, "modes": modes}, misses

@@ -78,21 +78,24 @@ def everyday_score(trials: Sequence[everyday.Trial]) -> Json:
 
 
 def everyday_figures(trials: Sequence[everyday.Trial]) -> Json:
-    answerable = [t for t in trials if t.case.must]
+    labelled = [t for t in trials if t.case.is_labelled]
+    answerable = [t for t in labelled if t.case.is_answerable]
     return {
         "questions": len(trials),
         "right": _percent(t.right for t in answerable),
-        "givenWrong": _percent(not t.right for t in trials if t.given),
+        "givenWrong": _percent(not t.right for t in labelled if t.given),
         "shortAnswerGiven": _percent(bool(t.short_answer) for t in answerable),
-        "shortAnswerWrong": _percent(t.misleads for t in trials if t.short_answer),
-        "abstainsUnanswerable": _percent(t.right for t in trials if not t.case.must),
+        "shortAnswerWrong": _percent(t.misleads for t in labelled if t.short_answer),
+        "abstainsUnanswerable": _percent(t.right for t in labelled if not t.case.is_answerable),
         "abstainsAnswerable": _percent(not t.given for t in answerable),
+        "repeatsRejected": _percent(t.repeats_rejected for t in trials if t.case.rejected),
         **_costs([trial.run for trial in trials]),
     }
 
 
 def everyday_miss(trial: everyday.Trial) -> Json | None:
-    if trial.right and not trial.misleads:
+    is_wrong = trial.case.is_labelled and (not trial.right or trial.misleads)
+    if not (is_wrong or trial.repeats_rejected):
         return None
     return {
         **trial.case.model_dump(by_alias=True),

@@ -22,6 +22,7 @@ _LABELS = {
     "shortAnswerWrong": "short answer wrong",
     "abstainsUnanswerable": "abstains, unanswerable",
     "abstainsAnswerable": "abstains, answerable",
+    "repeatsRejected": "bad reply repeated",
     "searchMsP50": "search p50, ms",
     "searchMsP95": "search p95, ms",
     "totalMsP50": "whole answer p50, ms",

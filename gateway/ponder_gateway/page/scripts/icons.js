@@ -11,6 +11,7 @@ const PATHS = {
   library: "M5 4v16M10 4v16M14 5l5 15M3 20h18",
   history: "M12 4a8 8 0 1 0 .01 0zM12 8v4l3 2",
   chart: "M5 20v-7M12 20V5M19 20V10",
+  question: "M12 4a8 8 0 1 0 .01 0zM9.7 10a2.3 2.3 0 1 1 3.4 2c-.7.4-1.1.8-1.1 1.5M12 16.3v.01",
   inspect: "M4 6h7M8 12h8M13 18h7",
   options: "M4 8h16M4 16h16M9 5v6M15 13v6",
   upload: "M12 15V4M7 9l5-5 5 5M5 15v5h14v-5",

@@ -12,6 +12,7 @@ import { isBackFromProvider, returnFromProvider } from "./provider.js";
 import { belongTo, resume } from "./session.js";
 import { applyTheme, sidebar } from "./sidebar.js";
 import { signInView } from "./sign-in.js";
+import { unansweredView } from "./unanswered.js";
 
 // By the first word of `#/word/argument`. A view is given the argument, and a signal of its end.
 const VIEWS = new Map([
@@ -20,6 +21,7 @@ const VIEWS = new Map([
   ["history", historyView],
   ["runs", inspectView],
   ["analytics", analyticsView],
+  ["unanswered", unansweredView],
 ]);
 
 const main = document.getElementById("main");

@@ -15,6 +15,7 @@ const PLACES = [
   ["#/history", "history", "History"],
   ["#/analytics", "chart", "Analytics"],
 ];
+const FOR_ADMINS = [["#/unanswered", "question", "Unanswered"]];
 
 const recent = h("ul.recent");
 
@@ -23,6 +24,7 @@ export function sidebar() {
   const setOpen = (open) => menu.setAttribute("aria-expanded", open);
   const skip = () => document.getElementById("main").focus();
   const logo = h("img", { src: "page/icon.svg", alt: "", width: 26, height: 26 });
+  const places = me.role === "admin" ? [...PLACES, ...FOR_ADMINS] : PLACES;
   const person = joined(session.name || me.user, me.organisation);
   const onclick = (event) => event.target.closest("a") && setOpen(false);
   const onkeydown = (event) => event.key === "Escape" && setOpen(false);
@@ -40,7 +42,7 @@ export function sidebar() {
       { "aria-label": "Main" },
       h(
         "ul",
-        PLACES.map(([href, name, label]) => h("li", h("a", { href }, icon(name), label))),
+        places.map(([href, name, label]) => h("li", h("a", { href }, icon(name), label))),
       ),
       h("section", { "aria-label": "Recent conversations" }, h("p.label", "Recent"), recent),
       h(

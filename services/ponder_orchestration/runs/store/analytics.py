@@ -1,21 +1,21 @@
 """Analytics, as one query over the columns that hold each run's `Measures`."""
 
 from collections.abc import Sequence
-from datetime import date, timedelta
+from datetime import tzinfo
+from itertools import starmap
 
 from ponder.codec import word_for
 from ponder.v1.analytics_pb2 import Figures, GetAnalyticsResponse
 from ponder.v1.plan_pb2 import Intent
 from ponder_orchestration.runs.store.database import Database
+from ponder_orchestration.runs.store.days import day_number_sql, day_numbered
 
-_EPOCH = date(1970, 1, 1)
-_DAY_US = 24 * 3600 * 10**6
 _INTENT_NUMBERS = " ".join(f"WHEN '{word_for(Intent, n)}' THEN {n}" for n in Intent.values())
 _GROUPINGS = {
     "overall": "CAST(0 AS integer)",
     "intent": f"CASE intent {_INTENT_NUMBERS} ELSE 0 END",
-    "day": f"created_us / {_DAY_US}",
 }
+_ENDS = ("min", "max")
 _MEASURES = "plan_ms, iterations, confidence, duration_ms, refined, succeeded, rating"
 
 
@@ -39,13 +39,19 @@ _AGGREGATES = {
 
 
 async def aggregate(
-    database: Database, organisation: str, condition: str, values: Sequence[object]
+    database: Database, organisation: str, condition: str, values: Sequence[object], zone: tzinfo
 ) -> GetAnalyticsResponse:
+    # Apart, so that each is one step in an index.
+    ends = [f"(SELECT {e}(created_us) FROM agentic_search_logs WHERE {condition})" for e in _ENDS]
+    [(first, last)] = await database.read(
+        organisation, f"SELECT {', '.join(ends)}", *values, *values
+    )
+    groupings = _GROUPINGS | {"day": day_number_sql(zone, first or 0, last or first or 0)}
     rows = await database.read(
         organisation,
         f"""WITH chosen AS (SELECT intent, created_us, {_MEASURES} FROM agentic_search_logs
                             WHERE status NOT IN ('queued', 'running') AND {condition})
-            {" UNION ALL ".join(map(_grouped_by, _GROUPINGS))} ORDER BY bucket""",
+            {" UNION ALL ".join(starmap(_grouped_by, groupings.items()))} ORDER BY bucket""",
         *values,
     )
     analytics = GetAnalyticsResponse(overall=Figures())
@@ -54,14 +60,13 @@ async def aggregate(
         if grouping == "intent":
             analytics.intents.add(intent=bucket, figures=figures)
         elif grouping == "day":
-            analytics.days.add(day=str(_EPOCH + timedelta(days=bucket)), figures=figures)
+            analytics.days.add(day=str(day_numbered(bucket)), figures=figures)
         else:
             analytics.overall.CopyFrom(figures)
     return analytics
 
 
-def _grouped_by(grouping: str) -> str:
-    bucket = _GROUPINGS[grouping]
+def _grouped_by(grouping: str, bucket: str) -> str:
     return f"""
         SELECT '{grouping}', bucket, {", ".join(_AGGREGATES.values())}
         FROM (SELECT *, {bucket} AS bucket,

@@ -10,6 +10,7 @@ from ponder.codec import Json, to_json, word_for
 from ponder.v1.documents_pb2 import Importance, Passage
 from ponder.v1.plan_pb2 import Intent
 from ponder.v1.runs_pb2 import Run, RunStatus
+from ponder_orchestration.runs.gist import question_key
 from ponder_orchestration.runs.measures import measures_of
 from ponder_orchestration.runs.store.database import Batch
 
@@ -29,6 +30,7 @@ def changing_columns(run: Run) -> dict[str, object]:
         "refined": measures.refined,
         "succeeded": measures.succeeded,
         "rating": measures.rating,
+        "question_key": question_key(run),
         "run": run.SerializeToString(),
     }
 

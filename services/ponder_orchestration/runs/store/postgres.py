@@ -88,6 +88,14 @@ MIGRATIONS = [
         ADD COLUMN user_groups text NOT NULL DEFAULT '';
     CREATE INDEX runs_by_user ON agentic_search_logs (organisation, user_id, created_us, id);
     """,
+    """
+    ALTER TABLE agentic_search_logs ADD COLUMN question_key text COLLATE "C";
+    CREATE INDEX runs_by_question ON agentic_search_logs
+        (organisation, question_key, created_us, succeeded, rating, user_id, id)
+        WHERE question_key IS NOT NULL;
+    CREATE INDEX runs_without_keys ON agentic_search_logs (organisation, created_us)
+        WHERE question_key IS NULL AND status = 'completed';
+    """,
 ]
 
 

@@ -22,7 +22,9 @@ from ponder.v1.runs_pb2 import Feedback, Review, Run
 from ponder_orchestration.runs.store.analytics import aggregate
 from ponder_orchestration.runs.store.columns import overwriting
 from ponder_orchestration.runs.store.database import Batch, Database, marks
+from ponder_orchestration.runs.store.days import zone_named
 from ponder_orchestration.runs.store.leases import Leases
+from ponder_orchestration.runs.store.outcomes import Outcomes
 from ponder_orchestration.runs.store.searching import first_matching
 
 MAX_REWRITES = 500
@@ -55,6 +57,7 @@ class RunStore:
         self._database = database
         self.shared = database.shared
         self.leases = Leases(database, settings)
+        self.outcomes = Outcomes(database)
 
     async def get(self, organisation: str, run_id: str) -> Run:
         return Run.FromString(await self._stored(organisation, run_id))
@@ -103,7 +106,7 @@ class RunStore:
     ) -> GetAnalyticsResponse:
         """Of the runs that have ended, without loading one."""
         chosen = _joined(_whose_and_when(organisation, request))
-        return await aggregate(self._database, organisation, *chosen)
+        return await aggregate(self._database, organisation, *chosen, zone_named(request.time_zone))
 
     async def conversations(
         self, organisation: str, user: str | None, request: ListConversationsRequest

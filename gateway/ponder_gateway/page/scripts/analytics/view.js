@@ -2,11 +2,11 @@
 
 import { get } from "../api.js";
 import { figures, h, pageHeading, tab, tabBar } from "../dom.js";
-import { INTENTS, duration, number, percent } from "../format.js";
+import { INTENTS, counted, duration, number, percent } from "../format.js";
 import { bars, columns } from "./charts.js";
+import { dayOf, lastDays, timeZone } from "./period.js";
 
 const PERIODS = ["7", "30", "90"];
-const DAY_MS = 86_400_000;
 
 // Each figure's title, how it is shown, and the top of its scale if it has one.
 const FIGURES = {
@@ -22,12 +22,9 @@ const FIGURES = {
 
 export async function analyticsView(chosen) {
   const period = PERIODS.includes(chosen) ? chosen : "30";
-  const today = Math.floor(Date.now() / DAY_MS);
-  const dates = Array.from(
-    { length: +period },
-    (_, at) => new Date((today - period + 1 + at) * DAY_MS),
-  );
-  const analytics = await get("api/analytics", { since: dates[0].toISOString() });
+  const dates = lastDays(+period);
+  const since = dates[0].toISOString();
+  const analytics = await get("api/analytics", { since, timeZone: timeZone() });
   const tabs = PERIODS.map((days) => tab(`#/analytics/${days}`, days === period, `${days} days`));
   return h(
     "div.view.wide.stack",
@@ -42,14 +39,16 @@ export async function analyticsView(chosen) {
 function report({ overall, intents, days }, dates) {
   const byDay = (name) =>
     dates.map((date) => [
-      date.toLocaleDateString([], { day: "numeric", month: "short", timeZone: "UTC" }),
-      days.find(({ day }) => date.toISOString().startsWith(day))?.[name],
+      date.toLocaleDateString([], { day: "numeric", month: "short" }),
+      days.find(({ day }) => day === dayOf(date))?.[name],
     ]);
   const byIntent = (name) =>
     intents.map((one) => [INTENTS[one.intent] ?? "Not planned", one[name]]);
   const all = Object.entries(FIGURES);
+  const tiles = all.slice(0, 5).map(([name, [title, show]]) => [title, show(overall[name])]);
+  const ratings = h("small", ` ${counted(overall.ratingCount, "rating")}`);
   return [
-    figures(all.slice(0, 6).map(([name, [title, show]]) => [title, show(overall[name])])),
+    figures([...tiles, [FIGURES.rating[0], [number(overall.rating), ratings]]]),
     h("h2", "By day"),
     h(
       "div.charts",
