@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.support.browser import ask, button, link, sign_in
+from tests.support.browser import ask, button, link
 from tests.support.town import DOCUMENTS
 
 
@@ -19,17 +19,15 @@ def test_the_page_is_served_under_a_strict_policy(organisation):
         assert http.get("/page/nothing.js").status_code == 404
 
 
-def test_a_wrong_key_is_asked_for_again_and_signing_out_forgets_the_right_one(tab, organisation):
+def test_a_wrong_key_is_asked_for_again(tab, organisation):
     tab.goto(organisation.server.url)
     tab.get_by_label("API key").fill("wrong-key")
     button(tab, "Continue").click()
     expect(tab.get_by_text("That key was not accepted.")).to_be_visible()
 
-    sign_in(tab, organisation.server.url, organisation.key())
-    button(tab, "Sign out").click()
-
-    expect(tab.get_by_label("API key")).to_be_visible()
-    assert tab.evaluate("localStorage.length + sessionStorage.length") == 0
+    tab.get_by_label("API key").fill(organisation.key())
+    button(tab, "Continue").click()
+    expect(button(tab, "Sign out")).to_be_visible()
 
 
 def test_a_few_files_do_not_wait_for_many_that_were_added_before(enter, organisation):

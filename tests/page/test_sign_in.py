@@ -1,8 +1,6 @@
 """Signing in through a real OpenID provider, by two gateways behind a proxy."""
 
-import re
 import socket
-import time
 from types import SimpleNamespace
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
@@ -17,6 +15,15 @@ from tests.support.processes import free_port
 SECRET = "a secret: with+odd&letters"
 GROUPS = [f"cn=group-{number:04},ou=teams" for number in range(1200)]
 CONTINUE = "Continue with 127.0.0.1"
+# Two requests at once, though the provider takes each refresh token only once.
+OUTLIVE_THE_TOKEN = """async () => {
+    const { session } = await import("./page/scripts/session.js");
+    const { get } = await import("./page/scripts/api.js");
+    const { token } = Object.assign(session, { renewAt: 0 });
+    const actsFor = () => get("api/me").then((me) => me.organisation, (error) => error.name);
+    const organisations = await Promise.all([actsFor(), actsFor()]);
+    return [session.token !== token, ...organisations];
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -25,8 +32,9 @@ def site(server, new_organisation, tmp_path_factory):
     page, issuer = f"http://127.0.0.1:{proxy}/ponder/", f"http://127.0.0.1:{port}"
     home, elsewhere = new_organisation(), new_organisation()
     people = {
-        "ada": {"org": home.name, "name": "Ada Lind", "groups": GROUPS},
+        "ada": {"org": home.name, "groups": GROUPS},
         "bo": {"org": home.name},
+        "cy": {"org": home.name, "name": "Cy Lind"},
         "guest": {"name": "A Guest"},
         "viewer": {"org": home.name, "role": "viewer"},
     }
@@ -41,7 +49,7 @@ def site(server, new_organisation, tmp_path_factory):
         oidc = {"issuer": issuer, "client_id": name, "audience": audience, "client_secret": secret}
         return {f"ponder_oidc_{setting}": value for setting, value in oidc.items()}
 
-    usual = as_client("page", "ponder", SECRET) | {"ponder_api_keys": f"a-key:{home.name}:cy"}
+    usual = as_client("page", "ponder", SECRET) | {"ponder_api_keys": f"a-key:{home.name}:di"}
     gateways = {
         first: usual,
         second: usual,
@@ -77,43 +85,30 @@ def finish(site, gateway, person, **forged):
 
 
 def test_people_come_back_to_their_screen_stay_signed_in_and_sign_out(tab, site):
-    sent = set()
-    tab.context.on("request", lambda request: sent.add(request.headers.get("authorization")))
-    tab.goto(f"{site.page}#/history")
+    tab.goto(f"{site.page}?state=forged&error=Call+this+number")
+    expect(tab.get_by_role("alert").first).to_contain_text("was not begun here")
+    tab.evaluate("location.hash = '#/history'")
     button(tab, CONTINUE).click()
-    link(tab, "guest").click()
-    expect(tab.get_by_role("alert").first).to_contain_text(re.compile("A Guest has no.*`org`"))
-    button(tab, "Use another account").click()
-    link(tab, "ada").click()
+    link(tab, "cy").click()
 
     expect(tab.get_by_role("heading", name="History")).to_be_visible()
-    expect(tab.locator(".account")).to_contain_text(f"Ada Lind · {site.home.name}")
+    expect(tab.locator(".account")).to_contain_text(f"Cy Lind · {site.home.name}")
     assert tab.url == f"{site.page}#/history"
     [cookie] = [each for each in tab.context.cookies() if each["name"].startswith("ponder-")]
     assert (cookie["httpOnly"], cookie["path"]) == (True, "/ponder/api/sign-in")
 
-    # The provider takes each refresh token once, however many requests need it.
-    for hours in (1, 2):
-        tab.clock.set_system_time(time.time() + hours * 3600)
-        ask_twice = "({ get }) => Promise.all([get('api/me'), get('api/me')])"
-        tab.evaluate(f"import('./page/scripts/api.js').then({ask_twice})")
-        assert len(sent - {None}) == 1 + hours
+    assert tab.evaluate(OUTLIVE_THE_TOKEN) == [True, site.home.name, site.home.name]
 
-    get(f"{site.issuer}/people?sub=ada&org={site.elsewhere.name}").raise_for_status()
-    tab.clock.set_system_time(time.time() + 3 * 3600)
-    link(tab, "Library").click()
-    expect(tab.locator(".account")).to_contain_text(f"Ada Lind · {site.elsewhere.name}")
+    get(f"{site.issuer}/people?sub=cy&org={site.elsewhere.name}").raise_for_status()
+    assert tab.evaluate(OUTLIVE_THE_TOKEN) == [True, "AbortError", "AbortError"]
+    expect(tab.locator(".account")).to_contain_text(f"Cy Lind · {site.elsewhere.name}")
 
     button(tab, "Sign out").click()
     button(tab, "Leave").click()
     expect(button(tab, CONTINUE)).to_be_visible()
     assert tab.evaluate("localStorage.length + sessionStorage.length") == 0
     assert not [each for each in tab.context.cookies() if each["name"].startswith("ponder-")]
-
-    tab.get_by_text("Use an API key").click()
-    tab.get_by_label("API key").fill("a-key")
-    tab.keyboard.press("Enter")
-    expect(tab.locator(".account")).to_contain_text("cy")
+    assert get(f"{site.usual}/api/me", "a-key").json()["user"] == "di"
 
 
 def test_a_cookie_renews_only_its_own_session_and_not_after_signing_out(site):
@@ -149,6 +144,7 @@ def test_a_token_with_many_groups_may_arrive_in_pieces(site):
     ("gateway", "person", "forged", "status", "cause"),
     [
         ("usual", "Cancel", {}, 401, "You cancelled (access_denied)"),
+        ("usual", "guest", {}, 403, "A Guest has no access here. That token's `org` claim"),
         ("usual", "viewer", {}, 403, "`role` claim holds none"),
         ("usual", "bo", {"state": "another"}, 401, "not begun here"),
         ("usual", "bo", {"nonce": "another"}, 401, "nonce"),

@@ -29,6 +29,7 @@ let showing;
 let isSigningIn = false;
 
 async function show() {
+  if (isSigningIn) return;
   const moved = Boolean(showing);
   showing?.abort();
   const { signal } = (showing = new AbortController());
