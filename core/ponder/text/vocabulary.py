@@ -78,9 +78,11 @@ def stems(text: str) -> list[str]:
     """One for each word, and for a script without spaces, each character and each pair."""
     if _is_latin(text):
         return list(map(stem, words(text)))
+    if not UNSPACED.search(folded := fold(text)):
+        return list(map(stem, WORD.findall(folded)))
     return [
         piece
-        for run in _runs(fold(text))
+        for run in _runs(folded)
         for piece in (characters_and_pairs(run) if UNSPACED.match(run) else [stem(run)])
     ]
 
@@ -118,8 +120,10 @@ def fragments(word: str) -> list[str]:
 def index_terms(text: str) -> list[str]:
     """Its stems, then its words' fragments, each word's set apart from the next one's."""
     found = stems(text)
+    if text.isascii() or not INDIC.search(" ".join(found)):
+        return found
     apart = ([*pieces, _FRAGMENT] for pieces in map(fragments, found) if pieces)
-    return found if text.isascii() else found + [piece for pieces in apart for piece in pieces]
+    return found + [piece for pieces in apart for piece in pieces]
 
 
 def _is_latin(text: str) -> bool:

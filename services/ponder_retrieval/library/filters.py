@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import Any
 
 from google.protobuf.json_format import MessageToDict
+from google.protobuf.struct_pb2 import Struct
 
 from ponder.conventions.filters import amount_of, bounds_of, check_filter
 from ponder.conventions.meetings import is_of_meeting
@@ -121,11 +122,18 @@ def _shared_tags(passage: Passage) -> list[str]:
     tags = [_tag("type", passage.source_type)]
     if passage.HasField("recording_id"):
         tags.append(_tag("recording", passage.recording_id))
-    for key, value in MessageToDict(passage.metadata).items():
+    return [*tags, *_all_metadata_tags(passage.metadata.SerializeToString(deterministic=True))]
+
+
+@lru_cache(maxsize=16)
+def _all_metadata_tags(stored: bytes) -> tuple[str, ...]:
+    """A document's passages come one after another, and each has its metadata."""
+    tags: list[str] = []
+    for key, value in MessageToDict(Struct.FromString(stored)).items():
         tags += _metadata_tags(key, value)
         for amount in map(amount_of, _items(value)):
             tags += [] if amount is None else _amount_tags(key, amount)
-    return tags
+    return tuple(tags)
 
 
 def _tagged_speakers(passages: Iterable[Passage]) -> list[tuple[str, str]]:

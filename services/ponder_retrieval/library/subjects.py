@@ -6,7 +6,8 @@ untitled text has subjects too.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from ponder.text import STOP_WORDS, fold, names, words
@@ -31,13 +32,22 @@ class Mention(NamedTuple):
     certainty: float  # That these words are meant as a name, and as the whole of it.
 
 
-def subjects_of(passage: Passage) -> dict[str, float]:
+def subjects_of(passage: Passage) -> Mapping[str, float]:
     """Each key, with 1 for the full name and less for another way of saying it."""
-    title = _QUALIFIER.sub("", passage.title)
     opening = _opening(passage.text) if passage.start < 4 else ""
-    full = [passage.title, title, passage.section.rpartition(" > ")[2], "" if title else opening]
+    others = tuple(_other_names(passage.text)) if opening else ()
+    return _subjects(passage.title, passage.section.rpartition(" > ")[2], opening, others)
+
+
+@lru_cache(maxsize=256)
+def _subjects(
+    whole_title: str, heading: str, opening: str, others: tuple[str, ...]
+) -> Mapping[str, float]:
+    """They are the same for most passages of a section."""
+    title = _QUALIFIER.sub("", whole_title)
+    full = [whole_title, title, heading, "" if title else opening]
     aliases = [opening, title.partition(",")[0], opening.partition(",")[0]]
-    aliases += [*_short_forms(opening), *(_other_names(passage.text) if opening else ())]
+    aliases += [*_short_forms(opening), *others]
     aliases += [_turned_round(title or opening), *map(_other_number, full)]
     found = {key: _LOOSE for name in (title, opening) for key in _initial_keys(name)}
     found |= {key_of(name): _ALIAS for name in dict.fromkeys(aliases)}
