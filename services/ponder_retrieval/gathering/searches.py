@@ -6,8 +6,6 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from ponder.conventions.scores import coverage
 from ponder.conventions.speakers import is_called, speakers_of
 from ponder.errors import InvalidInput
@@ -139,9 +137,7 @@ class Gathering:
         return search
 
     async def _everything(self, search: Search, scope: Scope) -> Search:
-        """Past the limit, those that a meaningless vector finds: a sample from all through."""
-        anywhere = np.ones(self.shelf.embedder.dimensions, np.float32)
-        ids = [key for key, _ in await self.shelf.index.nearest(scope, anywhere, _MOST_READ + 1)]
+        ids = await self.shelf.some_in(scope, _MOST_READ + 1)
         search.sampled = len(ids) > _MOST_READ
         found = await self.shelf.passages(ids[:_MOST_READ])
         for passage in sorted(found.values(), key=lambda p: (p.document_id, p.start)):

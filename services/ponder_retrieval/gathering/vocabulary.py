@@ -10,7 +10,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from functools import cache
 
-import numpy as np
 from spellchecker import SpellChecker
 
 from ponder.conventions.formats import format_of, path_of
@@ -139,11 +138,11 @@ async def _spell_again(
 
 async def _documents_called(shelf: Shelf, scope: Scope, file_name: str) -> list[str]:
     """Those that the caller's filter lets through."""
-    anywhere, found = np.ones(shelf.embedder.dimensions, np.float32), list[str]()
+    found: list[str] = []
     for held in await shelf.called(scope.collections, [file_name]):
         if len(found) == _MOST_FILES:
             break
-        if await shelf.index.nearest(await shelf.among(scope, [held.id]), anywhere, 1):
+        if await shelf.some_in(await shelf.among(scope, [held.id]), 1):
             found.append(shelf.id_of(held))
     return found
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 from google.protobuf.json_format import MessageToDict
 
 from ponder.conventions.filters import why_no_range
@@ -22,8 +21,7 @@ async def check_ranges(shelf: Shelf, conditions: Filter) -> None:
             whole = Filter()
             whole.metadata.update({key: value})
             scope = await shelf.scope(whole, shelf.collections_for(conditions))
-            anywhere = np.ones(shelf.embedder.dimensions, np.float32)
-            if not await shelf.index.nearest(scope, anywhere, 1):
+            if not await shelf.some_in(scope, 1):
                 raise InvalidInput(f"metadata.{key[:80]}: {reason}", field="metadata")
 
 

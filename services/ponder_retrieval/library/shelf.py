@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self, TypeVar
 
+import numpy as np
+
 from ponder.calls import Call
 from ponder.conventions.paths import alias_of, is_absolute, public_id
 from ponder.conventions.questions import ALL_COLLECTIONS, DEFAULT_COLLECTION
@@ -142,6 +144,11 @@ class Shelf:
             for each in (await self.find(collection, names)).values()
         ]
         return replace(scope, tag_groups=[*scope.tag_groups, filters.document_tags(ids)])
+
+    async def some_in(self, scope: Scope, limit: int) -> list[str]:
+        """Passage ids. Past the limit, those that a meaningless vector finds, from all through."""
+        anywhere = np.ones(self.embedder.dimensions, np.float32)
+        return [key for key, _ in await self.index.nearest(scope, anywhere, limit)]
 
     async def rarity(self, terms: Sequence[str]) -> dict[str, float]:
         return await self.index.rarity(self.organisation, terms, self.clearance)
