@@ -159,17 +159,15 @@ async def page(
     *more: object,
 ) -> list[Held]:
     """Two queries, so that each follows an index. The condition's values begin at `$6`."""
-    plain, values = (
-        f"(alias = id OR {OWNER_OR_SOURCE} = ANY($5))",
-        (after, limit, list(owners), *more),
-    )
-    by_own_id, by_alias = [
-        await held(query, collection, f"{condition} AND {order} LIMIT $4", *values)
-        for order in (
-            f"id > $3 AND {plain} ORDER BY id",
-            f"alias > $3 AND NOT {plain} ORDER BY alias",
-        )
-    ]
+    plain = f"(alias = id OR {OWNER_OR_SOURCE} = ANY($5))"
+    values = (after, limit, list(owners), *more)
+    own = f"{condition} AND id > $3 AND {plain} ORDER BY id LIMIT $4"
+    by_own_id = await held(query, collection, own, *values)
+    # Without an end, looking for aliases where there are none would read every document's.
+    last = [by_own_id[-1].id] if len(by_own_id) == limit else []
+    end = f"AND alias < ${len(values) + 3}" if last else ""
+    others = f"{condition} AND alias > $3 {end} AND NOT {plain} ORDER BY alias LIMIT $4"
+    by_alias = await held(query, collection, others, *values, *last)
     ordered = [(each.id, each) for each in by_own_id] + [(e.public_id, e) for e in by_alias]
     return [each for _, each in sorted(ordered, key=lambda pair: key_of(pair[0]))][:limit]
 
