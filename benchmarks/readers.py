@@ -2,7 +2,7 @@
 
     python -m benchmarks.readers FOLDER... [--size 100000] [--data FOLDER]
 
-The library is made as in `benchmarks.scale`, so all but 2,000 of its vectors are blends. Four
+The library is made as in `benchmarks.scale`, so stand-ins take the place of its vectors. Four
 documents in five are restricted, each to one of 20 groups. An admin's search has no filter. It is
 compared, on one real `ponder serve` and query by query, with those of users in all 20 groups, in
 10, and in one. The first finds just what the admin does, so all that differs is the filter. Nobody
@@ -13,7 +13,6 @@ work on the machine disturbs less, and by the clock. It needs Linux.
 
 import argparse
 import asyncio
-import itertools
 import os
 import random
 import tempfile
@@ -24,7 +23,10 @@ from statistics import mean, median
 
 import httpx2
 
-from benchmarks.scale import fill, invented, texts_in
+from benchmarks.scale.documents import Sources, number_of
+from benchmarks.scale.filling import fill
+from benchmarks.timing import processor_seconds
+from ponder.settings import Settings
 from tests.support.processes import Server
 
 _GROUPS = [f"team{number}" for number in range(20)]
@@ -32,7 +34,6 @@ _READERS = [*([f"group:{group}"] for group in _GROUPS), *[None] * 5]
 _USERS = {"admin": ("admin", 0), "all": ("read", 20), "half": ("read", 10), "one": ("read", 1)}
 _MODES = ("standard", "keyword", "hybrid")
 _QUERIES, _WARM_UP = 200, 10
-_EMBEDDED = 2000
 _STORES = ("PONDER_DATABASE_URL", "PONDER_WEAVIATE_")
 
 
@@ -44,9 +45,9 @@ def keys() -> str:
     return ",".join(entries)
 
 
-def processor_seconds(pid: int) -> float:
-    """By the clock that clock_getcpuclockid(3) gives. /proc counts in ticks as long as a search."""
-    return time.clock_gettime(~pid << 3 | 2)
+class MostlyRestricted(Sources):
+    def fields(self, number, *drawn):
+        return {**super().fields(number, *drawn), "readers": _READERS[number % len(_READERS)]}
 
 
 def compare(http: httpx2.Client, pid: int, mode: str, queries: list[str]) -> None:
@@ -59,7 +60,7 @@ def compare(http: httpx2.Client, pid: int, mode: str, queries: list[str]) -> Non
             reply = http.post("/api/search", json=asked, headers=key).raise_for_status()
             seconds[user].append(time.perf_counter() - started)
             processor[user].append(processor_seconds(pid) - used)
-            found[user] = [int(each["documentId"]) for each in reply.json()["results"]]
+            found[user] = [number_of(each["documentId"]) for each in reply.json()["results"]]
         for user in ("half", "one"):
             closed = range(_USERS[user][1], len(_GROUPS))
             assert not any(number % len(_READERS) in closed for number in found[user])
@@ -75,13 +76,10 @@ def compare(http: httpx2.Client, pid: int, mode: str, queries: list[str]) -> Non
 
 
 def measure(folders: list[Path], size: int, data: Path) -> None:
+    sources = asyncio.run(MostlyRestricted.read(folders))
     if not (data / "library").exists() and not (data / "runs.sqlite").exists():
-        documents = [
-            {**document, "readers": _READERS[number % len(_READERS)]}
-            for number, document in enumerate(itertools.islice(invented(folders), size))
-        ]
-        asyncio.run(fill(data, documents, [], _EMBEDDED))
-    asked = random.Random(0).sample(texts_in(folders, "queries.jsonl"), len(_MODES) * _QUERIES)
+        fill(Settings(ponder_data=data), sources, size)
+    asked = sources.queries[: len(_MODES) * _QUERIES]
     stores = {name: value for name, value in os.environ.items() if name.startswith(_STORES)}
     with Server(data, PONDER_API_KEYS=keys(), **stores) as server, server.ready().http() as http:
         print("Mean processor time, and in brackets the median wait, as ratios to the admin's.\n")

@@ -18,7 +18,7 @@ from statistics import median
 
 import httpx2
 
-from benchmarks.scale import Work
+from benchmarks.timing import Work
 from tests.support.processes import Server, memory_bytes
 
 NAME = "orders.csv"
@@ -80,7 +80,7 @@ def measured(rows: int, columns: int) -> dict[str, float]:
             "File, MB": len(content) / 1e6,
             "Passages": outcome["passages"],
             "Ingestion, s": ingesting.seconds[0],
-            "Ingestion, CPU-s": ingesting.processor,
+            "Ingestion, CPU-s": ingesting.processor[0],
             "Peak memory added, MB": (memory_bytes(server.process, "VmHWM") - before) / 1e6,
             **questions(http, server),
         }
