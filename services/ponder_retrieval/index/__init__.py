@@ -57,6 +57,11 @@ class Scope:
     collections: Sequence[str] = ()
     clearance: Clearance | None = None
 
+    def passes(self, tags: Sequence[str]) -> bool:
+        if any(map(set(tags).isdisjoint, self.tag_groups)):
+            return False
+        return self.clearance is None or self.clearance.passes(tags)
+
 
 class Index(Protocol):
     async def add(self, organisation: str, entries: Sequence[Entry]) -> None:

@@ -23,8 +23,10 @@ from ponder_retrieval.index import (
 Clauses = list[tuple[Occur, Query]]
 
 _GLANCED_AT = 8
-# A clearance that passes this share of the entries is first tried on the best of them all.
+# A filter that passes this share of the entries is first tried on the best of them all.
 _MOST, _SPARE_HITS = 0.5, 4
+# In a smaller index, scoring every match costs less than reading the spare hits.
+_LARGE = 20_000
 
 
 def _schema() -> tantivy.Schema:
@@ -92,18 +94,17 @@ class Keywords:
             pass  # It clears away the old segments, which no searcher holds now.
 
     def passage_ids(self) -> set[str]:
-        return {
-            found for found, _ in self._search([(Occur.Must, Query.all_query())], max(1, len(self)))
-        }
+        _, every = self._best([(Occur.Must, Query.all_query())], max(1, len(self)))
+        return {entry["id"][0] for entry, _ in every}
 
     def matching(
         self, scope: Scope, terms: Sequence[str], limit: int, phrases: Sequence[list[str]]
     ) -> Scored:
-        clauses = [*self._within(scope), (Occur.Must, self._any_term(terms))]
+        clauses = [(Occur.Must, self._any_term(terms))]
         if phrases:
             rarest = Query.disjunction_max_query([self._phrase(words) for words in phrases])
             clauses.append((Occur.Must, Query.boost_query(rarest, PHRASE_SHARE)))
-        return self._search(clauses, limit, scope.clearance)
+        return self._search(scope, clauses, limit)
 
     def about(
         self, scope: Scope, subjects: Sequence[str], terms: Sequence[str], limit: int
@@ -111,7 +112,6 @@ class Keywords:
         searcher = self._index.searcher()
         opening = Query.term_query(self._schema, "opens", True, "basic")
         clauses = [
-            *self._within(scope),
             (Occur.Should, self._any_term(terms)),
             (Occur.Should, Query.const_score_query(opening, OPENING_BONUS)),
         ]
@@ -119,7 +119,7 @@ class Keywords:
         for subject in subjects:
             if searcher.doc_freq("subjects", subject):
                 named = Query.term_query(self._schema, "subjects", subject, "basic")
-                hits = self._search([*clauses, (Occur.Must, named)], limit, scope.clearance)
+                hits = self._search(scope, [*clauses, (Occur.Must, named)], limit)
                 if hits:
                     found[subject] = [passage_id for passage_id, _ in hits]
         return found
@@ -153,15 +153,19 @@ class Keywords:
             writer.wait_merging_threads()
         self._index.reload()
 
-    def _search(self, clauses: Clauses, limit: int, clearance: Clearance | None = None) -> Scored:
-        """Both ways of applying a clearance give the same. Its clauses cost more the more pass."""
-        if clearance and self._share_passing(clearance) >= _MOST:
-            depth = _SPARE_HITS * limit
-            count, best = self._best(clauses, depth)
-            passing = ((e["id"][0], score) for e, score in best if clearance.passes(e["tags"]))
+    def _search(self, scope: Scope, clauses: Clauses, limit: int) -> Scored:
+        """Both ways of applying a filter give the same. Its clauses cost more the more pass."""
+        groups, clearance, is_large = scope.tag_groups, scope.clearance, len(self) > _LARGE
+        narrow = [tags for tags in groups if not is_large or self._share_having(tags) < _MOST]
+        cleared = self._cleared(clearance) if clearance else []
+        is_wide = clearance is not None and self._share_passing(clearance) >= _MOST
+        if is_wide or len(narrow) < len(groups):
+            depth, kept = _SPARE_HITS * limit, [] if is_wide else cleared
+            count, best = self._best([*self._within(narrow), *clauses, *kept], depth)
+            passing = ((e["id"][0], score) for e, score in best if scope.passes(e["tags"]))
             if len(found := list(islice(passing, limit))) == limit or count < depth:
                 return found
-        _, best = self._best([*clauses, *(self._cleared(clearance) if clearance else [])], limit)
+        _, best = self._best([*self._within(groups), *clauses, *cleared], limit)
         return [(entry["id"][0], score) for entry, score in best]
 
     def _best(
@@ -169,21 +173,22 @@ class Keywords:
     ) -> tuple[int, Iterator[tuple[tantivy.Document, float]]]:
         """How many were found, and each with its score. They are read only as they are wanted."""
         searcher = self._index.searcher()
-        hits = searcher.search(Query.boolean_query(clauses), limit, count=False).hits
+        # Only for terms with nothing around them does tantivy skip what cannot be among the best.
+        query = clauses[0][1] if len(clauses) == 1 else Query.boolean_query(clauses)
+        hits = searcher.search(query, limit, count=False).hits
         return len(hits), ((searcher.doc(address), score) for score, address in hits)
 
-    def _within(self, scope: Scope) -> Clauses:
-        groups = map(self._any_tag, scope.tag_groups)
-        return [(Occur.Must, Query.const_score_query(group, 0)) for group in groups]
+    def _within(self, groups: Sequence[Sequence[str]]) -> Clauses:
+        return [(Occur.Must, Query.const_score_query(self._any_tag(tags), 0)) for tags in groups]
+
+    def _share_having(self, tags: Sequence[str]) -> float:
+        """Roughly, since an entry may have several of them."""
+        searcher = self._index.searcher()
+        return sum(searcher.doc_freq("tags", tag) for tag in tags) / max(1, searcher.num_docs)
 
     def _share_passing(self, clearance: Clearance) -> float:
-        """Roughly, since an entry may have several of these tags."""
-        searcher = self._index.searcher()
-        keys, shut = (
-            sum(searcher.doc_freq("tags", tag) for tag in tags)
-            for tags in (clearance.keys, (clearance.lock, *clearance.closed))
-        )
-        return 1 + (keys - shut) / max(1, searcher.num_docs)
+        shut = self._share_having([clearance.lock, *clearance.closed])
+        return 1 + self._share_having(clearance.keys) - shut
 
     def _cleared(self, clearance: Clearance) -> Clauses:
         """As what may be seen. Tantivy is many times slower at leaving out what has no key."""

@@ -1,128 +1,164 @@
-"""One organisation's vectors in memory. A search is exact, unless its scope is large."""
+"""One organisation's vectors. A shortlist comes from memory, and its scores from the stored ones.
 
-from array import array
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+A large organisation's quantised vectors are saved now and then, in a file that may be lost at no
+cost but time. The slots that it lacks are noted in the transaction that fills them.
+"""
+
+import asyncio
+import logging
+import shutil
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ponder_retrieval.index import Clearance, Scope, Scored, Vector
-from ponder_retrieval.index.sketches import Sketches
+from ponder.errors import Unavailable
+from ponder_retrieval.index import Entry, Scope, Scored, Vector
+from ponder_retrieval.index.shortlists import Exact, Quantised, cosines
+from ponder_retrieval.index.slots import EVERY, Bits, Slots, SlotTable, Stored, as_mask
+
+T = TypeVar("T")
 
 EXACT_UP_TO = 20_000
-# Past that, this share of a scope is compared in full, and never fewer than the least.
-_SHORTLIST_SHARE = 0.05
-_LEAST_SHORTLIST = 5000
-_SPARE_ROWS = 1024
-_CLEARANCES_KEPT = 64
-_BLOCK = 256  # Rows that are copied out together, and still fit the processor's cache.
+_MOST_UNSAVED = 4096
+_SAMPLE = 2048
+_READ_AT_ONCE = 4096
+_GROUPS_KEPT = 128
+
+_log = logging.getLogger(__name__)
 
 
 class Vectors:
-    """Not safe across threads: its owner makes one call at a time."""
+    """Call `open` first. Its owner makes one change at a time, and searches may go on meanwhile."""
 
-    def __init__(self, dimensions: int, expected: int = 0) -> None:
-        self._matrix = np.zeros((expected, dimensions), np.float32)
-        self._live = np.zeros(expected, bool)
-        self._sketches: Sketches | None = None
-        self._ids: list[str] = []
-        self._rows: dict[str, int] = {}
-        self._tagged: defaultdict[str, array[int]] = defaultdict(lambda: array("i"))
-        # The rows that each lets through, until the next change.
-        self._clearances: dict[Clearance, NDArray[np.bool_]] = {}
+    def __init__(self, table: SlotTable, folder: Path, dimensions: int) -> None:
+        self._table = table
+        self._file = folder / "vectors.tv"
+        self._dimensions = dimensions
+        self._shortlist: Exact | Quantised = Exact(dimensions, 0)
+        self._lock = threading.Lock()
+        self._count = self._unsaved = self._built_for = 0
+        # The slots of each group of tags that was asked for lately, until the next change.
+        self._groups: dict[tuple[str, ...], Bits] = {}
 
     def __len__(self) -> int:
-        return len(self._rows)
+        return self._count
 
-    def passage_ids(self) -> set[str]:
-        return set(self._rows)
+    async def open(self) -> None:
+        slots = await self._slots()
+        self._count = len(slots)
+        if len(slots) > EXACT_UP_TO and (
+            saved := await asyncio.to_thread(Quantised.load, self._file)
+        ):
+            unsaved = await self._table.unsaved()
+            await self._fill(saved, unsaved)
+            if len(saved) > slots[-1]:
+                self._shortlist, self._unsaved, self._built_for = saved, len(unsaved), len(slots)
+                return
+        await self.rebuild()
 
-    def add(self, passage_id: str, tags: Iterable[str], vector: Vector) -> None:
-        self.remove([passage_id])
-        row = len(self._ids)
-        if row == len(self._matrix):
-            more = row // 2 + 64
-            # Rows that are left as zeros take no memory until they are written.
-            grown = np.zeros((row + more, self._matrix.shape[1]), np.float32)
-            grown[:row] = self._matrix
-            self._matrix, self._live = grown, np.pad(self._live, (0, more))
-        self._matrix[row], self._live[row] = vector, True
-        self._ids.append(passage_id)
-        self._rows[passage_id] = row
-        for tag in tags:
-            self._tagged[tag].append(row)
+    async def rebuild(self) -> None:
+        """From the stored vectors, so that nothing stays of those that were removed."""
+        with suppress(FileNotFoundError):
+            await asyncio.to_thread(shutil.rmtree, self._file.parent)
+        slots = await self._slots()
+        fresh: Exact | Quantised
+        if len(slots) > EXACT_UP_TO:
+            chosen = np.random.default_rng(0).permutation(slots)[:_SAMPLE]
+            sample = self._matrix_of(await self._table.at(chosen))
+            fresh = await asyncio.to_thread(Quantised.fitted_to, sample)
+        else:
+            fresh = Exact(self._dimensions, len(slots))
+        await self._fill(fresh, slots)
+        self._shortlist, self._built_for = fresh, len(slots)
+        await self._save()
 
-    def remove(self, passage_ids: Iterable[str]) -> None:
-        self._clearances.clear()
-        for passage_id in passage_ids:
-            if (row := self._rows.pop(passage_id, None)) is not None:
-                self._live[row] = False
-        if len(self._ids) > 2 * len(self._rows) + _SPARE_ROWS:
-            self._compact()
+    async def write(self, removed: Sequence[str], added: Sequence[Entry]) -> None:
+        is_quantised = isinstance(self._shortlist, Quantised)
+        gone, slots = await self._table.write(removed, added, note_unsaved=is_quantised)
+        self._count += len(added) - gone
+        self._unsaved += len(added) * is_quantised
+        if added:
+            vectors = np.array([entry.vector for entry in added])
+            await self._in_memory(lambda: self._shortlist.put(slots, vectors))
+        self._groups = {}
+        # A library's first documents may be unlike the rest, so the quantiser is fitted again.
+        if _doublings(self._count) > _doublings(self._built_for):
+            await self.rebuild()
+        elif self._unsaved >= _MOST_UNSAVED:
+            await self._save()
 
-    def nearest(self, scope: Scope, vector: Vector, limit: int) -> Scored:
-        allowed = self._live.copy()
-        for tags in scope.tag_groups:
-            allowed &= self._having(tags)
-        if scope.clearance:
-            allowed &= self._cleared(scope.clearance)
-        rows = np.flatnonzero(allowed)
-        if len(rows) > EXACT_UP_TO:
-            shortlist = max(_LEAST_SHORTLIST, int(_SHORTLIST_SHARE * len(rows)), limit)
-            rows = self._sketched().closest(rows, vector, shortlist)
-        scores = self._cosines(rows, vector)
-        best = np.argpartition(-scores, limit)[:limit] if len(rows) > limit else range(len(rows))
-        found = [(self._ids[rows[at]], float(scores[at])) for at in best]
-        return sorted(found, key=lambda hit: (-hit[1], hit[0]))
+    async def drop(self) -> None:
+        with suppress(FileNotFoundError):
+            await asyncio.to_thread(shutil.rmtree, self._file.parent)
+        await self._table.drop()
 
-    def similarities(self, passage_ids: Sequence[str], vector: Vector) -> list[float]:
-        rows = (self._rows.get(passage_id) for passage_id in passage_ids)
-        return [0.0 if row is None else float(self._matrix[row] @ vector) for row in rows]
+    async def nearest(self, scope: Scope, vector: Vector, limit: int) -> Scored:
+        groups = [await self._having(tags) for tags in scope.tag_groups or [[EVERY]]]
+        shut = []
+        if clearance := scope.clearance:
+            asked = (clearance.closed, [clearance.lock], clearance.keys)
+            shut = [await self._having(tags) for tags in asked]
 
-    def copies(self, passage_ids: Sequence[str]) -> dict[str, Vector]:
-        return {
-            key: self._matrix[self._rows[key]].copy() for key in passage_ids if key in self._rows
-        }
+        def closest() -> Slots:
+            size = len(shortlist := self._shortlist)
+            allowed = np.ones(size, bool)
+            for bits in groups:
+                allowed &= as_mask(bits, size)
+            if shut:
+                closed, locked, opened = (as_mask(bits, size) for bits in shut)
+                allowed &= ~closed & (opened | ~locked)
+            return shortlist.closest(allowed, vector, limit)
 
-    def _having(self, tags: Iterable[str]) -> NDArray[np.bool_]:
-        tagged = np.zeros_like(self._live)
-        for tag in self._tagged.keys() & tags:
-            tagged[np.array(self._tagged[tag])] = True
-        return tagged
+        rows = await self._table.at(await self._in_memory(closest))
+        # A write may have given one of those slots to another entry meanwhile.
+        rows = [row for row in rows if scope.passes(row.tags.split())]
+        scores = cosines(self._matrix_of(rows), vector).tolist()
+        found = zip((row.passage_id for row in rows), scores, strict=True)
+        return sorted(found, key=lambda hit: (-hit[1], hit[0]))[:limit]
 
-    def _cleared(self, clearance: Clearance) -> NDArray[np.bool_]:
-        if (cleared := self._clearances.get(clearance)) is None:
-            if len(self._clearances) == _CLEARANCES_KEPT:
-                del self._clearances[next(iter(self._clearances))]
-            unlocked = ~self._having([clearance.lock]) | self._having(clearance.keys)
-            cleared = self._clearances[clearance] = unlocked & ~self._having(clearance.closed)
-        return cleared
+    async def _having(self, tags: Sequence[str]) -> Bits:
+        known, key = self._groups, tuple(tags)  # What is read during a write is not kept after it.
+        bits = known.pop(key) if key in known else await self._table.having(tags)
+        known[key] = bits
+        if len(known) > _GROUPS_KEPT:
+            del known[next(iter(known))]
+        return bits
 
-    def _compact(self) -> None:
-        """Else a server's memory would grow with every file that is replaced."""
-        live, moved_to = self._live, np.cumsum(self._live) - 1
-        self._ids = [self._ids[row] for row in np.flatnonzero(live)]
-        self._rows = {passage_id: row for row, passage_id in enumerate(self._ids)}
-        self._matrix, self._live = self._matrix[live], live[live]
-        self._sketches = None
-        tagged = dict(self._tagged)
-        self._tagged.clear()
-        for tag, rows in tagged.items():
-            if kept := [moved_to[row] for row in rows if live[row]]:
-                self._tagged[tag].extend(kept)
+    async def _slots(self) -> Slots:
+        bits = await self._table.having([EVERY])
+        return np.flatnonzero(as_mask(bits, 8 * len(bits)))
 
-    def _cosines(self, rows: NDArray[np.intp], vector: Vector) -> Vector:
-        scores = np.empty(len(rows), np.float32)
-        for at in range(0, len(rows), _BLOCK):
-            # einsum stays on this thread, where BLAS starts a pool that spins against inference.
-            block = self._matrix[rows[at : at + _BLOCK]]
-            scores[at : at + _BLOCK] = np.einsum("ij,j->i", block, vector)
-        return scores
+    async def _fill(self, shortlist: Exact | Quantised, slots: Slots) -> None:
+        for at in range(0, len(slots), _READ_AT_ONCE):
+            if rows := await self._table.at(slots[at : at + _READ_AT_ONCE]):
+                filled = np.array([row.slot for row in rows])
+                await asyncio.to_thread(shortlist.put, filled, self._matrix_of(rows))
 
-    def _sketched(self) -> Sketches:
-        matrix = self._matrix[: len(self._ids)]
-        if self._sketches is None or len(matrix) > 2 * self._sketches.centred_on:
-            self._sketches = Sketches(matrix)
-        self._sketches.extend(matrix)
-        return self._sketches
+    async def _save(self) -> None:
+        if isinstance(shortlist := self._shortlist, Quantised):
+            try:
+                await self._in_memory(lambda: shortlist.save(self._file))
+                await self._table.note_saved()
+                self._unsaved = 0
+            except (OSError, Unavailable) as error:
+                _log.warning("The next start will be slower, as a save has failed: %s", error)
+
+    async def _in_memory(self, work: Callable[[], T]) -> T:
+        def locked() -> T:
+            with self._lock:
+                return work()
+
+        return await asyncio.to_thread(locked)
+
+    def _matrix_of(self, rows: Sequence[Stored]) -> Vector:
+        joined = b"".join(row.vector for row in rows)
+        return np.frombuffer(joined, np.float32).reshape(len(rows), self._dimensions)
+
+
+def _doublings(count: int) -> int:
+    """0 for a library that is searched exactly."""
+    return (max(0, count - 1) // EXACT_UP_TO).bit_length()
