@@ -1,6 +1,6 @@
 """Compares the vector indexes that the embedded one could rest on, on stand-in vectors.
 
-    pip install faiss-cpu lancedb sqlite-vec usearch
+    pip install faiss-cpu lancedb usearch
     python -m benchmarks.scale.indexes FOLDER... [--size 50000] [--only NAME...]
 
 Each gives its best 100 for each of the sets' queries, and recall is the share of the ten nearest
@@ -10,7 +10,6 @@ through. Times are processor time, for all threads. `sketches` is what Ponder ha
 
 import argparse
 import asyncio
-import sqlite3
 import tempfile
 import time
 from pathlib import Path
@@ -103,26 +102,6 @@ def lancedb(matrix, folder):
     return search, sum(file.stat().st_size for file in folder.rglob("_indices/*/*"))
 
 
-def sqlite_vec(matrix, folder):
-    import sqlite_vec
-
-    db, centre = sqlite3.connect(folder / "vectors.db"), matrix.mean(axis=0)
-    db.enable_load_extension(True)
-    sqlite_vec.load(db)
-    db.execute(f"CREATE VIRTUAL TABLE v USING vec0(code bit[{len(centre)}], passes boolean)")
-    codes, passes = map(bytes, np.packbits(matrix > centre, axis=1)), _filter(len(matrix)).tolist()
-    with db:
-        rows = zip(range(len(matrix)), codes, passes, strict=True)
-        db.executemany("INSERT INTO v (rowid, code, passes) VALUES (?, vec_bit(?), ?)", rows)
-
-    def search(query, mask):
-        sql = f"SELECT rowid FROM v WHERE code MATCH vec_bit(?) AND k = {_SHORTLIST}"
-        sql += "" if mask.all() else " AND passes = true"
-        return [row for (row,) in db.execute(sql, [bytes(np.packbits(query > centre))])]
-
-    return search, (folder / "vectors.db").stat().st_size
-
-
 CANDIDATES = {
     "sketches": sketches,
     "turbovec-2": lambda *given: turbovec(*given, bits=2),
@@ -132,7 +111,6 @@ CANDIDATES = {
     "faiss-sq4": lambda *given: faiss(*given, "SQ4"),
     "usearch": usearch,
     "lancedb": lancedb,
-    "sqlite-vec": sqlite_vec,
 }
 
 
