@@ -1,7 +1,9 @@
 """What every catalogue must do. To add one, give it an entry in `STORES`."""
 
 import asyncio
+import uuid
 from contextlib import AsyncExitStack, asynccontextmanager, closing
+from dataclasses import replace
 
 import pytest
 
@@ -15,7 +17,7 @@ from ponder_retrieval.catalogue import (
     IndexRecord,
 )
 from ponder_retrieval.catalogue.postgres import PostgresCatalogue
-from ponder_retrieval.catalogue.records import Edition, File
+from ponder_retrieval.catalogue.records import Edition, File, Revision
 from ponder_retrieval.catalogue.sqlite import SqliteCatalogue
 from tests.support.catalogue import (
     ADMIN,
@@ -293,6 +295,29 @@ async def test_the_embedder_changes_freely_only_while_there_are_no_passages(cata
     assert in_use == SMALL.followed_by(LARGE)
     await put(catalogue, edition("a"))
     assert await (await replica()).claim_index(SMALL) == in_use
+
+
+async def test_the_totals_for_each_list_of_readers_follow_every_change(catalogue):
+    async def totals():
+        parts = await catalogue.restricted_parts(ORG)
+        return {readers: (part.document_count, part.passage_count) for readers, part in parts}
+
+    ada, many = ("user:ada",), tuple(f"user:{uuid.uuid4()}" for _ in range(200))
+    await put(catalogue, *(replace(edition(name), readers=ada) for name in "abc"), edition("d"))
+    assert await totals() == {ada: (3, 6)}
+    await catalogue.put_readers(ORG, NOTES, ["c", "d"], many)
+    await put(catalogue, edition("a", "v2", 5))
+    assert await totals() == {ada: (2, 7), many: (2, 4)}
+    job, held = await start(catalogue), await catalogue.by_id(ORG, NOTES, ["b"])
+    await catalogue.revise(ORG, job.id, [Revision(held["b"], edition("b", "again", 1))])
+    await catalogue.delete(ADMIN, NOTES, ["c"])
+    await catalogue.put_readers(ORG, NOTES, ["d"], None)
+    assert await totals() == {ada: (2, 6)}
+    await catalogue.stage(ORG, [edition(name, "next", 4) for name in "abd"])
+    await catalogue.adopt_stage(SMALL)
+    assert await totals() == {ada: (2, 8)}
+    await catalogue.delete_collection(ORG, NOTES)
+    assert await totals() == {}
 
 
 async def test_staged_passages_are_adopted_together_or_not_at_all(catalogue):

@@ -31,6 +31,7 @@ async def test_a_query_that_forgets_the_organisation_reaches_no_other(database_u
             store, edition("f"), edition("b"), files=[File("f", "1", {"f": "v1"}, {"f": b"bytes"})]
         )
         await store.put_profile(ORG, Profile(collection=NOTES))
+        await store.put_readers(ORG, NOTES, ["f"], ("user:ada",))
         await store.stage(ORG, [edition("f")])
         job = await start(store)
         await store.place_lines(ORG, job.id, ["g"], ["line"])

@@ -14,6 +14,7 @@ from ponder.errors import Unavailable
 from ponder.v1.documents_pb2 import Collection, Document, Passage
 from ponder.v1.json_pb2 import StringList
 from ponder.v1.retrieval_pb2 import GetOriginalResponse
+from ponder_retrieval.catalogue import audiences
 from ponder_retrieval.catalogue.records import OWNER_OR_SOURCE, Filed, Held
 from ponder_retrieval.catalogue.transaction import COLLECTION, Query, Row, Transaction, key_of
 
@@ -88,15 +89,10 @@ async def file(query: Query, collection: str, name: str) -> tuple[str | None, li
 
 
 async def restricted_parts(query: Query) -> list[tuple[Readers, Collection]]:
-    rows = await query(
-        """SELECT readers, collection, count(*), sum((
-               SELECT count(*) FROM passages AS p WHERE p.organisation = $1
-               AND p.collection = custody.collection AND document_id = custody.id
-           )) FROM custody WHERE organisation = $1 AND readers IS NOT NULL GROUP BY 1, 2"""
-    )
+    sql = "SELECT readers, collection, documents, passages FROM audiences WHERE organisation = $1"
     return [
-        (readers_in(readers), Collection(name=name, document_count=count, passage_count=int(total)))
-        for readers, name, count, total in rows
+        (readers_in(readers), Collection(name=name, document_count=count, passage_count=total))
+        for readers, name, count, total in await query(sql)
     ]
 
 
@@ -207,13 +203,11 @@ async def put_readers(
         await db.run(sql, collection, stored(readers))
         return
     current = await by_id(db.run, collection, ids)
-    await db.run(
-        f"UPDATE custody SET readers = $4, mistagged = $5 WHERE {COLLECTION} AND id = ANY($3)",
-        collection,
-        [name for name, each in current.items() if each.readers != readers],
-        stored(readers),
-        new_mark(),
-    )
+    changed = [name for name, each in current.items() if each.readers != readers]
+    await audiences.count(db, collection, changed, -1)
+    sql = f"UPDATE custody SET readers = $4, mistagged = $5 WHERE {COLLECTION} AND id = ANY($3)"
+    await db.run(sql, collection, changed, stored(readers), new_mark())
+    await audiences.count(db, collection, changed, 1)
 
 
 async def note_tagged(db: Transaction, marks: Sequence[tuple[str, str, str]]) -> None:

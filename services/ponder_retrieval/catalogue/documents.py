@@ -9,7 +9,16 @@ from ponder.conventions.recordings import is_recording
 from ponder.errors import FailedPrecondition
 from ponder.v1.documents_pb2 import Document
 from ponder.v1.runs_pb2 import Failure
-from ponder_retrieval.catalogue import ERASED, PART_BYTES, custody, jobs, labels, occasions, tables
+from ponder_retrieval.catalogue import (
+    ERASED,
+    PART_BYTES,
+    audiences,
+    custody,
+    jobs,
+    labels,
+    occasions,
+    tables,
+)
 from ponder_retrieval.catalogue.records import Edition, File, Held, Revision, Switched, is_source
 from ponder_retrieval.catalogue.transaction import COLLECTION, Row, Transaction, key_of
 from ponder_retrieval.reading import READING
@@ -65,11 +74,13 @@ async def revise(db: Transaction, job_id: str, revisions: Sequence[Revision]) ->
 
 async def _put_revision(db: Transaction, collection: str, held: Held, edition: Edition) -> None:
     key, ids = (collection, held.id), _passage_ids([edition])
+    await audiences.count(db, collection, [held.id], -1)
     sql = f"DELETE FROM passages WHERE {COLLECTION} AND document_id = $3 RETURNING id"
     before = await db.column(sql, *key)
     await db.run("DELETE FROM unsettled WHERE organisation = $1 AND id = ANY($2)", ids)
     await db.run_each(jobs.UNSETTLE, [(gone, *key, None) for gone in set(before) - set(ids)])
     await insert_passages(db, "passages", [edition])
+    await audiences.count(db, collection, [held.id], 1)
     await tables.replace(db, collection, edition)
     await occasions.replace(db, collection, edition)
     await labels.replace(db, collection, [edition.document])
@@ -158,6 +169,7 @@ async def adopt_stage(db: Transaction) -> None:
     await db.run("INSERT INTO passages SELECT * FROM staged")
     await db.run("DELETE FROM staged")
     await db.run("DELETE FROM unsettled")
+    await audiences.count_afresh(db)
 
 
 async def _put(
@@ -186,6 +198,7 @@ async def _put(
         ),
     )
     await insert_passages(db, "passages", editions)
+    await audiences.count(db, collection, [edition.document.id for edition in editions], 1)
     await tables.insert(db, collection, editions)
     await occasions.insert(db, collection, editions)
     await labels.insert(db, collection, [edition.document for edition in editions])
@@ -287,6 +300,7 @@ async def _put_recording(db: Transaction, job_id: str, collection: str, file: Fi
 async def _remove(db: Transaction, collection: str, document_ids: list[str]) -> None:
     """Their passages become leftovers."""
     key, theirs = (collection, document_ids), f"{COLLECTION} AND document_id = ANY($3)"
+    await audiences.count(db, *key, -1)
     sql = f"DELETE FROM documents WHERE {COLLECTION} AND id = ANY($3) RETURNING file"
     if not (files := await db.column(sql, *key)):
         return

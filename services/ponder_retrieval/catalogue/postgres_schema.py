@@ -25,7 +25,7 @@ _MEETING_TABLES = (
     "awaited",
 )
 _SOURCE_TABLES = ("sources", "source_files")
-_LATER_TABLES = (*_MEETING_TABLES, "labels", *_SOURCE_TABLES)
+_LATER_TABLES = (*_MEETING_TABLES, "labels", *_SOURCE_TABLES, "audiences")
 CONFINED = tuple(
     name
     for name in (*_FIRST_TABLES, *_ACCESS_TABLES, "typed_tables", *_LATER_TABLES)
@@ -338,4 +338,21 @@ MIGRATIONS = [
     CREATE INDEX source_files_by_status ON source_files (organisation, source_id, status, name);
     """
     + confined(*_SOURCE_TABLES),
+    """
+    CREATE TABLE audiences (
+        organisation key NOT NULL,
+        collection key NOT NULL,
+        readers bytea NOT NULL,
+        documents bigint NOT NULL,
+        passages bigint NOT NULL
+    );
+    INSERT INTO audiences SELECT organisation, collection, readers, count(*), sum((
+        SELECT count(*) FROM passages AS p WHERE p.organisation = custody.organisation
+        AND p.collection = custody.collection AND document_id = custody.id
+    )) FROM custody WHERE readers IS NOT NULL GROUP BY 1, 2, 3;
+    CREATE INDEX audiences_by_organisation ON audiences (organisation);
+    -- A list of readers may be too long for a B-tree.
+    CREATE INDEX audiences_by_readers ON audiences USING hash (readers);
+    """
+    + confined("audiences"),
 ]

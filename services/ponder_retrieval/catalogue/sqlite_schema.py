@@ -299,4 +299,18 @@ MIGRATIONS = [
     );
     CREATE INDEX source_files_by_status ON source_files (organisation, source_id, status, name)
     """,
+    """
+    CREATE TABLE audiences (  -- the totals of the documents that have each list of readers
+        organisation TEXT NOT NULL,
+        collection TEXT NOT NULL,
+        readers BLOB NOT NULL,
+        documents INTEGER NOT NULL,
+        passages INTEGER NOT NULL
+    );
+    INSERT INTO audiences SELECT organisation, collection, readers, count(*), sum((
+        SELECT count(*) FROM passages AS p WHERE p.organisation = custody.organisation
+        AND p.collection = custody.collection AND document_id = custody.id
+    )) FROM custody WHERE readers IS NOT NULL GROUP BY 1, 2, 3;
+    CREATE INDEX audiences_by_readers ON audiences (organisation, collection, readers)
+    """,
 ]
