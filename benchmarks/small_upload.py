@@ -1,6 +1,6 @@
 """Times a small upload during large ones, against the same upload alone, in one run.
 
-    python -m benchmarks.small_upload [--documents 1500] [--rows 200000]
+    python -m benchmarks.small_upload [--documents 900] [--rows 100000]
 
 A real `ponder serve` is sent a page of prose, again and again with other words, and each upload is
 timed until it is searchable. The large uploads are the same user's, which is the hardest case.
@@ -78,8 +78,8 @@ class Uploads:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--documents", type=int, default=1500, help="in each upload of prose")
-    parser.add_argument("--rows", type=int, default=200_000, help="of the table")
+    parser.add_argument("--documents", type=int, default=900, help="in each upload of prose")
+    parser.add_argument("--rows", type=int, default=100_000, help="of the table")
     options = parser.parse_args()
     with (
         tempfile.TemporaryDirectory() as folder,

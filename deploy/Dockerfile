@@ -1,17 +1,26 @@
 # From the repository's root: docker build --file deploy/Dockerfile --tag ponder:0.1.0 .
 
-FROM python:3.11-slim AS build
+# Any Debian with Python 3.11 or later, and its venv module.
+ARG BASE=docker.io/library/python:3.11-slim
+
+FROM ${BASE} AS build
 WORKDIR /source
 COPY . .
-RUN python -m venv /opt/ponder \
-    && /opt/ponder/bin/pip install --no-cache-dir --constraint constraints.txt ".[ocr]"
+RUN python3 -m venv /opt/ponder \
+    && /opt/ponder/bin/pip install --no-cache-dir --constraint constraints.txt \
+        ".[ocr,s3,sftp,webdav]"
 
-FROM python:3.11-slim
-RUN useradd --uid 10001 --user-group --no-create-home --home-dir /tmp ponder \
+FROM ${BASE}
+# Git and ssh are for sources, and the fonts for what Ponder's own lack in a PDF.
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends \
+        git openssh-client fonts-noto-core fonts-noto-color-emoji \
+    && rm -rf /var/lib/apt/lists/* \
+    && useradd --uid 10001 --user-group --no-create-home --home-dir /tmp ponder \
     && install --directory --owner ponder --group ponder /data /models
 COPY --from=build /opt/ponder /opt/ponder
 # Only /data, /models and /tmp are written to, so the rest may be read-only.
-ENV PATH=/opt/ponder/bin:$PATH \
+ENV PATH=/opt/ponder/bin:/usr/local/bin:/usr/bin:/bin \
     PONDER_DATA=/data \
     PONDER_MODEL_CACHE=/models \
     HF_HOME=/models/downloads

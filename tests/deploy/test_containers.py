@@ -1,9 +1,11 @@
 """As much of the image and the Compose file as can be checked without a container engine."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
+import tomllib
 import zipfile
 
 import pytest
@@ -72,6 +74,12 @@ def test_only_the_gateway_is_given_the_clients_secret(tools):
     for environments in (pods, {s: composed[s]["environment"] for s in EVERYTHING}):
         given = {service: own[name] for service, own in environments.items() if name in own}
         assert given == {"gateway": secret}
+
+
+def test_the_image_has_every_extra_that_a_user_can_ask_for():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    [installed] = re.findall(r'"\.\[(.+)\]"', (DEPLOY / "Dockerfile").read_text())
+    assert {*installed.split(","), "dev"} == set(project["optional-dependencies"])
 
 
 def test_the_images_build_context_is_enough_to_build_the_package(tmp_path):
