@@ -161,7 +161,7 @@ def test_deep_nesting_is_refused():
 
 
 def test_a_vast_page_is_kept_as_it_is_written(monkeypatch):
-    monkeypatch.setattr("ponder_retrieval.reading.rst._MAX_LINES", 30)
+    monkeypatch.setattr("ponder_retrieval.reading.rst.reader._MAX_LINES", 30)
     document = read("* Go.\n" * 40)
     assert document.text == "* Go.\n" * 40
     assert "too long to parse" in document.warnings.values[0]

@@ -10,7 +10,6 @@ from ponder_retrieval.reading.docx.numbering import Numbering
 from ponder_retrieval.reading.docx.runs import Runs
 from ponder_retrieval.reading.docx.styles import Styles
 from ponder_retrieval.reading.draft import Draft
-from ponder_retrieval.reading.office import Package
 from ponder_retrieval.reading.office.blocks import Block, Box, merged, paragraph, table
 from ponder_retrieval.reading.office.elements import (
     attribute,
@@ -23,6 +22,7 @@ from ponder_retrieval.reading.office.elements import (
 from ponder_retrieval.reading.office.line import Line
 from ponder_retrieval.reading.office.margins import Margins
 from ponder_retrieval.reading.office.numerals import numeral
+from ponder_retrieval.reading.office.package import Package
 
 _USUAL_NUMERALS = {"footnote": "decimal", "endnote": "lowerRoman"}
 

@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from ponder_retrieval.reading.drawings import add_picture, linked_blocks
 from ponder_retrieval.reading.office.blocks import Block, Paragraph
+from ponder_retrieval.reading.office.drawings import add_picture, linked_blocks
 from ponder_retrieval.reading.office.drawn_text import words_of
 from ponder_retrieval.reading.office.elements import (
     attribute,

@@ -6,9 +6,9 @@ from typing import Any
 from lxml import etree
 
 from ponder_retrieval.reading.draft import Draft
-from ponder_retrieval.reading.drawings import add_picture, linked_blocks
-from ponder_retrieval.reading.office import Package, words_of
 from ponder_retrieval.reading.office.blocks import Block, Paragraph
+from ponder_retrieval.reading.office.drawings import add_picture, linked_blocks
+from ponder_retrieval.reading.office.drawn_text import words_of
 from ponder_retrieval.reading.office.elements import (
     child,
     children,
@@ -17,6 +17,7 @@ from ponder_retrieval.reading.office.elements import (
     name_of,
 )
 from ponder_retrieval.reading.office.line import Line
+from ponder_retrieval.reading.office.package import Package
 from ponder_retrieval.reading.office.symbols import check_box
 from ponder_retrieval.reading.workbooks.sheet import Sheet, area_of, check_place
 from ponder_retrieval.reading.workbooks.styles import Style
