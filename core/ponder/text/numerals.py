@@ -3,17 +3,17 @@
 from decimal import Decimal
 
 MONTHS = "january february march april may june july august september october november december"
-_UNITS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
+UNITS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
     fifteen sixteen seventeen eighteen nineteen"""
 _ORDINALS = """first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth
     thirteenth fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"""
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_VALUES = {word: value for value, word in enumerate(_UNITS.split())}
+TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_VALUES = {word: value for value, word in enumerate(UNITS.split())}
 _VALUES |= {word: value for value, word in enumerate(_ORDINALS.split(), 1)}
-_VALUES |= {word: 10 * tens for tens, word in enumerate(_TENS.split(), 2)}
+_VALUES |= {word: 10 * tens for tens, word in enumerate(TENS.split(), 2)}
 _POWERS = {"hundred": 2, "thousand": 3, "million": 6, "billion": 9, "bn": 9, "trillion": 12}
 
-_ANY_TEN, _ANY_UNIT, _ANY_ORDINAL = ("|".join(kind.split()) for kind in (_TENS, _UNITS, _ORDINALS))
+_ANY_TEN, _ANY_UNIT, _ANY_ORDINAL = ("|".join(kind.split()) for kind in (TENS, UNITS, _ORDINALS))
 CARDINAL = rf"\b(?:(?:{_ANY_TEN})(?:[ -](?:{_ANY_UNIT}))?|{_ANY_UNIT})\b"
 ORDINAL = rf"\b(?:(?:{_ANY_TEN})-)?(?:{_ANY_ORDINAL})\b"
 SCALES = rf"(?:[ -]?(?:{'|'.join(_POWERS)})\b)*"

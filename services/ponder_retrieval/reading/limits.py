@@ -37,6 +37,11 @@ def check_table(rows: int, cells: int) -> None:
         )
 
 
+def check_pages(count: int) -> None:
+    if count > MAX_PAGES:
+        raise InvalidInput(f"It is over the limit of {MAX_PAGES:,} pages. Split it.")
+
+
 def check_unpacked(size: int, *, parsed_whole: bool = False) -> None:
     limit = MAX_PARSED_BYTES if parsed_whole else MAX_UNPACKED_BYTES
     if size > limit:

@@ -10,8 +10,10 @@ from PIL import Image, ImageOps, ImageStat
 from ponder.errors import InvalidInput
 from ponder.v1.documents_pb2 import Document
 from ponder_retrieval.reading import ocr
+from ponder_retrieval.reading.checking import NO_TEXT
 from ponder_retrieval.reading.draft import Draft
-from ponder_retrieval.reading.pdf.page import Page, check_pages
+from ponder_retrieval.reading.limits import check_pages
+from ponder_retrieval.reading.pdf.page import Page
 from ponder_retrieval.reading.pdf.scans import scanned
 from ponder_retrieval.reading.pdf.viewing import PageView, check_number, view_of
 from ponder_retrieval.reading.pdf.writing import write
@@ -30,7 +32,7 @@ def read(content: bytes) -> Document:
     if not any(page.runs for page in pages):
         if any(page.left_out["illegible line"] for page in pages):
             raise InvalidInput(ocr.ILLEGIBLE)
-        raise InvalidInput("It has no text.")
+        raise InvalidInput(NO_TEXT)
     draft = Draft()
     draft.warn("It was read by OCR, which can misread.")
     return write(draft, pages)

@@ -5,13 +5,11 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ponder_retrieval.reading.captions.parsing import Caption
+from ponder_retrieval.reading.turns.labels import CHANGE_OF_SPEAKER
 from ponder_retrieval.reading.turns.people import Sort, could_be_name, is_field, sort_of
 
-# A dash or `>>` is a change of speaker. A minus sign is not, nor the `--` of a broken sentence.
-_CHANGE = r"(?:>>+|[-–—](?![-–—\d])) *"
-_OPENS_TURN = re.compile(_CHANGE)
-_WITHIN_LINE = re.compile(rf"(?<=[.?!…]) (?={_CHANGE})")
-_WITH_COLON = re.compile(rf"(?:{_CHANGE})?([^:]{{1,60}}):(?: |$)")
+_WITHIN_LINE = re.compile(rf"(?<=[.?!…]) (?={CHANGE_OF_SPEAKER.pattern})")
+_WITH_COLON = re.compile(rf"(?:{CHANGE_OF_SPEAKER.pattern})?([^:]{{1,60}}):(?: |$)")
 _IN_BRACKETS = re.compile(r"\((?![a-z])(.{0,60})\)$")  # On a line of its own, as Meet has it.
 
 
@@ -32,7 +30,7 @@ def speeches_of(captions: Iterable[Caption]) -> list[Speech]:
     for caption in shown:
         for voice, words in _parts(caption):
             name, words = (voice, words) if voice else labels.take(words)
-            unnamed_change = name is None and bool(_OPENS_TURN.match(words))
+            unnamed_change = name is None and bool(CHANGE_OF_SPEAKER.match(words))
             if name is not None or unnamed_change:
                 speaker = name or ""
             if not words.strip("-–—> "):
@@ -47,7 +45,7 @@ def speeches_of(captions: Iterable[Caption]) -> list[Speech]:
 def _parts(caption: Caption) -> Iterator[tuple[str, str]]:
     """Its lines, cut again where two speakers share one. A dash alone is only padding."""
     for voice, words in caption.lines:
-        if _OPENS_TURN.match(words) or ">>" in words:
+        if CHANGE_OF_SPEAKER.match(words) or ">>" in words:
             yield from ((voice, part) for part in _WITHIN_LINE.split(words) if part != "-")
         else:
             yield voice, words

@@ -44,8 +44,7 @@ class Reader:
         self._asides = {
             (kind, attribute(aside, "", "id")): (part, aside)
             for kind in ("footnote", "endnote", "comment")
-            for part in package.related(main, f"{kind}s").values()
-            if part in package
+            for part in package.related_parts(main, f"{kind}s")
             for aside in children(package.xml(part), kind)
         }
         self._notes: Counter[str] = Counter()

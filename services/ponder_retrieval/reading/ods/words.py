@@ -3,13 +3,11 @@
 from functools import cache
 from typing import Any
 
-from ponder.errors import InvalidInput
 from ponder_retrieval.reading.draft import Draft
 from ponder_retrieval.reading.office.blocks import plain
 from ponder_retrieval.reading.office.elements import attribute, children
 from ponder_retrieval.reading.office.line import PLAIN, Line, Look
 from ponder_retrieval.reading.office.margins import Margins
-from ponder_retrieval.reading.office.package import Package
 from ponder_retrieval.reading.opendocument.file import File
 from ponder_retrieval.reading.opendocument.text import Text
 from ponder_retrieval.reading.workbooks.styles import Style, look_of
@@ -17,11 +15,8 @@ from ponder_retrieval.reading.workbooks.styles import Style, look_of
 
 class Spreadsheet(File):
     def __init__(self, content: bytes) -> None:
-        self.package, self.content = Package(content), None
-        manifest = self._optional("META-INF/manifest.xml")
-        if manifest is not None and manifest.find(".//{*}encryption-data") is not None:
-            raise InvalidInput("It is encrypted. Save a copy without a password.")
-        self.styles = self._optional("styles.xml")
+        self._open(content)
+        self.content = None
 
     def embedded(self, link: str) -> Any:
         """Without a chart's copy of the cells that it draws, which has lost their formats."""

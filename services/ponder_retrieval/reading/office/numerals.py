@@ -3,6 +3,8 @@
 import re
 from string import ascii_lowercase
 
+from ponder.text.numerals import TENS, UNITS
+
 _LARGEST = 3999
 _ROMAN = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40}
 _ROMAN |= {"x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1}
@@ -35,11 +37,6 @@ _CAPITALS = {
     "upperGreek": "lowerGreek",
 }
 _CHINESE = "〇一二三四五六七八九"
-_UNITS = (
-    "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
-    "sixteen seventeen eighteen nineteen"
-)
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _IRREGULAR = {"one": "first", "two": "second", "three": "third", "five": "fifth"}
 _IRREGULAR |= {"eight": "eighth", "nine": "ninth", "twelve": "twelfth"}
 
@@ -96,7 +93,7 @@ def _in_chinese(number: int) -> str:
 
 def _in_words(number: int, *, ordinal: bool) -> str:
     tens, units = divmod(number, 10) if number >= 20 else (0, number)
-    words = [_TENS.split()[tens - 2]] * bool(tens) + [_UNITS.split()[units - 1]] * bool(units)
+    words = [TENS.split()[tens - 2]] * bool(tens) + [UNITS.split()[units]] * bool(units)
     if ordinal:
         last = words[-1]
         words[-1] = _IRREGULAR.get(last) or (f"{last[:-1]}ieth" if not units else f"{last}th")

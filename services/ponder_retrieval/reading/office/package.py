@@ -4,6 +4,7 @@ import io
 import posixpath
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import IO, Any
 from urllib.parse import unquote
 from zipfile import ZipFile
@@ -67,12 +68,8 @@ class Package:
         return self._archive.open(part)
 
     def xml(self, name: str) -> Any:
-        try:
+        with refusing_deep_xml():
             root = etree.fromstring(self.content(name), etree.XMLParser(resolve_entities=False))
-        except etree.XMLSyntaxError as error:
-            if "depth" in str(error):
-                raise too_deep() from error
-            raise
         # It repeats, for older programs, the content that stands before it.
         for fallback in list(root.iter("{*}Fallback")):
             if any(map(len, fallback.itersiblings(preceding=True))):
@@ -83,8 +80,12 @@ class Package:
         """The parts of one kind that a part refers to, by id. The package's own name is empty."""
         return {key: part for key, (its, part) in self._links_of(name).items() if its == kind}
 
+    def related_parts(self, name: str, kind: str) -> list[str]:
+        """Those of them that the package has."""
+        return [part for part in self.related(name, kind).values() if part in self]
+
     def related_xml(self, name: str, kind: str) -> list[Any]:
-        return [self.xml(part) for part in self.related(name, kind).values() if part in self]
+        return [self.xml(part) for part in self.related_parts(name, kind)]
 
     def linked(self, name: str, link: str) -> str:
         """The part that a part refers to by this id. It is empty if the package lacks it."""
@@ -117,6 +118,17 @@ class Package:
                 if (target := link.get("Target", "").replace("\\", "/"))
             }
         return self._links[name]
+
+
+@contextmanager
+def refusing_deep_xml() -> Iterator[None]:
+    """The parser's own limit would pass for damage."""
+    try:
+        yield
+    except etree.XMLSyntaxError as error:
+        if "depth" in str(error):
+            raise too_deep() from error
+        raise
 
 
 def chosen_title(declared: str) -> str:

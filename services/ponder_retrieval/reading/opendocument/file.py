@@ -10,16 +10,12 @@ from ponder_retrieval.reading.office.package import Package, chosen_title
 
 class File:
     def __init__(self, content: bytes) -> None:
-        self.package = Package(content)
-        manifest = self._optional("META-INF/manifest.xml")
-        if manifest is not None and manifest.find(".//{*}encryption-data") is not None:
-            raise InvalidInput("It is encrypted. Save a copy without a password.")
+        self._open(content)
         if "[Content_Types].xml" in self.package:
             raise InvalidInput(
                 "It is really a file of Microsoft Office. Give it its own extension."
             )
         self.content = self.package.xml("content.xml")
-        self.styles = self._optional("styles.xml")
         self.masters = {
             attribute(page, "", "name"): page
             for page in children(self.styles, "master-styles/master-page")
@@ -45,6 +41,13 @@ class File:
     def embedded(self, link: str) -> Any:
         """The content of a chart or a formula, or None."""
         return self._optional(f"{link.removeprefix('./').rstrip('/')}/content.xml")
+
+    def _open(self, content: bytes) -> None:
+        self.package = Package(content)
+        manifest = self._optional("META-INF/manifest.xml")
+        if manifest is not None and manifest.find(".//{*}encryption-data") is not None:
+            raise InvalidInput("It is encrypted. Save a copy without a password.")
+        self.styles = self._optional("styles.xml")
 
     def _optional(self, name: str) -> Any:
         return self.package.xml(name) if name in self.package else None

@@ -16,8 +16,7 @@ from pypdfium2 import raw
 from ponder.errors import InvalidInput
 from ponder.turns import LockInTurn
 from ponder_retrieval.reading import ocr
-from ponder_retrieval.reading.limits import check_unpacked
-from ponder_retrieval.reading.pdf.page import check_pages
+from ponder_retrieval.reading.limits import check_pages, check_unpacked
 
 _PDFIUM = LockInTurn()  # It is not thread-safe, even across documents.
 _DEFLATED = re.compile(rb">>\s*stream\r?\n(?=x)")

@@ -8,9 +8,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ponder.errors import InvalidInput
-from ponder_retrieval.reading.limits import MAX_PAGES
-
 
 class Box(NamedTuple):
     left: float
@@ -171,8 +168,3 @@ def rows_of(runs: Iterable[Run]) -> list[list[Run]]:
         else:
             rows.append([run])
     return [sorted(row, key=lambda run: run.left) for row in rows]
-
-
-def check_pages(count: int) -> None:
-    if count > MAX_PAGES:
-        raise InvalidInput(f"It is over the limit of {MAX_PAGES:,} pages. Split it.")

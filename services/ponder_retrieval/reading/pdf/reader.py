@@ -8,6 +8,7 @@ from itertools import groupby
 from ponder.errors import InvalidInput
 from ponder.v1.documents_pb2 import Document
 from ponder_retrieval.reading import ocr
+from ponder_retrieval.reading.checking import NO_TEXT
 from ponder_retrieval.reading.dating.properties import with_noted_date
 from ponder_retrieval.reading.draft import Draft
 from ponder_retrieval.reading.limits import check_length
@@ -67,7 +68,7 @@ def _why_empty(pages: list[Page]) -> str:
     if any(page.needs_ocr for page in pages):
         return f"It has no text layer, so it is probably scanned. {ocr.HOW_TO_INSTALL}"
     illegible = any(page.left_out["illegible line"] for page in pages)
-    return ocr.ILLEGIBLE if illegible else "It has no text."
+    return ocr.ILLEGIBLE if illegible else NO_TEXT
 
 
 def _listed(pages: list[int]) -> str:

@@ -68,8 +68,9 @@ class _Reader:
         return with_noted_date(document, self._package.dates())
 
     def _add_slide(self, deck: Deck, part: str, slide: Any) -> None:
-        layouts = self._related(part, "slideLayout")
-        names = [*layouts, *(name for at in layouts for name in self._related(at, "slideMaster"))]
+        related = self._package.related_parts
+        layouts = related(part, "slideLayout")
+        names = [*layouts, *(name for at in layouts for name in related(at, "slideMaster"))]
         templates = [self._template(name) for name in names]
         titles: list[str] = []
         body: list[Block] = []
@@ -87,10 +88,6 @@ class _Reader:
             running += self._fixed_text(name, template)
         deck.add_slide(" ".join(titles), body, running, self._remarks(part))
 
-    def _related(self, part: str, kind: str) -> list[str]:
-        names = self._package.related(part, kind).values()
-        return [name for name in names if name in self._package]
-
     def _fixed_text(self, part: str, template: Any) -> Iterator[Block]:
         """What a layout or a master writes on its slides. Its pictures are decoration."""
         if part not in self._shown_templates:
@@ -100,7 +97,7 @@ class _Reader:
                     yield from self._blocks(shape, part, [])
 
     def _remarks(self, slide: str) -> Iterator[Block]:
-        for part in self._related(slide, "notesSlide"):
+        for part in self._package.related_parts(slide, "notesSlide"):
             for shape in _shapes(self._package.xml(part)):
                 if _role(shape) not in _FURNITURE:
                     yield from self._blocks(shape, part, [])

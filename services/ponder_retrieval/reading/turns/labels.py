@@ -34,6 +34,8 @@ class Label:
     after_heading: bool = False  # Whether one lies between it and the label before.
 
 
+# A minus sign is none, nor is the `--` of a broken sentence.
+CHANGE_OF_SPEAKER = re.compile(r"(?:>>+|[-–—](?![-–—\d])) *")
 _LEAD = r"(?:> ?){0,9}(?:(?:[-*+•◦▪]|\d{1,3}[.)])[ \t]+)?"
 _B = r"(?:\*\*|__)?"
 _NAME = r"@?(?P<name>[^\W\d_][^:：\n\[\]<>*`=;{}\"“!?]{0,79}?)"

@@ -6,10 +6,9 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
 from ponder.v1.documents_pb2 import BLOCK_KIND_ITEM, BLOCK_KIND_PROSE, Block, Cue
-from ponder_retrieval.reading.turns.labels import Label, Style, lines_of
+from ponder_retrieval.reading.turns.labels import CHANGE_OF_SPEAKER, Label, Style, lines_of
 
 _GOES_ON = re.compile(r"(?:[-*+] +)?(?:\.\.\.?|…) *")
-_UNNAMED_CHANGE = re.compile(r"(?:>>+|[-–—](?![-–—\d])) *")
 _WORD = re.compile(r"\S")
 _ENDS_A_SENTENCE = re.compile(r"[.?!…:,;。？！-][\"'”’)*_]*$")
 _LONGEST_TITLE = 80
@@ -24,7 +23,7 @@ def turns_by_cues(text: str, cues: Sequence[Cue]) -> list[Block]:
         ["", *(c.speaker for c in changes)], pairwise(edges), strict=True
     ):
         for start, end in lines_of(text, since, until):
-            mark = _UNNAMED_CHANGE.match(text, start, end)
+            mark = CHANGE_OF_SPEAKER.match(text, start, end)
             named = speaker and text.startswith(f"{speaker}: ", start, end)
             words = start + len(speaker) + 2 if named else mark.end() if mark else start
             turns.append(Block(start=start, end=end, kind=BLOCK_KIND_PROSE, words_start=words))

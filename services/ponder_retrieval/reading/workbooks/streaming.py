@@ -5,7 +5,8 @@ from typing import IO, Any
 
 from lxml import etree
 
-from ponder_retrieval.reading.limits import check_unpacked, too_deep
+from ponder_retrieval.reading.limits import check_unpacked
+from ponder_retrieval.reading.office.package import refusing_deep_xml
 
 _PIECE = 2**16
 
@@ -18,7 +19,8 @@ def elements_in(stream: IO[bytes], *names: str) -> Iterator[Any]:
     with stream:
         while piece := stream.read(_PIECE):
             check_unpacked(held := held + len(piece), parsed_whole=True)
-            _feed(parser, piece)
+            with refusing_deep_xml():
+                parser.feed(piece)
             for _, element in parser.read_events():
                 yield element
                 element.clear()
@@ -26,12 +28,3 @@ def elements_in(stream: IO[bytes], *names: str) -> Iterator[Any]:
                     element.getparent().remove(before)
                 held = 0
     parser.close()
-
-
-def _feed(parser: Any, piece: bytes) -> None:
-    try:
-        parser.feed(piece)
-    except etree.XMLSyntaxError as error:
-        if "depth" in str(error):
-            raise too_deep() from error
-        raise

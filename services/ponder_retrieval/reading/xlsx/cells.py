@@ -35,8 +35,7 @@ class CellReader:
             self._styles |= styles_in(root, date1904=date1904)
         self._strings = [
             text_in(item)
-            for part in package.related(main, "sharedStrings").values()
-            if part in package
+            for part in package.related_parts(main, "sharedStrings")
             for item in elements_in(package.open(part), "si")
         ]
         # Libraries that cannot compute save a 0, and ask Excel to compute as it opens the file.

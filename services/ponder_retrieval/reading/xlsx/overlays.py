@@ -25,10 +25,10 @@ from ponder_retrieval.reading.xlsx.styles import text_in
 
 
 def add_overlays(draft: Draft, package: Package, part: str, sheet: Sheet) -> None:
-    for drawing in filter(package.__contains__, package.related(part, "drawing").values()):
+    for drawing in package.related_parts(part, "drawing"):
         for anchor in sorted(package.xml(drawing), key=_corner):
             sheet.drawn += _blocks(draft, package, drawing, anchor)
-    for drawing in filter(package.__contains__, package.related(part, "vmlDrawing").values()):
+    for drawing in package.related_parts(part, "vmlDrawing"):
         _add_controls(draft, sheet, package.content(drawing))
     embedded = package.related(part, "oleObject") | package.related(part, "package")
     draft.leave_out("embedded object", len(embedded))
