@@ -39,10 +39,8 @@ def main() -> None:
         )
         print(*rows_of(judged, is_everyday), sep="\n")
     if options.save:
-        embedder, trust = (
-            load_settings().ponder_embedder.removeprefix("local:"),
-            training.trust_in(judged),
-        )
+        embedder = load_settings().ponder_embedder.removeprefix("local:")
+        trust = training.trust_in(judged)
         Ranker(embedder, lessons.places, whole.weights, whole.output, trust).save(SHIPPED)
 
 

@@ -23,11 +23,12 @@ from ponder_cli.commands.evaluation.everyday import Case
 from ponder_retrieval.querying.clauses import Features
 from ponder_retrieval.querying.descriptions import descriptions_in
 from ponder_retrieval.querying.engine import Result, result_of
-from ponder_retrieval.querying.fields import Source, View, is_dictionary
+from ponder_retrieval.querying.fields import Source
 from ponder_retrieval.querying.links import Links, Meanings, texts_of_question, texts_of_view
 from ponder_retrieval.querying.question import question_of
 from ponder_retrieval.querying.readings import Outline, answer_of, described, outline_of
 from ponder_retrieval.querying.sources import source_of
+from ponder_retrieval.querying.views import View, is_dictionary
 from ponder_retrieval.querying.wording import operation_of
 from ponder_retrieval.reading import read_file
 from ponder_retrieval.tables.building import tables_of

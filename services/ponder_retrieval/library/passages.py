@@ -13,9 +13,7 @@ def passages_of(document: Document, version: str, chunker: Chunker) -> list[Pass
     text, outline = document.text, document.outline
     passages = [
         Passage(
-            id=hashlib.blake2b(
-                json.dumps([version, chunk.start]).encode(), digest_size=12
-            ).hexdigest(),
+            id=passage_id(version, chunk.start),
             document_id=document.id,
             collection=document.collection,
             title=document.title,
@@ -43,3 +41,7 @@ def passages_of(document: Document, version: str, chunker: Chunker) -> list[Pass
             passage.cues.values.extend(cues)
         place_in_speech(passage, document)
     return passages
+
+
+def passage_id(version: str, *place: str | int) -> str:
+    return hashlib.blake2b(json.dumps([version, *place]).encode(), digest_size=12).hexdigest()

@@ -64,7 +64,7 @@ class _Lister:
         self._fields = fields
         self._any = self._likeliest(fields, 4)
         self._measures = self._likeliest((f for f in fields if f.is_measure), 3)
-        times = (f for f in self._view.own if f.flavour in ("date", "year") and not f.part_of)
+        times = (f for f in self._view.own if f.is_time and not f.part_of)
         self._times = self._likeliest(times, 2)
         in_names = reduce(or_, (mention.spelt for mention in links.mentions.values()))
         self._asks_for_a_mean = bool(self._question.cued("mean") & self._free & ~in_names)

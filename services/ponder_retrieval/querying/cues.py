@@ -48,6 +48,7 @@ _PHRASES = {
     "|thanks|us|ones|anyone|anything|someone|everything|everyone|currently|exactly|held|put"
     "|figure|figures|across",
 }
+EXTREMES = ("high", "low", "first", "last")
 CUES: dict[str, frozenset[str]] = {}
 for _cue, _phrases in _PHRASES.items():
     for _phrase in _phrases.split("|"):

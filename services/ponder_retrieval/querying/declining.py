@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from ponder_retrieval.querying.fields import Field, Source, View
+from ponder_retrieval.querying.fields import Field, Source
 from ponder_retrieval.querying.leftovers import Leftovers
 from ponder_retrieval.querying.periods import Period
 from ponder_retrieval.querying.query import Query
 from ponder_retrieval.querying.question import places
 from ponder_retrieval.querying.readings import Reading
+from ponder_retrieval.querying.views import View
 from ponder_retrieval.querying.wording import operation_of
 from ponder_retrieval.tables.dates import date_of
 

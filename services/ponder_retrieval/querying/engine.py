@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
-from ponder_retrieval.querying.fields import Field, View
+from ponder_retrieval.querying.fields import Field
 from ponder_retrieval.querying.figures import figure_of
 from ponder_retrieval.querying.periods import Period
 from ponder_retrieval.querying.query import Condition, Query
+from ponder_retrieval.querying.views import View
 from ponder_retrieval.tables.dates import date_of
 
 T = TypeVar("T")
@@ -119,8 +120,7 @@ def _one(query: Query) -> Result | None:
 def _grouped(query: Query, group: Field) -> Result | None:
     sql, values = where(query.conditions)
     in_time = group.part_of.number if group.part_of else group.number
-    series = query.limit is None and (group.part_of or group.flavour in ("date", "year"))
-    order = f"min({in_time})" if series else f"2 {'DESC' * query.descending}"
+    order = f"min({in_time})" if query.is_series else f"2 {'DESC' * query.descending}"
     found = query.view.run(
         f"SELECT {group.text}, {_measure(query)}, count(*), min(rowid) FROM records WHERE {sql} "
         f"GROUP BY lower({group.text}) HAVING {group.text} NOTNULL AND {_measure(query)} NOTNULL "

@@ -5,13 +5,14 @@ from functools import cache
 
 from ponder_retrieval.querying.candidates import Candidate
 from ponder_retrieval.querying.clauses import Clause, Features
+from ponder_retrieval.querying.cues import EXTREMES
 from ponder_retrieval.querying.fields import Field
 from ponder_retrieval.querying.leftovers import Leftovers
 from ponder_retrieval.querying.links import Links
 from ponder_retrieval.querying.query import Query
 from ponder_retrieval.querying.question import around, places
 
-_RANKING = ("high", "low", "first", "last", "over", "under", "after", "before")
+_RANKING = (*EXTREMES, "over", "under", "after", "before")
 _WORDS = ("text", "mixed", "id")
 _ANSWERED_BY = {"when": ("date", "year", "clock", "mixed"), "who": _WORDS, "where": _WORDS}
 _ALIKE = {"year": "date", "mixed": "amount"}

@@ -1,10 +1,9 @@
-"""A table as a query sees it: its own columns, and those that its ids lead to."""
+"""A table's columns as a query sees them: what each is called, and what sort of thing it holds."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 from ponder.text import STOP_WORDS, WORD, stem
 from ponder.v1.tables_pb2 import COLUMN_KIND_DATE, COLUMN_KIND_NUMBER, COLUMN_KIND_TEXT, Column
@@ -21,11 +20,9 @@ _ID = re.compile(r"\b(?:id|code|key|no|nr|num|number|sku|ref|zip|postal|phone|ex
 _KEY = re.compile(r"\b(?:id|code|key|sku|ref|zip|phone|extension|\w+ (?:no|number))$")
 _CURRENCY = re.compile(r"[$¢-¥\u20a0-\u20bf]|USD|EUR|GBP")
 _NAME = re.compile(r"\b(?:name|title|subject|description)\b")
-_OWN_KIND = re.compile(r"\b(?:reports? to|manager|supervisor|boss|parent)\b")
 _YES = frozenset({"1", "yes", "y", "true", "t", "x", "✓"})
 _NO = frozenset({"0", "no", "n", "false", "f"})
 _MONTH_NAME = f"rtrim(substr('{''.join(m.title().ljust(9) for m in MONTHS)}', 9 * {{}} - 8, 9))"
-_DEEPEST = 2
 
 
 def spoken(name: str) -> str:
@@ -46,13 +43,10 @@ class Source:
 
     def values(self, at: int) -> list[str]:
         """A column's, the commonest first. Empty where there are too many to list."""
-        sheet, key = self.sheet, ("values", at)
-        if key not in sheet.derived:
-            listed = sheet.table.columns[at].distinct <= MAX_LISTED_VALUES
-            sql = f"SELECT t{at} FROM records WHERE t{at} NOTNULL GROUP BY 1 ORDER BY -count(*)"
-            sheet.derived[key] = [text for (text,) in sheet.run(sql)] if listed else []
-        values: list[str] = sheet.derived[key]
-        return values
+        if self.sheet.table.columns[at].distinct > MAX_LISTED_VALUES:
+            return []
+        sql = f"SELECT t{at} FROM records WHERE t{at} NOTNULL GROUP BY 1 ORDER BY -count(*)"
+        return self.sheet.once(("values", at), lambda: [text for (text,) in self.sheet.run(sql)])
 
 
 @dataclass(eq=False)
@@ -115,12 +109,14 @@ class Field:
     @cached_property
     def is_ascending(self) -> bool:
         """Whether its table is in its order, so that its last row is its latest."""
-        derived, key = self.source.sheet.derived, ("ascending", self.at)
-        if key not in derived:
+        sheet = self.source.sheet
+
+        def is_sorted() -> bool:
             sql = f"SELECT {self.number} FROM records WHERE {self.number} NOTNULL LIMIT 5000"
-            values = self.source.sheet.run(sql)
-            derived[key] = values == sorted(values) or self.lacks_years
-        return bool(derived[key])
+            values = sheet.run(sql)
+            return values == sorted(values)
+
+        return self.lacks_years or sheet.once(("ascending", self.at), is_sorted)
 
     @cached_property
     def flavour(self) -> str:
@@ -139,7 +135,11 @@ class Field:
         if column.suffix == CLOCK:
             return "clock"
         counted = self.is_unique and column.most - column.least + 1 == column.filled > 3
-        return "id" if whole and (counted or _ID.search(self.said)) else "amount"
+        return "id" if whole and (counted or self.is_named_as_an_id) else "amount"
+
+    @property
+    def is_named_as_an_id(self) -> bool:
+        return bool(_ID.search(self.said))
 
     @cached_property
     def is_key(self) -> bool:
@@ -153,6 +153,10 @@ class Field:
     @property
     def is_category(self) -> bool:
         return self.flavour != "amount" or (self.column.distinct <= 12 and not self.column.decimals)
+
+    @property
+    def is_time(self) -> bool:
+        return self.flavour in ("date", "year")
 
     @property
     def lacks_years(self) -> bool:
@@ -182,61 +186,7 @@ class Field:
         return len(self.ids)
 
 
-class View:
-    def __init__(self, source: Source, others: Sequence[Source] = ()) -> None:
-        self.source, self.sheet, self.row_count = source, source.sheet, source.sheet.table.row_count
-        self.stems = set(map(stem, spoken(source.title).split()))
-        self.own = _fields_of(source)
-        self.place = Field("row", Column(kind=COLUMN_KIND_NUMBER), source, None, "rowid", "rowid")
-        self.keys: dict[Field, Field] = {}  # By id, the column of another table that it is in.
-        self._followed: list[tuple[Field, str]] = []
-        self._mappings: dict[int, dict[str, Any]] = {}
-        self.fields = [*self.own, *self._joined(self.own, others)]
-        amounts = [each for each in self.own if each.flavour == "amount"]
-        self.largest_amount = max(amounts, key=lambda each: each.column.most, default=None)
-        self.label = next((each for each in self.own if each.is_label), self.own[0])
-
-    def run(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
-        for number in set(map(int, re.findall(r"follow\((\d+)", sql))) - self._mappings.keys():
-            key, wanted = self._followed[number]
-            pairs = key.source.sheet.run(f"SELECT {key.text}, {wanted} FROM records")
-            self._mappings[number] = {text: value for text, value in pairs if text}
-        follow = (lambda number, key: self._mappings[number].get(key)) if self._mappings else None
-        return self.sheet.run(sql, values, follow)
-
-    def _joined(self, fields: Sequence[Field], others: Sequence[Source]) -> Iterator[Field]:
-        for via in fields:
-            if via.hops == _DEEPEST or not (found := _target_of(via, others)):
-                continue
-            key, theirs = found
-            self.keys[via] = key
-            # A column that this table has too, as an order has its customer's city, is its own.
-            had = [each.said for each in self.own if key.source is not self.source]
-            wanted = (f for f in theirs if f.is_label or not (f.part_of or f.said in had))
-            reached = [self._through(via, key, each) for each in wanted if each is not key]
-            via.leads_on = any(each.is_label for each in reached)
-            yield from reached
-            if key.source is not via.source:
-                yield from self._joined(reached, [o for o in others if o is not self.source])
-
-    def _through(self, via: Field, key: Field, their: Field) -> Field:
-        def follow(wanted: str) -> str:
-            self._followed.append((key, wanted))
-            return f"follow({len(self._followed) - 1}, {via.text})"
-
-        name, number = f"{via.name} › {their.name}", their.number and follow(their.number)
-        return replace(their, name=name, text=follow(their.text), number=number, via=via)
-
-
-def is_dictionary(source: Source, others: Sequence[Source]) -> bool:
-    """Its rows are another table's columns."""
-    table = source.sheet.table
-    names = {c.name for other in others if other is not source for c in other.sheet.table.columns}
-    first = (source.values(at) for at in range(min(2, len(table.columns))) if table.row_count < 300)
-    return any(2 * len(names.intersection(values)) > len(values) > 1 for values in first)
-
-
-def _fields_of(source: Source) -> list[Field]:
+def fields_of(source: Source) -> list[Field]:
     fields = [
         Field(column.name, column, source, at, f"t{at}", f"n{at}" if column.measured else None)
         for at, column in enumerate(source.sheet.table.columns)
@@ -256,7 +206,7 @@ def _fields_of(source: Source) -> list[Field]:
 def _fitness_as_label(field: Field) -> float:
     column, rows = field.column, max(1, field.source.sheet.table.row_count)
     is_words = (
-        field.flavour in ("text", "mixed") and not _ID.search(field.said) and column.width < 70
+        field.flavour in ("text", "mixed") and not field.is_named_as_an_id and column.width < 70
     )
     variety = column.distinct / rows
     named = bool(_NAME.search(field.said))
@@ -274,46 +224,3 @@ def _parts_of(date: Field) -> Iterator[Field]:
     column = Column(kind=COLUMN_KIND_TEXT, distinct=12, filled=date.column.filled)
     column.MergeFrom(Column(doubt=date.column.doubt or None))
     yield Field("month", column, date.source, None, f"({text})", None, part_of=date)
-
-
-def _target_of(via: Field, others: Sequence[Source]) -> tuple[Field, list[Field]] | None:
-    """The column of another table that has each of its ids once, and all that table's fields."""
-    is_unnamed = via.said.startswith("column ")
-    if (
-        via.at is None
-        or is_unnamed
-        or via.flavour in ("date", "year", "flag")
-        or via.column.decimals
-    ):
-        return None
-    for other in others:
-        theirs = _fields_of(other) if _may_lead_to(via, other) else []
-        keys = (key for key in theirs[:3] if key.is_unique and _names_agree(via, key))
-        for key in keys:
-            ids, known = via.values[:200], set(key.values)
-            if ids and (not known or sum(each in known for each in ids) >= 0.8 * len(ids)):
-                return key, theirs
-    return None
-
-
-def _may_lead_to(via: Field, other: Source) -> bool:
-    if other is via.source:
-        return bool(_OWN_KIND.search(via.said)) and not via.via
-    table = other.sheet.table
-    is_own_key = via.is_unique and via.at == 0 and via.column.filled > table.row_count
-    return not is_own_key and any(
-        column.distinct == table.row_count >= via.column.distinct * 0.8
-        for column in table.columns[:3]
-    )
-
-
-def _names_agree(via: Field, key: Field) -> bool:
-    if key.source is via.source:
-        return key.at == 0 and key.column is not via.column and key.column.kind == via.column.kind
-    if via.is_numeric and not _ID.search(via.said) and via.stems != key.stems:
-        return via.stems == list(map(stem, spoken(key.source.name).split()))[-len(via.stems) :]
-    about = set(via.stems) - {"id", "code", "key", "no", "number", "name"}
-    theirs = {*key.stems, *map(stem, spoken(key.source.name).split())}
-    # Words that are nearly all another table's keys are so by no chance, as numbers may be.
-    in_words = not via.is_numeric and via.column.distinct > 4 and not via.is_unique
-    return bool(about & theirs and (not via.is_numeric or key.flavour == "id")) or in_words

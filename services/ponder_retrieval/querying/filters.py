@@ -144,10 +144,8 @@ def _relative(links: Links, valued: Sequence[Clause]) -> Iterator[Clause]:
             ways.append(("by_place", view.place, ">", question.cued("after") & earlier))
             ways.append(("by_place", view.place, "<", question.cued("before") & earlier))
         for kind, field, test, cues in (way for way in ways if way[3]):
-            condition, facts = (
-                Condition(field, test, anchor=anchor.condition),
-                {kind: 1, "anchor": anchor.promise},
-            )
+            condition = Condition(field, test, anchor=anchor.condition)
+            facts = {kind: 1, "anchor": anchor.promise}
             yield clause_of(links, condition, anchor.mask, cues, anchor.promise - 0.2, facts)
 
 
@@ -200,8 +198,6 @@ def _between_columns(links: Links) -> Iterator[Clause]:
                 strength = min(mentions[one].strength(earlier), mentions[other].strength(later))
                 if strength > 0.4:
                     mask = mentions[one].mask & earlier | mentions[other].mask & later
-                    condition, cues = (
-                        Condition(one, COMPARISONS[cue], other=other),
-                        1 << at | question.cued("than"),
-                    )
+                    condition = Condition(one, COMPARISONS[cue], other=other)
+                    cues = 1 << at | question.cued("than")
                     yield clause_of(links, condition, mask, cues, strength, {"columns": strength})

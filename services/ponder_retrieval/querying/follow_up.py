@@ -3,10 +3,11 @@
 import re
 
 from ponder_retrieval.querying.clauses import Clause
+from ponder_retrieval.querying.cues import EXTREMES
 from ponder_retrieval.querying.filters import clauses_of
 from ponder_retrieval.querying.links import Links
 from ponder_retrieval.querying.periods import Period
-from ponder_retrieval.querying.question import Question, first_of, places
+from ponder_retrieval.querying.question import Question, around, first_of, places
 from ponder_retrieval.querying.readings import Reading
 
 _LEAD_IN = re.compile(
@@ -18,7 +19,7 @@ _POINTING = re.compile(
     r"|that(?=\W*$)|that(?= \w+\W*$)|(?<!are )(?<!is )(?<!were )(?<!was )there(?=\W*$))\b"
 )
 _SHIFT = re.compile(r"\b(?:year (after|before)|(next|following|previous|prior) year)\b")
-_OPERATIONS = (("high", "low", "first", "last"), ("sum", "mean", "high", "low"))
+_OPERATIONS = (EXTREMES, ("sum", "mean", "high", "low"))
 _LEAST_PROMISE = 0.6
 
 
@@ -29,8 +30,8 @@ def stand_alone(links: Links, earlier: Reading) -> str | None:
     clauses = _surest(links)
     rest = new.content & ~links.titled
     for clause in clauses:
-        rest &= ~(clause.mask | clause.cues | links.mentions[clause.condition.field].spelt)
-    is_fragment = not new.asks or "about" in lead_in[0] if lead_in else not new.words[2:]
+        rest &= ~(clause.words | links.mentions[clause.condition.field].spelt)
+    is_fragment = (not new.asks or "about" in lead_in[0]) if lead_in else not new.words[2:]
     own = new.text[lead_in.end() if lead_in else 0 :].strip(" ?")
 
     if shifted := _shifted(new, earlier):
@@ -79,7 +80,7 @@ def _with_conditions(new: Question, clauses: list[Clause], earlier: Reading, own
             )
             if in_time or before.condition.field.name == clause.condition.field.name:
                 replaced = before.mask | (before.cues if clause.cues else 0)
-                return _replaced(old, replaced, _text_of(new, clause.mask | clause.cues))
+                return _replaced(old, replaced, _text_of(new, clause.words))
     return f"{old.text.rstrip(' ?')} {own}"
 
 
@@ -104,15 +105,13 @@ def _subject(old: Question, earlier: Reading) -> str:
         if query.group:
             return result.answers[0]
         if not query.view.label.is_unique:
-            return _text_of(old, old.content | earlier.candidate.used | old.cued(*_OPERATIONS[0]))
+            return _text_of(old, old.content | earlier.candidate.used | old.cued(*EXTREMES))
         sql = f"SELECT {query.view.label.text} FROM records WHERE rowid = ?"
         return query.view.run(sql, result.rows[:1])[0][0] or ""
     said = []
     for clause in earlier.candidate.filter:
-        beside = clause.mask | clause.cues
-        beside |= beside << 1 | beside >> 1
-        named = earlier.candidate.links.mentions[clause.condition.field].spelt & beside
-        said.append(_text_of(old, clause.mask | clause.cues | named))
+        spelt = earlier.candidate.links.mentions[clause.condition.field].spelt
+        said.append(_text_of(old, clause.words | (spelt & around(clause.words, 1))))
     return " ".join(said)
 
 

@@ -7,10 +7,11 @@ from typing import Literal
 from ponder.errors import InvalidInput
 from ponder.providers.chat import Chat, Form, Prompt
 from ponder.v1.search_pb2 import Usage
-from ponder_retrieval.querying.fields import Field, View
+from ponder_retrieval.querying.fields import Field
 from ponder_retrieval.querying.links import Links
 from ponder_retrieval.querying.periods import periods_in
 from ponder_retrieval.querying.query import Condition, Operation, Query
+from ponder_retrieval.querying.views import View
 from ponder_retrieval.tables.numbers import number_in
 
 PART = "llm.tables"

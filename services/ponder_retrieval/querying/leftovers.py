@@ -35,10 +35,8 @@ class Leftovers:
         left: defaultdict[str, float] = defaultdict(float)
         count = question.content.bit_count()
         for at in places(question.content & ~used):
-            own, titled = (
-                max((m.strengths[at] for m in mentions), default=0),
-                links.titled >> at & 1,
-            )
+            own = max((m.strengths[at] for m in mentions), default=0)
+            titled = links.titled >> at & 1
             unexplained = 1 - max(own, links.about[at], titled)
             unknown = min(unexplained, 1 - links.columned[at], 1 - links.valued[at])
             is_head, noun = question.head >> at & 1, nounness(question.words[at])
@@ -84,10 +82,8 @@ class Leftovers:
         for at in places(
             question.content & ~(used | spelt | links.titled | question.cued(*question.cues))
         ):
-            word, explained = (
-                question.words[at],
-                max((m.strengths[at] for m in mentions), default=0),
-            )
+            word = question.words[at]
+            explained = max((m.strengths[at] for m in mentions), default=0)
             known = max(
                 explained + 0.2, links.about[at], links.valued[at] + 0.2, links.columned[at] - 0.2
             )

@@ -11,9 +11,10 @@ from ponder.text import STOP_WORDS, stem, terms
 from ponder_retrieval.gathering.vocabulary import dictionary
 from ponder_retrieval.index import Vector
 from ponder_retrieval.querying.cues import KIN, MONEY, denied_by
-from ponder_retrieval.querying.fields import Field, View, spoken
+from ponder_retrieval.querying.fields import Field, spoken
 from ponder_retrieval.querying.question import Question, places
 from ponder_retrieval.querying.values import Named, lexicon_of, named_in, shared_start
+from ponder_retrieval.querying.views import View
 
 # By text. Empty with an embedder that the ranker was not fitted for.
 Meanings = Mapping[str, Vector]

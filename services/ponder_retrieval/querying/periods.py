@@ -5,16 +5,23 @@ from collections.abc import Iterator
 from datetime import date
 from typing import NamedTuple
 
-from ponder_retrieval.tables.dates import MONTHS, NO_YEAR, date_of, day_in, julian, month_of
+from ponder_retrieval.tables.dates import (
+    ANY_MONTH,
+    MONTHS,
+    NO_YEAR,
+    date_of,
+    day_in,
+    julian,
+    month_of,
+)
 
-_MONTH = "|".join(f"{month[:3]}(?:{month[3:]})?" for month in MONTHS) + "|sept"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 _YEAR = r"(?:1[5-9]|20)\d\d"
 _PERIOD = re.compile(
     rf"""\b(?:(?P<day>\d{{4}}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{{2,4}}
-        |(?:{_MONTH})\.?\ (?:[12]?\d|0\d|3[01])(?:st|nd|rd|th)?\b(?:,?\ {_YEAR})?
-        |{_DAY}(?:\ of)?\ (?:{_MONTH})(?:,?\ {_YEAR})?)
-    |(?P<month>{_MONTH})(?:,?\ (?:of\ |in\ )?(?P<of>{_YEAR}|\d\d))?
+        |(?:{ANY_MONTH})\.?\ (?:[12]?\d|0\d|3[01])(?:st|nd|rd|th)?\b(?:,?\ {_YEAR})?
+        |{_DAY}(?:\ of)?\ (?:{ANY_MONTH})(?:,?\ {_YEAR})?)
+    |(?P<month>{ANY_MONTH})(?:,?\ (?:of\ |in\ )?(?P<of>{_YEAR}|\d\d))?
     |(?:q(?P<quarter>[1-4])|(?P<nth>first|second|third|fourth)\ (?P<part>quarter|half))
         (?:\ (?:of\ |in\ )?(?P<in>{_YEAR}))?
     |(?P<iso>{_YEAR}-(?:0[1-9]|1[0-2]))

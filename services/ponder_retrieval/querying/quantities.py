@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 from ponder_retrieval.querying.clauses import COMPARISONS, NEAR, Clause, Features, clause_of
-from ponder_retrieval.querying.cues import REVERSIBLE
+from ponder_retrieval.querying.cues import EXTREMES, REVERSIBLE
 from ponder_retrieval.querying.fields import Field
 from ponder_retrieval.querying.links import Links
 from ponder_retrieval.querying.periods import Period
@@ -44,7 +44,7 @@ def on_periods(links: Links) -> Iterator[Clause]:
         (low, first), (high, last) = question.periods[one], question.periods[other]
         if (both := first.up_to(last)) is not None:
             spans.append((low | high, both, None, cues))
-    dates = [f for f in links.view.fields if f.flavour in ("date", "year") and not f.part_of]
+    dates = [f for f in links.view.fields if f.is_time and not f.part_of]
     for field in dates:
         for mask, period, bound, cues in spans:
             facts: Features = {"first_date": field is dates[0], "relative": period.is_relative}
@@ -90,7 +90,7 @@ def _against(links: Links, field: Field, amount: Amount) -> Iterator[Clause]:
         "spelt": amount.is_spelt,
         "fits": is_year == (flavour == "year"),
         "in_date": any(mask & amount.mask and mask != amount.mask for mask, _ in question.periods),
-        "by_ranking": bool(around(amount.mask, 1) & question.cued("high", "low", "first", "last")),
+        "by_ranking": bool(around(amount.mask, 1) & question.cued(*EXTREMES)),
         "opens": amount.mask & 1,
         f"ordinal {flavour}": amount.is_ordinal,
         f"sign {amount.sign} {field.sign}": bool(amount.sign),

@@ -2,8 +2,9 @@
 
 from typing import Literal, NamedTuple
 
-from ponder_retrieval.querying.fields import Field, Source, View
+from ponder_retrieval.querying.fields import Field, Source
 from ponder_retrieval.querying.periods import Period
+from ponder_retrieval.querying.views import View
 
 Test = Literal["is", "=", "<", "<=", ">", ">=", "between", "in", "filled"]
 Operation = Literal["show", "count", "distinct", "sum", "mean", "least", "most", "spread"]
@@ -35,6 +36,16 @@ class Query(NamedTuple):
     step: int = 0
     # The operation is done for each, and the result is their difference.
     sides: tuple[Condition, Condition] | None = None
+
+    @property
+    def is_breakdown(self) -> bool:
+        """It gives every group, and ranks none."""
+        return self.group is not None and self.limit is None
+
+    @property
+    def is_series(self) -> bool:
+        """A breakdown that goes in the order of time."""
+        return bool(self.group and self.is_breakdown and (self.group.part_of or self.group.is_time))
 
     @property
     def tests(self) -> tuple[Condition, ...]:

@@ -27,8 +27,8 @@ class Ranker:
 
     @classmethod
     @cache
-    def load(cls, path: Path = SHIPPED) -> Self:
-        with np.load(path) as stored:
+    def load(cls) -> Self:
+        with np.load(SHIPPED) as stored:
             places = {str(name): at for at, name in enumerate(stored["features"])}
             trust = dict(zip(map(str, stored["doubts"]), map(float, stored["trust"]), strict=True))
             weights, output = (stored[name].astype(np.float32) for name in ("weights", "output"))

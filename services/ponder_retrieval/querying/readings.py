@@ -57,6 +57,7 @@ class Reading:
     candidate: Candidate
     features: Features
     result: Result
+    tables: Sequence[Links]  # All that the question was linked to.
     chance: float = 0
     # The likeliest that gives another answer, if it comes close.
     rival: "Reading | None" = None
@@ -87,7 +88,9 @@ def best_reading(tables: Sequence[Links], ranker: Ranker) -> Reading | None:
     weighed = weigh(scores, answer_at, max(3, min(_MOST_RUN, _ROWS_TO_RUN_OVER // (rows + 1))))
     if not weighed:
         return None
-    first, *others = (Reading(candidates[at], features[at], results[at]) for at, _ in weighed)
+    first, *others = (
+        Reading(candidates[at], features[at], results[at], tables) for at, _ in weighed
+    )
     outline = outline_of(first.candidate, first.result)
     if not _lacks_a_reason(first.candidate):
         first.chance = chance_by(ranker.trust, signs_of(weighed, first.features, outline))
@@ -159,7 +162,5 @@ def chance_by(trust: Mapping[str, float], signs: Mapping[str, float]) -> float:
 
 def outline_of(candidate: Candidate, result: Result) -> Outline:
     query, words = candidate.query, len(candidate.links.question.words)
-    is_breakdown = query.group and query.limit is None
-    return Outline(
-        kind_of(query), words, result.is_tied, 1 if is_breakdown else len(result.answers)
-    )
+    answers = 1 if query.is_breakdown else len(result.answers)
+    return Outline(kind_of(query), words, result.is_tied, answers)

@@ -15,10 +15,11 @@ from ponder_retrieval.index import Scope, Vector
 from ponder_retrieval.library.filters import lets_through
 from ponder_retrieval.library.shelf import Shelf
 from ponder_retrieval.querying.descriptions import descriptions_in
-from ponder_retrieval.querying.fields import Source, View, is_dictionary
+from ponder_retrieval.querying.fields import Source
 from ponder_retrieval.querying.links import Links, texts_of_question, texts_of_view
 from ponder_retrieval.querying.question import Question
 from ponder_retrieval.querying.ranker import Ranker
+from ponder_retrieval.querying.views import View, is_dictionary
 from ponder_retrieval.searching.candidates import candidates
 from ponder_retrieval.searching.relevance import query_vectors
 from ponder_retrieval.tables.finding import Found, sheet_of, tables_for

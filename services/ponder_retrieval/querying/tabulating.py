@@ -12,6 +12,7 @@ from ponder.v1.evidence_pb2 import Tabulation
 from ponder.v1.gathering_pb2 import TabulateRequest, TabulateResponse
 from ponder_retrieval.library.shelf import Shelf
 from ponder_retrieval.querying import language_model
+from ponder_retrieval.querying.cues import EXTREMES
 from ponder_retrieval.querying.declining import columns_of, doubts_about, reason_against
 from ponder_retrieval.querying.engine import Result, result_of
 from ponder_retrieval.querying.fields import Source
@@ -28,7 +29,6 @@ from ponder_retrieval.querying.working import Showing
 GIVEN, SURE = 0.6, 0.85
 _LEAST_FIT, _UNEXPLAINED = 0.8, 0.6
 _DESCRIPTION = re.compile(r"\b(?:the|our) ")
-_RANKING = ("high", "low", "first", "last")
 
 
 async def tabulate(shelf: Shelf, chat: Chat | None, request: TabulateRequest) -> TabulateResponse:
@@ -97,8 +97,7 @@ class _Asking:
         """It is asked only where the ranker is unsure, and some table fits at all."""
         if self.chat is None or reading.chance >= SURE or reading.candidate.links.fit < _LEAST_FIT:
             return None
-        own, usage = reading.candidate.query, self.response.usage
-        tables = await self.tables.links(question_of(text, self.today))
+        own, tables, usage = reading.candidate.query, reading.tables, self.response.usage
         try:
             query = await language_model.query_by(self.chat, text, tables, usage)
         except ProviderError as error:
@@ -117,7 +116,7 @@ class _Asking:
         """As `the region with the highest sales` is of `who manages` that."""
         for found in list(_DESCRIPTION.finditer(question.text))[:2]:
             own = question.mask_of(found.end(), len(question.text))
-            if not (question.cued(*_RANKING) & own and question.content & ~own):
+            if not (question.cued(*EXTREMES) & own and question.content & ~own):
                 continue
             reading = await self._read(f"which {question.text[found.end() :]}")
             if reading and reading.chance >= GIVEN and _names_one_thing(reading):

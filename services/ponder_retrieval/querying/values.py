@@ -80,11 +80,7 @@ def shared_start(one: str, other: str) -> int:
 
 
 def lexicon_of(field: Field) -> Lexicon:
-    derived, key = field.source.sheet.derived, ("lexicon", field.at)
-    if key not in derived:
-        derived[key] = Lexicon(field.values)
-    lexicon: Lexicon = derived[key]
-    return lexicon
+    return field.source.sheet.once(("lexicon", field.at), lambda: Lexicon(field.values))
 
 
 def named_in(field: Field, question: Question, strangers: int) -> list[Named]:

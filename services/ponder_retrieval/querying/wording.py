@@ -50,7 +50,7 @@ def _extreme(query: Query, order: Field | None) -> str:
     words = ("lowest", "highest")
     if order is query.view.place:
         words = ("first", "last")
-    elif order and order.flavour in ("date", "year"):
+    elif order and order.is_time:
         words = ("earliest", "latest")
     nth = {2: "2nd ", 3: "3rd "}.get(place := query.skip + 1, f"{place}th ")
     count = nth if query.skip else f"{query.limit} " * (query.limit != 1)
@@ -59,7 +59,7 @@ def _extreme(query: Query, order: Field | None) -> str:
 
 def _condition(condition: Condition) -> str:
     field, test, verb = condition.field, condition.test, "is not" if condition.negated else "is"
-    in_time = field.flavour in ("date", "year") or field.text == "rowid"
+    in_time = field.is_time or field.text == "rowid"
     relation = (_IN_TIME if in_time else _BY_SIZE).get(test, "")
     if test == "filled":
         return f"{field.name} {'is' if condition.negated else 'is not'} empty"

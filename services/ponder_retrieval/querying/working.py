@@ -1,7 +1,5 @@
 """Shows how a result was got: its rows under their header, and the figures to check it by."""
 
-import hashlib
-import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -9,6 +7,7 @@ from typing import Any
 from ponder.v1 import evidence_pb2 as pb
 from ponder.v1.documents_pb2 import BLOCK_KIND_ROW, Block, Blocks, Passage
 from ponder.v1.tables_pb2 import CHART_BARS, CHART_LINE
+from ponder_retrieval.library.passages import passage_id
 from ponder_retrieval.querying.engine import Result, where
 from ponder_retrieval.querying.fields import Field, Source
 from ponder_retrieval.querying.figures import figure_of
@@ -44,9 +43,8 @@ class Showing:
         count = f"{result.row_count:,} row{'s' * (result.row_count != 1)}"
         is_ranked = query.order and result.row_count > 1
         shown.working.operation = f"{operation_of(query)}, {'of ' * bool(is_ranked)}{count}"
-        is_breakdown = query.group and query.limit is None
         is_whole = query.limit or query.operation != "show" or result.row_count == len(result.rows)
-        if is_whole and not is_breakdown and len(result.answers) <= _MOST_IN_A_SHORT_ANSWER:
+        if is_whole and not query.is_breakdown and len(result.answers) <= _MOST_IN_A_SHORT_ANSWER:
             shown.short_answer = ", ".join(result.answers)
         if result.groups:
             self._show_groups(result)
@@ -121,13 +119,8 @@ class Showing:
         counted = query.operation not in ("count", "show")
         self._head([by.name, measure_of(query), *["rows"] * counted], [False, True, counted])
         working.row_count = len(result.groups)
-        in_time = (
-            query.limit is None
-            and not query.sides
-            and (by.part_of or by.flavour in ("date", "year"))
-        )
-        if not (query.value and query.value.flavour in ("date", "year")):
-            working.chart = CHART_LINE if in_time else CHART_BARS
+        if not (query.value and query.value.is_time):
+            working.chart = CHART_LINE if query.is_series else CHART_BARS
         for group in groups:
             cells = [group.name, self._said(group.value), *[f"{group.row_count:,}"] * counted]
             citations = self._cite(group.first, query.fields)
@@ -209,9 +202,9 @@ class Showing:
 
 
 def _passage_of(found: Found, record: Record) -> Passage:
-    document, place = found.document, json.dumps([found.version, "row", record.start])
+    document = found.document
     return Passage(
-        id=hashlib.blake2b(place.encode(), digest_size=12).hexdigest(),
+        id=passage_id(found.version, "row", record.start),
         document_id=document.id,
         collection=document.collection,
         title=document.title,

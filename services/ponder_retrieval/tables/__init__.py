@@ -1,1 +1,1 @@
-"""Keeps tables as typed columns, and reads questions as queries over them."""
+"""Keeps tables as typed columns, and finds them again. `querying` puts questions to them."""

@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterable
 from datetime import date, timedelta
 
-MONTHS = (
-    *("january", "february", "march", "april", "may", "june"),
-    *("july", "august", "september", "october", "november", "december"),
-)
+from ponder.text import numerals
+
+MONTHS = numerals.MONTHS.split()
+ANY_MONTH = "|".join(f"{month[:3]}(?:{month[3:]})?" for month in MONTHS) + "|sept"
 # For a date that gives none. It is a leap year.
 NO_YEAR = 4
 _JULIAN = 1_721_424.5
 _TWO_DIGITS_FROM = 1950
 
-_MONTH = rf"(?P<month>{'|'.join(f'{m[:3]}(?:{m[3:]})?' for m in MONTHS)}|sept)\b\.?"
+_MONTH = rf"(?P<month>{ANY_MONTH})\b\.?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?(?:\s?[-–]\s?\d\d?(?=[ ,]))?"
 _YEAR = r"(?P<year>\d{4}|\d\d)(?![\d:])"
 _TIME = re.compile(r"[T ,]+(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))?\s?(?:([ap])m)?", re.IGNORECASE)

@@ -65,10 +65,8 @@ def end_of_row(text: str, start: int) -> int:
 
 def _laid_out(text: str, layout: Layout) -> Cells:
     starts, numbers = list(layout.starts), list(layout.numbers)
-    columns, ends = (
-        columns_in(text, layout, range(len(starts))),
-        [end_of_row(text, s) for s in starts],
-    )
+    columns = columns_in(text, layout, range(len(starts)))
+    ends = [end_of_row(text, start) for start in starts]
     return Cells(layout.caption, layout.columns, columns, numbers, starts, ends, is_laid_out=True)
 
 

@@ -4,10 +4,12 @@ import sqlite3
 import threading
 import zlib
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from ponder.conventions.rows import line_of
 from ponder.v1.tables_pb2 import TypedTable
+
+T = TypeVar("T")
 
 
 class Record(NamedTuple):
@@ -32,6 +34,12 @@ class Sheet:
         self._lock = threading.Lock()
         # What others have worked out from its cells alone.
         self.derived: dict[object, Any] = {}
+
+    def once(self, key: object, work_out: Callable[[], T]) -> T:
+        if key not in self.derived:
+            self.derived[key] = work_out()
+        known: T = self.derived[key]
+        return known
 
     def run(
         self, sql: str, values: Sequence[object] = (), follow: Callable[..., Any] | None = None
