@@ -66,6 +66,12 @@ def test_a_table_inside_a_cell_stays_in_it():
     assert read_rich(body).text == "| Key | Value |\n| Pair | a, b |\n\nAfter"
 
 
+@pytest.mark.parametrize(("style", "mark"), [("", "1"), (r"\ftnnrlc", "i"), (r"\ftnnchi", "*")])
+def test_a_note_is_numbered_in_the_documents_style(style, mark):
+    text = read_rich(style + r" Fee{\footnote Net.}").text
+    assert text.startswith(f"Fee [footnote {mark}]")
+
+
 def test_a_file_that_breaks_off_says_so():
     document = read_one("a.rtf", rb"{\rtf1 The fee is")
     assert document.text == "The fee is"

@@ -24,3 +24,9 @@ def value_of(number: str, scales: str) -> Decimal:
     in_words = sum(_VALUES.get(word, 0) for word in number.lower().replace("-", " ").split())
     value = Decimal(number.replace(",", "") if number[0].isdigit() else in_words)
     return value.scaleb(sum(power for word, power in _POWERS.items() if word in scales.lower()))
+
+
+def with_ending(place: int) -> str:
+    """As in 2nd, 12th and 22nd."""
+    endings = {} if place % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}
+    return f"{place}{endings.get(place % 10, 'th')}"

@@ -25,7 +25,8 @@ def figure_of(number: float, field: Field | None, operation: str) -> str:
         telling = _LEAST_DIGITS - 1 - math.floor(math.log10(abs(number) or 1))
         digits = f"{abs(number):{grouped}.{min(max(2, telling), 9)}f}"
         digits = digits.rstrip("0").rstrip(".") if column.decimals != 2 else digits
-    return f"{'-' * (number < 0)}{column.prefix}{digits}{column.suffix}"
+    is_negative = number < 0 and bool(digits.strip("0."))  # Amounts that balance may miss zero.
+    return f"{'-' * is_negative}{column.prefix}{digits}{column.suffix}"
 
 
 def _clock(seconds: float, decimals: int) -> str:

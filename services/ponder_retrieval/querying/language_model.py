@@ -83,6 +83,8 @@ def _described(number: int, links: Links) -> str:
 def _query_of(form: QueryForm, view: View) -> Query:
     needs_numbers = form.operation not in ("show", "count", "distinct")
     value = None if form.operation == "count" else _field(view, form.column, measured=needs_numbers)
+    if value and value.flavour == "date" and form.operation == "sum":
+        raise InvalidInput(f"A column of numbers called “{value.name[:60]}”")
     group = _field(view, form.group_by) if form.group_by and form.operation != "show" else None
     is_ordered = form.order_by and form.operation == "show"
     order = _field(view, form.order_by, measured=True) if is_ordered else None

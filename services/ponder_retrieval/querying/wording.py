@@ -1,5 +1,6 @@
 """Says a query in words, so that a person can check that it is what they asked."""
 
+from ponder.text.numerals import with_ending
 from ponder_retrieval.querying.engine import side_name
 from ponder_retrieval.querying.fields import Field
 from ponder_retrieval.querying.figures import figure_of
@@ -32,6 +33,8 @@ def operation_of(query: Query) -> str:
         said = f"{query.group.name} with the {_extreme(query, None)} {said}"
     elif query.group:
         said = f"{said} for each {query.group.name}"
+    elif query.order and query.limit is None:
+        said = f"{said} by {query.order.name}, {_extreme(query, query.order)} first"
     elif query.order is query.view.place:
         said = f"{said} in the {_extreme(query, query.order)} row{'s' * (query.limit != 1)}"
     elif query.order:
@@ -52,9 +55,9 @@ def _extreme(query: Query, order: Field | None) -> str:
         words = ("first", "last")
     elif order and order.is_time:
         words = ("earliest", "latest")
-    nth = {2: "2nd ", 3: "3rd "}.get(place := query.skip + 1, f"{place}th ")
-    count = nth if query.skip else f"{query.limit} " * (query.limit != 1)
-    return count + words[query.descending]
+    if query.skip:
+        return f"{with_ending(query.skip + 1)} {words[query.descending]}"
+    return f"{query.limit} " * (query.limit not in (None, 1)) + words[query.descending]
 
 
 def _condition(condition: Condition) -> str:

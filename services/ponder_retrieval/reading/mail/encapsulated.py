@@ -6,6 +6,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from ponder_retrieval.reading.limits import check_nesting
+from ponder_retrieval.reading.rtf.code_pages import CODE_PAGES, codec_of
 
 _TOKEN = re.compile(
     rb"\\(?P<word>[a-z]+)(?P<number>-?\d{1,9})? ?|\\'(?P<byte>[\da-fA-F]{2})|\\(?P<sign>.)"
@@ -19,11 +20,6 @@ _SIGNS = {
     **{b"{": "{", b"}": "}", b"\\": "\\", b"~": "\xa0", b"_": "-"},
 }
 _FONT = re.compile(rb"\\f(\d+)[^;{}]{0,40}?\\fcharset(\d+)")
-_FONT_CHARSETS = {
-    **{128: "cp932", 129: "cp949", 134: "gb18030", 136: "cp950", 161: "cp1253", 162: "cp1254"},
-    **{163: "cp1258", 177: "cp1255", 178: "cp1256", 186: "cp1257", 204: "cp1251", 222: "cp874"},
-    **{0: "cp1252", 238: "cp1250"},
-}
 
 
 class _Group(NamedTuple):
@@ -38,8 +34,9 @@ def html_in(rtf: bytes) -> str:
     if b"\\fromhtml1" not in rtf[:200]:
         return ""
     page = re.search(rb"\\ansicpg([1-9]\d*)", rtf[:200])
-    usual = f"cp{int(page[1])}" if page else "cp1252"
-    fonts = {int(n): _FONT_CHARSETS.get(int(charset), usual) for n, charset in _FONT.findall(rtf)}
+    declared = int(page[1]) if page else 1252
+    usual = codec_of(declared)
+    fonts = {int(n): codec_of(CODE_PAGES.get(int(of), declared)) for n, of in _FONT.findall(rtf)}
     group, outer, to_skip = _Group(usual), [], 0
     pieces: list[tuple[str, bytes]] = []  # Each with its encoding.
     for token in _TOKEN.finditer(rtf):

@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 from ponder.errors import InvalidInput
 from ponder.v1.documents_pb2 import DATE_SOURCE_MAIL_HEADER, Document
+from ponder_retrieval.reading import rtf
 from ponder_retrieval.reading.decoding import decode
 from ponder_retrieval.reading.draft import Draft
 from ponder_retrieval.reading.html.blocks import Block, Kind, write
@@ -83,8 +84,6 @@ def _lines(part: EmailMessage, draft: Draft) -> Iterator[Block]:
                     yield block
                 yield Block(Kind.PARAGRAPH, quote=block.quote)
         case "text/rtf":
-            from ponder_retrieval.reading import rtf
-
             document = rtf.read(content)
             for warning in document.warnings.values:
                 draft.warn(warning)

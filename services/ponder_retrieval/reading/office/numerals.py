@@ -3,7 +3,7 @@
 import re
 from string import ascii_lowercase
 
-from ponder.text.numerals import TENS, UNITS
+from ponder.text.numerals import TENS, UNITS, with_ending
 
 _LARGEST = 3999
 _ROMAN = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40}
@@ -62,8 +62,7 @@ def numeral(number: int, style: str) -> str:
         case "decimalZero":
             return f"{number:02}"
         case "ordinal":
-            endings = {} if number % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}
-            return f"{number}{endings.get(number % 10, 'th')}"
+            return with_ending(number)
         case "cardinalText" | "ordinalText" if number < 100:
             return _in_words(number, ordinal=style == "ordinalText").capitalize()
         case "chineseCounting" | "taiwaneseCounting" if number >= 100:

@@ -35,6 +35,8 @@ _RUNNING = {
     for place in ("header", "footer")
     for pages, setting in {"": "rtf", "r": "rtf", "l": "facingp", "f": "titlepg"}.items()
 }
+_NOTE_NUMERALS = {"ar": "decimal", "alc": "lowerLetter", "auc": "upperLetter"}
+_NOTE_NUMERALS |= {"rlc": "lowerRoman", "ruc": "upperRoman", "chi": "chicago"}
 _NOT_CHOSEN = 25
 _TWIPS_PER_POINT = 20
 
@@ -213,8 +215,8 @@ class Flow:
     def _note_number(self, kind: str) -> str:
         prefix, style = ("aftn", "lowerRoman") if kind == "endnote" else ("ftn", "decimal")
         settings = self._preamble.settings
-        styles = {"ar": "decimal", "alc": "lowerLetter", "auc": "upperLetter", "ruc": "upperRoman"}
-        style = next((its for key, its in styles.items() if f"{prefix}n{key}" in settings), style)
+        declared = (its for key, its in _NOTE_NUMERALS.items() if f"{prefix}n{key}" in settings)
+        style = next(declared, style)
         return numeral(settings.get(f"{prefix}start", 1) + self._reading.notes[kind] - 1, style)
 
     def _add_shape(self, shape: Group, state: State) -> None:

@@ -1,6 +1,5 @@
 """What rich text declares before its body: fonts and their code pages, styles and lists."""
 
-import codecs
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -8,15 +7,9 @@ from typing import NamedTuple
 from ponder_retrieval.reading.office.lists import LEVELS, Level, Tally
 from ponder_retrieval.reading.office.package import chosen_title
 from ponder_retrieval.reading.office.symbols import is_symbol_font
+from ponder_retrieval.reading.rtf.code_pages import CODE_PAGES, codec_of
 from ponder_retrieval.reading.rtf.groups import Group, Word
 
-_CODE_PAGES = {0: 1252, 77: 10000, 78: 932, 79: 949, 80: 936, 81: 950, 84: 10004, 85: 10006}
-_CODE_PAGES |= {86: 10081, 87: 874, 88: 10029, 89: 10007, 128: 932, 129: 949, 130: 1361, 134: 936}
-_CODE_PAGES |= {136: 950, 161: 1253, 162: 1254, 163: 1258, 177: 1255, 178: 1256, 186: 1257}
-_CODE_PAGES |= {204: 1251, 222: 874, 238: 1250, 254: 437, 255: 850}
-_CODECS = {10000: "mac_roman", 10001: "cp932", 10002: "cp950", 10003: "cp949", 10004: "mac_arabic"}
-_CODECS |= {10006: "mac_greek", 10007: "mac_cyrillic", 10008: "gbk", 10029: "mac_latin2"}
-_CODECS |= {10081: "mac_turkish", 936: "gb18030", 65001: "utf-8"}
 _PLATFORMS = {"mac": 10000, "pc": 437, "pca": 850}
 _NUMERALS = {1: "upperRoman", 2: "lowerRoman", 3: "upperLetter", 4: "lowerLetter", 5: "ordinal"}
 _NUMERALS |= {6: "cardinalText", 7: "ordinalText", 22: "decimalZero", 23: "bullet", 255: "none"}
@@ -39,7 +32,7 @@ class Preamble:
     def __init__(self, root: Group) -> None:
         self.settings = settings = root.settings()
         platform = next((page for name, page in _PLATFORMS.items() if name in settings), 1252)
-        self._usual = Font("", _codec(settings.get("ansicpg") or platform))
+        self._usual = Font("", codec_of(settings.get("ansicpg") or platform))
         self._fonts = {
             number: font for table in root.groups("fonttbl") for number, font in self._listed(table)
         }
@@ -97,11 +90,11 @@ class Preamble:
                 entries[-1].append(each)
         for entry in entries[1:]:
             settings, name = entry.settings(), self._name_of(entry)
-            page = settings.get("cpg") or _CODE_PAGES.get(settings.get("fcharset", -1))
+            page = settings.get("cpg") or CODE_PAGES.get(settings.get("fcharset", -1))
             if is_symbol_font(name):
                 codec = "latin-1"
             elif page and (page, self._usual.codec) != (1252, "utf-8"):
-                codec = _codec(page)
+                codec = codec_of(page)
             else:
                 codec = self._usual.codec
             yield settings["f"], Font(name, codec)
@@ -116,10 +109,3 @@ class Preamble:
             start=settings.get("levelstartat", 1),
             in_digits=bool(settings.get("levellegal")),
         )
-
-
-def _codec(page: int) -> str:
-    try:
-        return codecs.lookup(_CODECS.get(page, f"cp{page}")).name
-    except LookupError:
-        return "cp1252"
