@@ -67,9 +67,11 @@ def test_html_comes_out_of_rtf_as_it_went_in(page):
     assert html_in(f"{rtf}}}".encode()) == page
 
 
-@pytest.mark.parametrize(("page", "byte"), [(10000, "8e"), (20127, "e9"), (28591, "e9")])
-def test_html_in_rtf_may_be_in_a_code_page_that_python_names_otherwise(page, byte):
-    assert html_in(rf"{{\rtf1\ansicpg{page}\fromhtml1 caf\'{byte}}}".encode()) == "café"
+@pytest.mark.parametrize(
+    ("page", "byte", "letter"), [(10000, "8e", "é"), (28591, "e9", "é"), (28592, "b1", "ą")]
+)
+def test_html_in_rtf_may_be_in_a_code_page_that_python_names_otherwise(page, byte, letter):
+    assert html_in(rf"{{\rtf1\ansicpg{page}\fromhtml1 \'{byte}}}".encode()) == letter
 
 
 def test_another_compound_file_is_refused():

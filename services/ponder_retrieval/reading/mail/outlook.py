@@ -19,6 +19,7 @@ from ponder_retrieval.reading.draft import one_line
 from ponder_retrieval.reading.limits import check_nesting, check_unpacked
 from ponder_retrieval.reading.mail.encapsulated import html_in
 from ponder_retrieval.reading.mail.headers import POLICY, header, parse
+from ponder_retrieval.reading.rtf.code_pages import STANDARD_NAMES
 
 
 class _Tag(IntEnum):
@@ -58,11 +59,7 @@ class _Tag(IntEnum):
 _PROPERTIES = "__properties_version1.0"
 _INNER_MESSAGE = "__substg1.0_3701000D"
 _RECIPIENTS = {"To": (1, _Tag.SHOWN_TO), "Cc": (2, _Tag.SHOWN_CC), "Bcc": (3, _Tag.SHOWN_BCC)}
-_CHARSETS = {
-    **{28590 + part: f"iso-8859-{part}" for part in range(1, 16)},
-    **{0: "", 20127: "", 20866: "koi8-r", 21866: "koi8-u", 50220: "iso-2022-jp"},
-    **{51932: "euc-jp", 51949: "euc-kr", 54936: "gb18030", 65001: "utf-8"},
-}
+_CHARSETS = {0: "", 20127: "", **STANDARD_NAMES}
 _RTF_GROWTH = 8  # At most, when it is unpacked.
 
 
