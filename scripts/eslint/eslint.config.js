@@ -8,7 +8,7 @@ const SCRIPTS = "gateway/ponder_gateway/page/scripts";
 // These are older than the linter. Add none.
 const EXEMPT = [
   "{api,conversations,dom,events,format,history,icons}.js",
-  "{listing,main,notices,original,pages,reader,sidebar,sign-in}.js",
+  "{main,notices,original,pages,reader,sidebar,sign-in}.js",
   "analytics/{charts,view}.js",
   "ask/{actions,answer,citations,composer,dropping,options,thinking,turn,view}.js",
   "inspect/{timeline,view}.js",

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support import calls
-from tests.support.browser import ask, button, exported, link, send
+from tests.support.browser import ask, button, drop, exported, link, send
 from tests.support.exports import pdf_text
 from tests.support.town import DOCUMENTS, QUESTION
 
@@ -31,6 +31,8 @@ def test_a_marker_opens_its_card_and_the_card_its_document_at_the_words(enter, t
     claim = turn.locator(".claim.high", has_text="She was born in Tromsø")
     card = turn.locator(".card", has_text="She was born")
     expect(card.get_by_role("blockquote")).to_be_hidden()
+
+    expect(turn.locator(".plan li").last).to_contain_text("Where was Ilse Varga born?")
 
     claim.get_by_role("button").press("Enter")
 
@@ -60,6 +62,7 @@ def test_collections_mode_and_filters_are_sent_and_kept(enter, town):
     options = page.get_by_role("button", name="Search options")
     options.click()
     page.get_by_label("rumours").check()
+    page.get_by_label("default").uncheck()
     page.get_by_label("Mode").select_option("Hybrid search")
     expect(ask(page, "Who founded the Quince Bakery?").locator(".prose")).to_contain_text("Pia")
 
@@ -81,7 +84,8 @@ def test_dates_speakers_and_ranges_are_sent_kept_and_shown(enter, organisation):
     page.get_by_label("Dated from").fill("2026-03-04")
     page.get_by_label("Dated until").fill("2026-03-01")
     expect(page.locator(".options input:invalid")).to_have_count(1)
-    typed = {"Dated until": "2026-03-10", "Speakers": "Sam", "Metadata": "number>1, number<=10"}
+    typed = {"Dated until": "2026-03-10", "Metadata": "number>1, number<=10"}
+    page.get_by_role("combobox", name="Speakers").fill("Sam")
     for label, value in typed.items():
         page.get_by_label(label).fill(value)
     turn = ask(page, calls.QUESTION)
@@ -92,15 +96,10 @@ def test_dates_speakers_and_ranges_are_sent_kept_and_shown(enter, organisation):
     expect(options).to_contain_text("4 filters")
     for label, value in typed.items():
         expect(page.get_by_label(label)).to_have_value(value)
+    expect(page.get_by_label("Speakers chosen")).to_have_text("Sam")
     link(page, "Library").click()
     page.get_by_text("dated Mar 3, 2026 as given").click()
     expect(page.locator(".reader header")).to_contain_text("Mar 3, 2026")
-
-
-def drop(page, name):
-    dragged = page.evaluate_handle("new DataTransfer()")
-    dragged.evaluate("(it, name) => it.items.add(new File(['We met at noon.'], name))", name)
-    page.dispatch_event("main", "drop", {"dataTransfer": dragged})
 
 
 def test_a_conversation_keeps_to_its_collection(enter, organisation):
@@ -122,7 +121,9 @@ def test_a_conversation_keeps_to_its_collection(enter, organisation):
         drop(page, "may.txt")
         expect(page.get_by_text("1 file ready")).to_be_visible()
         link(page, "New question").click()
-        expect(options).to_contain_text("All collections")
+        expect(options).to_contain_text("default")
+        options.click()
+        page.get_by_label("legal").check()
         drop(page, "june.txt")
         page.get_by_role("dialog").get_by_label("Collection").select_option("legal")
         button(page, "Add").click()

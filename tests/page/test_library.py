@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.support.browser import ask, button, link
+from tests.support.browser import ask, button, drop, link
 from tests.support.town import DOCUMENTS
 
 
@@ -48,13 +48,13 @@ def test_an_empty_library_leads_to_uploading_and_each_file_has_its_outcome(enter
     with page.expect_file_chooser() as choosing:
         button(page, "Choose files").click()
     good = file("Fähre “neu”.md", "# Ferries\n\nThe ferry to Vardø leaves at noon.")
-    choosing.value.set_files([good, file("torn.docx", "not a zip"), file("cat.gif", "?")])
+    choosing.value.set_files([good, file("torn.docx", "not a zip"), file("old.doc", "?")])
 
     uploads = page.get_by_label("Uploads")
     expect(uploads.get_by_role("status")).to_have_text("1 file ready · 2 failed")
     expect(uploads.locator("li", has_text="Fähre")).to_contain_text("Added · 1 passage")
     expect(uploads.locator("li", has_text="torn.docx")).to_contain_text("corrupt")
-    expect(uploads.locator("li", has_text="cat.gif")).to_contain_text("does not read .gif")
+    expect(uploads.locator("li", has_text="old.doc")).to_contain_text("Save it as .docx")
     expect(button(page, "Delete Ferries")).to_be_visible()
     link(page, "Ask a question").click()
     expect(ask(page, "When does the ferry leave?").locator(".prose")).to_contain_text("noon")
@@ -67,19 +67,31 @@ def test_an_empty_library_notices_documents_that_come_from_elsewhere(enter, orga
     expect(link(page, "3 documents")).to_be_visible()
 
 
-def test_files_dropped_on_the_page_go_to_the_collection_on_show(enter, organisation):
+def test_a_new_collection_is_kept_and_has_its_own_uploads_and_questions(enter, organisation):
+    organisation.ingest(DOCUMENTS[:1])
     page = enter(organisation)
     link(page, "Library").click()
     button(page, "New collection").click()
     page.get_by_label("Name").fill("minutes")
     page.keyboard.press("Enter")
     expect(page.get_by_role("link", name="minutes")).to_have_attribute("aria-current", "page")
-    dragged = page.evaluate_handle("new DataTransfer()")
-    dragged.evaluate("(it) => it.items.add(new File(['We met at noon.'], 'may.txt'))")
+    tabs, uploads = page.get_by_label("Collections"), page.get_by_label("Uploads")
+    tabs.get_by_text("default").click()
+    expect(page.get_by_role("heading", name="1 document")).to_be_visible()
+    tabs.get_by_text("minutes").click()
+    expect(page.get_by_role("heading", name="0 documents")).to_be_visible()
+    page.route("**/api/jobs/**", lambda route: None, times=1)  # So that it is still under way.
 
-    page.dispatch_event("main", "drop", {"dataTransfer": dragged})
+    with page.expect_request("**/api/jobs/**"):
+        drop(page, "may.txt")
+    page.reload()
 
-    expect(page.get_by_text("1 file ready")).to_be_visible()
+    expect(uploads).to_contain_text("1 file ready")
+    tabs.get_by_text("default").click()
+    expect(uploads).to_be_hidden()
+    page.go_back()
+    link(uploads, "Ask a question").click()
+    expect(page.get_by_role("button", name="Search options")).to_contain_text("minutes")
     with organisation.http() as http:
         assert http.get("/api/documents/may.txt?collection=minutes").status_code == 200
 
@@ -93,6 +105,7 @@ def texts_held(organisation, user="ada"):
 def test_a_folder_keeps_its_paths_and_skips_what_the_command_does(enter, organisation, tmp_path):
     taken = ["a/notes.txt", "b/notes.txt"]
     left = [".git/x.txt", "b/build/x.txt", "venv/pyvenv.cfg", "venv/lib/x.py", "package-lock.json"]
+    left += ["logo.png", "cat.gif", "core"]
     files = {name: f"These are in {name}." for name in taken + left}
     files |= {"a/database.yml": "password: tr0ub4dor"}
     for name, text in files.items():
@@ -105,7 +118,7 @@ def test_a_folder_keeps_its_paths_and_skips_what_the_command_does(enter, organis
     page.locator("[webkitdirectory]").set_input_files(tmp_path / "team")
 
     uploads = page.get_by_label("Uploads")
-    expect(uploads.get_by_role("status")).to_have_text("2 files ready · 5 skipped")
+    expect(uploads.get_by_role("status")).to_have_text("2 files ready · 8 skipped")
     expect(uploads.locator("li", has_text="team/b/build/")).to_contain_text(".gitignore lists it")
     expect(uploads.locator("li", has_text="database.yml")).to_contain_text("holds credentials")
     assert list(texts_held(organisation)) == [f"team/{name}" for name in taken]
@@ -155,6 +168,10 @@ def test_deleting_asks_first_and_a_past_answer_says_that_its_source_is_gone(ente
     page.go_back()
     expect(page.locator(".prose")).to_contain_text("a document that was deleted")
     expect(page.get_by_text("Omar Reyes")).to_have_count(0)
+    expect(page.get_by_text("(hidden)")).to_have_count(0)
+    link(page, "Inspect").click()
+    expect(page.get_by_role("heading", name="Timeline")).to_be_visible()
+    expect(page.get_by_text("(hidden)")).to_have_count(0)
 
 
 def test_a_reader_is_offered_nothing_that_it_may_not_do(enter, organisation):
@@ -164,3 +181,6 @@ def test_a_reader_is_offered_nothing_that_it_may_not_do(enter, organisation):
     expect(page.get_by_role("heading", name="3 documents")).to_be_visible()
     expect(page.get_by_role("button", name="Delete")).to_have_count(0)
     expect(button(page, "Choose files")).to_have_count(0)
+    expect(page.get_by_role("checkbox")).to_have_count(0)
+    drop(page, "may.txt")
+    expect(page.get_by_label("Uploads")).to_be_hidden()

@@ -69,9 +69,14 @@ def test_the_question_is_acknowledged_before_the_server_replies(enter, library):
         turn = send(page, QUESTION)
 
     expect(turn).to_contain_text("Reading your question")
+    page.route("**/api/runs", lambda route: route.abort())
     waiting[0].abort()
     expect(page.get_by_text("Ponder is out of reach")).to_be_visible()
     expect(page.get_by_role("textbox", name="Question")).to_have_value(QUESTION)
+    with page.expect_request("**/api/runs") as again:
+        button(page, "Ask again").click()
+    keys = [sent.headers["idempotency-key"] for sent in (waiting[0].request, again.value)]
+    assert keys[0] == keys[1]
 
 
 def test_thinking_shows_live_and_survives_a_reload_and_a_change_of_view(enter, library, release):
@@ -85,8 +90,16 @@ def test_thinking_shows_live_and_survives_a_reload_and_a_change_of_view(enter, l
     expect(turn).to_have_count(0)
     link(page, QUESTION).first.click()
     is_held(turn)
+    expect(turn.locator(".plan li").last).to_contain_text("Where was [the answer to step 2] born?")
+    link(page, "History").click()
+    link(page, "Runs").click()
+    page.locator(".entry summary", has_text="Running").click()
+    link(page, "Open").click()
+    expect(page.locator(".inspect")).to_contain_text("Running")
 
     release()
+    expect(page.locator(".inspect")).to_contain_text("Answered")
+    link(page, "Answer").click()
     is_answered(turn)
     expect(turn.locator(".plan")).to_be_hidden()
 
@@ -146,6 +159,10 @@ def test_an_unsupported_sentence_is_marked_and_the_trace_is_linked(enter, librar
         re.compile(r"^She was born.*1999 🎨 Source 1\. $")
     )
     expect(turn.locator(".doubt")).to_contain_text(re.compile("Not supported: .*1999"))
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    button(turn, "Copy").click()
+    copied = page.evaluate("navigator.clipboard.readText()")
+    assert re.search(r"1999 🎨 \[1\]\. \(Not supported: .*1999.*\)", copied)
     link(turn, "Inspect").click()
     viewer = re.compile("^http://127.0.0.1:16686/trace/[0-9a-f]{32}$")
     expect(page.locator(".trace a")).to_have_attribute("href", viewer)

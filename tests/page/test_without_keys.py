@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import ask, link
+from tests.support.browser import ask, button
 from tests.support.http import get
 from tests.support.papers import typeset
 from tests.support.processes import Server
@@ -24,7 +24,7 @@ def laptop(listed_site, tmp_path_factory):
         yield server.ready()
 
 
-def test_the_page_asks_for_no_key_and_links_straight_to_a_pdf(tab, laptop):
+def test_the_page_asks_for_no_key_and_says_in_words_that_a_pdf_is_gone(tab, laptop):
     pdf = typeset("The ferry to Vardø leaves at noon.")
     with laptop.http() as http:
         http.post("/api/documents", files={"files": ("a b.pdf", pdf)}).raise_for_status()
@@ -33,8 +33,10 @@ def test_the_page_asks_for_no_key_and_links_straight_to_a_pdf(tab, laptop):
     card = ask(tab, "When does the ferry to Vardø leave?").locator(".card")
 
     card.locator("summary").click()
-    target = "api/documents/a%20b.pdf/file?collection=default#page=1"
-    expect(link(card, "PDF, page 1")).to_have_attribute("href", target)
+    with laptop.http() as http:
+        http.delete("/api/documents/a b.pdf").raise_for_status()
+    button(card, "PDF, page 1").click()
+    expect(tab.get_by_text("This document is no longer in the library.")).to_be_visible()
 
 
 def test_only_a_listed_site_can_drive_it(tab, laptop, listed_site, unlisted_site):

@@ -77,6 +77,12 @@ def ended(turn):
     return turn
 
 
+def drop(page, name):
+    dragged = page.evaluate_handle("new DataTransfer()")
+    dragged.evaluate("(it, name) => it.items.add(new File(['We met at noon.'], name))", name)
+    page.dispatch_event("main", "drop", {"dataTransfer": dragged})
+
+
 def exported(scope, label):
     scope.get_by_text("Export", exact=True).click()
     with scope.page.expect_download() as saving:

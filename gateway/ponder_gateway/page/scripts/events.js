@@ -1,8 +1,7 @@
 // Server-sent events over fetch, which unlike EventSource can send the key.
 
-import { Problem, request } from "./api.js";
-
-const LONGEST_WAIT_MS = 5000;
+import { request } from "./api.js";
+import { backOff, mayPass } from "./retrying.js";
 
 /** Yields `[type, data]` up to `done` or `error`, and resumes after a dropped connection. */
 export async function* follow(url, { signal, onoutage } = {}) {
@@ -18,11 +17,10 @@ export async function* follow(url, { signal, onoutage } = {}) {
         if (event === "done" || event === "error") return;
       }
     } catch (error) {
-      // A body that breaks off is a TypeError.
-      if (!(error instanceof Problem ? error.retryable : error instanceof TypeError)) throw error;
+      if (!mayPass(error)) throw error;
     }
     onoutage?.();
-    await new Promise((wake) => setTimeout(wake, Math.min(LONGEST_WAIT_MS, 250 * 2 ** failures)));
+    await backOff(failures);
   }
 }
 

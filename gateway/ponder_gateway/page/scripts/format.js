@@ -62,13 +62,21 @@ const STATUSES = { queued: "Waiting", running: "Running", failed: "Failed", canc
 export const outcomeOf = (run) =>
   STATUSES[run.status] ?? VERDICTS[run.answer?.verdict] ?? "Searched";
 
+/** What stands for words of a document that is gone. The run's caveats say so, once. */
+export const isWithheld = (text) => text === "(erased)" || text === "(hidden)";
+
 /** A hop searches for the names in a passage. Its `query` is only what is left of the question. */
-export const searchesOf = (run) => run.iterations.filter(({ strategy }) => strategy !== "hop");
+export const searchesOf = (run) =>
+  run.iterations.filter(({ strategy, query }) => strategy !== "hop" && !isWithheld(query));
 
 export const searchTermsOf = (run) => [...new Set(searchesOf(run).map(({ query }) => query))];
 
-export const labelOfSearch = ({ strategy, query }) =>
-  strategy === "hop" ? "Names in the passages found" : query;
+export function labelOfSearch({ strategy, query }) {
+  if (strategy === "hop") return "Names in the passages found";
+  return isWithheld(query) ? "A search whose words are not shown" : query;
+}
+
+export const fileNameOf = (name) => name.split(/[/\\]/).pop();
 
 const CONTAINER = /\.(zip|mbox|eml|msg)$/i;
 

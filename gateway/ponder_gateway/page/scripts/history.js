@@ -1,48 +1,52 @@
 // Past conversations and runs, with every search term that each used.
 
-import { get, path, remove } from "./api.js";
+import { get, mayWrite, path, remove } from "./api.js";
 import { conversationHref, conversationUrl } from "./conversations.js";
-import { fill, h, pageHeading, select, tab, tabBar, words } from "./dom.js";
+import { fill, h, pageHeading, tab, tabBar, words } from "./dom.js";
 import { INTENTS, counted, duration, joined, outcomeOf, searchTermsOf, when } from "./format.js";
 import { icon } from "./icons.js";
-import { listing } from "./listing.js";
-import { announce, confirmDeletion, failure } from "./notices.js";
+import { listing } from "./lists/listing.js";
+import { failure } from "./notices.js";
 import { listRecent } from "./sidebar.js";
 
-export async function historyView(chosen) {
+const oldestFirst = { label: "Order", options: { "": "Newest first", true: "Oldest first" } };
+const intent = { label: "Kind of question", options: { "": "Every kind", ...INTENTS } };
+const CONVERSATIONS = {
+  url: "api/conversations",
+  noun: "conversation",
+  choices: { oldestFirst },
+  entriesOf: (page, drop) => page.conversations.map((one) => entry(conversationEntry(one), drop)),
+};
+const RUNS = {
+  url: "api/runs",
+  noun: "run",
+  choices: { intent, oldestFirst },
+  entriesOf: (page, drop) => page.runs.map((run) => entry(runEntry(run), drop)),
+};
+
+export async function historyView(chosen, signal) {
   const ofRuns = chosen === "runs";
-  const contents = h("div", await (ofRuns ? runs() : conversations()));
-  const intents = select({ "": "Every kind of question", ...INTENTS }, "", {
-    "aria-label": "Kind of question",
-    onchange: async () => fill(contents, await runs(intents.value)),
-  });
+  const deletion = mayWrite() && {
+    consequence: "The answers and the thinking go too.",
+    ondeleted: () => Promise.all([list.refresh(), listRecent()]),
+  };
+  const wording = { placeholder: "Search the questions", empty: "Nothing has been asked yet." };
+  const list = await listing({ ...(ofRuns ? RUNS : CONVERSATIONS), ...wording, deletion }, signal);
   return h(
     "div.view.stack",
-    pageHeading("History", ofRuns && intents),
+    { onshown: list.onshown },
+    pageHeading("History"),
     tabBar(
       "History",
       tab("#/history", !ofRuns, "Conversations"),
       tab("#/history/runs", ofRuns, "Runs"),
     ),
-    contents,
+    list.element,
   );
 }
 
-const NONE = "Nothing has been asked yet.";
-
-const conversations = () =>
-  listing("api/conversations", {}, (page) => page.conversations.map(conversationEntry), NONE);
-
-const runs = (intent) =>
-  listing(
-    "api/runs",
-    { intent },
-    (page) => page.runs.map(runEntry),
-    intent ? "None of that kind." : NONE,
-  );
-
 function conversationEntry({ id, title, user, turnCount, updatedAt }) {
-  return entry({
+  return {
     title,
     facts: joined(when(updatedAt), counted(turnCount, "question"), user),
     url: conversationUrl(id, user),
@@ -56,20 +60,20 @@ function conversationEntry({ id, title, user, turnCount, updatedAt }) {
           terms(searchTerms),
         ),
       ),
-  });
+  };
 }
 
 function runEntry(run) {
   const took = run.timings && duration(run.timings.totalMs);
   const rated = run.feedback && `rated ${run.feedback.rating} of 5`;
-  const intent = INTENTS[run.agentic?.intent];
-  return entry({
+  const kind = INTENTS[run.agentic?.intent];
+  return {
     title: run.query,
-    facts: joined(when(run.createdAt), outcomeOf(run), intent, took, rated, run.user),
+    facts: joined(when(run.createdAt), outcomeOf(run), kind, took, rated, run.user),
     url: path`api/runs/${run.runId}`,
     href: path`#/runs/${run.runId}`,
     detailsOf: (whole) => h("div.past", terms(searchTermsOf(whole))),
-  });
+  };
 }
 
 const terms = (searched) =>
@@ -80,30 +84,20 @@ const terms = (searched) =>
   );
 
 /** It reads `url` when it is unfolded, and deletes it when asked to. */
-function entry({ title, facts, url, href, detailsOf }) {
+function entry({ title, facts, url, href, detailsOf }, drop) {
   const details = h("div.stack");
 
   async function ontoggle({ target }) {
     if (target.open) fill(details, await get(url).then(detailsOf, failure));
   }
 
-  async function drop() {
-    if (!(await confirmDeletion(title, "Its answers and thinking go with it."))) return;
-    await remove(url);
-    item.remove();
-    announce(`Deleted ${title}`);
-    await listRecent();
-  }
-
   const controls = h(
     "div.row",
     h("a.button", { href }, "Open"),
-    h("button.quiet", { onclick: drop }, icon("bin"), "Delete"),
+    mayWrite() && h("button.quiet", { onclick: () => drop([own]) }, icon("bin"), "Delete"),
   );
   const summary = h("summary", h("span.named", words("b", title), h("small", facts)));
-  const item = h(
-    "li",
-    h("details.entry", { ontoggle }, summary, h("div.stack", details, controls)),
-  );
-  return item;
+  const content = h("details.entry", { ontoggle }, summary, h("div.stack", details, controls));
+  const own = { key: url, title, detail: facts, content, remove: () => remove(url) };
+  return own;
 }

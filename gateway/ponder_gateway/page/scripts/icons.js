@@ -20,6 +20,8 @@ const PATHS = {
   bin: "M4 7h16M9 7V4h6v3M6 7l1 13h10l1-13",
   document: "M6 3h8l4 4v14H6zM9 12h6M9 16h6",
   away: "M14 4h6v6M20 4l-9 9M18 14v6H4V6h6",
+  search: "M11 4a7 7 0 1 0 .01 0zM16 16l4 4",
+  again: "M19 12a7 7 0 1 1-2.3-5.2M19 4v4h-4",
   star: "M12 3.5l2.6 5.6 6 .7-4.4 4.2 1.1 6-5.3-3-5.3 3 1.1-6L3.4 9.8l6-.7z",
   warning: "M12 4l9 16H3zM12 10v4M12 17v.01",
   theme: "M12 4a8 8 0 1 0 .01 0zM12 4v16M12 9l4-3M12 14l7-5M12 19l8-6",

@@ -6,6 +6,7 @@ import { askView } from "./ask/view.js";
 import { fill, h } from "./dom.js";
 import { historyView } from "./history.js";
 import { inspectView } from "./inspect/view.js";
+import { resumeUploads } from "./library/uploads.js";
 import { acceptDrops, libraryView } from "./library/view.js";
 import { failure, toast } from "./notices.js";
 import { isBackFromProvider, returnFromProvider } from "./provider.js";
@@ -16,6 +17,7 @@ import { unansweredView } from "./unanswered.js";
 
 // By the first word of `#/word/argument`. A view is given the argument, and a signal of its end.
 const VIEWS = new Map([
+  ["ask", (collection, signal) => askView("", signal, collection)],
   ["conversations", askView],
   ["library", libraryView],
   ["history", historyView],
@@ -81,6 +83,7 @@ async function start() {
   belongTo(me);
   main.before(sidebar());
   acceptDrops();
+  resumeUploads();
   addEventListener("hashchange", show);
   await show();
 }
@@ -93,6 +96,7 @@ addEventListener("unhandledrejection", (event) => {
   if (name === "AbortError" || status !== undefined) event.preventDefault();
   if (name !== "AbortError" && status !== 401) toast(message);
 });
+history.scrollRestoration = "manual"; // A view comes too late for the browser to do it.
 applyTheme();
 if (await resume()) toast("The sign-in changed, so this tab stopped sending its files.");
 if (isBackFromProvider()) returnFromProvider().catch(askWhoIsThere);

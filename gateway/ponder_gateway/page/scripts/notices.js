@@ -23,7 +23,9 @@ export function toast(text) {
 export const notice = (tone, ...content) =>
   h(`div.notice.${tone}`, icon("warning"), h("div", content));
 
-export const failure = (error) => notice("failure", h("p", { role: "alert" }, error.message));
+/** `remedy` is a button that may put it right. */
+export const failure = (error, remedy) =>
+  notice("failure", h("p", { role: "alert" }, error.message), remedy);
 
 /** Shows a dialog, which removes itself when it closes. */
 export function showDialog(dialog) {
@@ -33,14 +35,20 @@ export function showDialog(dialog) {
   return dialog;
 }
 
-/** Resolves to `{purge}` if the user agrees, and to null if not. */
-export function confirmDeletion(name, consequence, { purgeable = false } = {}) {
+/**
+ * Resolves to `{purge}` if the user agrees, and to null if not. With `items`, each a `title` and
+ * its `detail`, `name` says how many they are.
+ */
+export function confirmDeletion(name, consequence, { purgeable = false, items } = {}) {
+  const item = ({ title, detail }) =>
+    h("li", words("b", title), detail !== title && words("small", detail));
   const form = h(
     "form.stack",
     { method: "dialog" },
-    h("h2", "Delete ", words("bdi", `“${name}”`), "?"),
+    h("h2", "Delete ", items ? name : words("bdi", `“${name}”`), "?"),
+    items && h("ul.doomed", { tabindex: 0, "aria-label": "To be deleted" }, items.map(item)),
     h("p", consequence),
-    purgeable && checkbox("Also erase its words from past answers", { name: "purge" }),
+    purgeable && checkbox("Also erase the words from past answers", { name: "purge" }),
     h(
       "div.row.end",
       h("button", { autofocus: true }, "Keep"),

@@ -1,23 +1,25 @@
 // The file that a document was read from.
 
-import { download, me, path, request } from "./api.js";
+import { download, path, request } from "./api.js";
 import { h } from "./dom.js";
 import { fileOf } from "./format.js";
 import { icon } from "./icons.js";
+import { toast } from "./notices.js";
 
 export const isPdf = (place) => /\.pdf$/i.test(fileOf(place));
 
 export function originalLink({ documentId, collection, source, page }) {
   const url = path`api/documents/${documentId}/file?collection=${collection}`;
   if (!isPdf({ documentId, source })) {
-    return h("button.quiet", { onclick: () => download(url) }, icon("download"), "Original");
+    const onclick = () => download(url).catch(explain);
+    return h("button.quiet", { onclick }, icon("download"), "Original");
   }
   const label = [icon("away"), page ? `PDF, page ${page}` : "PDF"];
   const place = page ? `#page=${page}` : "";
-  if (!me.keysRequired) return h("a.button.quiet", { href: url + place, target: "_blank" }, label);
   return h("button.quiet", { onclick: () => openPdf(url, place) }, label);
 }
 
+/** A plain link could not send the key, and would show a refusal as JSON. */
 async function openPdf(url, place) {
   const tab = window.open(); // Now, while it still counts as the user's click.
   if (!tab) throw new Error("The browser blocked the new tab. Allow pop-ups for this page.");
@@ -27,6 +29,11 @@ async function openPdf(url, place) {
     tab.location = URL.createObjectURL(pdf) + place;
   } catch (error) {
     tab.close();
-    throw error;
+    explain(error);
   }
+}
+
+function explain(error) {
+  if (error.status !== 404) throw error;
+  toast("This document is no longer in the library.");
 }

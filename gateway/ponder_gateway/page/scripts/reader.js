@@ -9,6 +9,7 @@ import { originalLink } from "./original.js";
 import { hasPages, pagesOf } from "./pages.js";
 import { gridOf } from "./tables/grid.js";
 import { isRow } from "./tables/rows.js";
+import { textDrawer, withoutFences } from "./text.js";
 import { documentOf, playerOf } from "./transcript/player.js";
 import { isSpoken, transcriptOf } from "./transcript/view.js";
 
@@ -23,7 +24,19 @@ export function openReader(place, { quote, play } = {}) {
   const onclick = (event) => event.target === dialog && dialog.close();
   const dialog = showDialog(h("dialog.reader", { "aria-label": "Document", onclick }));
   dialog.addEventListener("close", () => dialog.player?.release());
+  closeOnBack(dialog);
   show(dialog, place, quote, play);
+}
+
+/** On a phone it fills the screen, so Back is expected to lead to what lies beneath. */
+function closeOnBack(dialog) {
+  const close = () => dialog.close();
+  if (!history.state?.reading) history.pushState({ reading: true }, "");
+  addEventListener("popstate", close);
+  dialog.addEventListener("close", () => {
+    removeEventListener("popstate", close);
+    if (history.state?.reading) history.back();
+  });
 }
 
 export async function openPassage(id) {
@@ -123,7 +136,7 @@ function textOf(document, place, quote, setting) {
   const { span, caveat } = find(document, place, quote);
   const shown = isSpoken(document)
     ? transcriptOf(document, span, setting)
-    : stretchAround(document.text, ...span);
+    : stretchAround(document, ...span);
   return [caveat && h("div.pinned", warning(caveat)), shown];
 }
 
@@ -161,26 +174,27 @@ function nearestBlock(text, blocks, quote) {
   return span;
 }
 
-function stretchAround(text, start, end) {
-  const [before, after] = [new Text(), new Text()];
+function stretchAround(document, start, end) {
+  const [{ length }, draw] = [document.text, textDrawer(document)];
+  const text = h("div.text", end > start && h("mark", draw(start, end)));
   const earlier = h("button", { onclick: growBefore }, "Show earlier text");
   const later = h("button", { onclick: growAfter }, "Show later text");
 
   function growBefore() {
-    const from = Math.max(0, start - before.length - STRETCH);
-    before.data = text.slice(from, start);
-    earlier.hidden = from === 0;
+    const from = Math.max(0, start - STRETCH);
+    text.prepend(h("span", draw(from, start)));
+    earlier.hidden = (start = from) === 0;
   }
 
   function growAfter() {
-    after.data = text.slice(end, end + after.length + STRETCH);
-    later.hidden = end + after.length === text.length;
+    const to = Math.min(length, end + STRETCH);
+    text.append(h("span", draw(end, to)));
+    later.hidden = (end = to) === length;
   }
 
   growBefore();
   growAfter();
-  const mark = end > start && h("mark", text.slice(start, end));
-  return [earlier, h("div.text", before, mark, after), later];
+  return [earlier, text, later];
 }
 
 async function relatedLinks(passageId, go) {
@@ -194,7 +208,7 @@ async function relatedLinks(passageId, go) {
     h("button", { disabled: !passage, onclick: () => go(passage) }, label);
   const similar = found.similar.map((passage) => {
     const name = joined(titleOf(passage), placeOf(passage));
-    const content = [words("b", name), words("small", passage.text)];
+    const content = [words("b", name), words("small", withoutFences(passage.text))];
     return h("li", h("button.quiet.named", { onclick: () => go(passage) }, content));
   });
   return [

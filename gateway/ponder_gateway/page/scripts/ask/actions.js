@@ -5,14 +5,16 @@ import { h, unseen } from "../dom.js";
 import { counted } from "../format.js";
 import { icon } from "../icons.js";
 import { announce, toast } from "../notices.js";
+import { plainTextOf } from "./copying.js";
 
 const FORMATS = { md: "Markdown", html: "HTML", pdf: "PDF" };
 const RATINGS = [1, 2, 3, 4, 5];
 
-export function actions(run) {
+/** `offers` are the conversation's own buttons. */
+export function actions(run, offers) {
   async function copy() {
-    await navigator.clipboard.writeText(run.answer.text);
-    toast("Copied the answer.");
+    await navigator.clipboard.writeText(plainTextOf(run));
+    toast("Copied the answer, with its sources.");
   }
 
   const copyable = run.answer && navigator.clipboard;
@@ -22,6 +24,7 @@ export function actions(run) {
     copyable && h("button.quiet", { onclick: copy }, icon("copy"), "Copy"),
     run.answer && exportMenu(run),
     h("a.button.quiet", { href: path`#/runs/${run.runId}` }, icon("inspect"), "Inspect"),
+    offers,
   );
 }
 

@@ -1,7 +1,7 @@
 // An answer's text, with each section marked by its importance and by whether it held up.
 
 import { fill, h, unseen, words } from "../dom.js";
-import { unitsAt } from "../format.js";
+import { isWithheld, unitsAt } from "../format.js";
 import { icon } from "../icons.js";
 import { markdown } from "../markdown/blocks.js";
 import { pieces } from "../markdown/inline.js";
@@ -118,7 +118,7 @@ export function caveats(run) {
     .map((loss) =>
       loss.endsWith(":language")
         ? "The models do not read this language, so keywords decided."
-        : (LOSSES[loss] ?? `This run went without ${loss}.`),
+        : (LOSSES[loss] ?? "Part of Ponder was not available."),
     );
   const notes = new Set(
     [
@@ -127,7 +127,7 @@ export function caveats(run) {
       run.withheld && "Some of this is hidden, along with a document that it came from.",
       ...causes(explained),
       ...lost,
-    ].filter(Boolean),
+    ].filter((note) => note && !isWithheld(note)),
   );
   const unsaid = answer?.missing.filter((gap) => !answer.text.replaceAll("\\", "").includes(gap));
   const missing = h(

@@ -4,6 +4,7 @@ import { bar, fill, h, unseen, words } from "../dom.js";
 import {
   IMPORTANCE,
   clock,
+  isWithheld,
   joined,
   memberOf,
   percent,
@@ -15,7 +16,9 @@ import { icon } from "../icons.js";
 import { isPdf, originalLink } from "../original.js";
 import { openReader } from "../reader.js";
 import { cellsIn, fieldsOf, isRow, readRows, rowsIn } from "../tables/rows.js";
+import { withoutFences } from "../text.js";
 import { documentOf } from "../transcript/player.js";
+import { wordingOf } from "./steps.js";
 
 const GLIMPSE = 200;
 const NAMED = /^(?:(?<name>.+?): )?(?<value>.*)$/s;
@@ -39,7 +42,10 @@ export function citationCards(run) {
 function card(citation, run) {
   const { number, importance, score, subQueryIds, source, documentId } = citation;
   const subQueries = run.agentic?.subQueries ?? [];
-  const finders = subQueries.filter(({ id }) => subQueryIds.includes(id));
+  const finders = subQueries
+    .filter(({ id }) => subQueryIds.includes(id))
+    .map((step) => wordingOf(step, run.iterations))
+    .filter((text) => !isWithheld(text));
   const excerpts = run.answer.sections
     .flatMap((section) => section.excerpts)
     .filter((excerpt) => excerpt.citation === number)
@@ -65,7 +71,7 @@ function card(citation, run) {
       body,
       h(
         "dl.facts",
-        finders.length > 0 && [h("dt", "Found by"), finders.map(({ text }) => words("dd", text))],
+        finders.length > 0 && [h("dt", "Found by"), finders.map((text) => words("dd", text))],
         [h("dt", "Source"), words("dd", origin)],
         [h("dt", "Collection"), h("dd", citation.collection)],
       ),
@@ -93,7 +99,7 @@ function playButton(citation) {
 }
 
 const asQuote = (citation, excerpts) => ({
-  glimpse: citation.quote,
+  glimpse: withoutFences(citation.quote),
   body: words("blockquote", marked(citation, excerpts)),
 });
 
@@ -132,7 +138,7 @@ function marked({ quote, start }, excerpts) {
     edges.push(Math.max(after, excerpt.start - start), Math.max(after, excerpt.end - start));
   }
   return unitsAt(quote, edges).map((from, index, all) => {
-    const stretch = quote.slice(from, all[index + 1]);
+    const stretch = withoutFences(quote.slice(from, all[index + 1]));
     return index % 2 ? stretch && h("mark", stretch) : stretch;
   });
 }

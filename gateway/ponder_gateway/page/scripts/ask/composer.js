@@ -4,9 +4,14 @@ import { fill, h } from "../dom.js";
 import { icon } from "../icons.js";
 
 const LONGEST_QUESTION = 2000;
+// So that the second half of a double click or tap is not taken for Stop.
+const SETTLING_MS = 500;
 
-/** `ask(fields)` is called with the question. While `setBusy(stop)` holds, Stop takes its place. */
-export function composer(options, ask) {
+/**
+ * `ask` is called with the question's fields, and `onchange` whenever they change. While
+ * `setBusy(stop)` holds, Stop takes the place of Ask.
+ */
+export function composer(options, { ask, onchange }) {
   const input = h("textarea", {
     "aria-label": "Question",
     placeholder: "Ask about your documents",
@@ -30,16 +35,35 @@ export function composer(options, ask) {
   );
   const button = h("button.primary.square", {
     type: "button",
-    onclick: () => (stop ? stop() : form.requestSubmit()),
+    onclick({ detail: clicks }) {
+      if (clicks > 1 || button.ariaDisabled) return;
+      if (stop) return stop();
+      form.requestSubmit();
+      button.ariaDisabled = true;
+      setTimeout(() => (button.ariaDisabled = null), SETTLING_MS);
+    },
   });
   const form = h(
     "form.composer",
-    { onsubmit, oninput: () => fill(scope, options.describe()) },
+    { onsubmit, oninput },
     input,
     options.element,
     h("div.row", toggle, button),
   );
   let stop;
+
+  const read = () => ({ query: input.value.trim(), ...options.read() });
+
+  function oninput() {
+    fill(scope, options.describe());
+    onchange(read());
+  }
+
+  function type(query) {
+    input.value = query;
+    checkLength();
+    oninput();
+  }
 
   // Not `maxlength`, which would cut a pasted question without a word.
   function checkLength() {
@@ -54,11 +78,11 @@ export function composer(options, ask) {
 
   function onsubmit(event) {
     event.preventDefault();
-    const query = input.value.trim();
-    if (stop || !query) return;
-    input.value = "";
+    const question = read();
+    if (stop || !question.query) return;
+    type("");
     unfold(false);
-    ask({ query, ...options.read() });
+    ask(question);
   }
 
   function setBusy(stopping) {
@@ -69,5 +93,5 @@ export function composer(options, ask) {
 
   options.element.addEventListener("invalid", () => unfold(true), { capture: true });
   setBusy();
-  return { element: form, setBusy, restore: (query) => (input.value ||= query) };
+  return { element: form, setBusy, read, type };
 }

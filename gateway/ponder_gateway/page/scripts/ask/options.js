@@ -1,8 +1,11 @@
 // Where and how to search: collections, mode and filters.
 
+import { get } from "../api.js";
 import { checkbox, field, h, select } from "../dom.js";
-import { counted, joined } from "../format.js";
+import { counted, fileNameOf, joined } from "../format.js";
+import { picker } from "./picker.js";
 
+const SUGGESTED = 8;
 const MODES = {
   agentic: "Reasoning",
   hybrid: "Hybrid search",
@@ -20,14 +23,16 @@ const listed = (text) =>
     .map((item) => item.trim())
     .filter(Boolean);
 
-/** It begins as the `last` turn was asked, if any. `read()` gives the fields of a question. */
-export function optionsPanel(collections, last, lastMode = "agentic") {
-  const filter = last?.filter ?? {};
+/**
+ * It begins with the fields of a question. `read()` gives them back, less those that are as the API
+ * would take them to be, so that the page and the API answer alike.
+ */
+export function optionsPanel(collections, filter) {
   const text = (values, attributes) => h("input", { value: values?.join(", "), ...attributes });
   const pairs = Object.entries(filter.metadata ?? {}).flatMap(([name, values]) =>
     [values].flat().flatMap((value) => conditionsOf(name, value)),
   );
-  const searched = last ? (filter.collections ?? ["default"]) : ["*"];
+  const searched = filter.collections ?? ["default"];
   const ticked = searched.includes("*") ? [] : searched;
   const names = collections.map(({ name }) => name);
   // One that is gone stays ticked, since with none ticked the next question would search them all.
@@ -37,16 +42,27 @@ export function optionsPanel(collections, last, lastMode = "agentic") {
       checked: ticked.includes(name),
     }),
   );
-  const mode = select(MODES, lastMode);
+  const mode = select(MODES, filter.mode ?? "agentic");
   const kind = select(KINDS, filter.sourceType ?? "");
-  const documents = text(filter.documentIds, { placeholder: "handbook.pdf" });
+  const documents = picker({
+    label: "Documents",
+    placeholder: "Title or path",
+    given: filter.documentIds,
+    nameOf: (id) => fileNameOf(id) || id,
+    suggest: (search) => suggestDocuments(searchable(), search),
+  });
   const recordings = text(filter.recordingIds, { placeholder: "weekly-12" });
   const metadata = text(pairs, {
     placeholder: "team=billing, year>=2020",
     pattern: `${PAIR}(,${PAIR})*`,
     title: "Write each as name=value or name>=value, with commas between them.",
   });
-  const speakers = text(filter.speakers, { placeholder: "Sam, @ada" });
+  const speakers = picker({
+    label: "Speakers",
+    placeholder: "Name",
+    given: filter.speakers,
+    suggest: (search) => suggestSpeakers(searchable(), search),
+  });
   const [after, before] = [filter.after, filter.before].map((value) =>
     h("input", { type: "date", value, max: "9999-12-31", oninput: checkDays }),
   );
@@ -56,47 +72,85 @@ export function optionsPanel(collections, last, lastMode = "agentic") {
     before.setCustomValidity(crossed ? "The last day is earlier than the first." : "");
   }
 
+  function within() {
+    const chosen = boxes.map(({ control }) => control).filter(({ checked }) => checked);
+    return some(chosen.map(({ value }) => value)) ?? ["*"];
+  }
+
+  /** Of the collections that it searches, those that hold something. */
+  function searchable() {
+    const wanted = within();
+    const isWanted = (name) => wanted[0] === "*" || wanted.includes(name);
+    return collections.filter(({ name, documentCount }) => documentCount && isWanted(name));
+  }
+
   function read() {
-    const chosen = boxes.filter(({ control }) => control.checked);
-    const some = (values) => (values.length ? values : undefined);
     // A box cannot show all that the API takes, such as an empty list, so only an edit counts.
     const edited = (input, asked, parse) =>
       input.value === input.defaultValue ? asked : parse(listed(input.value));
     return {
-      mode: mode.value,
-      rerank: true, // Which also makes the scores mean the same in every mode.
-      collections: some(chosen.map(({ control }) => control.value)) ?? ["*"],
+      mode: mode.value === "agentic" ? undefined : mode.value,
+      collections: String(within()) === "default" ? undefined : within(),
       sourceType: kind.value || undefined,
-      documentIds: edited(documents, filter.documentIds, some),
+      documentIds: documents.values(),
       recordingIds: edited(recordings, filter.recordingIds, some),
       metadata: edited(metadata, filter.metadata, metadataOf),
       after: after.value || undefined,
       before: before.value || undefined,
-      speakers: edited(speakers, filter.speakers, some),
+      speakers: speakers.values(),
     };
   }
 
   function describe() {
-    const { mode: chosen, rerank, collections: within, ...filters } = read();
-    const count = Object.values(filters).filter(Boolean).length;
-    const where = within[0] === "*" ? "All collections" : within.join(", ");
-    return joined(MODES[chosen], where, count && counted(count, "filter"));
+    const count = Object.entries(read()).filter(([name, value]) => value && isFilter(name)).length;
+    const where = within()[0] === "*" ? "All collections" : within().join(", ");
+    return joined(MODES[mode.value], where, count && counted(count, "filter"));
   }
 
   const element = h(
     "div.options",
     { hidden: true },
     h("fieldset", h("legend", "Collections (all, if none is ticked)"), h("div.row", boxes)),
-    field("Mode", mode),
-    field("Kind of source", kind),
+    documents.element,
+    speakers.element,
     field("Dated from", after),
     field("Dated until", before),
-    field("Speakers", speakers),
-    field("Document ids", documents),
+    field("Kind of source", kind),
+    field("Mode", mode),
     field("Recording ids", recordings),
     field("Metadata", metadata),
   );
-  return { element, read, describe };
+  function widen() {
+    boxes.forEach(({ control }) => (control.checked = false));
+    element.dispatchEvent(new Event("input", { bubbles: true }));
+  }
+
+  return { element, read, describe, within, searchable, widen };
+}
+
+const some = (values) => (values.length ? values : undefined);
+const isFilter = (name) => name !== "mode" && name !== "collections";
+
+const fromEach = (collections, url, query) =>
+  Promise.all(
+    collections.map(({ name }) => get(url, { ...query, collection: name, limit: SUGGESTED })),
+  );
+
+async function suggestDocuments(collections, search) {
+  const order = search ? "title" : "newest";
+  const pages = await fromEach(collections, "api/documents", { search, order });
+  const suggestion = ({ id, title, collection }) => ({
+    value: id,
+    title: title || id,
+    detail: joined(pages.length > 1 && collection, title && id),
+  });
+  return pages.flatMap((page) => page.documents.map(suggestion));
+}
+
+async function suggestSpeakers(collections, search) {
+  const pages = await fromEach(collections, "api/speakers", { search });
+  const names = new Set(pages.flatMap((page) => page.speakers));
+  return [...names].map((name) => ({ value: name, title: name }));
 }
 
 function conditionsOf(name, value) {

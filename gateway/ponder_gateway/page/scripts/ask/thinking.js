@@ -1,8 +1,18 @@
 // The plan, the rounds of search and the reasons, as they arrive. It folds into one line.
 
 import { fill, h, unseen, words } from "../dom.js";
-import { INTENTS, STRATEGIES, counted, duration, joined, percent, searchesOf } from "../format.js";
+import {
+  INTENTS,
+  STRATEGIES,
+  counted,
+  duration,
+  isWithheld,
+  joined,
+  percent,
+  searchesOf,
+} from "../format.js";
 import { icon } from "../icons.js";
+import { wordingOf } from "./steps.js";
 
 const UNDER_WAY = ["queued", "running"];
 
@@ -51,11 +61,12 @@ function progress({ round, maxRounds, query, strategy }) {
 
 function plan({ plan: { intent, subQueries }, iterations }) {
   const numberOf = (id) => subQueries.findIndex((subQuery) => subQuery.id === id) + 1;
-  const items = subQueries.map(({ id, text, dependency }) => {
+  const items = subQueries.map((step) => {
+    const [{ id, dependency }, text] = [step, wordingOf(step, iterations)];
     const found = iterations.findLast((one) => one.subQueryId === id && one.shortAnswer);
     return h(
       "li",
-      words("span", text),
+      isWithheld(text) ? h("span.muted", "This step is not shown.") : words("span", text),
       dependency && h("span.chip", `after ${numberOf(dependency)}`),
       found && h("span.found", icon("check"), unseen("Found: "), words("span", found.shortAnswer)),
     );
@@ -64,11 +75,11 @@ function plan({ plan: { intent, subQueries }, iterations }) {
 }
 
 function rounds(run) {
-  const [thinking, iterations] = [run.thinking, searchesOf(run)];
+  const thinking = run.thinking.filter(({ text }) => !isWithheld(text));
+  const iterations = searchesOf(run);
   const numbers = new Set([...thinking, ...iterations].map(({ round }) => round));
   return [...numbers].sort().map((number) => {
     const inRound = ({ round }) => round === number;
-    // Those that are hidden or erased all read the same.
     const thoughts = new Set(thinking.filter(inRound).map(({ text }) => text));
     return h(
       number === 0 && run.plan ? "div.step.continued" : "div.step",

@@ -5,6 +5,7 @@ import { fill, h, words } from "../dom.js";
 import { follow } from "../events.js";
 import { outcomeOf } from "../format.js";
 import { announce, failure } from "../notices.js";
+import { mayPass, retrying } from "../retrying.js";
 import { chartOf } from "../tables/chart.js";
 import { actions } from "./actions.js";
 import { answerText, caveats } from "./answer.js";
@@ -19,16 +20,25 @@ const CHANGES = {
   thinking: (run, thought) => ({ thinking: [...run.thinking, thought] }),
   iteration: (run, iteration) => ({ iterations: [...run.iterations, iteration] }),
   answer_delta: (run, { text }) => ({ draft: run.draft + text }),
-  reset: (run, { everything }) => (everything ? { ...unstarted(), plan: null } : { draft: "" }),
+  answer: (run, answer) => ({ answer }),
+  reset: (run, { everything }) => ({
+    ...(everything && { ...unstarted(), plan: null }),
+    draft: "",
+    answer: null,
+  }),
 };
 
 export class Turn {
   #thinking = thinkingPanel();
   #understood = h("p.muted");
   #result = h("div.result");
+  #trouble = h("div");
   #headline;
+  #offersAfter;
 
-  constructor(query) {
+  /** `offersAfter(run)` gives the buttons that the conversation adds to its actions. */
+  constructor(query, offersAfter) {
+    this.#offersAfter = offersAfter;
     const question = words("h2.question", query);
     this.element = h(
       "article.turn",
@@ -36,6 +46,7 @@ export class Turn {
       this.#understood,
       this.#thinking.element,
       this.#result,
+      this.#trouble,
     );
     this.#thinking.show(unstarted());
   }
@@ -61,25 +72,34 @@ export class Turn {
     }
     cancelAnimationFrame(frame);
     if (signal.aborted) return;
+    this.#showSoFar(run);
     const ended = await this.load(runId);
     if (ended) announce(`${outcomeOf(ended)}. ${ended.answer?.shortAnswer ?? ""}`);
   }
 
+  /** What the events brought stays on show, unless the run is no longer this person's to see. */
   async load(runId) {
-    try {
-      const run = await get(path`api/runs/${runId}`);
+    fill(this.#trouble);
+    const { run, error } = await retrying(() => get(path`api/runs/${runId}`)).then(
+      (run) => ({ run }),
+      (error) => ({ error }),
+    );
+    this.#thinking.element.hidden = !run;
+    if (run) {
       this.#showEnded(run);
       return run;
-    } catch (error) {
-      this.#thinking.element.hidden = true;
-      fill(this.#result, failure(error));
     }
+    const again = mayPass(error) && h("button", { onclick: () => this.load(runId) }, "Try again");
+    if (!again) fill(this.#result);
+    fill(this.#trouble, failure(error, again));
   }
 
   #showSoFar(run) {
     const headline = this.#thinking.show(run);
     if (headline !== this.#headline) announce((this.#headline = headline));
-    fill(this.#result, run.draft && h("div.draft", answerText({ text: run.draft })));
+    const cards = citationCards(run);
+    const draft = !run.answer && run.draft && h("div.draft", answerText({ text: run.draft }));
+    fill(this.#result, draft, run.answer && answerText(run.answer, cards.open), cards.element);
   }
 
   #showEnded(run) {
@@ -96,7 +116,7 @@ export class Turn {
       chartOf(answer?.working),
       caveats(run),
       cards.element,
-      actions(run),
+      actions(run, this.#offersAfter(run)),
     );
   }
 }

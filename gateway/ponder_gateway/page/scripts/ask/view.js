@@ -6,8 +6,10 @@ import { fill, h, words } from "../dom.js";
 import { counted } from "../format.js";
 import { icon } from "../icons.js";
 import { failure } from "../notices.js";
+import { mayPass, retrying } from "../retrying.js";
 import { listRecent } from "../sidebar.js";
 import { composer } from "./composer.js";
+import { Draft } from "./draft.js";
 import { offerForDrops } from "./dropping.js";
 import { optionsPanel } from "./options.js";
 import { isUnderWay } from "./thinking.js";
@@ -15,17 +17,18 @@ import { Turn } from "./turn.js";
 
 const RECHECK_MS = 3000;
 
-export async function askView(name, signal) {
+/** `collection` is where a new conversation is to look. */
+export async function askView(name, signal, collection) {
   const [{ collections }, conversation] = await Promise.all([
-    get("api/collections"),
-    name && get(urlOfNamed(name)),
+    retrying(() => get("api/collections")),
+    name && retrying(() => get(urlOfNamed(name))),
   ]);
-  const documents = documentsIn(collections);
-  if (!conversation && !documents) return emptyLibrary(signal);
+  if (!conversation && !documentsIn(collections)) return emptyLibrary(signal);
 
   let conversationId = conversation?.id;
   const past = conversation ? conversation.turns : [];
-  const opening = h("div.opening", conversation ? title(conversation.title) : welcome(documents));
+  const theirs = conversation && conversation.user !== me.user;
+  const opening = h("div.opening", conversation && title(conversation.title));
   const turns = h("div.turns");
   const earlier = past.map((asked) => ({ ...asked, turn: add(asked.query) }));
   const runs = await Promise.all(
@@ -34,20 +37,42 @@ export async function askView(name, signal) {
     ),
   );
   const trouble = h("div");
-  const options = optionsPanel(collections, past.at(-1), runs.at(-1)?.mode);
-  const box = composer(options, ask);
-  const theirs = conversation && conversation.user !== me.user;
+  const draft = new Draft(name || `in ${collection ?? ""}`);
+  const last = conversation && { ...past.at(-1).filter, mode: runs.at(-1)?.mode };
+  const fields = draft.question ?? (last || { collections: firstScope(collections, collection) });
+  const options = optionsPanel(collections, fields);
+  const box = composer(options, { ask, onchange });
   const dock = h("div.dock", trouble, theirs ? notYours(conversation.user) : box.element);
   const view = h("div.view.ask", opening, turns, dock);
-  offerForDrops(() => options.read().collections, signal);
+  box.type(fields.query ?? "");
+  offerForDrops(options.within, signal);
+
+  function onchange(question) {
+    draft.keep(question);
+    if (!conversationId) fill(opening, welcome(options.searchable(), options.within()));
+  }
 
   function add(query) {
-    const turn = new Turn(query);
+    const turn = new Turn(query, theirs ? () => [] : offersAfter);
     turns.append(turn.element);
     return turn;
   }
 
-  const cancel = (runId) => post(path`api/runs/${runId}/cancel`);
+  /** Ways to put a run's question again. It goes as it was understood, and with today's options. */
+  function offersAfter({ query, standaloneQuery, answer, filter }) {
+    const again = () => ask({ ...box.read(), query: standaloneQuery ?? query });
+    const searched = filter?.collections ?? ["default"];
+    const elsewhere = collections.filter((one) => !searched.includes(one.name));
+    const mayLieElsewhere =
+      answer?.verdict === "insufficient" && !searched.includes("*") && documentsIn(elsewhere) > 0;
+    const everywhere = () => (options.widen(), again());
+    return [
+      h("button.quiet.again", { onclick: again }, icon("again"), "Ask again"),
+      mayLieElsewhere && h("button.again", { onclick: everywhere }, "Ask in all collections"),
+    ];
+  }
+
+  const cancel = (runId) => retrying(() => post(path`api/runs/${runId}/cancel`));
 
   async function watch(turn, runId) {
     box.setBusy(() => cancel(runId));
@@ -57,7 +82,9 @@ export async function askView(name, signal) {
 
   async function ask(question) {
     const turn = add(question.query);
-    const starting = post("api/runs", { ...question, conversationId });
+    // Left out of a follow-up, these would be taken from the turn before.
+    if (conversationId) question.collections ??= ["default"];
+    const starting = draft.send(question, conversationId);
     fill(trouble);
     box.setBusy(async () => cancel((await starting).runId));
     turn.element.scrollIntoView();
@@ -66,9 +93,8 @@ export async function askView(name, signal) {
       accepted = await starting;
     } catch (error) {
       turn.element.remove();
-      fill(trouble, failure(error));
-      box.restore(question.query);
       box.setBusy();
+      giveBack(question, error);
       return;
     }
     if (!conversationId && !signal.aborted) {
@@ -79,6 +105,15 @@ export async function askView(name, signal) {
     }
     listRecent();
     await watch(turn, accepted.runId);
+  }
+
+  function giveBack(question, error) {
+    function onclick() {
+      if (box.read().query === question.query) box.type("");
+      ask(question);
+    }
+    if (!box.read().query) box.type(question.query);
+    fill(trouble, failure(error, mayPass(error) && h("button", { onclick }, "Ask again")));
   }
 
   for (const { turn, runId } of earlier.filter(isUnderWay)) watch(turn, runId);
@@ -95,8 +130,15 @@ const title = (text) => words("h1.unseen", text);
 const notYours = (user) =>
   h("p.muted", "Only ", words("bdi", user || "its asker"), " can continue this conversation.");
 
-function welcome(documents) {
-  const library = h("a", { href: "#/library" }, counted(documents, "document"));
+/** As with the API, that is `default`, unless it has nothing to search. */
+function firstScope(collections, collection) {
+  if (collection) return [collection];
+  return documentsIn(collections.filter(({ name }) => name === "default")) ? undefined : ["*"];
+}
+
+function welcome(searched, [first, ...others]) {
+  const href = others.length || first === "*" ? "#/library" : path`#/library/${first}`;
+  const library = h("a", { href }, counted(documentsIn(searched), "document"));
   return [
     h("h1", "What would you like to know?"),
     h("p.muted", "Ponder searches your ", library, ", shows its thinking, and cites exact words."),

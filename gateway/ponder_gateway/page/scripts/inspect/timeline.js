@@ -14,9 +14,8 @@ const STAGES = {
 
 export function timeline({ stages, iterations }) {
   const spans = stages.flatMap((stage) => {
-    const ofRound = ({ round }) => round === stage.round;
-    const lastSearch = stages.findLast((other) => other.name === "search" && ofRound(other));
-    const searched = stage === lastSearch ? iterations.filter(ofRound) : [];
+    const isOwn = ({ startMs }) => stage.name === "search" && startMs === stage.startMs;
+    const searched = iterations.filter(isOwn);
     return [
       { ...stage, label: labelOf(stage), kind: stage.service },
       ...searched.map((one) => ({ ...one, label: labelOfSearch(one), kind: "sub-query" })),

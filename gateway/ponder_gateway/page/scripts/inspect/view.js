@@ -3,6 +3,7 @@
 import { get, me, path } from "../api.js";
 import { exportMenu } from "../ask/actions.js";
 import { caveats } from "../ask/answer.js";
+import { isUnderWay } from "../ask/thinking.js";
 import { conversationHref } from "../conversations.js";
 import { bar, figures, fill, h, pageHeading, table, words } from "../dom.js";
 import { follow } from "../events.js";
@@ -10,18 +11,32 @@ import * as format from "../format.js";
 import { icon } from "../icons.js";
 import { failure } from "../notices.js";
 import { openPassage } from "../reader.js";
+import { retrying } from "../retrying.js";
 import { timeline } from "./timeline.js";
 
-const { duration, joined, number, percent } = format;
+const { duration, isWithheld, joined, number, percent } = format;
 
 export async function inspectView(runId, signal) {
-  const run = await get(path`api/runs/${runId}`);
+  const read = () => retrying(() => get(path`api/runs/${runId}`));
+  const [run, said] = [await read(), serviceEvents(runId, signal)];
+  const view = h("div.view.wide.stack.inspect", recordOf(run, said));
+
+  async function keepUp() {
+    for await (const [type] of follow(path`api/runs/${runId}/events`, { signal })) {
+      if (type === "done" || type === "error") fill(view, recordOf(await read(), said));
+    }
+  }
+
+  if (isUnderWay(run)) keepUp();
+  return view;
+}
+
+function recordOf(run, said) {
   const { agentic, conversationId, usage } = run;
   const back =
     conversationId && h("a.button", { href: conversationHref(conversationId, run.user) }, "Answer");
   const section = (title, ...content) => h("section.stack", h("h2", title), content);
-  return h(
-    "div.view.wide.stack.inspect",
+  return [
     pageHeading(run.query, back, run.status === "completed" && exportMenu(run)),
     h(
       "p.muted",
@@ -46,8 +61,8 @@ export async function inspectView(runId, signal) {
     trace(run.traceId),
     section("Timeline", timeline(run)),
     run.iterations.length > 0 && section("Passages, kept and rejected", run.iterations.map(judged)),
-    section("What each service said", serviceEvents(runId, signal)),
-  );
+    section("What each service said", said),
+  ];
 }
 
 function trace(id) {
@@ -71,9 +86,9 @@ function judged(iteration, index) {
   );
   const rows = passages.map(({ passageId, title, relevant, score, reason }) => [
     relevant ? h("span.found", icon("check"), "Kept") : h("span.muted", "Rejected"),
-    h("button.link", { onclick: () => openPassage(passageId) }, title || "Untitled"),
+    h("button.link", { onclick: () => openPassage(passageId) }, titleShown(title)),
     h("span.relevance", bar(score), percent(score)),
-    reason,
+    !isWithheld(reason) && reason,
   ]);
   return h(
     "details.entry.boxed",
@@ -84,6 +99,8 @@ function judged(iteration, index) {
   );
 }
 
+const titleShown = (title) => (isWithheld(title) ? "A passage" : title || "Untitled");
+
 function serviceEvents(runId, signal) {
   const element = h("div", h("p.empty", "Listening…"));
   const rows = [];
@@ -91,7 +108,7 @@ function serviceEvents(runId, signal) {
   async function listen() {
     const onoutage = () => (rows.length = 0); // They have no ids, so they come again from the start.
     for await (const [type, event] of follow(path`api/runs/${runId}/debug`, { signal, onoutage })) {
-      if (type !== "debug") continue;
+      if (type !== "debug" || isWithheld(event.text)) continue;
       const service = h(`span.legend.${event.service}`, h("i"), event.service);
       rows.push([service, event.operation, duration(event.elapsedMs), event.text]);
       fill(element, table(["Service", "Call", "After", "Said"], rows));

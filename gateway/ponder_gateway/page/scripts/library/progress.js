@@ -1,30 +1,33 @@
 // The files being added, each with its progress or its outcome.
 
+import { path } from "../api.js";
 import { fill, h, unseen, words } from "../dom.js";
 import { counted, joined } from "../format.js";
-import { icon } from "../icons.js";
-import { isPending, replaceWith, uploadEvents, uploads } from "./uploads.js";
+import { icon, iconButton } from "../icons.js";
+import { dismiss, isPending, replaceWith, uploadEvents, uploadsTo } from "./uploads.js";
 
 const NOTES_SHOWN = 3;
 // Once all have ended, those that need a look come first.
 const ORDER = ["failed", "both", "done", "skipped"];
 const ICONS = { done: "check", failed: "warning", both: "copy", skipped: "close" };
 
-export function uploadProgress(signal) {
+export function uploadProgress(collection, signal) {
   const summary = h("p", { role: "status" });
-  const next = h("a.button.primary", { href: "#/" }, "Ask a question");
-  const beside = () => uploads.filter(({ state }) => state === "both");
+  const next = h("a.button.primary", { href: path`#/ask/${collection}` }, "Ask a question");
+  const beside = () => uploadsTo(collection).filter(mayReplace);
+  const close = iconButton("close", "Dismiss", () => dismiss(collection));
   const replaceAll = h("button", { onclick: () => replaceWith(beside()) }, "Replace all");
   const list = h("ul", { tabindex: 0, "aria-label": "Files" });
   const element = h(
     "section.uploads",
     { "aria-label": "Uploads" },
-    h("div.row", summary, h("div.row", replaceAll, next)),
+    h("div.row", summary, h("div.row", replaceAll, next, close)),
     list,
   );
   let frame;
 
   function show() {
+    const uploads = uploadsTo(collection);
     const count = (wanted) => uploads.filter(({ state }) => state === wanted).length;
     const [failed, both, done, skipped] = ORDER.map(count);
     const busy = uploads.some(isPending);
@@ -39,7 +42,8 @@ export function uploadProgress(signal) {
     if (summary.textContent !== told) fill(summary, told);
     element.hidden = !uploads.length;
     next.hidden = busy || !(done + both);
-    replaceAll.hidden = busy || both < 2;
+    replaceAll.hidden = busy || beside().length < 2;
+    close.hidden = busy;
     const inOrder = (one, other) => ORDER.indexOf(one.state) - ORDER.indexOf(other.state);
     const focused = [...list.children].findIndex((item) => item.contains(document.activeElement));
     fill(list, (busy ? uploads : uploads.toSorted(inOrder)).map(row));
@@ -56,6 +60,9 @@ export function uploadProgress(signal) {
   show();
   return element;
 }
+
+// After a reload, the page no longer has the file.
+const mayReplace = ({ state, file }) => state === "both" && Boolean(file);
 
 const cancelButton = ({ name, cancel }) =>
   h("button", { onclick: cancel }, "Cancel", unseen(` ${name}`));
@@ -75,7 +82,7 @@ function row(upload) {
     state === "busy" && h("progress", { value: share, "aria-label": name }),
     h("span.muted", status),
     isPending(upload) && upload.cancel && cancelButton(upload),
-    state === "both" &&
+    mayReplace(upload) &&
       h("button", { onclick: () => replaceWith([upload]) }, "Replace", unseen(` ${name}`)),
   );
 }

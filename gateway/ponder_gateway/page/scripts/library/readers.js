@@ -1,8 +1,13 @@
 // Who may read a collection or a document.
 
-import { me, request } from "../api.js";
+import { mayWrite, me, request } from "../api.js";
 import { field, fill, h, words } from "../dom.js";
 import { announce, failure, showDialog } from "../notices.js";
+
+// Without keys there is only one user.
+export const mayShare = () => mayWrite() && me.keysRequired;
+
+export const lockOf = (readers) => (readers ? "lock" : "unlocked");
 
 export const readersSaid = (readers) => `Only ${readers.join(", ") || "admins"}`;
 

@@ -1,28 +1,30 @@
-// Sends files, a batch at a time, and follows each to its outcome. It outlives the view.
+// Sends files, a batch at a time, and follows each to its outcome. It outlives a reload.
 
 import { authorization, get, me, path, post, refusal, remove } from "../api.js";
 import { follow } from "../events.js";
 import { clock, counted, memberOf } from "../format.js";
+import { recall, remember } from "../kept.js";
 
 const BATCH_FILES = 100;
 const BATCH_BYTES = 8 * 2 ** 20;
 const SMALL = { files: 10, bytes: 2 ** 20 };
 const POLL_MS = 700;
 const CANCELLED = "It was cancelled.";
+const UNSENT = "The page was left before this was sent. Add it again.";
 const OUTCOMES = {
   added: "Added",
   replaced: "Replaced",
   unchanged: "Unchanged",
   deleted: "Deleted",
 };
-const WAITING = { state: "waiting", status: "Waiting", notes: [], isSafe: false };
+const WAITING = { state: "waiting", status: "Waiting", notes: [], job: undefined };
 
 /**
  * Each is `{name, state, status, share, notes}`, in state `waiting`, `busy`, `done`, `skipped`,
  * `failed` or `both`. In the last, another file had its name, and it is `keptAs` something else.
- * A recording has a `cancel` for as long as that would stop it.
+ * One that the server has taken has its `job`. A recording has a `cancel` while that would stop it.
  */
-export const uploads = [];
+let uploads = [];
 /** Fires `progress` when an upload moves, and `indexed` when a batch has ended. */
 export const uploadEvents = new EventTarget();
 
@@ -31,8 +33,32 @@ const queues = { small: Promise.resolve(), large: Promise.resolve() };
 
 export const isPending = ({ state }) => state === "waiting" || state === "busy";
 
+export const uploadsTo = (collection) => uploads.filter((one) => one.collection === collection);
+
+export function dismiss(collection) {
+  uploads = uploads.filter((one) => one.collection !== collection);
+  update([], {});
+}
+
+/** Follows the jobs that this tab had started before it was reloaded. */
+export function resumeUploads() {
+  uploads = recall("uploads") ?? [];
+  fail(uploads.filter(needsThePage), UNSENT);
+  const started = uploads.filter(({ job }) => job);
+  for (const [id, batch] of Map.groupBy(started, ({ job }) => job)) {
+    const signal = isRecording(batch[0]) ? cancellable(batch[0]) : undefined;
+    if (batch.some(isPending)) ingest(batch, signal, id);
+  }
+  const keep = () => remember("uploads", uploads.length && uploads.map(withoutFile));
+  // A phone may discard a hidden tab without another word.
+  document.addEventListener("visibilitychange", keep);
+  addEventListener("pagehide", keep);
+}
+
+const withoutFile = (one) => ({ ...one, file: undefined });
+
 export function upload(files, collection) {
-  if (!uploads.some(isPending)) uploads.length = 0;
+  if (!uploadsTo(collection).some(isPending)) dismiss(collection);
   const added = files.map((file) => ({ ...file, ...WAITING, collection }));
   for (const one of added) {
     uploads.push(one);
@@ -59,10 +85,15 @@ function enqueue(waiting) {
   // After their captions, and in a line of their own, which nothing that is added later waits for.
   let line = queues[lot];
   for (const one of recordings.toSorted((a, b) => a.file.size - b.file.size)) {
-    const stop = new AbortController();
-    one.cancel = () => (stop.abort(), one.state === "waiting" && skip([one], CANCELLED));
-    line = line.then(() => stop.signal.aborted || ingest([one], stop.signal));
+    const signal = cancellable(one);
+    line = line.then(() => signal.aborted || ingest([one], signal));
   }
+}
+
+function cancellable(one) {
+  const stop = new AbortController();
+  one.cancel = () => (stop.abort(), one.state === "waiting" && skip([one], CANCELLED));
+  return stop.signal;
 }
 
 const extensionOf = (name) => /\.[^./]+$/.exec(name)?.[0].toLowerCase();
@@ -76,7 +107,7 @@ function urlFor({ collection, replace = false, skipCredentials = false }) {
 function whyRefused({ file, name }) {
   const extension = extensionOf(name);
   if (extension && !me.extensions.includes(extension))
-    return `Ponder does not read ${extension} files.`;
+    return me.refusals[extension] ?? `Ponder cannot read ${extension} files.`;
   const limit = isRecording({ name }) ? me.maxRecordingBytes : me.maxUploadBytes;
   return file.size > limit && `It is over the limit of ${Math.floor(limit / 2 ** 20)} MiB.`;
 }
@@ -95,21 +126,24 @@ function* batches(waiting) {
   if (batch.length) yield batch;
 }
 
-/** Only a recording has a `signal`, which cancels it. */
-async function ingest(batch, signal) {
+/** Only a recording has a `signal`, which cancels it. With a job's `id`, it has been sent. */
+async function ingest(batch, signal, id) {
   try {
-    const { id } = await send(batch, signal);
+    id ??= (await send(batch, signal)).id;
+    update(batch, { job: id });
     for await (const [, job] of signal ? poll(id, signal) : follow(path`api/jobs/${id}/events`)) {
       // Outcomes come in the files' order. Two files may have one name.
       job.files.forEach((progress, at) => {
         const outcomes = job.documents.splice(0, progress.done);
-        Object.assign(batch[at], { keptAs: progress.keptAs }, standing(progress, outcomes));
+        Object.assign(batch[at], { keptAs: progress.keptAs }, standing(progress, outcomes, batch[at]));
       });
       update([], {});
       if (job.error) throw new Error(job.error.message);
     }
     await Promise.all(batch.filter(({ copy }) => copy).map(dropCopy));
   } catch (error) {
+    // The job goes on, and is followed again once its person has signed in.
+    if (id && (error.status === 401 || error.name === "AbortError")) return;
     if (signal?.aborted) skip(batch.filter(isPending), CANCELLED);
     else fail(batch.filter(isPending), error.message);
   }
@@ -166,12 +200,12 @@ async function send(batch, signal) {
   });
 }
 
-function standing({ status, done, total, keptAs, transcribedMs, durationMs }, outcomes) {
+function standing({ status, done, total, keptAs, transcribedMs, durationMs }, outcomes, one) {
   if (!outcomes.length) {
     if (status === "running" && Number.isInteger(transcribedMs)) {
       const times = [transcribedMs, ...(durationMs ? [durationMs] : [])].map(clock).join(" of ");
       const share = durationMs && transcribedMs ? transcribedMs / durationMs : undefined;
-      return { state: "busy", status: `Transcribing · ${times}`, share, isSafe: true };
+      return { state: "busy", status: `Transcribing · ${times}`, share };
     }
     if (status === "completed" && !total) return { state: "done", status: "Picked twice" };
     // It is safe by now, and its outcomes come when the whole batch ends.
@@ -181,7 +215,9 @@ function standing({ status, done, total, keptAs, transcribedMs, durationMs }, ou
   }
   const notes = outcomes.flatMap(notesOf);
   const kept = outcomes.filter(({ error }) => !error);
-  if (outcomes.every((outcome) => outcome.status === "skipped"))
+  // As with the command, a folder's files of no known kind are no failure.
+  const isStray = one.inFolder && !extensionOf(one.name) && !kept.length;
+  if (isStray || outcomes.every((outcome) => outcome.status === "skipped"))
     return { state: "skipped", status: "Skipped", notes };
   if (!kept.length) return { state: "failed", status: "Failed", notes };
   const passages = counted(
@@ -211,6 +247,6 @@ function update(some, changes) {
   uploadEvents.dispatchEvent(new Event("progress"));
 }
 
-// A transcription goes on without the page.
-const needsThePage = (one) => isPending(one) && !one.isSafe;
+// A job goes on without the page.
+const needsThePage = (one) => isPending(one) && !one.job;
 addEventListener("beforeunload", (event) => uploads.some(needsThePage) && event.preventDefault());

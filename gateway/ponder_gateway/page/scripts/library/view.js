@@ -1,16 +1,15 @@
 // The library: adding files, and what each collection holds.
 
-import { get, mayWrite, me, path, remove } from "../api.js";
+import { get, mayWrite, me, path, remove, request } from "../api.js";
 import { collectionForDrop } from "../ask/dropping.js";
 import { field, fill, h, pageHeading, tab, tabBar, words } from "../dom.js";
-import { DATE_SOURCES, clock, counted, day, joined, number, titleOf, when } from "../format.js";
-import { icon, iconButton } from "../icons.js";
-import { listing } from "../listing.js";
-import { announce, confirmDeletion, showDialog, toast } from "../notices.js";
-import { openReader } from "../reader.js";
+import { counted, joined, number } from "../format.js";
+import { icon } from "../icons.js";
+import { announce, confirmDeletion, failure, showDialog, toast } from "../notices.js";
+import { documentList } from "./documents.js";
 import { chosenFiles, droppedFiles } from "./picking.js";
 import { uploadProgress } from "./progress.js";
-import { editReaders, readersSaid } from "./readers.js";
+import { editReaders, lockOf, mayShare, readersSaid } from "./readers.js";
 import { upload, uploadEvents } from "./uploads.js";
 
 const DEFAULT = "default";
@@ -19,34 +18,40 @@ const DEFAULT = "default";
 let current;
 
 export async function libraryView(name, signal) {
+  const { collections } = await get("api/collections");
+  name ||= (collections.find((one) => one.name === DEFAULT) ?? collections[0])?.name ?? DEFAULT;
   const tabs = tabBar("Collections");
-  const contents = h("div.stack");
+  const summary = h("div.row.apart");
+  const list = await documentList(name, refresh, signal);
 
-  async function refresh() {
-    const { collections } = await get("api/collections");
-    name ||= (collections.find((one) => one.name === DEFAULT) ?? collections[0])?.name ?? DEFAULT;
-    if (signal.aborted) return;
-    current = name;
-    const held = collections.find((collection) => collection.name === name);
-    const all = held ? collections : [...collections, { name, documentCount: 0 }];
-    const listed = await documents(held ?? { name, isNew: true }, refresh);
+  function show(known) {
+    const held = known.find((collection) => collection.name === name);
+    const all = held ? known : [...known, { name, documentCount: 0 }];
     fill(
       tabs,
       all.map((collection) => collectionTab(collection, name)),
     );
-    fill(contents, listed);
+    fill(summary, summaryOf(held ?? { name, isNew: true }, refresh));
   }
 
-  await refresh();
+  async function refresh() {
+    const [now] = await Promise.all([get("api/collections"), list.refresh()]);
+    show(now.collections);
+  }
+
+  show(collections);
+  if (!signal.aborted) current = name;
   uploadEvents.addEventListener("indexed", refresh, { signal });
   const create = h("button", { onclick: nameCollection }, icon("plus"), "New collection");
   return h(
     "div.view.stack",
+    { onshown: list.onshown },
     pageHeading("Library", mayWrite() && create),
     tabs,
     mayWrite() && dropZone(name),
-    uploadProgress(signal),
-    contents,
+    uploadProgress(name, signal),
+    summary,
+    list.element,
   );
 }
 
@@ -57,12 +62,14 @@ export function acceptDrops() {
   addEventListener("dragleave", (event) => event.relatedTarget || showTarget(false));
   addEventListener("dragover", (event) => {
     if (!hasFiles(event)) return;
-    event.preventDefault();
-    showTarget(true);
+    event.preventDefault(); // Or the browser would leave the page to show the file.
+    if (mayWrite()) showTarget(true);
+    else event.dataTransfer.dropEffect = "none";
   });
   addEventListener("drop", async (event) => {
     if (!hasFiles(event)) return;
     event.preventDefault();
+    if (!mayWrite()) return;
     showTarget(false);
     const files = await droppedFiles(event.dataTransfer);
     const collection = location.hash.startsWith("#/library") ? current : await collectionForDrop();
@@ -105,90 +112,57 @@ function dropZone(collection) {
   );
 }
 
-function recordingSaid({ video, durationMs, captionsId }) {
-  const kind = video ? "video" : "audio";
-  return joined(
-    durationMs ? `${clock(durationMs)} of ${kind}` : kind,
-    captionsId && `captioned by ${captionsId.split("/").pop()}`,
-  );
-}
-
-async function documents({ name, documentCount, passageCount, readers, isNew }, refresh) {
-  // Without keys there is only one user.
-  const mayShare = mayWrite() && me.keysRequired;
-
-  async function deleteAfterAsking(label, consequence, url, query) {
-    const agreed = await confirmDeletion(label, consequence, { purgeable: true });
+function summaryOf({ name, documentCount, passageCount, readers, isNew }, refresh) {
+  async function drop() {
+    const consequence = "Its documents, profile and remembered rewrites go with it.";
+    const agreed = await confirmDeletion(name, consequence, { purgeable: true });
     if (!agreed) return;
-    await remove(url, { ...query, ...agreed });
-    announce(`Deleted ${label}`);
-    await refresh();
+    await remove(path`api/collections/${name}`, agreed);
+    announce(`Deleted ${name}`);
+    history.replaceState(null, "", "#/library");
+    dispatchEvent(new Event("hashchange"));
   }
 
-  function item(document) {
-    const { id, collection, source, date, dateSource, updatedAt, warnings = [] } = document;
-    const title = titleOf(document);
-    const read = () => openReader({ documentId: id, collection, title, source, date });
-    const consequence = "No search will find it again. Past answers that drew on it are hidden.";
-    const drop = () =>
-      deleteAfterAsking(title, consequence, path`api/documents/${id}`, { collection });
-    const share = () => {
-      const [url, everyone] = [path`api/documents/${id}/readers`, `Whoever can read ${name}`];
-      editReaders({ ...document, label: title, everyone, url, query: { collection } }, refresh);
-    };
-    const facts = joined(
-      document.readers && readersSaid(document.readers),
-      id !== title && id,
-      date && `dated ${day(date)} ${DATE_SOURCES[dateSource]}`,
-      document.recording && recordingSaid(document.recording),
-      !document.recording?.captionsId && counted(document.passageCount, "passage"),
-      `indexed ${when(updatedAt)}`,
-    );
-    const notes = warnings.map((warning) => h("small.caution", warning));
-    return h(
-      "li.row",
-      h("button.quiet.named", { onclick: read }, words("b", title), words("small", facts), notes),
-      mayShare && iconButton(lockOf(document.readers), `Who can read ${title}`, share),
-      mayWrite() && iconButton("bin", `Delete ${title}`, drop),
-    );
-  }
-
-  const consequence = "Its documents, profile and remembered rewrites go with it.";
-  const dropAll = () => deleteAfterAsking(name, consequence, path`api/collections/${name}`);
-  const itemsOf = (page) => page.documents.map(item);
   const [url, everyone] = [path`api/collections/${name}/readers`, "The whole organisation"];
   const share = () => editReaders({ label: name, readers, everyone, url }, refresh);
   const sizes = isNew ? [] : [counted(documentCount, "document"), counted(passageCount, "passage")];
+  const mayDelete = me.role === "admin" && !isNew;
   return [
+    h("h2.label", joined(...sizes) || "New collection"),
     h(
-      "div.row.apart",
-      h("h2.label", joined(...sizes) || "New collection"),
-      h(
-        "div.row",
-        readers && words("small", readersSaid(readers)),
-        mayShare && h("button.quiet", { onclick: share }, icon(lockOf(readers)), "Who can read"),
-        me.role === "admin" &&
-          !isNew &&
-          h("button.quiet", { onclick: dropAll }, "Delete this collection"),
-      ),
+      "div.row",
+      readers && words("small", readersSaid(readers)),
+      documentCount > 0 && h("a.button", { href: path`#/ask/${name}` }, "Ask here"),
+      mayShare() && h("button.quiet", { onclick: share }, icon(lockOf(readers)), "Who can read"),
+      mayDelete && h("button.quiet", { onclick: drop }, "Delete this collection"),
     ),
-    await listing("api/documents", { collection: name }, itemsOf, "Nothing here yet."),
   ];
 }
 
-const lockOf = (readers) => (readers ? "lock" : "unlocked");
-
-/** A collection comes to be with its first document or readers, so this only goes to its page. */
 function nameCollection() {
   const rule = "Up to 64 letters, digits, hyphens and underscores.";
   const input = h("input", { required: true, pattern: "[A-Za-z0-9_\\-]{1,64}", title: rule });
-  const onsubmit = () => (location.hash = path`#/library/${input.value}`);
+  const problem = h("div", { hidden: true });
+
+  async function onsubmit(event) {
+    event.preventDefault();
+    try {
+      await request(path`api/collections/${input.value}`, { method: "PUT" });
+    } catch (error) {
+      fill(problem, failure(error)).hidden = false;
+      return;
+    }
+    history.pushState(null, "", path`#/library/${input.value}`);
+    dispatchEvent(new Event("hashchange"));
+  }
+
   const cancel = h("button", { type: "button", onclick: () => dialog.close() }, "Cancel");
   const form = h(
     "form.stack",
-    { method: "dialog", onsubmit },
+    { onsubmit },
     h("h2", "New collection"),
     field("Name", input, rule),
+    problem,
     h("div.row.end", cancel, h("button.primary", "Create")),
   );
   const dialog = showDialog(h("dialog.box", { "aria-label": "New collection" }, form));

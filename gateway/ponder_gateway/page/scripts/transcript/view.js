@@ -2,6 +2,7 @@
 
 import { fill, h, words } from "../dom.js";
 import { clock } from "../format.js";
+import { textDrawer } from "../text.js";
 import { linesOf } from "./lines.js";
 
 // Lines laid out on each side at a time: several hours of talk.
@@ -15,7 +16,7 @@ export const isSpoken = ({ sourceType, cues, outline }) =>
 
 /** The words from `from` to `to` are marked. `scroller` is what it will be shown in. */
 export function transcriptOf(whole, [from, to], { player, scroller }) {
-  const { text } = whole;
+  const draw = textDrawer(whole);
   const lines = linesOf(whole);
   const speakers = [...new Set(lines.map(({ speaker }) => speaker).filter(Boolean))];
   const timed = lines.flatMap((line, at) =>
@@ -53,10 +54,10 @@ export function transcriptOf(whole, [from, to], { player, scroller }) {
   function phraseElement(phrase) {
     const { start, end, ms } = phrase;
     const [on, off] = [from, to].map((edge) => Math.min(Math.max(edge, start), end));
-    const mark = off > on && h("mark", text.slice(on, off));
+    const mark = off > on && h("mark", draw(on, off));
     // A click that ends a selection is someone about to copy it.
     const onclick = player && ms !== undefined ? () => isSelecting() || playFrom(ms) : undefined;
-    const pieces = [text.slice(start, on), mark, text.slice(off, end)];
+    const pieces = [draw(start, on), mark, draw(off, end)];
     return (phrase.element = h("span", { onclick }, pieces));
   }
 
