@@ -5,20 +5,29 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ponder.calls import require_admin
+from ponder.conventions.questions import MAX_QUERY_CHARACTERS, MOST_GROUPED, check_range
 from ponder.models.embedder import Embedder
 from ponder.models.encoder import Floats
 from ponder.models.queue import Priority
+from ponder.v1.gathering_pb2 import GroupQuestionsResponse, QuestionGroup
 from ponder.v1.search_pb2 import Usage
 
-# The least mean cosine between the questions of two groups that are one topic.
+# The least mean cosine between the questions of two groups that are one topic. On everyday
+# questions, 0.35 joins strangers, and 0.5 joins little but rewordings.
 ALIKE = 0.4
 
 
-async def topics_of(texts: Sequence[str], embedder: Embedder) -> list[list[int]]:
-    """Each topic's texts by their places, starting with the most typical."""
+async def group_questions(texts: Sequence[str], embedder: Embedder) -> GroupQuestionsResponse:
+    require_admin("group questions")
+    check_range("texts", len(texts), 1, MOST_GROUPED)
+    texts = [text[:MAX_QUERY_CHARACTERS] for text in texts]
     # They are compared with each other, and must hold up nobody's question.
     vectors = await embedder.embed(texts, Usage(), Priority.INGESTION)
-    return [_by_typicality(group, vectors) for group in await asyncio.to_thread(_linked, vectors)]
+    groups = await asyncio.to_thread(_linked, vectors)
+    return GroupQuestionsResponse(
+        groups=[QuestionGroup(places=_by_typicality(group, vectors)) for group in groups]
+    )
 
 
 def _linked(vectors: Floats) -> list[list[int]]:

@@ -10,7 +10,6 @@ from ponder.conventions.formats import file_of
 from ponder.conventions.questions import (
     DEFAULT_COLLECTION,
     MAX_QUERY_CHARACTERS,
-    MOST_GROUPED,
     RECALLED_TURNS,
     check_range,
     checked_name,
@@ -38,7 +37,7 @@ from ponder_retrieval.catalogue import PART_BYTES
 from ponder_retrieval.catalogue.records import Held
 from ponder_retrieval.gathering.round import gather
 from ponder_retrieval.gathering.vocabulary import vocabulary_of
-from ponder_retrieval.grouping import topics_of
+from ponder_retrieval.grouping import group_questions
 from ponder_retrieval.ingesting.jobs import Jobs
 from ponder_retrieval.ingesting.transcribing import Ears
 from ponder_retrieval.library import Library, changing, explaining, listing, no_document, pages
@@ -148,12 +147,7 @@ class RetrievalService(RetrievalServiceServicer):
     async def GroupQuestions(
         self, request: gathering.GroupQuestionsRequest, context: object
     ) -> gathering.GroupQuestionsResponse:
-        require_admin("group questions")
-        check_range("texts", len(request.texts), 1, MOST_GROUPED)
-        texts = [text[:MAX_QUERY_CHARACTERS] for text in request.texts]
-        topics = await topics_of(texts, await self._models.embedder())
-        groups = [gathering.QuestionGroup(places=places) for places in topics]
-        return gathering.GroupQuestionsResponse(groups=groups)
+        return await group_questions(request.texts, await self._models.embedder())
 
     async def Gather(
         self, request: gathering.GatherRequest, context: object

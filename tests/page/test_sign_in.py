@@ -16,11 +16,11 @@ SECRET = "a secret: with+odd&letters"
 GROUPS = [f"cn=group-{number:04},ou=teams" for number in range(1200)]
 CONTINUE = "Continue with 127.0.0.1"
 # Two requests at once, though the provider takes each refresh token only once.
-OUTLIVE_THE_TOKEN = """async () => {
+OUTLIVE_THE_TOKEN = """async (url) => {
     const { session } = await import("./page/scripts/session.js");
     const { get } = await import("./page/scripts/api.js");
     const { token } = Object.assign(session, { renewAt: 0 });
-    const actsFor = () => get("api/me").then((me) => me.organisation, (error) => error.name);
+    const actsFor = () => get(url).then((me) => me.organisation, () => {});
     const organisations = await Promise.all([actsFor(), actsFor()]);
     return [session.token !== token, ...organisations];
 }"""
@@ -97,11 +97,14 @@ def test_people_come_back_to_their_screen_stay_signed_in_and_sign_out(tab, site)
     [cookie] = [each for each in tab.context.cookies() if each["name"].startswith("ponder-")]
     assert (cookie["httpOnly"], cookie["path"]) == (True, "/ponder/api/sign-in")
 
-    assert tab.evaluate(OUTLIVE_THE_TOKEN) == [True, site.home.name, site.home.name]
+    assert tab.evaluate(OUTLIVE_THE_TOKEN, "api/me") == [True, site.home.name, site.home.name]
 
     get(f"{site.issuer}/people?sub=cy&org={site.elsewhere.name}").raise_for_status()
-    assert tab.evaluate(OUTLIVE_THE_TOKEN) == [True, "AbortError", "AbortError"]
+    sent = []
+    tab.on("request", lambda request: sent.append(request.url))
+    tab.evaluate(f"setTimeout({OUTLIVE_THE_TOKEN}, 0, 'api/me?stale')")
     expect(tab.locator(".account")).to_contain_text(f"Cy Lind · {site.elsewhere.name}")
+    assert not [url for url in sent if "stale" in url]
 
     button(tab, "Sign out").click()
     button(tab, "Leave").click()
