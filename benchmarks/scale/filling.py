@@ -17,7 +17,7 @@ from multiprocessing import get_context
 from benchmarks.scale.documents import Sources, StandIns
 from ponder.calls import Call
 from ponder.conventions.readers import as_field, readers_of
-from ponder.settings import LOCAL, Settings
+from ponder.settings import Settings
 from ponder.text import index_terms
 from ponder.v1.documents_pb2 import SOURCE_TYPE_DOCUMENT, Document, Part
 from ponder.v1.retrieval_pb2 import Job
@@ -127,4 +127,5 @@ def _document(sources: Sources, drawn: Drawn) -> Document:
 
 
 def _record(settings: Settings, sources: Sources) -> IndexRecord:
-    return IndexRecord(settings.ponder_embedder.removeprefix(LOCAL), sources.vectors.shape[1])
+    name = settings.ponder_embedder.partition(":")[2]
+    return IndexRecord(name, sources.vectors.shape[1])
