@@ -198,6 +198,23 @@ async def test_a_slot_that_is_taken_again_during_a_search_keeps_to_the_filter(
         assert await index.nearest(ACME, KEPT.vector, 5) == []
 
 
+async def test_a_write_that_is_cancelled_once_it_is_stored_is_counted(tmp_path, monkeypatch):
+    write = SlotTable.write
+
+    async def then_cancelled(*given, **options):
+        written = await write(*given, **options)
+        adding.cancel()
+        await asyncio.sleep(0)
+        return written
+
+    with closing(EmbeddedIndex(tmp_path, 2)) as index:
+        monkeypatch.setattr(SlotTable, "write", then_cancelled)
+        await asyncio.wait([adding := asyncio.create_task(index.add("acme", [SECRET, KEPT]))])
+        await index.remove("acme", ["a"])
+        assert await index.count("acme") == 1
+        assert await index.nearest(ACME, KEPT.vector, 5) == [("b", 1)]
+
+
 async def test_the_first_format_opens_with_every_vector_and_tag(tmp_path, large_at_500):
     held = entries(cloud(700))
     rows = [

@@ -17,6 +17,8 @@ from ponder_retrieval.index.vectors import Vectors
 
 T = TypeVar("T")
 
+_REMOVED_AT_ONCE = 20_000
+
 
 class _Shard(NamedTuple):
     """Each organisation has its own, so that not even term statistics are shared."""
@@ -38,7 +40,8 @@ class EmbeddedIndex:
         await self._write(organisation, [entry.passage_id for entry in entries], entries)
 
     async def remove(self, organisation: str, passage_ids: Sequence[str]) -> None:
-        await self._write(organisation, passage_ids, [])
+        for at in range(0, len(passage_ids), _REMOVED_AT_ONCE):
+            await self._write(organisation, passage_ids[at : at + _REMOVED_AT_ONCE], [])
 
     async def erase(self, organisation: str) -> None:
         async with self._writing(organisation) as shard:
@@ -110,10 +113,13 @@ class EmbeddedIndex:
     async def _write(
         self, organisation: str, removed: Sequence[str], added: Sequence[Entry]
     ) -> None:
-        if removed:
+        async def write() -> None:
             async with self._writing(organisation) as shard:
                 await asyncio.to_thread(shard.keywords.write, removed, added)
                 await shard.vectors.write(removed, added)
+
+        if removed:
+            await asyncio.shield(write())  # Or memory could be left behind the disk.
 
     @asynccontextmanager
     async def _writing(self, organisation: str) -> AsyncIterator[_Shard]:

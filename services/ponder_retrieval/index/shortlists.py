@@ -9,13 +9,10 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 from turbovec import TurboQuantIndex
 
 from ponder_retrieval.index import Vector
-from ponder_retrieval.index.slots import Slots
-
-Mask = NDArray[np.bool_]
+from ponder_retrieval.index.slots import Mask, Slots
 
 _BLOCK = 256  # Rows that are copied out together, and still fit the processor's cache.
 _BITS = 4

@@ -8,7 +8,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from sqlite3 import Connection
+from sqlite3 import Connection, Row
 from typing import NamedTuple
 
 import numpy as np
@@ -18,8 +18,7 @@ from ponder.databases.sqlite import Database
 from ponder_retrieval.index import Entry, Vector
 
 Slots = NDArray[np.intp]
-# A bit for each slot, eight to a byte. Those past its end are clear.
-Bits = NDArray[np.uint8]
+Mask = NDArray[np.bool_]
 
 EVERY = ""  # The tag that every entry has.
 
@@ -59,12 +58,25 @@ MIGRATIONS = [
     """,
 ]
 _AMONG = "IN (SELECT value FROM json_each(?))"
-# As two texts, since thousands of rows would each wait for Python's lock.
-_WORDS = f"""SELECT group_concat(word), group_concat(bits) FROM tagged
-             WHERE organisation = ? AND tag {_AMONG}"""
+# As texts, since thousands of rows would each wait for Python's lock.
+_WORDS = f"""SELECT tag, group_concat(word), group_concat(bits) FROM tagged
+             WHERE organisation = ? AND tag {_AMONG} GROUP BY tag"""
 _TOGGLE = """INSERT INTO tagged VALUES (?, ?, ?, ?)
              ON CONFLICT DO UPDATE SET bits = (bits | excluded.bits) & ~(bits & excluded.bits)"""
 _TIDY = "DELETE FROM tagged WHERE organisation = ? AND tag = ? AND word = ? AND bits = 0"
+
+
+class Tagged(NamedTuple):
+    """The slots that have a tag."""
+
+    words: NDArray[np.int64]
+    bits: NDArray[np.int64]
+
+
+class Written(NamedTuple):
+    removed: int  # How many were there.
+    slots: Slots  # Of those that were added.
+    tags: set[str]  # Of both.
 
 
 class Stored(NamedTuple):
@@ -79,10 +91,13 @@ class SlotTable:
     database: Database
     organisation: str
 
-    async def having(self, tags: Iterable[str]) -> Bits:
-        """The slots with any of these tags."""
-        [row] = await self.database.read(_WORDS, self.organisation, json.dumps(list(tags)))
-        return _bits_in(*row)
+    async def having(self, tags: Iterable[str]) -> dict[str, Tagged]:
+        """Of those that any entry has."""
+        rows = await self.database.read(_WORDS, self.organisation, json.dumps(list(tags)))
+        return {row[0]: _tagged(row) for row in rows}
+
+    async def taken(self) -> Slots:
+        return np.flatnonzero(mask_of(list((await self.having([EVERY])).values())))
 
     async def at(self, slots: Slots) -> list[Stored]:
         return await self._rows("slot", slots.tolist())
@@ -97,11 +112,10 @@ class SlotTable:
 
     async def write(
         self, removed: Sequence[str], added: Sequence[Entry], *, note_unsaved: bool
-    ) -> tuple[int, Slots]:
-        """Gives how many were there to remove, and the slots of those that are added."""
+    ) -> Written:
         name = self.organisation
 
-        def store(db: Connection) -> tuple[int, Slots]:
+        def store(db: Connection) -> Written:
             gone = db.execute(
                 f"DELETE FROM vectors WHERE organisation = ? AND passage_id {_AMONG} "
                 "RETURNING slot, tags",
@@ -116,11 +130,12 @@ class SlotTable:
                 "INSERT INTO vectors VALUES (?, ?, ?, ?, ?)",
                 ((name, e.passage_id, " ".join(e.tags), e.vector.tobytes(), s) for s, e in placed),
             )
-            db.executemany(_TOGGLE, self._words((slot, each.tags) for slot, each in placed))
+            filled = self._words((slot, each.tags) for slot, each in placed)
+            db.executemany(_TOGGLE, filled)
             if note_unsaved:
                 sql = "INSERT OR IGNORE INTO unsaved SELECT ?, value FROM json_each(?)"
                 db.execute(sql, (name, json.dumps(slots.tolist())))
-            return len(gone), slots
+            return Written(len(gone), slots, {row[1] for row in (*cleared, *filled)})
 
         return await self.database.transact(store)
 
@@ -150,8 +165,9 @@ class SlotTable:
     def _free(self, db: Connection, count: int) -> Slots:
         if not count:
             return np.empty(0, np.intp)
-        taken = _bits_in(*db.execute(_WORDS, (self.organisation, json.dumps([EVERY]))).fetchone())
-        return np.flatnonzero(~as_mask(taken, 8 * len(taken) + count))[:count]
+        rows = db.execute(_WORDS, (self.organisation, json.dumps([EVERY])))
+        taken = mask_of(list(map(_tagged, rows)))
+        return np.flatnonzero(~np.pad(taken, (0, count)))[:count]
 
     def _words(self, tagged: Iterable[tuple[int, list[str]]]) -> list[tuple[str, str, int, int]]:
         """As rows of `tagged`, in its order. SQLite's integers are signed."""
@@ -164,16 +180,14 @@ class SlotTable:
         return [(self.organisation, *key, words[key]) for key in sorted(words)]
 
 
-def as_mask(bits: Bits, length: int) -> NDArray[np.bool_]:
-    if not len(bits):  # NumPy pads an empty array with whatever was in memory.
-        return np.zeros(length, bool)
-    return np.unpackbits(bits, count=length, bitorder="little").view(bool)
+def mask_of(tags: Sequence[Tagged], length: int | None = None) -> Mask:
+    """Whether each slot has any of the tags."""
+    needed = max((int(each.words.max()) + 1 for each in tags), default=0)
+    row = np.zeros(max(needed, (length or 0) // 64 + 1), "<i8")
+    for words, bits in tags:
+        row[words] |= bits
+    return np.unpackbits(row.view(np.uint8), count=length, bitorder="little").view(bool)
 
 
-def _bits_in(numbers: str | None, values: str | None) -> Bits:
-    if numbers is None or values is None:
-        return np.empty(0, np.uint8)
-    at, bits = (np.fromstring(text, np.int64, sep=",") for text in (numbers, values))
-    words = np.zeros(at.max() + 1, "<i8")
-    np.bitwise_or.at(words, at, bits)
-    return words.view(np.uint8)
+def _tagged(row: Row) -> Tagged:
+    return Tagged(*(np.fromstring(text, np.int64, sep=",") for text in row[1:]))

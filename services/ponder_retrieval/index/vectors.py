@@ -18,7 +18,7 @@ import numpy as np
 from ponder.errors import Unavailable
 from ponder_retrieval.index import Entry, Scope, Scored, Vector
 from ponder_retrieval.index.shortlists import Exact, Quantised, cosines
-from ponder_retrieval.index.slots import EVERY, Bits, Slots, SlotTable, Stored, as_mask
+from ponder_retrieval.index.slots import EVERY, Slots, SlotTable, Stored, Tagged, mask_of
 
 T = TypeVar("T")
 
@@ -26,7 +26,8 @@ EXACT_UP_TO = 20_000
 _MOST_UNSAVED = 4096
 _SAMPLE = 2048
 _READ_AT_ONCE = 4096
-_GROUPS_KEPT = 128
+# Words of tags that are kept for each passage, and how many a tag counts as besides its own.
+_WORDS_KEPT, _TAG_WORDS = 2, 32
 
 _log = logging.getLogger(__name__)
 
@@ -41,14 +42,14 @@ class Vectors:
         self._shortlist: Exact | Quantised = Exact(dimensions, 0)
         self._lock = threading.Lock()
         self._count = self._unsaved = self._built_for = 0
-        # The slots of each group of tags that was asked for lately, until the next change.
-        self._groups: dict[tuple[str, ...], Bits] = {}
+        # Those that were asked for and have not changed since, the latest last.
+        self._tags: dict[str, Tagged] = {}
 
     def __len__(self) -> int:
         return self._count
 
     async def open(self) -> None:
-        slots = await self._slots()
+        slots = await self._table.taken()
         self._count = len(slots)
         if len(slots) > EXACT_UP_TO and (
             saved := await asyncio.to_thread(Quantised.load, self._file)
@@ -64,7 +65,7 @@ class Vectors:
         """From the stored vectors, so that nothing stays of those that were removed."""
         with suppress(FileNotFoundError):
             await asyncio.to_thread(shutil.rmtree, self._file.parent)
-        slots = await self._slots()
+        slots = await self._table.taken()
         fresh: Exact | Quantised
         if len(slots) > EXACT_UP_TO:
             chosen = np.random.default_rng(0).permutation(slots)[:_SAMPLE]
@@ -78,13 +79,13 @@ class Vectors:
 
     async def write(self, removed: Sequence[str], added: Sequence[Entry]) -> None:
         is_quantised = isinstance(self._shortlist, Quantised)
-        gone, slots = await self._table.write(removed, added, note_unsaved=is_quantised)
+        gone, slots, tags = await self._table.write(removed, added, note_unsaved=is_quantised)
         self._count += len(added) - gone
         self._unsaved += len(added) * is_quantised
         if added:
             vectors = np.array([entry.vector for entry in added])
             await self._in_memory(lambda: self._shortlist.put(slots, vectors))
-        self._groups = {}
+        self._tags = {tag: held for tag, held in self._tags.items() if tag not in tags}
         # A library's first documents may be unlike the rest, so the quantiser is fitted again.
         if _doublings(self._count) > _doublings(self._built_for):
             await self.rebuild()
@@ -106,10 +107,10 @@ class Vectors:
         def closest() -> Slots:
             size = len(shortlist := self._shortlist)
             allowed = np.ones(size, bool)
-            for bits in groups:
-                allowed &= as_mask(bits, size)
+            for tags in groups:
+                allowed &= mask_of(tags, size)
             if shut:
-                closed, locked, opened = (as_mask(bits, size) for bits in shut)
+                closed, locked, opened = (mask_of(tags, size) for tags in shut)
                 allowed &= ~closed & (opened | ~locked)
             return shortlist.closest(allowed, vector, limit)
 
@@ -120,17 +121,18 @@ class Vectors:
         found = zip((row.passage_id for row in rows), scores, strict=True)
         return sorted(found, key=lambda hit: (-hit[1], hit[0]))[:limit]
 
-    async def _having(self, tags: Sequence[str]) -> Bits:
-        known, key = self._groups, tuple(tags)  # What is read during a write is not kept after it.
-        bits = known.pop(key) if key in known else await self._table.having(tags)
-        known[key] = bits
-        if len(known) > _GROUPS_KEPT:
-            del known[next(iter(known))]
-        return bits
-
-    async def _slots(self) -> Slots:
-        bits = await self._table.having([EVERY])
-        return np.flatnonzero(as_mask(bits, 8 * len(bits)))
+    async def _having(self, tags: Sequence[str]) -> list[Tagged]:
+        known = self._tags  # A write replaces it, so what is read meanwhile is not kept.
+        found = {tag: known.pop(tag) for tag in dict.fromkeys(tags) if tag in known}
+        known |= found
+        if unknown := set(tags) - found.keys():
+            found |= await self._table.having(unknown)
+            known |= found
+            room = _WORDS_KEPT * self._count + _TAG_WORDS**2
+            for tag in reversed(list(known)):
+                if (room := room - len(known[tag].words) - _TAG_WORDS) < 0:
+                    del known[tag]
+        return list(found.values())
 
     async def _fill(self, shortlist: Exact | Quantised, slots: Slots) -> None:
         for at in range(0, len(slots), _READ_AT_ONCE):
