@@ -8,8 +8,8 @@ from functools import cached_property
 from typing import TypeVar
 
 from ponder.conventions.scores import REFERENCE_LIST_PENALTY, UNSEEN, coverage, promise_of
-from ponder.conventions.steps import ends_of
-from ponder.text import letters, terms, with_heading
+from ponder.conventions.steps import ends_of, has_clues
+from ponder.text import letters, nearest_heading, terms, with_heading
 from ponder.text.speech import as_meant
 from ponder.v1 import plan_pb2
 from ponder.v1.documents_pb2 import Passage
@@ -83,7 +83,7 @@ class Evidence:
 
     @property
     def has_clues(self) -> bool:
-        return self.plan.sub_queries[0].clue and not self.plan.HasField("criterion")
+        return has_clues(self.plan)
 
     def reading(self, question: str, text: str) -> Reading:
         """What the models have made of a text so far, for them to add to."""
@@ -198,7 +198,7 @@ class Evidence:
                 match.in_one_sentence = max(match.in_one_sentence, hit.in_one_sentence)
                 match.foreign |= hit.foreign
         for key, match in found.items():
-            headings = (self.passages[key].title, self.passages[key].section.rpartition(" > ")[2])
+            headings = (self.passages[key].title, nearest_heading(self.passages[key].section))
             match.headed = max(coverage(terms(heading), asked, {}) for heading in headings)
             match.covered = self.covered(text, key)
             match.names_covered = self.names_covered(text, key)

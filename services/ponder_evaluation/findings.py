@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from ponder.conventions.meetings import written_range
+from ponder.conventions.days import written_range
 from ponder.conventions.scores import LIKELY, SURE
 from ponder.conventions.steps import ACCOUNTS, in_words, is_digest
 from ponder.text import STOP_WORDS, label, sentences, stem, words

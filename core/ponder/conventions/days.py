@@ -1,4 +1,4 @@
-"""A day is written as `2026-03-03` wherever it is passed or stored, so that days sort as text."""
+"""A day is passed and stored as `2026-03-03`, which sorts as text, and shown in words."""
 
 import re
 from contextlib import suppress
@@ -25,3 +25,18 @@ def checked_day(text: str, field: str, *, with_time: bool = False) -> str:
             field=field,
         )
     return day.isoformat()
+
+
+def written(day: str) -> str:
+    """`3 March 2026` for `2026-03-03`."""
+    parsed = date.fromisoformat(day)
+    return f"{parsed.day} {parsed:%B} {parsed.year}"
+
+
+def written_range(after: str, before: str) -> str:
+    """As in `on 3 March 2026` or `since 1 June 2026`."""
+    if after and before and after != before:
+        return f"from {written(after)} to {written(before)}"
+    if after and before:
+        return f"on {written(after)}"
+    return f"since {written(after)}" if after else f"up to {written(before)}"

@@ -1,12 +1,10 @@
-"""What counts as a meeting, and how its date is written."""
+"""What counts as a meeting, and what as a mail."""
 
 import re
-from datetime import date
 
 from ponder.conventions.formats import file_of, format_of, path_of
 from ponder.text import words
 from ponder.text.speech import is_spoken
-from ponder.v1.answer_pb2 import Citation
 from ponder.v1.documents_pb2 import Passage
 
 GATHERINGS = frozenset(
@@ -29,31 +27,3 @@ def is_of_meeting(passage: Passage) -> bool:
 
 def is_mail(document_id: str, source: str = "") -> bool:
     return format_of(file_of(document_id, source)) in ("eml", "msg")
-
-
-def written(day: str) -> str:
-    """`3 March 2026` for `2026-03-03`."""
-    parsed = date.fromisoformat(day)
-    return f"{parsed.day} {parsed:%B} {parsed.year}"
-
-
-def written_range(after: str, before: str) -> str:
-    """As in `on 3 March 2026` or `since 1 June 2026`."""
-    if after and before and after != before:
-        return f"from {written(after)} to {written(before)}"
-    if after and before:
-        return f"on {written(after)}"
-    return f"since {written(after)}" if after else f"up to {written(before)}"
-
-
-def time_of(citation: Citation) -> str:
-    """In its recording, as `4:05` or `1:04:05`. Empty where there is none."""
-    if not citation.HasField("start_ms"):
-        return ""
-    minutes, seconds = divmod(citation.start_ms // 1000, 60)
-    hours, minutes = divmod(minutes, 60)
-    return f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"
-
-
-def when_said(citation: Citation) -> str:
-    return f"{written(citation.date) if citation.date else ''} {time_of(citation)}".strip()

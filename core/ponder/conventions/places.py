@@ -3,15 +3,16 @@
 import re
 from typing import TypeVar
 
+from ponder.conventions.days import written
 from ponder.conventions.formats import CONTAINERS, file_of, format_of
 from ponder.conventions.paths import folder_of, is_absolute, without_alias
 from ponder.conventions.questions import DEFAULT_COLLECTION
+from ponder.conventions.recordings import clock
+from ponder.conventions.rows import CELL_BORDER
 from ponder.v1.answer_pb2 import Citation
 from ponder.v1.documents_pb2 import Passage
 
 Place = TypeVar("Place", Passage, Citation)
-
-_BAR = re.compile(r"(?<!\\)\|")
 
 
 def title_of(place: Passage | Citation) -> str:
@@ -64,8 +65,17 @@ def quote_of(citation: Citation) -> str:
     """As it is shown. A table's row goes without its bars: `Pier: East · Depth: 9`."""
     if not citation.row:
         return citation.quote
-    cells = (cell.strip().replace(r"\|", "|") for cell in _BAR.split(citation.quote))
+    cells = (cell.strip().replace(r"\|", "|") for cell in CELL_BORDER.split(citation.quote))
     return " · ".join(filter(None, cells))
+
+
+def time_of(citation: Citation) -> str:
+    """In its recording. Empty where there is none."""
+    return clock(citation.start_ms) if citation.HasField("start_ms") else ""
+
+
+def when_said(citation: Citation) -> str:
+    return f"{written(citation.date) if citation.date else ''} {time_of(citation)}".strip()
 
 
 def _row(place: Passage | Citation) -> list[str]:
@@ -74,8 +84,7 @@ def _row(place: Passage | Citation) -> list[str]:
 
 def _position(place: Passage | Citation) -> list[str]:
     if place.HasField("start_ms"):
-        minutes, seconds = divmod(place.start_ms // 1000, 60)
-        time = f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
+        time = clock(place.start_ms, padded=True)
         return [f"{time}, {place.speaker}" if place.speaker else time]
     unit = (
         "slide"

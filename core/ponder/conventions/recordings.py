@@ -25,10 +25,13 @@ def is_captions(name: str) -> bool:
     return format_of(name) == "captions"
 
 
-def clock(ms: int) -> str:
+def clock(ms: int, *, padded: bool = False) -> str:
+    """`4:05` or `1:04:05`. Padded, `00:04:05`, it is not taken for a time of day."""
     minutes, seconds = divmod(ms // 1000, 60)
-    hours = f"{minutes // 60}:{minutes % 60:02}" if minutes >= 60 else minutes
-    return f"{hours}:{seconds:02}"
+    hours, minutes = divmod(minutes, 60)
+    if padded:
+        return f"{hours:02}:{minutes:02}:{seconds:02}"
+    return f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"
 
 
 def belong_together(one: str, other: str) -> bool:

@@ -1,6 +1,9 @@
 """How a table's row stands in a document's text: `| Pier: East | Depth: 9 |`."""
 
+import re
 from collections.abc import Iterable
+
+CELL_BORDER = re.compile(r"(?<!\\)\|")
 
 
 def label_of(name: str) -> str:

@@ -33,16 +33,6 @@ def calibrated(relevance: float) -> float:
     return sigmoid(0.45 * relevance - 1.6)
 
 
-def unread_relevance(covered: float, similarity: float) -> float:
-    """In place of the cross-encoder's logit, for text that it cannot read. It is not fitted.
-
-    Three fifths of the query's words make a passage evidence, as does a cosine of 0.6, or less of
-    both.
-    """
-    by_words, by_meaning = 18 * (covered - 0.6), 24 * (similarity - 0.6)
-    return 5.5 + max(by_words, by_meaning + 4 * covered)
-
-
 def coverage(wanted: Iterable[str], present: Collection[str], rarity: Mapping[str, float]) -> float:
     """The share of the wanted terms that are present, each weighed by its rarity."""
     weights = {term: rarity.get(term, 0.5) for term in wanted}

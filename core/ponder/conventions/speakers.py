@@ -10,6 +10,8 @@ from functools import lru_cache
 from ponder.text import letters, words
 from ponder.v1.documents_pb2 import Passage
 
+# The longest run of a question's words that is tried as a speaker's name.
+MOST_NAME_WORDS = 4
 # What people add to their name in a call: "(Besu)", "| ECH", "- she/her", "<sam@example.org>".
 _ADDITION = re.compile(r"(?<=\S)\s*[(\[<|（]|\s[-–—/@]\s|\s(?=@)")
 _HANDLE = re.compile(r"(?<!\w)@([\w.-]+)|([\w.+-]+)@\w")

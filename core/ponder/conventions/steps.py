@@ -26,6 +26,11 @@ def is_scoped(step: pb.SubQuery) -> bool:
     return bool(step.document_ids.values or step.after or step.before or step.speakers.values)
 
 
+def has_clues(plan: pb.Plan) -> bool:
+    """Whether its steps are the clauses of one long question, and not the sides of a choice."""
+    return plan.sub_queries[0].clue and not plan.criterion
+
+
 def placeholder(step_id: str) -> str:
     """What stands for a step's answer in the template of another."""
     return f"{{{step_id}}}"

@@ -1,6 +1,6 @@
 """Cuts text into words, terms, sentences and names, the same way in every service."""
 
-from ponder.text.headings import heading_of, label, with_heading
+from ponder.text.headings import heading_of, label, nearest_heading, with_heading
 from ponder.text.spans import STRUCK_OUT, names, sentences
 from ponder.text.vocabulary import (
     STOP_WORDS,
@@ -26,6 +26,7 @@ __all__ = [
     "label",
     "letters",
     "names",
+    "nearest_heading",
     "sentences",
     "stem",
     "stems",

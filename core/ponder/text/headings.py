@@ -20,6 +20,11 @@ def heading_of(title: str, section: str) -> str:
     return heading.encode()[:200].decode(errors="ignore")
 
 
+def nearest_heading(section: str) -> str:
+    """The last of `Setup > Proxy`."""
+    return section.rpartition(" > ")[2]
+
+
 def label(passage: Passage) -> str:
     """How thinking refers to a passage: by its heading, or else its first words."""
     name = heading_of(passage.title, passage.section) or passage.text

@@ -8,13 +8,13 @@ from typing import Any, Literal
 
 from pydantic import Field, create_model
 
+from ponder.conventions.questions import RECALLED_TURNS
 from ponder.providers.chat import Form, Prompt
 from ponder.text import terms
 from ponder.v1.decomposition_pb2 import DecomposeRequest, Shortfall
 from ponder.v1.profiles_pb2 import Profile
 
 _GLOSSARY_ENTRIES = 24
-_TURNS = 4
 
 
 class StepForm(Form):
@@ -125,7 +125,7 @@ _REMEDIES = (
 
 def planning_prompt(request: DecomposeRequest, limit: int) -> Prompt:
     lines = [line for p in request.profiles for line in _corpus_lines(p, request.question)]
-    for turn in request.turns[-_TURNS:]:
+    for turn in request.turns[-RECALLED_TURNS:]:
         said = turn.short_answer or shorten(turn.answer, 300)
         lines.append(
             f"Earlier: {_compact(turn.standalone_query or turn.query)} Answer: {_compact(said)}"

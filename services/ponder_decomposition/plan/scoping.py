@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from ponder.conventions.meetings import written, written_range
+from ponder.conventions.days import written, written_range
 from ponder.conventions.speakers import fullest
 from ponder.conventions.steps import is_digest
 from ponder.text import letters

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ponder.conventions.meetings import GATHERINGS
+from ponder.conventions.speakers import MOST_NAME_WORDS
 from ponder.v1 import plan_pb2 as pb
 from ponder.v1.evidence_pb2 import Vocabulary
 from ponder_decomposition.words import (
@@ -53,7 +54,6 @@ _FRAME = (_SUMMING | _DECISIONS | _ACTIONS | _EVERYONE | _AFTERTHOUGHTS | GATHER
     catch happened went came sum story made make taken got document doc file notes exactly actually
     assigned need supposed going doing according changed new update"""
 )
-_LONGEST_NAME = 4
 
 
 @dataclass(frozen=True)
@@ -192,7 +192,7 @@ def _speakers_in(words: Words, vocabulary: Vocabulary) -> dict[tuple[int, int], 
     """By where they stand. The longest name counts: "Grad E", and not every "Grad"."""
     found, start = {}, 0
     while start < len(words):
-        for end in range(min(start + _LONGEST_NAME, len(words)), start, -1):
+        for end in range(min(start + MOST_NAME_WORDS, len(words)), start, -1):
             if (run := "".join(word.spelled for word in words[start:end])) in vocabulary.speakers:
                 found[start, end] = list(vocabulary.speakers[run].values)
                 start = end - 1

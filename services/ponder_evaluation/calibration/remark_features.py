@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 
-from ponder.text import names, terms
+from ponder.text import names, nearest_heading, terms
 from ponder.v1.documents_pb2 import BLOCK_KIND_ROW
 from ponder_evaluation.calibration.model import Features, log_odds
 from ponder_evaluation.cues import EMPTY_WORDS, PROMISES, assents, cues_in, cues_over
@@ -48,7 +48,7 @@ def key_features(remarks: Sequence[Remark]) -> list[Features]:
         near = Counter(term for other in remark.around(12, 12) for term in other.terms & meant)
         earlier = {term for other in remark.around(12, 0) for term in other.terms}
         weight = {t: math.log1p(near[t]) * math.log(1 + len(remarks) / spread[t]) for t in meant}
-        heading = set(terms(remark.passage.section.rpartition(" > ")[2]))
+        heading = set(terms(nearest_heading(remark.passage.section)))
         rows.append(
             wording_features(remark)
             | {

@@ -7,7 +7,7 @@ from functools import cached_property
 from ponder.conventions.formats import file_of, format_of
 from ponder.conventions.meetings import is_mail
 from ponder.conventions.speakers import is_called
-from ponder.text import terms
+from ponder.text import nearest_heading, terms
 from ponder.text.speech import as_meant
 from ponder.v1.documents_pb2 import BLOCK_KIND_CODE, Passage
 from ponder.v1.plan_pb2 import SubQuery
@@ -52,12 +52,12 @@ class Remark:
     @property
     def in_place(self) -> str:
         """After its nearest heading, and the line that it stands under."""
-        over = (self.passage.section.rpartition(" > ")[2], self.lead[-_LABEL:])
+        over = (nearest_heading(self.passage.section), self.lead[-_LABEL:])
         return ": ".join([*filter(None, over), self.text])
 
     @cached_property
     def label(self) -> str:
-        over = (self.lead, self.passage.section.rpartition(" > ")[2])
+        over = (self.lead, nearest_heading(self.passage.section))
         return next(
             (line.rstrip(":") for line in over if len(line) < _LABEL and cues_over(line)), ""
         )

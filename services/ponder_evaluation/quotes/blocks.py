@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from ponder.conventions.rows import CELL_BORDER
 from ponder.text import STRUCK_OUT, sentences, terms
 from ponder.text.speech import asks, has_filler, without_filler
 from ponder.v1 import documents_pb2 as pb
@@ -21,7 +22,6 @@ _UNSEEN = re.compile(
     r"<!--.*?-->|!\[[^\]]*\]\([^)]*\)|\]\([^)\s]*\)|</?[a-z][^<>]*>|\*\*|[`\[]", re.S
 )
 _ADDRESS = re.compile(r"\]\([^)\s]*\)")
-_CELL_BORDER = re.compile(r"(?<!\\)\|")
 _ONLY_NODS = re.compile(r"(?i)(?:(?:yeah|yep|ok|okay|right|oh|so|u[hm]|m+|h+m+|huh)\b\W*){0,6}")
 _TRAILS_OFF = re.compile(r"(?:…|\.\.\.|^\W*\d{1,3}\.)$")
 _LONGEST_PARAGRAPH, _LONGEST_SENTENCE = 700, 260
@@ -105,7 +105,7 @@ def read_aloud(words: str, block: Block) -> str:
         return without_filler(visible(words))
     if block.kind != BLOCK_KIND_ROW:
         return words.strip("`~") if block.kind == BLOCK_KIND_CODE else visible(words)
-    cells, columns = (_CELL_BORDER.split(line.strip().strip("|")) for line in (words, block.header))
+    cells, columns = (CELL_BORDER.split(line.strip().strip("|")) for line in (words, block.header))
     columns += [""] * len(cells)
     named = (
         f"{visible(column)}: {visible(cell)}".removeprefix(": ")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from ponder.conventions.meetings import written
+from ponder.conventions.days import written
 from ponder.text import sentences
 from ponder.v1.answer_pb2 import Citation, Excerpt
 from ponder_evaluation.verifying.tokens import Kind, Token, tokens_of

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from ponder.conventions.meetings import when_said
+from ponder.conventions.places import when_said
 from ponder.text import sentences, words
 from ponder.v1.answer_pb2 import Answer, AnswerSection, Citation, Excerpt
 from ponder.v1.evaluation_pb2 import VerifyRequest, VerifyResponse

@@ -3,6 +3,7 @@
 import re
 from textwrap import dedent
 
+from ponder.conventions.rows import CELL_BORDER
 from ponder.text import STRUCK_OUT
 
 _CODE_SPAN = re.compile(r"(?<![`\\])(`+)(?!`).+?(?<!`)\1(?!`)")
@@ -19,7 +20,7 @@ _FENCED = re.compile(r"\s*(`{3,}|~{3,})([^\n`]*)\n(.*?)(?:\n\s*\1\s*)?", re.DOTA
 def inline(words: str) -> str:
     """On one line, with no link, image, HTML or bracket that could pass for a citation marker."""
     if _TABLE_ROW.fullmatch(words):
-        words = " · ".join(filter(str.strip, re.split(r"(?<!\\)\|", words)))
+        words = " · ".join(filter(str.strip, CELL_BORDER.split(words)))
     words = _TAB.sub(r"\1:", STRUCK_OUT.sub("", words))
     line = _LINK.sub(r"\1", " ".join(_BLOCK_MARK.sub("", words).split()))
     pieces = []

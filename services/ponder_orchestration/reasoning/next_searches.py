@@ -3,7 +3,15 @@
 from ponder.conventions.probes import CANDIDATE_FLOOR, is_repeat, relaxed
 from ponder.conventions.questions import ALL_COLLECTIONS, MAX_ITERATIONS
 from ponder.conventions.scores import promise_of
-from ponder.conventions.steps import ACCOUNTS, ends_of, is_digest, is_scoped, is_waiting, needs_of
+from ponder.conventions.steps import (
+    ACCOUNTS,
+    ends_of,
+    has_clues,
+    is_digest,
+    is_scoped,
+    is_waiting,
+    needs_of,
+)
 from ponder.v1 import plan_pb2 as pb
 from ponder.v1.decomposition_pb2 import Shortfall
 from ponder.v1.evidence_pb2 import Probe
@@ -67,7 +75,7 @@ class NextSearches:
     async def opening(self) -> list[Probe]:
         """The rest of the first round, once the whole question has been searched."""
         state, probes = self._state, await self.for_steps()
-        if state.sub_queries[0].clue and not state.gathered.plan.criterion:
+        if has_clues(state.gathered.plan):
             # Which documents meet all of the clues counts too.
             probes.append(_planned("", state.gathered.question, _QUESTION_POOL))
             probes[-1].one_per_document = True
@@ -203,7 +211,7 @@ class NextSearches:
         if probe.whole_discussion or (vocabulary.of_meetings and pool > _STEP_POOL):
             probe.pool = _WIDEST_POOL  # Talk has few of a question's words, and many like them.
         probe.whole_section = sub_query.wants in ACCOUNTS
-        probe.one_per_document = listing or (sub_query.clue and not state.gathered.plan.criterion)
+        probe.one_per_document = listing or has_clues(state.gathered.plan)
         return probe
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ponder.conventions.cues import speakers_between
-from ponder.conventions.meetings import written
+from ponder.conventions.days import written
 from ponder.conventions.steps import is_digest
 from ponder.providers.chat import Chat, Prompt
 from ponder.text import with_heading

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from ponder.conventions.cues import place_in_speech
+from ponder.conventions.days import written
 from ponder.conventions.formats import file_of, format_of
-from ponder.conventions.meetings import time_of, written
+from ponder.conventions.places import time_of
 from ponder.conventions.speakers import fullest
 from ponder.conventions.steps import is_digest
 from ponder.text import heading_of

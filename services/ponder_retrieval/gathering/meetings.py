@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
 
 from ponder.conventions.meetings import is_mail, is_of_meeting
-from ponder.conventions.speakers import is_called, speakers_of
+from ponder.conventions.speakers import MOST_NAME_WORDS, is_called, speakers_of
 from ponder.text import STOP_WORDS, contains, words
 from ponder.v1.documents_pb2 import Passage
 from ponder.v1.evidence_pb2 import NamedPeriod, Vocabulary
@@ -17,7 +17,6 @@ from ponder_retrieval.tables.dates import date_of
 
 _DECIDING = 5  # The best passages, which say what kind of documents a question is about.
 _RECENT = 24
-_LONGEST_NAME = 4
 _SHORTEST_NICKNAME, _LONGEST_NICKNAME = 3, 5
 _YEARS_BACK = 3
 _MOST_PERIODS = 4
@@ -61,7 +60,7 @@ async def _note_speakers(
         bare = [word.removesuffix("s") for word in typed if len(word) > 3]
         speakers = [*await speakers_called(shelf, conditions, [*typed, *bare]), *heard]
         for start in range(len(typed)):
-            for end in range(start + 1, min(start + _LONGEST_NAME, len(typed)) + 1):
+            for end in range(start + 1, min(start + MOST_NAME_WORDS, len(typed)) + 1):
                 run = " ".join(typed[start:end])
                 name = run if _called(speakers, run) else run.removesuffix("s")
                 if name not in STOP_WORDS and (called := _called(speakers, name)):

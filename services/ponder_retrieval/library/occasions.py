@@ -7,13 +7,12 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ponder.conventions.readers import admits
+from ponder.conventions.speakers import MOST_NAME_WORDS
 from ponder.v1.search_pb2 import Filter
 from ponder_retrieval.catalogue.occasions import Day, Wanted
 from ponder_retrieval.catalogue.transaction import key_of
 from ponder_retrieval.library import filters
 from ponder_retrieval.library.shelf import Shelf
-
-_LONGEST_NAME = 4  # In words.
 
 
 class Dated(NamedTuple):
@@ -48,7 +47,7 @@ async def speakers_called(shelf: Shelf, conditions: Filter, words: Sequence[str]
     names = {
         " ".join(words[start : start + length])
         for start in range(len(words))
-        for length in range(1, _LONGEST_NAME + 1)
+        for length in range(1, MOST_NAME_WORDS + 1)
     }
     held, tags = shelf.library.catalogue.occasions(shelf.organisation), filters.speaker_tags(names)
     counts: Counter[str] = Counter()

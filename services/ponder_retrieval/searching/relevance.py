@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ponder.conventions.scores import REFERENCE_LIST_PENALTY, unread_relevance
+from ponder.conventions.scores import REFERENCE_LIST_PENALTY
 from ponder.models.embedder import Embedder
 from ponder.models.reranker import Reranker
 from ponder.providers.failures import note_language
@@ -91,7 +91,17 @@ class Relevance:
             )
             note_language("reranker", instead, self.usage)
         covered = keyword_evidence(pair.query, with_heading(pair.passage), self.rarity)
-        return unread_relevance(covered, pair.hit.similarity if by_meaning else 0)
+        return _unread_relevance(covered, pair.hit.similarity if by_meaning else 0)
+
+
+def _unread_relevance(covered: float, similarity: float) -> float:
+    """In place of the cross-encoder's logit, for text that it cannot read. It is not fitted.
+
+    Three fifths of the query's words make a passage evidence, as does a cosine of 0.6, or less of
+    both.
+    """
+    by_words, by_meaning = 18 * (covered - 0.6), 24 * (similarity - 0.6)
+    return 5.5 + max(by_words, by_meaning + 4 * covered)
 
 
 def _penalty(passage: Passage) -> float:
