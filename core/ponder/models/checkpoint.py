@@ -27,7 +27,6 @@ _COMPANIONS = [
     "1_Pooling/config.json",
     "tokenizer.json",
     "tokenizer_config.json",
-    "generation_config.json",
     "chat_template.jinja",
     "vocab.json",
     "merges.txt",

@@ -1,19 +1,19 @@
 """What all local models have in common: a tokenizer, and traced calls through the one queue."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from typing import ClassVar, TypeVar
 
-from opentelemetry import trace
+from opentelemetry.trace import Span
 from tokenizers import CompiledTokenizer, Tokenizer, models
 
 from ponder.models.checkpoint import Checkpoint
 from ponder.models.queue import InferenceQueue, Priority
+from ponder.telemetry import traced
 from ponder.v1.search_pb2 import Usage
 
 T = TypeVar("T", bound=str | tuple[str, ...])
 R = TypeVar("R")
-
-_tracer = trace.get_tracer(__name__)
 
 
 class LocalModel:
@@ -28,6 +28,14 @@ class LocalModel:
     def count_tokens(self, text: str) -> int:
         return len(self._tokenizer.encode(text, add_special_tokens=False))
 
+    def _span(self) -> AbstractContextManager[Span]:
+        attributes = {
+            "gen_ai.operation.name": self.operation,
+            "gen_ai.provider.name": self.runtime,
+            "gen_ai.request.model": self.name,
+        }
+        return traced(f"{self.operation} {self.name}", attributes)
+
     async def _infer(
         self,
         work: Callable[[T], tuple[R, int]],
@@ -38,19 +46,13 @@ class LocalModel:
         """One traced, counted call. `work` gives an item's result and the tokens that it took."""
         if not items:
             return []
-        with _tracer.start_as_current_span(f"{self.operation} {self.name}") as span:
+        with self._span() as span:
             # The longest go first, so that the cores finish together.
             ordered = sorted(set(items), key=_length, reverse=True)
             done = dict(zip(ordered, await self._queue.map(work, ordered, priority), strict=True))
             tokens = sum(count for _, count in done.values())
             span.set_attributes(
-                {
-                    "gen_ai.operation.name": self.operation,
-                    "gen_ai.provider.name": self.runtime,
-                    "gen_ai.request.model": self.name,
-                    "gen_ai.usage.input_tokens": tokens,
-                    "ponder.batch.size": len(items),
-                }
+                {"gen_ai.usage.input_tokens": tokens, "ponder.batch.size": len(items)}
             )
         usage.model_calls += 1
         usage.input_tokens += tokens

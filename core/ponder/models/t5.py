@@ -8,7 +8,7 @@ from ctranslate2.specs import Activation, TransformerSpec
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from ponder.models.weights import Weights
+from ponder.models.weights import Weights, set_int8
 
 
 def write_t5(config: dict[str, Any], weights: Path, target: Path) -> None:
@@ -19,9 +19,7 @@ def write_t5(config: dict[str, Any], weights: Path, target: Path) -> None:
         return stored[f"{name}.weight"]
 
     def quantise(layer: Any, *names: str) -> None:
-        matrix = np.concatenate([tensor(name) for name in names])
-        layer.weight_scale = 127 / np.maximum(np.abs(matrix).max(axis=1), 1e-9)
-        layer.weight = np.rint(matrix * layer.weight_scale[:, None]).astype(np.int8)
+        set_int8(layer, [tensor(name) for name in names])
 
     def attention(layer: Any, block: str, name: str, groups: list[str]) -> None:
         layer.queries_scale, layer.layer_norm.gamma = 1.0, tensor(f"{block}.layer_norm")

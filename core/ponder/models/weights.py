@@ -1,7 +1,9 @@
 """Reads safetensors a tensor at a time, so that converting a large model takes little memory."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,3 +34,10 @@ class Weights:
         # Opened for each, or the pages of the whole file would stay in memory.
         with safe_open(self._files[name], "np") as opened:
             return np.asarray(opened.get_tensor(name), np.float32)
+
+
+def set_int8(layer: Any, matrices: Sequence[NDArray[np.float32]]) -> None:
+    """Gives a CTranslate2 layer these weights, one under another, with a scale for each row."""
+    matrix = np.concatenate(matrices)
+    layer.weight_scale = 127 / np.maximum(np.abs(matrix).max(axis=1), 1e-9)
+    layer.weight = np.rint(matrix * layer.weight_scale[:, None]).astype(np.int8)

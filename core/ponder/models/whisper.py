@@ -16,7 +16,6 @@ from ponder.models.whisper_weights import write_whisper
 from ponder.speech.listening import Hints
 from ponder.speech.spectrum import HOP, log_mel
 from ponder.speech.windows import Window
-from ponder.telemetry import traced
 from ponder.v1.speech_pb2 import Stretch
 
 _STEP_MS = 20
@@ -58,12 +57,7 @@ class Whisper(LocalModel):
         [self._end] = self._special("endoftext")
 
     async def hear(self, window: Window, hints: Hints) -> Stretch:
-        attributes = {
-            "gen_ai.operation.name": self.operation,
-            "gen_ai.provider.name": self.runtime,
-            "gen_ai.request.model": self.name,
-        }
-        with traced(f"{self.operation} {self.name}", attributes):
+        with self._span():
             return await self._hear(window, hints)
 
     async def _hear(self, window: Window, hints: Hints) -> Stretch:

@@ -8,26 +8,22 @@ from typing import Any
 import numpy as np
 from ctranslate2.specs import WhisperSpec
 from numpy.typing import NDArray
-from safetensors import safe_open
 from tokenizers import Tokenizer
+
+from ponder.models.weights import Weights, set_int8
 
 _TIMESTAMPS = 1501
 
 
 def write_whisper(config: dict[str, Any], weights: Path, target: Path) -> None:
     """Raises KeyError or SafetensorError if it is not a Whisper."""
-    if weights.suffix != ".safetensors":
-        raise ValueError("a transcriber needs safetensors")
+    stored = Weights(weights)
 
     def tensor(name: str) -> NDArray[np.float32]:
-        # Opened for each, or the pages of the whole file would stay in memory.
-        with safe_open(weights, "np") as opened:
-            return np.asarray(opened.get_tensor(f"model.{name}"), np.float32)
+        return stored[f"model.{name}"]
 
     def quantise(layer: Any, *names: str) -> None:
-        matrix = np.concatenate([tensor(f"{name}.weight") for name in names])
-        layer.weight_scale = 127 / np.maximum(np.abs(matrix).max(axis=1), 1e-9)
-        layer.weight = np.rint(matrix * layer.weight_scale[:, None]).astype(np.int8)
+        set_int8(layer, [tensor(f"{name}.weight") for name in names])
 
     def linear(layer: Any, *names: str) -> None:
         quantise(layer, *names)
