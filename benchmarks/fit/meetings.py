@@ -34,7 +34,6 @@ from ponder_evaluation.calibration.remark_features import (
     read_features,
     wording_features,
 )
-from ponder_evaluation.cues import EMPTY_WORDS
 from ponder_evaluation.digest.finding import choice_of
 from ponder_evaluation.digest.remarks import Remark, remarks_of
 from ponder_evaluation.digest.weighing import QUESTIONS, READ_OF_WHOLE, Weighing, weighed
@@ -80,7 +79,7 @@ class QmsumExample:
     weight: float = 0.5
 
     def tells(self, remark: Remark) -> bool:
-        shared = (remark.terms - EMPTY_WORDS).intersection(terms(self.case.summary))
+        shared = remark.meant.intersection(terms(self.case.summary))
         return self.case.is_within(remark.offset) and len(shared) >= 3
 
     def is_digested(self, chosen: Sequence[Remark]) -> bool:

@@ -122,8 +122,9 @@ def _clues(example: Example, scores: Scores) -> Rows:
 
 
 def _pieced(example: Example, scores: Scores) -> Rows:
-    steps = (scores.evidence.sub_queries[key] for key in scores.evidence.matches)
-    findings = {step.id: finding_for(scores, step, threshold=1) for step in steps}
+    findings = {
+        step.id: finding_for(scores, step, threshold=1) for step in scores.evidence.searched
+    }
     for each in Piecing(scores, findings).answers():
         yield each.features, example.is_short_answer(each.phrase)
 

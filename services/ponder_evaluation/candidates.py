@@ -147,8 +147,7 @@ class Candidate:
         return written if is_news(written, self.question) and not mistyped else ""
 
 
-def is_read(step: SubQuery) -> bool:
-    """Whether readers are asked about it."""
+def needs_readers(step: SubQuery) -> bool:
     return not (step.clue or is_digest(step))
 
 

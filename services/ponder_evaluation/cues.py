@@ -105,7 +105,10 @@ def assents(sentence: str) -> bool:
     return bool(_ASSENT.match(sentence))
 
 
+def is_housekeeping(sentence: str) -> bool:
+    """As "Can you hear me?" and "I'll share my screen" are."""
+    return len(set(terms(sentence)) - EMPTY_WORDS) <= 2 and "housekeeping" in cues_in(sentence)
+
+
 def is_small_talk(sentence: str) -> bool:
-    """As "Can you hear me?" and "Okay, let's get started" are."""
-    meant = len(set(terms(sentence)) - EMPTY_WORDS)
-    return not meant or (meant <= 2 and "housekeeping" in cues_in(sentence))
+    return EMPTY_WORDS.issuperset(terms(sentence)) or is_housekeeping(sentence)

@@ -73,6 +73,10 @@ class Evidence:
             if searches
         }
 
+    @property
+    def searched(self) -> list[SubQuery]:
+        return [self.sub_queries[key] for key in self.matches]
+
     @cached_property
     def whole_matches(self) -> list[Match]:
         searches = [s for s in self.gathered.searches if not s.probe.sub_query_id]

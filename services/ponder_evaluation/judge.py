@@ -62,8 +62,7 @@ class LocalJudge:
         return scores
 
     def findings(self, scores: Scores) -> list[Finding]:
-        steps = (scores.evidence.sub_queries[key] for key in scores.evidence.matches)
-        return [finding_for(scores, step, self.threshold) for step in steps]
+        return [finding_for(scores, step, self.threshold) for step in scores.evidence.searched]
 
     def judgement(self, scores: Scores, findings: Sequence[Finding]) -> Judgement:
         conclusion = conclude(scores, findings)

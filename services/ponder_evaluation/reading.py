@@ -11,7 +11,7 @@ from ponder.models.reranker import Reranker
 from ponder.v1 import evidence_pb2 as pb
 from ponder.v1.plan_pb2 import ANSWER_TYPE_YES_NO
 from ponder.v1.search_pb2 import Usage
-from ponder_evaluation.candidates import Candidate, candidates_for, is_read
+from ponder_evaluation.candidates import Candidate, candidates_for, needs_readers
 from ponder_evaluation.digest.weighing import Weighing
 from ponder_evaluation.evidence import Evidence
 from ponder_evaluation.scoring import Scores
@@ -41,7 +41,7 @@ class Readers:
     generative: GenerativeReader
 
     async def score(self, evidence: Evidence, usage: Usage) -> None:
-        steps = [step for key in evidence.matches if is_read(step := evidence.sub_queries[key])]
+        steps = filter(needs_readers, evidence.searched)
         found = [each for step in steps for each in candidates_for(evidence, step)]
         unscored = [each for each in found if not each.scoring.HasField("relevance")]
         pairs = [(each.match.wording, each.unit.text) for each in unscored]

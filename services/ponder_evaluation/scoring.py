@@ -10,7 +10,7 @@ from ponder_evaluation.calibration import meeting_features as of_meetings
 from ponder_evaluation.calibration import passage_features as of_passages
 from ponder_evaluation.calibration import step_features as of_steps
 from ponder_evaluation.calibration.model import Calibration, Features, log_odds
-from ponder_evaluation.candidates import Candidate, candidates_for, is_read
+from ponder_evaluation.candidates import Candidate, candidates_for, needs_readers
 from ponder_evaluation.digest.weighing import Weighing
 from ponder_evaluation.evidence import Evidence
 
@@ -38,9 +38,9 @@ class Scores:
     @cached_property
     def candidates(self) -> dict[str, list[Candidate]]:
         """For each step that was searched and has an answer of its own, the likeliest first."""
-        evidence = self.evidence
-        steps = (evidence.sub_queries[key] for key in evidence.matches)
-        return {step.id: self._weighed(step) for step in steps if is_read(step)}
+        return {
+            step.id: self._weighed(step) for step in self.evidence.searched if needs_readers(step)
+        }
 
     @cached_property
     def weighing(self) -> Weighing:

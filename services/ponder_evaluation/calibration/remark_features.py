@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from ponder.text import names, nearest_heading, terms
 from ponder.v1.documents_pb2 import BLOCK_KIND_ROW
 from ponder_evaluation.calibration.model import Features, log_odds
-from ponder_evaluation.cues import EMPTY_WORDS, PROMISES, assents, cues_in, cues_over
+from ponder_evaluation.cues import PROMISES, assents, cues_in, cues_over
 from ponder_evaluation.digest.remarks import Remark
 
 
@@ -15,7 +15,7 @@ def wording_features(remark: Remark) -> Features:
     """For whether it states a decision, and whether a task."""
     block, after = remark.block, remark.after
     over = f"{remark.label} {block.header}"
-    meant = len(remark.terms - EMPTY_WORDS)
+    meant = len(remark.meant)
     return dict.fromkeys((*cues_in(remark.text), *cues_over(over)), 1.0) | {
         "asks": float(block.asks),
         "bare": float(meant == 0),
@@ -44,7 +44,7 @@ def key_features(remarks: Sequence[Remark]) -> list[Features]:
     spread = Counter(term for remark in remarks for term in remark.terms)
     rows = []
     for remark in remarks:
-        meant = remark.terms - EMPTY_WORDS
+        meant = remark.meant
         near = Counter(term for other in remark.around(12, 12) for term in other.terms & meant)
         earlier = {term for other in remark.around(12, 0) for term in other.terms}
         weight = {t: math.log1p(near[t]) * math.log(1 + len(remarks) / spread[t]) for t in meant}

@@ -9,7 +9,7 @@ from ponder.text import terms
 from ponder.v1 import plan_pb2 as pb
 from ponder.v1.documents_pb2 import Passage
 from ponder_evaluation.calibration.model import Features, log_odds
-from ponder_evaluation.cues import EMPTY_WORDS, cues_in
+from ponder_evaluation.cues import cues_in
 from ponder_evaluation.digest.remarks import Remark
 from ponder_evaluation.evidence import Evidence
 
@@ -28,6 +28,7 @@ class Bearing:
     def __init__(self, evidence: Evidence, step: pb.SubQuery) -> None:
         self._evidence, self._step = evidence, step
         self._wanted = frozenset(terms(step.text))
+        self._naming: dict[Remark, float] = {}
         self._matches = {match.passage_id: match for match in evidence.matches.get(step.id, [])}
         self._best = max((match.relevance for match in self._matches.values()), default=0)
         self._pulls: dict[tuple[str, str], list[tuple[Passage, float]]] = defaultdict(list)
@@ -51,18 +52,14 @@ class Bearing:
 
         All of them, where it is discussed in other words.
         """
-        own = {remark: self._covered([remark]) for remark in remarks}
-        if (most := max(own.values(), default=0)) < _NAMES_IT:
+        if (most := max(map(self._named, remarks), default=0)) < _NAMES_IT:
             return list(remarks)
+        least = _NAMES_IT * most
 
         def keeps_to_it(remark: Remark) -> bool:
             reach = _JUST_AFTER * remark.block.is_speech if plainly else _STILL_ON_IT
-            for other in (remark, *remark.around(reach, 0)):
-                if own.get(other, 0) >= _NAMES_IT * most:
-                    return True
-                if "moves_on" in cues_in(other.text):
-                    return False
-            return self._covered([], f"{remark.passage.section} {remark.lead}") >= _NAMES_IT * most
+            ago, moved_on = self._last_named(remark, reach, least)
+            return not moved_on and (ago is not None or self._covered_above(remark) >= least)
 
         return list(filter(keeps_to_it, remarks))
 
@@ -79,6 +76,7 @@ class Bearing:
         decisions = step.wants == pb.ANSWER_TYPE_DECISIONS
         cues, heat = cues_in(remark.text), self.heat(passage)
         earlier = passage.date < self._newest
+        ago, moved_on = self._last_named(remark, _LOOKING_BACK, _NAMES_IT)
         return {
             "heat": heat,
             "log_heat": math.log(heat + 0.02) / 2,
@@ -90,15 +88,16 @@ class Bearing:
             "relevance": (own - self._best) / 10,
             "own_lead": math.exp(min(0, own - self._best) / 4),
             "lead_before": math.exp(min(0, before - self._best) / 4),
-            **self._since_named(remark),
-            "covered": self._covered([remark]),
+            **({"unnamed": 1.0} if ago is None else {"named_lately": 1 / (1 + ago / 4)}),
+            "moved_on": float(moved_on),
+            "covered": self._named(remark),
             "covered_before": self._covered([remark, *remark.around(3, 0)]),
             "covered_around": self._covered([remark, *remark.around(10, 4)]),
-            "covered_above": self._covered([], f"{passage.section} {remark.lead}"),
+            "covered_above": self._covered_above(remark),
             "key": log_odds(remark.key) / 4,
-            "meant": math.log1p(len(remark.terms - EMPTY_WORDS)) - 2,
+            "meant": math.log1p(len(remark.meant)) - 2,
             "long": math.log1p(len(remark.text) / 100),
-            "slight": float(len(remark.terms - EMPTY_WORDS) < 4),
+            "slight": float(len(remark.meant) < 4),
             "asks": float(remark.block.asks),
             "opines": float("opines" in cues),
             "by_another": float(bool(step.speakers.values) and not remark.is_by(step)),
@@ -128,14 +127,14 @@ class Bearing:
             "decides": max(remark.states["decision"] for remark in chosen) * decisions,
         }
 
-    def _since_named(self, remark: Remark) -> Features:
+    def _last_named(self, remark: Remark, reach: int, least: float) -> tuple[int | None, bool]:
         """How many sentences ago the topic was named, and whether the talk has moved on since."""
         moved_on = False
-        for count, other in enumerate([remark, *remark.around(_LOOKING_BACK, 0)]):
-            if self._covered([other]) >= _NAMES_IT:
-                return {"named_lately": 1 / (1 + count / 4), "moved_on": float(moved_on)}
+        for ago, other in enumerate([remark, *remark.around(reach, 0)]):
+            if self._named(other) >= least:
+                return ago, moved_on
             moved_on |= "moves_on" in cues_in(other.text)
-        return {"moved_on": float(moved_on), "unnamed": 1.0}
+        return None, moved_on
 
     def _heat_at(self, passage: Passage) -> float:
         pulls = self._pulls[passage.collection, passage.document_id]
@@ -148,6 +147,15 @@ class Bearing:
         ahead = passage.start - source.start
         share = 1 if passage.section.startswith(source.section) else _UNDER_ANOTHER_HEADING
         return share * math.exp(-ahead / _AHEAD if ahead > 0 else ahead / _BACK)
+
+    def _named(self, remark: Remark) -> float:
+        """How much of the topic it has by itself. Each of the next twenty sentences asks again."""
+        if remark not in self._naming:
+            self._naming[remark] = self._covered([remark])
+        return self._naming[remark]
+
+    def _covered_above(self, remark: Remark) -> float:
+        return self._covered([], f"{remark.passage.section} {remark.lead}")
 
     def _covered(self, remarks: Sequence[Remark], more: str = "") -> float:
         return coverage(sorted(self._wanted), self._held(remarks, more), self._evidence.rarity)

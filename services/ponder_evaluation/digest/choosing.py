@@ -7,7 +7,7 @@ from itertools import accumulate, groupby
 from ponder.v1 import plan_pb2 as pb
 from ponder.v1.documents_pb2 import SOURCE_TYPE_TRANSCRIPT
 from ponder.v1.evidence_pb2 import Proof
-from ponder_evaluation.cues import EMPTY_WORDS, cues_in, cues_over
+from ponder_evaluation.cues import cues_in, cues_over, is_housekeeping
 from ponder_evaluation.digest.remarks import Occasion, Remark
 from ponder_evaluation.digest.topics import topics_of
 from ponder_evaluation.quotes.units import Unit
@@ -60,7 +60,7 @@ class Choice:
             read = sum(len(remark.text) for remark in self._remarks)
             self._room -= _OTHER_TOPICS * (len(set(self._topics.values())) > _MOST_OCCASIONS)
             self._room = min(self._room, max(_SHORTEST_SUMMARY, _SUMMARY_SHARE * read))
-            ranked = [r for r in ranked if len(r.terms - EMPTY_WORDS) >= _FEW_WORDS] or ranked
+            ranked = [r for r in ranked if len(r.meant) >= _FEW_WORDS] or ranked
             topics = {remark: (remark.occasion, self._topics[remark]) for remark in ranked}
             self._spread(ranked, dict(topics), 0.45, by_size=True)
         elif step.wants == pb.ANSWER_TYPE_TIMELINE or step.broad:
@@ -163,9 +163,9 @@ class Choice:
             reply = next((other for other in remark.around(0, 3) if not other.block.asks), None)
             return [remark, reply] if reply else []
         is_listed = self._step.wants in (pb.ANSWER_TYPE_DECISIONS, pb.ANSWER_TYPE_ACTIONS)
-        leans = "leans" in cues_in(remark.text) or len(remark.terms - EMPTY_WORDS) <= _FEW_WORDS
+        leans = "leans" in cues_in(remark.text) or len(remark.meant) <= _FEW_WORDS
         if is_listed and leans and (remark.block.speaker or remark.block.goes_on):
-            full = (r for r in remark.around(3, 0) if len(r.terms - EMPTY_WORDS) >= _FEW_WORDS)
+            full = (r for r in remark.around(3, 0) if len(r.meant) >= _FEW_WORDS)
             return [remark, *list(full)[:1]]
         return [remark]
 
@@ -200,13 +200,12 @@ def _on_their_dates(ranked: Sequence[Remark]) -> list[Remark]:
 
 def _runs_the_meeting(remark: Remark) -> bool:
     """ "I'll share my screen" and "Next meeting: 5 May" are worded as tasks, and are none."""
-    cues, is_slight = cues_in(remark.text), len(remark.terms - EMPTY_WORDS) < _FEW_WORDS
-    return "schedules" in cues or (is_slight and "housekeeping" in cues)
+    return "schedules" in cues_in(remark.text) or is_housekeeping(remark.text)
 
 
 def _repeats(one: Remark, other: Remark) -> bool:
     """With another figure, or on another day, the same words are news."""
-    own = one.terms - EMPTY_WORDS
+    own = one.meant
     new = own - other.terms
     if one.occasion != other.occasion or any(term[0].isdigit() for term in new):
         return False

@@ -11,7 +11,7 @@ from ponder.text import nearest_heading, terms
 from ponder.text.speech import as_meant
 from ponder.v1.documents_pb2 import BLOCK_KIND_CODE, Passage
 from ponder.v1.plan_pb2 import SubQuery
-from ponder_evaluation.cues import cues_over
+from ponder_evaluation.cues import EMPTY_WORDS, cues_over
 from ponder_evaluation.quotes.blocks import Block, read_aloud
 from ponder_evaluation.quotes.units import Section, sections_by_passage
 
@@ -65,6 +65,11 @@ class Remark:
     @cached_property
     def terms(self) -> frozenset[str]:
         return frozenset(terms(self.text))
+
+    @cached_property
+    def meant(self) -> frozenset[str]:
+        """Its terms, less those that any talk is full of."""
+        return self.terms - EMPTY_WORDS
 
     @property
     def occasion(self) -> Occasion:

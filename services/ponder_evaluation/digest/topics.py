@@ -9,12 +9,12 @@ import numpy as np
 from lemminflect import getAllLemmas
 
 from ponder.text import WORD, stem, terms
-from ponder_evaluation.cues import EMPTY_WORDS
 from ponder_evaluation.digest.remarks import Remark
 
 _MOST_TOPICS, _PASSAGES_EACH = 8, 7
 _MOST_STEPS = 150  # At which a topic may begin. It bounds the work.
 _SHORTEST = 2
+_PARTS = set(terms("conclusion discussion notes resolution summary transcript"))
 _TITLE_WORDS = 4
 _A_PHRASE = 0.5  # The share of a word's uses in which it must have the same neighbour.
 
@@ -46,11 +46,8 @@ def _heading(remark: Remark) -> str:
     return next((name for name in reversed(names) if set(terms(name)) - _PARTS), "")
 
 
-_PARTS = set(terms("conclusion discussion notes resolution summary transcript"))
-
-
 def _meant(remarks: Sequence[Remark]) -> list[str]:
-    return [term for remark in remarks for term in sorted(remark.terms - EMPTY_WORDS)]
+    return [term for remark in remarks for term in sorted(remark.meant)]
 
 
 def _edges(steps: Sequence[Sequence[Remark]], count: int) -> list[tuple[int, int]]:

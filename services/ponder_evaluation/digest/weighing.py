@@ -12,7 +12,7 @@ from ponder.v1.evidence_pb2 import Reading
 from ponder_evaluation.calibration import remark_features as features
 from ponder_evaluation.calibration.model import Calibration
 from ponder_evaluation.calibration.topic_features import Bearing
-from ponder_evaluation.cues import EMPTY_WORDS, cues_over
+from ponder_evaluation.cues import cues_over
 from ponder_evaluation.digest.remarks import Remark, remarks_of
 from ponder_evaluation.evidence import Evidence
 
@@ -62,7 +62,7 @@ class Weighing:
         """For the cross-encoder to fill in: those nearest to talk of the topic."""
         if self.step.whole:
             return {}
-        full = (remark for remark in self._eligible if remark.terms - EMPTY_WORDS)
+        full = (remark for remark in self._eligible if remark.meant)
         nearest = sorted(full, key=lambda remark: -self.bearing.promise(remark))[:_SCORED]
         return {each: self.evidence.reading(self.step.text, each.in_place) for each in nearest}
 

@@ -12,9 +12,8 @@ from ponder.text import heading_of, terms, words
 from ponder.text.speech import as_meant
 from ponder.v1.documents_pb2 import BLOCK_KIND_PROSE, BLOCK_KIND_ROW, Passage
 from ponder.v1.evidence_pb2 import Proof
-from ponder_evaluation.cues import is_small_talk
 from ponder_evaluation.quotes.blocks import Block, blocks_of, read_aloud, shown_length
-from ponder_evaluation.quotes.exchanges import completed, exchanges
+from ponder_evaluation.quotes.exchanges import completed, exchanges, talked_on, trimmed
 
 # In characters. Neighbours are joined up to the first, and a group is cut past the second.
 _SMALL, _LARGE = 450, 800
@@ -214,7 +213,12 @@ class Unit:
     def grown(self, length: int) -> "Unit":
         """With as much of its section as fits: what lies inside it, what follows, then the rest."""
         if self.section.is_conversation:
-            return self._talked_on(length)
+            places = talked_on(
+                self.section.blocks,
+                self.places,
+                lambda more: Unit(self.section, more).length <= length,
+            )
+            return replace(self, places=places)
         grown, first, last = self, self.places[0], self.places[-1]
         units = self.section.units
         inside = [unit for unit in units if first <= unit.places[0] and unit.places[-1] <= last]
@@ -232,41 +236,9 @@ class Unit:
         return replace(self, places=completed(self.section.blocks, [place])).grown(length)
 
     def without_small_talk(self) -> "Unit":
-        """At either end of a conversation's quote."""
-        blocks, text = self.section.blocks, self.section.text
-
-        def matters(at: int) -> bool:
-            replies = at > 0 and blocks[at - 1].asks and at - 1 in self.places
-            return replies or not is_small_talk(text[blocks[at].start : blocks[at].end])
-
-        kept = list(filter(matters, self.places)) if self.section.is_conversation else []
-        if not kept:
+        if not self.section.is_conversation:
             return self
-        first = kept[0] - (kept[0] - 1 in self.places and blocks[kept[0] - 1].asks)
-        return replace(self, places=tuple(at for at in self.places if first <= at <= kept[-1]))
-
-    def _talked_on(self, length: int) -> "Unit":
-        """Two sentences on for each one back. It ends on no question that it did not have."""
-        blocks, grown = self.section.blocks, self
-        inside = [at for at in range(self.places[0], self.places[-1]) if at not in self.places]
-        after = range(self.places[-1] + 1, len(blocks))
-        before = range(self.places[0] - 1, -1, -1)
-        turns = [(0, 0, at) for at in inside]
-        turns += [(1 + n, 1, at) for n, at in enumerate(after)]
-        turns += [(2 + 2 * n, 2, at) for n, at in enumerate(before)]
-        full = set()
-        for _, side, at in sorted(turns):
-            if (
-                side not in full
-                and (more := grown.joined(Unit(self.section, (at,)))).length <= length
-            ):
-                grown = more
-            else:
-                full.add(side)
-        places = list(grown.places)
-        while blocks[places[-1]].asks and places[-1] not in self.places:
-            places.pop()
-        return replace(self, places=tuple(places))
+        return replace(self, places=trimmed(self.section.blocks, self.section.text, self.places))
 
     def proofs(self, step_id: str = "") -> list[Proof]:
         """One for each block, or for each part of one that lies in several passages."""
