@@ -99,12 +99,12 @@ def _quotes(example: Example, scores: Scores) -> Rows:
 
 def _direct(example: Example, scores: Scores) -> Rows:
     if not scores.evidence.has_clues:
-        yield from ((row, example.is_evidence(key)) for key, row in scores.direct_rows().items())
+        yield from ((row, example.is_evidence(key)) for key, row in scores.direct_rows.items())
 
 
 def _pair(example: Example, scores: Scores) -> Rows:
     if not scores.evidence.has_clues:
-        for pair, row in scores.pair_rows(scores.direct_rows()).items():
+        for pair, row in scores.pair_rows().items():
             apart = len({*map(scores.evidence.document_of, pair)}) == 2
             yield row, apart and all(map(example.is_evidence, pair))
 

@@ -12,7 +12,6 @@ from ponder.v1.plan_pb2 import ANSWER_TYPE_NAME, ANSWER_TYPE_SPEAKER, ANSWER_TYP
 from ponder_evaluation.compute import is_date
 from ponder_evaluation.cues import OUTCOMES, TENTATIVE, cues_in
 from ponder_evaluation.evidence import Evidence, Match
-from ponder_evaluation.quotes.blocks import read_aloud
 from ponder_evaluation.quotes.phrases import agreement, as_written, is_news
 from ponder_evaluation.quotes.units import Unit
 
@@ -94,12 +93,11 @@ class Candidate:
     @property
     def core(self) -> int:
         """The place of the block that has its phrase or, failing that, most of the question."""
-        text, asked = self.unit.section.text, set(terms(self.question))
+        section, asked = self.unit.section, set(terms(self.question))
 
         def bearing(place: int) -> tuple[bool, int]:
-            block = self.unit.section.blocks[place]
-            words = read_aloud(text[block.start : block.end], block)
-            has_phrase = bool(self.phrase) and self.phrase in (f"{block.speaker} {words}")
+            speaker, words = section.blocks[place].speaker, section.aloud[place]
+            has_phrase = bool(self.phrase) and self.phrase in f"{speaker} {words}"
             return has_phrase, len(asked.intersection(terms(words)))
 
         return max(self.unit.places, key=bearing)

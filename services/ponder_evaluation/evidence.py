@@ -62,6 +62,7 @@ class Evidence:
         self.unknown = [word for word in gathered.vocabulary.unknown if word in asked]
         self._sections = sections_by_passage(gathered.passages, self.misheard)
         self._names: dict[str, str] = {}
+        self._covered: dict[tuple[str, ...], float] = {}
 
     @cached_property
     def matches(self) -> dict[str, list[Match]]:
@@ -156,9 +157,11 @@ class Evidence:
 
     def covered(self, text: str, *passage_ids: str) -> float:
         """How much of the text these passages hold between them."""
-        held = [self.terms[passage_id] for passage_id in passage_ids]
-        present = held[0] if len(held) == 1 else set().union(*held)
-        return coverage(terms(text), present, self.rarity)
+        if (key := (text, *passage_ids)) not in self._covered:
+            held = [self.terms[passage_id] for passage_id in passage_ids]
+            present = held[0] if len(held) == 1 else set().union(*held)
+            self._covered[key] = coverage(terms(text), present, self.rarity)
+        return self._covered[key]
 
     def names_covered(self, text: str, *passage_ids: str) -> float:
         """The same for its names alone. Without them, an answer is about something else."""

@@ -22,7 +22,7 @@ _SELF_SUFFICIENT = 0.6
 _LONGEST_LIST = 2300  # In characters.
 _LACKING = {ANSWER_TYPE_DATE: "no date", ANSWER_TYPE_NUMBER: "no amount"}
 # They ask, and no answer need have them.
-_ASKING = frozenset("many much long often name im ive whats please get".split())  # noqa: SIM905
+_ASKING = STOP_WORDS.union("many much long often name im ive whats please get".split())  # noqa: SIM905
 
 
 def finding_for(scores: Scores, step: SubQuery, threshold: float) -> Finding:
@@ -41,7 +41,7 @@ def finding_for(scores: Scores, step: SubQuery, threshold: float) -> Finding:
     known = [*finding.passage_ids, *(match.passage_id for match in evidence.matches[step.id])]
     finding.passage_ids[:] = dict.fromkeys(known)
     held = set().union(*(evidence.terms[key] for key in known[:1]))
-    wanted = [w for w in dict.fromkeys(words(step.text)) if w not in STOP_WORDS | _ASKING]
+    wanted = [w for w in dict.fromkeys(words(step.text)) if w not in _ASKING]
     missing = [word for word in wanted if stem(word) not in held]
     finding.missing_words.extend(sorted(missing, key=lambda w: -evidence.rarity.get(stem(w), 0)))
     if not (finding.settled or finding.gaps):
@@ -176,6 +176,7 @@ def ranking_of(
     body = max((chances[key] for key in chances.keys() - lists), default=1)
     chances |= {key: min(chances[key], body) for key in lists}
     origins, quoted = _origins(evidence, chances), {proof.passage_id for proof in proofs}
+    anchors = {key: label(evidence.passages[key]) for key in dict(origins.values())}
     ranking = []
     for key, score in chances.items():
         ranked = Ranked(passage_id=key, score=score, importance=documents.IMPORTANCE_LOW)
@@ -188,9 +189,7 @@ def ranking_of(
             ranked.reason += ", and nothing makes it likely evidence"
         if key in origins:
             ranked.reached_from, name = origins[key]
-            ranked.reason += (
-                f"; “{name}” links it to {label(evidence.passages[ranked.reached_from])}"
-            )
+            ranked.reason += f"; “{name}” links it to {anchors[ranked.reached_from]}"
         if proved := proves.get(key):
             ranked.importance = documents.IMPORTANCE_HIGH
             said = f": {proved.phrase}" if proved.phrase_confidence >= LIKELY else ""

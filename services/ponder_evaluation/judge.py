@@ -43,8 +43,9 @@ class LocalJudge:
         if any(map(evidence.is_foreign, evidence.plan.sub_queries)):
             note_language("reader", "it picks no short answer", usage)
         await self.readers.score(evidence, usage)
-        await self.readers.extract(Scores(evidence, self.calibration), usage)
         scores = Scores(evidence, self.calibration)
+        if await self.readers.extract(scores, usage):
+            scores = Scores(evidence, self.calibration)
         if request.hurried:
             return scores
         if is_digest(evidence.ends[0]):
@@ -54,8 +55,8 @@ class LocalJudge:
         searched = list(request.sub_query_ids)
         if len(evidence.sub_queries) == 1 and await self._put_together(scores, usage):
             searched = []
-        await self.readers.generate(scores, searched, usage)
-        scores = Scores(evidence, self.calibration)
+        if await self.readers.generate(scores, searched, usage):
+            scores = Scores(evidence, self.calibration)
         while await self.readers.confirm(scores, searched, usage):
             scores = Scores(evidence, self.calibration)
         await self._put_together(scores, usage)

@@ -57,8 +57,7 @@ class Piecing:
         chain, together = self._chains[0], self._said(self._about_passages)
         is_chain = len(self._chains) == 1 and len(chain) > 1
         last = chain[-1].phrase if len(self._chains) == 1 else ""
-        texts = {key: visible(with_heading(self._evidence.passages[key])) for key in self._best}
-        written = ((key, as_written(together.text, text)) for key, text in texts.items())
+        written = ((key, as_written(together.text, text)) for key, text in self._texts.items())
         source, phrase = next((pair for pair in written if pair[1]), ("", ""))
         shared = {
             "agreement": agreement(last, phrase),
@@ -176,7 +175,7 @@ class Piecing:
         if evidence.plan.complexity < 2 or len(self._best) < 2:
             return None
         room = _CHARACTERS // len(self._best)
-        texts = [visible(with_heading(evidence.passages[key])) for key in self._best]
+        texts = self._texts.values()
         spare = sum(max(0, room - len(text)) for text in texts)
         text = " ".join(text[: room + spare] for text in texts)
         return Question(self._question, text, may_refuse=len(chain) > 1)
@@ -189,6 +188,10 @@ class Piecing:
             if scores[key] >= (_MAY_COMPLETE if len(best) == 1 else _MAY_BE_EVIDENCE):
                 best.setdefault(self._evidence.document_of(key), key)
         return list(best.values())[:_READ_TOGETHER]
+
+    @cached_property
+    def _texts(self) -> dict[str, str]:
+        return {key: visible(with_heading(self._evidence.passages[key])) for key in self._best}
 
     @property
     def _proofs(self) -> list[Proof]:

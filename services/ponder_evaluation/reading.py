@@ -48,7 +48,8 @@ class Readers:
         for each, relevance in zip(unscored, await self.reranker.score(pairs, usage), strict=True):
             each.scoring.relevance = relevance
 
-    async def extract(self, scores: Scores, usage: Usage) -> None:
+    async def extract(self, scores: Scores, usage: Usage) -> bool:
+        """Whether it read anything, which leaves the scores out of date."""
         wanted = [
             each
             for own in scores.candidates.values()
@@ -59,9 +60,10 @@ class Readers:
             wanted, await self.extractive.read(_pairs(wanted), usage), strict=True
         ):
             each.reading.extracted.extend(map(_stored, found))
+        return bool(wanted)
 
-    async def generate(self, scores: Scores, step_ids: Sequence[str], usage: Usage) -> None:
-        """Two calls a step, which two cores make at once."""
+    async def generate(self, scores: Scores, step_ids: Sequence[str], usage: Usage) -> bool:
+        """The same. It makes two calls a step, which two cores make at once."""
         polar, links, to_weigh, to_check = (list[Candidate]() for _ in range(4))
         for wanted in filter(None, (_in_doubt(scores, key) for key in step_ids)):
             first = wanted[0]
@@ -80,6 +82,7 @@ class Readers:
             self._weigh(to_weigh, usage),
             self._check(to_check, usage),
         )
+        return bool(polar or links or to_weigh)
 
     async def confirm(self, scores: Scores, step_ids: Sequence[str], usage: Usage) -> bool:
         """Checks the phrase of a unit that likely answers. If that fails, it asks for another.

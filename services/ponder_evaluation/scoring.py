@@ -88,18 +88,18 @@ class Scores:
         longest = _LONGEST_OF_MANY if of_many else _LONGEST
         return longest // len(self.evidence.ends)
 
+    @cached_property
     def direct_rows(self) -> dict[str, Features]:
         return of_passages.direct_features(self.evidence, self.candidates)
 
-    def pair_rows(self, direct: dict[str, Features]) -> dict[of_passages.Pair, Features]:
-        return of_passages.pair_features(self.evidence, self.candidates, self._prior(direct))
+    def pair_rows(self) -> dict[of_passages.Pair, Features]:
+        return of_passages.pair_features(self.evidence, self.candidates, self._prior)
 
     def chain_rows(self) -> dict[str, Features]:
         """Each passage's features, by itself and as part of a chain."""
-        direct = self.direct_rows()
-        pairs = {pair: self.chance("pair", row) for pair, row in self.pair_rows(direct).items()}
-        chained = of_passages.chain_features(self.evidence, self._prior(direct), pairs)
-        return {key: direct[key] | row for key, row in chained.items()}
+        pairs = {pair: self.chance("pair", row) for pair, row in self.pair_rows().items()}
+        chained = of_passages.chain_features(self.evidence, self._prior, pairs)
+        return {key: self.direct_rows[key] | row for key, row in chained.items()}
 
     def clue_rows(self) -> dict[tuple[str, str], Features]:
         """Each document's features, with how well a hop reached it."""
@@ -142,8 +142,9 @@ class Scores:
         self.corrected.append((regression, of, features))
         return self.chance(regression, features)
 
-    def _prior(self, direct: dict[str, Features]) -> dict[str, float]:
-        return {key: self.chance("direct", row) for key, row in direct.items()}
+    @cached_property
+    def _prior(self) -> dict[str, float]:
+        return {key: self.chance("direct", row) for key, row in self.direct_rows.items()}
 
     def _by_clues(self) -> dict[str, float]:
         """A document's score goes to its clearest passage, and less of it to each further one."""

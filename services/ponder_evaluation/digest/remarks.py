@@ -12,7 +12,7 @@ from ponder.text.speech import as_meant
 from ponder.v1.documents_pb2 import BLOCK_KIND_CODE, Passage
 from ponder.v1.plan_pb2 import SubQuery
 from ponder_evaluation.cues import EMPTY_WORDS, cues_over
-from ponder_evaluation.quotes.blocks import Block, read_aloud
+from ponder_evaluation.quotes.blocks import Block
 from ponder_evaluation.quotes.units import Section, sections_by_passage
 
 _LABEL = 60
@@ -101,7 +101,7 @@ def remarks_of(passages: Iterable[Passage], misheard: Mapping[str, str]) -> list
             is_example = block.kind == BLOCK_KIND_CODE and not is_program
             if is_example or block.end <= _end_of_headers(first):
                 continue
-            text = as_meant(read_aloud(section.text[block.start : block.end], block), misheard)
+            text = as_meant(section.aloud[place], misheard)
             above = {depth: line for depth, line in above.items() if depth < block.depth}
             remark = Remark(section, place, section.passage_at(block.start), text, "", before)
             remark.lead = " ".join(above.values())

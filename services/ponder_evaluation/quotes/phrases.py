@@ -22,14 +22,14 @@ def as_written(phrase: str, text: str) -> str:
         bare = bare.removesuffix(".")
     if bare.count("(") != bare.count(")"):
         bare = bare.partition("(")[0].partition(")")[0].strip(_LOOSE_ENDS)
-    if UNWRITTEN not in bare and letters(bare) not in letters(text):
+    if not bare or (UNWRITTEN not in bare and letters(bare) not in letters(text)):
         return ""
     pieces = (
         r"[^\x00-\x7f]{1,6}" if mark == UNWRITTEN else re.escape(mark)
         for mark in bare
         if mark != " "
     )
-    found = re.finditer(r"\s*".join(pieces), text, re.IGNORECASE) if bare else ()
+    found = re.finditer(r"\s*".join(pieces), text, re.IGNORECASE)
     whole = (each for each in found if not any(_CUT.match(text, at) for at in each.span()))
     return next((each[0] for each in whole), "")
 

@@ -47,6 +47,11 @@ class Section:
         return list(blocks_of(self.passages, self.text, by_sentence=self.by_sentence))
 
     @cached_property
+    def aloud(self) -> Sequence[str]:
+        """Each block as a model should see it."""
+        return [read_aloud(self.text[block.start : block.end], block) for block in self.blocks]
+
+    @cached_property
     def is_conversation(self) -> bool:
         """Turns that stand under items need those as a list's do."""
         spoken = sum(block.is_speech for block in self.blocks)
@@ -137,10 +142,10 @@ class Unit:
 
     @cached_property
     def body(self) -> str:
-        text, said, speaker = self.section.text, [], ""
-        for block in self.blocks:
+        said, speaker = [], ""
+        for at, block in zip(self.places, self.blocks, strict=True):
             name = f"{block.speaker}: " if block.speaker not in ("", speaker) else ""
-            said.append(name + read_aloud(text[block.start : block.end], block))
+            said.append(name + self.section.aloud[at])
             speaker = block.speaker
         return " ".join(said)
 
