@@ -169,7 +169,7 @@ class Answering:
 
 def _unjudged(state: RunState) -> Conclusion:
     """With no judge, the openings of the closest passages are the best that can be offered."""
-    passages = {passage.id: passage for passage in state.gathered.passages}
+    passages = state.passages
     proofs = []
     for ranked in ranking_of(state)[:_UNJUDGED_PASSAGES]:
         opening = sentences(passages[ranked.passage_id].text)[:_UNJUDGED_SENTENCES]

@@ -37,7 +37,7 @@ def ranking_of(state: RunState) -> list[Ranked]:
 
 def scored_passages(state: RunState, floor: float | None = None) -> list[Passage]:
     """Those that reach the floor or, without one, those that the judge takes for evidence."""
-    passages = {passage.id: passage for passage in state.gathered.passages}
+    passages = state.passages
     found = []
     for ranked in ranking_of(state):
         if ranked.importance != IMPORTANCE_LOW if floor is None else ranked.score >= floor:
@@ -76,7 +76,7 @@ class RoundLog:
 
     def _iteration(self, search: Search, ranking: Sequence[Ranked], max_rounds: int) -> Iteration:
         state, probe = self._state, search.probe
-        passages = {passage.id: passage for passage in state.gathered.passages}
+        passages = state.passages
         found = {hit.passage_id for hit in search.hits}
         verdicts = [
             PassageVerdict(
@@ -159,7 +159,7 @@ def _finders(state: RunState, passage_id: str) -> list[str]:
 
 
 def _path(state: RunState, stop: StopReason.ValueType) -> str:
-    passages = {passage.id: passage for passage in state.gathered.passages}
+    passages = state.passages
     lines = [state.gathered.plan.reasoning]
     for number, sub_query in enumerate(state.sub_queries, 1):
         finding, searches = state.findings.get(sub_query.id), state.searches_for(sub_query)

@@ -93,6 +93,10 @@ class RunState:
         return self.gathered.plan.sub_queries
 
     @property
+    def passages(self) -> dict[str, Passage]:
+        return {passage.id: passage for passage in self.gathered.passages}
+
+    @property
     def findings(self) -> dict[str, Finding]:
         return {finding.sub_query_id: finding for finding in self.judgement.findings}
 

@@ -97,12 +97,11 @@ class TableSteps:
         """Rows of data that are only quoted say nothing of a total, and may be the wrong ones."""
         state, found = self._state, self._reply.tabulation
         quoted = state.judgement.conclusion
-        own = found.confidence if found.HasField("confidence") else _A_MODELS_READING
+        own = _chance_of(found)
         if quoted.verdict == VERDICT_INSUFFICIENT or not quoted.proofs:
             return found.in_sheet if found.missing else found.in_sheet or found.computes
-        documents = {passage.id: passage.document_id for passage in state.gathered.passages}
         leading = quoted.proofs[0]
-        if documents[leading.passage_id] in found.data_document_ids:
+        if state.passages[leading.passage_id].document_id in found.data_document_ids:
             return True
         in_rows = leading.kind == BLOCK_KIND_ROW
         if found.missing:
@@ -148,10 +147,10 @@ class TableSteps:
 
     def _note(self, found: Tabulation, step_id: str = STEP) -> None:
         """Its rows become the run's best evidence."""
-        state, known = self._state, {passage.id for passage in self._state.gathered.passages}
+        state, known = self._state, self._state.passages
         rows = [row for row in found.rows if row.id not in known]
         state.take(rows)
-        score = found.confidence if found.HasField("confidence") else _A_MODELS_READING
+        score = _chance_of(found)
         importance = IMPORTANCE_LOW if found.missing else IMPORTANCE_HIGH
         for row in reversed(rows):
             row.score, row.importance = score, importance
@@ -178,6 +177,10 @@ def _asks_of_talk(plan: Plan) -> bool:
         or step.attributed_to
         for step in plan.sub_queries
     )
+
+
+def _chance_of(found: Tabulation) -> float:
+    return found.confidence if found.HasField("confidence") else _A_MODELS_READING
 
 
 def _is_of_the_whole(found: Tabulation) -> bool:
