@@ -8,12 +8,12 @@ from ponder.text.numerals import CARDINAL, MONTHS, SCALES, value_of
 from ponder.v1 import plan_pb2 as pb
 
 _MONTHS = [month[:3] for month in MONTHS.split()]
-_MONTH = rf"(?:{'|'.join(_MONTHS)})[a-z]*\.?"
+_MONTH = rf"(?<![a-z])(?:{'|'.join([*MONTHS.split(), 'sept', *_MONTHS])})(?![a-z])\.?"
 _DATE = re.compile(
     r"(?P<iso>\d{4})-(?P<iso_month>0\d|1[0-2])-(?P<iso_day>[0-3]\d)\b"
     rf"|(?:(?:(?P<day>\d{{1,2}})(?:st|nd|rd|th)? (?:of )?)?(?P<month>{_MONTH})"
     r"(?: (?P<late_day>\d{1,2})(?:st|nd|rd|th)?\b)? ?,? ?|(?<![\d,.]))"
-    r"(?P<year>[12]\d{3}|\d{3}(?![\d,]))(?P<era> ?BCE?\b)?",
+    r"(?P<year>[12]\d{3}(?!\d)|\d{3}(?![\d,]))(?P<era> ?BCE?\b)?",
     re.IGNORECASE,
 )
 _DAY = rf"(?:\d\d? {_MONTH}|{_MONTH} \d\d?)"
@@ -25,6 +25,8 @@ _AMOUNT = re.compile(
     rf"([$€£]?)(\d[\d,]*(?:\.\d+)?|{CARDINAL}|\b(?:{'|'.join(_GROUPS)})\b)"
     rf"({SCALES})(?=[ -]?([\w$€£%]*))"
 )
+# Only after a currency: by itself, "5m" is a length.
+_SHORT_SCALES = {"k": 1e3, "m": 1e6, "mn": 1e6, "b": 1e9}
 # Each unit in the one that its kind is compared in.
 _UNITS: dict[str, dict[str, float]] = {
     "m": {"m": 1, "metre": 1, "meter": 1, "km": 1e3, "kilometre": 1e3, "kilometer": 1e3, "cm": 0.01}
@@ -97,6 +99,8 @@ def amounts_in(text: str) -> Iterator[Amount]:
     """A measure is in its kind's own unit, and any other as it is written."""
     for currency, number, scales, unit in _AMOUNT.findall(text.lower()):
         value = float(_GROUPS.get(number) or value_of(number, scales))
+        if currency:
+            value *= _SHORT_SCALES.get(unit, 1)
         unit = currency or unit.removesuffix("s") or unit
         kind = next((kind for kind, sizes in _UNITS.items() if unit in sizes), None)
         yield Amount(value * _UNITS[kind][unit], kind) if kind else Amount(value, unit)
