@@ -8,6 +8,7 @@ from ponder.conventions.steps import chain_to, in_words, is_digest
 from ponder.v1.answer_pb2 import VERDICT_ANSWERED, VERDICT_INSUFFICIENT, VERDICT_PARTIAL
 from ponder.v1.evidence_pb2 import Conclusion, Finding, Proof
 from ponder_evaluation.piecing import Piecing
+from ponder_evaluation.quotes.mail import words_first
 from ponder_evaluation.scoring import Scores
 
 _CLOSEST = 3
@@ -19,6 +20,10 @@ def conclude(scores: Scores, findings: Sequence[Finding]) -> Conclusion:
     conclusion = _from_steps(scores, by_step)
     conclusion = _pieced(scores, by_step, conclusion) or conclusion
     evidence = scores.evidence
+    phrases = " ".join([conclusion.short_answer, *(finding.phrase for finding in findings)])
+    proofs = list(words_first(evidence, conclusion.proofs, phrases))
+    del conclusion.proofs[:]
+    conclusion.proofs.extend(proofs)
     if conclusion.verdict == VERDICT_INSUFFICIENT:
         conclusion.closest.extend(_closest(scores, conclusion.proofs))
     elif evidence.plan.incomplete:

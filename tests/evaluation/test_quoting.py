@@ -6,8 +6,13 @@ from hypothesis import strategies as st
 
 from ponder.codec import word_for
 from ponder.v1.documents_pb2 import BLOCK_KIND_CODE, BlockKind, Document, Part, Passage
+from ponder.v1.evidence_pb2 import Finding, Gathered
+from ponder_evaluation.calibration.model import Calibration
+from ponder_evaluation.conclusion import conclude
+from ponder_evaluation.evidence import Evidence
 from ponder_evaluation.quotes.phrases import as_written, is_news
 from ponder_evaluation.quotes.units import sections_by_passage
+from ponder_evaluation.scoring import Scores
 from ponder_retrieval.library.chunking import Chunk
 from ponder_retrieval.library.passages import passages_of
 from ponder_retrieval.reading import checked, read_file
@@ -104,6 +109,25 @@ def test_front_matter_is_not_quoted():
     assert units_in("---\ntitle: Relay and its many uses\n---\n\nIt forwards.") == [
         ["It forwards."]
     ]
+
+
+@pytest.mark.parametrize(
+    ("question", "phrase", "openings"),
+    [
+        ("what does fuel cost", "92 pence", ["Diesel"]),
+        ("who wrote about diesel", "Ida", ["Diesel", "From:"]),
+        ("what did Ida say about diesel", "", ["Diesel", "From:"]),
+    ],
+)
+def test_a_mails_headers_follow_its_words_and_only_where_they_answer(question, phrase, openings):
+    mail = "From: Ida <ida@example.org>\nSubject: Fuel\n\nDiesel goes up to 92 pence."
+    [passage] = passages_in(mail, name="note.eml")
+    gathered = Gathered(question=question, passages=[passage])
+    gathered.plan.sub_queries.add(id="q1", text=question)
+    [unit] = section_of([passage]).units
+    finding = Finding(sub_query_id="q1", phrase=phrase, settled=True, proofs=unit.proofs("q1"))
+    conclusion = conclude(Scores(Evidence(gathered), Calibration.load()), [finding])
+    assert [passage.text[proof.start :].split()[0] for proof in conclusion.proofs] == openings
 
 
 PIECES = [

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from ponder.conventions.formats import file_of, format_of
-from ponder.conventions.meetings import is_mail
 from ponder.conventions.speakers import is_called
 from ponder.text import nearest_heading, terms
 from ponder.text.speech import as_meant
@@ -13,6 +12,7 @@ from ponder.v1.documents_pb2 import BLOCK_KIND_CODE, Passage
 from ponder.v1.plan_pb2 import SubQuery
 from ponder_evaluation.cues import EMPTY_WORDS, cues_over
 from ponder_evaluation.quotes.blocks import Block
+from ponder_evaluation.quotes.mail import end_of_headers
 from ponder_evaluation.quotes.units import Section, sections_by_passage
 
 _LABEL = 60
@@ -99,7 +99,7 @@ def remarks_of(passages: Iterable[Passage], misheard: Mapping[str, str]) -> list
         is_program = format_of(file_of(first.document_id, first.source)) == "code"
         for place, block in enumerate(section.blocks):
             is_example = block.kind == BLOCK_KIND_CODE and not is_program
-            if is_example or block.end <= _end_of_headers(first):
+            if is_example or block.end <= end_of_headers(first):
                 continue
             text = as_meant(section.aloud[place], misheard)
             above = {depth: line for depth, line in above.items() if depth < block.depth}
@@ -110,9 +110,3 @@ def remarks_of(passages: Iterable[Passage], misheard: Mapping[str, str]) -> list
                 before.after = remark
             found.append(before := remark)
     return found
-
-
-def _end_of_headers(passage: Passage) -> int:
-    """A message opens with its sender, date and subject, which nobody said."""
-    opens_mail = passage.start == 0 and is_mail(passage.document_id, passage.source)
-    return passage.blocks.values[0].end if opens_mail and passage.blocks.values else 0
