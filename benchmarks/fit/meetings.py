@@ -13,14 +13,13 @@ import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 from benchmarks import qmsum
 from benchmarks.everyday.sets import EverydaySet
-from benchmarks.fit.__main__ import set_named, write_all
 from benchmarks.fit.examples import EverydayExample, examples_from
-from benchmarks.fit.regressions import Rows, Table
+from benchmarks.fit.options import parsed, write_all
+from benchmarks.fit.regressions import Rows, fit
 from benchmarks.memo import remember_model_outputs
 from ponder.conventions.steps import is_digest
 from ponder.models import Models
@@ -28,7 +27,7 @@ from ponder.settings import load_settings
 from ponder.text import letters, terms
 from ponder.v1.documents_pb2 import Document
 from ponder_cli.commands.evaluation.everyday import DOCUMENTS
-from ponder_evaluation.calibration.model import MEETING_REGRESSIONS, SHIPPED, Calibration
+from ponder_evaluation.calibration.model import MEETING_REGRESSIONS, Calibration
 from ponder_evaluation.calibration.remark_features import (
     key_features,
     read_features,
@@ -168,35 +167,14 @@ def _corrected(regression: str, example: Example, calibration: Calibration) -> R
             yield features, example.is_phrase(of[0], of[0].phrase)
 
 
-def _rows_of(regression: str) -> Callable[[Example, Calibration], Rows]:
+def _rows_of(regression: str, example: Example, calibration: Calibration) -> Rows:
     if regression.endswith("_read"):
-        return partial(_of_read_sentences, regression.removesuffix("_read"))
+        return _of_read_sentences(regression.removesuffix("_read"), example, calibration)
     if regression.endswith("_in_meetings"):
-        return partial(_corrected, regression)
-    return {"telling": _telling, "digest": _digest}.get(
-        regression, partial(_of_sentences, regression)
-    )
-
-
-def fit(
-    examples: Mapping[str, Sequence[Example]], start: Calibration
-) -> tuple[Calibration, dict[str, Calibration]]:
-    """On all the sets, and without each one, as benchmarks.fit does."""
-    weights = dict(start.weights)
-    without = {name: dict(start.weights) for name in examples}
-    for regression in MEETING_REGRESSIONS:
-        so_far, rows = Calibration(start.models, dict(weights)), _rows_of(regression)
-        table = Table(
-            (name, features, right, each.weight)
-            for name, own in examples.items()
-            for each in own
-            for features, right in rows(each, so_far)
-        )
-        weights[regression] = table.weights() or weights[regression]
-        for name in examples:
-            without[name][regression] = table.weights(without=name) or start.weights[regression]
-    left_out = {name: Calibration(start.models, own) for name, own in without.items()}
-    return Calibration(start.models, weights), left_out
+        return _corrected(regression, example, calibration)
+    if regression in ("telling", "digest"):
+        return (_telling if regression == "telling" else _digest)(example, calibration)
+    return _of_sentences(regression, example, calibration)
 
 
 def gathered_for(folder: Path, sets: Sequence[EverydaySet]) -> dict[str, list[Example]]:
@@ -223,13 +201,11 @@ def with_readers(examples: Mapping[str, Sequence[Example]]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("qmsum", type=Path)
-    parser.add_argument("sets", nargs="+", type=set_named, metavar="SET")
-    parser.add_argument("--write", type=Path, default=SHIPPED, help="by default, the shipped one")
-    parser.add_argument("--without", type=Path, help="a folder for a fit without each set")
-    options = parser.parse_args()
+    options = parsed(parser)
     remember_model_outputs()
     start = Calibration.load(load_settings().ponder_calibration)
-    write_all(*fit(gathered_for(options.qmsum, options.sets), start), options)
+    examples = gathered_for(options.qmsum, options.sets)
+    write_all(*fit(MEETING_REGRESSIONS, _rows_of, examples, start), options)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Fits each regression in turn, since its features include the chances of those before it."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import TypeVar
 
 import numpy as np
 from sklearn.feature_extraction import DictVectorizer
@@ -8,38 +9,46 @@ from sklearn.linear_model import LogisticRegression
 
 from benchmarks.fit.examples import Example
 from ponder_evaluation.calibration import step_features
-from ponder_evaluation.calibration.model import REGRESSIONS, Calibration, Features
+from ponder_evaluation.calibration.model import Calibration, Features
 from ponder_evaluation.candidates import Candidate
 from ponder_evaluation.findings import finding_for
 from ponder_evaluation.piecing import Piecing
 from ponder_evaluation.scoring import Scores
 
 Rows = Iterator[tuple[Features, bool]]
+E = TypeVar("E")
 
 
 def fit(
-    examples: Mapping[str, Sequence[Example]], start: Calibration
+    regressions: Sequence[str],
+    rows: Callable[[str, E, Calibration], Rows],
+    examples: Mapping[str, Sequence[E]],
+    start: Calibration,
 ) -> tuple[Calibration, dict[str, Calibration]]:
-    """On all the sets, and without each one.
+    """On all the sets, and without each one. The other regressions stay as they are in `start`.
 
     A set that is left out is in no row of any regression. It keeps a faint echo: the earlier
     regressions' chances, which are features of the other sets' rows, come from the fit on all.
     """
     weights = dict(start.weights)
-    without: dict[str, dict[str, Mapping[str, float]]] = {name: {} for name in examples}
-    for regression in REGRESSIONS:
+    without = {name: dict(start.weights) for name in examples}
+    for regression in regressions:
         so_far = Calibration(start.models, dict(weights))
         table = Table(
             (name, features, right, each.weight)
             for name, own in examples.items()
             for each in own
-            for features, right in _ROWS[regression](each, Scores(each.evidence, so_far))
+            for features, right in rows(regression, each, so_far)
         )
         weights[regression] = table.weights() or weights[regression]
         for name in examples:
             without[name][regression] = table.weights(without=name) or start.weights[regression]
     left_out = {name: Calibration(start.models, own) for name, own in without.items()}
     return Calibration(start.models, weights), left_out
+
+
+def rows_of(regression: str, example: Example, calibration: Calibration) -> Rows:
+    return _ROWS[regression](example, Scores(example.evidence, calibration))
 
 
 class Table:

@@ -1,5 +1,6 @@
 import json
 from dataclasses import asdict, replace
+from types import SimpleNamespace
 
 import pytest
 
@@ -22,6 +23,21 @@ def test_a_file_that_is_no_calibration_is_named(tmp_path, content):
         path.write_text(content)
     with pytest.raises(FailedPrecondition, match=r"PONDER_CALIBRATION names .*mine\.json"):
         Calibration.load(path)
+
+
+def test_a_fit_without_a_set_learns_only_from_the_others_and_can_be_loaded(tmp_path):
+    from benchmarks.fit.regressions import fit  # It loads scikit-learn.
+
+    def rows(regression, example, calibration):
+        return [({"opens": 1}, example.right), ({"opens": 0}, not example.right)]
+
+    shipped = Calibration.load()
+    sets = {right: [SimpleNamespace(right=right == "yes", weight=1)] for right in ("yes", "no")}
+    _, without = fit(["unit"], rows, sets, shipped)
+    (path := tmp_path / "no.json").write_text(json.dumps(asdict(without["no"])))
+    loaded = Calibration.load(path)
+    assert loaded.weights["unit"]["opens"] > 0 > without["yes"].weights["unit"]["opens"]
+    assert loaded.weights["digest"] == shipped.weights["digest"]
 
 
 async def test_models_that_it_was_not_fitted_for_give_no_probability_and_no_bold(tmp_path):
