@@ -621,7 +621,9 @@ class Passage(_message.Message):
     text: _builtins.str
     """Equals the document's text from `start` to `end`."""
     score: _builtins.float
-    """Calibrated to 0-1 in agentic and reranked results; elsewhere it only orders one response."""
+    """0-1. In agentic and reranked results, the chance that it is evidence: calibrated for English
+    and the default models, and otherwise an estimate. Elsewhere it only orders one response.
+    """
     importance: Global___Importance.ValueType
     start: _builtins.int
     """Offsets count Unicode code points in the document's text."""

@@ -492,7 +492,7 @@ Global___Proof: _TypeAlias = Proof  # noqa: Y015
 
 @_typing.final
 class Gathered(_message.Message):
-    """All that a run has gathered. Services keep nothing between rounds, so it travels with each call."""
+    """All that a run has gathered. Evaluation keeps nothing between rounds, so it is sent whole."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -880,7 +880,7 @@ class Ranked(_message.Message):
     REACHED_FROM_FIELD_NUMBER: _builtins.int
     passage_id: _builtins.str
     score: _builtins.float
-    """Calibrated, 0-1: that it is evidence for the question, alone or as part of a chain."""
+    """The chance that it is evidence for the question, alone or as part of a chain."""
     importance: _documents_pb2.Importance.ValueType
     reason: _builtins.str
     reached_from: _builtins.str
