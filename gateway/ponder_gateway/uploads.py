@@ -1,8 +1,10 @@
 """From the body of `POST /api/documents` to the parts of retrieval's Ingest stream."""
 
 import re
-from collections.abc import AsyncGenerator, AsyncIterator, Iterable
+from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Callable, Iterable
 from contextlib import aclosing, asynccontextmanager
+from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -29,20 +31,30 @@ class _File(NamedTuple):
     moved_from: str
 
 
+@dataclass
+class _Parts:
+    """They can be read again, for another replica if the first one dies."""
+
+    read: Callable[[], AsyncIterator[IngestRequest]]
+
+    def __aiter__(self) -> AsyncIterator[IngestRequest]:
+        return self.read()
+
+
 @asynccontextmanager
 async def ingest_parts(
     exchange: Exchange, options: IngestOptions
-) -> AsyncIterator[AsyncIterator[IngestRequest]]:
+) -> AsyncIterator[AsyncIterable[IngestRequest]]:
     """The whole body is read and checked first, so a request that is refused indexes nothing."""
     limit = exchange.runtime.settings.ponder_max_upload_mb * MIB
     if not exchange.header_lists("content-type", "multipart/form-data"):
         batch = await exchange.body(DocumentBatch, limit=limit, fix=_FIX)
         _check_batch(batch, options)
-        yield _document_parts(options, batch)
+        yield _Parts(partial(_document_parts, options, batch))
         return
     form = await _read_form(exchange, limit)
     try:
-        yield _file_parts(options, _checked_files(form, options))
+        yield _Parts(partial(_file_parts, options, _checked_files(form, options)))
     finally:
         await form.close()
 
@@ -165,5 +177,6 @@ async def _file_parts(options: IngestOptions, files: list[_File]) -> AsyncIterat
         yield IngestRequest(file_name=name)
         if moved_from:
             yield IngestRequest(moved_from=moved_from)
+        await file.seek(0)
         while content := await file.read(MIB):
             yield IngestRequest(file_content=content)

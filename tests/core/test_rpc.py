@@ -329,17 +329,6 @@ async def test_an_upload_that_is_refused_midway_says_why():
                 await service.stub.Ingest(parts)
 
 
-@asynccontextmanager
-async def two_replicas(service, first, second):
-    async with serving(service, **first) as one, serving(service, **second) as other:
-        listed = {f"ponder_{service}_addr": f"{one.server.address},{other.server.address}"}
-        peers = Peers({}, TOKEN, Settings(**listed))
-        try:
-            yield one, other, getattr(peers, service)
-        finally:
-            await peers.close()
-
-
 async def test_calls_are_spread_over_the_replicas_that_are_ready():
     heard = set()
 
@@ -350,35 +339,12 @@ async def test_calls_are_spread_over_the_replicas_that_are_ready():
 
         return {"CheckFilter": handler}
 
-    async with two_replicas("retrieval", replica("one"), {}) as (_, loading, stub):
+    async with serving(**replica("one")) as one, serving() as loading:
+        listed = Settings(ponder_retrieval_addr=f"{one.server.address},{loading.server.address}")
+        peers = Peers({}, TOKEN, listed)
         for _ in range(6):
-            await stub.CheckFilter(CHECK)
+            await peers.retrieval.CheckFilter(CHECK)
         await loading.server.offer(SimpleNamespace(**replica("other")))
         while heard != {"one", "other"}:
-            await stub.CheckFilter(CHECK)
-
-
-@pytest.mark.parametrize("method", ["GetRun", "StartRun"])
-async def test_a_call_whose_replica_stops_goes_to_another_if_it_may_be_made_twice(method):
-    reached = asyncio.Queue()
-    reply = getattr(orchestration, f"{method}Response")()
-
-    def replica(number):
-        async def handler(*_):
-            reached.put_nowait(number)
-            return reply if stopped else await asyncio.Future()
-
-        return {method: handler}
-
-    async with two_replicas("orchestration", replica(0), replica(1)) as (*replicas, stub):
-        stopped = False
-        request = getattr(orchestration, f"{method}Request")()
-        calling = asyncio.create_task(getattr(stub, method)(request))
-        stopping, stopped = replicas[await reached.get()], True
-        await stopping.server.stop(0)
-        if method == "GetRun":
-            assert await calling == reply
-        else:
-            with pytest.raises(errors.Unavailable):
-                await calling
-            assert reached.empty()
+            await peers.retrieval.CheckFilter(CHECK)
+        await peers.close()

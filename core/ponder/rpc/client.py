@@ -1,6 +1,7 @@
 """Calling the other services."""
 
 import asyncio
+import logging
 import re
 from collections.abc import (
     AsyncIterable,
@@ -11,7 +12,8 @@ from collections.abc import (
     Mapping,
     Sequence,
 )
-from contextlib import contextmanager, suppress
+from contextlib import asynccontextmanager, contextmanager, suppress
+from dataclasses import dataclass
 from typing import Any, cast
 
 import grpc
@@ -23,7 +25,7 @@ from ponder.addresses import Address
 from ponder.calls import current_call, time_left
 from ponder.errors import DeadlineExceeded, InvalidInput, PonderError, Unavailable, error_with_code
 from ponder.rpc import tls, wire
-from ponder.rpc.channels import open_channel
+from ponder.rpc.channels import Channels
 from ponder.settings import Settings, address_variable
 from ponder.telemetry import mark_failed, trace_headers, tracer
 from ponder.v1.decomposition_pb2_grpc import DecompositionServiceStub
@@ -32,17 +34,22 @@ from ponder.v1.orchestration_pb2_grpc import OrchestrationServiceStub
 from ponder.v1.retrieval_pb2_grpc import RetrievalServiceStub
 
 HEALTH_TIMEOUT_SECONDS = 2
-# Calls that may be made twice. Orchestration's Search is not one, since it may start a run.
+ATTEMPTS = 3
+# Calls that do no more for being made twice. So does any call that has an `idempotency_key`.
 _REPEATABLE = re.compile(
-    "(Decomposition|Evaluation)Service/|RetrievalService/Search|/(Get|List|Check|Recognise|Gather|Cancel)"
+    "(Decomposition|Evaluation)Service/|RetrievalService/(Search|Recognise|Tabulate|Gather|Ingest)"
+    "|/(Get|List|Check|View|Read|Watch|Group|Put|Update|Sync|Rate|Cancel|Delete)"
 )
+
+logger = logging.getLogger(__name__)
 
 
 class Peers:
     """Stubs whose calls are made for `current_call()`, and raise PonderErrors.
 
     A call takes only its request. Await it, or iterate over it if the reply is a stream.
-    Cancelling the task that does so cancels the call.
+    Cancelling the task that does so cancels the call. One whose replica dies is made again on
+    another, where that is safe: for an upload, only if its parts can be iterated over again.
     """
 
     def __init__(
@@ -78,74 +85,66 @@ class _Peer:
         self._service = service
         self._address = ", ".join(map(str, replicas))
         self._token = token
-        self._channel = open_channel(service, replicas, settings) if replicas else None
+        self._channels = Channels(service, replicas, settings) if replicas else None
         self._uses_tls = tls.is_on(settings)
 
     def unary_unary(self, path: str, **codecs: Any) -> Callable[[Any], Any]:
         async def call(request: Any) -> Any:
-            with self._calling(path) as (channel, options):
-                method = channel.unary_unary(path, **codecs)
-                try:
-                    return await method(request, **options)
-                except grpc.aio.AioRpcError as error:
-                    if not (_REPEATABLE.search(path) and _was_cut_off(error)):
-                        raise
-                # The channel now passes over that replica, and fails at once if there is no other.
-                options["timeout"] = time_left()
-                return await method(request, **options)
+            repeatable = bool(_REPEATABLE.search(path) or getattr(request, "idempotency_key", ""))
+            with self._calling(path) as attempts:
+                while True:
+                    async with attempts.next(repeatable) as (channel, options):
+                        return await channel.unary_unary(path, **codecs)(request, **options)
 
         return call
 
     def unary_stream(self, path: str, **codecs: Any) -> Callable[[Any], Any]:
         async def call(request: Any) -> AsyncIterator[Any]:
-            with self._calling(path) as (channel, options):
-                replies: Any = channel.unary_stream(path, **codecs)(request, **options)
-                try:
-                    async for reply in replies:
-                        yield reply
-                finally:
-                    replies.cancel()
+            with self._calling(path) as attempts:
+                while True:
+                    async with attempts.next(bool(_REPEATABLE.search(path))) as (channel, options):
+                        replies: Any = channel.unary_stream(path, **codecs)(request, **options)
+                        try:
+                            async for reply in replies:
+                                attempts.left = 0  # Another would give this reply again.
+                                yield reply
+                        finally:
+                            replies.cancel()
+                        return
 
         return call
 
     def stream_unary(self, path: str, **codecs: Any) -> Callable[[Any], Any]:
         async def call(requests: AsyncIterable[Any] | Iterable[Any]) -> Any:
-            with self._calling(path) as (channel, options):
-                stream: Any = channel.stream_unary(path, **codecs)(**options)
-                # Written by us, since gRPC would swallow an error that `requests` raises.
-                writing = asyncio.create_task(_write_all(stream, requests))
-                # A write that fails after the server has answered would overwrite that answer.
-                stream.add_done_callback(lambda _: writing.cancel())
-                try:
-                    await asyncio.wait([writing])
-                    if not writing.cancelled():
-                        writing.result()
-                    return await stream
-                finally:
-                    stream.cancel()
-                    writing.cancel()
-                    await asyncio.wait([writing])
+            used_up = isinstance(requests, AsyncIterator | Iterator)
+            repeatable = bool(_REPEATABLE.search(path)) and not used_up
+            with self._calling(path) as attempts:
+                while True:
+                    async with attempts.next(repeatable) as (channel, options):
+                        stream = channel.stream_unary(path, **codecs)(**options)
+                        return await _upload(stream, requests)
 
         return call
 
     async def is_serving(self) -> bool:
-        if self._channel is None:
+        if self._channels is None:
             return False
         try:
-            reply = await health_pb2_grpc.HealthStub(self._channel).Check(
-                health_pb2.HealthCheckRequest(), timeout=HEALTH_TIMEOUT_SECONDS
-            )
+            async with self._channels.current() as channel:
+                reply = await health_pb2_grpc.HealthStub(channel).Check(
+                    health_pb2.HealthCheckRequest(), timeout=HEALTH_TIMEOUT_SECONDS
+                )
         except grpc.aio.AioRpcError:
             return False
         return bool(reply.status == health_pb2.HealthCheckResponse.SERVING)
 
     async def close(self) -> None:
-        if self._channel is not None:
-            await self._channel.close()
+        if self._channels is not None:
+            await self._channels.close()
 
     @contextmanager
-    def _calling(self, path: str) -> Iterator[tuple[grpc.aio.Channel, dict[str, Any]]]:
-        if self._channel is None:
+    def _calling(self, path: str) -> Iterator["_Attempts"]:
+        if self._channels is None:
             raise Unavailable(
                 f"The {self._service} service has no address. "
                 f"Set {address_variable(self._service)}."
@@ -165,7 +164,7 @@ class _Peer:
             *trace_headers(span).items(),
         )
         try:
-            yield self._channel, {"metadata": metadata, "timeout": time_left()}
+            yield _Attempts(self._channels, method, metadata)
         except grpc.aio.AioRpcError as error:
             failure = self._explain(error)
             mark_failed(span, failure)
@@ -200,10 +199,49 @@ class _Peer:
         )
 
 
+@dataclass
+class _Attempts:
+    channels: Channels
+    method: str
+    metadata: tuple[tuple[str, Any], ...]
+    left: int = ATTEMPTS
+
+    @asynccontextmanager
+    async def next(
+        self, repeatable: bool
+    ) -> AsyncIterator[tuple[grpc.aio.Channel, dict[str, Any]]]:
+        """A channel and a call's options. It swallows a failure that another attempt may mend:
+        the channel then passes over that replica, and fails at once if there is no other."""
+        self.left -= 1
+        try:
+            async with self.channels.current() as channel:
+                yield channel, {"metadata": self.metadata, "timeout": time_left()}
+        except grpc.aio.AioRpcError as error:
+            if not (repeatable and self.left and _was_cut_off(error)):
+                raise
+            logger.info("%s was cut off, and is made again.", self.method)
+
+
 def _was_cut_off(error: grpc.aio.AioRpcError) -> bool:
     """Its replica died or stopped, and gave no answer of its own."""
     answered = wire.ERROR_CODE in dict(tuple(error.trailing_metadata() or ()))
     return not answered and error.code() in (StatusCode.UNAVAILABLE, StatusCode.CANCELLED)
+
+
+async def _upload(stream: Any, requests: AsyncIterable[Any] | Iterable[Any]) -> Any:
+    # Written by us, since gRPC would swallow an error that `requests` raises.
+    writing = asyncio.create_task(_write_all(stream, requests))
+    # A write that fails after the server has answered would overwrite that answer.
+    stream.add_done_callback(lambda _: writing.cancel())
+    try:
+        await asyncio.wait([writing])
+        if not writing.cancelled():
+            writing.result()
+        return await stream
+    finally:
+        stream.cancel()
+        writing.cancel()
+        await asyncio.wait([writing])
 
 
 async def _write_all(stream: Any, requests: AsyncIterable[Any] | Iterable[Any]) -> None:

@@ -64,7 +64,8 @@ async def add_documents(exchange: Exchange) -> Response:
     options = exchange.query(IngestOptions)
     options.background |= exchange.header_lists("prefer", "respond-async")
     async with ingest_parts(exchange, options) as parts:
-        job = (await exchange.runtime.peers.retrieval.Ingest(parts)).job
+        # The stub's type asks for an iterator, which could not be sent twice.
+        job = (await exchange.runtime.peers.retrieval.Ingest(parts)).job  # type: ignore[arg-type]
     if options.background:
         headers = {"Location": f"/api/jobs/{job.id}", "Preference-Applied": "respond-async"}
         return reply(job, 202, headers)
