@@ -2,11 +2,17 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import httpx2
 import pytest
 
+from ponder.client import Client, transport
+from ponder.codec import from_json
+from ponder.errors import Unavailable
+from ponder.v1.http_pb2 import DocumentBatch
 from ponder.v1.orchestration_pb2 import StartRunRequest
 from ponder.v1.orchestration_pb2_grpc import OrchestrationServiceStub
-from tests.support.http import events
+from ponder.v1.search_pb2 import Question
+from tests.support.http import LOOPBACK, events
 
 # With nothing to read, a run costs next to nothing.
 ASKED = {"query": "Who baked it?", "mode": "keyword", "documentIds": []}
@@ -79,3 +85,33 @@ def test_a_run_that_is_given_again_holds_only_what_callers_may_see(bakery):
         again = start(request, metadata=bakery.metadata()).run
     assert again.search.run_id == run_id and again.withheld
     assert "Omar" not in str(again) and not again.HasField("provenance")
+
+
+async def test_the_python_client_sends_again_what_it_safely_can(bakery, monkeypatch):
+    monkeypatch.setattr(transport, "_RECONNECT_DELAYS", (0, 0))
+    losses = []
+
+    async def lose(reply):
+        """Ponder has done what it was asked, and its reply goes astray."""
+        match losses and losses.pop():
+            case "cut":
+                raise httpx2.ReadError("The gateway died.")
+            case "proxy":
+                reply.status_code, reply.headers["content-type"] = 502, "text/html"
+
+    key = {"Authorization": f"Bearer {bakery.key()}"}
+    async with httpx2.AsyncClient(
+        base_url=bakery.server.url, headers=key, event_hooks={"response": [lose]}, **LOOPBACK
+    ) as http:
+        client, question = Client(http), from_json(ASKED, Question)
+        losses += ["proxy", "cut"]
+        asked = (await client.ask(question)).search.run_id
+        losses += ["cut"]
+        started = (await client.start_run(question)).run_id
+        losses += ["cut"]
+        await client.get_run(started)
+        losses += ["cut"]
+        with pytest.raises(Unavailable):
+            await client.add_documents(DocumentBatch(documents=[{"text": "Ada bakes."}]))
+    with bakery.http() as http:
+        assert run_ids(http) == [started, asked]

@@ -1,6 +1,7 @@
 """A client of the HTTP API. It takes and returns the protos, and raises the server's errors."""
 
 import asyncio
+import uuid
 from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
 from contextlib import aclosing, asynccontextmanager, contextmanager
 from typing import IO, Any, TypeVar
@@ -49,6 +50,8 @@ Page = TypeVar("Page", ListDocumentsResponse, ListFilesResponse)
 _TIMEOUT = httpx2.Timeout(None, connect=10)
 _STREAM_TIMEOUT = httpx2.Timeout(60, connect=10)
 _RECONNECT_DELAYS = (0.2, 1, *[2] * 15)  # Long enough for a server to restart.
+_RETRIES_OF_A_REFUSAL = 3  # The address may just be wrong.
+_KEY = "Idempotency-Key"
 
 
 @asynccontextmanager
@@ -79,17 +82,17 @@ class Client:
         await self._http.aclose()
 
     async def search(self, question: Question) -> SearchResult:
-        return await self._call(SearchResult, "POST", "/api/search", json=to_json(question))
+        return await self._ask(SearchResult, "/api/search", question)
 
     async def related_passages(self, passage_id: str, limit: int = 5) -> GetRelatedPassagesResponse:
         path = f"/api/passages/{_segment(passage_id)}/related"
         return await self._call(GetRelatedPassagesResponse, "GET", path, params={"limit": limit})
 
     async def ask(self, question: Question) -> Run:
-        return await self._call(Run, "POST", "/api/chat", json=to_json(question))
+        return await self._ask(Run, "/api/chat", question)
 
     async def start_run(self, question: Question) -> AcceptedRun:
-        return await self._call(AcceptedRun, "POST", "/api/runs", json=to_json(question))
+        return await self._ask(AcceptedRun, "/api/runs", question)
 
     async def get_run(self, run_id: str) -> Run:
         return await self._call(Run, "GET", f"/api/runs/{_segment(run_id)}")
@@ -190,8 +193,7 @@ class Client:
 
     async def get_original(self, document_id: str, collection: str) -> bytes:
         path = f"/api/documents/{_segment(document_id)}/file"
-        with self._reaching():
-            response = await self._http.get(path, params={"collection": collection})
+        response = await self._send("GET", path, params={"collection": collection})
         if not response.is_success:
             raise self._error_of(response)
         return response.content
@@ -292,17 +294,36 @@ class Client:
             query["cursor"] = page.next_cursor
 
     async def _delete(self, path: str, **query: str | bool) -> None:
-        with self._reaching():
-            response = await self._http.delete(path, params=query)
+        response = await self._send("DELETE", path, params=query)
         if response.status_code != 204:
             raise self._error_of(response)
 
+    async def _ask(self, kind: type[M], path: str, question: Question) -> M:
+        headers = {_KEY: uuid.uuid4().hex}
+        return await self._call(kind, "POST", path, json=to_json(question), headers=headers)
+
     async def _call(self, kind: type[M], method: str, path: str, **request: Any) -> M:
-        with self._reaching():
-            response = await self._http.request(method, path, **request)
+        response = await self._send(method, path, **request)
         if not response.is_success or "json" not in response.headers.get("content-type", ""):
             raise self._error_of(response)
         return from_json(response.json(), kind, strict=False)
+
+    async def _send(self, method: str, path: str, **request: Any) -> httpx2.Response:
+        """Again if its gateway is lost, where that cannot do anything twice."""
+        repeatable = method in ("GET", "PUT") or _KEY in request.get("headers", ())
+        was_cut_off = False
+        with self._reaching():
+            for retries, delay in enumerate(_RECONNECT_DELAYS if repeatable else ()):
+                if retries >= _RETRIES_OF_A_REFUSAL and not was_cut_off:
+                    break
+                try:
+                    response = await self._http.request(method, path, **request)
+                    if response.status_code not in (502, 503, 504) or _is_problem(response):
+                        return response
+                except httpx2.TransportError as error:
+                    was_cut_off |= isinstance(error, httpx2.ReadError | httpx2.RemoteProtocolError)
+                await asyncio.sleep(delay)
+            return await self._http.request(method, path, **request)
 
     async def _follow(self, path: str) -> AsyncIterator[httpx2.ServerSentEvent]:
         """A stream up to its last event, taken up where it left off if the connection drops."""
@@ -351,7 +372,7 @@ class Client:
             ) from None
 
     def _error_of(self, response: httpx2.Response) -> PonderError:
-        if not response.headers.get("content-type", "").startswith("application/problem+json"):
+        if not _is_problem(response):
             return Unavailable(
                 f"{self._url} answered {response.status_code} {response.reason_phrase}, "
                 "and not as Ponder does. Check PONDER_URL, and any proxy in between."
@@ -361,6 +382,11 @@ class Client:
         if (seconds := response.headers.get("retry-after", "")).isdecimal():
             error.retry_after = int(seconds)
         return error
+
+
+def _is_problem(response: httpx2.Response) -> bool:
+    """Whether it is an error of Ponder's own, and not a proxy's."""
+    return response.headers.get("content-type", "").startswith("application/problem+json")
 
 
 def _segment(name: str) -> str:
