@@ -1,19 +1,22 @@
 """What the chart counts on in a process: balancing over a name's addresses, and honest probes."""
 
 import asyncio
+import resource
 from contextlib import asynccontextmanager
 from types import SimpleNamespace
 
 import httpx2
+import pytest
 
 from ponder.addresses import Address
 from ponder.calls import Call, acting_as
 from ponder.errors import Unavailable
-from ponder.rpc import Peers, server
+from ponder.rpc import Peers, channels, server
 from ponder.settings import MONITORING, Settings
 from ponder.v1.gathering_pb2 import CheckFilterRequest, CheckFilterResponse
-from ponder_cli.hosting import ANY_PORT
+from ponder_cli.hosting import ANY_PORT, allow_many_connections
 from ponder_cli.hosting.host import Host
+from tests.support.dns import dns_server
 from tests.support.http import LOOPBACK
 from tests.support.processes import free_port
 from tests.support.rpc import TOKEN, serving
@@ -35,6 +38,40 @@ async def test_calls_take_turns_over_the_addresses_of_one_name():
                 while reached[-6:] != ["127.0.0.1", "::1"] * 3:
                     reached += (await peers.retrieval.CheckFilter(CheckFilterRequest())).collections
         await peers.close()
+
+
+async def test_a_name_that_did_not_resolve_is_looked_up_again_by_the_next_call(monkeypatch):
+    """Left to itself, gRPC waits a second after the first failure, and in the end two minutes."""
+    monkeypatch.setattr(channels, "LOOK_UP_SECONDS", 0)
+    async with dns_server() as dns, replica(ANY_PORT) as address:
+        monkeypatch.setattr(channels, "RESOLVER", f"dns://{dns.address}")
+        peers = Peers({"retrieval": address._replace(host="pods.test.")}, TOKEN, Settings())
+        with acting_as(Call("acme")):
+            with pytest.raises(Unavailable, match=r"pods\.test"):
+                await peers.retrieval.CheckFilter(CheckFilterRequest())
+            assert not await peers.is_serving("retrieval")
+            dns.addresses = [address.host]
+            assert await peers.is_serving("retrieval")
+        await peers.close()
+
+
+async def test_an_idle_connection_outlasts_a_proxys_minute(tmp_path, monkeypatch):
+    address, loop = Address("127.0.0.1", free_port()), asyncio.get_running_loop()
+    async with Host.open(Settings(ponder_data=tmp_path), {MONITORING: address}):
+        reader, writer = await asyncio.open_connection(*address)
+        for _ in range(2):
+            writer.write(b"HEAD /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n")
+            assert b" 200 " in await reader.readuntil(b"\r\n\r\n")
+            monkeypatch.setattr(loop, "time", lambda earlier=loop.time: earlier() + 65)
+            await asyncio.sleep(0.01)
+        writer.close()
+
+
+def test_a_server_may_have_as_many_connections_as_the_system_allows():
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 1024), most))
+    allow_many_connections()
+    assert resource.getrlimit(resource.RLIMIT_NOFILE) == (most, most)
 
 
 async def test_a_process_is_alive_throughout_and_ready_only_with_its_stores(tmp_path, monkeypatch):

@@ -105,7 +105,7 @@ def test_settings_are_accepted(block, working_folder):
 
 def test_the_settings_named_exist():
     named = {name for page in PAGES for name in re.findall(r"\bPONDER_[A-Z_]+\b", page.text)}
-    assert named - set(SETTINGS) == {"PONDER_WORK"}  # a stream
+    assert named - set(SETTINGS) == {"PONDER_WORK", "PONDER_RATES"}  # streams
 
 
 def test_every_setting_is_described_with_its_default():

@@ -1,13 +1,17 @@
 """A real nats-server."""
 
+import asyncio
 import base64
 import json
 import os
+from contextlib import ExitStack, suppress
 
+import nats
 import nkeys
 
 from tests.support.processes import Process, free_port
 from tests.support.programs import from_debian, on_path
+from tests.support.waiting import PATIENCE_SECONDS
 
 
 def find_nats_server():
@@ -21,6 +25,35 @@ class NatsServer(Process):
         storage = ["-js", "-sd", folder / "jetstream"] if jetstream else []
         super().__init__([binary, "-a", "127.0.0.1", "-p", self.port, *storage, *options], folder)
         self.wait_for_output("Server is ready")
+
+
+class NatsCluster(ExitStack):
+    """Three `nodes`, by name. They have yet to choose a leader when this returns."""
+
+    def __init__(self, binary, folder):
+        super().__init__()
+        self._binary, self._folder, self.nodes = binary, folder, {}
+        self._routes = {name: f"nats://127.0.0.1:{free_port()}" for name in ("n1", "n2", "n3")}
+        for name in self._routes:
+            (folder / name).mkdir()
+            self.start(name)
+        self.url = ",".join(node.url for node in self.nodes.values())
+
+    def start(self, name):
+        """Also after it has stopped, on the same ports and data."""
+        routes, port = self._routes, self.nodes[name].port if name in self.nodes else None
+        place = ["-n", name, "--cluster", routes[name], "--routes", ",".join(routes.values())]
+        node = NatsServer(self._binary, self._folder / name, "--cluster_name=c", *place, port=port)
+        self.nodes[name] = self.enter_context(node)
+
+    async def ask(self, question):
+        """Puts a question to JetStream through a node that is up, until the cluster can answer."""
+        up = [node.url for node in self.nodes.values() if node.process.poll() is None]
+        async with asyncio.timeout(PATIENCE_SECONDS), await nats.connect(up) as client:
+            while True:
+                with suppress(nats.errors.Error):
+                    return await question(client.jetstream(timeout=1))
+                await asyncio.sleep(0.1)
 
 
 def issue_creds(folder):

@@ -36,6 +36,7 @@ async def serve(
     start_logging(settings)
     start_tracing(f"ponder-{service}" if service else "ponder")
     say_what_is_ignored(settings)
+    allow_many_connections()
     if "retrieval" in plan:
         say_library(library_of(settings))
     serving = asyncio.create_task(_serve(settings, service, plan))
@@ -51,6 +52,15 @@ async def serve(
     await asyncio.wait([serving])
     if not serving.cancelled():
         serving.result()
+
+
+def allow_many_connections() -> None:
+    """Each takes a file, and a process usually starts with leave to open only 1,024."""
+    if sys.platform == "linux":
+        import resource
+
+        _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
 
 
 def plan_addresses(

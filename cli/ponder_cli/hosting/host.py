@@ -14,6 +14,7 @@ from ponder.addresses import Address
 from ponder.auth.callers import Callers
 from ponder.auth.keys import service_token
 from ponder.bus import open_bus
+from ponder.bus.doorbell import Doorbell
 from ponder.models import Models
 from ponder.rpc import SERVICES, Peers, RpcServer
 from ponder.runtime import Runtime
@@ -23,6 +24,9 @@ from ponder_gateway.monitoring import create_monitoring_app
 
 # A command loads the last two only for a run.
 NEEDED_BY_RUNS = ("retrieval", "decomposition", "evaluation")
+# Longer than a proxy keeps an idle connection (ingress-nginx: 60 s), or it could send a request
+# down one that is being closed, and answer 502.
+KEEP_ALIVE_SECONDS = 620
 
 
 class Host:
@@ -72,6 +76,7 @@ class Host:
             listener = exits.enter_context(plan[GATEWAY].listen(chosen_by="--port or --host"))
             self.addresses[GATEWAY] = plan[GATEWAY]._replace(port=listener.getsockname()[1])
         bus = await exits.enter_async_context(open_bus(settings))
+        callers.share_rates(bus.rates)
         models = Models(settings)
         exits.push_async_callback(models.aclose)
         peer_exit = await exits.enter_async_context(AsyncExitStack())
@@ -129,6 +134,7 @@ class Host:
             access_log=False,  # An events URL carries a token.
             server_header=False,
             ws="none",
+            timeout_keep_alive=KEEP_ALIVE_SECONDS,
             timeout_graceful_shutdown=max(1, round(self._grace_seconds)),
         )
         server = _HttpServer(config)
@@ -136,11 +142,24 @@ class Host:
         try:
             yield
         finally:
-            server.should_exit = True
+            server.stop()
             await serving
 
 
 class _HttpServer(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config) -> None:
+        super().__init__(config)
+        self._stopping = Doorbell()
+
+    def stop(self) -> None:
+        self.should_exit = True
+        self._stopping.ring()
+
+    async def main_loop(self) -> None:
+        """Once a second, for the Date header. Uvicorn's ten times is most of what idling costs."""
+        while not await self.on_tick(0):
+            await self._stopping.wait(1)
+
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
         """Leave signals to the host, which drains its services in order."""

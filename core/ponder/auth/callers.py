@@ -3,7 +3,7 @@
 import math
 
 from ponder.auth.keys import Keys, bearer_token, digest_of
-from ponder.auth.rates import RateLimit
+from ponder.auth.rates import RateLimit, SharedRates
 from ponder.calls import Call
 from ponder.errors import Unauthenticated
 from ponder.settings import Settings
@@ -27,11 +27,16 @@ class Callers:
         rate = settings.ponder_rate_limit
         self._limit = RateLimit(rate, settings.ponder_rate_burst or rate) if rate else None
 
+    def share_rates(self, shared: SharedRates | None) -> None:
+        """Count with the other replicas from now on, if there can be any."""
+        if self._limit:
+            self._limit.shared = shared
+
     async def admit(self, authorization: str | None) -> Call:
         """Who sent this `Authorization` header. The request counts towards their rate."""
         call = await self._identify(bearer_token(authorization))
         if self._limit:
-            self._limit.spend(call.organisation)
+            await self._limit.spend(call.organisation)
         return call
 
     async def confirm(self, authorization: str | None, call: Call) -> None:

@@ -6,6 +6,7 @@ from typing import Protocol
 
 from google.protobuf.message import Message
 
+from ponder.auth.rates import SharedRates
 from ponder.bus.envelope import M
 from ponder.bus.memory import MemoryBus
 from ponder.bus.subjects import debug_topic, events_topic
@@ -15,6 +16,10 @@ __all__ = ["Bus", "debug_topic", "events_topic", "open_bus"]
 
 
 class Bus(Protocol):
+    @property
+    def rates(self) -> SharedRates | None:
+        """None where there is no other process to share them with."""
+
     def publish(self, topic: str, kind: str, message: Message) -> None:
         """Send on the subject `TOPIC.KIND`, in order. It never waits and never raises."""
 

@@ -17,7 +17,8 @@ from nats.js.errors import NotFoundError
 from ponder.bus.connection import FAILURES, PATIENCE_SECONDS, Connection, heed_cancellation
 from ponder.bus.doorbell import Doorbell
 from ponder.bus.envelope import Envelope, M
-from ponder.bus.streams import EVENTS, WORK, WORKERS, jetstream_of, prepare_streams
+from ponder.bus.rates import JetStreamRates
+from ponder.bus.streams import EVENTS, RATES, WORK, WORKERS, jetstream_of, prepare_streams
 from ponder.bus.subjects import organisation_prefix, queued_subject
 from ponder.errors import Unavailable
 from ponder.settings import Settings
@@ -32,6 +33,7 @@ logger = logging.getLogger(__name__)
 class JetStreamBus:
     def __init__(self, settings: Settings) -> None:
         self._connection = Connection(settings, partial(prepare_streams, settings), self._on_loss)
+        self.rates = JetStreamRates(self._connection)
         self._outbox: asyncio.Queue[Envelope] = asyncio.Queue(OUTBOX_SIZE)
         self._inboxes: set[asyncio.Queue[Msg | None]] = set()
         self._work: JetStreamContext.PullSubscription | None = None
@@ -97,6 +99,8 @@ class JetStreamBus:
         async with self._erasing() as jetstream:
             await _overwrite(jetstream, everything)
             await jetstream.purge_stream(WORK, subject=everything)
+            with suppress(NotFoundError):  # It is made only where there is a limit.
+                await jetstream.purge_stream(RATES, subject=everything)
 
     @asynccontextmanager
     async def _erasing(self) -> AsyncIterator[JetStreamContext]:

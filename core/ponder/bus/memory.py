@@ -22,6 +22,8 @@ class _Topic:
 
 
 class MemoryBus:
+    rates = None
+
     def __init__(self) -> None:
         # A topic lives for as long as it is among the newest, or someone follows it.
         self._topics: WeakValueDictionary[str, _Topic] = WeakValueDictionary()

@@ -18,6 +18,11 @@ def queued_subject(organisation: str, run_id: str) -> str:
     return f"{_run_prefix(organisation, run_id)}.queued"
 
 
+def rate_subject(organisation: str) -> str:
+    """Carries the Unix time, as text, at which the organisation's allowance will be whole again."""
+    return f"{organisation_prefix(organisation)}rate"
+
+
 def organisation_prefix(organisation: str) -> str:
     # A dot or a wildcard in a name would reach others' subjects.
     return f"ponder.{checked_name(organisation, 'organisation')}."
