@@ -91,8 +91,8 @@ class AttendedRun:
         """Its thinking as it happens, in plain text, until it ends."""
         log = await read_log(self._runtime, self.id, 0)
         async with aclosing(follow_events(self._runtime, self.id, 0, log)) as events:
-            async for event in events:
-                if thought := _thought_in(event):
+            async for followed in events:
+                if thought := _thought_in(followed.event):
                     yield thought
 
     async def answered(self) -> Run:

@@ -123,5 +123,5 @@ def sse_event(kind: str, data: Json, sequence: int | None = None) -> ServerSentE
     return JSONServerSentEvent(data, event=kind, id=None if sequence is None else str(sequence))
 
 
-def stream(events: AsyncIterator[ServerSentEvent]) -> Response:
+def stream(events: AsyncIterator[ServerSentEvent | bytes]) -> Response:
     return EventSourceResponse(events, ping=HEARTBEAT_SECONDS)

@@ -8,17 +8,20 @@ import asyncio
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence
 from contextlib import aclosing, asynccontextmanager, contextmanager, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import ClassVar, TypeVar
 
 from google.protobuf.message import Message
 
 from ponder.bus import Bus, debug_topic, events_topic
 from ponder.calls import Call, current_call, within
+from ponder.codec import event_to_json
 from ponder.errors import PonderError, Unavailable
 from ponder.runtime import Runtime
 from ponder.v1.events_pb2 import DebugEvent, Event
 from ponder.v1.orchestration_pb2 import ListRunEventsRequest, ListRunEventsResponse
+from ponder_gateway.exchange import sse_event
 
 M = TypeVar("M", bound=Message)
 
@@ -32,6 +35,16 @@ READ_SECONDS = 10
 LAST_SEQUENCE = 2**31 - 1
 
 _readings: dict[tuple[Bus, Call, str, int], asyncio.Task[ListRunEventsResponse]] = {}
+
+
+@dataclass
+class Followed:
+    event: Event
+
+    @cached_property
+    def sse(self) -> bytes:
+        """Written out once, however many watch."""
+        return sse_event(*event_to_json(self.event), self.event.sequence).encode()
 
 
 async def read_log(runtime: Runtime, run_id: str, after: int) -> ListRunEventsResponse:
@@ -59,14 +72,14 @@ def _watcher() -> Call:
 
 async def follow_events(
     runtime: Runtime, run_id: str, after: int, log: ListRunEventsResponse
-) -> AsyncGenerator[Event, None]:
+) -> AsyncGenerator[Followed, None]:
     """Each event past `after` once and in order, starting with a reading of the log from there.
 
     It stops short of the run's last event if the run is deleted, or stays out of reach.
     """
     for event in log.events:
         after = event.sequence
-        yield event
+        yield Followed(event)
     if log.ended:
         return
     with _Feed.of(runtime, run_id, log) as feed:
@@ -87,7 +100,7 @@ class _Feed:
     _open: ClassVar[dict[tuple[Bus, Call, str], "_Feed"]] = {}
 
     def __init__(self, runtime: Runtime, run_id: str, topic: str, known: Sequence[Event]) -> None:
-        self.events = list(known)
+        self.events = list(map(Followed, known))
         self.changed = asyncio.Event()
         self._watchers = 0
         self.filling = asyncio.create_task(self._fill(runtime, run_id, topic))
@@ -126,7 +139,7 @@ class _Feed:
 
     def _add(self, events: Sequence[Event]) -> None:
         if events:
-            self.events += events
+            self.events += map(Followed, events)
             self.changed.set()
             self.changed.clear()
 

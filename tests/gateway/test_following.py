@@ -48,7 +48,8 @@ async def watch(bus, log):
     runtime = SimpleNamespace(bus=bus, peers=SimpleNamespace(orchestration=log))
     with acting_as(Call("acme")):
         first = ListRunEventsResponse(events=EVENTS[:1])
-        return [event.sequence async for event in following.follow_events(runtime, "run", 0, first)]
+        followed = following.follow_events(runtime, "run", 0, first)
+        return [each.event.sequence async for each in followed]
 
 
 @pytest.fixture(autouse=True)

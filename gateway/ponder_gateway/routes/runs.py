@@ -7,7 +7,7 @@ from contextlib import aclosing
 from sse_starlette import ServerSentEvent
 from starlette.responses import Response
 
-from ponder.codec import event_to_json, to_json
+from ponder.codec import to_json
 from ponder.errors import InvalidInput
 from ponder.runtime import Runtime
 from ponder.v1.orchestration_pb2 import (
@@ -113,9 +113,9 @@ async def event_stream(runtime: Runtime, run_id: str, after: int) -> Response:
     if log.ended and not log.events:
         return Response(status_code=204)  # which tells an EventSource not to reconnect
 
-    async def events() -> AsyncIterator[ServerSentEvent]:
+    async def events() -> AsyncIterator[bytes]:
         async with aclosing(follow_events(runtime, run_id, after, log)) as followed:
             async for event in followed:
-                yield sse_event(*event_to_json(event), event.sequence)
+                yield event.sse
 
     return stream(events())
