@@ -1,6 +1,6 @@
 """Loads a real `ponder serve` with many watchers, too many questions, and many runs.
 
-    python -m benchmarks.load [watchers] [overload] [memory] [--watchers 1000] [--runs 2000]
+    python -m benchmarks.load [watchers] [overload] [memory] [--watchers 10000] [--runs 2000]
 
 It uses the embedded stores, or PONDER_NATS_URL and PONDER_DATABASE_URL if they are set. The
 library is tiny, so that the models do little and the cost of serving shows. It reads /proc, so it
@@ -11,22 +11,22 @@ import argparse
 import asyncio
 import json
 import os
-import resource
+import re
 import sys
 import tempfile
+import threading
 import time
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from statistics import mean
 from urllib.parse import urlsplit
 
-import httpx2
-
+from ponder_cli.hosting import allow_many_connections
 from tests.support.films import DOCUMENTS, QUESTION
-from tests.support.http import LOOPBACK
-from tests.support.processes import Server, memory_bytes
+from tests.support.processes import Server, cpu_seconds, memory_bytes
+from tests.support.providers import Provider, Says
 
 ASKED = {"query": QUESTION}
 OVERLOAD = 5
@@ -34,13 +34,16 @@ TURNS = 4
 LEAST_THROUGHPUT = 0.8
 MOST_GROWTH = 1.1
 WATCHED_RUNS = 10
+ARRIVING_AT_ONCE = 500
 ASKERS = 8
 
-Log = list[tuple[str, str, str]]
+_EVENT = re.compile(rb"id: (\d+)\r\nevent: (\w+)\r\ndata: (.*)\r\n\r\n")
+
+Log = list[tuple[bytes, bytes, bytes]]
 
 
 @contextmanager
-def serving(**settings: int) -> Iterator[Server]:
+def serving(**settings: object) -> Iterator[Server]:
     stores = {
         name: os.environ[name]
         for name in ("PONDER_NATS_URL", "PONDER_DATABASE_URL")
@@ -55,11 +58,6 @@ def serving(**settings: int) -> Iterator[Server]:
             http.post("/api/chat", json=ASKED).raise_for_status()
         yield server
         server.stop()
-
-
-def client(url: str) -> httpx2.AsyncClient:
-    """One for each caller, since a large pool is slow."""
-    return httpx2.AsyncClient(base_url=url, **LOOPBACK)
 
 
 async def ask(url: str) -> int:
@@ -83,42 +81,71 @@ async def ask_many(url: str, count: int) -> None:
     await asyncio.gather(*(asker() for _ in range(ASKERS)))
 
 
-async def watch(url: str, run_id: str, connected: asyncio.Semaphore | None = None) -> Log:
-    async with client(url) as http, http.sse(f"/api/runs/{run_id}/events") as source:
-        if connected:
-            connected.release()
-        if not source.response.is_success:
-            return [("", "refused", (await source.response.aread()).decode())]
-        return [(sent.id, sent.event, sent.data) async for sent in source]
+async def watch(url: str, run_id: str) -> asyncio.Task[Log]:
+    """Returns once its stream has begun. It is on a bare socket too."""
+    address = urlsplit(url)
+    reader, writer = await asyncio.open_connection(address.hostname, address.port)
+    head = f"Host: {address.netloc}\r\nConnection: close"
+    writer.write(f"GET /api/runs/{run_id}/events HTTP/1.1\r\n{head}\r\n\r\n".encode())
+    assert b" 200 " in (status := await reader.readline()), status
+
+    async def read() -> Log:
+        with closing(writer):
+            return _EVENT.findall(await reader.read())
+
+    return asyncio.create_task(read())
+
+
+@contextmanager
+def serving_with_a_gate() -> Iterator[tuple[Server, threading.Event]]:
+    """It does one run at a time, and none ends while the gate is shut. That is a language model
+    which waits for the gate and then fails, so that the usual path answers."""
+    (gate := threading.Event()).set()
+    with Provider() as provider:
+        provider.script = lambda _: gate.wait() and Says(error="model")
+        model = {name.upper(): value for name, value in provider.settings().items()}
+        with serving(
+            PONDER_MAX_CONCURRENT_RUNS=1,
+            PONDER_LLM="openai:gate",
+            PONDER_LLM_JOBS="write",
+            ANSWER_TIMEOUT_MS=3_600_000,
+            **model,
+        ) as server:
+            yield server, gate
 
 
 async def watchers(options: argparse.Namespace) -> bool:
-    """The watched runs wait behind others, so that every watcher is there before they begin."""
-    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
-    ahead = options.watchers // 5
-    with serving(PONDER_MAX_CONCURRENT_RUNS=1, PONDER_MAX_QUEUED_RUNS=2 * ahead + 64) as server:
-        url, connected = server.url, asyncio.Semaphore(0)
-        async with client(url) as http:
-            replies = [
-                await http.post("/api/runs", json=ASKED) for _ in range(ahead + WATCHED_RUNS)
-            ]
-            runs = [reply.raise_for_status().json()["runId"] for reply in replies[ahead:]]
-            watched = [runs[number % len(runs)] for number in range(options.watchers)]
-            watching = asyncio.gather(*(watch(url, run_id, connected) for run_id in watched))
-            for _ in watched:
-                await connected.acquire()
-            early = (await http.get(f"/api/runs/{runs[0]}")).json()["status"] == "queued"
-        logs = await watching
-        stored = {run_id: await watch(url, run_id) for run_id in runs}
+    """The watched runs wait behind another, so that every watcher is there before they begin."""
+    allow_many_connections()
+    with serving_with_a_gate() as (server, gate), server.http() as http:
+        gate.clear()
+        replies = [http.post("/api/runs", json=ASKED) for _ in range(1 + WATCHED_RUNS)]
+        runs = [reply.raise_for_status().json()["runId"] for reply in replies[1:]]
+        watched = [runs[number % len(runs)] for number in range(options.watchers)]
+        url, process = server.url, server.process
+        unwatched, spent, watching = memory_bytes(process), cpu_seconds(process.pid), []
+        for first in range(0, len(watched), ARRIVING_AT_ONCE):
+            arriving = watched[first : first + ARRIVING_AT_ONCE]
+            watching += await asyncio.gather(*(watch(url, run_id) for run_id in arriving))
+        early = http.get(f"/api/runs/{runs[0]}").json()["status"] == "queued"
+        gate.set()
+        most = memory_bytes(process)
+        ending = asyncio.gather(*watching)
+        while not (await asyncio.wait([ending], timeout=0.5))[0]:
+            most = max(most, memory_bytes(process))
+        logs, spent = ending.result(), cpu_seconds(process.pid) - spent
+        stored = {run_id: await (await watch(url, run_id)) for run_id in runs}
     wrong = sum(log != stored[run_id] for log, run_id in zip(logs, watched, strict=True))
-    ended = all(log[-1][:2] == (str(len(log)), "done") for log in stored.values())
+    ended = all(log[-1][:2] == (b"%d" % len(log), b"done") for log in stored.values())
     print(
         f"watchers: {len(logs)} on {len(runs)} runs, {'all' if early else 'NOT all'} connected "
         f"before the first began; {sum(map(len, logs))} events; {wrong} streams differ from the log"
     )
-    for refusal, count in Counter(log[0][2] for log in logs if log[0][1] == "refused").items():
-        print(f"  {count} were refused: {refusal}")
+    taken = (most - unwatched) / 2**20
+    print(
+        f"  they took {taken:.0f} MiB at most, or {1024 * taken / len(logs):.0f} KiB each, and "
+        f"with their runs {spent:.0f} CPU-seconds"
+    )
     return early and ended and not wrong
 
 
@@ -166,7 +193,7 @@ def main() -> None:
     parts = {part.__name__: part for part in (watchers, overload, memory)}
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
-    parser.add_argument("--watchers", type=int, default=1000)
+    parser.add_argument("--watchers", type=int, default=10_000)
     parser.add_argument("--seconds", type=float, default=100, help="of overload")
     parser.add_argument("--runs", type=int, default=2000)
     options = parser.parse_args()

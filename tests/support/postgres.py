@@ -70,7 +70,7 @@ class PostgresServer:
         log = self._folder / "log"
         options = ["-h127.0.0.1", f"-p{self.port}", f"-k{self._folder}", "-F", "-N200"]
         with log.open("w") as output:
-            self._process = subprocess.Popen(
+            self.process = subprocess.Popen(
                 [*self._as_its_user, self._binaries / "postgres", "-Ddata", *options],
                 stdin=subprocess.DEVNULL,
                 stdout=output,
@@ -79,15 +79,15 @@ class PostgresServer:
             )
 
         def is_ready():
-            assert self._process.poll() is None, log.read_text()
+            assert self.process.poll() is None, log.read_text()
             return "ready to accept connections" in log.read_text()
 
         wait_until(is_ready, "PostgreSQL")
 
     def kill(self):
         """As a crash does: every connection breaks, and the next start replays the log."""
-        self._process.send_signal(signal.SIGQUIT)
-        self._process.wait(PATIENCE_SECONDS)
+        self.process.send_signal(signal.SIGQUIT)
+        self.process.wait(PATIENCE_SECONDS)
 
     @contextmanager
     def down(self):
@@ -101,7 +101,7 @@ class PostgresServer:
     def frozen(self):
         """Connections stay open, and nothing answers."""
         children = self.sql("SELECT pid FROM pg_stat_activity").split()
-        processes = [self._process.pid, *map(int, children)]
+        processes = [self.process.pid, *map(int, children)]
 
         def send(sign):
             for process in processes:

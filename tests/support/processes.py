@@ -69,6 +69,17 @@ def memory_bytes(process, measure="VmRSS"):
     return 1024 * int(re.search(rf"{measure}:\s+(\d+)", status)[1])
 
 
+def cpu_seconds(pid):
+    """What it and its children, alive or ended, have spent. Only Linux tells."""
+    folder = Path(f"/proc/{pid}")
+    ticks = (folder / "stat").read_text().rpartition(")")[2].split()[11:15]
+    seconds = sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+    for child in (folder / f"task/{pid}/children").read_text().split():
+        with suppress(OSError):  # It has just ended.
+            seconds += cpu_seconds(child)
+    return seconds
+
+
 class Process:
     """A program in the background, whose output goes to a file. Leaving the block ends it."""
 
