@@ -13,6 +13,7 @@ import { isBackFromProvider, returnFromProvider } from "./provider.js";
 import { belongTo, resume } from "./session.js";
 import { applyTheme, sidebar } from "./sidebar.js";
 import { signInView } from "./sign-in.js";
+import { sourcesView } from "./sources/view.js";
 import { unansweredView } from "./unanswered.js";
 
 // By the first word of `#/word/argument`. A view is given the argument, and a signal of its end.
@@ -24,6 +25,7 @@ const VIEWS = new Map([
   ["runs", inspectView],
   ["analytics", analyticsView],
   ["unanswered", unansweredView],
+  ["sources", sourcesView],
 ]);
 
 const main = document.getElementById("main");

@@ -7,6 +7,7 @@ import { iconButton } from "./icons.js";
 import { failure, notice, showDialog } from "./notices.js";
 import { originalLink } from "./original.js";
 import { hasPages, pagesOf } from "./pages.js";
+import { addressOf } from "./sources/link.js";
 import { gridOf } from "./tables/grid.js";
 import { isRow } from "./tables/rows.js";
 import { textDrawer, withoutFences } from "./text.js";
@@ -56,7 +57,8 @@ async function show(dialog, place, quote, play) {
     h(
       "div.named",
       words("h2", titleOf(place)),
-      words("small", joined(placeOf(place), memberOf(place), place.source)),
+      words("small", joined(placeOf(place), memberOf(place), !place.url && place.source)),
+      place.url && h("small", addressOf(place)),
     ),
     other,
     originalLink(place),

@@ -15,7 +15,10 @@ const PLACES = [
   ["#/history", "history", "History"],
   ["#/analytics", "chart", "Analytics"],
 ];
-const FOR_ADMINS = [["#/unanswered", "question", "Unanswered"]];
+const FOR_ADMINS = [
+  ["#/unanswered", "question", "Unanswered"],
+  ["#/sources", "sync", "Sources"],
+];
 
 const recent = h("ul.recent");
 

@@ -72,7 +72,8 @@ class Website:
                     "The site's robots.txt does not let Ponder read that page."
                 )
             async with self._site.get(self._start) as reply:
-                if reply.status == 200 and "html" not in reply.media_type:
+                is_a_page = "html" in reply.media_type and not reply.url.path.endswith(".xml")
+                if reply.status == 200 and not is_a_page:
                     self._sitemap = pages.read_sitemap(reply.url, await reply.content())
             if not reply.target:
                 break

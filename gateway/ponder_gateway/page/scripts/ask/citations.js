@@ -15,6 +15,7 @@ import {
 import { icon } from "../icons.js";
 import { isPdf, originalLink } from "../original.js";
 import { openReader } from "../reader.js";
+import { addressOf } from "../sources/link.js";
 import { cellsIn, fieldsOf, isRow, readRows, rowsIn } from "../tables/rows.js";
 import { withoutFences } from "../text.js";
 import { documentOf } from "../transcript/player.js";
@@ -74,6 +75,7 @@ function card(citation, run) {
         finders.length > 0 && [h("dt", "Found by"), finders.map((text) => words("dd", text))],
         [h("dt", "Source"), words("dd", origin)],
         [h("dt", "Collection"), h("dd", citation.collection)],
+        citation.url && [h("dt", "Address"), h("dd", addressOf(citation))],
       ),
       h(
         "div.row",
