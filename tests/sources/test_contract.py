@@ -72,6 +72,18 @@ async def test_a_source_is_kept_in_step(opened, place, fetched, embedder):
         assert (counts(source), source.documents) == ({"dropped": 3}, 0)
 
 
+async def test_a_buckets_folder_goes_with_its_last_object(opened, storage):
+    place = storage("s3").put({"a.md": RED})
+    async with opened() as admin:
+        admin.allow(place.host)
+        source = await admin.add(place)
+        place.put({".": None})
+        assert counts(await admin.sync(source)) == {"missing": 1}
+        assert counts(await admin.sync(source, drop_missing=True)) == {"dropped": 1}
+        with pytest.raises(PonderError, match="no such folder"):
+            await admin.add(place, address="s3://typo/docs")
+
+
 async def test_every_kind_skips_what_a_folder_does(opened, place):
     unwanted = {
         ".hidden/a.md": GREY,

@@ -130,6 +130,19 @@ async def test_an_sftp_servers_key_must_be_known(opened, storage, tmp_path):
         assert (await admin.add(share)).documents == 1
 
 
+async def test_only_the_owner_borrows_the_servers_ssh_key(opened, storage, tmp_path):
+    share = storage("sftp").put({"a.md": RED})
+    del share.given["password"]
+    Folder(tmp_path / "home").put({".ssh/id_ed25519": share.users_key})
+    async with opened() as admin:
+        admin.allow(share.host)
+        with pytest.raises(FailedPrecondition, match="authentication"):
+            await admin.add(share)
+        pasted = share.users_key.replace("\n", "\r\n")
+        assert (await admin.add(share, private_key=pasted)).documents == 1
+        assert (await admin.add(share, collection="other", as_owner=True)).documents == 1
+
+
 async def test_a_missing_extra_is_named(opened, web, tmp_path, monkeypatch):
     monkeypatch.delitem(sys.modules, "ponder_retrieval.sources.kinds.s3", raising=False)
     monkeypatch.setitem(sys.modules, "s3fs", None)

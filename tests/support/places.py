@@ -84,11 +84,13 @@ class Storage(Process):
         self.root.mkdir()
         private, self.host_key = key_pair()
         (folder / "host_key").write_text(private)
+        self.users_key, public = key_pair()
+        (folder / "users").write_text(public)
         login = ["--user", USER, "--pass", PASSWORD]
         options = {
             "s3": ["--auth-key", f"{USER},{PASSWORD}"],
             "webdav": login,
-            "sftp": [*login, "--key", folder / "host_key", "--authorized-keys", ""],
+            "sftp": [*login, "--key", folder / "host_key", "--authorized-keys", folder / "users"],
         }[kind]
         rclone = on_path("rclone") or from_conda_forge("rclone", "rclone") / "rclone"
         command = [rclone, "serve", kind, self.root, "--addr", self.host, "--dir-cache-time", "0s"]
@@ -101,7 +103,9 @@ class Storage(Process):
             "webdav": {"address": f"dav://{self.host}/{name}/docs"},
             "sftp": {"address": f"sftp://{self.host}/{name}/docs", "host_key": self.host_key},
         }[self.kind]
-        return Folder(self.root / name / "docs", self.host, **given, **LOGIN)
+        place = Folder(self.root / name / "docs", self.host, **given, **LOGIN)
+        place.users_key = self.users_key
+        return place
 
 
 class WebServer:

@@ -69,7 +69,7 @@ class Repository:
             self._folders[folder][path.removeprefix(folder)] = (
                 Entry("file", name) if mode in _FILE_MODES else entry
             )
-        if self._top and self._top not in self._folders:
+        if self._top and self._top not in self._folders and not known:
             raise NotFound(f"The branch has no folder {self._top!r}.", field="folder")
         inside = self._folders.values()
         await self._bring(

@@ -21,6 +21,17 @@ def connect(visit: Visit) -> AbstractAsyncContextManager[Storage]:
     return opened(lambda: _reach(visit))
 
 
+class _Bucket(S3FileSystem):  # type: ignore[misc]
+    async def _ls(self, path: str, **options: Any) -> Any:
+        """A folder goes with its last object. It is then empty, and not out of reach."""
+        try:
+            return await super()._ls(path, **options)
+        except FileNotFoundError as error:
+            if error.__cause__:  # The server's own word, that there is no such bucket.
+                raise
+            return []
+
+
 def _reach(visit: Visit) -> Storage:
     source, credentials, reach = visit.source, visit.credentials, visit.reach
     if bool(credentials.user) != bool(credentials.password):
@@ -39,7 +50,7 @@ def _reach(visit: Visit) -> Storage:
     is_signed = bool(
         credentials.user or (reach.is_owners and sync(get_loop(), session.get_credentials))
     )
-    files = S3FileSystem(
+    files = _Bucket(
         anon=not is_signed,
         key=credentials.user or None,
         secret=credentials.password or None,

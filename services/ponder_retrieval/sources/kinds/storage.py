@@ -59,7 +59,7 @@ async def opened(reach_it: Callable[[], Storage]) -> AsyncIterator[Storage]:
         try:
             await storage.entries("")
         except FileNotFoundError:
-            raise FileNotFoundError("There is no such folder, or it has no files") from None
+            raise FileNotFoundError("There is no such folder") from None
         yield storage
     finally:
         await in_the_background(storage.close)
