@@ -52,13 +52,14 @@ async function show(dialog, place, quote, play) {
   const page = h("div.page", { tabindex: 0 });
   const related = h("aside", { "aria-label": "Other passages" });
   const other = h("button.quiet", { hidden: !hasPages(place) });
+  const address = h("small", addressOf(place));
   const header = h(
     "header",
     h(
       "div.named",
       words("h2", titleOf(place)),
-      words("small", joined(placeOf(place), memberOf(place), !place.url && place.source)),
-      place.url && h("small", addressOf(place)),
+      words("small", joined(placeOf(place), memberOf(place), place.source)),
+      address,
     ),
     other,
     originalLink(place),
@@ -97,6 +98,7 @@ async function show(dialog, place, quote, play) {
     const shown = opening();
     const { document, error } = await wordsOf(place);
     if (!shown.isConnected) return;
+    if (!place.url && document) fill(address, addressOf(document));
     const player = document?.recording && addPlayer(document);
     const setting = { player, scroller: page };
     fill(shown, error ? failure(error) : textOf(document, place, quote, setting));
