@@ -7,6 +7,8 @@ import pytest
 from ponder.codec import to_json
 from ponder.errors import InvalidInput, PermissionDenied
 from ponder.settings import Settings
+from ponder.v1.answer_pb2 import Citation
+from ponder_cli.terminal import source_of
 from ponder_retrieval.sources import forges
 from ponder_retrieval.sources.addresses import Location, root_of, understood
 from ponder_retrieval.sources.reach import Reach
@@ -136,3 +138,11 @@ def test_a_folder_is_allowed_by_where_it_really_is(tmp_path):
     tried = ("acme", "acme/in", "acme/out", "acme/../rival", "acme-too", "")
     assert [name for name in tried if reach.allows_folder(tmp_path / name)] == ["acme", "acme/in"]
     assert not Reach(Settings(), "acme").allows_folder(tmp_path / "acme")
+
+
+@pytest.mark.parametrize("url", [f"{HUB}/blob/1f0c/a.md", "s3://pail/a.md", "javascript:go()"])
+def test_a_terminal_shows_any_address_and_links_only_the_webs(url):
+    shown = source_of(Citation(document_id="a.md", source="a.md", url=url, collection="default"))
+    assert shown.plain == f"a.md  {url}"
+    links = [span.style.link for span in shown.spans if not isinstance(span.style, str)]
+    assert links == [url] * url.startswith("https")

@@ -6,9 +6,10 @@ from pathlib import Path
 import pytest
 
 from ponder.calls import Call, acting_as
+from ponder.conventions.sources import owner_proof
 from ponder.errors import FailedPrecondition, InvalidInput, NotFound, PermissionDenied
 from ponder.v1 import retrieval_pb2 as pb
-from ponder.v1.sources_pb2 import ListSourcesRequest
+from ponder.v1.sources_pb2 import AddSourceRequest, ListSourcesRequest
 from tests.support.places import Folder
 from tests.support.retrieval import ADA, BO, Gate, lines, statuses
 from tests.support.sources import counts, reasons
@@ -193,9 +194,11 @@ async def test_links_stay_in_the_folder_and_bring_in_no_secret(opened, folder, t
         assert (await admin.sync(source)).documents == 0
 
 
-async def test_ponders_own_stores_are_never_read(opened, tmp_path):
+async def test_the_owner_may_add_any_folder_less_ponders_own_stores(opened, tmp_path):
     async with opened() as admin:
         around = Folder(tmp_path).put({"a.md": RED, "data/library/b.md": GREY})
+        guessed = AddSourceRequest(address=str(tmp_path), owner_proof=owner_proof("a guess"))
+        assert await admin.retrieval.tries("AddSource", guessed) is PermissionDenied
         await admin.add(around, as_owner=True)
         assert await admin.texts() == [RED]
 

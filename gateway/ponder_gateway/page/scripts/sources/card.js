@@ -44,7 +44,8 @@ export function sourceCard(changed) {
     source = now;
     const { kind, address, branch, folder, endpoint, collection, readers } = source;
     const details = [KINDS[kind], branch, folder, endpoint, `in ${collection}`];
-    fill(name, words("h2", address), words("small", joined(...details, readers && readersSaid(readers))));
+    details.push(readers && readersSaid(readers));
+    fill(name, words("h2", address), words("small", joined(...details)));
     fill(facts, factsOf(source));
     failures.show(source.failures, source.failed);
     skips.show(source.skips, source.skipped);

@@ -32,11 +32,11 @@ export function editSource(source, saved) {
 
   async function save(event) {
     event.preventDefault();
-    const [method, url] = source ? ["PATCH", path`api/sources/${source.id}`] : ["POST", "api/sources"];
+    const url = source ? path`api/sources/${source.id}` : "api/sources";
     submit.disabled = true;
     fill(problem, h("p.muted", "Reaching it…"));
     try {
-      await request(url, { method, json: bodyOf(form) });
+      await request(url, { method: source ? "PATCH" : "POST", json: bodyOf(form) });
     } catch (error) {
       return fill(problem, failure(error)).scrollIntoView({ block: "nearest" });
     } finally {
@@ -86,8 +86,9 @@ function loginFields(source) {
 }
 
 function moreFields(source) {
-  const minutes = { type: "number", min: 0, step: "any", value: source && source.intervalSeconds / 60 };
-  const pages = { type: "number", min: 1, value: source?.maxPages };
+  const value = source && source.intervalSeconds / 60;
+  const minutes = line("minutes", { type: "number", min: 0, step: "any", value });
+  const pages = line("maxPages", { type: "number", min: 1, value: source?.maxPages });
   return h(
     "details",
     { open: Boolean(source) },
@@ -101,15 +102,16 @@ function moreFields(source) {
         field("Endpoint of S3 storage", line("endpoint"), "Unless it is Amazon’s."),
       ],
       field("Leave out", lines("exclude", source?.exclude.join("\n")), "As in .gitignore."),
-      field("Minutes between syncs", line("minutes", minutes)),
-      (!source || source.kind === "website") && field("Most pages of a site", line("maxPages", pages)),
+      field("Minutes between syncs", minutes),
+      (!source || source.kind === "website") && field("Most pages of a site", pages),
     ),
   );
 }
 
 /** Only what was typed or changed is sent, and the rest stays as it is. */
 function bodyOf(form) {
-  const edited = [...form.elements].filter((each) => each.name && each.value !== (each.defaultValue ?? ""));
+  const isEdited = ({ name, value, defaultValue = "" }) => name && value !== defaultValue;
+  const edited = [...form.elements].filter(isEdited);
   const { readers, exclude, minutes, maxPages, user, password, privateKey, ...plain } =
     Object.fromEntries(edited.map(({ name, value }) => [name, value]));
   const named = readers === undefined ? null : linesOf(readers);
