@@ -59,37 +59,32 @@ class Syncing:
             pending = [each for each in self._known.values() if each.status == "pending"]
             await self._note([replace(each, crashes=each.crashes + 1) for each in pending])
 
-        before = dict(self._known)
-        listing = await connector.list(before)
+        listing = await connector.list(self._known)
+        await self._follow(connector, listing)
+        fetched = (self._known[item.path].version for item in listing.items)
+        if connector.mark and not self.sync.warning and all(fetched):
+            self.mark = f"{connector.mark} {self._abilities}"
+
+    async def _follow(self, connector: Connector, listing: Listing) -> None:
+        """What is missing goes last, since it may turn up under another name."""
+        before, is_confirmed = dict(self._known), self._claim.drops_missing
         absent = losses.absences(before, listing)
         await self._note_what_is_unread(listing)
         await self._drop(absent.unwanted, listing)
-
-        def doubt() -> str:
-            missing = absent.missing - self._moved
-            emptied = losses.why_emptied(before, listing, missing)
-            return (
-                ""
-                if self._claim.drops_missing
-                else losses.why_partial(listing, absent.unseen) or emptied
-            )
-
         is_a_front = listing.may_be_a_front and losses.why_emptied(before, listing, absent.missing)
-        if self._claim.drops_missing or not is_a_front:
+        if is_confirmed or not is_a_front:
             for path in sorted(absent.missing):
                 self._twins[before[path].fingerprint].append(path)
             await self._bring_up_to_date(connector, listing.items)
-        if warning := doubt():
-            self.sync.missing = len(absent.missing - self._moved)
-            self.sync.warning = f"{warning} Nothing was dropped."
-        else:
-            await self._drop(absent.missing - self._moved, listing)
-            await self._bring_up_to_date(connector, self._uncaptioned(listing, absent), again=True)
-        is_whole = all(
-            self._known[item.path].version for item in listing.items if item.path in self._known
+        gone = absent.missing - self._moved
+        doubt = losses.why_partial(listing, absent.unseen) or losses.why_emptied(
+            before, listing, gone
         )
-        if connector.mark and is_whole and not warning:
-            self.mark = f"{connector.mark} {self._abilities}"
+        if doubt and not is_confirmed:
+            self.sync.MergeFrom(Sync(missing=len(gone), warning=f"{doubt} Nothing was dropped."))
+        else:
+            await self._drop(gone, listing)
+            await self._bring_up_to_date(connector, self._uncaptioned(listing, absent), again=True)
 
     async def _note_what_is_unread(self, listing: Listing) -> None:
         """And forget what is no longer there, unless it has documents."""
