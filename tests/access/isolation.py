@@ -152,7 +152,7 @@ def _values(belongings):
         "time_zone": ["Europe/Oslo"],
         "purge": [True],
         "path": [FILE],
-        "search": ["manager"],
+        "search": ["", "the"],
         "Readers": [{"readers": {"values": ["user:ada"]}}],
         "question": [asked["query"]],
         "query": [asked["query"]],

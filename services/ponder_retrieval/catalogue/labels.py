@@ -92,9 +92,11 @@ class Labels:
         beyond = f"({column}, public_id) {sign} ($3, $4)" if after else "TRUE"
         words, values = _with_words(listing, [listing.collection, *(after or ())])
         having, values = await self._on_occasion(listing, values)
+        # Few may have the words, and reading all is five times as fast as following an index.
+        key = f"{column} || ''" if listing.words else column
         chosen = f"""id IN (
             SELECT id FROM labels WHERE {COLLECTION} AND {beyond} AND {words} AND {having}
-            ORDER BY {column} {way}, public_id {way} LIMIT {limit:d})"""
+            ORDER BY {key} {way}, public_id {way} LIMIT {limit:d})"""
         found = await custody.held(self.query, listing.collection, chosen, *values[1:])
         return sorted(found, key=lambda each: position_of(each, order), reverse=descends)
 
