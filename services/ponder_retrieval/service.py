@@ -67,13 +67,12 @@ async def open_service(runtime: Runtime) -> AsyncIterator["RetrievalService"]:
         await models.reranker()
         jobs = Jobs(library, Ears(models.transcriber))
         keeper = Keeper(settings, library, jobs, lasts=runtime.lasts)
+        sources = Sources(settings, library, keeper)
         try:
             async with kept_up(
                 stores, library, jobs, keeper, is_replica=is_replica, lasts=runtime.lasts
             ):
-                yield RetrievalService(
-                    stores, library, jobs, Sources(settings, library, keeper), models
-                )
+                yield RetrievalService(stores, library, jobs, sources, models)
         finally:
             await keeper.aclose()
             # A replica is stopped in the ordinary course of things, so it finishes what it can.
