@@ -136,6 +136,21 @@ def test_an_opposite_and_a_named_column_are_no_plain_counts(organisation, questi
     assert ask(organisation, question)["answer"]["shortAnswer"] == expected
 
 
+def test_capitals_beyond_ascii_make_no_group_of_their_own(organisation):
+    rows = [("Zürich", 5), ("Malmö", 8), ("ZÜRICH", 4), ("Oslo", 1), ("Oslo", 2)]
+    send(organisation, {"sales.csv": csv_of([("City", "Amount"), *rows])})
+    answer = ask(organisation, "which city has the highest total amount")["answer"]
+    assert answer["shortAnswer"] == "Zürich"
+
+
+def test_what_a_table_lacks_is_not_said_of_a_question_about_prose(organisation):
+    handbook = "# Leave\n\nStaff have 25 days of annual leave. Sick leave needs a doctor's note."
+    send(organisation, {"teams.csv": TEAMS, "handbook.md": handbook})
+    answer = ask(organisation, "how long is parental leave for the team")["answer"]
+    assert answer["verdict"] == "insufficient"
+    assert "column" not in answer["text"]
+
+
 def test_dates_that_could_be_either_way_round_are_not_ranked(organisation):
     days = [date(2024, 3, 4), date(2024, 5, 2), date(2024, 1, 11), date(2024, 2, 6)]
     rows = [(f"SO-{number}", f"{day:%d/%m/%Y}", 5 * number) for number, day in enumerate(days)]

@@ -99,7 +99,11 @@ class TableSteps:
         quoted = state.judgement.conclusion
         own = _chance_of(found)
         if quoted.verdict == VERDICT_INSUFFICIENT or not quoted.proofs:
-            return found.in_sheet if found.missing else found.in_sheet or found.computes
+            if found.missing:  # What a table lacks is beside the point where prose came closer.
+                closest = [state.passages[each.passage_id] for each in state.judgement.ranking[:1]]
+                is_closest = all(each.document_id in found.data_document_ids for each in closest)
+                return found.in_sheet and is_closest
+            return found.in_sheet or found.computes
         leading = quoted.proofs[0]
         if state.passages[leading.passage_id].document_id in found.data_document_ids:
             return True

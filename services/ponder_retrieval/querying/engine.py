@@ -12,6 +12,7 @@ from ponder_retrieval.querying.periods import Period
 from ponder_retrieval.querying.query import Condition, Query
 from ponder_retrieval.querying.views import View
 from ponder_retrieval.tables.dates import date_of
+from ponder_retrieval.tables.sheet import in_lower_case
 
 T = TypeVar("T")
 
@@ -98,7 +99,7 @@ def _measure(query: Query) -> str:
     if value is None:
         return "count(*)"
     if query.operation == "distinct":
-        return f"count(DISTINCT lower({value.text}))"
+        return f"count(DISTINCT {in_lower_case(value.text)})"
     return _AGGREGATES.get(query.operation, "min({})").format(value.number)
 
 
@@ -123,8 +124,8 @@ def _grouped(query: Query, group: Field) -> Result | None:
     order = f"min({in_time})" if query.is_series else f"2 {'DESC' * query.descending}"
     found = query.view.run(
         f"SELECT {group.text}, {_measure(query)}, count(*), min(rowid) FROM records WHERE {sql} "
-        f"GROUP BY lower({group.text}) HAVING {group.text} NOTNULL AND {_measure(query)} NOTNULL "
-        f"ORDER BY {order}, 4",
+        f"GROUP BY {in_lower_case(group.text)} "
+        f"HAVING {group.text} NOTNULL AND {_measure(query)} NOTNULL ORDER BY {order}, 4",
         values,
     )
     if len(found) < 2:

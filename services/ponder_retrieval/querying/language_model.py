@@ -13,6 +13,7 @@ from ponder_retrieval.querying.periods import periods_in
 from ponder_retrieval.querying.query import Condition, Operation, Query
 from ponder_retrieval.querying.views import View
 from ponder_retrieval.tables.numbers import number_in
+from ponder_retrieval.tables.sheet import in_lower_case
 
 PART = "llm.tables"
 _SHARE = 0.5
@@ -115,13 +116,10 @@ def _condition_of(test: Test, view: View) -> Condition:
         if numbers:
             return Condition(field, compared or "=", numbers[:1] if compared else numbers, negated)
     elif not compared:
-        matches = (
-            f"instr(lower({field.text}), lower(?))"
-            if test.test == "contains"
-            else f"lower({field.text}) = lower(?)"
-        )
+        cell = in_lower_case(field.text)
+        matches = f"instr({cell}, ?)" if test.test == "contains" else f"{cell} = ?"
         sql = f"SELECT DISTINCT {field.text} FROM records WHERE {matches}"
-        found = [[text for (text,) in view.run(sql, [value])] for value in test.values]
+        found = [[text for (text,) in view.run(sql, [value.lower()])] for value in test.values]
         if found and all(found):
             return Condition(field, "is", tuple(text for own in found for text in own), negated)
     raise InvalidInput(f"“{', '.join(test.values)[:60]}” among the values of {field.name}")

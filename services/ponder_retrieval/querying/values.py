@@ -13,6 +13,7 @@ from ponder_retrieval.querying.cues import denied_by
 from ponder_retrieval.querying.fields import Field
 from ponder_retrieval.querying.question import Question, places, plain
 from ponder_retrieval.tables.dates import MONTHS
+from ponder_retrieval.tables.sheet import in_lower_case
 
 _PIECES = re.compile(r"[,;/|•()\[\]]| [-–&] ")
 _LONGEST = 8  # In words.
@@ -210,13 +211,13 @@ def _scanned(field: Field, question: Question, strangers: int) -> Iterator[Named
     if not wanted or field.at is None:
         return
     marks = ", ".join("?" * len(wanted))
-    sql = f"SELECT DISTINCT t{field.at} FROM records WHERE t{field.at} COLLATE NOCASE IN ({marks})"
+    cell = f"t{field.at}"
+    key = in_lower_case(cell, accents=False)
+    sql = f"SELECT DISTINCT {cell}, {key} FROM records WHERE {key} IN ({marks})"
     texts = defaultdict[str, list[str]](list)
-    for (text,) in field.source.sheet.run(sql, wanted):
-        texts[text.lower()].append(text)
-    yield from (
-        Named(runs[key], tuple(same), "whole", 1.0) for key, same in texts.items() if key in runs
-    )
+    for text, said in field.source.sheet.run(sql, wanted):
+        texts[said].append(text)
+    yield from (Named(runs[said], tuple(same), "whole", 1.0) for said, same in texts.items())
 
 
 def _stems(text: str) -> list[str]:

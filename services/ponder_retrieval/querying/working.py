@@ -14,7 +14,7 @@ from ponder_retrieval.querying.figures import figure_of
 from ponder_retrieval.querying.query import Query
 from ponder_retrieval.querying.wording import measure_of, operation_of
 from ponder_retrieval.tables.finding import Found
-from ponder_retrieval.tables.sheet import Record
+from ponder_retrieval.tables.sheet import Record, in_lower_case
 
 _MOST_LISTED, _MOST_SAMPLED, _LEAST_RANKED = 30, 5, 5
 _MOST_IN_A_SHORT_ANSWER = 10
@@ -155,8 +155,7 @@ class Showing:
         elif query.group:
             by_group = self._operands(query)
             for group in result.groups[: len(self.tabulation.working.rows)]:
-                [(key,)] = self._view.run("SELECT lower(?)", [group.name])
-                yield figure(by_group[key], group.value)
+                yield figure(by_group[group.name.lower()], group.value)
         elif query.operation != "show":
             yield figure(self._operands(query)[""], result.number or 0)
         elif query.order and query.order is not self._view.place and not query.skip:
@@ -169,8 +168,8 @@ class Showing:
         """By group. A count's are the rows' places, and a text stands for itself by a number."""
         value, (sql, values) = query.value, where(query.conditions)
         is_text = query.operation == "distinct"
-        operand = "rowid" if value is None else f"lower({value.text})" if is_text else value.number
-        key = f"lower({query.group.text})" if query.group else "''"
+        operand = (in_lower_case(value.text) if is_text else value.number) if value else "rowid"
+        key = in_lower_case(query.group.text) if query.group else "''"
         found, codes = defaultdict[str, list[float]](list), dict[str, int]()
         selected = f"SELECT {key}, {operand} FROM records WHERE {sql} AND {operand} NOTNULL"
         for group, each in self._view.run(selected, values):

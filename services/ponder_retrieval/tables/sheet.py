@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from ponder.conventions.rows import line_of
+from ponder.text import fold
 from ponder.v1.tables_pb2 import TypedTable
 
 T = TypeVar("T")
@@ -20,6 +21,12 @@ class Record(NamedTuple):
     cells: Sequence[str | None]
 
 
+def in_lower_case(cell: str, *, accents: bool = True) -> str:
+    """As SQL. SQLite's own `lower` knows only ASCII, but is far quicker than a call to Python."""
+    is_ascii = f"length({cell}) IS length(CAST({cell} AS BLOB))"
+    return f"iif({is_ascii}, lower({cell}), {'any_lower' if accents else 'fold'}({cell}))"
+
+
 class Sheet:
     """It holds nothing of who may read it, so one serves every caller who may."""
 
@@ -31,6 +38,8 @@ class Sheet:
         self._db.deserialize(unpacked)
         self._db.execute("PRAGMA query_only = ON")
         self._db.execute("PRAGMA temp_store = MEMORY")  # Or a sort would leave cells on the disk.
+        self._db.create_function("any_lower", 1, str.lower, deterministic=True)
+        self._db.create_function("fold", 1, fold, deterministic=True)
         self._lock = threading.Lock()
         # What others have worked out from its cells alone.
         self.derived: dict[object, Any] = {}
