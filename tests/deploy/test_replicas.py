@@ -13,7 +13,12 @@ from ponder.calls import Call, acting_as
 from ponder.errors import Unavailable
 from ponder.rpc import Peers, channels, server
 from ponder.settings import MONITORING, Settings
-from ponder.v1.gathering_pb2 import CheckFilterRequest, CheckFilterResponse
+from ponder.v1.gathering_pb2 import (
+    CheckFilterRequest,
+    CheckFilterResponse,
+    GatherRequest,
+    GatherResponse,
+)
 from ponder_cli.hosting import ANY_PORT, allow_many_connections
 from ponder_cli.hosting.host import Host
 from tests.support.dns import dns_server
@@ -26,7 +31,10 @@ def replica(address):
     async def say_where(*_):
         return CheckFilterResponse(collections=[address.host])
 
-    return serving("retrieval", SimpleNamespace(CheckFilter=say_where), address)
+    async def gather(*_):
+        return GatherResponse(thinking=[{"text": address.host}])
+
+    return serving("retrieval", SimpleNamespace(CheckFilter=say_where, Gather=gather), address)
 
 
 async def test_calls_take_turns_over_the_addresses_of_one_name():
@@ -37,6 +45,18 @@ async def test_calls_take_turns_over_the_addresses_of_one_name():
             async with asyncio.timeout(30):
                 while reached[-6:] != ["127.0.0.1", "::1"] * 3:
                     reached += (await peers.retrieval.CheckFilter(CheckFilterRequest())).collections
+        await peers.close()
+
+
+async def test_heavy_calls_take_turns_whatever_comes_between_them():
+    port, reached = free_port(), []
+    peers = Peers({"retrieval": Address("localhost", port)}, TOKEN, Settings())
+    async with replica(Address("127.0.0.1", port)), replica(Address("::1", port)):
+        with acting_as(Call("acme")):
+            async with asyncio.timeout(30):
+                while reached[-6:] != ["127.0.0.1", "::1"] * 3:
+                    await peers.retrieval.CheckFilter(CheckFilterRequest())
+                    reached += [(await peers.retrieval.Gather(GatherRequest())).thinking[0].text]
         await peers.close()
 
 

@@ -14,6 +14,7 @@ from collections.abc import (
 )
 from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, cast
 
 import grpc
@@ -40,6 +41,8 @@ _REPEATABLE = re.compile(
     "(Decomposition|Evaluation)Service/|RetrievalService/(Search|Recognise|Tabulate|Gather|Ingest)"
     "|/(Get|List|Check|View|Read|Watch|Group|Put|Update|Sync|Rate|Cancel|Delete)"
 )
+# These take turns apart from the light calls between them, or one replica could get most of them.
+_HEAVY = re.compile("/(Search|Ask|Gather|Ingest|Judge)$")
 
 logger = logging.getLogger(__name__)
 
@@ -85,7 +88,10 @@ class _Peer:
         self._service = service
         self._address = ", ".join(map(str, replicas))
         self._token = token
-        self._channels = Channels(service, replicas, settings) if replicas else None
+        self._open = partial(Channels, service, replicas, settings)
+        self._channels = self._open() if replicas else None
+        self._may_be_several = len(replicas) > 1 or any(not at.ip_version for at in replicas)
+        self._heavy: dict[str, Channels] = {}
         self._uses_tls = tls.is_on(settings)
 
     def unary_unary(self, path: str, **codecs: Any) -> Callable[[Any], Any]:
@@ -139,8 +145,8 @@ class _Peer:
         return bool(reply.status == health_pb2.HealthCheckResponse.SERVING)
 
     async def close(self) -> None:
-        if self._channels is not None:
-            await self._channels.close()
+        for channels in filter(None, (self._channels, *self._heavy.values())):
+            await channels.close()
 
     @contextmanager
     def _calling(self, path: str) -> Iterator["_Attempts"]:
@@ -149,6 +155,8 @@ class _Peer:
                 f"The {self._service} service has no address. "
                 f"Set {address_variable(self._service)}."
             )
+        if self._may_be_several and _HEAVY.search(path) and path not in self._heavy:
+            self._heavy[path] = self._open()
         call, method = current_call(), path.removeprefix("/")
         # Never made current: a stream's consumer runs between its replies, in the same context.
         span = tracer.start_span(
@@ -164,7 +172,7 @@ class _Peer:
             *trace_headers(span).items(),
         )
         try:
-            yield _Attempts(self._channels, method, metadata)
+            yield _Attempts(self._heavy.get(path, self._channels), method, metadata)
         except grpc.aio.AioRpcError as error:
             failure = self._explain(error)
             mark_failed(span, failure)
