@@ -68,4 +68,7 @@ async def test_the_releases_streams_are_copied_and_no_node_holds_up_a_start(nats
 
             await until(first_event, 1)
             await until(counts)
+            _, revision = await bus.rates.read("acme")
+            racing = (bus.rates.write("acme", 1, revision) for _ in range(5))
+            assert (await asyncio.gather(*racing)).count(None) == 4
             await until(wakes_a_worker)

@@ -30,9 +30,12 @@ class JetStreamRates:
     async def write(self, organisation: str, full_at: float, revision: int) -> int | None:
         subject, written = rate_subject(organisation), repr(full_at).encode()
         unchanged = {Header.EXPECTED_LAST_SUBJECT_SEQUENCE.value: str(revision)}
+        if revision:  # A 2.9 cluster lets two writes that arrive together pass that check.
+            unchanged[Header.MSG_ID.value] = str(revision)
         with self._asking() as jetstream:
             try:
-                return (await jetstream.publish(subject, written, headers=unchanged)).seq
+                ack = await jetstream.publish(subject, written, headers=unchanged)
+                return None if ack.duplicate else ack.seq
             except APIError as error:
                 if error.err_code not in _WRONG_LAST_SEQUENCE:
                     raise

@@ -20,6 +20,7 @@ KEPT_BYTES = 256 * 2**20
 # By then a worker has found the run in the store.
 QUEUED_SECONDS = 60
 QUEUED_MESSAGES = 10_000
+RACE_SECONDS = 10  # How long two writes to a rate are told apart.
 # In a cluster. With fewer, the loss of one node takes a stream with it.
 COPIES = 3
 # What a cluster says while it starts, or lacks a node, or two processes make a stream at once.
@@ -49,7 +50,7 @@ async def prepare_streams(settings: Settings, client: Client) -> None:
         await _prepare_work(jetstream)
         if settings.ponder_rate_limit:
             rates = StreamConfig(name=RATES, subjects=["ponder.*.rate"], max_msgs_per_subject=1)
-            await _kept(jetstream, rates)
+            await _kept(jetstream, rates.evolve(duplicate_window=RACE_SECONDS))
     except APIError as error:
         if error.err_code in _PASSING:
             raise
