@@ -14,7 +14,7 @@ async def balancing(gateways: Sequence[Address]) -> AsyncIterator[str]:
     in_turn = cycle(gateways)
 
     async def join(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        with closing(writer):
+        with closing(writer), suppress(asyncio.CancelledError):  # or asyncio would log it
             for _ in gateways:
                 with suppress(ConnectionRefusedError):
                     replies, requests = await asyncio.open_connection(*next(in_turn))

@@ -17,7 +17,7 @@ from google.protobuf.message import Message
 from ponder.bus import Bus, debug_topic, events_topic
 from ponder.calls import Call, current_call, within
 from ponder.codec import event_to_json
-from ponder.errors import PonderError, Unavailable
+from ponder.errors import DeadlineExceeded, PonderError, Unavailable
 from ponder.runtime import Runtime
 from ponder.v1.events_pb2 import DebugEvent, Event
 from ponder.v1.orchestration_pb2 import ListRunEventsRequest, ListRunEventsResponse
@@ -51,11 +51,18 @@ async def read_log(runtime: Runtime, run_id: str, after: int) -> ListRunEventsRe
     """One caller's watchers that arrive together share a call, so they cannot swamp the store."""
     key = (runtime.bus, _watcher(), run_id, after)
 
+    async def attempt() -> ListRunEventsResponse:
+        with within(READ_SECONDS):
+            request = ListRunEventsRequest(run_id=run_id, after=after)
+            return await runtime.peers.orchestration.ListRunEvents(request)
+
     async def read() -> ListRunEventsResponse:
         try:
-            with within(READ_SECONDS):
-                request = ListRunEventsRequest(run_id=run_id, after=after)
-                return await runtime.peers.orchestration.ListRunEvents(request)
+            # A replica may hang, and a crowd of arrivals may hold up this process itself.
+            for _ in range(OUTAGE_SECONDS // READ_SECONDS - 1):
+                with suppress(DeadlineExceeded):
+                    return await attempt()
+            return await attempt()
         finally:
             del _readings[key]
 

@@ -8,7 +8,7 @@ import pytest
 from ponder.bus import events_topic
 from ponder.bus.memory import MemoryBus
 from ponder.calls import Call, acting_as
-from ponder.errors import NotFound, Unavailable
+from ponder.errors import DeadlineExceeded, NotFound, Unavailable
 from ponder.v1.events_pb2 import Done, Event
 from ponder.v1.orchestration_pb2 import ListRunEventsResponse
 from ponder.v1.plan_pb2 import Thinking
@@ -93,6 +93,13 @@ async def test_those_who_arrive_together_share_a_call_only_if_they_are_the_same_
     assert log.readings == 4
     await arrive(calls[0])
     assert log.readings == 5
+
+
+async def test_an_arrival_is_not_turned_away_for_one_slow_reading():
+    log = Log(DeadlineExceeded(""))
+    runtime = SimpleNamespace(bus=MemoryBus(), peers=SimpleNamespace(orchestration=log))
+    with acting_as(Call("acme")):
+        assert (await following.read_log(runtime, "run", 0)).ended
 
 
 async def test_a_watcher_outlasts_the_one_who_came_first():
