@@ -5,8 +5,7 @@ a sentence of that document and goes on with sentences of any. It has a date in 
 ten teams and one of a thousand projects, and every fifth is closed to all but one of 20 groups.
 
 A passage's vector is a stand-in: the real vector of that document, moved at random. Stand-ins have
-the mean and the covariance of the real ones, and those of one title are about as close to each
-other as a real passage is to its nearest neighbour.
+the mean and the covariance of the real ones, and cluster around them. `recall` compares the two.
 """
 
 import itertools
