@@ -198,6 +198,20 @@ async def test_a_slot_that_is_taken_again_during_a_search_keeps_to_the_filter(
         assert await index.nearest(ACME, KEPT.vector, 5) == []
 
 
+async def test_an_entry_that_is_written_afresh_during_a_search_is_found(tmp_path, monkeypatch):
+    read = SlotTable.at
+
+    async def after_a_write(table, slots):
+        await index.add("acme", [replace(KEPT, tags=["t", "more"])])
+        return await read(table, slots)
+
+    with closing(EmbeddedIndex(tmp_path, 2)) as index:
+        await index.add("acme", [SECRET, KEPT])
+        await index.remove("acme", ["a"])
+        monkeypatch.setattr(SlotTable, "at", after_a_write)
+        assert await index.nearest(ACME, KEPT.vector, 5) == [("b", 1)]
+
+
 async def test_a_write_that_is_cancelled_once_it_is_stored_is_counted(tmp_path, monkeypatch):
     write = SlotTable.write
 

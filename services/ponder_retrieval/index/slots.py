@@ -118,13 +118,17 @@ class SlotTable:
         def store(db: Connection) -> Written:
             gone = db.execute(
                 f"DELETE FROM vectors WHERE organisation = ? AND passage_id {_AMONG} "
-                "RETURNING slot, tags",
+                "RETURNING passage_id, slot, tags",
                 (name, json.dumps(list(removed))),
             ).fetchall()
-            cleared = self._words((slot, tags.split()) for slot, tags in gone)
+            # One that is replaced keeps its slot, where a search under way is about to look.
+            own = {passage_id: slot for passage_id, slot, _ in gone}
+            new = [each.passage_id for each in added if each.passage_id not in own]
+            own.update(zip(new, self._free(db, len(new)).tolist(), strict=True))
+            slots = np.array([own[each.passage_id] for each in added], np.intp)
+            cleared = self._words((slot, tags.split()) for _, slot, tags in gone)
             db.executemany(_TOGGLE, cleared)
             db.executemany(_TIDY, (row[:3] for row in cleared))
-            slots = self._free(db, len(added))
             placed = list(zip(slots.tolist(), added, strict=True))
             db.executemany(
                 "INSERT INTO vectors VALUES (?, ?, ?, ?, ?)",
