@@ -12,11 +12,14 @@ from collections import Counter
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
+from functools import partial
 
 from benchmarks.replicas import rates
 from benchmarks.replicas.deployment import Deployment, Replica, http
 from benchmarks.replicas.ways import PLAIN, RETRYING, Way, waiting_chat
 from benchmarks.replicas.workload import next_firms
+from ponder.auth.rates import ALONE_SECONDS
+from ponder.bus.streams import EVENTS, RATES, WORK
 from ponder.rpc import SERVICES
 from tests.support.waiting import PATIENCE_SECONDS, until
 
@@ -117,25 +120,34 @@ def _repeated_calls(deployment: Deployment) -> Counter[str]:
 
 
 async def nats_node(deployment: Deployment) -> bool:
-    """The node that leads the events' stream. A new gateway must then start, and share the rate."""
-    leader = (
-        await deployment.nats.ask(lambda streams: streams.stream_info("PONDER"))
-    ).cluster.leader
+    """The node that leads the events' stream. A new gateway must then start and, once the cluster
+    has new leaders, the rate must be shared again."""
+    events = await deployment.nats.ask(lambda streams: streams.stream_info(EVENTS))
     async with _runs_held(deployment):
         wave = Wave(deployment, PLAIN)
         await wave.under_way()
-        deployment.nats.nodes[leader].kill()
+        deployment.nats.nodes[events.cluster.leader].kill()
+    killed_at = time.monotonic()
     well = await wave.ends_well("nats", "the node that led the events was killed")
     await deployment.start(newcomer := Replica("gateway"))
-    await until(lambda: _is_on_the_bus(newcomer))
+    for name in (EVENTS, WORK, RATES):
+        await until(partial(_has_a_leader, deployment, name))
+    await until(lambda: all(map(_is_on_the_bus, [newcomer, *deployment.alive()])))
+    seconds = time.monotonic() - killed_at
     newcomer.server.stop()
-    print("  a new gateway started without that node, and joined the bus")
+    print(f"  within {seconds:.0f} s every process was on the bus, a new gateway among them")
+    await asyncio.sleep(ALONE_SECONDS)
     return well and await rates.measure(deployment)
 
 
+async def _has_a_leader(deployment: Deployment, stream: str) -> bool:
+    info = await deployment.nats.ask(lambda streams: streams.stream_info(stream))
+    return bool(info.cluster.leader)
+
+
 def _is_on_the_bus(replica: Replica) -> bool:
-    log = replica.server.output
-    return "Connected to NATS" in log or "Going on without it" not in log
+    changes = re.findall("Lost NATS|Going on without it|Connected to NATS", replica.server.output)
+    return not changes or changes[-1] == "Connected to NATS"
 
 
 async def gateway(deployment: Deployment) -> bool:
