@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 
+from ponder.conventions.meetings import is_of_meeting
 from ponder.conventions.scores import LIKELY, calibrated
 from ponder.v1.documents_pb2 import BLOCK_KIND_ITEM
 from ponder.v1.plan_pb2 import ANSWER_TYPE_LIST, ANSWER_TYPE_SUMMARY, SubQuery
@@ -136,7 +137,8 @@ class Scores:
     def _in_meetings(
         self, regression: str, chance: float, of: Sequence[Candidate], more: Callable[[], Features]
     ) -> float:
-        if not self.evidence.of_meetings:
+        passages = (each.unit.section.passages[0] for each in of)
+        if not (self.evidence.of_meetings and any(map(is_of_meeting, passages))):
             return chance
         regression, features = f"{regression}_in_meetings", {"written": log_odds(chance), **more()}
         self.corrected.append((regression, of, features))

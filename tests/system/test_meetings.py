@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support import calls, town
 from tests.support.http import ask
 
 MEETINGS = Path(__file__).parents[2] / "examples/meetings"
@@ -218,3 +219,9 @@ def test_a_table_neither_declines_for_a_meeting_nor_wins_a_single_pass_unweighed
     assert "14 April 2026" in answer["missing"][0]
     answer = answer_to(http, "how much is diesel", collections=["mixed"], mode="hybrid")
     assert "92 pence" in answer["text"]
+
+
+def test_calls_in_a_small_library_do_not_make_a_question_one_of_meetings(organisation):
+    organisation.ingest([*town.DOCUMENTS[:2], calls.EARLIER, calls.LATER])
+    with organisation.http() as http:
+        assert answer_to(http, town.QUESTION)["shortAnswer"] == "Tromsø"

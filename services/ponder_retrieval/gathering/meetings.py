@@ -34,7 +34,8 @@ async def note_meetings(
     heard = list(dict.fromkeys(name for passage in best for name in speakers_of(passage)))
     best = best[:_DECIDING]
     meetings = list(filter(is_of_meeting, best))
-    found.of_meetings = 3 * len(meetings) > len(best)
+    # By their scores, since in a small library the last of them may have nothing to do with it.
+    found.of_meetings = 3 * sum(p.score for p in meetings) > sum(p.score for p in best)
     found.of_dated = 2 * sum(bool(passage.date) for passage in best) > len(best)
     found.of_several_undated = len({p.document_id for p in meetings if not p.date}) > 1
     if recent := await newest(shelf, conditions, _RECENT):
