@@ -199,6 +199,7 @@ def test_a_changelog_gives_the_newest_first_and_a_timeline_the_oldest(http):
         ("action items from the last meeting", "move the bowls", ["forecast", "Next meeting"]),
         ("what does priya need to do from mondays meeting", "move the bowls", ["migration"]),
         ("what did the latest email say", "92 pence", ["saloon"]),
+        ("who sent the latest email", "Ida", ["saloon"]),
     ],
 )
 def test_in_a_mixed_library_minutes_are_meetings_and_mail_is_not(http, query, said, unsaid):

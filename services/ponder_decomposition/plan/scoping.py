@@ -59,6 +59,8 @@ def scoped_plan(typed: Words, vocabulary: Vocabulary, max_steps: int) -> pb.Plan
     if when.said[1:] and find(typed, ("vs", "versus")) is not None:
         asked = replace(asked, wants=pb.ANSWER_TYPE_TIMELINE)
     title = text_of(asked.topic)
+    if when.names_occasion and any(phrase.endswith(f" {title}") for phrase in when.said):
+        asked = replace(asked, topic=[])  # "The latest email" is where to look, and no topic.
     if speech.asks_summary(words) and letters(title) in vocabulary.titles:
         files = _Files(list(vocabulary.titles[letters(title)].values), f"“{title}”")
         asked = replace(asked, topic=[])

@@ -7,7 +7,10 @@ from ponder.conventions.meetings import is_mail
 from ponder.text import terms
 from ponder.v1.documents_pb2 import Passage
 from ponder.v1.evidence_pb2 import Proof
+from ponder.v1.plan_pb2 import ANSWER_TYPE_DATE, ANSWER_TYPE_NAME, ANSWER_TYPE_SPEAKER
 from ponder_evaluation.evidence import Evidence
+
+_IN_HEADERS = (ANSWER_TYPE_NAME, ANSWER_TYPE_SPEAKER, ANSWER_TYPE_DATE)
 
 
 def end_of_headers(passage: Passage) -> int:
@@ -17,7 +20,7 @@ def end_of_headers(passage: Passage) -> int:
 
 
 def words_first(evidence: Evidence, proofs: Sequence[Proof], phrases: str) -> Iterator[Proof]:
-    """Headers follow a message's words, and only if they add to the question's or the phrases'."""
+    """Headers follow a message's words, and only if they may hold some of what was asked."""
 
     def held(some: Sequence[Proof]) -> set[str]:
         quotes = (evidence.passages[p.passage_id].text[p.start : p.end] for p in some)
@@ -31,5 +34,6 @@ def words_first(evidence: Evidence, proofs: Sequence[Proof], phrases: str) -> It
         if headers:
             subject = terms(evidence.passages[headers[0].passage_id].title)  # It is the heading.
             wanted = set(terms(evidence.question)).difference(subject).union(terms(phrases))
-            if not body or wanted & (held(headers) - held(body)):
+            may_answer = evidence.ends[-1].wants in _IN_HEADERS
+            if not body or may_answer or wanted & (held(headers) - held(body)):
                 yield from headers
