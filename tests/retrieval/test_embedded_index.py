@@ -255,3 +255,22 @@ async def test_keywords_in_a_large_library_keep_to_a_broad_filter(tmp_path, larg
         for terms, limit in (["fox"], 3), (["fox"], 20), (["fox", "owl"], 3):
             found = await index.matching(ACME, terms, limit)
             assert [key for key, _ in found] == list(map(str, range(limit)))
+
+
+async def test_a_repair_does_not_take_a_write_under_way_for_one_that_was_cut_off(
+    tmp_path, monkeypatch
+):
+    write, half_done = SlotTable.write, asyncio.Event()
+
+    async def slowly(*args, **kwargs):
+        half_done.set()
+        await asyncio.sleep(0.1)
+        return await write(*args, **kwargs)
+
+    monkeypatch.setattr(SlotTable, "write", slowly)
+    with closing(EmbeddedIndex(tmp_path, 2)) as index:
+        adding = asyncio.create_task(index.add("acme", [KEPT]))
+        await half_done.wait()
+        await index.passage_ids("acme")
+        await adding
+        assert await index.passage_ids("acme") == {"b"}

@@ -63,8 +63,9 @@ class EmbeddedIndex:
         return min(len(shard.vectors), len(shard.keywords))
 
     async def passage_ids(self, organisation: str) -> set[str]:
-        by_vector = await SlotTable(self._database, organisation).passage_ids()
-        by_keyword = await self._keywords(organisation, Keywords.passage_ids)
+        async with self._writers[organisation]:  # A write under way is half done too.
+            by_vector = await SlotTable(self._database, organisation).passage_ids()
+            by_keyword = await self._keywords(organisation, Keywords.passage_ids)
         await self.remove(organisation, list(by_vector ^ by_keyword))  # Half of a cut-off write.
         return by_vector & by_keyword
 
