@@ -11,10 +11,11 @@ from google.protobuf.timestamp_pb2 import Timestamp
 from ponder.calls import current_call, within
 from ponder.conventions.questions import MAX_QUERY_CHARACTERS, RECALLED_TURNS
 from ponder.errors import PonderError
+from ponder.providers.failures import degradations
 from ponder.runtime import Runtime
 from ponder.v1.documents_pb2 import Passage
 from ponder.v1.events_pb2 import Event
-from ponder.v1.gathering_pb2 import CheckFilterRequest
+from ponder.v1.gathering_pb2 import CheckFilterRequest, CheckFilterResponse
 from ponder.v1.retrieval_pb2 import RetrievalServiceSearchRequest
 from ponder.v1.runs_pb2 import Run, Trace
 from ponder.v1.search_pb2 import SEARCH_MODE_KEYWORD, Question
@@ -38,7 +39,7 @@ _LOOK_UP_SECONDS = 5
 class _Known(NamedTuple):
     background: Background
     lent: Sequence[Trace]  # where the words of its turns and rewrites came from
-    why_empty: str
+    searched: CheckFilterResponse
 
 
 @dataclass(frozen=True)
@@ -65,8 +66,10 @@ class RunWork:
             await self.runtime.warm_up()
             with within(_RECALL_SECONDS):
                 known = await self._recall(question, run.conversation_id, run.created_at)
-        if known.why_empty:
-            run.search.why_empty = known.why_empty
+        if known.searched.why_empty:
+            run.search.why_empty = known.searched.why_empty
+        run.usage.failures.extend(known.searched.failures)
+        run.search.degraded.extend(degradations(run.usage))
         # The log of an earlier attempt holds words that this one cannot trace.
         traceable, events = not run.consulted, list[Event]()
         note_documents(run, (key_of(trace.document) for trace in known.lent))
@@ -117,4 +120,4 @@ class RunWork:
             lent.append(lent_by(run, texts))
         turns = told_turns(question.history, earlier) if told else stored
         traces = [trace for each in lent for trace in each.traces]
-        return _Known(Background(turns, searched.profiles, rewrites), traces, searched.why_empty)
+        return _Known(Background(turns, searched.profiles, rewrites), traces, searched)

@@ -30,7 +30,6 @@ from ponder.v1.search_pb2 import (
     SEARCH_MODE_STANDARD,
     GetRelatedPassagesRequest,
     GetRelatedPassagesResponse,
-    ProviderFailure,
 )
 from ponder.v1.tables_pb2 import ReadRowsRequest, ReadRowsResponse
 from ponder_retrieval.catalogue import PART_BYTES
@@ -51,12 +50,6 @@ from ponder_retrieval.sources.managing import Sources
 from ponder_retrieval.stores import Stores, open_stores
 from ponder_retrieval.tables import browsing
 from ponder_retrieval.upkeep import kept_up
-
-_INCOMPLETE = ProviderFailure(
-    part="index",
-    reason="incomplete",
-    message="Indexing is incomplete, so some text cannot be found yet.",
-)
 
 
 @asynccontextmanager
@@ -101,10 +94,10 @@ class RetrievalService(RetrievalServiceServicer):
             raise InvalidInput("Agentic search is OrchestrationService.Search.", field="mode")
         shelf = await self._shelf()
         await explaining.check_ranges(shelf, question.filter)
-        incomplete = await shelf.is_incomplete(question.filter)
+        losses = await explaining.indexing_under_way(shelf, question.filter)
+        losses += await explaining.documents_left_out(shelf, question.filter)
         response = await search(shelf, self._models, question, result_only=request.result_only)
-        if incomplete:
-            response.usage.failures.append(_INCOMPLETE)
+        response.usage.failures.extend(losses)
         result = response.result
         if not result.results and (why := await explaining.why_empty(shelf, question.filter)):
             result.why_empty = why
@@ -122,9 +115,11 @@ class RetrievalService(RetrievalServiceServicer):
         collections = shelf.collections_for(request.filter)
         profiles = await shelf.profiles(collections)
         await explaining.check_ranges(shelf, request.filter)
-        why_empty = await explaining.why_empty(shelf, request.filter)
         return gathering.CheckFilterResponse(
-            collections=collections, profiles=profiles, why_empty=why_empty
+            collections=collections,
+            profiles=profiles,
+            why_empty=await explaining.why_empty(shelf, request.filter),
+            failures=await explaining.documents_left_out(shelf, request.filter),
         )
 
     async def CheckDocuments(
@@ -152,10 +147,9 @@ class RetrievalService(RetrievalServiceServicer):
         self, request: gathering.GatherRequest, context: object
     ) -> gathering.GatherResponse:
         shelf = await self._shelf()
-        incomplete = await shelf.is_incomplete(request.filter)
+        losses = await explaining.indexing_under_way(shelf, request.filter)
         response = await gather(shelf, self._models, request)
-        if incomplete:
-            response.usage.failures.append(_INCOMPLETE)
+        response.usage.failures.extend(losses)
         return response
 
     async def Tabulate(

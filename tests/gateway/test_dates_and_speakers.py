@@ -189,3 +189,12 @@ def test_a_file_keeps_a_given_date_until_it_changes(organisation, tmp_path):
     with organisation.http() as http:
         refused = http.post("/api/documents?date=soon", files={"files": ("a.txt", b"A")})
     assert (refused.status_code, refused.json()["field"]) == (400, "date")
+
+
+def test_an_answer_names_a_mistyped_document_among_real_ones(calls):
+    asked = {"query": "pier", "documentIds": [LATER["id"], "mistyped.md"], "maxIterations": 1}
+    with calls.http() as http:
+        run = http.post("/api/chat", json=asked).json()
+    assert run["degraded"] == ["filter:unknown_document"]
+    [failure] = run["usage"]["failures"]
+    assert failure["message"] == "No document in the collections searched is called “mistyped.md”."

@@ -74,6 +74,10 @@ async def check_names_in_a_filter(library):
     for name in ("ridge.md", "other/bridge.md"):
         result = await library.search(document_ids={"values": [name]})
         assert result.why_empty == f"No document in the collections searched is called “{name}”."
+        assert not result.degraded
+    for other, degraded in ((ZINC, []), ("ridge.md", ["filter:unknown_document"])):
+        result = await library.search(document_ids={"values": ["bridge.md", other]})
+        assert result.results and result.degraded == degraded
 
 
 async def check_what_a_colleague_finds(library):

@@ -7,7 +7,7 @@ from ponder.settings import load_settings
 from ponder.v1.search_pb2 import Question, SearchMode, SearchResult
 from ponder_cli.connection import open_client
 from ponder_cli.terminal import (
-    INDEX_INCOMPLETE,
+    SEARCH_WARNINGS,
     counted,
     err,
     one_line,
@@ -41,8 +41,8 @@ def _print_result(result: SearchResult) -> None:
             excerpt.truncate(EXCERPT_CHARACTERS, overflow="ellipsis")
         print_item(out, Text("     "), excerpt)
         out.print()
-    if INDEX_INCOMPLETE in result.degraded:
-        print_warning("Indexing is incomplete, so some text cannot be found yet.")
+    for warning in filter(None, map(SEARCH_WARNINGS.get, result.degraded)):
+        print_warning(warning)
     print_losses("search", result.degraded)
     if not result.results:
         advice = result.why_empty or "Try other words, another --mode, or fewer filters."

@@ -23,7 +23,11 @@ from ponder.conventions.places import link_of, title_of, whereabouts
 from ponder.v1.answer_pb2 import Citation
 from ponder.v1.documents_pb2 import Passage
 
-INDEX_INCOMPLETE = "index:incomplete"
+# Losses that are no part of Ponder's. A run has its own words for them, and a search only a name.
+SEARCH_WARNINGS = {
+    "index:incomplete": "Indexing is incomplete, so some text cannot be found yet.",
+    "filter:unknown_document": "Not every --document-id names a document. The rest were searched.",
+}
 _UNREAD = ":language"
 MAX_WIDTH = 100  # of prose, which is hard to read across a wide window
 
@@ -71,7 +75,7 @@ def print_losses(what: str, degraded: Sequence[str]) -> None:
     if unread:
         models = ", ".join(name.removesuffix(_UNREAD) for name in unread)
         print_warning(f"This {what} went without the models that read only English ({models}).")
-    if lost := [name for name in degraded if name not in (INDEX_INCOMPLETE, *unread)]:
+    if lost := [name for name in degraded if name not in (*SEARCH_WARNINGS, *unread)]:
         print_warning(f"This {what} went without {', '.join(lost)}.")
 
 

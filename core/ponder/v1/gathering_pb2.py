@@ -31,7 +31,7 @@ from ponder.v1 import runs_pb2 as ponder_dot_v1_dot_runs__pb2
 from ponder.v1 import search_pb2 as ponder_dot_v1_dot_search__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19ponder/v1/gathering.proto\x12\tponder.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19ponder/v1/documents.proto\x1a\x18ponder/v1/evidence.proto\x1a\x14ponder/v1/plan.proto\x1a\x18ponder/v1/profiles.proto\x1a\x14ponder/v1/runs.proto\x1a\x16ponder/v1/search.proto\"7\n\x12\x43heckFilterRequest\x12!\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x11.ponder.v1.Filter\"v\n\x13\x43heckFilterResponse\x12\x13\n\x0b\x63ollections\x18\x01 \x03(\t\x12$\n\x08profiles\x18\x02 \x03(\x0b\x32\x12.ponder.v1.Profile\x12\x16\n\twhy_empty\x18\x03 \x01(\tH\x00\x88\x01\x01\x42\x0c\n\n_why_empty\"B\n\x15\x43heckDocumentsRequest\x12)\n\tdocuments\x18\x01 \x03(\x0b\x32\x16.ponder.v1.DocumentKey\"G\n\x16\x43heckDocumentsResponse\x12-\n\x08readable\x18\x01 \x03(\x0b\x32\x1b.ponder.v1.ReadableDocument\"\x92\x01\n\x10ReadableDocument\x12#\n\x03key\x18\x01 \x01(\x0b\x32\x16.ponder.v1.DocumentKey\x12)\n\x05since\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\nupdated_at\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\x9f\x01\n\rGatherRequest\x12\x10\n\x08question\x18\x01 \x01(\t\x12!\n\x06\x66ilter\x18\x02 \x01(\x0b\x32\x11.ponder.v1.Filter\x12 \n\x06probes\x18\x03 \x03(\x0b\x32\x10.ponder.v1.Probe\x12\"\n\x07\x65\x61rlier\x18\x04 \x03(\x0b\x32\x11.ponder.v1.Search\x12\x13\n\x0bskip_rerank\x18\x05 \x01(\x08\"\x96\x02\n\x0eGatherResponse\x12#\n\x08searches\x18\x01 \x03(\x0b\x32\x11.ponder.v1.Search\x12$\n\x08passages\x18\x02 \x03(\x0b\x32\x12.ponder.v1.Passage\x12>\n\x0bterm_rarity\x18\x03 \x03(\x0b\x32).ponder.v1.GatherResponse.TermRarityEntry\x12%\n\x08thinking\x18\x04 \x03(\x0b\x32\x13.ponder.v1.Thinking\x12\x1f\n\x05usage\x18\x05 \x01(\x0b\x32\x10.ponder.v1.Usage\x1a\x31\n\x0fTermRarityEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"D\n\x10RecogniseRequest\x12\r\n\x05texts\x18\x01 \x03(\t\x12!\n\x06\x66ilter\x18\x02 \x01(\x0b\x32\x11.ponder.v1.Filter\"_\n\x11RecogniseResponse\x12)\n\nvocabulary\x18\x01 \x01(\x0b\x32\x15.ponder.v1.Vocabulary\x12\x1f\n\x05usage\x18\x02 \x01(\x0b\x32\x10.ponder.v1.Usage\"s\n\x0fTabulateRequest\x12\x10\n\x08question\x18\x01 \x01(\t\x12!\n\x06\x66ilter\x18\x02 \x01(\x0b\x32\x11.ponder.v1.Filter\x12\x19\n\x11\x65\x61rlier_questions\x18\x03 \x03(\t\x12\x10\n\x08skip_llm\x18\x04 \x01(\x08\"\x85\x01\n\x10TabulateResponse\x12)\n\ntabulation\x18\x01 \x01(\x0b\x32\x15.ponder.v1.Tabulation\x12%\n\x08thinking\x18\x02 \x03(\x0b\x32\x13.ponder.v1.Thinking\x12\x1f\n\x05usage\x18\x03 \x01(\x0b\x32\x10.ponder.v1.Usage\"&\n\x15GroupQuestionsRequest\x12\r\n\x05texts\x18\x01 \x03(\t\"B\n\x16GroupQuestionsResponse\x12(\n\x06groups\x18\x01 \x03(\x0b\x32\x18.ponder.v1.QuestionGroup\"\x1f\n\rQuestionGroup\x12\x0e\n\x06places\x18\x01 \x03(\x05\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19ponder/v1/gathering.proto\x12\tponder.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19ponder/v1/documents.proto\x1a\x18ponder/v1/evidence.proto\x1a\x14ponder/v1/plan.proto\x1a\x18ponder/v1/profiles.proto\x1a\x14ponder/v1/runs.proto\x1a\x16ponder/v1/search.proto\"7\n\x12\x43heckFilterRequest\x12!\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x11.ponder.v1.Filter\"\xa4\x01\n\x13\x43heckFilterResponse\x12\x13\n\x0b\x63ollections\x18\x01 \x03(\t\x12$\n\x08profiles\x18\x02 \x03(\x0b\x32\x12.ponder.v1.Profile\x12\x16\n\twhy_empty\x18\x03 \x01(\tH\x00\x88\x01\x01\x12,\n\x08\x66\x61ilures\x18\x04 \x03(\x0b\x32\x1a.ponder.v1.ProviderFailureB\x0c\n\n_why_empty\"B\n\x15\x43heckDocumentsRequest\x12)\n\tdocuments\x18\x01 \x03(\x0b\x32\x16.ponder.v1.DocumentKey\"G\n\x16\x43heckDocumentsResponse\x12-\n\x08readable\x18\x01 \x03(\x0b\x32\x1b.ponder.v1.ReadableDocument\"\x92\x01\n\x10ReadableDocument\x12#\n\x03key\x18\x01 \x01(\x0b\x32\x16.ponder.v1.DocumentKey\x12)\n\x05since\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\nupdated_at\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\x9f\x01\n\rGatherRequest\x12\x10\n\x08question\x18\x01 \x01(\t\x12!\n\x06\x66ilter\x18\x02 \x01(\x0b\x32\x11.ponder.v1.Filter\x12 \n\x06probes\x18\x03 \x03(\x0b\x32\x10.ponder.v1.Probe\x12\"\n\x07\x65\x61rlier\x18\x04 \x03(\x0b\x32\x11.ponder.v1.Search\x12\x13\n\x0bskip_rerank\x18\x05 \x01(\x08\"\x96\x02\n\x0eGatherResponse\x12#\n\x08searches\x18\x01 \x03(\x0b\x32\x11.ponder.v1.Search\x12$\n\x08passages\x18\x02 \x03(\x0b\x32\x12.ponder.v1.Passage\x12>\n\x0bterm_rarity\x18\x03 \x03(\x0b\x32).ponder.v1.GatherResponse.TermRarityEntry\x12%\n\x08thinking\x18\x04 \x03(\x0b\x32\x13.ponder.v1.Thinking\x12\x1f\n\x05usage\x18\x05 \x01(\x0b\x32\x10.ponder.v1.Usage\x1a\x31\n\x0fTermRarityEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"D\n\x10RecogniseRequest\x12\r\n\x05texts\x18\x01 \x03(\t\x12!\n\x06\x66ilter\x18\x02 \x01(\x0b\x32\x11.ponder.v1.Filter\"_\n\x11RecogniseResponse\x12)\n\nvocabulary\x18\x01 \x01(\x0b\x32\x15.ponder.v1.Vocabulary\x12\x1f\n\x05usage\x18\x02 \x01(\x0b\x32\x10.ponder.v1.Usage\"s\n\x0fTabulateRequest\x12\x10\n\x08question\x18\x01 \x01(\t\x12!\n\x06\x66ilter\x18\x02 \x01(\x0b\x32\x11.ponder.v1.Filter\x12\x19\n\x11\x65\x61rlier_questions\x18\x03 \x03(\t\x12\x10\n\x08skip_llm\x18\x04 \x01(\x08\"\x85\x01\n\x10TabulateResponse\x12)\n\ntabulation\x18\x01 \x01(\x0b\x32\x15.ponder.v1.Tabulation\x12%\n\x08thinking\x18\x02 \x03(\x0b\x32\x13.ponder.v1.Thinking\x12\x1f\n\x05usage\x18\x03 \x01(\x0b\x32\x10.ponder.v1.Usage\"&\n\x15GroupQuestionsRequest\x12\r\n\x05texts\x18\x01 \x03(\t\"B\n\x16GroupQuestionsResponse\x12(\n\x06groups\x18\x01 \x03(\x0b\x32\x18.ponder.v1.QuestionGroup\"\x1f\n\rQuestionGroup\x12\x0e\n\x06places\x18\x01 \x03(\x05\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -42,32 +42,32 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GATHERRESPONSE_TERMRARITYENTRY']._serialized_options = b'8\001'
   _globals['_CHECKFILTERREQUEST']._serialized_start=220
   _globals['_CHECKFILTERREQUEST']._serialized_end=275
-  _globals['_CHECKFILTERRESPONSE']._serialized_start=277
-  _globals['_CHECKFILTERRESPONSE']._serialized_end=395
-  _globals['_CHECKDOCUMENTSREQUEST']._serialized_start=397
-  _globals['_CHECKDOCUMENTSREQUEST']._serialized_end=463
-  _globals['_CHECKDOCUMENTSRESPONSE']._serialized_start=465
-  _globals['_CHECKDOCUMENTSRESPONSE']._serialized_end=536
-  _globals['_READABLEDOCUMENT']._serialized_start=539
-  _globals['_READABLEDOCUMENT']._serialized_end=685
-  _globals['_GATHERREQUEST']._serialized_start=688
-  _globals['_GATHERREQUEST']._serialized_end=847
-  _globals['_GATHERRESPONSE']._serialized_start=850
-  _globals['_GATHERRESPONSE']._serialized_end=1128
-  _globals['_GATHERRESPONSE_TERMRARITYENTRY']._serialized_start=1079
-  _globals['_GATHERRESPONSE_TERMRARITYENTRY']._serialized_end=1128
-  _globals['_RECOGNISEREQUEST']._serialized_start=1130
-  _globals['_RECOGNISEREQUEST']._serialized_end=1198
-  _globals['_RECOGNISERESPONSE']._serialized_start=1200
-  _globals['_RECOGNISERESPONSE']._serialized_end=1295
-  _globals['_TABULATEREQUEST']._serialized_start=1297
-  _globals['_TABULATEREQUEST']._serialized_end=1412
-  _globals['_TABULATERESPONSE']._serialized_start=1415
-  _globals['_TABULATERESPONSE']._serialized_end=1548
-  _globals['_GROUPQUESTIONSREQUEST']._serialized_start=1550
-  _globals['_GROUPQUESTIONSREQUEST']._serialized_end=1588
-  _globals['_GROUPQUESTIONSRESPONSE']._serialized_start=1590
-  _globals['_GROUPQUESTIONSRESPONSE']._serialized_end=1656
-  _globals['_QUESTIONGROUP']._serialized_start=1658
-  _globals['_QUESTIONGROUP']._serialized_end=1689
+  _globals['_CHECKFILTERRESPONSE']._serialized_start=278
+  _globals['_CHECKFILTERRESPONSE']._serialized_end=442
+  _globals['_CHECKDOCUMENTSREQUEST']._serialized_start=444
+  _globals['_CHECKDOCUMENTSREQUEST']._serialized_end=510
+  _globals['_CHECKDOCUMENTSRESPONSE']._serialized_start=512
+  _globals['_CHECKDOCUMENTSRESPONSE']._serialized_end=583
+  _globals['_READABLEDOCUMENT']._serialized_start=586
+  _globals['_READABLEDOCUMENT']._serialized_end=732
+  _globals['_GATHERREQUEST']._serialized_start=735
+  _globals['_GATHERREQUEST']._serialized_end=894
+  _globals['_GATHERRESPONSE']._serialized_start=897
+  _globals['_GATHERRESPONSE']._serialized_end=1175
+  _globals['_GATHERRESPONSE_TERMRARITYENTRY']._serialized_start=1126
+  _globals['_GATHERRESPONSE_TERMRARITYENTRY']._serialized_end=1175
+  _globals['_RECOGNISEREQUEST']._serialized_start=1177
+  _globals['_RECOGNISEREQUEST']._serialized_end=1245
+  _globals['_RECOGNISERESPONSE']._serialized_start=1247
+  _globals['_RECOGNISERESPONSE']._serialized_end=1342
+  _globals['_TABULATEREQUEST']._serialized_start=1344
+  _globals['_TABULATEREQUEST']._serialized_end=1459
+  _globals['_TABULATERESPONSE']._serialized_start=1462
+  _globals['_TABULATERESPONSE']._serialized_end=1595
+  _globals['_GROUPQUESTIONSREQUEST']._serialized_start=1597
+  _globals['_GROUPQUESTIONSREQUEST']._serialized_end=1635
+  _globals['_GROUPQUESTIONSRESPONSE']._serialized_start=1637
+  _globals['_GROUPQUESTIONSRESPONSE']._serialized_end=1703
+  _globals['_QUESTIONGROUP']._serialized_start=1705
+  _globals['_QUESTIONGROUP']._serialized_end=1736
 # @@protoc_insertion_point(module_scope)

@@ -54,6 +54,7 @@ class CheckFilterResponse(_message.Message):
     COLLECTIONS_FIELD_NUMBER: _builtins.int
     PROFILES_FIELD_NUMBER: _builtins.int
     WHY_EMPTY_FIELD_NUMBER: _builtins.int
+    FAILURES_FIELD_NUMBER: _builtins.int
     why_empty: _builtins.str
     """As in SearchResult."""
     @_builtins.property
@@ -64,16 +65,21 @@ class CheckFilterResponse(_message.Message):
     def profiles(self) -> _containers.RepeatedCompositeFieldContainer[_profiles_pb2.Profile]:
         """The profiles of those that have one."""
 
+    @_builtins.property
+    def failures(self) -> _containers.RepeatedCompositeFieldContainer[_search_pb2.ProviderFailure]:
+        """As in Usage, where some of its `document_ids` name nothing."""
+
     def __init__(
         self,
         *,
         collections: _abc.Iterable[_builtins.str] | None = ...,
         profiles: _abc.Iterable[_profiles_pb2.Profile] | None = ...,
         why_empty: _builtins.str | None = ...,
+        failures: _abc.Iterable[_search_pb2.ProviderFailure] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_why_empty", b"_why_empty", "why_empty", b"why_empty"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_why_empty", b"_why_empty", "collections", b"collections", "profiles", b"profiles", "why_empty", b"why_empty"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_why_empty", b"_why_empty", "collections", b"collections", "failures", b"failures", "profiles", b"profiles", "why_empty", b"why_empty"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__why_empty: _TypeAlias = _typing.Literal["why_empty"]  # noqa: Y015
     _WhichOneofArgType__why_empty: _TypeAlias = _typing.Literal["_why_empty", b"_why_empty"]  # noqa: Y015

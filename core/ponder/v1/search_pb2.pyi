@@ -604,7 +604,7 @@ class ProviderFailure(_message.Message):
     MESSAGE_FIELD_NUMBER: _builtins.int
     part: _builtins.str
     """`llm.planner`, `llm.judge`, `llm.writer`, `llm` for all three, `embedder`, `reranker`,
-    `reader`, `index` or `calibration`.
+    `reader`, `index` or `calibration`. `filter` is for `document_ids` of which some name nothing.
     """
     reason: _builtins.str
     """Stable, such as `wrong_key`, `timeout` or `malformed`."""

@@ -9,6 +9,7 @@ _LOSSES = {
     "evaluation": "The judge was out of reach, so nothing here was checked.",
     "retrieval": "The library was out of reach, so what came from it is hidden.",
     "index": "Documents were still being indexed, so some were not searched.",
+    "filter": "Some of the documents that were asked for do not exist, so the rest were searched.",
     "calibration": "The models in use are not calibrated, so relevance is only a guess.",
     "embedder": "Search by meaning was not available, so keywords found the passages.",
     "reranker": "The passages could not be ranked closely, so better ones may have been missed.",

@@ -1,4 +1,4 @@
-"""Says why a filter lets nothing through, where its documents, dates or speakers are the cause."""
+"""Says why a filter finds less than its asker meant, or nothing."""
 
 from collections.abc import Sequence
 
@@ -7,11 +7,16 @@ from google.protobuf.json_format import MessageToDict
 from ponder.conventions.filters import why_no_range
 from ponder.conventions.paths import is_absolute, name_of
 from ponder.errors import InvalidInput
-from ponder.v1.search_pb2 import Filter
+from ponder.v1.search_pb2 import Filter, ProviderFailure
 from ponder_retrieval.library.occasions import newest, speakers_called
 from ponder_retrieval.library.shelf import Shelf
 
 _NAMES_SHOWN = 5
+_INCOMPLETE = ProviderFailure(
+    part="index",
+    reason="incomplete",
+    message="Indexing is incomplete, so some text cannot be found yet.",
+)
 
 
 async def check_ranges(shelf: Shelf, conditions: Filter) -> None:
@@ -25,14 +30,26 @@ async def check_ranges(shelf: Shelf, conditions: Filter) -> None:
                 raise InvalidInput(f"metadata.{key[:80]}: {reason}", field="metadata")
 
 
+async def indexing_under_way(shelf: Shelf, conditions: Filter) -> list[ProviderFailure]:
+    """Ask before searching, or a job that ends meanwhile would go unmentioned."""
+    return [_INCOMPLETE] if await shelf.is_incomplete(conditions) else []
+
+
+async def documents_left_out(shelf: Shelf, conditions: Filter) -> list[ProviderFailure]:
+    """Where only some of its names stand for documents. If none does, `why_empty` says so."""
+    names = set(conditions.document_ids.values)
+    unknown = await shelf.unknown_names(conditions) if len(names) > 1 else []
+    if len(unknown) in (0, len(names)):
+        return []
+    message = _none_called(unknown)
+    return [ProviderFailure(part="filter", reason="unknown_document", message=message)]
+
+
 async def why_empty(shelf: Shelf, conditions: Filter) -> str | None:
     """One sentence, or None if something has such a name, such a date and such a speaker."""
-    if (ids := conditions.document_ids.values) and not await shelf.named_by(
-        conditions, shelf.collections_for(conditions)
-    ):
-        # It becomes part of an answer, which others may read.
-        shown = [f"…/{name_of(each)}" if is_absolute(each) else each for each in ids]
-        return f"No document in the collections searched is called {_any_of(shown)}."
+    ids = conditions.document_ids.values
+    if ids and set(unknown := await shelf.unknown_names(conditions)) == set(ids):
+        return _none_called(unknown)
     names, period = conditions.speakers.values, _period(conditions)
     any_day = Filter()
     any_day.CopyFrom(conditions)
@@ -49,6 +66,12 @@ async def why_empty(shelf: Shelf, conditions: Filter) -> str | None:
     earlier = await newest(shelf, any_day, 1, before=conditions.after) if conditions.after else []
     rest = f"the last before that is dated {earlier[0].date}" if earlier else "they are later"
     return f"None of the {things} is dated {period}; {rest}."
+
+
+def _none_called(names: Sequence[str]) -> str:
+    # It becomes part of a run, which others may read.
+    shown = [f"…/{name_of(each)}" if is_absolute(each) else each for each in names]
+    return f"No document in the collections searched is called {_any_of(shown)}."
 
 
 def _any_of(names: Sequence[str]) -> str:

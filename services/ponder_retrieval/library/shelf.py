@@ -124,6 +124,18 @@ class Shelf:
         exact = [each for name in collections for each in found.get(name, {}).values()]
         return exact + (await self.called(collections, list(unknown)) if unknown else [])
 
+    async def unknown_names(self, conditions: Filter) -> list[str]:
+        """Those of a filter's document ids that stand for nothing that the caller may read."""
+        names = list(dict.fromkeys(conditions.document_ids.values))
+        if not names:
+            return []
+        collections = self.collections_for(conditions)
+        for collection in collections:
+            found = await self.find(collection, names)
+            names = [name for name in names if name not in found]
+        paths = [_as_path(self.id_of(each)) for each in await self.called(collections, names)]
+        return [name for name in names if not any(p.endswith(_as_path(name)) for p in paths)]
+
     async def called(self, collections: Sequence[str], names: Sequence[str]) -> list[Held]:
         """Those whose paths, as the caller sees them, end in one of these."""
         ends = tuple(map(_as_path, names))
