@@ -3,15 +3,16 @@
 from google.protobuf.message import Message
 
 from ponder.codec import Json
+from ponder.v1.files_pb2 import DeleteDocumentsRequest
 from ponder.v1.http_pb2 import DocumentBatch, FolderListing, Readers
 from ponder.v1.openai_pb2 import ChatCompletionRequest
 from ponder.v1.profiles_pb2 import Profile
-from ponder.v1.retrieval_pb2 import ViewPageRequest
 from ponder.v1.runs_pb2 import Feedback
 from ponder.v1.search_pb2 import Question
 from ponder.v1.sign_in_pb2 import SessionEnd, SessionRenewal, SignInReturn, SignInStart
 from ponder.v1.sources_pb2 import AddSourceRequest, UpdateSourceRequest
 from ponder.v1.tables_pb2 import ReadRowsRequest
+from ponder.v1.viewing_pb2 import ViewPageRequest
 
 RUN_ID = "5f0c3b7e9a2d4c61b8e4d7a1c9f03e26"
 _QUESTION = "Where was the designer of the Larkspur Bridge born?"
@@ -27,6 +28,7 @@ BODIES: dict[type[Message], Json] = {
         "messages": [{"role": "user", "content": [{"type": "text", "text": _QUESTION}]}],
     },
     DocumentBatch: {"documents": [{"id": "varga", "title": "Ilse Varga", "text": _QUOTE}]},
+    DeleteDocumentsRequest: {"ids": ["varga"], "paths": ["notes/drafts"], "purge": True},
     FolderListing: {
         "paths": ["notes/varga.md", "notes/drafts/"],
         "ignoreFiles": {"notes/.gitignore": "drafts/"},

@@ -1,12 +1,10 @@
 """The retrieval service's handlers."""
 
-import asyncio
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from ponder.calls import current_call, require_admin
-from ponder.conventions.formats import file_of
 from ponder.conventions.questions import (
     DEFAULT_COLLECTION,
     MAX_QUERY_CHARACTERS,
@@ -20,10 +18,12 @@ from ponder.models import Models
 from ponder.profiles import check_profile
 from ponder.providers.failures import degradations
 from ponder.runtime import Runtime
+from ponder.v1 import files_pb2 as files
 from ponder.v1 import gathering_pb2 as gathering
 from ponder.v1 import listings_pb2 as listings
 from ponder.v1 import retrieval_pb2 as pb
 from ponder.v1 import sources_pb2
+from ponder.v1 import viewing_pb2 as viewing
 from ponder.v1.retrieval_pb2_grpc import RetrievalServiceServicer
 from ponder.v1.search_pb2 import (
     SEARCH_MODE_AGENTIC,
@@ -32,15 +32,20 @@ from ponder.v1.search_pb2 import (
     GetRelatedPassagesResponse,
 )
 from ponder.v1.tables_pb2 import ReadRowsRequest, ReadRowsResponse
-from ponder_retrieval.catalogue import PART_BYTES
-from ponder_retrieval.catalogue.records import Held
 from ponder_retrieval.gathering.round import gather
 from ponder_retrieval.gathering.vocabulary import vocabulary_of
 from ponder_retrieval.grouping import group_questions
 from ponder_retrieval.ingesting.jobs import Jobs
 from ponder_retrieval.ingesting.transcribing import Ears
-from ponder_retrieval.library import Library, changing, explaining, listing, no_document, pages
-from ponder_retrieval.library.recordings import linked, play
+from ponder_retrieval.library import (
+    Library,
+    changing,
+    explaining,
+    fetching,
+    listing,
+    pages,
+)
+from ponder_retrieval.library.recordings import play
 from ponder_retrieval.library.shelf import Shelf
 from ponder_retrieval.querying.tabulating import tabulate
 from ponder_retrieval.searching.related import related
@@ -178,55 +183,38 @@ class RetrievalService(RetrievalServiceServicer):
         self, request: pb.GetDocumentRequest, context: object
     ) -> pb.GetDocumentResponse:
         shelf, collection = await self._shelf(), _collection(request.collection)
-        held = await _find(shelf, collection, request.id)
-        document = await self._library.catalogue.document(_organisation(), collection, held.id)
-        # It may have been replaced meanwhile.
-        if document is None or not shelf.may_read(collection, Held(document)):
-            raise no_document(collection, request.id)
-        return pb.GetDocumentResponse(document=await linked(shelf, collection, held, document))
+        return pb.GetDocumentResponse(
+            document=await fetching.document(shelf, collection, request.id)
+        )
 
     async def GetOriginal(
         self, request: pb.GetOriginalRequest, context: object
     ) -> AsyncIterator[pb.GetOriginalResponse]:
-        collection, is_file = _collection(request.collection), False
-        held = await _find(await self._shelf(), collection, request.id)
-        if size := held.document.recording.size:
-            recordings = self._library.catalogue.recordings(_organisation())
-            async for content in recordings.content(collection, held.fingerprint or "", 0, size):
-                yield pb.GetOriginalResponse(content=content, size=size, is_file=True)
-            return
-        async for part in self._library.catalogue.original(_organisation(), collection, held.id):
-            is_file = True
+        shelf, collection = await self._shelf(), _collection(request.collection)
+        async for part in fetching.original(shelf, collection, request.id):
             yield part
-        if not is_file:
-            asked = pb.GetDocumentRequest(collection=collection, id=request.id)
-            text = (await self.GetDocument(asked, context)).document.text.encode()
-            for at in range(0, len(text), PART_BYTES):
-                yield pb.GetOriginalResponse(content=text[at : at + PART_BYTES], size=len(text))
 
     async def GetRecording(
-        self, request: pb.GetRecordingRequest, context: object
-    ) -> AsyncIterator[pb.GetRecordingResponse]:
+        self, request: viewing.GetRecordingRequest, context: object
+    ) -> AsyncIterator[viewing.GetRecordingResponse]:
         shelf, collection = await self._shelf(), _collection(request.collection)
-        held = await _find(shelf, collection, request.id)
+        held = await fetching.find(shelf, collection, request.id)
         async for part in play(shelf, collection, held, request):
             yield part
 
-    async def ViewPage(self, request: pb.ViewPageRequest, context: object) -> pb.ViewPageResponse:
+    async def ViewPage(
+        self, request: viewing.ViewPageRequest, context: object
+    ) -> viewing.ViewPageResponse:
         check_range("quote", len(request.quote), 0, pages.MAX_QUOTE_CHARACTERS)
-        collection = _collection(request.collection)
-        held = await _find(await self._shelf(), collection, request.document_id)
-        parts = self._library.catalogue.original(_organisation(), collection, held.id)
-        content = b"".join([part.content async for part in parts])
-        name = file_of(held.id, held.document.source)
+        shelf, collection = await self._shelf(), _collection(request.collection)
         number = request.page if request.HasField("page") else 1
-        return await asyncio.to_thread(pages.page_of, name, content, number, request.quote)
+        return await fetching.page(shelf, collection, request.document_id, number, request.quote)
 
     async def ReadRows(self, request: ReadRowsRequest, context: object) -> ReadRowsResponse:
         reach = request.reach if request.HasField("reach") else browsing.USUAL_REACH
         check_range("reach", reach, 0, browsing.MAX_REACH)
         shelf, collection = await self._shelf(), _collection(request.collection)
-        held = await _find(shelf, collection, request.document_id)
+        held = await fetching.find(shelf, collection, request.document_id)
         return await browsing.rows_around(shelf, collection, held.id, request.at, reach)
 
     async def ListDocuments(
@@ -243,8 +231,8 @@ class RetrievalService(RetrievalServiceServicer):
         return listings.ListSpeakersResponse(speakers=found)
 
     async def ListFiles(
-        self, request: pb.ListFilesRequest, context: object
-    ) -> pb.ListFilesResponse:
+        self, request: files.ListFilesRequest, context: object
+    ) -> files.ListFilesResponse:
         shelf, collection = await self._shelf(), _collection(request.collection)
         return await listing.files_on(shelf, collection, request.cursor, _limit_of(request))
 
@@ -256,15 +244,23 @@ class RetrievalService(RetrievalServiceServicer):
         return pb.DeleteDocumentResponse(ids=ids)
 
     async def DeleteFiles(
-        self, request: pb.DeleteFilesRequest, context: object
-    ) -> pb.DeleteFilesResponse:
+        self, request: files.DeleteFilesRequest, context: object
+    ) -> files.DeleteFilesResponse:
         shelf, collection = await self._shelf(), _collection(request.collection)
         ids = await changing.delete_files(shelf, collection, request.path, purge=request.purge)
-        return pb.DeleteFilesResponse(ids=ids)
+        return files.DeleteFilesResponse(ids=ids)
+
+    async def DeleteDocuments(
+        self, request: files.DeleteDocumentsRequest, context: object
+    ) -> files.DeleteDocumentsResponse:
+        ids, paths = request.ids, request.paths
+        check_range("ids", len(ids) + len(paths), 1, 10_000)
+        shelf, collection = await self._shelf(), _collection(request.collection)
+        return await changing.delete(shelf, collection, ids, paths, purge=request.purge)
 
     async def PutReaders(
-        self, request: pb.PutReadersRequest, context: object
-    ) -> pb.PutReadersResponse:
+        self, request: files.PutReadersRequest, context: object
+    ) -> files.PutReadersResponse:
         shelf, collection = await self._shelf(), _collection(request.collection)
         return await changing.put_readers(shelf, collection, request)
 
@@ -371,14 +367,8 @@ class RetrievalService(RetrievalServiceServicer):
         return collection
 
 
-async def _find(shelf: Shelf, collection: str, name: str) -> Held:
-    if held := (await shelf.find(collection, [name])).get(name):
-        return held
-    raise no_document(collection, name)
-
-
 def _limit_of(
-    request: pb.ListDocumentsRequest | pb.ListFilesRequest | listings.ListSpeakersRequest,
+    request: pb.ListDocumentsRequest | files.ListFilesRequest | listings.ListSpeakersRequest,
 ) -> int:
     limit = request.limit if request.HasField("limit") else 100
     check_range("limit", limit, 1, 1000)

@@ -152,6 +152,8 @@ def _values(belongings):
         "time_zone": ["Europe/Oslo"],
         "purge": [True],
         "path": [FILE],
+        "ids": [SHARED_ID, FILE],
+        "paths": [FILE],
         "search": ["", "the"],
         "Readers": [{"readers": {"values": ["user:ada"]}}],
         "question": [asked["query"]],
@@ -236,7 +238,7 @@ def _routes(caller, owner, belongings, exits):
                 f"{operation.method} {operation.route}",
                 send,
                 reads=operation.method == "GET",
-                deletes=operation.method == "DELETE",
+                deletes=operation.method == "DELETE" or operation.route.endswith("/delete"),
                 by_foreign_id=steps.get("id", SHARED_ID) != SHARED_ID,
             )
 

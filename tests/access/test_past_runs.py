@@ -37,8 +37,9 @@ def test_its_words_go_and_other_documents_turns_stay(organisation, http):
     assert born["standaloneQuery"] == "When was Ilse Varga born?"
     assert {"collection": "default", "id": "bridge"} in bakery["consulted"]
 
-    for how, flag in (("", "withheld"), ("?purge=true", "purged")):
-        assert http.delete(f"/api/documents/bridge{how}").status_code == 204
+    for purge, flag in ((False, "withheld"), (True, "purged")):
+        deleted = http.post("/api/documents/delete", json={"ids": ["bridge", "no"], "purge": purge})
+        assert deleted.json() == {"ids": ["bridge"], "notFound": ["no"]}
 
         first, second, third = (records(http, run) for run in (designer, born, bakery))
         assert first[0][flag] and "Varga" not in str(first)

@@ -10,8 +10,8 @@ from ponder.conventions.formats import MAX_FILE_BYTES, fingerprint_of
 from ponder.errors import InvalidInput
 from ponder.folders.credentials import HOLDS_CREDENTIALS, holds_credentials
 from ponder.folders.sifting import sift
+from ponder.v1.files_pb2 import HeldFile
 from ponder.v1.http_pb2 import FolderListing
-from ponder.v1.retrieval_pb2 import HeldFile
 
 DATABASE = "production:\n  password: tr0ub4dor\n"
 # In pieces, so that no scanner takes this file for a leak.

@@ -1,5 +1,6 @@
 """What the library promises, with each write stopped at the moment that puts it to the test."""
 
+from ponder.v1.files_pb2 import DeleteDocumentsRequest
 import asyncio
 import shutil
 import sqlite3
@@ -272,3 +273,19 @@ async def test_an_admin_erases_every_byte_of_its_own_organisation(opened, tmp_pa
         assert files_holding(tmp_path, doomed) == files_holding(tmp_path, "Zqxwvut") == []
         assert list(tmp_path.rglob(doomed.encode().hex())) == []
         assert await library.found() == [OWL]
+
+
+async def test_several_documents_are_purged_with_one_rewriting_of_the_stores(opened, monkeypatch):
+    erased = []
+
+    async def erase(_, organisation):
+        erased.append(organisation)
+
+    monkeypatch.setattr(EmbeddedIndex, "erase", erase)
+    async with opened() as library:
+        await library.send({name: "A fox." for name in ("a.md", "b.md", "c.md", "den/d.md")})
+        await library.delete("b.md")
+        named = {"ids": ["a.md", "b.md", "never.md"], "paths": ["den"]}
+        deleted = await library.ask("DeleteDocuments", DeleteDocumentsRequest(**named, purge=True))
+        assert (deleted.ids, deleted.not_found) == (["a.md", "b.md", "den/d.md"], ["never.md"])
+        assert await library.ids() == ["c.md"] and len(erased) == 1

@@ -11,6 +11,7 @@ import pytest
 from ponder.calls import acting_as
 from ponder.conventions.paths import alias_of
 from ponder.errors import NotFound
+from ponder.v1 import files_pb2 as files
 from ponder.v1 import retrieval_pb2 as pb
 from ponder.v1.documents_pb2 import Document
 from ponder_retrieval.catalogue.sqlite_schema import MIGRATIONS
@@ -106,7 +107,7 @@ async def test_a_moved_file_is_not_embedded_again_and_a_purge_finds_all_it_held(
 ):
     async def purged(path):
         return set(
-            (await library.ask("DeleteFiles", pb.DeleteFilesRequest(path=path, purge=True))).ids
+            (await library.ask("DeleteFiles", files.DeleteFilesRequest(path=path, purge=True))).ids
         )
 
     async with every_store() as library:
@@ -122,7 +123,7 @@ async def test_a_moved_file_is_not_embedded_again_and_a_purge_finds_all_it_held(
         earlier = ["/old/a.txt", alias_of("/mid/a.txt")]
         assert await library.readable(*earlier, "lost") == earlier
 
-        deleted = await library.ask("DeleteFiles", pb.DeleteFilesRequest(path="/new"))
+        deleted = await library.ask("DeleteFiles", files.DeleteFilesRequest(path="/new"))
         assert set(deleted.ids) == {"/new/b.txt", "kept"}
         assert await library.readable(*earlier) == []
         assert await purged("/new/l.jsonl") == {"kept", "lost"}
@@ -153,9 +154,9 @@ async def test_files_from_before_they_had_owners_are_hidden_claimed_and_purged(o
         old.execute(f"INSERT INTO deleted VALUES ({key}, ?)", (line,))
 
     async with opened() as library:
-        [file] = (await library.ask("ListFiles", pb.ListFilesRequest())).files
+        [file] = (await library.ask("ListFiles", files.ListFilesRequest())).files
         assert (file.path, file.sha256) == (path, hashlib.sha256(RED.encode()).hexdigest())
-        purge = pb.DeleteFilesRequest(path="/home/ada/l.jsonl", purge=True)
+        purge = files.DeleteFilesRequest(path="/home/ada/l.jsonl", purge=True)
         assert (await library.ask("DeleteFiles", purge)).ids == [line]
         with acting_as(ADA):
             assert await library.ids() == [alias_of(path)]

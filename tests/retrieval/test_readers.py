@@ -8,8 +8,10 @@ import pytest
 from ponder.calls import Call, acting_as
 from ponder.conventions.paths import alias_of
 from ponder.errors import InvalidInput, NotFound, PermissionDenied, Unavailable
+from ponder.v1 import files_pb2 as files
 from ponder.v1 import gathering_pb2 as gathering
 from ponder.v1 import retrieval_pb2 as pb
+from ponder.v1 import viewing_pb2 as viewing
 from ponder.v1.documents_pb2 import Document
 from ponder.v1.plan_pb2 import STRATEGY_HOP
 from ponder.v1.profiles_pb2 import Profile
@@ -62,7 +64,7 @@ async def test_a_restricted_document_is_on_no_path_until_it_is_granted(every_sto
         by_name = [
             ("GetDocument", pb.GetDocumentRequest(id="/legal/deal.txt")),
             ("GetOriginal", pb.GetOriginalRequest(id=alias_of("/legal/deal.txt"))),
-            ("ViewPage", pb.ViewPageRequest(document_id="/legal/deal.txt")),
+            ("ViewPage", viewing.ViewPageRequest(document_id="/legal/deal.txt")),
             ("GetRelatedPassages", GetRelatedPassagesRequest(id=hidden)),
         ]
 
@@ -142,9 +144,9 @@ async def test_nobody_changes_what_they_may_not_read(opened):
             for method, request in [
                 ("DeleteDocument", pb.DeleteDocumentRequest(id="deal.txt")),
                 ("DeleteDocument", pb.DeleteDocumentRequest(id="gone.txt", purge=True)),
-                ("DeleteFiles", pb.DeleteFilesRequest(path="deal.txt", purge=True)),
-                ("PutReaders", pb.PutReadersRequest(document_id="deal.txt")),
-                ("PutReaders", pb.PutReadersRequest(path="deal.txt")),
+                ("DeleteFiles", files.DeleteFilesRequest(path="deal.txt", purge=True)),
+                ("PutReaders", files.PutReadersRequest(document_id="deal.txt")),
+                ("PutReaders", files.PutReadersRequest(path="deal.txt")),
             ]:
                 assert await library.tries(method, request) is NotFound, method
         assert await library.readers() == {"deal (2).txt": None, "deal.txt": ["user:ada"]}
@@ -233,7 +235,7 @@ async def test_a_path_and_a_job_are_shown_only_to_whoever_sent_them(opened):
                 shown = await all_that_is_shown(library, passage.id)
                 shown += [
                     await library.ids(limit=1),
-                    await library.ask("ListFiles", pb.ListFilesRequest()),
+                    await library.ask("ListFiles", files.ListFilesRequest()),
                 ]
                 shown.append(await library.tries("GetJob", pb.GetJobRequest(id=job.id)))
                 assert (shown[-1] is NotFound) == (call == BO)

@@ -10,6 +10,7 @@ from ponder.calls import acting_as
 from ponder.errors import NotFound, Unavailable
 from ponder.providers.failures import ProviderError, Reason
 from ponder.v1 import retrieval_pb2 as pb
+from ponder.v1 import viewing_pb2 as viewing
 from ponder.v1.documents_pb2 import SOURCE_TYPE_TRANSCRIPT
 from ponder.v1.runs_pb2 import RUN_STATUS_CANCELLED, RUN_STATUS_COMPLETED
 from ponder_retrieval.catalogue.recordings import Recordings
@@ -80,7 +81,7 @@ async def document(library, name):
 
 
 async def played(library, name, **within):
-    parts = await library.ask("GetRecording", pb.GetRecordingRequest(id=name, **within))
+    parts = await library.ask("GetRecording", viewing.GetRecordingRequest(id=name, **within))
     return b"".join(part.content for part in parts)
 
 
@@ -273,7 +274,9 @@ async def test_captions_of_another_meeting_do_not_play_a_namesake(opened, note):
         await library.send({"a.wav": note.file()})
         await library.send({"a.vtt": captions("30:00")})
         assert "too early" in (await document(library, "a.wav")).text
-        assert await library.tries("GetRecording", pb.GetRecordingRequest(id="a.vtt")) is NotFound
+        assert (
+            await library.tries("GetRecording", viewing.GetRecordingRequest(id="a.vtt")) is NotFound
+        )
 
         files = {"/b.vtt": captions("01:25"), "/b.flac": encoded(silence(90), "flac")}
         await library.send(files, date="2026-03-03")
@@ -305,7 +308,8 @@ async def test_a_link_shows_and_hides_nothing_from_those_who_may_read_only_one(o
             assert not (await document(library, "a.vtt")).HasField("recording")
             for name in ("a.vtt", "a.wav", "b.vtt"):
                 assert (
-                    await library.tries("GetRecording", pb.GetRecordingRequest(id=name)) is NotFound
+                    await library.tries("GetRecording", viewing.GetRecordingRequest(id=name))
+                    is NotFound
                 )
             assert "too early" in (await document(library, "b.wav")).text
 

@@ -8,6 +8,7 @@ import pytest
 from ponder.calls import Call, acting_as
 from ponder.conventions.sources import owner_proof
 from ponder.errors import FailedPrecondition, InvalidInput, NotFound, PermissionDenied
+from ponder.v1 import files_pb2 as files
 from ponder.v1 import retrieval_pb2 as pb
 from ponder.v1.sources_pb2 import AddSourceRequest, ListSourcesRequest
 from tests.support.places import Folder
@@ -53,7 +54,7 @@ async def test_a_folder_that_was_ingested_is_taken_over_and_not_doubled(opened, 
         job = await library.send({a: RED, b: SHY})
         assert statuses(job) == ["unchanged", "failed"]
         assert "A source keeps" in job.documents[1].error
-        assert not (await library.ask("ListFiles", pb.ListFilesRequest())).files
+        assert not (await library.ask("ListFiles", files.ListFilesRequest())).files
 
         assert (await admin.remove(source, keep_documents=True)).documents == 3
         assert statuses(await library.send({b: SHY})) == ["replaced"]

@@ -10,6 +10,7 @@ from ponder.codec import word_for
 from ponder.errors import PonderError
 from ponder.models.queue import Priority
 from ponder.settings import Settings
+from ponder.v1 import files_pb2 as files
 from ponder.v1 import retrieval_pb2 as pb
 from ponder.v1.documents_pb2 import Document
 from ponder.v1.gathering_pb2 import CheckDocumentsRequest
@@ -127,7 +128,7 @@ class Retrieval:
         return {d.id: d.readers.values or None for d in await self.listed()}
 
     async def set_readers(self, readers, **place):
-        await self.ask("PutReaders", pb.PutReadersRequest(readers=readers, **place))
+        await self.ask("PutReaders", files.PutReadersRequest(readers=readers, **place))
 
     async def readable(self, *ids):
         keys = [{"collection": "default", "id": name} for name in ids]

@@ -13,11 +13,14 @@ from ponder.codec import to_json
 from ponder.errors import FailedPrecondition, NotFound
 from ponder.models import Models
 from ponder.settings import load_settings
+from ponder.v1.files_pb2 import DeleteDocumentsRequest
 from ponder.v1.retrieval_pb2 import ListCollectionsResponse, ListDocumentsResponse
 from ponder_cli.connection import open_client
 from ponder_cli.hosting.ownership import Ownership, this_process
 from ponder_cli.hosting.whereabouts import library_of, say_library
 from ponder_cli.terminal import counted, err, one_line, out, print_error, print_json, progress_bar
+
+_AT_ONCE = 1000
 
 
 async def list_documents(
@@ -40,18 +43,14 @@ async def list_documents(
 
 
 async def remove_documents(names: Sequence[str], collection: str, purge: bool) -> int:
-    removed, status = 0, 0
     async with open_client(load_settings()) as client:
-        for name in names:
-            if count := await _remove(client, name, collection, purge):
-                removed += count
-            else:
-                status = 1
-                no_such_name(collection, name)
+        removed, unknown = await _remove(client, names, collection, purge)
+    for name in unknown:
+        no_such_name(collection, name)
     if removed:
         verb = "Purged" if purge else "Removed"
         out.print(f"{verb} {counted(removed, 'document')} from {collection}.")
-    return status
+    return 1 if unknown else 0
 
 
 async def list_collections(as_json: bool) -> int:
@@ -115,7 +114,7 @@ async def places_for(client: Client, name: str, collection: str) -> list[Place]:
     """
     if not name:
         return []
-    path = document_id(Path(name))
+    path, name = document_id(Path(name)), name.encode(errors="replace").decode()
     if not Path(name).is_absolute():
         with suppress(NotFound):
             await client.get_document(name, collection)
@@ -128,14 +127,26 @@ def no_such_name(collection: str, name: str) -> None:
     print_error(f"{collection} has no document with the id or the path {name!r}.")
 
 
-async def _remove(client: Client, name: str, collection: str, purge: bool) -> int:
-    for place in await places_for(client, name, collection):
-        with suppress(NotFound):
-            if place.is_path:
-                return len(await client.delete_files(place.name, collection, purge=purge))
-            await client.delete_document(place.name, collection, purge=purge)
-            return 1
-    return 0
+async def _remove(
+    client: Client, names: Sequence[str], collection: str, purge: bool
+) -> tuple[int, list[str]]:
+    """How many documents went, and the names that stood for none.
+
+    Each name's likeliest place goes in one request, and then the next for those not found.
+    """
+    untried = {name: await places_for(client, name, collection) for name in names}
+    removed: set[str] = set()
+    while tried := {name: places.pop(0) for name, places in untried.items() if places}:
+        for some in (list(tried)[at : at + _AT_ONCE] for at in range(0, len(tried), _AT_ONCE)):
+            request = DeleteDocumentsRequest(collection=collection, purge=purge)
+            for place in map(tried.__getitem__, some):
+                (request.paths if place.is_path else request.ids).append(place.name)
+            deleted = await client.delete_documents(request)
+            removed.update(deleted.ids)
+            for name in some:
+                if tried[name].name not in deleted.not_found:
+                    del untried[name]
+    return len(removed), list(untried)
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[str | int]]) -> None:

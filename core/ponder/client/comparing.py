@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ponder.client.files import UNWANTED, Found, document_id, is_gone
 from ponder.conventions.paths import folder_of
-from ponder.v1.retrieval_pb2 import HeldFile
+from ponder.v1.files_pb2 import HeldFile
 
 # A folder within another may be a drive too. Below this, deleting one is everyday tidying.
 _FILES_OF_A_DRIVE = 10

@@ -17,6 +17,14 @@ from ponder.errors import InvalidInput, Overloaded, PonderError, Unavailable, er
 from ponder.v1.conversations_pb2 import Conversation
 from ponder.v1.documents_pb2 import Collection, Document
 from ponder.v1.events_pb2 import Event
+from ponder.v1.files_pb2 import (
+    DeleteDocumentsRequest,
+    DeleteDocumentsResponse,
+    DeleteFilesResponse,
+    HeldFile,
+    ListFilesResponse,
+    PutReadersResponse,
+)
 from ponder.v1.http_pb2 import AcceptedRun, DocumentBatch, ErasedOrganisation, Problem, Readers
 from ponder.v1.orchestration_pb2 import (
     ListConversationsResponse,
@@ -24,15 +32,7 @@ from ponder.v1.orchestration_pb2 import (
     RateRunResponse,
 )
 from ponder.v1.profiles_pb2 import Profile
-from ponder.v1.retrieval_pb2 import (
-    DeleteFilesResponse,
-    HeldFile,
-    Job,
-    ListCollectionsResponse,
-    ListDocumentsResponse,
-    ListFilesResponse,
-    PutReadersResponse,
-)
+from ponder.v1.retrieval_pb2 import Job, ListCollectionsResponse, ListDocumentsResponse
 from ponder.v1.runs_pb2 import Feedback, Run
 from ponder.v1.search_pb2 import GetRelatedPassagesResponse, Question, SearchResult
 from ponder.v1.sources_pb2 import (
@@ -211,6 +211,10 @@ class Client:
         return list(
             (await self._call(DeleteFilesResponse, "DELETE", "/api/files", params=query)).ids
         )
+
+    async def delete_documents(self, request: DeleteDocumentsRequest) -> DeleteDocumentsResponse:
+        path = "/api/documents/delete"
+        return await self._call(DeleteDocumentsResponse, "POST", path, json=to_json(request))
 
     async def put_readers(
         self,

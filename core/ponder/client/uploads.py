@@ -16,8 +16,9 @@ from ponder.conventions.recordings import belong_together, clock, is_captions, i
 from ponder.conventions.runs import raise_if_failed
 from ponder.errors import InvalidInput, NotFound, PonderError
 from ponder.v1.documents_pb2 import Document
+from ponder.v1.files_pb2 import HeldFile
 from ponder.v1.http_pb2 import DocumentBatch
-from ponder.v1.retrieval_pb2 import FileProgress, HeldFile, IngestOutcome, IngestStatus, Job
+from ponder.v1.retrieval_pb2 import FileProgress, IngestOutcome, IngestStatus, Job
 from ponder.v1.runs_pb2 import RUN_STATUS_RUNNING
 
 T = TypeVar("T")

@@ -24,6 +24,7 @@ _sym_db = _symbol_database.Default()
 
 from ponder.v1 import documents_pb2 as ponder_dot_v1_dot_documents__pb2
 from ponder.v1 import evidence_pb2 as ponder_dot_v1_dot_evidence__pb2
+from ponder.v1 import files_pb2 as ponder_dot_v1_dot_files__pb2
 from ponder.v1 import gathering_pb2 as ponder_dot_v1_dot_gathering__pb2
 from ponder.v1 import json_pb2 as ponder_dot_v1_dot_json__pb2
 from ponder.v1 import listings_pb2 as ponder_dot_v1_dot_listings__pb2
@@ -32,9 +33,10 @@ from ponder.v1 import runs_pb2 as ponder_dot_v1_dot_runs__pb2
 from ponder.v1 import search_pb2 as ponder_dot_v1_dot_search__pb2
 from ponder.v1 import sources_pb2 as ponder_dot_v1_dot_sources__pb2
 from ponder.v1 import tables_pb2 as ponder_dot_v1_dot_tables__pb2
+from ponder.v1 import viewing_pb2 as ponder_dot_v1_dot_viewing__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19ponder/v1/retrieval.proto\x12\tponder.v1\x1a\x19ponder/v1/documents.proto\x1a\x18ponder/v1/evidence.proto\x1a\x19ponder/v1/gathering.proto\x1a\x14ponder/v1/json.proto\x1a\x18ponder/v1/listings.proto\x1a\x18ponder/v1/profiles.proto\x1a\x14ponder/v1/runs.proto\x1a\x16ponder/v1/search.proto\x1a\x17ponder/v1/sources.proto\x1a\x16ponder/v1/tables.proto\"[\n\x1dRetrievalServiceSearchRequest\x12%\n\x08question\x18\x01 \x01(\x0b\x32\x13.ponder.v1.Question\x12\x13\n\x0bresult_only\x18\x02 \x01(\x08\"\xa1\x02\n\x1eRetrievalServiceSearchResponse\x12\'\n\x06result\x18\x01 \x01(\x0b\x32\x17.ponder.v1.SearchResult\x12\x1f\n\x05usage\x18\x02 \x01(\x0b\x32\x10.ponder.v1.Usage\x12!\n\x06search\x18\x03 \x01(\x0b\x32\x11.ponder.v1.Search\x12N\n\x0bterm_rarity\x18\x04 \x03(\x0b\x32\x39.ponder.v1.RetrievalServiceSearchResponse.TermRarityEntry\x12\x0f\n\x07look_up\x18\x05 \x01(\x08\x1a\x31\n\x0fTermRarityEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"\xb0\x01\n\rIngestRequest\x12+\n\x07options\x18\x01 \x01(\x0b\x32\x18.ponder.v1.IngestOptionsH\x00\x12\'\n\x08\x64ocument\x18\x02 \x01(\x0b\x32\x13.ponder.v1.DocumentH\x00\x12\x13\n\tfile_name\x18\x03 \x01(\tH\x00\x12\x16\n\x0c\x66ile_content\x18\x04 \x01(\x0cH\x00\x12\x14\n\nmoved_from\x18\x05 \x01(\tH\x00\x42\x06\n\x04part\"\xa6\x01\n\rIngestOptions\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x12\n\nbackground\x18\x02 \x01(\x08\x12\x0f\n\x07replace\x18\x03 \x01(\x08\x12&\n\x07readers\x18\x04 \x01(\x0b\x32\x15.ponder.v1.StringList\x12\x18\n\x10skip_credentials\x18\x05 \x01(\x08\x12\x11\n\x04\x64\x61te\x18\x06 \x01(\tH\x00\x88\x01\x01\x42\x07\n\x05_date\"-\n\x0eIngestResponse\x12\x1b\n\x03job\x18\x01 \x01(\x0b\x32\x0e.ponder.v1.Job\"\xe0\x01\n\x03Job\x12\n\n\x02id\x18\x01 \x01(\t\x12$\n\x06status\x18\x02 \x01(\x0e\x32\x14.ponder.v1.RunStatus\x12\x12\n\ncollection\x18\x03 \x01(\t\x12\r\n\x05total\x18\x04 \x01(\x05\x12\x0c\n\x04\x64one\x18\x05 \x01(\x05\x12+\n\tdocuments\x18\x06 \x03(\x0b\x32\x18.ponder.v1.IngestOutcome\x12!\n\x05\x65rror\x18\x07 \x01(\x0b\x32\x12.ponder.v1.Failure\x12&\n\x05\x66iles\x18\x08 \x03(\x0b\x32\x17.ponder.v1.FileProgress\"\xdb\x01\n\x0c\x46ileProgress\x12\x0c\n\x04name\x18\x01 \x01(\t\x12$\n\x06status\x18\x02 \x01(\x0e\x32\x14.ponder.v1.RunStatus\x12\r\n\x05total\x18\x03 \x01(\x05\x12\x0c\n\x04\x64one\x18\x04 \x01(\x05\x12\x14\n\x07kept_as\x18\x05 \x01(\tH\x00\x88\x01\x01\x12\x1b\n\x0etranscribed_ms\x18\x06 \x01(\x03H\x01\x88\x01\x01\x12\x18\n\x0b\x64uration_ms\x18\x07 \x01(\x03H\x02\x88\x01\x01\x42\n\n\x08_kept_asB\x11\n\x0f_transcribed_msB\x0e\n\x0c_duration_ms\"\x8d\x02\n\rIngestOutcome\x12\n\n\x02id\x18\x01 \x01(\t\x12\'\n\x06status\x18\x02 \x01(\x0e\x32\x17.ponder.v1.IngestStatus\x12\x10\n\x08passages\x18\x03 \x01(\x05\x12\x13\n\x06source\x18\x04 \x01(\tH\x00\x88\x01\x01\x12\x12\n\x05\x65rror\x18\x05 \x01(\tH\x01\x88\x01\x01\x12\'\n\x08warnings\x18\x06 \x01(\x0b\x32\x15.ponder.v1.StringList\x12\x19\n\x0crenamed_from\x18\x07 \x01(\tH\x02\x88\x01\x01\x12\x15\n\x08\x63\x61ptions\x18\x08 \x01(\tH\x03\x88\x01\x01\x42\t\n\x07_sourceB\x08\n\x06_errorB\x0f\n\r_renamed_fromB\x0b\n\t_captions\"\x1b\n\rGetJobRequest\x12\n\n\x02id\x18\x01 \x01(\t\"-\n\x0eGetJobResponse\x12\x1b\n\x03job\x18\x01 \x01(\x0b\x32\x0e.ponder.v1.Job\"\x1e\n\x10\x43\x61ncelJobRequest\x12\n\n\x02id\x18\x01 \x01(\t\"0\n\x11\x43\x61ncelJobResponse\x12\x1b\n\x03job\x18\x01 \x01(\x0b\x32\x0e.ponder.v1.Job\"4\n\x12GetDocumentRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\"<\n\x13GetDocumentResponse\x12%\n\x08\x64ocument\x18\x01 \x01(\x0b\x32\x13.ponder.v1.Document\"4\n\x12GetOriginalRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\"E\n\x13GetOriginalResponse\x12\x0f\n\x07\x63ontent\x18\x01 \x01(\x0c\x12\x0c\n\x04size\x18\x02 \x01(\x03\x12\x0f\n\x07is_file\x18\x03 \x01(\x08\"Q\n\x13GetRecordingRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\x12\r\n\x05start\x18\x03 \x01(\x03\x12\x0b\n\x03\x65nd\x18\x04 \x01(\x03\"l\n\x14GetRecordingResponse\x12\'\n\trecording\x18\x01 \x01(\x0b\x32\x14.ponder.v1.Recording\x12\r\n\x05start\x18\x02 \x01(\x03\x12\x0b\n\x03\x65nd\x18\x03 \x01(\x03\x12\x0f\n\x07\x63ontent\x18\x04 \x01(\x0c\"e\n\x0fViewPageRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x13\n\x0b\x64ocument_id\x18\x02 \x01(\t\x12\x11\n\x04page\x18\x03 \x01(\x05H\x00\x88\x01\x01\x12\r\n\x05quote\x18\x04 \x01(\tB\x07\n\x05_page\"P\n\x10ViewPageResponse\x12\r\n\x05image\x18\x01 \x01(\t\x12\r\n\x05pages\x18\x02 \x01(\x05\x12\x1e\n\x05marks\x18\x03 \x03(\x0b\x32\x0f.ponder.v1.Mark\"@\n\x04Mark\x12\x0c\n\x04left\x18\x01 \x01(\x01\x12\x0b\n\x03top\x18\x02 \x01(\x01\x12\r\n\x05right\x18\x03 \x01(\x01\x12\x0e\n\x06\x62ottom\x18\x04 \x01(\x01\"\xf8\x01\n\x14ListDocumentsRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x12\n\x05limit\x18\x02 \x01(\x05H\x00\x88\x01\x01\x12\x0e\n\x06\x63ursor\x18\x03 \x01(\t\x12\x12\n\x05\x61\x66ter\x18\x04 \x01(\tH\x01\x88\x01\x01\x12\x13\n\x06\x62\x65\x66ore\x18\x05 \x01(\tH\x02\x88\x01\x01\x12\'\n\x08speakers\x18\x06 \x01(\x0b\x32\x15.ponder.v1.StringList\x12\x0e\n\x06search\x18\x07 \x01(\t\x12\'\n\x05order\x18\x08 \x01(\x0e\x32\x18.ponder.v1.DocumentOrderB\x08\n\x06_limitB\x08\n\x06_afterB\t\n\x07_before\"i\n\x15ListDocumentsResponse\x12&\n\tdocuments\x18\x01 \x03(\x0b\x32\x13.ponder.v1.Document\x12\x18\n\x0bnext_cursor\x18\x02 \x01(\tH\x00\x88\x01\x01\x42\x0e\n\x0c_next_cursor\"F\n\x15\x44\x65leteDocumentRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\x12\r\n\x05purge\x18\x03 \x01(\x08\"%\n\x16\x44\x65leteDocumentResponse\x12\x0b\n\x03ids\x18\x01 \x03(\t\"T\n\x10ListFilesRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x12\n\x05limit\x18\x02 \x01(\x05H\x00\x88\x01\x01\x12\x0e\n\x06\x63ursor\x18\x03 \x01(\tB\x08\n\x06_limit\"a\n\x11ListFilesResponse\x12\"\n\x05\x66iles\x18\x01 \x03(\x0b\x32\x13.ponder.v1.HeldFile\x12\x18\n\x0bnext_cursor\x18\x02 \x01(\tH\x00\x88\x01\x01\x42\x0e\n\x0c_next_cursor\"@\n\x08HeldFile\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x0e\n\x06sha256\x18\x02 \x01(\t\x12\x16\n\x0e\x64ocument_count\x18\x03 \x01(\x05\"E\n\x12\x44\x65leteFilesRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x0c\n\x04path\x18\x02 \x01(\t\x12\r\n\x05purge\x18\x03 \x01(\x08\"\"\n\x13\x44\x65leteFilesResponse\x12\x0b\n\x03ids\x18\x01 \x03(\t\"\x80\x01\n\x11PutReadersRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x15\n\x0b\x64ocument_id\x18\x02 \x01(\tH\x00\x12\x0e\n\x04path\x18\x03 \x01(\tH\x00\x12&\n\x07readers\x18\x04 \x01(\x0b\x32\x15.ponder.v1.StringListB\x08\n\x06within\"U\n\x12PutReadersResponse\x12,\n\x07readers\x18\x01 \x01(\x0b\x32\x15.ponder.v1.StringListB\x04\x90\xb5\x18\x01\x12\x11\n\tdocuments\x18\x02 \x01(\x05\"6\n\x17\x44\x65leteCollectionRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05purge\x18\x02 \x01(\x08\"\x1a\n\x18\x44\x65leteCollectionResponse\"+\n)RetrievalServiceDeleteOrganisationRequest\"?\n*RetrievalServiceDeleteOrganisationResponse\x12\x11\n\tdocuments\x18\x01 \x01(\x05\"\x18\n\x16ListCollectionsRequest\"E\n\x17ListCollectionsResponse\x12*\n\x0b\x63ollections\x18\x01 \x03(\x0b\x32\x15.ponder.v1.Collection\"\'\n\x11GetProfileRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\"9\n\x12GetProfileResponse\x12#\n\x07profile\x18\x01 \x01(\x0b\x32\x12.ponder.v1.Profile\"8\n\x11PutProfileRequest\x12#\n\x07profile\x18\x01 \x01(\x0b\x32\x12.ponder.v1.Profile\"9\n\x12PutProfileResponse\x12#\n\x07profile\x18\x01 \x01(\x0b\x32\x12.ponder.v1.Profile\"*\n\x14\x44\x65leteProfileRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\"\x17\n\x15\x44\x65leteProfileResponse*\xe8\x01\n\x0cIngestStatus\x12\x1d\n\x19INGEST_STATUS_UNSPECIFIED\x10\x00\x12\x17\n\x13INGEST_STATUS_ADDED\x10\x01\x12\x1a\n\x16INGEST_STATUS_REPLACED\x10\x02\x12\x1b\n\x17INGEST_STATUS_UNCHANGED\x10\x03\x12\x18\n\x14INGEST_STATUS_FAILED\x10\x04\x12\x19\n\x15INGEST_STATUS_DELETED\x10\x05\x12\x17\n\x13INGEST_STATUS_MOVED\x10\x06\x12\x19\n\x15INGEST_STATUS_SKIPPED\x10\x07\x32\xb8\x15\n\x10RetrievalService\x12]\n\x06Search\x12(.ponder.v1.RetrievalServiceSearchRequest\x1a).ponder.v1.RetrievalServiceSearchResponse\x12L\n\x0b\x43heckFilter\x12\x1d.ponder.v1.CheckFilterRequest\x1a\x1e.ponder.v1.CheckFilterResponse\x12U\n\x0e\x43heckDocuments\x12 .ponder.v1.CheckDocumentsRequest\x1a!.ponder.v1.CheckDocumentsResponse\x12\x46\n\tRecognise\x12\x1b.ponder.v1.RecogniseRequest\x1a\x1c.ponder.v1.RecogniseResponse\x12\x43\n\x08Tabulate\x12\x1a.ponder.v1.TabulateRequest\x1a\x1b.ponder.v1.TabulateResponse\x12=\n\x06Gather\x12\x18.ponder.v1.GatherRequest\x1a\x19.ponder.v1.GatherResponse\x12U\n\x0eGroupQuestions\x12 .ponder.v1.GroupQuestionsRequest\x1a!.ponder.v1.GroupQuestionsResponse\x12?\n\x06Ingest\x12\x18.ponder.v1.IngestRequest\x1a\x19.ponder.v1.IngestResponse(\x01\x12=\n\x06GetJob\x12\x18.ponder.v1.GetJobRequest\x1a\x19.ponder.v1.GetJobResponse\x12\x46\n\tCancelJob\x12\x1b.ponder.v1.CancelJobRequest\x1a\x1c.ponder.v1.CancelJobResponse\x12L\n\x0bGetDocument\x12\x1d.ponder.v1.GetDocumentRequest\x1a\x1e.ponder.v1.GetDocumentResponse\x12N\n\x0bGetOriginal\x12\x1d.ponder.v1.GetOriginalRequest\x1a\x1e.ponder.v1.GetOriginalResponse0\x01\x12Q\n\x0cGetRecording\x12\x1e.ponder.v1.GetRecordingRequest\x1a\x1f.ponder.v1.GetRecordingResponse0\x01\x12\x43\n\x08ViewPage\x12\x1a.ponder.v1.ViewPageRequest\x1a\x1b.ponder.v1.ViewPageResponse\x12\x43\n\x08ReadRows\x12\x1a.ponder.v1.ReadRowsRequest\x1a\x1b.ponder.v1.ReadRowsResponse\x12R\n\rListDocuments\x12\x1f.ponder.v1.ListDocumentsRequest\x1a .ponder.v1.ListDocumentsResponse\x12O\n\x0cListSpeakers\x12\x1e.ponder.v1.ListSpeakersRequest\x1a\x1f.ponder.v1.ListSpeakersResponse\x12U\n\x0e\x44\x65leteDocument\x12 .ponder.v1.DeleteDocumentRequest\x1a!.ponder.v1.DeleteDocumentResponse\x12\x46\n\tListFiles\x12\x1b.ponder.v1.ListFilesRequest\x1a\x1c.ponder.v1.ListFilesResponse\x12L\n\x0b\x44\x65leteFiles\x12\x1d.ponder.v1.DeleteFilesRequest\x1a\x1e.ponder.v1.DeleteFilesResponse\x12I\n\nPutReaders\x12\x1c.ponder.v1.PutReadersRequest\x1a\x1d.ponder.v1.PutReadersResponse\x12\x61\n\x12GetRelatedPassages\x12$.ponder.v1.GetRelatedPassagesRequest\x1a%.ponder.v1.GetRelatedPassagesResponse\x12X\n\x0fListCollections\x12!.ponder.v1.ListCollectionsRequest\x1a\".ponder.v1.ListCollectionsResponse\x12R\n\rPutCollection\x12\x1f.ponder.v1.PutCollectionRequest\x1a .ponder.v1.PutCollectionResponse\x12[\n\x10\x44\x65leteCollection\x12\".ponder.v1.DeleteCollectionRequest\x1a#.ponder.v1.DeleteCollectionResponse\x12\x81\x01\n\x12\x44\x65leteOrganisation\x12\x34.ponder.v1.RetrievalServiceDeleteOrganisationRequest\x1a\x35.ponder.v1.RetrievalServiceDeleteOrganisationResponse\x12I\n\nGetProfile\x12\x1c.ponder.v1.GetProfileRequest\x1a\x1d.ponder.v1.GetProfileResponse\x12I\n\nPutProfile\x12\x1c.ponder.v1.PutProfileRequest\x1a\x1d.ponder.v1.PutProfileResponse\x12R\n\rDeleteProfile\x12\x1f.ponder.v1.DeleteProfileRequest\x1a .ponder.v1.DeleteProfileResponse\x12\x46\n\tAddSource\x12\x1b.ponder.v1.AddSourceRequest\x1a\x1c.ponder.v1.AddSourceResponse\x12L\n\x0bListSources\x12\x1d.ponder.v1.ListSourcesRequest\x1a\x1e.ponder.v1.ListSourcesResponse\x12O\n\x0cUpdateSource\x12\x1e.ponder.v1.UpdateSourceRequest\x1a\x1f.ponder.v1.UpdateSourceResponse\x12I\n\nSyncSource\x12\x1c.ponder.v1.SyncSourceRequest\x1a\x1d.ponder.v1.SyncSourceResponse\x12O\n\x0c\x44\x65leteSource\x12\x1e.ponder.v1.DeleteSourceRequest\x1a\x1f.ponder.v1.DeleteSourceResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19ponder/v1/retrieval.proto\x12\tponder.v1\x1a\x19ponder/v1/documents.proto\x1a\x18ponder/v1/evidence.proto\x1a\x15ponder/v1/files.proto\x1a\x19ponder/v1/gathering.proto\x1a\x14ponder/v1/json.proto\x1a\x18ponder/v1/listings.proto\x1a\x18ponder/v1/profiles.proto\x1a\x14ponder/v1/runs.proto\x1a\x16ponder/v1/search.proto\x1a\x17ponder/v1/sources.proto\x1a\x16ponder/v1/tables.proto\x1a\x17ponder/v1/viewing.proto\"[\n\x1dRetrievalServiceSearchRequest\x12%\n\x08question\x18\x01 \x01(\x0b\x32\x13.ponder.v1.Question\x12\x13\n\x0bresult_only\x18\x02 \x01(\x08\"\xa1\x02\n\x1eRetrievalServiceSearchResponse\x12\'\n\x06result\x18\x01 \x01(\x0b\x32\x17.ponder.v1.SearchResult\x12\x1f\n\x05usage\x18\x02 \x01(\x0b\x32\x10.ponder.v1.Usage\x12!\n\x06search\x18\x03 \x01(\x0b\x32\x11.ponder.v1.Search\x12N\n\x0bterm_rarity\x18\x04 \x03(\x0b\x32\x39.ponder.v1.RetrievalServiceSearchResponse.TermRarityEntry\x12\x0f\n\x07look_up\x18\x05 \x01(\x08\x1a\x31\n\x0fTermRarityEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"\xb0\x01\n\rIngestRequest\x12+\n\x07options\x18\x01 \x01(\x0b\x32\x18.ponder.v1.IngestOptionsH\x00\x12\'\n\x08\x64ocument\x18\x02 \x01(\x0b\x32\x13.ponder.v1.DocumentH\x00\x12\x13\n\tfile_name\x18\x03 \x01(\tH\x00\x12\x16\n\x0c\x66ile_content\x18\x04 \x01(\x0cH\x00\x12\x14\n\nmoved_from\x18\x05 \x01(\tH\x00\x42\x06\n\x04part\"\xa6\x01\n\rIngestOptions\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x12\n\nbackground\x18\x02 \x01(\x08\x12\x0f\n\x07replace\x18\x03 \x01(\x08\x12&\n\x07readers\x18\x04 \x01(\x0b\x32\x15.ponder.v1.StringList\x12\x18\n\x10skip_credentials\x18\x05 \x01(\x08\x12\x11\n\x04\x64\x61te\x18\x06 \x01(\tH\x00\x88\x01\x01\x42\x07\n\x05_date\"-\n\x0eIngestResponse\x12\x1b\n\x03job\x18\x01 \x01(\x0b\x32\x0e.ponder.v1.Job\"\xe0\x01\n\x03Job\x12\n\n\x02id\x18\x01 \x01(\t\x12$\n\x06status\x18\x02 \x01(\x0e\x32\x14.ponder.v1.RunStatus\x12\x12\n\ncollection\x18\x03 \x01(\t\x12\r\n\x05total\x18\x04 \x01(\x05\x12\x0c\n\x04\x64one\x18\x05 \x01(\x05\x12+\n\tdocuments\x18\x06 \x03(\x0b\x32\x18.ponder.v1.IngestOutcome\x12!\n\x05\x65rror\x18\x07 \x01(\x0b\x32\x12.ponder.v1.Failure\x12&\n\x05\x66iles\x18\x08 \x03(\x0b\x32\x17.ponder.v1.FileProgress\"\xdb\x01\n\x0c\x46ileProgress\x12\x0c\n\x04name\x18\x01 \x01(\t\x12$\n\x06status\x18\x02 \x01(\x0e\x32\x14.ponder.v1.RunStatus\x12\r\n\x05total\x18\x03 \x01(\x05\x12\x0c\n\x04\x64one\x18\x04 \x01(\x05\x12\x14\n\x07kept_as\x18\x05 \x01(\tH\x00\x88\x01\x01\x12\x1b\n\x0etranscribed_ms\x18\x06 \x01(\x03H\x01\x88\x01\x01\x12\x18\n\x0b\x64uration_ms\x18\x07 \x01(\x03H\x02\x88\x01\x01\x42\n\n\x08_kept_asB\x11\n\x0f_transcribed_msB\x0e\n\x0c_duration_ms\"\x8d\x02\n\rIngestOutcome\x12\n\n\x02id\x18\x01 \x01(\t\x12\'\n\x06status\x18\x02 \x01(\x0e\x32\x17.ponder.v1.IngestStatus\x12\x10\n\x08passages\x18\x03 \x01(\x05\x12\x13\n\x06source\x18\x04 \x01(\tH\x00\x88\x01\x01\x12\x12\n\x05\x65rror\x18\x05 \x01(\tH\x01\x88\x01\x01\x12\'\n\x08warnings\x18\x06 \x01(\x0b\x32\x15.ponder.v1.StringList\x12\x19\n\x0crenamed_from\x18\x07 \x01(\tH\x02\x88\x01\x01\x12\x15\n\x08\x63\x61ptions\x18\x08 \x01(\tH\x03\x88\x01\x01\x42\t\n\x07_sourceB\x08\n\x06_errorB\x0f\n\r_renamed_fromB\x0b\n\t_captions\"\x1b\n\rGetJobRequest\x12\n\n\x02id\x18\x01 \x01(\t\"-\n\x0eGetJobResponse\x12\x1b\n\x03job\x18\x01 \x01(\x0b\x32\x0e.ponder.v1.Job\"\x1e\n\x10\x43\x61ncelJobRequest\x12\n\n\x02id\x18\x01 \x01(\t\"0\n\x11\x43\x61ncelJobResponse\x12\x1b\n\x03job\x18\x01 \x01(\x0b\x32\x0e.ponder.v1.Job\"4\n\x12GetDocumentRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\"<\n\x13GetDocumentResponse\x12%\n\x08\x64ocument\x18\x01 \x01(\x0b\x32\x13.ponder.v1.Document\"4\n\x12GetOriginalRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\"E\n\x13GetOriginalResponse\x12\x0f\n\x07\x63ontent\x18\x01 \x01(\x0c\x12\x0c\n\x04size\x18\x02 \x01(\x03\x12\x0f\n\x07is_file\x18\x03 \x01(\x08\"\xf8\x01\n\x14ListDocumentsRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x12\n\x05limit\x18\x02 \x01(\x05H\x00\x88\x01\x01\x12\x0e\n\x06\x63ursor\x18\x03 \x01(\t\x12\x12\n\x05\x61\x66ter\x18\x04 \x01(\tH\x01\x88\x01\x01\x12\x13\n\x06\x62\x65\x66ore\x18\x05 \x01(\tH\x02\x88\x01\x01\x12\'\n\x08speakers\x18\x06 \x01(\x0b\x32\x15.ponder.v1.StringList\x12\x0e\n\x06search\x18\x07 \x01(\t\x12\'\n\x05order\x18\x08 \x01(\x0e\x32\x18.ponder.v1.DocumentOrderB\x08\n\x06_limitB\x08\n\x06_afterB\t\n\x07_before\"i\n\x15ListDocumentsResponse\x12&\n\tdocuments\x18\x01 \x03(\x0b\x32\x13.ponder.v1.Document\x12\x18\n\x0bnext_cursor\x18\x02 \x01(\tH\x00\x88\x01\x01\x42\x0e\n\x0c_next_cursor\"F\n\x15\x44\x65leteDocumentRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\x12\r\n\x05purge\x18\x03 \x01(\x08\"%\n\x16\x44\x65leteDocumentResponse\x12\x0b\n\x03ids\x18\x01 \x03(\t\"6\n\x17\x44\x65leteCollectionRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05purge\x18\x02 \x01(\x08\"\x1a\n\x18\x44\x65leteCollectionResponse\"+\n)RetrievalServiceDeleteOrganisationRequest\"?\n*RetrievalServiceDeleteOrganisationResponse\x12\x11\n\tdocuments\x18\x01 \x01(\x05\"\x18\n\x16ListCollectionsRequest\"E\n\x17ListCollectionsResponse\x12*\n\x0b\x63ollections\x18\x01 \x03(\x0b\x32\x15.ponder.v1.Collection\"\'\n\x11GetProfileRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\"9\n\x12GetProfileResponse\x12#\n\x07profile\x18\x01 \x01(\x0b\x32\x12.ponder.v1.Profile\"8\n\x11PutProfileRequest\x12#\n\x07profile\x18\x01 \x01(\x0b\x32\x12.ponder.v1.Profile\"9\n\x12PutProfileResponse\x12#\n\x07profile\x18\x01 \x01(\x0b\x32\x12.ponder.v1.Profile\"*\n\x14\x44\x65leteProfileRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\"\x17\n\x15\x44\x65leteProfileResponse*\xe8\x01\n\x0cIngestStatus\x12\x1d\n\x19INGEST_STATUS_UNSPECIFIED\x10\x00\x12\x17\n\x13INGEST_STATUS_ADDED\x10\x01\x12\x1a\n\x16INGEST_STATUS_REPLACED\x10\x02\x12\x1b\n\x17INGEST_STATUS_UNCHANGED\x10\x03\x12\x18\n\x14INGEST_STATUS_FAILED\x10\x04\x12\x19\n\x15INGEST_STATUS_DELETED\x10\x05\x12\x17\n\x13INGEST_STATUS_MOVED\x10\x06\x12\x19\n\x15INGEST_STATUS_SKIPPED\x10\x07\x32\x92\x16\n\x10RetrievalService\x12]\n\x06Search\x12(.ponder.v1.RetrievalServiceSearchRequest\x1a).ponder.v1.RetrievalServiceSearchResponse\x12L\n\x0b\x43heckFilter\x12\x1d.ponder.v1.CheckFilterRequest\x1a\x1e.ponder.v1.CheckFilterResponse\x12U\n\x0e\x43heckDocuments\x12 .ponder.v1.CheckDocumentsRequest\x1a!.ponder.v1.CheckDocumentsResponse\x12\x46\n\tRecognise\x12\x1b.ponder.v1.RecogniseRequest\x1a\x1c.ponder.v1.RecogniseResponse\x12\x43\n\x08Tabulate\x12\x1a.ponder.v1.TabulateRequest\x1a\x1b.ponder.v1.TabulateResponse\x12=\n\x06Gather\x12\x18.ponder.v1.GatherRequest\x1a\x19.ponder.v1.GatherResponse\x12U\n\x0eGroupQuestions\x12 .ponder.v1.GroupQuestionsRequest\x1a!.ponder.v1.GroupQuestionsResponse\x12?\n\x06Ingest\x12\x18.ponder.v1.IngestRequest\x1a\x19.ponder.v1.IngestResponse(\x01\x12=\n\x06GetJob\x12\x18.ponder.v1.GetJobRequest\x1a\x19.ponder.v1.GetJobResponse\x12\x46\n\tCancelJob\x12\x1b.ponder.v1.CancelJobRequest\x1a\x1c.ponder.v1.CancelJobResponse\x12L\n\x0bGetDocument\x12\x1d.ponder.v1.GetDocumentRequest\x1a\x1e.ponder.v1.GetDocumentResponse\x12N\n\x0bGetOriginal\x12\x1d.ponder.v1.GetOriginalRequest\x1a\x1e.ponder.v1.GetOriginalResponse0\x01\x12Q\n\x0cGetRecording\x12\x1e.ponder.v1.GetRecordingRequest\x1a\x1f.ponder.v1.GetRecordingResponse0\x01\x12\x43\n\x08ViewPage\x12\x1a.ponder.v1.ViewPageRequest\x1a\x1b.ponder.v1.ViewPageResponse\x12\x43\n\x08ReadRows\x12\x1a.ponder.v1.ReadRowsRequest\x1a\x1b.ponder.v1.ReadRowsResponse\x12R\n\rListDocuments\x12\x1f.ponder.v1.ListDocumentsRequest\x1a .ponder.v1.ListDocumentsResponse\x12O\n\x0cListSpeakers\x12\x1e.ponder.v1.ListSpeakersRequest\x1a\x1f.ponder.v1.ListSpeakersResponse\x12U\n\x0e\x44\x65leteDocument\x12 .ponder.v1.DeleteDocumentRequest\x1a!.ponder.v1.DeleteDocumentResponse\x12\x46\n\tListFiles\x12\x1b.ponder.v1.ListFilesRequest\x1a\x1c.ponder.v1.ListFilesResponse\x12L\n\x0b\x44\x65leteFiles\x12\x1d.ponder.v1.DeleteFilesRequest\x1a\x1e.ponder.v1.DeleteFilesResponse\x12X\n\x0f\x44\x65leteDocuments\x12!.ponder.v1.DeleteDocumentsRequest\x1a\".ponder.v1.DeleteDocumentsResponse\x12I\n\nPutReaders\x12\x1c.ponder.v1.PutReadersRequest\x1a\x1d.ponder.v1.PutReadersResponse\x12\x61\n\x12GetRelatedPassages\x12$.ponder.v1.GetRelatedPassagesRequest\x1a%.ponder.v1.GetRelatedPassagesResponse\x12X\n\x0fListCollections\x12!.ponder.v1.ListCollectionsRequest\x1a\".ponder.v1.ListCollectionsResponse\x12R\n\rPutCollection\x12\x1f.ponder.v1.PutCollectionRequest\x1a .ponder.v1.PutCollectionResponse\x12[\n\x10\x44\x65leteCollection\x12\".ponder.v1.DeleteCollectionRequest\x1a#.ponder.v1.DeleteCollectionResponse\x12\x81\x01\n\x12\x44\x65leteOrganisation\x12\x34.ponder.v1.RetrievalServiceDeleteOrganisationRequest\x1a\x35.ponder.v1.RetrievalServiceDeleteOrganisationResponse\x12I\n\nGetProfile\x12\x1c.ponder.v1.GetProfileRequest\x1a\x1d.ponder.v1.GetProfileResponse\x12I\n\nPutProfile\x12\x1c.ponder.v1.PutProfileRequest\x1a\x1d.ponder.v1.PutProfileResponse\x12R\n\rDeleteProfile\x12\x1f.ponder.v1.DeleteProfileRequest\x1a .ponder.v1.DeleteProfileResponse\x12\x46\n\tAddSource\x12\x1b.ponder.v1.AddSourceRequest\x1a\x1c.ponder.v1.AddSourceResponse\x12L\n\x0bListSources\x12\x1d.ponder.v1.ListSourcesRequest\x1a\x1e.ponder.v1.ListSourcesResponse\x12O\n\x0cUpdateSource\x12\x1e.ponder.v1.UpdateSourceRequest\x1a\x1f.ponder.v1.UpdateSourceResponse\x12I\n\nSyncSource\x12\x1c.ponder.v1.SyncSourceRequest\x1a\x1d.ponder.v1.SyncSourceResponse\x12O\n\x0c\x44\x65leteSource\x12\x1e.ponder.v1.DeleteSourceRequest\x1a\x1f.ponder.v1.DeleteSourceResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -43,100 +45,74 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_RETRIEVALSERVICESEARCHRESPONSE_TERMRARITYENTRY']._loaded_options = None
   _globals['_RETRIEVALSERVICESEARCHRESPONSE_TERMRARITYENTRY']._serialized_options = b'8\001'
-  _globals['_PUTREADERSRESPONSE'].fields_by_name['readers']._loaded_options = None
-  _globals['_PUTREADERSRESPONSE'].fields_by_name['readers']._serialized_options = b'\220\265\030\001'
-  _globals['_INGESTSTATUS']._serialized_start=4256
-  _globals['_INGESTSTATUS']._serialized_end=4488
-  _globals['_RETRIEVALSERVICESEARCHREQUEST']._serialized_start=289
-  _globals['_RETRIEVALSERVICESEARCHREQUEST']._serialized_end=380
-  _globals['_RETRIEVALSERVICESEARCHRESPONSE']._serialized_start=383
-  _globals['_RETRIEVALSERVICESEARCHRESPONSE']._serialized_end=672
-  _globals['_RETRIEVALSERVICESEARCHRESPONSE_TERMRARITYENTRY']._serialized_start=623
-  _globals['_RETRIEVALSERVICESEARCHRESPONSE_TERMRARITYENTRY']._serialized_end=672
-  _globals['_INGESTREQUEST']._serialized_start=675
-  _globals['_INGESTREQUEST']._serialized_end=851
-  _globals['_INGESTOPTIONS']._serialized_start=854
-  _globals['_INGESTOPTIONS']._serialized_end=1020
-  _globals['_INGESTRESPONSE']._serialized_start=1022
-  _globals['_INGESTRESPONSE']._serialized_end=1067
-  _globals['_JOB']._serialized_start=1070
-  _globals['_JOB']._serialized_end=1294
-  _globals['_FILEPROGRESS']._serialized_start=1297
-  _globals['_FILEPROGRESS']._serialized_end=1516
-  _globals['_INGESTOUTCOME']._serialized_start=1519
-  _globals['_INGESTOUTCOME']._serialized_end=1788
-  _globals['_GETJOBREQUEST']._serialized_start=1790
-  _globals['_GETJOBREQUEST']._serialized_end=1817
-  _globals['_GETJOBRESPONSE']._serialized_start=1819
-  _globals['_GETJOBRESPONSE']._serialized_end=1864
-  _globals['_CANCELJOBREQUEST']._serialized_start=1866
-  _globals['_CANCELJOBREQUEST']._serialized_end=1896
-  _globals['_CANCELJOBRESPONSE']._serialized_start=1898
-  _globals['_CANCELJOBRESPONSE']._serialized_end=1946
-  _globals['_GETDOCUMENTREQUEST']._serialized_start=1948
-  _globals['_GETDOCUMENTREQUEST']._serialized_end=2000
-  _globals['_GETDOCUMENTRESPONSE']._serialized_start=2002
-  _globals['_GETDOCUMENTRESPONSE']._serialized_end=2062
-  _globals['_GETORIGINALREQUEST']._serialized_start=2064
-  _globals['_GETORIGINALREQUEST']._serialized_end=2116
-  _globals['_GETORIGINALRESPONSE']._serialized_start=2118
-  _globals['_GETORIGINALRESPONSE']._serialized_end=2187
-  _globals['_GETRECORDINGREQUEST']._serialized_start=2189
-  _globals['_GETRECORDINGREQUEST']._serialized_end=2270
-  _globals['_GETRECORDINGRESPONSE']._serialized_start=2272
-  _globals['_GETRECORDINGRESPONSE']._serialized_end=2380
-  _globals['_VIEWPAGEREQUEST']._serialized_start=2382
-  _globals['_VIEWPAGEREQUEST']._serialized_end=2483
-  _globals['_VIEWPAGERESPONSE']._serialized_start=2485
-  _globals['_VIEWPAGERESPONSE']._serialized_end=2565
-  _globals['_MARK']._serialized_start=2567
-  _globals['_MARK']._serialized_end=2631
-  _globals['_LISTDOCUMENTSREQUEST']._serialized_start=2634
-  _globals['_LISTDOCUMENTSREQUEST']._serialized_end=2882
-  _globals['_LISTDOCUMENTSRESPONSE']._serialized_start=2884
-  _globals['_LISTDOCUMENTSRESPONSE']._serialized_end=2989
-  _globals['_DELETEDOCUMENTREQUEST']._serialized_start=2991
-  _globals['_DELETEDOCUMENTREQUEST']._serialized_end=3061
-  _globals['_DELETEDOCUMENTRESPONSE']._serialized_start=3063
-  _globals['_DELETEDOCUMENTRESPONSE']._serialized_end=3100
-  _globals['_LISTFILESREQUEST']._serialized_start=3102
-  _globals['_LISTFILESREQUEST']._serialized_end=3186
-  _globals['_LISTFILESRESPONSE']._serialized_start=3188
-  _globals['_LISTFILESRESPONSE']._serialized_end=3285
-  _globals['_HELDFILE']._serialized_start=3287
-  _globals['_HELDFILE']._serialized_end=3351
-  _globals['_DELETEFILESREQUEST']._serialized_start=3353
-  _globals['_DELETEFILESREQUEST']._serialized_end=3422
-  _globals['_DELETEFILESRESPONSE']._serialized_start=3424
-  _globals['_DELETEFILESRESPONSE']._serialized_end=3458
-  _globals['_PUTREADERSREQUEST']._serialized_start=3461
-  _globals['_PUTREADERSREQUEST']._serialized_end=3589
-  _globals['_PUTREADERSRESPONSE']._serialized_start=3591
-  _globals['_PUTREADERSRESPONSE']._serialized_end=3676
-  _globals['_DELETECOLLECTIONREQUEST']._serialized_start=3678
-  _globals['_DELETECOLLECTIONREQUEST']._serialized_end=3732
-  _globals['_DELETECOLLECTIONRESPONSE']._serialized_start=3734
-  _globals['_DELETECOLLECTIONRESPONSE']._serialized_end=3760
-  _globals['_RETRIEVALSERVICEDELETEORGANISATIONREQUEST']._serialized_start=3762
-  _globals['_RETRIEVALSERVICEDELETEORGANISATIONREQUEST']._serialized_end=3805
-  _globals['_RETRIEVALSERVICEDELETEORGANISATIONRESPONSE']._serialized_start=3807
-  _globals['_RETRIEVALSERVICEDELETEORGANISATIONRESPONSE']._serialized_end=3870
-  _globals['_LISTCOLLECTIONSREQUEST']._serialized_start=3872
-  _globals['_LISTCOLLECTIONSREQUEST']._serialized_end=3896
-  _globals['_LISTCOLLECTIONSRESPONSE']._serialized_start=3898
-  _globals['_LISTCOLLECTIONSRESPONSE']._serialized_end=3967
-  _globals['_GETPROFILEREQUEST']._serialized_start=3969
-  _globals['_GETPROFILEREQUEST']._serialized_end=4008
-  _globals['_GETPROFILERESPONSE']._serialized_start=4010
-  _globals['_GETPROFILERESPONSE']._serialized_end=4067
-  _globals['_PUTPROFILEREQUEST']._serialized_start=4069
-  _globals['_PUTPROFILEREQUEST']._serialized_end=4125
-  _globals['_PUTPROFILERESPONSE']._serialized_start=4127
-  _globals['_PUTPROFILERESPONSE']._serialized_end=4184
-  _globals['_DELETEPROFILEREQUEST']._serialized_start=4186
-  _globals['_DELETEPROFILEREQUEST']._serialized_end=4228
-  _globals['_DELETEPROFILERESPONSE']._serialized_start=4230
-  _globals['_DELETEPROFILERESPONSE']._serialized_end=4253
-  _globals['_RETRIEVALSERVICE']._serialized_start=4491
-  _globals['_RETRIEVALSERVICE']._serialized_end=7235
+  _globals['_INGESTSTATUS']._serialized_start=3284
+  _globals['_INGESTSTATUS']._serialized_end=3516
+  _globals['_RETRIEVALSERVICESEARCHREQUEST']._serialized_start=337
+  _globals['_RETRIEVALSERVICESEARCHREQUEST']._serialized_end=428
+  _globals['_RETRIEVALSERVICESEARCHRESPONSE']._serialized_start=431
+  _globals['_RETRIEVALSERVICESEARCHRESPONSE']._serialized_end=720
+  _globals['_RETRIEVALSERVICESEARCHRESPONSE_TERMRARITYENTRY']._serialized_start=671
+  _globals['_RETRIEVALSERVICESEARCHRESPONSE_TERMRARITYENTRY']._serialized_end=720
+  _globals['_INGESTREQUEST']._serialized_start=723
+  _globals['_INGESTREQUEST']._serialized_end=899
+  _globals['_INGESTOPTIONS']._serialized_start=902
+  _globals['_INGESTOPTIONS']._serialized_end=1068
+  _globals['_INGESTRESPONSE']._serialized_start=1070
+  _globals['_INGESTRESPONSE']._serialized_end=1115
+  _globals['_JOB']._serialized_start=1118
+  _globals['_JOB']._serialized_end=1342
+  _globals['_FILEPROGRESS']._serialized_start=1345
+  _globals['_FILEPROGRESS']._serialized_end=1564
+  _globals['_INGESTOUTCOME']._serialized_start=1567
+  _globals['_INGESTOUTCOME']._serialized_end=1836
+  _globals['_GETJOBREQUEST']._serialized_start=1838
+  _globals['_GETJOBREQUEST']._serialized_end=1865
+  _globals['_GETJOBRESPONSE']._serialized_start=1867
+  _globals['_GETJOBRESPONSE']._serialized_end=1912
+  _globals['_CANCELJOBREQUEST']._serialized_start=1914
+  _globals['_CANCELJOBREQUEST']._serialized_end=1944
+  _globals['_CANCELJOBRESPONSE']._serialized_start=1946
+  _globals['_CANCELJOBRESPONSE']._serialized_end=1994
+  _globals['_GETDOCUMENTREQUEST']._serialized_start=1996
+  _globals['_GETDOCUMENTREQUEST']._serialized_end=2048
+  _globals['_GETDOCUMENTRESPONSE']._serialized_start=2050
+  _globals['_GETDOCUMENTRESPONSE']._serialized_end=2110
+  _globals['_GETORIGINALREQUEST']._serialized_start=2112
+  _globals['_GETORIGINALREQUEST']._serialized_end=2164
+  _globals['_GETORIGINALRESPONSE']._serialized_start=2166
+  _globals['_GETORIGINALRESPONSE']._serialized_end=2235
+  _globals['_LISTDOCUMENTSREQUEST']._serialized_start=2238
+  _globals['_LISTDOCUMENTSREQUEST']._serialized_end=2486
+  _globals['_LISTDOCUMENTSRESPONSE']._serialized_start=2488
+  _globals['_LISTDOCUMENTSRESPONSE']._serialized_end=2593
+  _globals['_DELETEDOCUMENTREQUEST']._serialized_start=2595
+  _globals['_DELETEDOCUMENTREQUEST']._serialized_end=2665
+  _globals['_DELETEDOCUMENTRESPONSE']._serialized_start=2667
+  _globals['_DELETEDOCUMENTRESPONSE']._serialized_end=2704
+  _globals['_DELETECOLLECTIONREQUEST']._serialized_start=2706
+  _globals['_DELETECOLLECTIONREQUEST']._serialized_end=2760
+  _globals['_DELETECOLLECTIONRESPONSE']._serialized_start=2762
+  _globals['_DELETECOLLECTIONRESPONSE']._serialized_end=2788
+  _globals['_RETRIEVALSERVICEDELETEORGANISATIONREQUEST']._serialized_start=2790
+  _globals['_RETRIEVALSERVICEDELETEORGANISATIONREQUEST']._serialized_end=2833
+  _globals['_RETRIEVALSERVICEDELETEORGANISATIONRESPONSE']._serialized_start=2835
+  _globals['_RETRIEVALSERVICEDELETEORGANISATIONRESPONSE']._serialized_end=2898
+  _globals['_LISTCOLLECTIONSREQUEST']._serialized_start=2900
+  _globals['_LISTCOLLECTIONSREQUEST']._serialized_end=2924
+  _globals['_LISTCOLLECTIONSRESPONSE']._serialized_start=2926
+  _globals['_LISTCOLLECTIONSRESPONSE']._serialized_end=2995
+  _globals['_GETPROFILEREQUEST']._serialized_start=2997
+  _globals['_GETPROFILEREQUEST']._serialized_end=3036
+  _globals['_GETPROFILERESPONSE']._serialized_start=3038
+  _globals['_GETPROFILERESPONSE']._serialized_end=3095
+  _globals['_PUTPROFILEREQUEST']._serialized_start=3097
+  _globals['_PUTPROFILEREQUEST']._serialized_end=3153
+  _globals['_PUTPROFILERESPONSE']._serialized_start=3155
+  _globals['_PUTPROFILERESPONSE']._serialized_end=3212
+  _globals['_DELETEPROFILEREQUEST']._serialized_start=3214
+  _globals['_DELETEPROFILEREQUEST']._serialized_end=3256
+  _globals['_DELETEPROFILERESPONSE']._serialized_start=3258
+  _globals['_DELETEPROFILERESPONSE']._serialized_end=3281
+  _globals['_RETRIEVALSERVICE']._serialized_start=3519
+  _globals['_RETRIEVALSERVICE']._serialized_end=6353
 # @@protoc_insertion_point(module_scope)

@@ -3,12 +3,14 @@
 import grpc
 import warnings
 
+from ponder.v1 import files_pb2 as ponder_dot_v1_dot_files__pb2
 from ponder.v1 import gathering_pb2 as ponder_dot_v1_dot_gathering__pb2
 from ponder.v1 import listings_pb2 as ponder_dot_v1_dot_listings__pb2
 from ponder.v1 import retrieval_pb2 as ponder_dot_v1_dot_retrieval__pb2
 from ponder.v1 import search_pb2 as ponder_dot_v1_dot_search__pb2
 from ponder.v1 import sources_pb2 as ponder_dot_v1_dot_sources__pb2
 from ponder.v1 import tables_pb2 as ponder_dot_v1_dot_tables__pb2
+from ponder.v1 import viewing_pb2 as ponder_dot_v1_dot_viewing__pb2
 
 GRPC_GENERATED_VERSION = '1.86.0'
 GRPC_VERSION = grpc.__version__
@@ -102,13 +104,13 @@ class RetrievalServiceStub:
                 _registered_method=True)
         self.GetRecording = channel.unary_stream(
                 '/ponder.v1.RetrievalService/GetRecording',
-                request_serializer=ponder_dot_v1_dot_retrieval__pb2.GetRecordingRequest.SerializeToString,
-                response_deserializer=ponder_dot_v1_dot_retrieval__pb2.GetRecordingResponse.FromString,
+                request_serializer=ponder_dot_v1_dot_viewing__pb2.GetRecordingRequest.SerializeToString,
+                response_deserializer=ponder_dot_v1_dot_viewing__pb2.GetRecordingResponse.FromString,
                 _registered_method=True)
         self.ViewPage = channel.unary_unary(
                 '/ponder.v1.RetrievalService/ViewPage',
-                request_serializer=ponder_dot_v1_dot_retrieval__pb2.ViewPageRequest.SerializeToString,
-                response_deserializer=ponder_dot_v1_dot_retrieval__pb2.ViewPageResponse.FromString,
+                request_serializer=ponder_dot_v1_dot_viewing__pb2.ViewPageRequest.SerializeToString,
+                response_deserializer=ponder_dot_v1_dot_viewing__pb2.ViewPageResponse.FromString,
                 _registered_method=True)
         self.ReadRows = channel.unary_unary(
                 '/ponder.v1.RetrievalService/ReadRows',
@@ -132,18 +134,23 @@ class RetrievalServiceStub:
                 _registered_method=True)
         self.ListFiles = channel.unary_unary(
                 '/ponder.v1.RetrievalService/ListFiles',
-                request_serializer=ponder_dot_v1_dot_retrieval__pb2.ListFilesRequest.SerializeToString,
-                response_deserializer=ponder_dot_v1_dot_retrieval__pb2.ListFilesResponse.FromString,
+                request_serializer=ponder_dot_v1_dot_files__pb2.ListFilesRequest.SerializeToString,
+                response_deserializer=ponder_dot_v1_dot_files__pb2.ListFilesResponse.FromString,
                 _registered_method=True)
         self.DeleteFiles = channel.unary_unary(
                 '/ponder.v1.RetrievalService/DeleteFiles',
-                request_serializer=ponder_dot_v1_dot_retrieval__pb2.DeleteFilesRequest.SerializeToString,
-                response_deserializer=ponder_dot_v1_dot_retrieval__pb2.DeleteFilesResponse.FromString,
+                request_serializer=ponder_dot_v1_dot_files__pb2.DeleteFilesRequest.SerializeToString,
+                response_deserializer=ponder_dot_v1_dot_files__pb2.DeleteFilesResponse.FromString,
+                _registered_method=True)
+        self.DeleteDocuments = channel.unary_unary(
+                '/ponder.v1.RetrievalService/DeleteDocuments',
+                request_serializer=ponder_dot_v1_dot_files__pb2.DeleteDocumentsRequest.SerializeToString,
+                response_deserializer=ponder_dot_v1_dot_files__pb2.DeleteDocumentsResponse.FromString,
                 _registered_method=True)
         self.PutReaders = channel.unary_unary(
                 '/ponder.v1.RetrievalService/PutReaders',
-                request_serializer=ponder_dot_v1_dot_retrieval__pb2.PutReadersRequest.SerializeToString,
-                response_deserializer=ponder_dot_v1_dot_retrieval__pb2.PutReadersResponse.FromString,
+                request_serializer=ponder_dot_v1_dot_files__pb2.PutReadersRequest.SerializeToString,
+                response_deserializer=ponder_dot_v1_dot_files__pb2.PutReadersResponse.FromString,
                 _registered_method=True)
         self.GetRelatedPassages = channel.unary_unary(
                 '/ponder.v1.RetrievalService/GetRelatedPassages',
@@ -354,6 +361,13 @@ class RetrievalServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def DeleteDocuments(self, request, context):
+        """Several documents, files and folders. One that is not there is no error.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def PutReaders(self, request, context):
         """Says who may read a collection, a document, or those of a file or a folder. Nothing is embedded.
         """
@@ -512,13 +526,13 @@ def add_RetrievalServiceServicer_to_server(servicer, server):
             ),
             'GetRecording': grpc.unary_stream_rpc_method_handler(
                     servicer.GetRecording,
-                    request_deserializer=ponder_dot_v1_dot_retrieval__pb2.GetRecordingRequest.FromString,
-                    response_serializer=ponder_dot_v1_dot_retrieval__pb2.GetRecordingResponse.SerializeToString,
+                    request_deserializer=ponder_dot_v1_dot_viewing__pb2.GetRecordingRequest.FromString,
+                    response_serializer=ponder_dot_v1_dot_viewing__pb2.GetRecordingResponse.SerializeToString,
             ),
             'ViewPage': grpc.unary_unary_rpc_method_handler(
                     servicer.ViewPage,
-                    request_deserializer=ponder_dot_v1_dot_retrieval__pb2.ViewPageRequest.FromString,
-                    response_serializer=ponder_dot_v1_dot_retrieval__pb2.ViewPageResponse.SerializeToString,
+                    request_deserializer=ponder_dot_v1_dot_viewing__pb2.ViewPageRequest.FromString,
+                    response_serializer=ponder_dot_v1_dot_viewing__pb2.ViewPageResponse.SerializeToString,
             ),
             'ReadRows': grpc.unary_unary_rpc_method_handler(
                     servicer.ReadRows,
@@ -542,18 +556,23 @@ def add_RetrievalServiceServicer_to_server(servicer, server):
             ),
             'ListFiles': grpc.unary_unary_rpc_method_handler(
                     servicer.ListFiles,
-                    request_deserializer=ponder_dot_v1_dot_retrieval__pb2.ListFilesRequest.FromString,
-                    response_serializer=ponder_dot_v1_dot_retrieval__pb2.ListFilesResponse.SerializeToString,
+                    request_deserializer=ponder_dot_v1_dot_files__pb2.ListFilesRequest.FromString,
+                    response_serializer=ponder_dot_v1_dot_files__pb2.ListFilesResponse.SerializeToString,
             ),
             'DeleteFiles': grpc.unary_unary_rpc_method_handler(
                     servicer.DeleteFiles,
-                    request_deserializer=ponder_dot_v1_dot_retrieval__pb2.DeleteFilesRequest.FromString,
-                    response_serializer=ponder_dot_v1_dot_retrieval__pb2.DeleteFilesResponse.SerializeToString,
+                    request_deserializer=ponder_dot_v1_dot_files__pb2.DeleteFilesRequest.FromString,
+                    response_serializer=ponder_dot_v1_dot_files__pb2.DeleteFilesResponse.SerializeToString,
+            ),
+            'DeleteDocuments': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteDocuments,
+                    request_deserializer=ponder_dot_v1_dot_files__pb2.DeleteDocumentsRequest.FromString,
+                    response_serializer=ponder_dot_v1_dot_files__pb2.DeleteDocumentsResponse.SerializeToString,
             ),
             'PutReaders': grpc.unary_unary_rpc_method_handler(
                     servicer.PutReaders,
-                    request_deserializer=ponder_dot_v1_dot_retrieval__pb2.PutReadersRequest.FromString,
-                    response_serializer=ponder_dot_v1_dot_retrieval__pb2.PutReadersResponse.SerializeToString,
+                    request_deserializer=ponder_dot_v1_dot_files__pb2.PutReadersRequest.FromString,
+                    response_serializer=ponder_dot_v1_dot_files__pb2.PutReadersResponse.SerializeToString,
             ),
             'GetRelatedPassages': grpc.unary_unary_rpc_method_handler(
                     servicer.GetRelatedPassages,
@@ -971,8 +990,8 @@ class RetrievalService:
             request,
             target,
             '/ponder.v1.RetrievalService/GetRecording',
-            ponder_dot_v1_dot_retrieval__pb2.GetRecordingRequest.SerializeToString,
-            ponder_dot_v1_dot_retrieval__pb2.GetRecordingResponse.FromString,
+            ponder_dot_v1_dot_viewing__pb2.GetRecordingRequest.SerializeToString,
+            ponder_dot_v1_dot_viewing__pb2.GetRecordingResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -998,8 +1017,8 @@ class RetrievalService:
             request,
             target,
             '/ponder.v1.RetrievalService/ViewPage',
-            ponder_dot_v1_dot_retrieval__pb2.ViewPageRequest.SerializeToString,
-            ponder_dot_v1_dot_retrieval__pb2.ViewPageResponse.FromString,
+            ponder_dot_v1_dot_viewing__pb2.ViewPageRequest.SerializeToString,
+            ponder_dot_v1_dot_viewing__pb2.ViewPageResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -1133,8 +1152,8 @@ class RetrievalService:
             request,
             target,
             '/ponder.v1.RetrievalService/ListFiles',
-            ponder_dot_v1_dot_retrieval__pb2.ListFilesRequest.SerializeToString,
-            ponder_dot_v1_dot_retrieval__pb2.ListFilesResponse.FromString,
+            ponder_dot_v1_dot_files__pb2.ListFilesRequest.SerializeToString,
+            ponder_dot_v1_dot_files__pb2.ListFilesResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -1160,8 +1179,35 @@ class RetrievalService:
             request,
             target,
             '/ponder.v1.RetrievalService/DeleteFiles',
-            ponder_dot_v1_dot_retrieval__pb2.DeleteFilesRequest.SerializeToString,
-            ponder_dot_v1_dot_retrieval__pb2.DeleteFilesResponse.FromString,
+            ponder_dot_v1_dot_files__pb2.DeleteFilesRequest.SerializeToString,
+            ponder_dot_v1_dot_files__pb2.DeleteFilesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeleteDocuments(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ponder.v1.RetrievalService/DeleteDocuments',
+            ponder_dot_v1_dot_files__pb2.DeleteDocumentsRequest.SerializeToString,
+            ponder_dot_v1_dot_files__pb2.DeleteDocumentsResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -1187,8 +1233,8 @@ class RetrievalService:
             request,
             target,
             '/ponder.v1.RetrievalService/PutReaders',
-            ponder_dot_v1_dot_retrieval__pb2.PutReadersRequest.SerializeToString,
-            ponder_dot_v1_dot_retrieval__pb2.PutReadersResponse.FromString,
+            ponder_dot_v1_dot_files__pb2.PutReadersRequest.SerializeToString,
+            ponder_dot_v1_dot_files__pb2.PutReadersResponse.FromString,
             options,
             channel_credentials,
             insecure,

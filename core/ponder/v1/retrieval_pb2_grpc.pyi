@@ -5,12 +5,14 @@ isort:skip_file
 
 from collections import abc as _abc
 from grpc import aio as _aio
+from ponder.v1 import files_pb2 as _files_pb2
 from ponder.v1 import gathering_pb2 as _gathering_pb2
 from ponder.v1 import listings_pb2 as _listings_pb2
 from ponder.v1 import retrieval_pb2 as _retrieval_pb2
 from ponder.v1 import search_pb2 as _search_pb2
 from ponder.v1 import sources_pb2 as _sources_pb2
 from ponder.v1 import tables_pb2 as _tables_pb2
+from ponder.v1 import viewing_pb2 as _viewing_pb2
 import abc as _abc_1
 
 
@@ -44,9 +46,9 @@ class RetrievalServiceStub:
     GetDocument: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.GetDocumentRequest, _retrieval_pb2.GetDocumentResponse]
     GetOriginal: _aio.UnaryStreamMultiCallable[_retrieval_pb2.GetOriginalRequest, _retrieval_pb2.GetOriginalResponse]
     """The file as it was sent or, for a document that was not a whole file, its text."""
-    GetRecording: _aio.UnaryStreamMultiCallable[_retrieval_pb2.GetRecordingRequest, _retrieval_pb2.GetRecordingResponse]
+    GetRecording: _aio.UnaryStreamMultiCallable[_viewing_pb2.GetRecordingRequest, _viewing_pb2.GetRecordingResponse]
     """Some or all of the recording that goes with a document."""
-    ViewPage: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.ViewPageRequest, _retrieval_pb2.ViewPageResponse]
+    ViewPage: _aio.UnaryUnaryMultiCallable[_viewing_pb2.ViewPageRequest, _viewing_pb2.ViewPageResponse]
     """A picture of one page of a PDF or a scan, with the places of some words on it."""
     ReadRows: _aio.UnaryUnaryMultiCallable[_tables_pb2.ReadRowsRequest, _tables_pb2.ReadRowsResponse]
     """A table's rows around a place in a document's text."""
@@ -55,11 +57,13 @@ class RetrievalServiceStub:
     """Those who speak in the documents that the caller may read."""
     DeleteDocument: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.DeleteDocumentRequest, _retrieval_pb2.DeleteDocumentResponse]
     """Also takes it out of every ingestion under way."""
-    ListFiles: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.ListFilesRequest, _retrieval_pb2.ListFilesResponse]
+    ListFiles: _aio.UnaryUnaryMultiCallable[_files_pb2.ListFilesRequest, _files_pb2.ListFilesResponse]
     """The files that the caller has sent by absolute path, in order of that."""
-    DeleteFiles: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.DeleteFilesRequest, _retrieval_pb2.DeleteFilesResponse]
+    DeleteFiles: _aio.UnaryUnaryMultiCallable[_files_pb2.DeleteFilesRequest, _files_pb2.DeleteFilesResponse]
     """The documents of a file, or of every file in a folder."""
-    PutReaders: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.PutReadersRequest, _retrieval_pb2.PutReadersResponse]
+    DeleteDocuments: _aio.UnaryUnaryMultiCallable[_files_pb2.DeleteDocumentsRequest, _files_pb2.DeleteDocumentsResponse]
+    """Several documents, files and folders. One that is not there is no error."""
+    PutReaders: _aio.UnaryUnaryMultiCallable[_files_pb2.PutReadersRequest, _files_pb2.PutReadersResponse]
     """Says who may read a collection, a document, or those of a file or a folder. Nothing is embedded."""
     GetRelatedPassages: _aio.UnaryUnaryMultiCallable[_search_pb2.GetRelatedPassagesRequest, _search_pb2.GetRelatedPassagesResponse]
     """A passage's neighbours in its document, and the passages most like it."""
@@ -184,17 +188,17 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
     @_abc_1.abstractmethod
     def GetRecording(
         self,
-        request: _retrieval_pb2.GetRecordingRequest,
-        context: _aio.ServicerContext[_retrieval_pb2.GetRecordingRequest, _abc.AsyncIterator[_retrieval_pb2.GetRecordingResponse]],
-    ) -> _abc.AsyncIterator[_retrieval_pb2.GetRecordingResponse]:
+        request: _viewing_pb2.GetRecordingRequest,
+        context: _aio.ServicerContext[_viewing_pb2.GetRecordingRequest, _abc.AsyncIterator[_viewing_pb2.GetRecordingResponse]],
+    ) -> _abc.AsyncIterator[_viewing_pb2.GetRecordingResponse]:
         """Some or all of the recording that goes with a document."""
 
     @_abc_1.abstractmethod
     def ViewPage(
         self,
-        request: _retrieval_pb2.ViewPageRequest,
-        context: _aio.ServicerContext[_retrieval_pb2.ViewPageRequest, _abc.Awaitable[_retrieval_pb2.ViewPageResponse]],
-    ) -> _abc.Awaitable[_retrieval_pb2.ViewPageResponse]:
+        request: _viewing_pb2.ViewPageRequest,
+        context: _aio.ServicerContext[_viewing_pb2.ViewPageRequest, _abc.Awaitable[_viewing_pb2.ViewPageResponse]],
+    ) -> _abc.Awaitable[_viewing_pb2.ViewPageResponse]:
         """A picture of one page of a PDF or a scan, with the places of some words on it."""
 
     @_abc_1.abstractmethod
@@ -231,25 +235,33 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
     @_abc_1.abstractmethod
     def ListFiles(
         self,
-        request: _retrieval_pb2.ListFilesRequest,
-        context: _aio.ServicerContext[_retrieval_pb2.ListFilesRequest, _abc.Awaitable[_retrieval_pb2.ListFilesResponse]],
-    ) -> _abc.Awaitable[_retrieval_pb2.ListFilesResponse]:
+        request: _files_pb2.ListFilesRequest,
+        context: _aio.ServicerContext[_files_pb2.ListFilesRequest, _abc.Awaitable[_files_pb2.ListFilesResponse]],
+    ) -> _abc.Awaitable[_files_pb2.ListFilesResponse]:
         """The files that the caller has sent by absolute path, in order of that."""
 
     @_abc_1.abstractmethod
     def DeleteFiles(
         self,
-        request: _retrieval_pb2.DeleteFilesRequest,
-        context: _aio.ServicerContext[_retrieval_pb2.DeleteFilesRequest, _abc.Awaitable[_retrieval_pb2.DeleteFilesResponse]],
-    ) -> _abc.Awaitable[_retrieval_pb2.DeleteFilesResponse]:
+        request: _files_pb2.DeleteFilesRequest,
+        context: _aio.ServicerContext[_files_pb2.DeleteFilesRequest, _abc.Awaitable[_files_pb2.DeleteFilesResponse]],
+    ) -> _abc.Awaitable[_files_pb2.DeleteFilesResponse]:
         """The documents of a file, or of every file in a folder."""
+
+    @_abc_1.abstractmethod
+    def DeleteDocuments(
+        self,
+        request: _files_pb2.DeleteDocumentsRequest,
+        context: _aio.ServicerContext[_files_pb2.DeleteDocumentsRequest, _abc.Awaitable[_files_pb2.DeleteDocumentsResponse]],
+    ) -> _abc.Awaitable[_files_pb2.DeleteDocumentsResponse]:
+        """Several documents, files and folders. One that is not there is no error."""
 
     @_abc_1.abstractmethod
     def PutReaders(
         self,
-        request: _retrieval_pb2.PutReadersRequest,
-        context: _aio.ServicerContext[_retrieval_pb2.PutReadersRequest, _abc.Awaitable[_retrieval_pb2.PutReadersResponse]],
-    ) -> _abc.Awaitable[_retrieval_pb2.PutReadersResponse]:
+        request: _files_pb2.PutReadersRequest,
+        context: _aio.ServicerContext[_files_pb2.PutReadersRequest, _abc.Awaitable[_files_pb2.PutReadersResponse]],
+    ) -> _abc.Awaitable[_files_pb2.PutReadersResponse]:
         """Says who may read a collection, a document, or those of a file or a folder. Nothing is embedded."""
 
     @_abc_1.abstractmethod

@@ -12,13 +12,19 @@ from ponder.conventions.runs import UNFINISHED, as_failure, raise_if_failed
 from ponder.errors import PonderError
 from ponder.folders.sifting import sift
 from ponder.v1.documents_pb2 import Document
+from ponder.v1.files_pb2 import (
+    DeleteDocumentsRequest,
+    DeleteDocumentsResponse,
+    DeleteFilesRequest,
+    DeleteFilesResponse,
+    ListFilesRequest,
+    ListFilesResponse,
+)
 from ponder.v1.http_pb2 import DocumentBatch, FolderListing, SiftedListing
 from ponder.v1.orchestration_pb2 import DeleteQuotesRequest
 from ponder.v1.retrieval_pb2 import (
     CancelJobRequest,
     DeleteDocumentRequest,
-    DeleteFilesRequest,
-    DeleteFilesResponse,
     GetDocumentRequest,
     GetJobRequest,
     GetOriginalRequest,
@@ -26,12 +32,9 @@ from ponder.v1.retrieval_pb2 import (
     Job,
     ListDocumentsRequest,
     ListDocumentsResponse,
-    ListFilesRequest,
-    ListFilesResponse,
-    ViewPageRequest,
-    ViewPageResponse,
 )
 from ponder.v1.runs_pb2 import RunStatus
+from ponder.v1.viewing_pb2 import ViewPageRequest, ViewPageResponse
 from ponder_gateway.exchange import Exchange, reply, sse_event, stream
 from ponder_gateway.operations import CALL_SECONDS, PURGE_SECONDS, Operations
 from ponder_gateway.originals import original_response
@@ -134,6 +137,26 @@ async def delete_document(exchange: Exchange) -> Response:
     if request.purge:
         await _erase_quotes(exchange, request.collection, request.id, *deleted.ids)
     return Response(status_code=204)
+
+
+@operations.add(
+    "POST",
+    "/api/documents/delete",
+    body=DeleteDocumentsRequest,
+    replies={200: DeleteDocumentsResponse},
+    seconds=PURGE_SECONDS,
+)
+async def delete_documents(exchange: Exchange) -> Response:
+    """Delete several documents, files and folders.
+
+    A purge of many takes about as long as that of one.
+    """
+    request = await exchange.body(DeleteDocumentsRequest)
+    deleted = await exchange.runtime.peers.retrieval.DeleteDocuments(request)
+    if request.purge and deleted.ids:
+        found = {*request.ids, *request.paths} - {*deleted.not_found}
+        await _erase_quotes(exchange, request.collection, *found, *deleted.ids)
+    return reply(deleted)
 
 
 @operations.add("POST", "/api/pages/view", body=ViewPageRequest, replies={200: ViewPageResponse})

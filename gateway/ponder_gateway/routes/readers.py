@@ -2,8 +2,9 @@
 
 from starlette.responses import Response
 
+from ponder.v1.files_pb2 import PutReadersRequest, PutReadersResponse
 from ponder.v1.http_pb2 import FilePath, Readers
-from ponder.v1.retrieval_pb2 import GetDocumentRequest, PutReadersRequest, PutReadersResponse
+from ponder.v1.retrieval_pb2 import GetDocumentRequest
 from ponder_gateway.exchange import Exchange, reply
 from ponder_gateway.operations import PURGE_SECONDS, Operations
 

@@ -8,7 +8,8 @@ from starlette.responses import Response, StreamingResponse
 
 from ponder.calls import current_call
 from ponder.v1.documents_pb2 import Document
-from ponder.v1.retrieval_pb2 import GetDocumentRequest, GetRecordingRequest
+from ponder.v1.retrieval_pb2 import GetDocumentRequest
+from ponder.v1.viewing_pb2 import GetRecordingRequest
 from ponder_gateway.exchange import Exchange
 from ponder_gateway.operations import Operations
 from ponder_gateway.problems import OutOfRange, problem_response

@@ -9,14 +9,10 @@ from ponder.conventions.readers import admits
 from ponder.errors import InvalidInput
 from ponder.text import fold
 from ponder.v1.documents_pb2 import Collection
+from ponder.v1.files_pb2 import HeldFile, ListFilesResponse
 from ponder.v1.gathering_pb2 import CheckDocumentsResponse
 from ponder.v1.listings_pb2 import DOCUMENT_ORDER_ID, DOCUMENT_ORDER_UNSPECIFIED, DocumentOrder
-from ponder.v1.retrieval_pb2 import (
-    HeldFile,
-    ListDocumentsRequest,
-    ListDocumentsResponse,
-    ListFilesResponse,
-)
+from ponder.v1.retrieval_pb2 import ListDocumentsRequest, ListDocumentsResponse
 from ponder.v1.runs_pb2 import DocumentKey
 from ponder.v1.search_pb2 import Filter
 from ponder_retrieval.catalogue.labels import Listing, Position, position_of

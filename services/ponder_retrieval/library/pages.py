@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from ponder.conventions.formats import format_of
 from ponder.errors import InvalidInput
-from ponder.v1.retrieval_pb2 import Mark, ViewPageResponse
+from ponder.v1.viewing_pb2 import Mark, ViewPageResponse
 
 if TYPE_CHECKING:
     from ponder_retrieval.reading.pdf.viewing import PageView, Word

@@ -11,7 +11,7 @@ from ponder.conventions.recordings import (
 )
 from ponder.errors import NotFound
 from ponder.v1.documents_pb2 import DATE_SOURCE_PROPERTIES, Document
-from ponder.v1.retrieval_pb2 import GetRecordingRequest, GetRecordingResponse
+from ponder.v1.viewing_pb2 import GetRecordingRequest, GetRecordingResponse
 from ponder_retrieval.catalogue.recordings import Recordings
 from ponder_retrieval.catalogue.records import Held
 from ponder_retrieval.library.shelf import Shelf

@@ -1,6 +1,6 @@
 // The documents of one collection.
 
-import { mayWrite, path, remove } from "../api.js";
+import { mayWrite, path, post } from "../api.js";
 import { h, words } from "../dom.js";
 import { DATE_SOURCES, clock, counted, day, joined, titleOf, when } from "../format.js";
 import { iconButton } from "../icons.js";
@@ -38,7 +38,6 @@ export function documentList(collection, onchange, signal) {
       key: id,
       title,
       detail: joined(source && !id.startsWith(source) && source, id),
-      remove: (agreed) => remove(path`api/documents/${id}`, { collection, ...agreed }),
       content: [
         h("button.quiet.named", { onclick: read }, named),
         mayShare() && iconButton(lockOf(readers), `Who can read ${title}`, share),
@@ -47,6 +46,13 @@ export function documentList(collection, onchange, signal) {
     };
     return entry;
   }
+
+  const deletion = {
+    consequence: CONSEQUENCE,
+    purgeable: true,
+    remove: (ids, agreed) => post("api/documents/delete", { collection, ids, ...agreed }),
+    ondeleted: onchange,
+  };
 
   return listing(
     {
@@ -57,7 +63,7 @@ export function documentList(collection, onchange, signal) {
       choices: { order: { label: "Order", options: ORDERS } },
       entriesOf: (page, drop) => page.documents.map((document) => entryOf(document, drop)),
       empty: "Nothing here yet.",
-      deletion: mayWrite() && { consequence: CONSEQUENCE, purgeable: true, ondeleted: onchange },
+      deletion: mayWrite() && deletion,
     },
     signal,
   );

@@ -6,7 +6,10 @@ import { icon } from "../icons.js";
 import { announce, confirmDeletion, toast } from "../notices.js";
 import { retrying } from "../retrying.js";
 
-/** `deletion` is `{consequence, purgeable, ondeleted}`. Only what is on show can be ticked. */
+/**
+ * `deletion` is `{consequence, purgeable, remove, ondeleted}`. Its `remove` takes the keys of all
+ * that are to go. Without one, each entry has its own. Only what is on show can be ticked.
+ */
 export function selection(noun, deletion) {
   const all = checkbox("Select all", { onchange: () => tick(entries, all.control.checked) });
   const status = h("span.muted");
@@ -47,20 +50,33 @@ export function selection(noun, deletion) {
     const agreed = await confirmDeletion(what, consequence, { purgeable, items: some });
     if (!agreed) return;
     button.disabled = true;
-    const refusals = [];
-    for (const [at, entry] of some.entries()) {
-      fill(status, `Deleting ${at + 1} of ${some.length}…`);
-      await retrying(() => entry.remove(agreed)).catch((error) => {
-        // It may have gone with another, as an attachment does with its message.
-        if (error.status !== 404) refusals.push(`“${entry.title}”: ${error.message}`);
-      });
-    }
+    const refusals = await (deletion.remove ? together(some, agreed) : oneByOne(some));
     fill(status);
     button.disabled = false;
     if (refusals.length) toast(`${refusals.length} of ${what} could not go. ${refusals[0]}`);
     else announce(`Deleted ${what}`);
     await ondeleted();
     all.control.focus({ preventScroll: true });
+  }
+
+  async function together(some, agreed) {
+    const keys = some.map(({ key }) => key);
+    fill(status, "Deleting…");
+    return retrying(() => deletion.remove(keys, agreed)).then(
+      () => [],
+      (error) => some.map(() => error.message),
+    );
+  }
+
+  async function oneByOne(some) {
+    const refusals = [];
+    for (const [at, entry] of some.entries()) {
+      fill(status, `Deleting ${at + 1} of ${some.length}…`);
+      await retrying(entry.remove).catch((error) => {
+        if (error.status !== 404) refusals.push(`“${entry.title}”: ${error.message}`);
+      });
+    }
+    return refusals;
   }
 
   return { bar, offer, boxFor, drop };
