@@ -1,13 +1,16 @@
 import json
+from importlib.metadata import version
 
 import pytest
 
 from ponder.codec import from_json
+from ponder.databases.sqlite import Database
 from ponder.errors import InvalidInput
 from ponder.settings import load_settings
 from ponder.v1.runs_pb2 import Run
 from ponder_cli.commands.evaluation import beir, measures, scoring
 from ponder_cli.commands.evaluation.corpus import Corpus, documents_held, open_indexed
+from ponder_retrieval.catalogue.sqlite_schema import MIGRATIONS
 from tests.support.town import DOCUMENTS, QUESTION
 
 QUERIES = [
@@ -120,6 +123,25 @@ async def test_a_corpus_that_is_sent_in_parts_is_indexed_whole(folder, tmp_path,
     corpus = Corpus.read(folder, settings.ponder_embedder, blank_titles=False)
     async with open_indexed(corpus, settings, tmp_path / "index") as client:
         assert await documents_held(client) == len(corpus.parts) == len(DOCUMENTS)
+
+
+@pytest.mark.parametrize("kept", [True, False])
+async def test_a_cached_index_goes_only_if_another_build_gave_it_other_tables(
+    folder, tmp_path, monkeypatch, kept
+):
+    def stop(*_):
+        raise InterruptedError
+
+    monkeypatch.setattr("ponder_cli.commands.evaluation.corpus.open_client", stop)
+    settings = load_settings().model_copy(update={"ponder_model_cache": tmp_path})
+    corpus = Corpus.read(folder, settings.ponder_embedder, blank_titles=False)
+    cached = tmp_path / "eval" / version("ponder") / corpus.fingerprint
+    migrations = [*MIGRATIONS[:6], MIGRATIONS[6] if kept else "SELECT 1"]
+    Database(cached / "library/catalogue.db", migrations).close()
+    with pytest.raises(InterruptedError):
+        async with open_indexed(corpus, settings):
+            pass
+    assert cached.exists() == kept
 
 
 def test_eval_scores_each_mode_apart_from_the_library_and_reuses_its_index(

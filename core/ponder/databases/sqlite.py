@@ -15,6 +15,7 @@ T = TypeVar("T")
 _BUSY_SECONDS = 30
 # The log grows to the largest transaction, and would otherwise stay that size.
 _LOG_BYTES_KEPT = 16 * 2**20
+_COLUMNS = "SELECT own.name, c.name FROM sqlite_master AS own, pragma_table_info(own.name) AS c"
 
 
 class Database:
@@ -112,6 +113,17 @@ class Database:
                 ) from error
 
         return await asyncio.get_running_loop().run_in_executor(thread, run)
+
+
+def has_other_tables(path: Path, migrations: Sequence[str]) -> bool:
+    """Than these migrations give its format version, as one that an unreleased build wrote may."""
+    if not path.exists():
+        return False
+    with closing(sqlite3.connect(path)) as stored, closing(sqlite3.connect(":memory:")) as made:
+        (version,) = stored.execute("PRAGMA user_version").fetchone()
+        made.executescript(";".join(migrations[:version]))
+        held, expected = (set(each.execute(_COLUMNS)) for each in (stored, made))
+    return version <= len(migrations) and held != expected
 
 
 def _advice(error: Exception) -> str:

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+import shutil
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -14,12 +15,16 @@ from ponder.client import Client
 from ponder.client.files import document_id, find_files
 from ponder.client.uploads import BATCH_BYTES, Upload, uploads_of
 from ponder.conventions.questions import DEFAULT_COLLECTION
+from ponder.databases.sqlite import has_other_tables
 from ponder.errors import InvalidInput
 from ponder.settings import Settings
 from ponder_cli.commands.evaluation.beir import read_corpus
 from ponder_cli.commands.ingest import Tally, upload_all
 from ponder_cli.connection import open_client
 from ponder_cli.terminal import counted, print_warning
+from ponder_orchestration.runs.store import sqlite as runs
+from ponder_retrieval.catalogue import sqlite_schema
+from ponder_retrieval.index import slots
 
 MARKER = "eval-corpus"
 
@@ -77,11 +82,23 @@ async def open_indexed(
 ) -> AsyncIterator[Client]:
     """Ponder, holding this corpus alone. Unless `data` is given, the index is kept in the cache."""
     # Another version may cut the documents differently, and it is this one that is to be scored.
-    cache = settings.ponder_model_cache / "eval" / version("ponder")
-    data = (data or cache / corpus.fingerprint).absolute()
+    cached = settings.ponder_model_cache / "eval" / version("ponder") / corpus.fingerprint
+    if data is None and _is_of_another_build(cached):
+        shutil.rmtree(cached)
+    data = (data or cached).absolute()
     async with open_client(_apart(settings, data)) as client:
         await corpus.index(client, data)
         yield client
+
+
+def _is_of_another_build(data: Path) -> bool:
+    """Builds between two releases share a version, and may not share their stores' formats."""
+    stores = {
+        "library/catalogue.db": sqlite_schema.MIGRATIONS,
+        "library/index/vectors.db": slots.MIGRATIONS,
+        "runs.sqlite": runs.MIGRATIONS,
+    }
+    return any(has_other_tables(data / name, migrations) for name, migrations in stores.items())
 
 
 def _apart(settings: Settings, data: Path) -> Settings:
