@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx2
 import pytest
 
-from ponder.client import Client, transport
+from ponder.client import Client, sending
 from ponder.codec import from_json
 from ponder.errors import Unavailable
 from ponder.v1.http_pb2 import DocumentBatch
@@ -88,7 +88,7 @@ def test_a_run_that_is_given_again_holds_only_what_callers_may_see(bakery):
 
 
 async def test_the_python_client_sends_again_what_it_safely_can(bakery, monkeypatch):
-    monkeypatch.setattr(transport, "_RECONNECT_DELAYS", (0, 0))
+    monkeypatch.setattr(sending, "_RECONNECT_DELAYS", (0, 0))
     losses = []
 
     async def lose(reply):

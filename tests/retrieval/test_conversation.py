@@ -1,9 +1,9 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ponder.text.dictionary import dictionary
 from ponder.v1.documents_pb2 import SOURCE_TYPE_TRANSCRIPT, Passage
 from ponder_retrieval.gathering.mishearing import misheard
-from ponder_retrieval.gathering.vocabulary import dictionary
 from ponder_retrieval.library.turn_taking import Sentence, cuts_in
 
 

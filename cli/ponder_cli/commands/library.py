@@ -1,11 +1,9 @@
 """`ponder documents`, `ponder collections` and `ponder reindex`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import aclosing, suppress
 from pathlib import Path
 from typing import NamedTuple
-
-from rich.table import Table
 
 from ponder.client import Client
 from ponder.client.files import document_id
@@ -18,7 +16,16 @@ from ponder.v1.retrieval_pb2 import ListCollectionsResponse, ListDocumentsRespon
 from ponder_cli.connection import open_client
 from ponder_cli.hosting.ownership import Ownership, this_process
 from ponder_cli.hosting.whereabouts import library_of, say_library
-from ponder_cli.terminal import counted, err, one_line, out, print_error, print_json, progress_bar
+from ponder_cli.terminal import (
+    counted,
+    err,
+    one_line,
+    out,
+    print_error,
+    print_json,
+    print_table,
+    progress_bar,
+)
 
 _AT_ONCE = 1000
 
@@ -147,18 +154,3 @@ async def _remove(
                 if tried[name].name not in deleted.not_found:
                     del untried[name]
     return len(removed), list(untried)
-
-
-def print_table(headers: Sequence[str], rows: Iterable[Sequence[str | int]]) -> None:
-    """In a pipe, a line for each row, with tabs between its cells."""
-    if not out.is_terminal:
-        for row in rows:
-            print("\t".join(one_line(str(cell)).plain for cell in row))
-        return
-    table = Table(box=None, pad_edge=False)
-    for header in headers:
-        numeric = header in ("Documents", "Passages")
-        table.add_column(header, justify="right" if numeric else "left", overflow="fold")
-    for row in rows:
-        table.add_row(*(one_line(c) if isinstance(c, str) else f"{c:,}" for c in row))
-    out.print(table)

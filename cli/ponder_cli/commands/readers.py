@@ -7,9 +7,9 @@ from ponder.client import Client
 from ponder.conventions.readers import Readers, checked_readers, readers_of
 from ponder.errors import NotFound
 from ponder.settings import load_settings
-from ponder_cli.commands.library import no_such_name, places_for, print_table
+from ponder_cli.commands.library import no_such_name, places_for
 from ponder_cli.connection import open_client
-from ponder_cli.terminal import counted, one_line, out
+from ponder_cli.terminal import counted, one_line, out, print_table
 
 
 async def set_readers(readers: Sequence[str] | None, names: Sequence[str], collection: str) -> int:

@@ -17,9 +17,8 @@ from ponder.disk import as_text
 from ponder.errors import InvalidInput, NotFound
 from ponder.settings import Settings, load_settings
 from ponder.v1 import sources_pb2 as pb
-from ponder_cli.commands.library import print_table
 from ponder_cli.connection import open_client
-from ponder_cli.terminal import counted, err, out, plain, print_json, progress_bar
+from ponder_cli.terminal import counted, err, out, plain, print_json, print_table, progress_bar
 from ponder_cli.terminal import sources_view as view
 from ponder_cli.terminal.asking import agrees, can_ask
 

@@ -3,7 +3,7 @@
 import json
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from rich.console import Console
@@ -60,6 +60,21 @@ def print_item(console: Console, marker: Text, body: Text) -> None:
     grid.add_column(overflow="fold")
     grid.add_row(marker, body)
     console.print(grid, width=min(console.width, MAX_WIDTH))
+
+
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[str | int]]) -> None:
+    """In a pipe, a line for each row, with tabs between its cells."""
+    if not out.is_terminal:
+        for row in rows:
+            print("\t".join(one_line(str(cell)).plain for cell in row))
+        return
+    table = Table(box=None, pad_edge=False)
+    for header in headers:
+        numeric = header in ("Documents", "Passages")
+        table.add_column(header, justify="right" if numeric else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(one_line(c) if isinstance(c, str) else f"{c:,}" for c in row))
+    out.print(table)
 
 
 def print_error(message: str) -> None:

@@ -8,6 +8,7 @@ from rich.text import Text
 
 from ponder.codec import word_for
 from ponder.conventions.places import quote_of
+from ponder.conventions.rows import MARKDOWN_TABLE
 from ponder.conventions.runs import doubted_sections
 from ponder.text import contains, words
 from ponder.v1.answer_pb2 import Answer, Verdict
@@ -30,7 +31,6 @@ from ponder_cli.terminal.tables import MarkdownWithTables
 
 # What an answer leaves out of a quote: a link's address, and a code block's opening fence.
 _UNSHOWN = re.compile(r"\]\([^)]*\)|\]\[[^]]*\]|\A *[`~]{3}.*")
-_TABLE = re.compile(r"\|.*\n[-:| ]+(?:\n\|.*)+")
 
 
 def print_answer(run: Run) -> None:
@@ -96,7 +96,7 @@ def _print_heading(heading: str) -> None:
 
 def _unsupported(answer: Answer) -> list[str]:
     return [
-        _TABLE.sub("The table", answer.text[part.start : part.end])
+        MARKDOWN_TABLE.sub("The table", answer.text[part.start : part.end])
         + (f" ({part.problem})" if part.problem else "")
         for part in doubted_sections(answer)
     ]

@@ -1,19 +1,19 @@
 """A client of the HTTP API. It takes and returns the protos, and raises the server's errors."""
 
-import asyncio
 import uuid
-from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
-from contextlib import aclosing, asynccontextmanager, contextmanager
-from typing import IO, Any, TypeVar
+from collections.abc import AsyncIterator, Iterable, Mapping
+from contextlib import aclosing, asynccontextmanager
+from typing import IO, TypeVar
 from urllib.parse import quote
 
 import httpx2
 from google.protobuf.message import Message
 
 from ponder.addresses import Address
+from ponder.client.sending import IDEMPOTENCY_KEY, Sender
 from ponder.codec import event_from_json, from_json, parse_json, to_json
 from ponder.conventions.readers import as_field
-from ponder.errors import InvalidInput, Overloaded, PonderError, Unavailable, error_with_code
+from ponder.errors import InvalidInput
 from ponder.v1.conversations_pb2 import Conversation
 from ponder.v1.documents_pb2 import Collection, Document
 from ponder.v1.events_pb2 import Event
@@ -25,7 +25,7 @@ from ponder.v1.files_pb2 import (
     ListFilesResponse,
     PutReadersResponse,
 )
-from ponder.v1.http_pb2 import AcceptedRun, DocumentBatch, ErasedOrganisation, Problem, Readers
+from ponder.v1.http_pb2 import AcceptedRun, DocumentBatch, ErasedOrganisation, Readers
 from ponder.v1.orchestration_pb2 import (
     ListConversationsResponse,
     ListRewritesResponse,
@@ -48,10 +48,6 @@ Page = TypeVar("Page", ListDocumentsResponse, ListFilesResponse)
 
 # The server bounds its own work, so reading has no limit here but the streams' heartbeat.
 _TIMEOUT = httpx2.Timeout(None, connect=10)
-_STREAM_TIMEOUT = httpx2.Timeout(60, connect=10)
-_RECONNECT_DELAYS = (0.2, 1, *[2] * 15)  # Long enough for a server to restart.
-_RETRIES_OF_A_REFUSAL = 3  # The address may just be wrong.
-_KEY = "Idempotency-Key"
 
 
 @asynccontextmanager
@@ -74,13 +70,7 @@ def http_client(url: str, api_key: str | None) -> httpx2.AsyncClient:
     )
 
 
-class Client:
-    def __init__(self, http: httpx2.AsyncClient) -> None:
-        self._http = http
-
-    async def aclose(self) -> None:
-        await self._http.aclose()
-
+class Client(Sender):
     async def search(self, question: Question) -> SearchResult:
         return await self._ask(SearchResult, "/api/search", question)
 
@@ -297,100 +287,9 @@ class Client:
                 return
             query["cursor"] = page.next_cursor
 
-    async def _delete(self, path: str, **query: str | bool) -> None:
-        response = await self._send("DELETE", path, params=query)
-        if response.status_code != 204:
-            raise self._error_of(response)
-
     async def _ask(self, kind: type[M], path: str, question: Question) -> M:
-        headers = {_KEY: uuid.uuid4().hex}
+        headers = {IDEMPOTENCY_KEY: uuid.uuid4().hex}
         return await self._call(kind, "POST", path, json=to_json(question), headers=headers)
-
-    async def _call(self, kind: type[M], method: str, path: str, **request: Any) -> M:
-        response = await self._send(method, path, **request)
-        if not response.is_success or "json" not in response.headers.get("content-type", ""):
-            raise self._error_of(response)
-        return from_json(response.json(), kind, strict=False)
-
-    async def _send(self, method: str, path: str, **request: Any) -> httpx2.Response:
-        """Again if its gateway is lost, where that cannot do anything twice."""
-        repeatable = method in ("GET", "PUT") or _KEY in request.get("headers", ())
-        was_cut_off = False
-        with self._reaching():
-            for retries, delay in enumerate(_RECONNECT_DELAYS if repeatable else ()):
-                if retries >= _RETRIES_OF_A_REFUSAL and not was_cut_off:
-                    break
-                try:
-                    response = await self._http.request(method, path, **request)
-                    if response.status_code not in (502, 503, 504) or _is_problem(response):
-                        return response
-                except httpx2.TransportError as error:
-                    was_cut_off |= isinstance(error, httpx2.ReadError | httpx2.RemoteProtocolError)
-                await asyncio.sleep(delay)
-            return await self._http.request(method, path, **request)
-
-    async def _follow(self, path: str) -> AsyncIterator[httpx2.ServerSentEvent]:
-        """A stream up to its last event, taken up where it left off if the connection drops."""
-        resume: dict[str, str] = {}
-        delays = iter(_RECONNECT_DELAYS)
-        while True:
-            try:
-                async for sent in self._stream(path, resume):
-                    yield sent
-                    if sent.event in ("done", "error"):
-                        return
-                    resume = {"Last-Event-ID": sent.id} if sent.id else {}
-                    delays = iter(_RECONNECT_DELAYS)
-                raise Unavailable(f"The server at {self._url} stopped before its work had ended.")
-            except (Unavailable, Overloaded) as error:
-                if (delay := next(delays, None)) is None:
-                    raise
-                await asyncio.sleep(max(delay, error.retry_after or 0))
-
-    async def _stream(
-        self, path: str, headers: dict[str, str]
-    ) -> AsyncIterator[httpx2.ServerSentEvent]:
-        with self._reaching():
-            async with self._http.sse(
-                path, headers=headers, timeout=_STREAM_TIMEOUT, max_event_size=None
-            ) as source:
-                if source.response.status_code != 200:
-                    await source.response.aread()
-                    raise self._error_of(source.response)
-                async for sent in source:
-                    yield sent
-
-    @property
-    def _url(self) -> str:
-        return str(self._http.base_url.copy_with(username=None, password=None)).rstrip("/")
-
-    @contextmanager
-    def _reaching(self) -> Iterator[None]:
-        try:
-            yield
-        except httpx2.RequestError as error:
-            cause = str(error).rstrip(".") or type(error).__name__
-            raise Unavailable(
-                f"Cannot reach Ponder at {self._url} ({cause}). "
-                "Check that `ponder serve` runs there, and PONDER_URL if it is set."
-            ) from None
-
-    def _error_of(self, response: httpx2.Response) -> PonderError:
-        if not _is_problem(response):
-            return Unavailable(
-                f"{self._url} answered {response.status_code} {response.reason_phrase}, "
-                "and not as Ponder does. Check PONDER_URL, and any proxy in between."
-            )
-        problem = from_json(response.json(), Problem, strict=False)
-        error = error_with_code(problem.code, problem.detail, field=problem.field or None)
-        if (seconds := response.headers.get("retry-after", "")).isdecimal():
-            error.retry_after = int(seconds)
-        return error
-
-
-def _is_problem(response: httpx2.Response) -> bool:
-    """Whether it is an error of Ponder's own, and not a proxy's."""
-    return response.headers.get("content-type", "").startswith("application/problem+json")
 
 
 def _segment(name: str) -> str:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 
 CELL_BORDER = re.compile(r"(?<!\\)\|")
+# As an answer shows several.
+MARKDOWN_TABLE = re.compile(r"\|.*\n[-:| ]+(?:\n\|.*)+")
 
 
 def label_of(name: str) -> str:

@@ -76,7 +76,7 @@ def holds_credentials(name: str, content: bytes) -> bool:
     kind = format_of(name)
     if kind and kind not in TEXTUAL:
         return False
-    # Whatever its encoding, what is looked for is ASCII.
+    # What is looked for is ASCII, and PowerShell appends UTF-16 to a file of any encoding.
     text = content[:SCANNED_BYTES].replace(b"\0", b"").decode(errors="replace")
     text = text.lstrip("\ufeff\ufffd")  # A byte order mark.
     if any(map(_is_a_key, _KEYS.finditer(text))):

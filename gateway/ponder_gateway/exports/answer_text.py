@@ -8,13 +8,13 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
+from ponder.conventions.rows import MARKDOWN_TABLE
 from ponder.conventions.runs import doubted_sections
 from ponder.v1.answer_pb2 import Answer, AnswerSection
 from ponder_gateway.exports.tree import Kind, Node, leaf
 
 # The writers escape every bracket of a document's, so neither form can be forged.
 _MARK = re.compile(r"\[(unsupported )?([0-9]{1,4})\]")
-_TABLE = re.compile(r"\|.*\n[-:| ]+(?:\n\|.*)+")
 _NOT_UNDERSTOOD = ["link", "image", "autolink", "reference", "entity", "hr"]
 _ALIASES = {"code_block": "fence"}
 # Only those that a viewer just colours. It would draw or run `mermaid`, `math`, `html` or `svg`.
@@ -54,7 +54,9 @@ def blocks_of(answer: Answer) -> list[Node]:
 def _flagged(text: str, doubted: Sequence[AnswerSection]) -> str:
     for at, section in reversed(list(enumerate(doubted))):
         before = text[: section.end].rstrip(" \n")
-        if before.endswith(("```", "~~~")) or _TABLE.fullmatch(before[section.start :].strip()):
+        if before.endswith(("```", "~~~")) or MARKDOWN_TABLE.fullmatch(
+            before[section.start :].strip()
+        ):
             gap = "\n\n"
         else:
             before, gap = before.rstrip(" \n|"), " "  # Past a row's last bar, it would be dropped.

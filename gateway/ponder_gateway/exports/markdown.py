@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from ponder.conventions.rows import CELL_BORDER
 from ponder_gateway.exports.tree import Node
 
 _ACTIVE = re.compile(
@@ -54,7 +55,7 @@ def _item(bullet: str, item: Node) -> str:
 
 def _row(row: Node) -> str:
     # In a table, a bar ends even a code span.
-    cells = (re.sub(r"(?<!\\)\|", r"\\|", _inlines(cell)) for cell in row.children)
+    cells = (CELL_BORDER.sub(r"\\|", _inlines(cell)) for cell in row.children)
     return f"| {' | '.join(cells)} |"
 
 

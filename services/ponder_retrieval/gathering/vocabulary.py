@@ -8,9 +8,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
-from functools import cache
-
-from spellchecker import SpellChecker
 
 from ponder.conventions.formats import format_of, path_of
 from ponder.conventions.scores import UNSEEN
@@ -26,6 +23,7 @@ from ponder.text import (
     with_heading,
     words,
 )
+from ponder.text.dictionary import dictionary
 from ponder.text.languages import is_foreign_query
 from ponder.text.speech import is_spoken
 from ponder.v1.documents_pb2 import Passage
@@ -50,11 +48,6 @@ _MOST_FILES = _MOST_GUESSES = 4
 _LONGEST_NAME = 7
 _FILE_NAME = re.compile(r"(?<![\w.-])[\w.-]+\.\w+")
 _OPENS_SENTENCE = re.compile(r"(?:^|[.!?:|#>*\n-])\W*$")
-
-
-@cache
-def dictionary() -> SpellChecker:
-    return SpellChecker(distance=1)
 
 
 async def vocabulary_of(

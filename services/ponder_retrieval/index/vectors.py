@@ -63,8 +63,7 @@ class Vectors:
 
     async def rebuild(self) -> None:
         """From the stored vectors, so that nothing stays of those that were removed."""
-        with suppress(FileNotFoundError):
-            await asyncio.to_thread(shutil.rmtree, self._file.parent)
+        await self._discard_file()
         slots = await self._table.taken()
         fresh: Exact | Quantised
         if len(slots) > EXACT_UP_TO:
@@ -93,8 +92,7 @@ class Vectors:
             await self._save()
 
     async def drop(self) -> None:
-        with suppress(FileNotFoundError):
-            await asyncio.to_thread(shutil.rmtree, self._file.parent)
+        await self._discard_file()
         await self._table.drop()
 
     async def nearest(self, scope: Scope, vector: Vector, limit: int) -> Scored:
@@ -148,6 +146,10 @@ class Vectors:
                 self._unsaved = 0
             except (OSError, Unavailable) as error:
                 _log.warning("The next start will be slower, as a save has failed: %s", error)
+
+    async def _discard_file(self) -> None:
+        with suppress(FileNotFoundError):
+            await asyncio.to_thread(shutil.rmtree, self._file.parent)
 
     async def _in_memory(self, work: Callable[[], T]) -> T:
         def locked() -> T:

@@ -5,7 +5,7 @@ from functools import lru_cache
 from lemminflect import getAllLemmas
 
 from ponder.text import stem
-from ponder_retrieval.gathering.vocabulary import dictionary
+from ponder.text.dictionary import dictionary
 
 _PHRASES = {
     "count": "how many|number of|count|how often|no of|headcount|tally|amount of|times",

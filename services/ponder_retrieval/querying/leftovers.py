@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cache, reduce
 from operator import or_
 
-from ponder_retrieval.gathering.vocabulary import dictionary
+from ponder.text.dictionary import dictionary
 from ponder_retrieval.querying.clauses import Features
 from ponder_retrieval.querying.cues import nounness
 from ponder_retrieval.querying.fields import Field

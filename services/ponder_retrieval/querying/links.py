@@ -8,7 +8,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from ponder.text import STOP_WORDS, stem, terms
-from ponder_retrieval.gathering.vocabulary import dictionary
+from ponder.text.dictionary import dictionary
 from ponder_retrieval.index import Vector
 from ponder_retrieval.querying.cues import KIN, MONEY, denied_by
 from ponder_retrieval.querying.fields import Field, spoken

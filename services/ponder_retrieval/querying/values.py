@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from typing import NamedTuple
 
 from ponder.text import STOP_WORDS, WORD, stem
-from ponder_retrieval.gathering.vocabulary import dictionary
+from ponder.text.dictionary import dictionary
 from ponder_retrieval.querying.cues import denied_by
 from ponder_retrieval.querying.fields import Field
 from ponder_retrieval.querying.question import Question, places, plain

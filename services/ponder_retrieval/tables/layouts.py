@@ -6,13 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from ponder.conventions.rows import label_of
+from ponder.conventions.rows import CELL_BORDER, label_of
 from ponder.text import STRUCK_OUT
 from ponder.v1.documents_pb2 import BLOCK_KIND_ROW, Document, Layout, Table
 
 MAX_COLUMNS = 900  # SQLite takes 2,000, and each needs two.
 _ROWS_AT_ONCE = 5000
-_BORDER = re.compile(r"(?<!\\)\|")
 _DRESSING = re.compile(r"!?\[([^\[\]]*)\]\([^()]*\)|\*\*|`|<br ?/?>|\\(?=[|_*])")
 
 
@@ -85,6 +84,6 @@ def _typed(text: str, table: Table, document: Document) -> Cells:
 
 
 def _split(line: str) -> list[str]:
-    cells = _BORDER.split(line.removeprefix("|").removesuffix("|"))
+    cells = CELL_BORDER.split(line.removeprefix("|").removesuffix("|"))
     plain = (_DRESSING.sub(lambda m: m[1] or " " * ("<" in m[0]), cell) for cell in cells)
     return [" ".join(STRUCK_OUT.sub("", cell).split()) for cell in plain]
