@@ -1,6 +1,5 @@
 """What the library promises, with each write stopped at the moment that puts it to the test."""
 
-from ponder.v1.files_pb2 import DeleteDocumentsRequest
 import asyncio
 import shutil
 import sqlite3
@@ -12,6 +11,7 @@ from ponder.calls import Call, acting_as
 from ponder.errors import FailedPrecondition, Overloaded, PermissionDenied, Unavailable
 from ponder.settings import Settings
 from ponder.v1 import retrieval_pb2 as pb
+from ponder.v1.files_pb2 import DeleteDocumentsRequest
 from ponder.v1.runs_pb2 import RUN_STATUS_COMPLETED, RUN_STATUS_QUEUED, RUN_STATUS_RUNNING
 from ponder_retrieval.catalogue.sqlite import SqliteCatalogue
 from ponder_retrieval.index.embedded import EmbeddedIndex
@@ -283,7 +283,7 @@ async def test_several_documents_are_purged_with_one_rewriting_of_the_stores(ope
 
     monkeypatch.setattr(EmbeddedIndex, "erase", erase)
     async with opened() as library:
-        await library.send({name: "A fox." for name in ("a.md", "b.md", "c.md", "den/d.md")})
+        await library.send(dict.fromkeys(("a.md", "b.md", "c.md", "den/d.md"), "A fox."))
         await library.delete("b.md")
         named = {"ids": ["a.md", "b.md", "never.md"], "paths": ["den"]}
         deleted = await library.ask("DeleteDocuments", DeleteDocumentsRequest(**named, purge=True))

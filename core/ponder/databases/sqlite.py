@@ -4,7 +4,7 @@ import asyncio
 import sqlite3
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -117,13 +117,17 @@ class Database:
 
 def has_other_tables(path: Path, migrations: Sequence[str]) -> bool:
     """Than these migrations give its format version, as one that an unreleased build wrote may."""
-    if not path.exists():
-        return False
-    with closing(sqlite3.connect(path)) as stored, closing(sqlite3.connect(":memory:")) as made:
+    with (
+        suppress(sqlite3.DatabaseError),  # It is missing, or opening it will say what is wrong.
+        closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=rw", uri=True)) as stored,
+        closing(sqlite3.connect(":memory:")) as made,
+    ):
+        stored.execute("BEGIN")  # Another process may be migrating it.
         (version,) = stored.execute("PRAGMA user_version").fetchone()
         made.executescript(";".join(migrations[:version]))
         held, expected = (set(each.execute(_COLUMNS)) for each in (stored, made))
-    return version <= len(migrations) and held != expected
+        return version <= len(migrations) and held != expected
+    return False
 
 
 def _advice(error: Exception) -> str:
