@@ -23,7 +23,7 @@ from pathlib import Path
 from statistics import mean
 from urllib.parse import urlsplit
 
-from ponder_cli.hosting import allow_many_connections
+from ponder_cli.hosting.serving import allow_many_connections
 from tests.support.films import DOCUMENTS, QUESTION
 from tests.support.processes import Server, cpu_seconds, memory_bytes
 from tests.support.providers import Provider, Says

@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 
 from ponder.client import Client, connect
 from ponder.settings import Settings
-from ponder_cli.hosting import reach_gateway
+from ponder_cli.hosting.reaching import reach_gateway
 
 
 @asynccontextmanager

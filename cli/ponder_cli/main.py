@@ -178,10 +178,10 @@ def serve(service: str | None, host: str | None, port: int | None) -> None:
     retrieval or evaluation.
     """
     from ponder.settings import load_settings
-    from ponder_cli import hosting
+    from ponder_cli.hosting.serving import serve
 
     async def serving() -> int:
-        await hosting.serve(load_settings(), service, host, port)
+        await serve(load_settings(), service, host, port)
         return 0
 
     run(serving())

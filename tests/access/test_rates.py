@@ -9,8 +9,8 @@ from ponder.auth.rates import RateLimit
 from ponder.bus import open_bus
 from ponder.errors import Overloaded
 from ponder.settings import GATEWAY, Settings
-from ponder_cli.hosting import ANY_PORT
 from ponder_cli.hosting.host import Host
+from ponder_cli.hosting.plan import ANY_PORT
 from tests.support.http import LOOPBACK
 from tests.support.nats import NatsServer
 

@@ -16,8 +16,8 @@ from ponder.settings import GATEWAY, Settings
 from ponder.v1 import orchestration_pb2 as api
 from ponder.v1.events_pb2 import Event
 from ponder.v1.orchestration_pb2_grpc import OrchestrationServiceStub
-from ponder_cli.hosting import ANY_PORT
 from ponder_cli.hosting.host import Host
+from ponder_cli.hosting.plan import ANY_PORT
 from ponder_gateway import following
 from ponder_gateway.run_tokens import RunTokens
 from tests.access.identity import Issuer

@@ -12,8 +12,8 @@ from ponder.settings import GATEWAY, Settings
 from ponder.v1 import orchestration_pb2 as api
 from ponder.v1.events_pb2 import Event
 from ponder.v1.orchestration_pb2_grpc import OrchestrationServiceStub
-from ponder_cli.hosting import ANY_PORT
 from ponder_cli.hosting.host import Host
+from ponder_cli.hosting.plan import ANY_PORT
 from tests.support.rpc import TOKEN, serving
 from tests.support.waiting import until
 

@@ -6,8 +6,8 @@ import pytest
 
 from ponder.errors import PonderError
 from ponder.settings import Settings
-from ponder_cli.hosting import WITH_STORES
 from ponder_cli.hosting.ownership import Ownership, this_process
+from ponder_cli.hosting.plan import WITH_STORES
 from ponder_cli.hosting.standby import Standby
 from tests.support.http import client
 from tests.support.plugs import mcp_over_stdio, use

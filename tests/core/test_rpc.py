@@ -25,7 +25,7 @@ from ponder.v1.documents_pb2 import Document
 from ponder.v1.events_pb2 import DebugEvent
 from ponder.v1.plan_pb2 import Thinking
 from ponder.v1.retrieval_pb2_grpc import RetrievalServiceStub
-from ponder_cli.hosting import ANY_PORT
+from ponder_cli.hosting.plan import ANY_PORT
 from tests.support.rpc import TOKEN
 from tests.support.waiting import until
 

@@ -11,7 +11,7 @@ import zipfile
 import pytest
 
 from ponder.settings import Settings, load_settings
-from ponder_cli.hosting import EVERYTHING, plan_addresses
+from ponder_cli.hosting.plan import EVERYTHING, plan_addresses
 from ponder_cli.main import serve
 from tests.deploy.tools import DEPLOY, ROOT, SECRETS, environment_of, of_kind
 

@@ -19,8 +19,9 @@ from ponder.v1.gathering_pb2 import (
     GatherRequest,
     GatherResponse,
 )
-from ponder_cli.hosting import ANY_PORT, allow_many_connections
 from ponder_cli.hosting.host import Host
+from ponder_cli.hosting.plan import ANY_PORT
+from ponder_cli.hosting.serving import allow_many_connections
 from tests.support.dns import dns_server
 from tests.support.http import LOOPBACK
 from tests.support.processes import free_port

@@ -4,8 +4,8 @@ import httpx2
 import pytest
 
 from ponder.settings import GATEWAY, Settings
-from ponder_cli.hosting import ANY_PORT
 from ponder_cli.hosting.host import Host
+from ponder_cli.hosting.plan import ANY_PORT
 from tests.support.http import LOOPBACK, client
 from tests.support.speech import launch_meeting
 

@@ -9,7 +9,6 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
-from ponder import telemetry
 from ponder.calls import Call, acting_as, within
 from ponder.models import Models
 from ponder.providers.chat import Form, Prompt
@@ -59,7 +58,7 @@ async def chat(request, shared_provider):
 async def test_text_streams_and_is_counted_and_traced_without_its_words(chat, monkeypatch):
     spans, tracing = InMemorySpanExporter(), TracerProvider()
     tracing.add_span_processor(SimpleSpanProcessor(spans))
-    monkeypatch.setattr(telemetry, "tracer", tracing.get_tracer("test"))
+    monkeypatch.setattr("ponder.telemetry.spans.tracer", tracing.get_tracer("test"))
     pieces, usage = [], Usage()
     text = await chat.stream(FRANCE, pieces.append, usage, share=1)
     assert text == "".join(pieces) == "The capital of France is Paris."

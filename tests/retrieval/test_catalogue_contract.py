@@ -11,13 +11,10 @@ from ponder.errors import FailedPrecondition, Unavailable
 from ponder.settings import Settings
 from ponder.v1.profiles_pb2 import Profile
 from ponder.v1.runs_pb2 import RUN_STATUS_FAILED
-from ponder_retrieval.catalogue import (
-    INTERRUPTED,
-    PART_BYTES,
-    IndexRecord,
-)
+from ponder_retrieval.catalogue import IndexRecord
+from ponder_retrieval.catalogue.jobs import INTERRUPTED
 from ponder_retrieval.catalogue.postgres import PostgresCatalogue
-from ponder_retrieval.catalogue.records import Edition, File, Revision
+from ponder_retrieval.catalogue.records import PART_BYTES, Edition, File, Revision
 from ponder_retrieval.catalogue.sqlite import SqliteCatalogue
 from tests.support.catalogue import (
     ADMIN,

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 from ponder_retrieval.catalogue import IndexRecord
-from ponder_retrieval.index import Clearance, Entry, Scope, rarity_of
+from ponder_retrieval.index import Clearance, Entry, Scope
 from ponder_retrieval.index.homes import Folder
+from ponder_retrieval.index.protocol import rarity_of
 from tests.support.weaviate import weaviate_home
 
 EAST, NORTH = np.eye(2, dtype=np.float32)

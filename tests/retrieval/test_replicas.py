@@ -10,7 +10,8 @@ import pytest
 from ponder.errors import FailedPrecondition, Unavailable
 from ponder.v1 import retrieval_pb2 as pb
 from ponder_retrieval import service
-from ponder_retrieval.catalogue import INTERRUPTED, IndexRecord
+from ponder_retrieval.catalogue import IndexRecord
+from ponder_retrieval.catalogue.jobs import INTERRUPTED
 from ponder_retrieval.catalogue.postgres import PostgresCatalogue
 from ponder_retrieval.catalogue.presence import Presence
 from ponder_retrieval.index import Entry

@@ -34,7 +34,7 @@ def an_earlier_release():
     with pytest.MonkeyPatch.context() as patch:
         for module in ("catalogue.documents", "catalogue.sql", "reading.files"):
             patch.setattr(f"ponder_retrieval.{module}.READING", 0)
-        patch.setattr("ponder_retrieval.library.passages_of", without_blocks)
+        patch.setattr("ponder_retrieval.library.library.passages_of", without_blocks)
         patch.setattr(html, "read", lambda _, read=html.read: read(MISREAD.encode()))
         yield
 

@@ -10,7 +10,8 @@ import pytest
 from ponder.errors import FailedPrecondition, Unavailable
 from ponder.settings import Settings
 from ponder_retrieval.catalogue import IndexRecord
-from ponder_retrieval.index import Entry, rarity_of
+from ponder_retrieval.index import Entry
+from ponder_retrieval.index.protocol import rarity_of
 from ponder_retrieval.reindexing import reindex
 from tests.support.processes import Server, run_ponder
 from tests.support.relay import Relay

@@ -9,8 +9,8 @@ from ponder.client import Client, connect
 from ponder.models import Models
 from ponder.settings import GATEWAY, Settings
 from ponder.v1.search_pb2 import Question
-from ponder_cli.hosting import ANY_PORT, EVERYTHING
 from ponder_cli.hosting.host import Host
+from ponder_cli.hosting.plan import ANY_PORT, EVERYTHING
 from tests.support.http import LOOPBACK
 
 

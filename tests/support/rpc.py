@@ -6,7 +6,7 @@ from ponder.auth.callers import Callers
 from ponder.bus.memory import MemoryBus
 from ponder.rpc import RpcServer
 from ponder.settings import Settings
-from ponder_cli.hosting import ANY_PORT
+from ponder_cli.hosting.plan import ANY_PORT
 
 TOKEN = "service-token"
 

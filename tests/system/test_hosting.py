@@ -10,7 +10,8 @@ import pytest
 from ponder.addresses import Address
 from ponder.errors import InvalidInput
 from ponder.settings import Settings
-from ponder_cli.hosting import plan_addresses, reach_gateway
+from ponder_cli.hosting.plan import plan_addresses
+from ponder_cli.hosting.reaching import reach_gateway
 from ponder_cli.hosting.whereabouts import library_of
 from tests.support.films import DOCUMENTS, QUESTION
 from tests.support.otlp import TraceReceiver

@@ -4,7 +4,7 @@ from ponder.auth.keys import service_token
 from ponder.client import connect
 from ponder.conventions.questions import checked_name
 from ponder.settings import Settings, load_settings
-from ponder_cli.hosting import reach_gateway
+from ponder_cli.hosting.reaching import reach_gateway
 from ponder_cli.terminal import counted, out, plain
 
 

@@ -13,8 +13,9 @@ from functools import cache
 
 from ponder.errors import PonderError
 from ponder.settings import Settings, load_settings
-from ponder_cli.hosting import WITH_STORES, hosting_for_a_command, reach_gateway
 from ponder_cli.hosting.ownership import POLL_SECONDS, Ownership, this_process
+from ponder_cli.hosting.plan import WITH_STORES
+from ponder_cli.hosting.reaching import hosting_for_a_command, reach_gateway
 from ponder_cli.hosting.whereabouts import say_library
 
 IDLE_SECONDS = 60

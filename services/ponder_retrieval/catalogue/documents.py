@@ -9,17 +9,17 @@ from ponder.conventions.recordings import is_recording
 from ponder.errors import FailedPrecondition
 from ponder.v1.documents_pb2 import Document
 from ponder.v1.runs_pb2 import Failure
-from ponder_retrieval.catalogue import (
-    ERASED,
+from ponder_retrieval.catalogue import audiences, custody, jobs, labels, occasions, tables
+from ponder_retrieval.catalogue.jobs import ERASED
+from ponder_retrieval.catalogue.records import (
     PART_BYTES,
-    audiences,
-    custody,
-    jobs,
-    labels,
-    occasions,
-    tables,
+    Edition,
+    File,
+    Held,
+    Revision,
+    Switched,
+    is_source,
 )
-from ponder_retrieval.catalogue.records import Edition, File, Held, Revision, Switched, is_source
 from ponder_retrieval.catalogue.transaction import COLLECTION, Row, Transaction, key_of
 from ponder_retrieval.reading import READING
 

@@ -5,12 +5,30 @@ import time
 from collections.abc import Sequence
 
 from ponder.calls import Call
-from ponder.errors import Cancelled, error_with_code
+from ponder.errors import Cancelled, FailedPrecondition, Unavailable, error_with_code
 from ponder.v1.retrieval_pb2 import Job
-from ponder.v1.runs_pb2 import Failure
-from ponder_retrieval.catalogue import ERASED, INTERRUPTED, JOBS_KEPT_SECONDS, fail
+from ponder.v1.runs_pb2 import (
+    RUN_STATUS_CANCELLED,
+    RUN_STATUS_COMPLETED,
+    RUN_STATUS_FAILED,
+    Failure,
+)
 from ponder_retrieval.catalogue.records import ANY_SOURCE, Edition, is_source
 from ponder_retrieval.catalogue.transaction import COLLECTION, Query, Transaction, key_of
+
+JOBS_KEPT_SECONDS = 24 * 3600
+# It begins the id of a job that reads documents again. They are searchable all the while.
+REREADING = "rereading-"
+
+INTERRUPTED = Failure(
+    code=Unavailable.code,
+    message="The ingestion was cut off. Send it again: what is already indexed will be skipped.",
+    retryable=True,
+)
+CANCELLED = Failure(code=Cancelled.code, message="The ingestion was cancelled.")
+ERASED = Failure(
+    code=FailedPrecondition.code, message="The organisation was erased during this ingestion."
+)
 
 START = "INSERT INTO jobs VALUES ($2, $1, $3, lease_clock() + $4, NULL, $5, $6)"
 SAVE = """UPDATE jobs SET held_until = lease_clock() + $3, record = $4, ended_at = $5
@@ -22,6 +40,14 @@ UNTIDY = """SELECT organisation FROM unsettled
 _IN_USE = """SELECT id FROM passages WHERE organisation = $1 AND id = ANY($2)
              UNION SELECT id FROM unsettled WHERE organisation = $1 AND id = ANY($2)"""
 UNSETTLE = "INSERT INTO unsettled VALUES ($1, $2, $3, $4, $5, 0)"
+
+
+def fail(job: Job, failure: Failure) -> None:
+    job.status = RUN_STATUS_CANCELLED if failure == CANCELLED else RUN_STATUS_FAILED
+    job.error.CopyFrom(failure)
+    for file in job.files:
+        if file.status != RUN_STATUS_COMPLETED:
+            file.status = RUN_STATUS_FAILED if file.done else job.status
 
 
 async def read(query: Query, job_id: str) -> tuple[Job, str] | None:

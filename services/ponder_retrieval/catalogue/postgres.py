@@ -8,8 +8,9 @@ from weakref import WeakValueDictionary
 
 from ponder.databases.postgres import LONG_SECONDS, Connection, Postgres, lock
 from ponder.settings import Settings
+from ponder_retrieval.catalogue.generations import PROPERTIES, SET_PROPERTY
 from ponder_retrieval.catalogue.postgres_schema import MIGRATIONS
-from ponder_retrieval.catalogue.sql import PROPERTIES, SET_PROPERTY, SqlCatalogue, T, Work
+from ponder_retrieval.catalogue.sql import SqlCatalogue, T, Work
 from ponder_retrieval.catalogue.transaction import Row, Transaction, bound
 
 STORE = "catalogue"

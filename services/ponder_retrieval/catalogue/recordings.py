@@ -18,9 +18,10 @@ from ponder.errors import Unavailable
 from ponder.v1.documents_pb2 import Document
 from ponder.v1.retrieval_pb2 import Job
 from ponder.v1.speech_pb2 import Stretch
-from ponder_retrieval.catalogue import CANCELLED, JOBS_KEPT_SECONDS, PART_BYTES, custody, jobs
+from ponder_retrieval.catalogue import custody, jobs
 from ponder_retrieval.catalogue.documents import delete_held
-from ponder_retrieval.catalogue.records import Held
+from ponder_retrieval.catalogue.jobs import CANCELLED, JOBS_KEPT_SECONDS
+from ponder_retrieval.catalogue.records import PART_BYTES, Held
 from ponder_retrieval.catalogue.transaction import COLLECTION, Query, Transaction, key_of
 
 # A recording that keeps killing the process must not do so at every start.

@@ -11,6 +11,8 @@ from ponder.v1.documents_pb2 import Document, Passage
 from ponder_retrieval.catalogue.transaction import key_of
 from ponder_retrieval.tables.building import KeptTable
 
+# A file is kept, and sent, in parts of this size.
+PART_BYTES = 2**20
 # A connected source owns its documents as a user would, under a name that no user's begins like.
 ANY_SOURCE = "\x1f"
 # In SQL: an owner, with every source taken for one.

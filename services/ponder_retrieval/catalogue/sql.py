@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from dataclasses import asdict
 from functools import partial
 from typing import TypeVar
 
@@ -14,9 +13,11 @@ from ponder.v1.documents_pb2 import Collection, Document, Passage
 from ponder.v1.profiles_pb2 import Profile
 from ponder.v1.retrieval_pb2 import GetOriginalResponse, Job
 from ponder.v1.runs_pb2 import RUN_STATUS_RUNNING
-from ponder_retrieval.catalogue import REREADING, IndexRecord, custody, jobs, labels, naming
+from ponder_retrieval.catalogue import custody, generations, jobs, labels, naming
 from ponder_retrieval.catalogue import documents as changes
 from ponder_retrieval.catalogue.custody import readers_in
+from ponder_retrieval.catalogue.generations import GENERATION, PROPERTIES, IndexRecord
+from ponder_retrieval.catalogue.jobs import REREADING
 from ponder_retrieval.catalogue.occasions import HeldOccasions
 from ponder_retrieval.catalogue.recordings import ABANDONED_JOBS, UNSWEPT, Recordings
 from ponder_retrieval.catalogue.records import (
@@ -35,11 +36,6 @@ from ponder_retrieval.reading import READING
 
 T = TypeVar("T")
 Work = Callable[[Transaction], Awaitable[T]]
-
-PROPERTIES = "SELECT name, value FROM properties"
-SET_PROPERTY = """INSERT INTO properties VALUES ($1, $2) ON CONFLICT (name)
-                  DO UPDATE SET value = excluded.value WHERE properties.value != excluded.value"""
-_GENERATION = "SELECT value FROM properties WHERE name = 'generation'"
 
 
 class SqlCatalogue(ABC):
@@ -61,7 +57,7 @@ class SqlCatalogue(ABC):
         await self._transact(organisation, lambda db: db.run(sql, *values))
 
     async def check(self) -> None:
-        self._check_generation(await self._read(None, _GENERATION))
+        self._check_generation(await self._read(None, GENERATION))
 
     async def complete_migration(self) -> None:
         """Before any other use. Replicas that start together may each call it."""
@@ -337,17 +333,10 @@ class SqlCatalogue(ABC):
         return await jobs.is_settled(self._query(organisation), collection, ids)
 
     async def claim_index(self, wanted: IndexRecord) -> IndexRecord:
-        async def claim(db: Transaction) -> IndexRecord:
-            index = _index_in(await db.run(PROPERTIES)) or wanted
-            if not index.suits(wanted) and not await db.run("SELECT 1 FROM passages LIMIT 1"):
-                index = index.followed_by(wanted)
-            await _record(db, index)
-            return index
-
         # A replica that joins the others has nothing to write, and so holds up none of them.
-        self._index = _index_in(await self._read(None, PROPERTIES))
+        self._index = generations.index_in(await self._read(None, PROPERTIES))
         if not (self._index and self._index.suits(wanted)):
-            self._index = await self._transact(None, claim)
+            self._index = await self._transact(None, partial(generations.claim, wanted=wanted))
         return self._index
 
     async def clear_stage(self) -> None:
@@ -361,7 +350,7 @@ class SqlCatalogue(ABC):
     async def adopt_stage(self, index: IndexRecord) -> None:
         async def adopt(db: Transaction) -> None:
             await changes.adopt_stage(db)
-            await _record(db, index)
+            await generations.record(db, index)
 
         await self._transact(None, adopt)
         self._index = index
@@ -370,7 +359,7 @@ class SqlCatalogue(ABC):
         """A transaction that goes with a write to the index, which must still be the one in use."""
 
         async def fenced(db: Transaction) -> T:
-            self._check_generation(await db.run_alone(_GENERATION))
+            self._check_generation(await db.run_alone(GENERATION))
             return await work(db)
 
         return await self._transact(organisation, fenced)
@@ -384,14 +373,3 @@ class SqlCatalogue(ABC):
 
     def _query(self, organisation: str) -> Query:
         return partial(self._read, organisation)
-
-
-def _index_in(properties: Sequence[Row]) -> IndexRecord | None:
-    known = {row[0]: row[1] for row in properties}
-    if "embedder" not in known:
-        return None
-    return IndexRecord(known["embedder"], int(known["dimensions"]), int(known.get("generation", 0)))
-
-
-async def _record(db: Transaction, index: IndexRecord) -> None:
-    await db.run_each(SET_PROPERTY, [(name, str(value)) for name, value in asdict(index).items()])

@@ -10,8 +10,9 @@ from typing import NamedTuple, TypeVar
 
 from ponder.databases.sqlite import Database
 from ponder.errors import Unavailable
-from ponder_retrieval.index import Clearance, Entry, Scope, Scored, Vector, in_span
+from ponder_retrieval.index import Clearance, Entry, Scope, Scored, Vector
 from ponder_retrieval.index.keywords import Keywords
+from ponder_retrieval.index.protocol import in_span
 from ponder_retrieval.index.slots import MIGRATIONS, SlotTable
 from ponder_retrieval.index.vectors import Vectors
 

@@ -10,15 +10,8 @@ import tantivy
 from tantivy import Occur, Query
 
 from ponder.errors import FailedPrecondition
-from ponder_retrieval.index import (
-    OPENING_BONUS,
-    PHRASE_SHARE,
-    Clearance,
-    Entry,
-    Scope,
-    Scored,
-    rarity_of,
-)
+from ponder_retrieval.index import Clearance, Entry, Scope, Scored
+from ponder_retrieval.index.protocol import OPENING_BONUS, PHRASE_SHARE, rarity_of
 
 Clauses = list[tuple[Occur, Query]]
 

@@ -18,7 +18,7 @@ from ponder.shares import Asker, is_within_share
 from ponder.turns import taking_turns_as
 from ponder.v1.retrieval_pb2 import FileProgress, IngestOutcome, IngestRequest, Job
 from ponder.v1.runs_pb2 import RUN_STATUS_COMPLETED, RUN_STATUS_QUEUED, RUN_STATUS_RUNNING, Failure
-from ponder_retrieval.catalogue import CANCELLED, INTERRUPTED, fail
+from ponder_retrieval.catalogue.jobs import CANCELLED, INTERRUPTED, fail
 from ponder_retrieval.catalogue.transaction import key_of
 from ponder_retrieval.ingesting.ingestion import Ingestion
 from ponder_retrieval.ingesting.resuming import can_go_on, job_for, revived, shown

@@ -11,7 +11,7 @@ from ponder.threads import in_the_background
 from ponder.v1.documents_pb2 import DATE_SOURCE_CALLER, Document
 from ponder.v1.retrieval_pb2 import IngestOutcome, Job
 from ponder.v1.runs_pb2 import RUN_STATUS_RUNNING
-from ponder_retrieval.catalogue import REREADING
+from ponder_retrieval.catalogue.jobs import REREADING
 from ponder_retrieval.catalogue.records import Edition, Held, Revision
 from ponder_retrieval.ingesting.jobs import Jobs
 from ponder_retrieval.ingesting.revising import index_changes, revised

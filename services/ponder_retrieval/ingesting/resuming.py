@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from ponder.conventions.runs import UNFINISHED
 from ponder.v1.retrieval_pb2 import INGEST_STATUS_ADDED, Job
 from ponder.v1.runs_pb2 import RUN_STATUS_COMPLETED, RUN_STATUS_QUEUED, RUN_STATUS_RUNNING
-from ponder_retrieval.catalogue import INTERRUPTED
+from ponder_retrieval.catalogue.jobs import INTERRUPTED
 from ponder_retrieval.catalogue.records import Held
 from ponder_retrieval.ingesting.transcribing import name_of, unheard
 

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from ponder.conventions.readers import as_field, readers_of
 from ponder.errors import InvalidInput, NotFound
 from ponder.v1.files_pb2 import DeleteDocumentsResponse, PutReadersRequest, PutReadersResponse
-from ponder_retrieval.library import Library, no_document, selection
+from ponder_retrieval.library import Library, selection
 from ponder_retrieval.library.selection import Selection
-from ponder_retrieval.library.shelf import Shelf
+from ponder_retrieval.library.shelf import Shelf, no_document
 
 
 async def delete(

@@ -7,11 +7,10 @@ from ponder.conventions.formats import file_of
 from ponder.v1.documents_pb2 import Document
 from ponder.v1.retrieval_pb2 import GetOriginalResponse
 from ponder.v1.viewing_pb2 import ViewPageResponse
-from ponder_retrieval.catalogue import PART_BYTES
-from ponder_retrieval.catalogue.records import Held
-from ponder_retrieval.library import no_document, pages
+from ponder_retrieval.catalogue.records import PART_BYTES, Held
+from ponder_retrieval.library import pages
 from ponder_retrieval.library.recordings import linked
-from ponder_retrieval.library.shelf import Shelf
+from ponder_retrieval.library.shelf import Shelf, no_document
 
 
 async def find(shelf: Shelf, collection: str, name: str) -> Held:

@@ -207,6 +207,10 @@ class Shelf:
         return record
 
 
+def no_document(collection: str, document_id: str) -> NotFound:
+    return NotFound(f"Collection '{collection}' has no document with the id {document_id!r}.")
+
+
 def _named_by(conditions: Filter) -> list[str]:
     if not conditions.HasField("collections"):
         return [DEFAULT_COLLECTION]

@@ -1,26 +1,7 @@
 """Where runs and their event logs are kept: SQLite, or PostgreSQL if PONDER_DATABASE_URL is set."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, closing
-
-from ponder.settings import Settings
-from ponder_orchestration.runs.store.database import Database
 from ponder_orchestration.runs.store.leases import FreeRun, Lease, LeaseLost, Leases
+from ponder_orchestration.runs.store.opening import open_store
 from ponder_orchestration.runs.store.records import RunStore, no_such_run
-from ponder_orchestration.runs.store.sqlite import SqliteRuns
 
 __all__ = ["FreeRun", "Lease", "LeaseLost", "Leases", "RunStore", "no_such_run", "open_store"]
-
-
-@asynccontextmanager
-async def open_store(settings: Settings) -> AsyncIterator[RunStore]:
-    with closing(await _open_database(settings)) as database:
-        yield RunStore(database, settings)
-
-
-async def _open_database(settings: Settings) -> Database:
-    if settings.ponder_database_url is None:
-        return SqliteRuns(settings.ponder_data / "runs.sqlite")
-    from ponder_orchestration.runs.store.postgres import PostgresRuns
-
-    return await PostgresRuns.open(settings)

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from ponder_retrieval.catalogue import IndexRecord
 from ponder_retrieval.index import Index
-from ponder_retrieval.index.weaviate import WeaviateIndex, schema
+from ponder_retrieval.index.weaviate import schema
 from ponder_retrieval.index.weaviate.connection import Weaviate
+from ponder_retrieval.index.weaviate.index import WeaviateIndex
 from ponder_retrieval.index.weaviate.schema import Names
 
 

@@ -8,7 +8,8 @@ from statistics import fmean
 
 from weaviate.classes.query import Filter, FilterReturn
 
-from ponder_retrieval.index import OPENING_BONUS, PHRASE_SHARE, Scored
+from ponder_retrieval.index import Scored
+from ponder_retrieval.index.protocol import OPENING_BONUS, PHRASE_SHARE
 from ponder_retrieval.index.weaviate.schema import pairs, token, tokens
 from ponder_retrieval.index.weaviate.statistics import Counts
 from ponder_retrieval.index.weaviate.tenant import K1, Conditions, Found, Tenant, holding_any
