@@ -115,7 +115,8 @@ async def test_it_gains_dates_speakers_and_ranges_without_embedding(every_store,
     with an_earlier_release(), pytest.MonkeyPatch.context() as patch:
         for step in ("add_dates", "mark_turns"):
             patch.setattr(f"ponder_retrieval.reading.checking.{step}", lambda *_, **__: None)
-        patch.setattr("ponder_retrieval.library.filters._amount_tags", lambda *_: ())
+        for tags in ("_amount_tags", "_all_metadata_tags"):  # The second would cache the first's.
+            patch.setattr(f"ponder_retrieval.library.filters.{tags}", lambda *_: ())
         async with every_store() as library:
             await library.ingest([pb.IngestRequest(document=typed)])
             await library.send({"2026-04-01 notes.md": "The ferry is late."})
