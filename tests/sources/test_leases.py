@@ -78,7 +78,8 @@ async def test_two_replicas_sync_once(opened, folder, fetched, embedder, databas
         assert counts(await admin.synced(source)) == {"dropped": 1}
         with pytest.raises(Cancelled):
             await held.note_files(dead, f"{folder.path}/", [], ["red.md"])
-        assert len(await admin.retrieval.ids()) == 2
+        await admin.change(source, readers="user:ada")
+        assert list((await admin.retrieval.readers()).values()) == [["user:ada"]] * 2
 
 
 async def test_after_a_crash_only_the_rest_is_fetched(
@@ -109,3 +110,16 @@ async def test_a_file_that_kills_the_server_is_given_up(opened, folder, embedder
         source = await admin.synced(source)
         assert source.documents == 3
         assert "stopped 3 times" in reasons(source.failures)["fatal.md"]
+
+
+async def test_an_edit_waits_for_one_batch_of_a_long_sync(opened, folder, fetched, embedder):
+    folder.put(FILES)
+    async with opened() as admin:
+        embedder.gate = gate = Gate()
+        source = await admin.start(folder)
+        await gate.reached.wait()
+        folder.put({"sly.md": "The fox is sly."})
+        await admin.keeper._hurry("acme", source.id)  # as its watch would
+        gate.open()
+        assert (await admin.synced(source)).last_change.added == 4
+        assert fetched == ["grey.md", "sly.md", "old.md", "red.md"]

@@ -27,6 +27,13 @@ def admits(readers: Readers, call: Call) -> bool:
     return readers is None or call.role == "admin" or not call.principals.isdisjoint(readers)
 
 
+def within(readers: Readers, limit: Readers) -> Readers:
+    """The names that both have. Nothing here knows who is in a group, so that may admit fewer."""
+    if readers is None or limit is None:
+        return limit if readers is None else readers
+    return tuple(name for name in readers if name in limit)
+
+
 def checked_readers(names: Iterable[str], field: str = "readers") -> tuple[str, ...]:
     readers = tuple(sorted(set(names)))
     if len(readers) > MAX_READERS:

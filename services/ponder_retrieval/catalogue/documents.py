@@ -16,6 +16,7 @@ from ponder_retrieval.catalogue.records import (
     Edition,
     File,
     Held,
+    NewReaders,
     Revision,
     Switched,
     is_source,
@@ -34,7 +35,12 @@ _COLLECTION_DELETED = Failure(
 
 
 async def switch(
-    db: Transaction, call: Call, job_id: str, editions: Sequence[Edition], files: Sequence[File]
+    db: Transaction,
+    call: Call,
+    job_id: str,
+    editions: Sequence[Edition],
+    files: Sequence[File],
+    new_readers: Sequence[NewReaders],
 ) -> Switched:
     collection, barred = await jobs.running(db.run, job_id)
     await jobs.check_lease(db, call)
@@ -53,6 +59,9 @@ async def switch(
         await db.run(sql, _passage_ids(dropped), job_id)
     if kept:
         await _put(db, call.user, collection, kept, before)
+    for readers in {each.readers for each in new_readers}:
+        theirs = [each.id for each in new_readers if each.readers == readers]
+        await custody.put_readers(db, collection, theirs, readers)
     for file in files:
         await _put_file(db, call, collection, file)
         if is_recording(file.name):

@@ -18,6 +18,7 @@ from ponder_retrieval.catalogue.records import (
     File,
     Filed,
     Held,
+    NewReaders,
     Revision,
     Switched,
 )
@@ -177,7 +178,12 @@ class Catalogue(Protocol):
         """
 
     async def switch(
-        self, call: Call, job_id: str, editions: Sequence[Edition], files: Sequence[File]
+        self,
+        call: Call,
+        job_id: str,
+        editions: Sequence[Edition],
+        files: Sequence[File],
+        new_readers: Sequence[NewReaders] = (),
     ) -> Switched:
         """Make reserved editions current, and drop the documents that these files have lost."""
 

@@ -124,6 +124,13 @@ class Held:
         return admits(self.readers, call)
 
 
+class NewReaders(NamedTuple):
+    """For a document of which nothing else has changed."""
+
+    id: str
+    readers: Readers
+
+
 class Filed(NamedTuple):
     """A current passage, with what its document says of who may see it."""
 

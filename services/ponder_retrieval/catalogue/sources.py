@@ -12,7 +12,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from ponder.calls import Call
-from ponder.conventions.readers import Readers, readers_of
+from ponder.conventions.readers import Readers, readers_of, within
 from ponder.errors import FailedPrecondition
 from ponder.v1.sources_pb2 import (
     SOURCE_STATE_IDLE,
@@ -25,7 +25,7 @@ from ponder.v1.sources_pb2 import (
 from ponder_retrieval.catalogue import custody, jobs
 from ponder_retrieval.catalogue.documents import delete_held
 from ponder_retrieval.catalogue.records import source_owner
-from ponder_retrieval.catalogue.transaction import Query, Row, Transaction
+from ponder_retrieval.catalogue.transaction import COLLECTION, Query, Row, Transaction
 
 MAX_SOURCES = 100
 _FILES_NAMED = 100
@@ -287,12 +287,15 @@ async def _pass_on_readers(db: Transaction, source: Source, before: Readers) -> 
     for held in await custody.held(
         db.run, source.collection, "owner = $3", source_owner(source.id)
     ):
-        if held.readers is None or held.readers == before:
-            groups.setdefault(now, []).append(held.id)
-        elif now is not None:
-            groups.setdefault(tuple(n for n in held.readers if n in now), []).append(held.id)
+        own = None if held.readers == before else held.readers
+        groups.setdefault(within(own, now), []).append(held.id)
     for readers, ids in groups.items():
         await custody.put_readers(db, source.collection, ids, readers)
+    # A file that comes back takes the readers that it had.
+    await db.run(
+        f"UPDATE former SET readers = $4 WHERE {COLLECTION} AND owner = $3 AND readers = $5",
+        *(source.collection, source_owner(source.id), custody.stored(now), custody.stored(before)),
+    )
 
 
 def _kept(row: Row) -> KeptSource:

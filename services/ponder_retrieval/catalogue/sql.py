@@ -26,6 +26,7 @@ from ponder_retrieval.catalogue.records import (
     File,
     Filed,
     Held,
+    NewReaders,
     Revision,
     Switched,
 )
@@ -276,10 +277,16 @@ class SqlCatalogue(ABC):
         return await self._for_index(organisation, lambda db: jobs.reserve(db, job_id, editions))
 
     async def switch(
-        self, call: Call, job_id: str, editions: Sequence[Edition], files: Sequence[File]
+        self,
+        call: Call,
+        job_id: str,
+        editions: Sequence[Edition],
+        files: Sequence[File],
+        new_readers: Sequence[NewReaders] = (),
     ) -> Switched:
         return await self._for_index(
-            call.organisation, lambda db: changes.switch(db, call, job_id, editions, files)
+            call.organisation,
+            lambda db: changes.switch(db, call, job_id, editions, files, new_readers),
         )
 
     async def awaiting_rereading(self) -> list[tuple[str, str, int]]:

@@ -154,18 +154,24 @@ class FileReading:
         return []
 
     async def _readers_of_its_kin(self, moved: list[Held]) -> Readers:
-        kin = self.held or moved
+        kin, owner = self.held or moved, key_of(self.call.user)
+        if not kin and is_source(owner):  # A file may be gone for a moment, as on another branch.
+            kin = [
+                each for each in await self._at(self.sent.name, former=True) if each.owner == owner
+            ]
         if not kin and self.name != self.sent.name:
             kin = [
                 each
                 for each in await self._at(self.sent.name)
-                if admits(each.readers, self.call) or each.owner == key_of(self.call.user)
+                if (admits(each.readers, self.call) or each.owner == owner)
+                and not (is_source(owner) and is_source(each.owner))
             ]
         audiences = {each.readers for each in kin}
         return audiences.pop() if len(audiences) == 1 else None
 
-    async def _at(self, path: str) -> list[Held]:
-        return await self.catalogue.at_path(self.call.organisation, self.collection, path)
+    async def _at(self, path: str, *, former: bool = False) -> list[Held]:
+        organisation = self.call.organisation
+        return await self.catalogue.at_path(organisation, self.collection, path, former=former)
 
     def _is_numbered(self, document_id: str) -> bool:
         return self._named(document_id) and document_id.removeprefix(f"{self.name}#").isdecimal()

@@ -6,7 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 
 from ponder.calls import Call
-from ponder.conventions.readers import Readers, admits, as_field, readers_of
+from ponder.conventions.readers import Readers, admits, as_field, readers_of, within
 from ponder.conventions.recordings import is_recording
 from ponder.folders.credentials import (
     HOLDS_CREDENTIALS,
@@ -22,7 +22,15 @@ from ponder.v1.runs_pb2 import (
     RUN_STATUS_QUEUED,
     RUN_STATUS_RUNNING,
 )
-from ponder_retrieval.catalogue.records import Arrival, Edition, File, Held, Switched, is_source
+from ponder_retrieval.catalogue.records import (
+    Arrival,
+    Edition,
+    File,
+    Held,
+    NewReaders,
+    Switched,
+    is_source,
+)
 from ponder_retrieval.catalogue.transaction import key_of
 from ponder_retrieval.ingesting.files import FileReading, Origin
 from ponder_retrieval.ingesting.transcribing import Ears, Transcription
@@ -45,8 +53,7 @@ class _Batch:
     editions: list[Edition] = field(default_factory=list)
     files: list[File] = field(default_factory=list)
     outcomes: list[tuple[pb.IngestOutcome, pb.FileProgress]] = field(default_factory=list)
-    # The ids of documents of which nothing else has changed.
-    new_readers: dict[Readers, list[str]] = field(default_factory=dict)
+    new_readers: list[NewReaders] = field(default_factory=list)
     characters: int = 0
 
     def is_full(self) -> bool:
@@ -214,10 +221,15 @@ class Ingestion:
     def _add_document(
         self, document: Document, held: Held | None, origin: Origin
     ) -> pb.IngestOutcome:
-        given = self._given_readers(document, origin.predecessors.get(document.id) or held)
+        moved = origin.predecessors.get(document.id)
+        before = moved or held
+        inherited = before.readers if before else origin.readers
+        given = readers_of(document)
+        if given is None and not is_source(self._call.user):
+            given = self._readers
         document.collection = self._job.collection
         document.ClearField("readers")
-        if day := self._given_date(origin.predecessors.get(document.id) or held, origin):
+        if day := self._given_date(before, origin):
             give_date(document, day)
         version = version_of(document)
         if held and not held.yields_to(self._call, origin.file):
@@ -228,6 +240,8 @@ class Ingestion:
                 return failure(document.id, document.source, _A_SOURCES if is_seen else _NOT_THEIRS)
         if given is None and not (held and held.version == version):
             given = origin.narrowest.get(document.id)
+        if is_source(self._call.user):
+            given = self._within_the_sources(given, inherited, before)
         document.MergeFrom(Document(readers=as_field(given)))
         document.passage_count = held.document.passage_count if held else 0
         repeated = document.id in self._versions
@@ -238,15 +252,12 @@ class Ingestion:
         if repeated or (held and held.version == version):
             if repeated or not held or given in (None, held.readers):
                 return _outcome(document, pb.INGEST_STATUS_UNCHANGED)
-            self._batch.new_readers.setdefault(given, []).append(document.id)
+            self._batch.new_readers.append(NewReaders(document.id, given))
             return _outcome(document, pb.INGEST_STATUS_REPLACED)
         if document.id in origin.spared:
             reason = "Its line may have shifted, so it waits until the file is mended."
             return failure(document.id, document.source, reason)
 
-        moved = origin.predecessors.get(document.id)
-        before = moved or held
-        inherited = before.readers if before else origin.readers
         edition = replace(
             self._library.edition(document, version),
             file=origin.file,
@@ -264,12 +275,14 @@ class Ingestion:
             )
         return _outcome(document, pb.INGEST_STATUS_ADDED, origin.renamed.get(document.id))
 
-    def _given_readers(self, document: Document, before: Held | None) -> Readers:
-        """A source gives its readers to a document once, and an edit undoes no later choice."""
-        if document.HasField("readers"):
-            return readers_of(document)
-        is_kept = before and is_source(before.owner) and before.owner == self._call.user
-        return None if is_kept else self._readers
+    def _within_the_sources(
+        self, given: Readers, inherited: Readers, before: Held | None
+    ) -> Readers:
+        """A source's readers only ever narrow a document's, and an edit undoes no later choice."""
+        is_kept = given is None and before and before.owner == self._call.user
+        if is_kept or self._readers is None:
+            return given
+        return within(inherited if given is None else given, self._readers)
 
     def _given_date(self, before: Held | None, origin: Origin) -> str:
         """A file keeps one for as long as its bytes stay the same, even if it moves."""
@@ -307,13 +320,9 @@ class Ingestion:
         embedded = await embedding
         self._embedding.discard(embedding)
         left_out = Switched(set(), set())
-        if batch.editions or batch.files:
+        if batch.editions or batch.files or batch.new_readers:
             left_out = await self._library.put(
-                self._call, self._job.id, batch.editions, embedded, batch.files
-            )
-        for readers, ids in batch.new_readers.items():
-            await self._library.put_readers(
-                self._call.organisation, self._job.collection, ids, readers
+                self._call, self._job.id, batch.editions, embedded, batch.files, batch.new_readers
             )
         for outcome, progress in batch.outcomes:
             if outcome.id in left_out.refused:

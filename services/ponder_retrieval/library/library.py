@@ -19,7 +19,7 @@ from ponder.text import with_heading
 from ponder.v1.documents_pb2 import Document, Passage
 from ponder.v1.search_pb2 import Usage
 from ponder_retrieval.catalogue import Catalogue
-from ponder_retrieval.catalogue.records import Edition, File, Filed, Switched
+from ponder_retrieval.catalogue.records import Edition, File, Filed, NewReaders, Switched
 from ponder_retrieval.index import Index, Vector
 from ponder_retrieval.library.chunking import Chunker
 from ponder_retrieval.library.entries import entry_of
@@ -91,14 +91,17 @@ class Library:
         editions: Sequence[Edition],
         embedded: Sequence[Embedded],
         files: Sequence[File],
+        new_readers: Sequence[NewReaders],
     ) -> Switched:
         """Searchable and durable when it returns, but for the ids that it gives."""
         reserved = await self.catalogue.reserve(call.organisation, job_id, editions)
         ids = {edition.document.id for edition in reserved}
         indexed = [each for each in embedded if each[0].passage.document_id in ids]
         await self.add_to_index(call.organisation, indexed)
-        left_out = await self.catalogue.switch(call, job_id, reserved, files)
+        left_out = await self.catalogue.switch(call, job_id, reserved, files, new_readers)
         left_out.deleted.update({edition.document.id for edition in editions} - ids)
+        if new_readers:
+            await self._retag(call.organisation)
         # Whoever is retagging goes on until none is left, which may take long.
         await self.tidy(call.organisation, retag=not self._retagging[call.organisation].locked())
         return left_out

@@ -48,6 +48,7 @@ class Keeper:
         self._room: defaultdict[str, asyncio.Semaphore] = defaultdict(
             partial(asyncio.Semaphore, _AT_ONCE_FOR_AN_ORGANISATION)
         )
+        self._under_way: dict[Key, Syncing] = {}
         self._watches: dict[Key, Watch] = {}
         self._is_closed = False
 
@@ -112,6 +113,8 @@ class Keeper:
         return task.add_done_callback(forget)
 
     async def _hurry(self, organisation: str, source_id: str) -> None:
+        if syncing := self._under_way.get((organisation, source_id)):
+            syncing.is_behind = True
         await self._held.make_due(organisation, source_id, drop_missing=False)
         self.wake(organisation, source_id)
 
@@ -129,7 +132,10 @@ class Keeper:
 
     async def _hold(self, claim: Claim) -> None:
         """Renews the lease for as long as the sync takes, and stops the sync if that is lost."""
-        syncing = Syncing(self._library, self._jobs, claim, lasts=self._lasts)
+        key = claim.kept.organisation, claim.kept.source.id
+        syncing = self._under_way[key] = Syncing(
+            self._library, self._jobs, claim, lasts=self._lasts
+        )
         work = asyncio.create_task(self._sync(claim, syncing))
         try:
             while not (await asyncio.wait([work], timeout=self._jobs.renewal_seconds))[0]:
@@ -137,6 +143,7 @@ class Keeper:
                     if not await self._held.renew(claim, self._library.catalogue.lease_seconds):
                         return
         finally:
+            del self._under_way[key]
             work.cancel()
             await asyncio.wait([work])
             sync, seconds = syncing.sync, claim.kept.source.interval_seconds

@@ -42,7 +42,8 @@ def why_emptied(known: Known, listing: Listing, missing: Collection[str]) -> str
     had = sum(bool(file.fingerprint) for file in known.values())
     if 2 * len(missing) > had:
         share = "All" if len(missing) == had else f"{len(missing):,}"
-        return f"{share} of its {had:,} files seem to be gone." if had > 1 else "It seems empty."
+        many = f"{share} of its {had:,} files seem to be gone."
+        return many if had > 1 else "The one file that it had seems to be gone."
     for folder in listing.hollow:
         if sum(path.startswith(folder) for path in missing) > 1:
             return f"{folder} is suddenly empty, as if a drive were not mounted there."

@@ -7,6 +7,7 @@ crash the next sync fetches only what was unfinished, and no document is left wi
 import asyncio
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from ponder.client.uploads import BATCH_BYTES, BATCH_FILES, slowness_of
@@ -33,11 +34,17 @@ _FATAL = f"Ponder has stopped {_MOST_CRASHES} times while reading it. It is left
 Fetched = tuple[Item, SentFile]
 
 
+class _Overtaken(Exception):
+    """The listing is out of date, and much of it is still to be sent."""
+
+
 class Syncing:
     def __init__(self, library: Library, jobs: Jobs, claim: Claim, *, lasts: bool) -> None:
         self.sync = Sync()
         # What the source stands at, once nothing is left to do.
         self.mark = ""
+        # Set by whoever sees the source change.
+        self.is_behind = False
         self._library, self._jobs, self._claim, self._lasts = library, jobs, claim, lasts
         self._held = library.catalogue.sources
         self._root = root_of(claim.kept.source)
@@ -47,6 +54,8 @@ class Syncing:
         # The paths of the missing files, by their bytes, and of those that have turned up.
         self._twins: defaultdict[str, list[str]] = defaultdict(list)
         self._moved: set[str] = set()
+        # They changed during this sync, so somebody may be waiting to ask about them.
+        self._urgent: set[str] = set()
 
     async def run(self, connector: Connector, credentials: SourceCredentials) -> None:
         self._credentials = credentials
@@ -59,16 +68,31 @@ class Syncing:
             pending = [each for each in self._known.values() if each.status == "pending"]
             await self._note([replace(each, crashes=each.crashes + 1) for each in pending])
 
-        listing = await connector.list(self._known)
-        await self._follow(connector, listing)
+        listing = await self._catch_up(connector)
         fetched = (self._known[item.path].version for item in listing.items)
         if connector.mark and not self.sync.warning and all(fetched):
             self.mark = f"{connector.mark} {self._abilities}"
+
+    async def _catch_up(self, connector: Connector) -> Listing:
+        """An edit waits for one batch of a long sync, and not for all of it."""
+        earlier: dict[str, str] | None = None
+        while True:
+            self.is_behind = False
+            listing = await connector.list(self._known)
+            versions = {item.path: item.version for item in listing.items}
+            if earlier is not None:
+                self._urgent.update(path for path, _ in versions.items() - earlier.items())
+            earlier = versions
+            with suppress(_Overtaken):
+                await self._follow(connector, listing)
+                return listing
 
     async def _follow(self, connector: Connector, listing: Listing) -> None:
         """What is missing goes last, since it may turn up under another name."""
         before, is_confirmed = dict(self._known), self._claim.drops_missing
         absent = losses.absences(before, listing)
+        self._twins.clear()
+        self._moved.clear()
         await self._note_what_is_unread(listing)
         await self._drop(absent.unwanted, listing)
         is_a_front = listing.may_be_a_front and losses.why_emptied(before, listing, absent.missing)
@@ -101,7 +125,9 @@ class Syncing:
     ) -> None:
         batch: list[Fetched] = []
         renoted = []
-        for item in sorted(items, key=lambda item: (slowness_of(item.path), item.path)):
+        # A confirmation must not come to cover a later listing's losses.
+        may_give_way = not (again or self._claim.drops_missing)
+        for item in sorted(items, key=self._turn_of):
             known = self._known.get(item.path) or KnownFile(item.path)
             if not again and self._is_current(item, known):
                 renoted.append(replace(known, note=item.note))
@@ -115,8 +141,13 @@ class Syncing:
                 batch.append((item, sent))
                 if len(batch) == BATCH_FILES or sum(each.size for _, each in batch) > BATCH_BYTES:
                     await self._send(batch)
+                    if may_give_way and self.is_behind:
+                        raise _Overtaken
         await self._send(batch)
         await self._note(renoted)
+
+    def _turn_of(self, item: Item) -> tuple[int, bool, str]:
+        return slowness_of(item.path), item.path not in self._urgent, item.path
 
     def _is_current(self, item: Item, known: KnownFile) -> bool:
         return (
@@ -147,7 +178,11 @@ class Syncing:
         except Exception as error:  # It may pass, so the next sync tries again.
             unread = self._unread(item.path, "failed", reason_of(error))
         else:
-            if not self._fingerprint_of(item.path) and (twins := self._twins[sent.fingerprint]):
+            # One that a stopped sync was sending has a fingerprint, and perhaps no documents.
+            known = self._known.get(item.path) or KnownFile(item.path)
+            if not (known.fingerprint and known.version) and (
+                twins := self._twins[sent.fingerprint]
+            ):
                 name = item.path.rpartition("/")[2]
                 twins.remove(old := min(twins, key=lambda path: path.rpartition("/")[2] != name))
                 sent.moved_from = self._root + old
