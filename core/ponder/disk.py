@@ -9,6 +9,8 @@ from pathlib import Path
 
 from ponder.errors import Unavailable
 
+_OWN_ENTRIES = ("library", "embedders", "owners", "runs.sqlite*", "service-token")
+
 
 def as_text(content: bytes, errors: str = "strict") -> str:
     """Windows saves text as UTF-16 too, and with a byte order mark."""
@@ -29,6 +31,11 @@ def put_in_place(draft: Path, path: Path) -> None:
         with written.open("rb+") as file:
             os.fsync(file.fileno())
     draft.replace(path)
+
+
+def own_entries(data: Path) -> list[Path]:
+    """What Ponder keeps in PONDER_DATA. The folder itself may hold other things too."""
+    return [path for pattern in _OWN_ENTRIES for path in data.glob(pattern)]
 
 
 def make_private(path: Path) -> None:

@@ -11,6 +11,7 @@ from ponder.v1.answer_pb2 import Citation
 from ponder_cli.terminal import source_of
 from ponder_retrieval.sources import forges
 from ponder_retrieval.sources.addresses import Location, root_of, understood
+from ponder_retrieval.sources.overlaps import check_apart
 from ponder_retrieval.sources.reach import Reach
 from tests.support.sources import request_for
 
@@ -135,9 +136,26 @@ def test_a_folder_is_allowed_by_where_it_really_is(tmp_path):
         (tmp_path / name).mkdir(parents=True)
     (tmp_path / "acme/out").symlink_to(tmp_path / "rival")
     reach = Reach(Settings(ponder_source_folders=f"{tmp_path}/{{organisation}}"), "acme")
-    tried = ("acme", "acme/in", "acme/out", "acme/../rival", "acme-too", "")
-    assert [name for name in tried if reach.allows_folder(tmp_path / name)] == ["acme", "acme/in"]
-    assert not Reach(Settings(), "acme").allows_folder(tmp_path / "acme")
+    for name in ("acme", "acme/in"):
+        assert reach.checked_folder(tmp_path / name) == tmp_path / name
+    for name in ("acme/out", "acme/../rival", "acme-too", ""):
+        with pytest.raises(PermissionDenied):
+            reach.checked_folder(tmp_path / name)
+    with pytest.raises(PermissionDenied, match="run `ponder sources add '/my notes'`"):
+        Reach(Settings(), "acme").checked_folder(Path("/my notes"))
+
+
+def test_no_two_sources_of_a_collection_read_one_folder_of_a_repository_or_a_bucket():
+    def check(*places):
+        one, other = (understood(request_for(address))[0] for address in places)
+        one.id = "one"
+        check_apart(one, [other])
+
+    check("s3://pail/docs", "s3://pail/docs-too")
+    check(f"{HUB}/tree/main/docs", f"{HUB}/tree/next")
+    for places in [("s3://pail/a/b", "s3://pail/a"), (f"{HUB}/tree/v2/a", f"{HUB}/tree/v2")]:
+        with pytest.raises(InvalidInput, match="already part of"):
+            check(*places)
 
 
 @pytest.mark.parametrize("url", [f"{HUB}/blob/1f0c/a.md", "s3://pail/a.md", "javascript:go()"])

@@ -87,7 +87,10 @@ async def test_a_folder_is_not_read_by_two_sources_of_one_collection(opened, fol
         await admin.add(inner)
         with pytest.raises(InvalidInput, match="holds the source"):
             await admin.add(folder)
-        assert (await admin.add(folder, exclude="inner/")).documents == 0
+        outer = await admin.add(folder, exclude="inner/")
+        assert outer.documents == 0
+        with pytest.raises(InvalidInput, match="holds the source"):
+            await admin.change(outer, exclude=[])
         assert (await admin.add(folder, collection="other")).documents == 1
 
 
@@ -196,12 +199,16 @@ async def test_links_stay_in_the_folder_and_bring_in_no_secret(opened, folder, t
 
 
 async def test_the_owner_may_add_any_folder_less_ponders_own_stores(opened, tmp_path):
-    async with opened() as admin:
+    (keys := tmp_path / "team.txt").write_text("quince:acme:ada:admin")
+    async with opened(ponder_api_keys_file=keys) as admin:
         around = Folder(tmp_path).put({"a.md": RED, "data/library/b.md": GREY})
+        (tmp_path / "c.txt").symlink_to("data/service-token")
         guessed = AddSourceRequest(address=str(tmp_path), owner_proof=owner_proof("a guess"))
         assert await admin.retrieval.tries("AddSource", guessed) is PermissionDenied
         await admin.add(around, as_owner=True)
         assert await admin.texts() == [RED]
+        with pytest.raises(PermissionDenied, match="own stores"):
+            await admin.add(around, address=f"{tmp_path}/data/library", as_owner=True)
 
 
 async def test_a_broken_edit_or_a_deletion_by_hand_lasts_until_the_file_changes(opened, folder):

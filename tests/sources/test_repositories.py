@@ -4,6 +4,7 @@ import pytest
 
 from ponder.errors import FailedPrecondition, InvalidInput, NotFound, PermissionDenied
 from ponder_retrieval.sources import forges
+from ponder_retrieval.sources.kinds import git_command, trees
 from tests.support.places import Repository, git_over_ssh, key_pair
 from tests.support.sources import counts, reasons
 
@@ -62,8 +63,13 @@ async def test_a_repository_cannot_point_out_of_the_allowed_folders(opened, fold
     private.git("clone", "--shared", ".", folder.path / "shared")
     (folder.path / "linked").mkdir()
     (folder.path / "linked/.git").symlink_to(private.path / ".git")
+    private.git("clone", ".", folder.path / "relayed")
+    (objects := folder.path / "relayed/.git/objects").rename(relay := folder.path / "relay")
+    objects.symlink_to(relay)
+    (relay / "pack").rmdir()
+    (relay / "pack").symlink_to(private.path / ".git/objects/pack")
     async with opened() as admin:
-        for name in ("worktree", "shared", "linked"):
+        for name in ("worktree", "shared", "linked", "relayed"):
             with pytest.raises(PermissionDenied, match="another folder"):
                 await admin.add(private, address=f"{folder.path}/{name}")
         assert (
@@ -71,7 +77,13 @@ async def test_a_repository_cannot_point_out_of_the_allowed_folders(opened, fold
         ).documents
 
 
-async def test_over_ssh_both_ends_prove_themselves(opened, tmp_path):
+async def test_over_ssh_both_ends_prove_themselves(opened, tmp_path, monkeypatch):
+    async def run(git, *arguments, run=git_command.Git.run, **options):
+        await run(git, *arguments, **options)
+        left.update(each.name for each in git._scratch.iterdir())
+
+    left = set()
+    monkeypatch.setattr(git_command.Git, "run", run)
     (host_private, host_key), (private, public), (wrong, wrong_public) = (key_pair() for _ in "abc")
     (tmp_path / "host_key").write_text(host_private)
     book = Repository(tmp_path / "book").put({"a.md": RED})
@@ -88,3 +100,25 @@ async def test_over_ssh_both_ends_prove_themselves(opened, tmp_path):
             pasted = private.replace("\n", "\r\n").strip()
             await admin.add(book, host_key=f"# a remark\nhost {host_key}", private_key=pasted)
             assert await admin.texts() == [RED]
+    assert left == {"errors", "known_hosts", "repository"}  # and no key, for a crash to leave
+
+
+async def test_a_tag_is_fetched_once(opened, web):
+    book = Repository(web.root / "book.git", address=f"{web.url}/book.git").put({"a.md": RED})
+    book.git("tag", "--message=The first", "v1")
+    async with opened() as admin:
+        admin.allow(web.host)
+        source = await admin.add(book, branch="v1")
+        web.paths()
+        assert (await admin.sync(source)).documents == 1
+        assert len(web.paths()) == 2
+
+
+async def test_a_listing_has_an_end(opened, folder, monkeypatch):
+    book = Repository(folder.path).put({"a.md": RED, "in/b.md": GREY})
+    async with opened() as admin:
+        monkeypatch.setattr(trees, "_MOST_NAMES", 2)
+        source = await admin.add(book)
+        assert (source.documents, "limit of 2 names" in source.last_sync.warning) == (1, True)
+        monkeypatch.setattr(git_command, "_LONGEST_OUTPUT", 150)
+        assert "too many files" in (await admin.sync(source)).last_sync.error

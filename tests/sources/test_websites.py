@@ -33,7 +33,7 @@ def site(web):
             "docs/index.html": page("red", "a.html", "b/", "c.html"),
             "docs/a.html": page("grey", "deep.html"),
             "docs/b/index.html": page("old"),
-            "docs/c.html": page("shy"),
+            "docs/c.html": page("shy", head="<meta name=robots content=max-image-preview:none>"),
             "docs/deep.html": page("sly"),
         }
     )

@@ -12,12 +12,10 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from ponder.disk import make_private
+from ponder.disk import make_private, own_entries
 from ponder.errors import FailedPrecondition
 
 POLL_SECONDS = 0.05
-# What Ponder keeps in PONDER_DATA. The folder itself may be one that holds other things too.
-_OWN_ENTRIES = ("library", "embedders", "owners", "runs.sqlite*", "service-token")
 
 
 @dataclass(frozen=True)
@@ -107,9 +105,8 @@ class Ownership:
 
     def _close_to_others(self) -> None:
         """An earlier release, a backup or a volume may have left them open."""
-        for pattern in _OWN_ENTRIES:
-            for path in self._data.glob(pattern):
-                make_private(path)
+        for path in own_entries(self._data):
+            make_private(path)
 
     def _write_notes(self, holder: Holder) -> None:
         for name in self._locks:

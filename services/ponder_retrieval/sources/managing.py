@@ -5,7 +5,6 @@ import hashlib
 import hmac
 import secrets
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from ponder.auth.keys import service_token
 from ponder.calls import current_call, require_admin
@@ -20,10 +19,9 @@ from ponder_retrieval.catalogue.sources import KeptSource
 from ponder_retrieval.library import Library
 from ponder_retrieval.sources import kinds
 from ponder_retrieval.sources.addresses import is_local, root_of, understood
-from ponder_retrieval.sources.connector import folders_above
 from ponder_retrieval.sources.host_keys import checked_keys
 from ponder_retrieval.sources.keeper import Keeper, explaining
-from ponder_retrieval.sources.reach import real
+from ponder_retrieval.sources.overlaps import check_apart
 from ponder_retrieval.sources.sealing import sealed
 
 _INTERVALS = {pb.SOURCE_KIND_FOLDER: 300, pb.SOURCE_KIND_GIT: 300, pb.SOURCE_KIND_WEBSITE: 6 * 3600}
@@ -56,7 +54,7 @@ class Sources:
                 KeptSource(organisation, source), request.settings, request.owner_proof
             )
             await self._try(new)
-            await asyncio.to_thread(_check_apart, new.source, others)
+            await asyncio.to_thread(check_apart, new.source, others)
             if (source_id := await held.add(new, place, current_call().user)) == source.id:
                 unsynced = await self._shown(source_id)
                 self.keeper.wake(organisation, source_id)
@@ -73,11 +71,14 @@ class Sources:
     async def update(self, source_id: str, given: pb.SourceSettings, proof: str) -> pb.Source:
         """New readers must hold even while it is out of reach, so only a new login is tried."""
         organisation, held = _admins_organisation(), self.library.catalogue.sources
-        for old in await held.kept(organisation):
+        every = await held.kept(organisation)
+        for old in every:
             if old.source.id == source_id:
                 new = self._changed(old, given, proof)
                 if _is_a_login(given) or old.is_owners > new.is_owners:
                     await self._try(new)
+                if not _only_adds(old.source, new.source):
+                    await asyncio.to_thread(check_apart, new.source, [k.source for k in every])
                 await held.change(organisation, source_id, lambda k: self._changed(k, given, proof))
                 await asyncio.shield(self.library.tidy(organisation))
                 self.keeper.wake(organisation, source_id)
@@ -168,32 +169,6 @@ def _place_of(source: pb.Source) -> str:
     where = source.address.rstrip("/") if source.kind == pb.SOURCE_KIND_WEBSITE else root_of(source)
     whole = f"{source.collection}\n{source.kind}\n{source.endpoint}\n{where}"
     return hashlib.sha256(whole.encode()).hexdigest()
-
-
-def _check_apart(new: pb.Source, others: list[pb.Source]) -> None:
-    """A folder that two sources of one collection both read would be in it twice."""
-    for other in others:
-        if other.collection == new.collection and other.kind == new.kind == pb.SOURCE_KIND_FOLDER:
-            if _takes_in(other, new):
-                advice = "is already part of"
-            elif _takes_in(new, other):
-                advice = "holds"
-            else:
-                continue
-            raise InvalidInput(
-                f"That folder {advice} the source {other.address}. Remove that source, exclude the "
-                "inner folder from the outer, or choose another collection.",
-                field="address",
-            )
-
-
-def _takes_in(outer: pb.Source, inner: pb.Source) -> bool:
-    top, folder = real(Path(outer.address)), real(Path(inner.address))
-    if not folder.is_relative_to(top):
-        return False
-    rules = Rules().excluding("/", outer.exclude)
-    steps = "".join(f"{step}/" for step in folder.relative_to(top).parts)
-    return not any(rules.why_skipped(f"/{each}", ()) for each in folders_above(f"{steps}a"))
 
 
 def _admins_organisation() -> str:

@@ -1,14 +1,14 @@
 """Which folders and hosts a source may reach, and whose credentials it may use."""
 
 import os
+import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
+from ponder.disk import own_entries
 from ponder.errors import PermissionDenied
 from ponder.settings import Settings
 from ponder_retrieval.sources.addresses import Location
-
-_OR_THE_COMMAND = "or add it with `ponder sources add` on the server's own machine"
 
 
 @dataclass(frozen=True)
@@ -18,21 +18,20 @@ class Reach:
     # Then it reaches anything, and may use the keys and logins of the user that Ponder runs as.
     is_owners: bool = False
 
-    def allows_folder(self, path: Path) -> bool:
-        """By where it really is."""
-        if self.is_owners:
-            return True
+    def checked_folder(self, path: Path) -> Path:
+        """Where it really is. Use that, since a link may lead elsewhere a moment later."""
+        folder = real(path)
         listed = filter(None, self.settings.ponder_source_folders.split(","))
         allowed = (real(Path(each.replace("{organisation}", self.organisation))) for each in listed)
-        return any(map(real(path).is_relative_to, allowed))
-
-    def check_folder(self, path: Path) -> None:
-        if not self.allows_folder(path):
+        if not (self.is_owners or any(map(folder.is_relative_to, allowed))):
             raise PermissionDenied(
-                f"This server may not read {path}. List it in PONDER_SOURCE_FOLDERS, "
-                f"{_OR_THE_COMMAND}.",
+                f"This server may not read {path}. On its own machine, run `ponder sources add "
+                f"{shlex.quote(str(path))}`, or start it with the folder in PONDER_SOURCE_FOLDERS.",
                 field="address",
             )
+        if any(map(folder.is_relative_to, self.stores)):
+            raise PermissionDenied(f"{path} is one of Ponder's own stores.", field="address")
+        return folder
 
     def check_host(self, at: Location) -> None:
         """An entry with no port allows only a scheme's usual one."""
@@ -44,17 +43,17 @@ class Reach:
             for name in names
         ):
             raise PermissionDenied(
-                f"This server may not reach {at.place}. List it in PONDER_SOURCE_HOSTS, "
-                f"{_OR_THE_COMMAND}.",
+                f"This server may not reach {at.place}. List it in PONDER_SOURCE_HOSTS, or add "
+                "it with `ponder sources add` on the server's own machine.",
                 field="address",
             )
 
     @property
     def stores(self) -> list[Path]:
         """Ponder's own, which a folder may happen to hold. No source reads or watches them."""
-        data = real(self.settings.ponder_data)
-        own = [data / name for name in ("library", "embedders", "owners")]
-        return [*own, real(self.settings.ponder_model_cache)]
+        settings = self.settings
+        named = filter(None, [settings.ponder_model_cache, settings.ponder_api_keys_file])
+        return [real(path) for path in (*own_entries(settings.ponder_data), *named)]
 
 
 def real(path: Path) -> Path:

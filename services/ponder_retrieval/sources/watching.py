@@ -10,7 +10,7 @@ from watchfiles import Change, watch
 from ponder.conventions.formats import format_of
 from ponder.errors import PonderError
 from ponder.folders.rules import IGNORE_FILES
-from ponder_retrieval.sources.reach import Reach, real
+from ponder_retrieval.sources.reach import Reach
 
 # Changes are gathered until there is a lull this long, so that a save in several steps is one.
 _LULL_MS = 200
@@ -39,8 +39,7 @@ class Watch:
     def _run(self) -> None:
         while not self._stopped.is_set():
             try:
-                self._reach.check_folder(self._folder)
-                self._watch(real(self._folder))
+                self._watch(self._reach.checked_folder(self._folder))
             except (FileNotFoundError, PonderError):
                 self._stopped.wait(_RETRY_SECONDS)
             except (OSError, RuntimeError) as error:  # such as the system's limit on watches

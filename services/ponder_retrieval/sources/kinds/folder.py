@@ -10,7 +10,7 @@ from pathlib import Path
 from ponder.client.files import LEAVES_THE_FOLDER, document_id, find_files
 from ponder.errors import InvalidInput, Unavailable
 from ponder.folders.credentials import HOLDS_CREDENTIALS, holds_credentials
-from ponder.folders.rules import IGNORE_FILES
+from ponder.folders.rules import EXCLUDED, IGNORE_FILES
 from ponder.threads import in_the_background
 from ponder_retrieval.sources.addresses import root_of
 from ponder_retrieval.sources.connector import (
@@ -36,18 +36,17 @@ class Folder:
 
     def __init__(self, visit: Visit) -> None:
         self._top, self._root = Path(visit.source.address), root_of(visit.source)
-        visit.reach.check_folder(self._top)
-        self._real = real(self._top)
+        self._real, self._stores = visit.reach.checked_folder(self._top), visit.reach.stores
         if self._top.is_file():
             raise InvalidInput(
                 f"{self._top} is a file. Add its folder, or index it with `ponder ingest`."
             )
         if not self._top.is_dir():
             raise Unavailable(f"There is no folder at {self._top}. If it is a drive, mount it.")
-        stores = (each for each in visit.reach.stores if each.is_relative_to(self._real))
+        stores = (each for each in self._stores if each.is_relative_to(self._real))
         inside = (each.relative_to(self._real).as_posix() for each in stores)
         escaped = (re.sub(r"[*?\[\\]", r"\\\g<0>", each) for each in inside)
-        self._exclude = [*visit.source.exclude, *(f"/{each}/" for each in escaped)]
+        self._exclude = [*visit.source.exclude, *(f"/{each}" for each in escaped)]
         self._files: dict[str, Path] = {}
 
     async def list(self, known: Known) -> Listing:
@@ -64,6 +63,7 @@ class Folder:
                 raise Unavailable(f"Cannot read {path}: {reason}")
             listing.problems[self._path_of(unread)] = reason
         listing.skipped = {self._path_of(path): why for path, why in found.skipped.items()}
+        self._files = {}
         for path, version in found.versions.items():
             name = document_id(path).removeprefix(self._root)
             listing.items.append(Item(name, version, is_asked_for=path in found.asked_for))
@@ -92,6 +92,8 @@ class Folder:
         path = self._files[item.path]
         if not (target := real(path)).is_relative_to(self._real):
             raise Unwanted(LEAVES_THE_FOLDER)
+        if any(map(target.is_relative_to, self._stores)):
+            raise Unwanted(EXCLUDED)
         with open(target, "rb", opener=_without_waiting) as file:
             opened = os.fstat(file.fileno())
             is_same = real(path) == target and os.path.samestat(opened, target.lstat())

@@ -37,7 +37,7 @@ class Repository:
     def __init__(self, visit: Visit, git: Git) -> None:
         self.mark = ""
         self._source, self._git = visit.source, git
-        self._ref = self._top = ""
+        self._ref = self._top = self._commit = ""
         self._folders: defaultdict[str, dict[str, Entry]] = defaultdict(dict)
 
     async def find_the_branch(self) -> None:
@@ -60,8 +60,10 @@ class Repository:
         hashes = "sha256" if len(self.mark) == 64 else "sha1"
         await self._git.output("init", "--bare", "--template=", f"--object-format={hashes}")
         await self._git.output(*_FETCH, "--depth=1", "origin", self._ref)
-        self.mark = (await self._git.output("rev-parse", "FETCH_HEAD^{commit}")).decode().strip()
-        tree = await self._git.output("ls-tree", "-r", "-t", "-z", self.mark)
+        # A tag with a message has a name of its own, which is what the next sync is told.
+        names = await self._git.output("rev-parse", "FETCH_HEAD", "FETCH_HEAD^{commit}")
+        self.mark, self._commit = names.decode().split()
+        tree = await self._git.output("ls-tree", "-r", "-t", "-z", self._commit)
         for line in filter(None, tree.decode(errors="backslashreplace").split("\0")):
             (mode, kind, name), path = line.partition("\t")[0].split(), line.partition("\t")[2]
             folder = path[: path.rfind("/") + 1]
@@ -104,7 +106,7 @@ class Repository:
             return ""
         at = Location.of(self._source.address)
         site = f"{at.scheme}://{at.place}" if at.scheme.startswith("http") else f"https://{at.host}"
-        return forges.file_page(site, at.path, self.mark, path)
+        return forges.file_page(site, at.path, self._commit, path)
 
     async def _bring(self, blobs: Iterable[str]) -> None:
         """In one request, where git would make one for each as it was read."""

@@ -18,6 +18,8 @@ from ponder_retrieval.sources.connector import PART_BYTES, PATIENCE_SECONDS, Vis
 from ponder_retrieval.sources.host_keys import known_hosts
 
 _LONGEST_SECONDS = 1800
+# About a million files. A tree that names one folder many times is small, and lists without end.
+_LONGEST_OUTPUT = 128 * 2**20
 # How to find programs, the network and its certificates. None says who the user is.
 _IMPERSONAL = {"PATH", "SYSTEMROOT", "SSL_CERT_FILE", "SSL_CERT_DIR", "GIT_SSL_CAINFO"}
 _IMPERSONAL |= {"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"}
@@ -28,6 +30,8 @@ _LOCAL_SERVER = (
     "GIT_ALLOW_PROTOCOL=none git -c 'safe.directory=*' -c uploadpack.allowFilter=true "
     "-c uploadpack.allowAnySHA1InWant=true upload-pack --strict"
 )
+# ssh takes a key only from a file. The shell that runs it removes that, even if Ponder is killed.
+_WITH_THE_KEY = """umask 077; trap 'rm -f "$KEY_FILE"' EXIT; printf '%s\\n' "$KEY" >"$KEY_FILE"; """
 _ADVICE = {
     "Host key verification failed": "Give its host key, as `ssh-keyscan HOST` prints it.",
     "terminal prompts disabled": "It needs credentials or, if it has some, others.",
@@ -57,9 +61,15 @@ class Git:
             }
 
     async def output(self, *arguments: str, given: bytes = b"") -> bytes:
-        parts: list[bytes] = []
-        await self.run(*arguments, write=parts.append, given=given)
-        return b"".join(parts)
+        said = bytearray()
+
+        def write(part: bytes) -> None:
+            said.extend(part)
+            if len(said) > _LONGEST_OUTPUT:
+                raise InvalidInput("The repository has too many files to list.")
+
+        await self.run(*arguments, write=write, given=given)
+        return bytes(said)
 
     async def run(self, *arguments: str, write: Write, given: bytes = b"") -> None:
         pipe, log = asyncio.subprocess.PIPE, self._scratch / "errors"
@@ -99,18 +109,11 @@ class Git:
         return kept | {"HOME": str(self._scratch), "GIT_CONFIG_NOSYSTEM": "1"}
 
     def _local(self) -> dict[str, str]:
-        top, reach = Path(self._visit.source.address), self._visit.reach
-        reach.check_folder(top)
+        reach = self._visit.reach
+        top = reach.checked_folder(Path(self._visit.source.address))
         store = top / ".git" if os.path.lexists(top / ".git") else top
         if not reach.is_owners:
-            # These say that some of it is elsewhere, and a link may too.
-            pointers = [store / "commondir", store / "objects/info/alternates"]
-            links = (each for each in store.rglob("*") if each.is_symlink())
-            if (
-                store.is_file()
-                or any(map(os.path.lexists, pointers))
-                or not all(map(reach.allows_folder, (store, *links)))
-            ):
+            if _points_elsewhere(store):
                 raise PermissionDenied("Some of that repository is kept in another folder.")
         elif store.is_file():  # It is a worktree or a submodule.
             store = top / store.read_text().removeprefix("gitdir:").strip()
@@ -127,7 +130,7 @@ class Git:
         )
         if at.scheme == "ssh":
             if not self._borrows or source.host_key:
-                self._environment["GIT_SSH_COMMAND"] = shlex.join(self._ssh(at))
+                self._environment |= self._ssh(at)
         elif credentials.ByteSize():
             user, password = credentials.user, credentials.password
             login = b64encode(f"{user or 'x-access-token'}:{password}".encode()).decode()
@@ -138,27 +141,39 @@ class Git:
             settings["http.followRedirects"] = "false"
         return settings
 
-    def _ssh(self, at: Location) -> list[str]:
+    def _ssh(self, at: Location) -> dict[str, str]:
         source, key = self._visit.source, self._visit.credentials.private_key
         options = ["BatchMode=yes", "StrictHostKeyChecking=yes", "UpdateHostKeys=no"]
         options += [f"ConnectTimeout={PATIENCE_SECONDS}", f"ServerAliveInterval={PATIENCE_SECONDS}"]
         if source.host_key:
-            path = self._written("known_hosts", known_hosts(at, source.host_key))
+            (path := self._scratch / "known_hosts").write_text(known_hosts(at, source.host_key))
             options += [f'UserKnownHostsFile="{path}"', f"GlobalKnownHostsFile={os.devnull}"]
-        if not self._borrows:
-            if not key:
-                raise InvalidInput(
-                    "A repository over ssh needs a private key.", field="credentials"
-                )
-            options += [f'IdentityFile="{self._written("key", key)}"', "IdentitiesOnly=yes"]
-            options += ["IdentityAgent=none", "PreferredAuthentications=publickey"]
-        no_config = [] if self._borrows else ["-F", os.devnull]
-        return ["ssh", *no_config, *(f"-o{option}" for option in options)]
+        ssh = ["ssh", *(f"-o{option}" for option in options)]
+        if self._borrows:
+            return {"GIT_SSH_COMMAND": shlex.join(ssh)}
+        if not key:
+            raise InvalidInput("A repository over ssh needs a private key.", field="credentials")
+        path = self._scratch / "key"
+        ssh += ["-F", os.devnull, f'-oIdentityFile="{path}"', "-oIdentitiesOnly=yes"]
+        ssh += ["-oIdentityAgent=none", "-oPreferredAuthentications=publickey"]
+        return {
+            "GIT_SSH_COMMAND": _WITH_THE_KEY + shlex.join(ssh),
+            "GIT_SSH_VARIANT": "ssh",
+            "KEY": "\n".join(line.strip() for line in key.strip().splitlines()),
+            "KEY_FILE": str(path),
+        }
 
-    def _written(self, name: str, text: str) -> Path:
-        (path := self._scratch / name).touch(0o600)
-        path.write_text("".join(f"{line.strip()}\n" for line in text.strip().splitlines()))
-        return path
+
+def _points_elsewhere(store: Path) -> bool:
+    """A link may lead to a folder of further links, so none will do. Hooks are never read."""
+    pointers = [store / "commondir", store / "objects/info/alternates"]
+    inside = (each for each in store.rglob("*") if not each.is_relative_to(store / "hooks"))
+    return (
+        store.is_file()
+        or store.is_symlink()
+        or any(map(os.path.lexists, pointers))
+        or any(each.is_symlink() for each in inside)
+    )
 
 
 def _failure(errors: str) -> Unavailable:

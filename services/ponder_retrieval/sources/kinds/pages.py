@@ -2,6 +2,7 @@
 
 import codecs
 import mimetypes
+import re
 import zlib
 from contextlib import suppress
 from dataclasses import dataclass
@@ -18,6 +19,8 @@ from ponder.errors import InvalidInput
 _LARGEST_SITEMAP = 50 * 2**20  # as its standard says
 # A page with a password field and more words than this has only a box for signing in.
 _WORDS_OF_A_FORM = 150
+# Among a page's wishes, `max-image-preview:none` is not `none`.
+_SETTING = re.compile(r"max-[\w-]+\s*:\s*[\w-]+")
 # On a site these are its furniture and its downloads, and not its documents.
 _NOT_DOCUMENTS = (None, "code", "json", "jsonl", "picture", "recording", "zip")
 
@@ -38,8 +41,9 @@ class Sitemap:
 def read_page(url: URL, content: bytes, robots_header: str) -> Page:
     tree = LexborHTMLParser(html_to_unicode(None, content)[1])
     metas = tree.css('meta[name="robots" i], meta[name="ponder" i]')
-    wishes = " ".join([robots_header, *(each.attributes.get("content") or "" for each in metas)])
-    wishes = wishes.lower().replace("none", "noindex nofollow")
+    said = ",".join([robots_header, *(each.attributes.get("content") or "" for each in metas)])
+    wishes = set(re.findall(r"[\w-]+", _SETTING.sub("", said.lower())))
+    wishes |= {"noindex", "nofollow"} if "none" in wishes else set()
     if base := tree.css_first("base[href]"):
         url = joined(url, base.attributes["href"] or "") or url
     anchors = [] if "nofollow" in wishes else tree.css('a[href]:not([rel~="nofollow" i])')

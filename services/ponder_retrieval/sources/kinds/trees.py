@@ -19,6 +19,8 @@ from ponder_retrieval.sources.connector import (
 
 # A server that follows a link to a folder above has no bottom.
 _DEEPEST = 40
+# With two such links, there are 2**40 folders above that depth.
+_MOST_NAMES = 1_000_000
 
 
 class Entry(NamedTuple):
@@ -45,7 +47,8 @@ async def walk(tree: Tree, exclude: Iterable[str], top: str = "") -> Listing:
         rules = await _rules_in(tree, outer, await tree.entries(outer), rules)
         rules = Rules() if rules.why_ignored(f"/{inner}") else rules
     waiting = [(top, rules.excluding(f"/{top}", exclude))]
-    while waiting:
+    names = 0
+    while waiting and names < _MOST_NAMES:
         folder, above = waiting.pop()
         shown = folder.removeprefix(top)
         try:
@@ -61,6 +64,7 @@ async def walk(tree: Tree, exclude: Iterable[str], top: str = "") -> Listing:
                 raise
             listing.problems[shown] = reason_of(error)
             continue
+        names += len(entries)
         if shown and not entries:
             listing.hollow.append(shown)
         for name, entry in entries.items():
@@ -76,6 +80,8 @@ async def walk(tree: Tree, exclude: Iterable[str], top: str = "") -> Listing:
             elif format_of(name):
                 asked_for = rules.is_asked_for(f"/{path}")
                 listing.items.append(Item(own, entry.version, tree.url_of(path), asked_for))
+    if waiting:
+        listing.cut_short = f"The listing stopped at its limit of {_MOST_NAMES:,} names."
     return listing
 
 
