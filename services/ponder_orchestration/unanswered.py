@@ -76,7 +76,8 @@ class Unanswered:
             del run.thinking[:], run.iterations[:], run.stages[:], run.search.results[:]
             run.ClearField("plan")
             run.search.ClearField("agentic")
-        await self._reader.show(list(runs.values()))
+        # Or the export would leave out every answer, and not say so.
+        await self._reader.show(list(runs.values()), must_know=True)
         return runs
 
 

@@ -4,8 +4,10 @@ from datetime import datetime
 
 import pytest
 
-from ponder.errors import InvalidInput
+from ponder.errors import InvalidInput, Unavailable
 from ponder.v1.analytics_pb2 import GetAnalyticsRequest
+from ponder_orchestration.runs.reader import RunReader
+from ponder_orchestration.unanswered import Unanswered
 from tests.support.runs import put, run_named
 
 DECLINED, ANSWERED = "VERDICT_INSUFFICIENT", "VERDICT_ANSWERED"
@@ -60,6 +62,18 @@ async def test_runs_from_before_there_were_keys_are_caught_up_with(store):
     await store._database.transact("acme", "UPDATE agentic_search_logs SET question_key = NULL")
     assert (await store.outcomes.catch_up("acme", -1), await missed(store)) == (False, [])
     assert (await store.outcomes.catch_up("acme", 60), await missed(store)) == (True, [0])
+
+
+async def test_rated_questions_are_not_exported_while_their_documents_cannot_be_checked(store):
+    async def out_of_reach(_):
+        raise Unavailable("Retrieval is out of reach.")
+
+    cited = {"collection": "default", "document_id": "a"}
+    run = run_named("0", answer={"citations": [cited]}, feedback={"rating": 5})
+    run.consulted.add(collection="default", id="a")
+    await put(store, run)
+    with pytest.raises(Unavailable):
+        await Unanswered(store, RunReader(store, out_of_reach), out_of_reach).rated(0)
 
 
 async def test_days_are_those_of_the_time_zone_with_its_daylight_saving(store):

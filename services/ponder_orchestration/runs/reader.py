@@ -53,9 +53,11 @@ class RunReader:
         self._store = store
         self._check_documents = check_documents
 
-    async def show(self, runs: Sequence[Run], events: Sequence[Event] = ()) -> None:
+    async def show(
+        self, runs: Sequence[Run], events: Sequence[Event] = (), *, must_know: bool = False
+    ) -> None:
         """Make stored runs fit to be sent, or one run and some of its events."""
-        await self.withhold(runs, events)
+        await self.withhold(runs, events, must_know=must_know)
         call = current_call()
         for run in runs:
             # Runs from before paths had owners hold everyone's, and lack a provenance.
@@ -67,12 +69,16 @@ class RunReader:
                 for message in (run, *events):
                     hide_paths(message)
 
-    async def withhold(self, runs: Sequence[Run], events: Sequence[Event] = ()) -> None:
-        """If retrieval cannot say what the caller may read, that is nothing."""
+    async def withhold(
+        self, runs: Sequence[Run], events: Sequence[Event] = (), *, must_know: bool = False
+    ) -> None:
+        """If retrieval cannot say what the caller may read, that is nothing, or else an error."""
         try:
             readable = await self.readable(key for run in runs for key in run.consulted)
             notice = HIDDEN
         except PonderError:
+            if must_know:
+                raise
             readable, notice = Readable(), UNCHECKED
         for run in runs:
             if (lost := readable.lost_by(run)) and erase(run, events, lost, notice):
