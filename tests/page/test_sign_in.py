@@ -126,6 +126,37 @@ def test_a_cookie_renews_only_its_own_session_and_not_after_signing_out(site):
     assert "127.0.0.1 has ended your session" in refusal["detail"]
 
 
+def test_a_secret_may_be_posted_and_a_refresh_token_may_need_several_cookies(
+    site, server, tmp_path
+):
+    port, gateway, method = free_port(), free_port(), "client_secret_post"
+    own = {"client_id": "page", "client_secret": SECRET}
+    setup = {
+        "clients": [{**own, "token_endpoint_auth_method": method, "redirect_uris": [site.page]}],
+        "people": {"bo": {"org": site.home.name}},
+        "options": {"clientAuthMethods": [method], "formats": {"bitsOfOpaqueRandomness": 24_000}},
+    }
+    oidc = {**own, "issuer": f"http://127.0.0.1:{port}", "audience": "ponder"}
+    with (
+        openid_provider(tmp_path, port=port, proxyPort=0, **setup),
+        gateways_of(server, {gateway: {f"ponder_oidc_{n}": value for n, value in oidc.items()}}),
+        client(url := f"http://127.0.0.1:{gateway}") as http,
+    ):
+        session = http.post("/api/sign-in/finish", json=come_back(site, url, "bo")).json()
+        for _ in range(2):
+            assert [len(each) < 4000 for each in http.cookies.values()] == [True, True]
+            http.post("/api/sign-in/renew", json={"id": session["id"]}).raise_for_status()
+        http.post("/api/sign-in/end", json={"id": session["id"]}).raise_for_status()
+        assert not http.cookies
+
+
+def test_another_sites_form_cannot_replace_the_cookie(site):
+    with client(site.usual) as http:
+        body, origin = come_back(site, site.usual, "bo"), {"Sec-Fetch-Site": "cross-site"}
+        problem(http.post("/api/sign-in/finish", json=body, headers=origin), 403)
+        assert not http.cookies
+
+
 def test_a_public_client_signs_in_with_its_id_token(site):
     session = finish(site, site.public, "bo").json()
     assert not session["renewable"]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from google.protobuf.message import Message
 from starlette.responses import Response
 
-from ponder.errors import FailedPrecondition, Unavailable
+from ponder.errors import FailedPrecondition, PermissionDenied, Unavailable
 from ponder.v1.sign_in_pb2 import (
     EndedSession,
     Session,
@@ -49,6 +49,9 @@ async def start_sign_in(exchange: Exchange) -> Response:
 )
 async def finish_sign_in(exchange: Exchange) -> Response:
     """Trade what the provider sent back for a token, and a cookie that renews it."""
+    # Another site's form could put a cookie of its own in place of the person's.
+    if exchange.request.headers.get("sec-fetch-site") == "cross-site":
+        raise PermissionDenied("A sign-in cannot be finished from another site's page.")
     request, sign_in = await exchange.body(SignInReturn, limit=_MAX_BYTES), _sign_in(exchange)
     session, grant = await sign_in.finish(request)
     sign_in.cookie(exchange.request, session.id).write(response := _private(session), grant)

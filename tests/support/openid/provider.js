@@ -5,12 +5,13 @@ import { createServer, request } from "node:http";
 
 import Provider from "oidc-provider";
 
-const { port, proxyPort, gateways, clients, people } = JSON.parse(process.env.SETUP);
+const { port, proxyPort, gateways, clients, people, options } = JSON.parse(process.env.SETUP);
 const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
 const claimsOf = (sub) => ({ sub, ...people[sub] });
 const API = "urn:ponder";
 
 const provider = new Provider(`http://127.0.0.1:${port}`, {
+  ...options,
   clients,
   clientDefaults: {
     grant_types: ["authorization_code", "refresh_token"],
