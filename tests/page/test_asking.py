@@ -103,7 +103,7 @@ def test_an_answer_survives_lost_replies_and_is_read_and_copied_as_it_is(enter, 
         assert [run["status"] for run in http.get("/api/runs").json()["runs"]] == ["completed"]
     copied = page.evaluate("navigator.clipboard.readText()")
     assert "The plans are kept in C:\\works [draft]. [1]" in copied
-    assert "Sources\n[1] Bridge · Plans · bridge.md" in copied and "/home" not in copied
+    assert "Sources\n[1][2] Bridge · Plans · bridge.md" in copied and "/home" not in copied
 
     expect(turn).not_to_contain_text("```")
     turn.locator(".card summary").first.click()

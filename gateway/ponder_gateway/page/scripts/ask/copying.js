@@ -6,7 +6,9 @@ import { answerText, caveats } from "./answer.js";
 export function plainTextOf(run) {
   const { answer } = run;
   const warnings = caveats(run).filter(Boolean);
-  const sources = answer.citations.map(sourceOf);
+  const sources = [...Map.groupBy(answer.citations, sourceOf)].map(
+    ([source, cited]) => `${cited.map(({ number }) => `[${number}]`).join("")} ${source}`,
+  );
   return [
     answer.verdict !== "answered" && `${outcomeOf({ answer })}.`,
     ...[answerText(answer), ...warnings].map((element) => textOf(element).trim()),
@@ -18,9 +20,9 @@ export function plainTextOf(run) {
 
 /** Its folder stays out, since that tells of its owner's machine. */
 function sourceOf(citation) {
-  const { number, title, source, documentId } = citation;
+  const { title, source, documentId } = citation;
   const file = /^https?:/.test(source) ? source : fileNameOf(source ?? (title ? "" : documentId));
-  return `[${number}] ${joined(title, placeOf(citation), file, memberOf(citation))}`;
+  return joined(title, placeOf(citation), file, memberOf(citation));
 }
 
 function textOf(node) {
