@@ -62,3 +62,15 @@ def test_history_is_searched_and_sorted_keeps_what_is_open_and_deletes_several(e
     button(page, "Delete 2 conversations").click()
     button(page.get_by_role("dialog"), "Delete").click()
     expect(page.locator(".recent li")).to_have_text(["oats"])
+
+
+def test_the_library_notices_what_comes_from_elsewhere_and_shows_the_end_of_its_path(
+    enter, organisation
+):
+    page = enter(organisation)
+    page.clock.install()
+    link(page, "Library").click()
+    expect(page.get_by_text("Nothing here yet.")).to_be_visible()
+    organisation.ingest([{"id": "/srv/team/hr/pay.md", "title": "Pay", "text": "a"}])
+    page.clock.fast_forward("10")
+    expect(page.locator(".listing small")).to_contain_text("…/hr/pay.md · 1 passage")

@@ -98,6 +98,13 @@ export function placeOf(place) {
   return joined(date && day(date), ...within);
 }
 
+/** The folder of someone else's file comes as a code, which means nothing to a reader. */
+export const withoutAlias = (name) => name?.replace(/^~[0-9a-f]{12}(?=\/)/, "…");
+
+/** A line is cut at its end, which is the only part of an absolute path that tells files apart. */
+export const shortPath = (name) =>
+  withoutAlias(name)?.replace(/^(?:[A-Z]:)?[\\/].+[\\/].+(?=(?:[\\/][^\\/]+){2}$)/i, "…");
+
 export const titleOf = ({ title, documentId, id }) => title || documentId || id;
 
 /** The API counts code points, and JavaScript counts UTF-16 units. Offsets must be in order. */

@@ -2,7 +2,7 @@
 
 import { get } from "../api.js";
 import { checkbox, field, h, select } from "../dom.js";
-import { counted, fileNameOf, joined } from "../format.js";
+import { counted, fileNameOf, joined, shortPath } from "../format.js";
 import { picker } from "./picker.js";
 
 const SUGGESTED = 8;
@@ -142,7 +142,7 @@ async function suggestDocuments(collections, search) {
   const suggestion = ({ id, title, collection }) => ({
     value: id,
     title: title || id,
-    detail: joined(pages.length > 1 && collection, title && id),
+    detail: joined(pages.length > 1 && collection, title && shortPath(id)),
   });
   return pages.flatMap((page) => page.documents.map(suggestion));
 }

@@ -2,7 +2,7 @@
 
 import { mayWrite, path, post } from "../api.js";
 import { h, words } from "../dom.js";
-import { DATE_SOURCES, clock, counted, day, joined, titleOf, when } from "../format.js";
+import { DATE_SOURCES, clock, counted, day, joined, shortPath, titleOf, when } from "../format.js";
 import { iconButton } from "../icons.js";
 import { listing } from "../lists/listing.js";
 import { openReader } from "../reader.js";
@@ -31,7 +31,7 @@ export function documentList(collection, onchange, signal) {
     };
     const named = [
       words("b", title),
-      words("small", factsOf(document)),
+      h("small", { dir: "auto", title: id }, factsOf(document)),
       warnings.map((warning) => h("small.caution", warning)),
     ];
     const entry = {
@@ -73,7 +73,7 @@ function factsOf(document) {
   const { id, readers, date, dateSource, recording, passageCount, updatedAt } = document;
   return joined(
     readers && readersSaid(readers),
-    id !== titleOf(document) && id,
+    id !== titleOf(document) && shortPath(id),
     date && `dated ${day(date)} ${DATE_SOURCES[dateSource]}`,
     recording && recordingSaid(recording),
     !recording?.captionsId && counted(passageCount, "passage"),

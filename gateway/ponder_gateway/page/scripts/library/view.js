@@ -13,6 +13,7 @@ import { editReaders, lockOf, mayShare, readersSaid } from "./readers.js";
 import { upload, uploadEvents } from "./uploads.js";
 
 const DEFAULT = "default";
+const WATCH_MS = 5000;
 
 // The collection on show. Files that are dropped on the library go there.
 let current;
@@ -23,8 +24,10 @@ export async function libraryView(name, signal) {
   const tabs = tabBar("Collections");
   const summary = h("div.row.apart");
   const list = await documentList(name, refresh, signal);
+  let shown;
 
   function show(known) {
+    shown = JSON.stringify(known);
     const held = known.find((collection) => collection.name === name);
     const all = held ? known : [...known, { name, documentCount: 0 }];
     fill(
@@ -39,6 +42,15 @@ export async function libraryView(name, signal) {
     show(now.collections);
   }
 
+  /** Sources and colleagues fill the library too. */
+  async function watch() {
+    if (signal.aborted) return clearInterval(watching);
+    if (document.hidden || document.querySelector("dialog[open]")) return;
+    const now = await get("api/collections").catch(() => null);
+    if (now && !signal.aborted && JSON.stringify(now.collections) !== shown) await refresh();
+  }
+
+  const watching = setInterval(watch, WATCH_MS);
   show(collections);
   if (!signal.aborted) current = name;
   uploadEvents.addEventListener("indexed", refresh, { signal });
@@ -127,8 +139,11 @@ function summaryOf({ name, documentCount, passageCount, readers, isNew }, refres
   const share = () => editReaders({ label: name, readers, everyone, url }, refresh);
   const sizes = isNew ? [] : [counted(documentCount, "document"), counted(passageCount, "passage")];
   const mayDelete = me.role === "admin" && !isNew;
+  // To anyone but an admin, one that is closed to them looks like one that does not exist.
+  const isSurelyNew = me.role === "admin" || (mayWrite() && name === DEFAULT);
+  const unknown = isSurelyNew ? "New collection" : "No collection of this name is open to you";
   return [
-    h("h2.label", joined(...sizes) || "New collection"),
+    h("h2.label", joined(...sizes) || unknown),
     h(
       "div.row",
       readers && words("small", readersSaid(readers)),
