@@ -65,3 +65,49 @@ def test_an_old_citation_says_that_its_document_has_changed(enter, organisation)
     expect(reader).to_contain_text("has changed since it was quoted")
     expect(reader).to_contain_text("no longer has the words")
     expect(reader.locator("mark")).to_have_text("The ferry to Vardø leaves at six.")
+
+
+HANDBOOK = r"""# Pay 💷 at *Acme*
+
+* **Ask** [the `pay` team](https://example.com/a_(b)), not [Bo](javascript:go) or ~~Cy~~.
+* snake_case_name, 2 * 3 * 4, \*starred\*, docs/**/a/** and `*.md`
+* *Unclosed **Di** too
+
+| Role | Start | Later |
+| ---- | ----: | ----- |
+| _Cook_ || £750 |
+
+```
+**as typed**
+```
+"""
+
+
+def test_markdown_is_drawn_and_just_the_quoted_words_are_marked(enter, organisation):
+    for name in ("pay.md", "pay.txt"):
+        upload(organisation, name, HANDBOOK)
+    page = enter(organisation)
+    text = page.get_by_role("dialog").locator(".text")
+
+    def read(name, quote):
+        page.evaluate(
+            """async ([place, quote]) => {
+                document.querySelector("dialog")?.remove();
+                (await import("./page/scripts/reader.js")).openReader(place, { quote });
+            }""",
+            [{"documentId": name, "collection": "default", "start": HANDBOOK.index(quote)}, quote],
+        )
+
+    read("pay.md", "team](https://example.com/a_(b)), not [B")
+    expect(text).to_have_text(
+        "Pay 💷 at Acme • Ask the pay team, not Bo or Cy. "
+        "• snake_case_name, 2 * 3 * 4, *starred*, docs/**/a/** and *.md "
+        "• *Unclosed Di too RoleStartLaterCook£750 **as typed**"
+    )
+    assert "".join(text.locator("mark").all_text_contents()) == "team, not B"
+    expect(text.locator("a")).to_have_attribute("href", "https://example.com/a_(b)")
+    expect(text.locator("em, strong, s")).to_have_text(["Acme", "Ask", "Cy", "Di", "Cook"])
+    expect(text.locator("td")).to_have_text(["Cook", "", "£750"])
+
+    read("pay.txt", "**Ask**")
+    expect(text.locator("mark")).to_have_text("**Ask**")

@@ -2,7 +2,7 @@
 
 import { get, path } from "./api.js";
 import { fill, h, words } from "./dom.js";
-import { joined, memberOf, placeOf, titleOf, unitsAt } from "./format.js";
+import { joined, memberOf, placeOf, shortPath, titleOf, unitsAt } from "./format.js";
 import { iconButton } from "./icons.js";
 import { failure, notice, showDialog } from "./notices.js";
 import { originalLink } from "./original.js";
@@ -10,7 +10,7 @@ import { hasPages, pagesOf } from "./pages.js";
 import { addressOf } from "./sources/link.js";
 import { gridOf } from "./tables/grid.js";
 import { isRow } from "./tables/rows.js";
-import { textDrawer, withoutFences } from "./text.js";
+import { glimpseOf, textDrawer } from "./text.js";
 import { documentOf, playerOf } from "./transcript/player.js";
 import { isSpoken, transcriptOf } from "./transcript/view.js";
 
@@ -58,7 +58,7 @@ async function show(dialog, place, quote, play) {
     h(
       "div.named",
       words("h2", titleOf(place)),
-      words("small", joined(placeOf(place), memberOf(place), place.source)),
+      words("small", joined(placeOf(place), memberOf(place), shortPath(place.source))),
       address,
     ),
     other,
@@ -140,7 +140,7 @@ function textOf(document, place, quote, setting) {
   const { span, caveat } = find(document, place, quote);
   const shown = isSpoken(document)
     ? transcriptOf(document, span, setting)
-    : stretchAround(document, ...span);
+    : stretchAround(document, span);
   return [caveat && h("div.pinned", warning(caveat)), shown];
 }
 
@@ -178,27 +178,37 @@ function nearestBlock(text, blocks, quote) {
   return span;
 }
 
-function stretchAround(document, start, end) {
+function stretchAround(document, marked) {
   const [{ length }, draw] = [document.text, textDrawer(document)];
-  const text = h("div.text", end > start && h("mark", draw(start, end)));
+  const text = h("div.text");
   const earlier = h("button", { onclick: growBefore }, "Show earlier text");
   const later = h("button", { onclick: growAfter }, "Show later text");
+  let [start, end] = [marked[0] - STRETCH, marked[1] + STRETCH].map(edgeNear);
 
   function growBefore() {
-    const from = Math.max(0, start - STRETCH);
-    text.prepend(h("span", draw(from, start)));
-    earlier.hidden = (start = from) === 0;
+    const to = start;
+    start = edgeNear(start - STRETCH);
+    text.prepend(stretch(start, to));
   }
 
   function growAfter() {
-    const to = Math.min(length, end + STRETCH);
-    text.append(h("span", draw(end, to)));
-    later.hidden = (end = to) === length;
+    const from = end;
+    end = edgeNear(end + STRETCH);
+    text.append(stretch(from, end));
   }
 
-  growBefore();
-  growAfter();
-  return [earlier, text, later];
+  /** The start of a line, where one is near, so that no row of a table is cut in two. */
+  function edgeNear(at) {
+    if (at <= 0 || at >= length) return at <= 0 ? 0 : length;
+    return at + document.text.slice(at, at + STRETCH / 2).indexOf("\n") + 1;
+  }
+
+  function stretch(from, to) {
+    [earlier.hidden, later.hidden] = [start === 0, end === length];
+    return h("span", draw(from, to, marked));
+  }
+
+  return [earlier, fill(text, stretch(start, end)), later];
 }
 
 async function relatedLinks(passageId, go) {
@@ -212,7 +222,7 @@ async function relatedLinks(passageId, go) {
     h("button", { disabled: !passage, onclick: () => go(passage) }, label);
   const similar = found.similar.map((passage) => {
     const name = joined(titleOf(passage), placeOf(passage));
-    const content = [words("b", name), words("small", withoutFences(passage.text))];
+    const content = [words("b", name), words("small", glimpseOf(passage.text, passage))];
     return h("li", h("button.quiet.named", { onclick: () => go(passage) }, content));
   });
   return [

@@ -1,69 +1,121 @@
-// A document's text without the marks that stand for its headings and code.
+// A document's text without the marks that stand for its headings, code and other Markdown.
 
 import { h } from "./dom.js";
 import { unitsAt } from "./format.js";
+import {
+  between,
+  hidden,
+  inlineSpans,
+  isMarkdown,
+  proseSpans,
+  tableSpan,
+  within,
+} from "./markdown/spans.js";
 
-const HEADING = /^( {0,3}(#{1,6})[ \t]+)(.*?)((?:[ \t]+#+)?[ \t]*)$/gm;
-const UNDERLINED = /^(.+)(\r?\n[=-]{3,}[ \t]*)$/gm;
-const FENCED = /^(\s*(`{3,}|~{3,}).*\n)([^]*?)(\n[ \t]*\2\s*)$/;
+const HEADING = /^ {0,3}(?<marks>#{1,6})[ \t]+(?<name>.*?)(?:[ \t]+#+)?[ \t]*$/dgm;
+const UNDERLINED = /^(?<name>.+)\r?\n[=-]{3,}[ \t]*$/dgm;
+const FENCED = /^\s*(`{3,}|~{3,}).*\n([^]*?)\n[ \t]*\1\s*$/d;
+const FENCE = /^(`{3,}|~{3,})[\w+-]*$\n?/gm;
 
-/** For a quote or a passage, which comes without its document's outline. */
-export const withoutFences = (quote) => quote.replace(/^(`{3,}|~{3,})[\w+-]*$\n?/gm, "");
+/** Gives `draw(from, to, marked)`, which makes the nodes of one stretch of a document. */
+export const textDrawer = (document) => drawerOf(document.text, spansOf(document));
 
-/** Gives `draw(from, to)`, which makes the nodes of one stretch. */
-export function textDrawer({ text, outline }) {
-  const spans = spansOf(text, outline?.blocks).sort((one, other) => one.start - other.start);
-  return function draw(from, to) {
-    const nodes = [];
-    let at = from;
-    for (const { start, end, selector } of spans) {
-      const [on, off] = [Math.max(start, at), Math.min(end, to)];
-      if (on >= off) continue;
-      nodes.push(text.slice(at, on), selector && h(selector, text.slice(on, off)));
-      at = off;
+/** The same for a citation's or a passage's words, which come without their document's outline. */
+export function quoteDrawer(quote, place) {
+  const fences = [...quote.matchAll(FENCE)].map(({ 0: fence, index }) =>
+    hidden(index, index + fence.length),
+  );
+  const isProse = isMarkdown(place) && !fences.length;
+  return drawerOf(quote, isProse ? proseSpans(quote, 0, quote.length) : fences);
+}
+
+/** Such words as plain text. */
+export const glimpseOf = (quote, place) => h("p", quoteDrawer(quote, place)()).textContent;
+
+/**
+ * Spans are in order. Each has a `start` and an `end`, and either what is `shown` in its place, or
+ * `inner` spans and a `wrap` for their nodes. The words between the offsets of `marked` are marked.
+ */
+function drawerOf(text, all) {
+  return (start = 0, end = text.length, [markFrom, markTo] = [0, 0]) => {
+    const marked = (words) => words && h("mark", words);
+
+    function plain(from, to) {
+      const [on, off] = [markFrom, markTo].map((edge) => Math.min(Math.max(edge, from), to));
+      return [text.slice(from, on), marked(text.slice(on, off)), text.slice(off, to)];
     }
-    return [...nodes, text.slice(at, to)];
+
+    function nodesOf(spans, from, to) {
+      const nodes = [];
+      for (const { start, end, shown, inner = [], wrap } of spans) {
+        const [on, off] = [Math.max(start, from), Math.min(end, to)];
+        if (on >= off) continue;
+        nodes.push(plain(from, on));
+        if (wrap) nodes.push(wrap(nodesOf(inner, on, off)));
+        else nodes.push(markFrom <= on && on < markTo ? marked(shown) : shown);
+        from = off;
+      }
+      return [nodes, plain(from, to)];
+    }
+
+    return nodesOf(all, start, end);
   };
 }
 
-/** Each is `{start, end, selector}`. One with no selector is not shown. */
-function spansOf(text, given = []) {
+function spansOf(document) {
+  const { text, outline } = document;
+  const isDressed = isMarkdown(document);
+
+  function headings(pattern, from, to, fewestMarks = 1) {
+    return [...text.slice(from, to).matchAll(pattern)].flatMap(({ groups, indices }) => {
+      if (groups.marks?.length < fewestMarks) return [];
+      const [start, end, on, off] = [...indices[0], ...indices.groups.name].map((at) => from + at);
+      const inner = isDressed ? inlineSpans(text, on, off) : [];
+      return between(start, end, [{ start: on, end: off, inner, wrap: within("b.heading") }]);
+    });
+  }
+
+  const gap = (from, to) => [HEADING, UNDERLINED].flatMap((form) => headings(form, from, to));
+
+  function block({ kind, start, end, rows }) {
+    if (rows) return tableSpan(text, rows);
+    if (kind === "code") {
+      const [on, off] = FENCED.exec(text.slice(start, end))?.indices[2] ?? [];
+      const code = { start: start + on, end: start + off, wrap: within("code") };
+      return on ? between(start, end, [code]) : [];
+    }
+    // Markdown that was sent as plain text. One mark may be a word, as in "# of units".
+    const typed = kind === "prose" ? headings(HEADING, start, end, 2) : [];
+    return isDressed && !typed.length ? proseSpans(text, start, end) : typed;
+  }
+
+  const placed = placedBlocks(text, outline?.blocks ?? []);
+  const blocks = isDressed ? withTables(text, placed) : placed;
+  return [
+    ...blocks.flatMap((one, at) => [gap(blocks[at - 1]?.end ?? 0, one.start), block(one)].flat()),
+    ...gap(blocks.at(-1)?.end ?? 0, text.length),
+  ].sort((one, other) => one.start - other.start);
+}
+
+function placedBlocks(text, blocks) {
   const edges = unitsAt(
     text,
-    given.flatMap(({ start, end }) => [start, end]),
+    blocks.flatMap(({ start, end }) => [start, end]),
   );
-  const blocks = given.map(({ kind }, at) => [kind, edges[2 * at], edges[2 * at + 1]]);
-  const spans = [];
+  return blocks.map(({ kind }, at) => ({ kind, start: edges[2 * at], end: edges[2 * at + 1] }));
+}
 
-  function add(start, before, shown, after, selector) {
-    const [on, off] = [start + before.length, start + before.length + shown.length];
-    spans.push({ start, end: on }, { start: on, end: off, selector });
-    spans.push({ start: off, end: off + after.length });
+/** Each header becomes one block with the `rows` beneath it. */
+function withTables(text, blocks) {
+  const joined = [];
+  for (const block of blocks) {
+    const last = joined.at(-1);
+    const follows = last?.rows && !/\n\s*\n/.test(text.slice(last.end, block.start));
+    if (block.kind === "header") joined.push({ ...block, rows: [block] });
+    else if (block.kind === "row" && follows) {
+      last.rows.push(block);
+      last.end = block.end;
+    } else joined.push(block);
   }
-
-  function addHeadings(from, to, fewestMarks) {
-    for (const found of text.slice(from, to).matchAll(HEADING)) {
-      const [, before, marks, name, after] = found;
-      if (marks.length >= fewestMarks) add(from + found.index, before, name, after, "b.heading");
-    }
-  }
-
-  function addBetweenBlocks(from, to) {
-    addHeadings(from, to, 1);
-    for (const { 1: name, 2: rule, index } of text.slice(from, to).matchAll(UNDERLINED)) {
-      add(from + index, "", name, rule, "b.heading");
-    }
-  }
-
-  let passed = 0;
-  for (const [kind, from, to] of blocks) {
-    addBetweenBlocks(passed, from);
-    const fenced = kind === "code" && FENCED.exec(text.slice(from, to));
-    if (fenced) add(from, fenced[1], fenced[3], fenced[4], "code");
-    // Markdown that was sent as plain text. One mark may be a word, as in "# of units".
-    else if (kind === "prose") addHeadings(from, to, 2);
-    passed = to;
-  }
-  addBetweenBlocks(passed, text.length);
-  return spans;
+  return joined;
 }

@@ -11,13 +11,14 @@ import {
   placeOf,
   titleOf,
   unitsAt,
+  withoutAlias,
 } from "../format.js";
 import { icon } from "../icons.js";
 import { isPdf, originalLink } from "../original.js";
 import { openReader } from "../reader.js";
 import { addressOf } from "../sources/link.js";
 import { cellsIn, fieldsOf, isRow, readRows, rowsIn } from "../tables/rows.js";
-import { withoutFences } from "../text.js";
+import { glimpseOf, quoteDrawer } from "../text.js";
 import { documentOf } from "../transcript/player.js";
 import { wordingOf } from "./steps.js";
 
@@ -53,7 +54,7 @@ function card(citation, run) {
     .sort((one, other) => one.start - other.start);
   const place = joined(placeOf(citation), citation.changed && "changed since");
   const name = h("span", words("b", titleOf(citation)), " ", words("small", place));
-  const origin = joined(source ?? documentId, memberOf(citation), placeOf(citation));
+  const origin = joined(withoutAlias(source ?? documentId), memberOf(citation), placeOf(citation));
   const read = () => openReader(citation, { quote: citation.quote });
   const { glimpse, body, ontoggle } = (isRow(citation) ? asCells : asQuote)(citation, excerpts);
   const play = Number.isInteger(citation.startMs) && playButton(citation);
@@ -101,7 +102,7 @@ function playButton(citation) {
 }
 
 const asQuote = (citation, excerpts) => ({
-  glimpse: withoutFences(citation.quote),
+  glimpse: glimpseOf(citation.quote, citation),
   body: words("blockquote", marked(citation, excerpts)),
 });
 
@@ -133,14 +134,16 @@ function asCells(citation, excerpts) {
 }
 
 /** The quote, with the words that the answer was checked against marked. */
-function marked({ quote, start }, excerpts) {
+function marked(citation, excerpts) {
+  const { quote, start } = citation;
+  const draw = quoteDrawer(quote, citation);
   const edges = [0];
   for (const excerpt of excerpts) {
     const after = edges.at(-1);
     edges.push(Math.max(after, excerpt.start - start), Math.max(after, excerpt.end - start));
   }
   return unitsAt(quote, edges).map((from, index, all) => {
-    const stretch = withoutFences(quote.slice(from, all[index + 1]));
-    return index % 2 ? stretch && h("mark", stretch) : stretch;
+    const to = all[index + 1];
+    return draw(from, to, index % 2 ? [from, to] : undefined);
   });
 }

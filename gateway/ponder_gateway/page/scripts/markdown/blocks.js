@@ -94,7 +94,7 @@ function grid(lines, draw) {
   });
 }
 
-function cellsOf(line) {
+export function cellsOf(line) {
   const { text, at } = less(line, /^\s*\|?/);
   const cells = [...text.trimEnd().matchAll(/(?!$)(\s*)((?:\\.?|[^\\|])*)\|?/g)];
   return cells.map((cell) => ({ text: cell[2].trimEnd(), at: at + cell.index + cell[1].length }));
