@@ -11,10 +11,10 @@ ESLINT := scripts/eslint
 NODE := .cache/conda/node
 WITH_NODE := PATH="$(CURDIR)/$(NODE)/bin:$$PATH"
 
-.PHONY: help run test lint eslint format stubs pins record
+.PHONY: help run test lint eslint format stubs reference pins record
 
 help: ## List these targets
-	@sed -n 's/^\([a-z]*\):.*## \(.*\)/make \1:\2/p' Makefile | awk -F: '{printf "%-12s %s\n", $$1, $$2}'
+	@sed -n 's/^\([a-z]*\):.*## \(.*\)/make \1:\2/p' Makefile | awk -F: '{printf "%-15s %s\n", $$1, $$2}'
 
 # The server takes the shell's place, so that signals reach it. Its first line says it is ready.
 run: $(VENV)/.installed ## Serve, and keep a folder indexed [DOCS=folder] [PORT=8080]
@@ -29,7 +29,7 @@ test: export GLIBC_TUNABLES ?= glibc.malloc.hugetlb=1
 test: $(VENV)/.installed-dev ## Run the tests [ARGS="-k search"] [WORKERS=3]
 	$(BIN)/pytest --numprocesses=$(WORKERS) --dist=loadfile --no-loadscope-reorder $(ARGS)
 
-lint: $(VENV)/.installed-dev eslint ## Check style, types, imports, protos, stubs and scripts
+lint: $(VENV)/.installed-dev eslint ## Check style, types, imports, protos, scripts, and what is generated
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict
@@ -37,6 +37,7 @@ lint: $(VENV)/.installed-dev eslint ## Check style, types, imports, protos, stub
 	$(BIN)/buf lint
 	scripts/check_compatibility.sh $(BIN)/buf
 	$(BIN)/python scripts/generate_stubs.py --check
+	$(BIN)/python scripts/generate_reference.py --check
 
 eslint: $(ESLINT)/node_modules ## Check only the page's scripts
 	$(WITH_NODE) $(ESLINT)/node_modules/.bin/eslint --config $(ESLINT)/eslint.config.js \
@@ -48,6 +49,9 @@ format: $(VENV)/.installed-dev ## Sort the imports and format the code
 
 stubs: $(VENV)/.installed-dev ## Generate core/ponder/v1 from protos/
 	$(BIN)/python scripts/generate_stubs.py
+
+reference: stubs ## Generate docs/reference from the code
+	$(BIN)/python scripts/generate_reference.py
 
 pins: | $(BIN)/python ## Bring constraints.txt in line with pyproject.toml [ARGS=--upgrade]
 	$(INSTALL) uv

@@ -5,6 +5,10 @@
 FOLDER is a set in BEIR layout, whose corpus is already in PONDER_DATA's default collection. Run it
 once with PONDER_LLM set and once without. Each result is appended as it comes, and a question that
 has one is skipped, so a slow run can be stopped and taken up again.
+
+The figures in the manual are from llama.cpp, serving SmolLM2-1.7B-Instruct at Q8_0 with a context
+of 8,192. Both timeouts were lifted, and the PONDER_LLM_ settings were TEMPERATURE=0, PASSAGES=2,
+MAX_CALLS=5 and MAX_OUTPUT_TOKENS=200.
 """
 
 import argparse

@@ -3,6 +3,10 @@
     python -m benchmarks.local_chat FOLDER [--count 20]
 
 Run it once more without PONDER_LLM, for the answers that quote.
+
+The figures in the manual are from the first 20 questions about CivicActions' guidebook, with no
+deadline. The writer's prompt was revised on those. Letting a 360M model plan and judge too made it
+eight times as slow, and nearly half of its plans and judgements could not be used.
 """
 
 import argparse

@@ -1,6 +1,10 @@
 """Scores answers on QMSum's meetings: where their quotes lie, and ROUGE-1 against its summaries.
 
 python -m benchmarks.qmsum FOLDER [--answers FILE]
+
+QMSum (Zhong et al. 2021) has 171 questions on 22 meetings here, labelled by its authors'
+annotators. Each is asked within its meeting. ROUGE-1 is the F1 of stemmed words over the answer's
+whole text, with a decline as 0.
 """
 
 import argparse

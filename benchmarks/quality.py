@@ -1,6 +1,9 @@
 """The figures of `ponder eval` for several sets at once, with parts of the loop turned off.
 
 python -m benchmarks.quality SET... [--variant NAME]... [--json FILE]
+
+The time limit is lifted, so that the figures do not depend on the machine. F1 counts every short
+answer, in bold or not, and quotes with none score 0.
 """
 
 import argparse

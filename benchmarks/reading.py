@@ -5,6 +5,9 @@
 It needs `soffice`, and Poppler's `pdftotext`. A workbook is exported as CSV, with each cell as it
 is shown, and anything else is printed to PDF. A word or a number that is displayed is found if
 Ponder's text has it.
+
+LibreOffice also exports hidden sheets, which Ponder leaves out, and dates in the computer's own
+format, which Ponder gives as 2024-03-01. Both lower the figures for Excel.
 """
 
 import argparse

@@ -3,6 +3,19 @@
 FOLDER:weaviate keeps the set in PONDER_DATABASE_URL and PONDER_WEAVIATE_URL, as an organisation
 of its own. After any of these, :lower asks in lower case and without punctuation, and a number,
 as in FOLDER:100, asks a seeded sample of that size.
+
+The figures in the manual are from samples of these sets, in BEIR layout:
+
+- hotpotqa: 9,811 documents, 237 questions and 104 comparisons, of HotpotQA dev (Yang et al. 2018).
+- 2wiki: 6,119 and 209, of 2WikiMultiHopQA dev (Ho et al. 2020), on HippoRAG's corpus.
+- musique: 8,010 and 177, of MuSiQue dev (Trivedi et al. 2022).
+- news: 609 long ones, 193 and 36 unanswerable, of MultiHop-RAG (Tang and Yang 2024), without
+  outlets and dates.
+- squad: 180, 413 and 174 unanswerable, of XQuAD English (Artetxe et al. 2020), less a quarter of
+  its articles.
+
+Crowd workers labelled them, but for 2wiki, which is from templates over Wikidata, and news, which
+is GPT-4's. At these sizes, recall@5 moves by 1 to 2.5 points from one sample to another.
 """
 
 import random

@@ -7,6 +7,9 @@ its indexing. faster-whisper gets the same int8 weights, and is asked for words'
 a folder of recordings, each with its words in a `.txt` beside it, a meeting is synthesised and
 given some noise. Memory is the peak of `ponder ingest` with the tiny model, on that meeting
 repeated. `--only questions` times answers during a transcription.
+
+Word errors are counted after Whisper's English normalising. The real speech in the manual is the
+first eight clips of LJSpeech, and pyannote.audio's sample of a telephone call.
 """
 
 import argparse

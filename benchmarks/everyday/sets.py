@@ -1,4 +1,9 @@
-"""Sets of everyday questions, as `ponder eval` reads them or with their questions kept here."""
+"""Sets of everyday questions, as `ponder eval` reads them or with their questions kept here.
+
+A model wrote and labelled the questions before it saw any answer. Each `source.json` names the
+repository, commit and files, which go in the set's `docs` folder. The sets under `held-out` are
+never fitted on, and `--without` scores each of the others by a fit that leaves it out.
+"""
 
 import asyncio
 from dataclasses import dataclass

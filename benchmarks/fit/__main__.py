@@ -3,6 +3,13 @@
     python -m benchmarks.fit SET... [--write FILE] [--without DIR]
 
 It asks every question with the calibration now in use, and fits on what was gathered and read.
+
+So run it twice for new models. The models' outputs are kept, which makes the second run quicker.
+
+The shipped fit takes about 45 minutes. It is of the fitted everyday sets of manuals and policies,
+two more such sets that are not shipped, 31 questions on Northwind's tables, and 2wiki, hotpotqa,
+hotpotqa:comparison:52, musique:90, news:76 and squad:200. An encyclopedia question counts 0.4 of an
+everyday one. Run `benchmarks.fit.meetings` afterwards.
 """
 
 import argparse

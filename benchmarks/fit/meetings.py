@@ -5,6 +5,9 @@
 sentences.jsonl has the decisions, tasks and key sentences of 48 of these sets' meetings, each given
 by a few of its words. made-up.jsonl has 30 meetings from other walks of life, with {D} after a
 decision and {A} after a task. A model labelled the first, and wrote the second.
+
+The shipped ones are fitted on QMSum, the fitted everyday sets of meetings, and two more that are
+not shipped: Ethereum developers' calls and the WebExtensions group's minutes.
 """
 
 import argparse

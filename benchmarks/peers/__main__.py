@@ -3,6 +3,14 @@
     python -m benchmarks.peers SET [--questions 100] [--documents N]
 
 SET is a folder in BEIR layout. It needs Linux, micromamba, and a machine with nothing else to do.
+
+The work is the same. All use Ponder's default embedder and reranker, fuse the best 50 by vector and
+by BM25, and rerank 20. The peers are given the passages that Ponder cuts. They follow their
+tutorials, with sentence-transformers on torch, default batch sizes and stores in memory. One more
+Haystack, which sets no target, has quantised ONNX models as Ponder does.
+
+Ponder pays for more. It is timed over HTTP, with traces being exported, and its ingestion includes
+reading, cutting and durable writes. The peers are timed inside their processes, without saving.
 """
 
 import argparse

@@ -6,6 +6,8 @@
 Each gives its best 100 for each of the sets' queries, and recall is the share of the ten nearest
 that are among them, since Ponder then compares those in full. The filter lets a random tenth
 through. Times are processor time, for all threads. `sketches` is what Ponder had at first.
+
+sqlite-vec is left out: it needs a Python that can load SQLite's extensions, and not all can.
 """
 
 import argparse

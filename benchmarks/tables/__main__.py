@@ -3,6 +3,11 @@
     python -m benchmarks.tables WIKITABLES SET [SET ...] [--save]
 
 WIKITABLES has `questions.jsonl` and `docs/`. Each SET is an everyday set of tables.
+
+It calls the query code directly, in five folds, and counts only a result that is the whole answer.
+The shipped ranker is fitted on 2,799 questions about 300 tables of WikiTableQuestions, the 28
+fitted everyday sets and Northwind's, without follow-ups. The features were designed by reading
+misses on all of those. A refit takes four minutes, and moves a figure by about a point.
 """
 
 import argparse

@@ -49,9 +49,13 @@ place_option = click.option(
 def ingest(**flags: Any) -> None:
     """Index files and folders.
 
-    Folders are searched for PDF, Office, web, text, code, data and caption files, less what
-    .gitignore or .ponderignore lists, credentials, and links that lead out. Exits 1 if any file
-    failed; the rest are kept. Ingesting again replaces what changed, and follows what moved.
+    Folders are searched for all that Ponder reads, less what .gitignore or .ponderignore lists,
+    credentials, and links that lead out. Exits 1 if any file failed; the rest are kept. Ingesting
+    again replaces what changed, and follows what moved.
+
+    --sync looks only at your own files, so run it on the machine that sent them. It drops nothing
+    if a named folder is missing. It asks before a folder loses most of its files, and with no
+    terminal it then drops nothing and exits 1, unless given --yes.
     """
     from ponder_cli.commands.ingest import Options, ingest
 
@@ -104,7 +108,7 @@ def list_collections(as_json: bool) -> None:
 @purge_option
 @click.option("-y", "--yes", is_flag=True, help="Do not ask first, as it does on a terminal.")
 def remove_collection(name: str, purge: bool, yes: bool) -> None:
-    """Remove a collection, with its documents, profile and rewrites."""
+    """Remove a collection, with its documents, sources, profile and rewrites."""
     from ponder_cli.commands import library
 
     if not yes and sys.stdin.isatty():

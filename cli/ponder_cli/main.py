@@ -26,6 +26,10 @@ def main() -> None:
 
     Commands need no running server. They use PONDER_URL if it is set, else the server that holds
     PONDER_DATA, else they start Ponder for as long as they take.
+
+    Results go to stdout, and all else to stderr. In a pipe there is no colour, and a list has tabs
+    between its cells. The exit status is 0 when done, even with nothing found; 1 if the command or
+    any file failed; 2 for wrong arguments; and 130 if interrupted.
     """
 
 
@@ -54,7 +58,11 @@ def erase(organisation: str, yes: bool) -> None:
 def reindex() -> None:
     """Index every document again from its stored text, with PONDER_EMBEDDER.
 
-    Stop the server first. The old index stays in use until the new one is whole.
+    Stop the server, or every replica, first. The old index stays in use until the new one is whole,
+    so it needs as much disk again. Passage ids may change.
+
+    If it is cut off, it starts over, but a provider is not asked again for the vectors that it
+    gave. Those wait in PONDER_DATA/library/reindexing, which a purge on that machine deletes.
     """
     from ponder_cli.commands import library
 
@@ -98,8 +106,10 @@ def search(words: tuple[str, ...], as_json: bool, **flags: Any) -> None:
 
 @main.command()
 @click.argument("rating", type=click.IntRange(1, 5))
-@click.option("--run", "run_id", metavar="ID", help="[default: your last question]")
-@click.option("--comment", metavar="TEXT")
+@click.option(
+    "--run", "run_id", metavar="ID", help="The run to rate.  [default: your last question]"
+)
+@click.option("--comment", metavar="TEXT", help="What was right or wrong. Admins see it.")
 def rate(rating: int, run_id: str | None, comment: str | None) -> None:
     """Rate an answer from 1 to 5.
 
@@ -169,13 +179,16 @@ def clear_profile(collection: str) -> None:
 
 @main.command()
 @click.argument("service", required=False, type=click.Choice(SERVICES), metavar="[SERVICE]")
-@click.option("--host", help="Any but loopback needs PONDER_API_KEYS.  [default: 127.0.0.1]")
+@click.option("--host", help="Any but loopback needs keys or an issuer.  [default: 127.0.0.1]")
 @click.option("--port", type=click.IntRange(0, 65535), help="0 is any free port.  [default: 8080]")
 def serve(service: str | None, host: str | None, port: int | None) -> None:
     """Serve the HTTP and gRPC APIs.
 
     Runs everything in one process, or one SERVICE: gateway, orchestration, decomposition,
     retrieval or evaluation.
+
+    It refuses to listen beyond loopback without keys or an issuer, to open a store that another
+    process holds or a newer version wrote, and to use another embedder than the library's.
     """
     from ponder.settings import load_settings
     from ponder_cli.hosting.serving import serve
@@ -192,6 +205,10 @@ def mcp() -> None:
     """Serve the Model Context Protocol on stdin and stdout, for an MCP host to start.
 
     Its tools search, ask, and read documents. A running server also has them at /mcp.
+
+    With no server running, the first call starts Ponder in the background, for other hosts and
+    commands to share. That ends a minute after its last use. Until then, `ponder serve` on the same
+    PONDER_DATA waits.
     """
     from ponder_cli.commands.mcp import serve_stdio
 
@@ -228,10 +245,37 @@ def evaluate(**flags: Any) -> None:
     """Score the modes side by side on a labelled set.
 
     SET is a folder with docs/ and questions.jsonl or, in BEIR layout, corpus.jsonl, queries.jsonl
-    and qrels/. Its index is kept apart from your library, and used again the next time.
+    and qrels/. Its index is kept apart from your library, in PONDER_MODEL_CACHE/eval.
 
     Or it is a file of questions, such as the rated ones that the page exports. Those are asked of
     your library, and their runs are then deleted, which takes a key that may write.
+
+    \b
+    A line of questions.jsonl has:
+      question  As someone would type it.
+      must      Lists of strings. A right answer holds one of each. Empty: only a decline is right.
+      mustNot   Strings that make an answer wrong.
+      mustCite  In place of must: quotes, of which a right answer cites one.
+      rejected  In place of either: a bad reply, as declined, or its short answer and quotes.
+      short     The right short answers. Without any, one must overlap a string of must.
+      filter    Where to look, as in the API.
+      follows   True to continue the conversation of the line before.
+      kind      Groups the figures. An answer may have 1,200 characters, or 2,500 for
+                summary, list, decision, compare and howto.
+
+    Case, thousands separators and Markdown marks are ignored, and numbers match whole. The first
+    passage of one reranked search is scored too, as the figure to beat.
+
+    In BEIR layout, a query may have `metadata.answers` and `metadata.type`. It counts if it has a
+    gold document, or its type is `unanswerable`. A failed run scores 0, and the command exits 1.
+
+    \b
+    The measures there are:
+      recall@K    The share of a question's gold documents among the first K distinct ones.
+      complete@5  The share of questions with all their gold documents in the first 5.
+      nDCG@10     Over distinct documents, with the qrels' score as the gain.
+      answer F1   SQuAD's, of the short answer. Giving none scores 0.
+      abstains    The share with the verdict insufficient.
     """
     from ponder_cli.commands.evaluation.command import Options, evaluate
 

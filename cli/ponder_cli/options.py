@@ -24,7 +24,12 @@ def json_option(help: str) -> Callable[[Command], Command]:
 
 def collection_option(command: Command) -> Command:
     option = click.option(
-        "-c", "--collection", default="default", show_default=True, metavar="NAME"
+        "-c",
+        "--collection",
+        default="default",
+        show_default=True,
+        metavar="NAME",
+        help="The collection.",
     )
     return option(command)
 
@@ -50,21 +55,27 @@ def day_and_speaker_options(command: Command) -> Command:
 def question_options(default_mode: str) -> Callable[[Command], Command]:
     """Each flag's destination is its field of the HTTP API."""
     options: list[Callable[[Command], Command]] = [
-        click.option("--mode", type=click.Choice(MODES), default=default_mode, show_default=True),
+        click.option(
+            "--mode",
+            type=click.Choice(MODES),
+            default=default_mode,
+            show_default=True,
+            help="By meaning, by words, by both, by document first, or in rounds with a judge.",
+        ),
         click.option(
             "-c",
             "--collection",
             "collections",
             multiple=True,
             metavar="NAME",
-            help="Repeat for several; '*' is all of them.  [default: default]",
+            help="Where to look. Repeat for several; '*' is all of them.  [default: default]",
         ),
         click.option(
             "--document-id",
             "documentIds",
             multiple=True,
             metavar="ID",
-            help="Only this document; your file's id is its absolute path. Repeat for several.",
+            help="Only this document, by its id or the end of its path. Repeat for several.",
         ),
         click.option(
             "--recording-id",
@@ -73,7 +84,12 @@ def question_options(default_mode: str) -> Callable[[Command], Command]:
             metavar="ID",
             help="Only this recording. Repeat for several.",
         ),
-        click.option("--source-type", "sourceType", type=click.Choice(["document", "transcript"])),
+        click.option(
+            "--source-type",
+            "sourceType",
+            type=click.Choice(["document", "transcript"]),
+            help="Only this kind.",
+        ),
         click.option(
             "--metadata",
             multiple=True,

@@ -47,8 +47,10 @@ def settings_options(command: Command) -> Command:
             callback=_seconds_in,
             help="Between syncs.  [default: 5m; 15m for storage; 6h for a website]",
         ),
-        click.option("--max-pages", type=click.IntRange(1, 100_000), help="[default: 1000]"),
-        click.option("--user", metavar="NAME", help="Or an access key's id."),
+        click.option(
+            "--max-pages", type=click.IntRange(1, 100_000), help="Of a website.  [default: 1000]"
+        ),
+        click.option("--user", metavar="NAME", help="A user's name, or an access key's id."),
         click.option(
             "--password",
             "asks_password",
@@ -84,7 +86,11 @@ def sources() -> None:
 @sources.command("add")
 @click.argument("address", metavar="PATH_OR_URL")
 @collection_option
-@click.option("--kind", type=click.Choice(KINDS), help="[default: what the address suggests]")
+@click.option(
+    "--kind",
+    type=click.Choice(KINDS),
+    help="Use git for a repository on disk.  [default: what the address suggests]",
+)
 @click.option("--branch", metavar="NAME", help="A repository's branch or tag.")
 @click.option("--folder", metavar="PATH", help="The only folder of a repository to read.")
 @click.option("--endpoint", metavar="URL", help="Of S3 storage that is not Amazon's.")

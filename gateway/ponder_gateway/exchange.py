@@ -23,7 +23,8 @@ M = TypeVar("M", bound=Message)
 T = TypeVar("T")
 
 MIB = 2**20
-MAX_BODY_BYTES = 4 * MIB  # of anything but an upload
+MAX_BODY_BYTES = 4 * MIB
+"""The body of any HTTP request but an upload."""
 HEARTBEAT_SECONDS = 15
 # The header of the routes that start a run, with its description.
 IDEMPOTENCY_KEY = {

@@ -16,6 +16,16 @@ from ponder.v1.retrieval_pb2 import Job
 from ponder_gateway import examples, problems
 from ponder_gateway.operations import Operation
 
+_OVERVIEW = """\
+Ponder answers hard questions over your own documents, with citations.
+
+- Names in JSON are camelCase, and enum values are lower-case words. An enum with no value is null.
+- In a reply, zeros and empty lists appear, and a field that does not apply is left out.
+- In a request, null is the same as leaving a field out, and an unknown field is an error.
+- Offsets count Unicode code points. Half of a surrogate pair is read as U+FFFD.
+- `metadata` may be nested 20 levels deep. Send an integer above 2^53 as a string.
+- A listing with more to come has a `nextCursor`. Send it back as `cursor`.
+- A `traceparent` header makes the request part of your trace."""
 _TEXT = {"type": "string"}
 _PATH_PARAMETERS = {
     "id": "Percent-encoded, slashes included.",
@@ -78,7 +88,7 @@ def describe(operations: Sequence[Operation]) -> Json:
         "info": {
             "title": "Ponder",
             "version": version("ponder"),
-            "description": "Answers hard questions over your own documents, with citations.",
+            "description": _OVERVIEW,
         },
         "paths": paths,
         "components": {"schemas": schemas.components, "securitySchemes": _SECURITY_SCHEMES},

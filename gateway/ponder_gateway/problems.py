@@ -21,18 +21,20 @@ Dialect = Literal["problem", "openai", "json-rpc"]
 
 
 class TooLarge(errors.InvalidInput):
-    pass
+    """The upload or the body is over its limit."""
 
 
 class OutOfRange(errors.InvalidInput):
-    pass
+    """The `Range` lies past the end of the recording."""
 
 
 class ModelNotFound(errors.NotFound):
+    """On OpenAI's routes, the model names no collection that the caller may read."""
+
     code = "model_not_found"
 
 
-_STATUSES = {
+STATUSES = {
     errors.InvalidInput: HTTPStatus.BAD_REQUEST,
     errors.Unauthenticated: HTTPStatus.UNAUTHORIZED,
     errors.PermissionDenied: HTTPStatus.FORBIDDEN,
@@ -96,7 +98,7 @@ def openai_failure(error: errors.PonderError) -> Json:
 
 
 def _status_of(error: errors.PonderError) -> HTTPStatus:
-    return _STATUSES.get(type(error), HTTPStatus.INTERNAL_SERVER_ERROR)
+    return STATUSES.get(type(error), HTTPStatus.INTERNAL_SERVER_ERROR)
 
 
 def _response(

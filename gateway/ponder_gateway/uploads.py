@@ -21,6 +21,7 @@ from ponder_gateway.exchange import MIB, Exchange
 from ponder_gateway.problems import TooLarge
 
 MAX_FILES = 1000
+"""The files of one HTTP upload. The command and the Python client send a folder in many."""
 _FIX = "Send it in parts, or raise the server's PONDER_MAX_UPLOAD_MB."
 _FIX_RECORDINGS = "Send fewer or only their sound, or see the server's PONDER_MAX_RECORDING_MB."
 _FIX_EITHER = "Send less, or see the server's PONDER_MAX_UPLOAD_MB and PONDER_MAX_RECORDING_MB."

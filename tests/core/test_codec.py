@@ -146,4 +146,4 @@ def test_schemas_follow_the_codec_and_carry_the_comments():
     question = schemas.components["QuestionInput"]["properties"]
     assert question["limit"]["description"] == "1-100. Absent: 10."
     assert question["collections"]["type"] == "array"
-    assert "- `keyword`: By BM25." in schemas.components["SearchMode"]["description"]
+    assert "- `keyword`: By words: BM25" in schemas.components["SearchMode"]["description"]

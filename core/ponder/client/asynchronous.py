@@ -53,7 +53,7 @@ _FAILURES_NAMED = 10
 
 
 class IngestFailed(InvalidInput):
-    """Some documents could not be indexed. The rest were, and are kept."""
+    """Some documents could not be indexed, and are in `failures`. The rest were, and are kept."""
 
     def __init__(self, outcomes: list[IngestOutcome]) -> None:
         self.outcomes = outcomes
@@ -179,6 +179,7 @@ class AsyncPonder:
             yield event
 
     async def get_run(self, run_id: str) -> Run:
+        """Read a run, finished or not."""
         return await self._client().get_run(run_id)
 
     async def cancel_run(self, run_id: str) -> Run:
@@ -186,6 +187,7 @@ class AsyncPonder:
         return await self._client().cancel_run(run_id)
 
     async def list_collections(self) -> list[Collection]:
+        """Those that you may read, with their sizes."""
         return await self._client().list_collections()
 
     async def list_documents(
@@ -267,6 +269,7 @@ class AsyncPonder:
         return await synced(self._client(), source.id) if wait else source
 
     async def list_sources(self) -> list[Source]:
+        """Each with its last sync, and the files that failed."""
         return await self._client().list_sources()
 
     async def update_source(self, source_id: str, **options: Unpack[SourceOptions]) -> Source:

@@ -52,6 +52,7 @@ _TIMEOUT = httpx2.Timeout(None, connect=10)
 
 @asynccontextmanager
 async def connect(url: str, api_key: str | None = None) -> AsyncIterator["Client"]:
+    """Open a `Client`, in an `async with` block."""
     async with aclosing(Client(http_client(url, api_key))) as client:
         yield client
 
@@ -71,6 +72,8 @@ def http_client(url: str, api_key: str | None) -> httpx2.AsyncClient:
 
 
 class Client(Sender):
+    """The HTTP API, call for call, in protos."""
+
     async def search(self, question: Question) -> SearchResult:
         return await self._ask(SearchResult, "/api/search", question)
 

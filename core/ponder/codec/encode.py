@@ -27,6 +27,7 @@ Encoder = Callable[[Any], Any]
 
 
 def to_json(message: Message) -> Json:
+    """A message as the HTTP API writes it."""
     encoded: Json = {}
     for name, member, encode in _encoders(message.DESCRIPTOR):
         holder = reduce(getattr, member.inside, message) if member.inside else message

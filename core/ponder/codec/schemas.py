@@ -103,16 +103,20 @@ def _comments(proto_file: str) -> dict[str, str]:
     stub = files("ponder").joinpath(
         proto_file.removeprefix("ponder/").replace(".proto", "_pb2.pyi")
     )
-    return _docstrings(ast.parse(stub.read_text(encoding="utf-8")).body, prefix="")
+    return docstrings(ast.parse(stub.read_text(encoding="utf-8")).body)
 
 
-def _docstrings(body: list[ast.stmt], prefix: str) -> dict[str, str]:
+def docstrings(body: list[ast.stmt], prefix: str = "") -> dict[str, str]:
+    """Of classes, functions and attributes, each on one line, by names such as `Run.status`."""
     found = {}
     for node, following in pairwise([*body, None]):
         match node, following:
-            case ast.AnnAssign(target=ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+            case (
+                ast.AnnAssign(target=ast.Name(name)) | ast.Assign(targets=[ast.Name(name)]),
+                ast.Expr(ast.Constant(str(text))),
+            ):
                 found[prefix + name] = text
             case (ast.ClassDef() | ast.FunctionDef()) as definition, _:
                 found[prefix + definition.name] = ast.get_docstring(definition) or ""
-                found |= _docstrings(definition.body, f"{definition.name}.")
+                found |= docstrings(definition.body, f"{definition.name}.")
     return {name: " ".join(text.split()) for name, text in found.items() if text}

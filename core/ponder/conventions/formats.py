@@ -5,9 +5,11 @@ import re
 from pathlib import PurePosixPath
 
 MAX_FILE_BYTES = 256 * 2**20
+"""The size of one file."""
 MAX_RECORDING_BYTES = 4 * 2**30
+"""The size of one recording."""
 
-_SUFFIXES = {
+SUFFIXES = {
     "pdf": "pdf",
     "docx": "docx docm",
     "pptx": "pptx pptm",
@@ -37,13 +39,13 @@ _SUFFIXES = {
     "proto ps1 py pyi r rb rs scala scss sh sol sql svelte swift tf toml ts tsx vb vue xml yaml "
     "yml zig zsh",
 }
-_NAMES = {
+NAMES = {
     "text": "authors changelog changes contributing copying install licence license news notes "
     "notice readme todo",
     "code": "dockerfile gemfile jenkinsfile justfile makefile rakefile",
 }
-_BY_SUFFIX = {f".{suffix}": kind for kind, all_ in _SUFFIXES.items() for suffix in all_.split()}
-_BY_NAME = {name: kind for kind, all_ in _NAMES.items() for name in all_.split()}
+_BY_SUFFIX = {f".{suffix}": kind for kind, all_ in SUFFIXES.items() for suffix in all_.split()}
+_BY_NAME = {name: kind for kind, all_ in NAMES.items() for name in all_.split()}
 EXTENSIONS = sorted(_BY_SUFFIX)
 # A file inside one of these is a document with an id such as `export.zip#notes/leave.md`.
 CONTAINERS = ("zip", "mbox", "eml", "msg")

@@ -1,4 +1,8 @@
-"""The reader that writes its answer: an instruction-tuned T5, in int8 on CTranslate2."""
+"""The reader that writes its answer: an instruction-tuned T5, in int8 on CTranslate2.
+
+Of the models tried, flan-t5-large best told the passages that answer from those that do not, by a
+wide margin over its base size. Asking whether a text answers tells better than whether it refuses.
+"""
 
 from collections.abc import Sequence
 

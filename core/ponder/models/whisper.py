@@ -1,4 +1,7 @@
-"""The local transcriber: Whisper, in int8 on CTranslate2."""
+"""The local transcriber: Whisper, in int8 on CTranslate2.
+
+A window's steps take seconds, so they hold no worker of the queue, and begin only in a lull.
+"""
 
 import zlib
 from collections.abc import Iterator, Sequence

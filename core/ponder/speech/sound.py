@@ -12,6 +12,7 @@ from ponder.errors import InvalidInput
 
 RATE = 16_000
 MAX_HOURS = 24
+"""The hours of one recording."""
 Samples = NDArray[np.float32]
 
 # By FFmpeg's name for a container, its media type as audio and as video. Only these are opened:

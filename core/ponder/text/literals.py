@@ -1,4 +1,9 @@
-"""Matches a query by its letters: identifiers, parts of words, and text that no model reads."""
+"""Matches a query by its letters: identifiers, parts of words, and text that no model reads.
+
+An exact identifier, such as `ERR_CONN_42` or `C++`, comes before passages that only have its parts.
+An Indic word is also found inside longer ones, but letters that sandhi has changed are not
+restored.
+"""
 
 import re
 from collections.abc import Mapping

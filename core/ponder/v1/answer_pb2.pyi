@@ -69,6 +69,7 @@ class Answer(_message.Message):
     model's words, a look-up, a summary, or models that the calibration was not fitted for.
     """
     regenerated: _builtins.bool
+    """True if a language model wrote it a second time, and that was kept."""
     @_builtins.property
     def missing(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """What was not found."""
@@ -113,6 +114,8 @@ Global___Answer: _TypeAlias = Answer  # noqa: Y015
 
 @_typing.final
 class Citation(_message.Message):
+    """The words of one document that an answer rests on."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     NUMBER_FIELD_NUMBER: _builtins.int
@@ -138,6 +141,7 @@ class Citation(_message.Message):
     DATE_FIELD_NUMBER: _builtins.int
     URL_FIELD_NUMBER: _builtins.int
     number: _builtins.int
+    """Its marker in the answer's text."""
     passage_id: _builtins.str
     document_id: _builtins.str
     collection: _builtins.str
@@ -151,6 +155,7 @@ class Citation(_message.Message):
     section: _builtins.str
     recording_id: _builtins.str
     start_ms: _builtins.int
+    """With `end_ms`, when its words were said in the recording."""
     end_ms: _builtins.int
     speaker: _builtins.str
     importance: _documents_pb2.Importance.ValueType
@@ -249,6 +254,8 @@ Global___Citation: _TypeAlias = Citation  # noqa: Y015
 
 @_typing.final
 class AnswerSection(_message.Message):
+    """A sentence or a quote of the answer, and how it fared in verification."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     START_FIELD_NUMBER: _builtins.int

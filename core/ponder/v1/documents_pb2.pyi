@@ -73,22 +73,36 @@ class _DateSourceEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_DateSource
     DESCRIPTOR: _descriptor.EnumDescriptor
     DATE_SOURCE_UNSPECIFIED: _DateSource.ValueType  # 0
     DATE_SOURCE_CALLER: _DateSource.ValueType  # 1
+    """It was given, or is the `date` or `published` of its metadata."""
     DATE_SOURCE_NAME: _DateSource.ValueType  # 2
+    """Its name or id, or its nearest folder's, unless that is a backup or an export."""
     DATE_SOURCE_FRONT_MATTER: _DateSource.ValueType  # 3
+    """`date`, or else `published`, `updated` or `created`."""
     DATE_SOURCE_HEADING: _DateSource.ValueType  # 4
+    """A line such as `Date: 3 March 2026`, its title, or its latest dated section."""
     DATE_SOURCE_MAIL_HEADER: _DateSource.ValueType  # 5
+    """The day where it was sent. An attachment with no date of its own has its message's."""
     DATE_SOURCE_PROPERTIES: _DateSource.ValueType  # 6
+    """When the file says that it was saved, made or published."""
 
 class DateSource(_DateSource, metaclass=_DateSourceEnumTypeWrapper):
-    """Where a document's date came from."""
+    """Where a document's date came from. The first of these that gives a whole day counts: the caller,
+    a mail header, its name, its front matter, its opening, its folder's name, and its properties.
+    """
 
 DATE_SOURCE_UNSPECIFIED: DateSource.ValueType  # 0
 DATE_SOURCE_CALLER: DateSource.ValueType  # 1
+"""It was given, or is the `date` or `published` of its metadata."""
 DATE_SOURCE_NAME: DateSource.ValueType  # 2
+"""Its name or id, or its nearest folder's, unless that is a backup or an export."""
 DATE_SOURCE_FRONT_MATTER: DateSource.ValueType  # 3
+"""`date`, or else `published`, `updated` or `created`."""
 DATE_SOURCE_HEADING: DateSource.ValueType  # 4
+"""A line such as `Date: 3 March 2026`, its title, or its latest dated section."""
 DATE_SOURCE_MAIL_HEADER: DateSource.ValueType  # 5
+"""The day where it was sent. An attachment with no date of its own has its message's."""
 DATE_SOURCE_PROPERTIES: DateSource.ValueType  # 6
+"""When the file says that it was saved, made or published."""
 Global___DateSource: _TypeAlias = DateSource  # noqa: Y015
 
 class _BlockKind:
@@ -584,7 +598,9 @@ Global___Cue: _TypeAlias = Cue  # noqa: Y015
 
 @_typing.final
 class Passage(_message.Message):
-    """A stretch of one document: the unit of search."""
+    """A stretch of one document, of about 160 tokens: the unit of search. It never crosses a section or
+    a page.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -614,7 +630,7 @@ class Passage(_message.Message):
     DATE_FIELD_NUMBER: _builtins.int
     URL_FIELD_NUMBER: _builtins.int
     id: _builtins.str
-    """Unique across collections."""
+    """Unique across collections. It may change when its document does."""
     document_id: _builtins.str
     collection: _builtins.str
     title: _builtins.str

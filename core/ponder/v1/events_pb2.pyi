@@ -47,27 +47,45 @@ class Event(_message.Message):
     sequence: _builtins.int
     """Counts from 1, without gaps."""
     @_builtins.property
-    def run(self) -> Global___RunStarted: ...
+    def run(self) -> Global___RunStarted:
+        """Always first."""
+
     @_builtins.property
-    def plan(self) -> _plan_pb2.Plan: ...
+    def plan(self) -> _plan_pb2.Plan:
+        """The intent and the sub-queries. It comes again if the plan is replaced."""
+
     @_builtins.property
-    def thinking(self) -> _plan_pb2.Thinking: ...
+    def thinking(self) -> _plan_pb2.Thinking:
+        """One step of reasoning."""
+
     @_builtins.property
-    def iteration(self) -> _runs_pb2.Iteration: ...
+    def iteration(self) -> _runs_pb2.Iteration:
+        """One sub-query has been searched and judged."""
+
     @_builtins.property
-    def evidence(self) -> Global___NewEvidence: ...
+    def evidence(self) -> Global___NewEvidence:
+        """Passages that have just become evidence."""
+
     @_builtins.property
-    def answer_delta(self) -> Global___AnswerDelta: ...
+    def answer_delta(self) -> Global___AnswerDelta:
+        """More of the answer's text."""
+
     @_builtins.property
     def answer(self) -> _answer_pb2.Answer:
         """The verified answer, which replaces the deltas."""
 
     @_builtins.property
-    def reset(self) -> Global___Reset: ...
+    def reset(self) -> Global___Reset:
+        """Discard the answer so far or, with `everything`, all of it."""
+
     @_builtins.property
-    def done(self) -> Global___Done: ...
+    def done(self) -> Global___Done:
+        """Last, for a run that completed or was cancelled."""
+
     @_builtins.property
-    def error(self) -> _runs_pb2.Failure: ...
+    def error(self) -> _runs_pb2.Failure:
+        """Last, for a run that failed."""
+
     def __init__(
         self,
         *,

@@ -417,7 +417,7 @@ Global___Health: _TypeAlias = Health  # noqa: Y015
 
 @_typing.final
 class Problem(_message.Message):
-    """An error, as RFC 9457 lays it out."""
+    """An error, as RFC 9457 lays it out. It is sent as `application/problem+json`."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

@@ -28,8 +28,12 @@ if _version_not_supported:
 
 
 class OrchestrationServiceStub:
-    """Runs the loop and keeps its record. Send an API key as `authorization: Bearer KEY` metadata.
-    Runs, conversations and rewrites are their asker's: to anyone else but an admin they do not exist.
+    """Runs the loop and keeps its record. Runs, conversations and rewrites are their asker's: to anyone
+    else but an admin they do not exist. Send an API key as `authorization: Bearer KEY` metadata.
+    Only the service token may name an organisation, in `ponder-organisation`. A call's deadline and
+    cancellation pass to the calls made for it, but an accepted run stops only for `CancelRun`. A
+    message may be up to 256 MiB. A failure's status is its `code` in capitals; the trailer
+    `ponder-field-bin` names a wrong field, and `retry-after` gives a rate limit's wait.
     """
 
     def __init__(self, channel):
@@ -146,8 +150,12 @@ class OrchestrationServiceStub:
 
 
 class OrchestrationServiceServicer:
-    """Runs the loop and keeps its record. Send an API key as `authorization: Bearer KEY` metadata.
-    Runs, conversations and rewrites are their asker's: to anyone else but an admin they do not exist.
+    """Runs the loop and keeps its record. Runs, conversations and rewrites are their asker's: to anyone
+    else but an admin they do not exist. Send an API key as `authorization: Bearer KEY` metadata.
+    Only the service token may name an organisation, in `ponder-organisation`. A call's deadline and
+    cancellation pass to the calls made for it, but an accepted run stops only for `CancelRun`. A
+    message may be up to 256 MiB. A failure's status is its `code` in capitals; the trailer
+    `ponder-field-bin` names a wrong field, and `retry-after` gives a rate limit's wait.
     """
 
     def Search(self, request, context):
@@ -193,13 +201,14 @@ class OrchestrationServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def GetRun(self, request, context):
-        """Missing associated documentation comment in .proto file."""
+        """Reads a run, finished or not.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def ListRuns(self, request, context):
-        """Newest first.
+        """Lists runs, the newest first.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -213,7 +222,8 @@ class OrchestrationServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def DeleteRun(self, request, context):
-        """Missing associated documentation comment in .proto file."""
+        """Deletes a run and its events.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
@@ -248,34 +258,35 @@ class OrchestrationServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def GetConversation(self, request, context):
-        """Missing associated documentation comment in .proto file."""
+        """Reads a conversation, with its turns.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def ListConversations(self, request, context):
-        """The most recently continued first.
+        """Lists conversations, the most recently continued first.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def DeleteConversation(self, request, context):
-        """Deletes all of its runs.
+        """Deletes a conversation, with all of its runs.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def ListRewrites(self, request, context):
-        """Newest first.
+        """Lists a collection's remembered rewrites, the newest first.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def DeleteRewrites(self, request, context):
-        """The caller's own or, for an admin, everyone's.
+        """Forgets the caller's rewrites or, for an admin, everyone's.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -414,8 +425,12 @@ def add_OrchestrationServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class OrchestrationService:
-    """Runs the loop and keeps its record. Send an API key as `authorization: Bearer KEY` metadata.
-    Runs, conversations and rewrites are their asker's: to anyone else but an admin they do not exist.
+    """Runs the loop and keeps its record. Runs, conversations and rewrites are their asker's: to anyone
+    else but an admin they do not exist. Send an API key as `authorization: Bearer KEY` metadata.
+    Only the service token may name an organisation, in `ponder-organisation`. A call's deadline and
+    cancellation pass to the calls made for it, but an accepted run stops only for `CancelRun`. A
+    message may be up to 256 MiB. A failure's status is its `code` in capitals; the trailer
+    `ponder-field-bin` names a wrong field, and `retry-after` gives a rate limit's wait.
     """
 
     @staticmethod

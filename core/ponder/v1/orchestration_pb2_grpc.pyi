@@ -15,8 +15,12 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class OrchestrationServiceStub:
-    """Runs the loop and keeps its record. Send an API key as `authorization: Bearer KEY` metadata.
-    Runs, conversations and rewrites are their asker's: to anyone else but an admin they do not exist.
+    """Runs the loop and keeps its record. Runs, conversations and rewrites are their asker's: to anyone
+    else but an admin they do not exist. Send an API key as `authorization: Bearer KEY` metadata.
+    Only the service token may name an organisation, in `ponder-organisation`. A call's deadline and
+    cancellation pass to the calls made for it, but an accepted run stops only for `CancelRun`. A
+    message may be up to 256 MiB. A failure's status is its `code` in capitals; the trailer
+    `ponder-field-bin` names a wrong field, and `retry-after` gives a rate limit's wait.
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
@@ -33,11 +37,13 @@ class OrchestrationServiceStub:
     ListRunEvents: _aio.UnaryUnaryMultiCallable[_orchestration_pb2.ListRunEventsRequest, _orchestration_pb2.ListRunEventsResponse]
     """Reads a run's event log as it stands, without waiting."""
     GetRun: _aio.UnaryUnaryMultiCallable[_orchestration_pb2.GetRunRequest, _orchestration_pb2.GetRunResponse]
+    """Reads a run, finished or not."""
     ListRuns: _aio.UnaryUnaryMultiCallable[_orchestration_pb2.ListRunsRequest, _orchestration_pb2.ListRunsResponse]
-    """Newest first."""
+    """Lists runs, the newest first."""
     CancelRun: _aio.UnaryUnaryMultiCallable[_orchestration_pb2.CancelRunRequest, _orchestration_pb2.CancelRunResponse]
     """Stops a run, which still answers from what it has. A run that has ended stays as it is."""
     DeleteRun: _aio.UnaryUnaryMultiCallable[_orchestration_pb2.DeleteRunRequest, _orchestration_pb2.DeleteRunResponse]
+    """Deletes a run and its events."""
     RateRun: _aio.UnaryUnaryMultiCallable[_orchestration_pb2.RateRunRequest, _orchestration_pb2.RateRunResponse]
     """Rates a run that has ended. If its asker finds it helpful, the rewrites that rescued it are
     remembered for them.
@@ -49,14 +55,15 @@ class OrchestrationServiceStub:
     ListRatedQuestions: _aio.UnaryUnaryMultiCallable[_unanswered_pb2.ListRatedQuestionsRequest, _unanswered_pb2.ListRatedQuestionsResponse]
     """The questions that were rated well or badly, with their answers. It needs the admin role."""
     GetConversation: _aio.UnaryUnaryMultiCallable[_orchestration_pb2.GetConversationRequest, _orchestration_pb2.GetConversationResponse]
+    """Reads a conversation, with its turns."""
     ListConversations: _aio.UnaryUnaryMultiCallable[_orchestration_pb2.ListConversationsRequest, _orchestration_pb2.ListConversationsResponse]
-    """The most recently continued first."""
+    """Lists conversations, the most recently continued first."""
     DeleteConversation: _aio.UnaryUnaryMultiCallable[_orchestration_pb2.DeleteConversationRequest, _orchestration_pb2.DeleteConversationResponse]
-    """Deletes all of its runs."""
+    """Deletes a conversation, with all of its runs."""
     ListRewrites: _aio.UnaryUnaryMultiCallable[_orchestration_pb2.ListRewritesRequest, _orchestration_pb2.ListRewritesResponse]
-    """Newest first."""
+    """Lists a collection's remembered rewrites, the newest first."""
     DeleteRewrites: _aio.UnaryUnaryMultiCallable[_orchestration_pb2.DeleteRewritesRequest, _orchestration_pb2.DeleteRewritesResponse]
-    """The caller's own or, for an admin, everyone's."""
+    """Forgets the caller's rewrites or, for an admin, everyone's."""
     DeleteQuotes: _aio.UnaryUnaryMultiCallable[_orchestration_pb2.DeleteQuotesRequest, _orchestration_pb2.DeleteQuotesResponse]
     """Erases a deleted document's words from runs, their events and rewrites, on disk and on the
     bus. It waits for the runs under way, and passes over a document that still exists.
@@ -67,8 +74,12 @@ class OrchestrationServiceStub:
     """
 
 class OrchestrationServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Runs the loop and keeps its record. Send an API key as `authorization: Bearer KEY` metadata.
-    Runs, conversations and rewrites are their asker's: to anyone else but an admin they do not exist.
+    """Runs the loop and keeps its record. Runs, conversations and rewrites are their asker's: to anyone
+    else but an admin they do not exist. Send an API key as `authorization: Bearer KEY` metadata.
+    Only the service token may name an organisation, in `ponder-organisation`. A call's deadline and
+    cancellation pass to the calls made for it, but an accepted run stops only for `CancelRun`. A
+    message may be up to 256 MiB. A failure's status is its `code` in capitals; the trailer
+    `ponder-field-bin` names a wrong field, and `retry-after` gives a rate limit's wait.
     """
 
     @_abc_1.abstractmethod
@@ -124,7 +135,8 @@ class OrchestrationServiceServicer(metaclass=_abc_1.ABCMeta):
         self,
         request: _orchestration_pb2.GetRunRequest,
         context: _aio.ServicerContext[_orchestration_pb2.GetRunRequest, _abc.Awaitable[_orchestration_pb2.GetRunResponse]],
-    ) -> _abc.Awaitable[_orchestration_pb2.GetRunResponse]: ...
+    ) -> _abc.Awaitable[_orchestration_pb2.GetRunResponse]:
+        """Reads a run, finished or not."""
 
     @_abc_1.abstractmethod
     def ListRuns(
@@ -132,7 +144,7 @@ class OrchestrationServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _orchestration_pb2.ListRunsRequest,
         context: _aio.ServicerContext[_orchestration_pb2.ListRunsRequest, _abc.Awaitable[_orchestration_pb2.ListRunsResponse]],
     ) -> _abc.Awaitable[_orchestration_pb2.ListRunsResponse]:
-        """Newest first."""
+        """Lists runs, the newest first."""
 
     @_abc_1.abstractmethod
     def CancelRun(
@@ -147,7 +159,8 @@ class OrchestrationServiceServicer(metaclass=_abc_1.ABCMeta):
         self,
         request: _orchestration_pb2.DeleteRunRequest,
         context: _aio.ServicerContext[_orchestration_pb2.DeleteRunRequest, _abc.Awaitable[_orchestration_pb2.DeleteRunResponse]],
-    ) -> _abc.Awaitable[_orchestration_pb2.DeleteRunResponse]: ...
+    ) -> _abc.Awaitable[_orchestration_pb2.DeleteRunResponse]:
+        """Deletes a run and its events."""
 
     @_abc_1.abstractmethod
     def RateRun(
@@ -188,7 +201,8 @@ class OrchestrationServiceServicer(metaclass=_abc_1.ABCMeta):
         self,
         request: _orchestration_pb2.GetConversationRequest,
         context: _aio.ServicerContext[_orchestration_pb2.GetConversationRequest, _abc.Awaitable[_orchestration_pb2.GetConversationResponse]],
-    ) -> _abc.Awaitable[_orchestration_pb2.GetConversationResponse]: ...
+    ) -> _abc.Awaitable[_orchestration_pb2.GetConversationResponse]:
+        """Reads a conversation, with its turns."""
 
     @_abc_1.abstractmethod
     def ListConversations(
@@ -196,7 +210,7 @@ class OrchestrationServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _orchestration_pb2.ListConversationsRequest,
         context: _aio.ServicerContext[_orchestration_pb2.ListConversationsRequest, _abc.Awaitable[_orchestration_pb2.ListConversationsResponse]],
     ) -> _abc.Awaitable[_orchestration_pb2.ListConversationsResponse]:
-        """The most recently continued first."""
+        """Lists conversations, the most recently continued first."""
 
     @_abc_1.abstractmethod
     def DeleteConversation(
@@ -204,7 +218,7 @@ class OrchestrationServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _orchestration_pb2.DeleteConversationRequest,
         context: _aio.ServicerContext[_orchestration_pb2.DeleteConversationRequest, _abc.Awaitable[_orchestration_pb2.DeleteConversationResponse]],
     ) -> _abc.Awaitable[_orchestration_pb2.DeleteConversationResponse]:
-        """Deletes all of its runs."""
+        """Deletes a conversation, with all of its runs."""
 
     @_abc_1.abstractmethod
     def ListRewrites(
@@ -212,7 +226,7 @@ class OrchestrationServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _orchestration_pb2.ListRewritesRequest,
         context: _aio.ServicerContext[_orchestration_pb2.ListRewritesRequest, _abc.Awaitable[_orchestration_pb2.ListRewritesResponse]],
     ) -> _abc.Awaitable[_orchestration_pb2.ListRewritesResponse]:
-        """Newest first."""
+        """Lists a collection's remembered rewrites, the newest first."""
 
     @_abc_1.abstractmethod
     def DeleteRewrites(
@@ -220,7 +234,7 @@ class OrchestrationServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _orchestration_pb2.DeleteRewritesRequest,
         context: _aio.ServicerContext[_orchestration_pb2.DeleteRewritesRequest, _abc.Awaitable[_orchestration_pb2.DeleteRewritesResponse]],
     ) -> _abc.Awaitable[_orchestration_pb2.DeleteRewritesResponse]:
-        """The caller's own or, for an admin, everyone's."""
+        """Forgets the caller's rewrites or, for an admin, everyone's."""
 
     @_abc_1.abstractmethod
     def DeleteQuotes(

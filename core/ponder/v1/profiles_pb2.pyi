@@ -20,7 +20,9 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class Profile(_message.Message):
-    """What Ponder knows about one collection. All of it is optional."""
+    """What Ponder knows about one collection. All of it is optional. Phrases and names match whatever
+    their case, accents and English inflections, and the longest wins.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -34,12 +36,14 @@ class Profile(_message.Message):
     collection: _builtins.str
     """Filled in by the server."""
     description: _builtins.str
-    """What it is."""
+    """What it is. A language model reads this and `structure` when it plans."""
     structure: _builtins.str
     """How it is organised."""
     reference_format: _builtins.str
     """How its parts are cited, with a key of the documents' metadata in each pair of braces, as in
     `{book}.{chapter}.{verse}`. A reference that stops after its second key, or later, is also one.
+    A lone number is none, unless the format has one key with words before it, as in `RFC
+    {number}`. Of a long part, a run reads the 24 passages closest to the question.
     """
     @_builtins.property
     def names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -80,7 +84,9 @@ class GlossaryEntry(_message.Message):
 
     @_builtins.property
     def terms(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """What the corpus says. The first replaces the phrase, and keyword search also takes the others."""
+        """What the corpus says. The first replaces the phrase, and keyword search also takes the others.
+        Whisper is shown them, as many as fit in about fifty words.
+        """
 
     def __init__(
         self,

@@ -33,7 +33,8 @@ if _version_not_supported:
 
 
 class RetrievalServiceStub:
-    """Owns documents, and all that needs corpus statistics.
+    """Owns documents, and all that needs corpus statistics. Keys, deadlines and errors are as for
+    OrchestrationService.
     """
 
     def __init__(self, channel):
@@ -220,7 +221,8 @@ class RetrievalServiceStub:
 
 
 class RetrievalServiceServicer:
-    """Owns documents, and all that needs corpus statistics.
+    """Owns documents, and all that needs corpus statistics. Keys, deadlines and errors are as for
+    OrchestrationService.
     """
 
     def Search(self, request, context):
@@ -231,42 +233,42 @@ class RetrievalServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def CheckFilter(self, request, context):
-        """Checks that a filter's collections exist and hold documents, before a run is accepted.
+        """Internal: checks that a filter's collections exist and hold documents, before a run is accepted.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def CheckDocuments(self, request, context):
-        """Says which documents the caller may still read, so that earlier runs can hide the others.
+        """Internal: says which documents the caller may still read, so that earlier runs can hide the others.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def Recognise(self, request, context):
-        """Finds the corpus's names, and slips of the keys, in a question.
+        """Internal: finds the corpus's names, and slips of the keys, in a question.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def Tabulate(self, request, context):
-        """Reads a question as a query over the tables that it may be about, and runs that.
+        """Internal: reads a question as a query over the tables that it may be about, and runs that.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def Gather(self, request, context):
-        """Makes all the searches of one round of the loop.
+        """Internal: makes all the searches of one round of the loop.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def GroupQuestions(self, request, context):
-        """Sorts questions into topics. It needs the admin role.
+        """Internal: sorts questions into topics. It needs the admin role.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -280,21 +282,22 @@ class RetrievalServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def GetJob(self, request, context):
-        """Only the user who sent it, and admins, may read a job.
+        """Reads an ingestion's progress. Only the user who sent it, and admins, may.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def CancelJob(self, request, context):
-        """What it has indexed stays. Of a job that has ended, it changes nothing.
+        """Stops an ingestion. What it has indexed stays.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def GetDocument(self, request, context):
-        """Missing associated documentation comment in .proto file."""
+        """Reads a document, with its text.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
@@ -328,7 +331,8 @@ class RetrievalServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ListDocuments(self, request, context):
-        """Missing associated documentation comment in .proto file."""
+        """Lists or searches a collection's documents.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
@@ -341,7 +345,7 @@ class RetrievalServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def DeleteDocument(self, request, context):
-        """Also takes it out of every ingestion under way.
+        """Deletes a document, and takes it out of every ingestion under way.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -355,14 +359,14 @@ class RetrievalServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def DeleteFiles(self, request, context):
-        """The documents of a file, or of every file in a folder.
+        """Deletes the documents of a file, or of every file in a folder.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def DeleteDocuments(self, request, context):
-        """Several documents, files and folders. One that is not there is no error.
+        """Deletes several documents, files and folders. One that is not there is no error.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -383,20 +387,22 @@ class RetrievalServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ListCollections(self, request, context):
-        """Missing associated documentation comment in .proto file."""
+        """Lists the collections that the caller may read.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def PutCollection(self, request, context):
-        """Makes an empty one, unless it exists.
+        """Makes an empty collection, unless it exists.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def DeleteCollection(self, request, context):
-        """With its documents, sources and profile. Its ingestions under way fail. Needs the admin role.
+        """Deletes it, with its documents, sources and profile. Its ingestions under way fail. Needs the
+        admin role.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -410,7 +416,8 @@ class RetrievalServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def GetProfile(self, request, context):
-        """Missing associated documentation comment in .proto file."""
+        """Reads a collection's profile.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
@@ -423,7 +430,8 @@ class RetrievalServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def DeleteProfile(self, request, context):
-        """Missing associated documentation comment in .proto file."""
+        """Takes a collection's profile away.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
@@ -436,13 +444,14 @@ class RetrievalServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ListSources(self, request, context):
-        """Missing associated documentation comment in .proto file."""
+        """Lists the sources, each with its last sync.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def UpdateSource(self, request, context):
-        """Its documents stay. New readers hold for them when this returns.
+        """Changes a source. Its documents stay, and new readers hold for them when this returns.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -456,7 +465,8 @@ class RetrievalServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def DeleteSource(self, request, context):
-        """Missing associated documentation comment in .proto file."""
+        """Removes a source and, unless they are to be kept, its documents.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
@@ -648,7 +658,8 @@ def add_RetrievalServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class RetrievalService:
-    """Owns documents, and all that needs corpus statistics.
+    """Owns documents, and all that needs corpus statistics. Keys, deadlines and errors are as for
+    OrchestrationService.
     """
 
     @staticmethod

@@ -20,30 +20,33 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class RetrievalServiceStub:
-    """Owns documents, and all that needs corpus statistics."""
+    """Owns documents, and all that needs corpus statistics. Keys, deadlines and errors are as for
+    OrchestrationService.
+    """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     Search: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.RetrievalServiceSearchRequest, _retrieval_pb2.RetrievalServiceSearchResponse]
     """One pass, in any mode but agentic."""
     CheckFilter: _aio.UnaryUnaryMultiCallable[_gathering_pb2.CheckFilterRequest, _gathering_pb2.CheckFilterResponse]
-    """Checks that a filter's collections exist and hold documents, before a run is accepted."""
+    """Internal: checks that a filter's collections exist and hold documents, before a run is accepted."""
     CheckDocuments: _aio.UnaryUnaryMultiCallable[_gathering_pb2.CheckDocumentsRequest, _gathering_pb2.CheckDocumentsResponse]
-    """Says which documents the caller may still read, so that earlier runs can hide the others."""
+    """Internal: says which documents the caller may still read, so that earlier runs can hide the others."""
     Recognise: _aio.UnaryUnaryMultiCallable[_gathering_pb2.RecogniseRequest, _gathering_pb2.RecogniseResponse]
-    """Finds the corpus's names, and slips of the keys, in a question."""
+    """Internal: finds the corpus's names, and slips of the keys, in a question."""
     Tabulate: _aio.UnaryUnaryMultiCallable[_gathering_pb2.TabulateRequest, _gathering_pb2.TabulateResponse]
-    """Reads a question as a query over the tables that it may be about, and runs that."""
+    """Internal: reads a question as a query over the tables that it may be about, and runs that."""
     Gather: _aio.UnaryUnaryMultiCallable[_gathering_pb2.GatherRequest, _gathering_pb2.GatherResponse]
-    """Makes all the searches of one round of the loop."""
+    """Internal: makes all the searches of one round of the loop."""
     GroupQuestions: _aio.UnaryUnaryMultiCallable[_gathering_pb2.GroupQuestionsRequest, _gathering_pb2.GroupQuestionsResponse]
-    """Sorts questions into topics. It needs the admin role."""
+    """Internal: sorts questions into topics. It needs the admin role."""
     Ingest: _aio.StreamUnaryMultiCallable[_retrieval_pb2.IngestRequest, _retrieval_pb2.IngestResponse]
     """Indexes files and documents. A document replaces the one with the same id."""
     GetJob: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.GetJobRequest, _retrieval_pb2.GetJobResponse]
-    """Only the user who sent it, and admins, may read a job."""
+    """Reads an ingestion's progress. Only the user who sent it, and admins, may."""
     CancelJob: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.CancelJobRequest, _retrieval_pb2.CancelJobResponse]
-    """What it has indexed stays. Of a job that has ended, it changes nothing."""
+    """Stops an ingestion. What it has indexed stays."""
     GetDocument: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.GetDocumentRequest, _retrieval_pb2.GetDocumentResponse]
+    """Reads a document, with its text."""
     GetOriginal: _aio.UnaryStreamMultiCallable[_retrieval_pb2.GetOriginalRequest, _retrieval_pb2.GetOriginalResponse]
     """The file as it was sent or, for a document that was not a whole file, its text."""
     GetRecording: _aio.UnaryStreamMultiCallable[_viewing_pb2.GetRecordingRequest, _viewing_pb2.GetRecordingResponse]
@@ -53,42 +56,52 @@ class RetrievalServiceStub:
     ReadRows: _aio.UnaryUnaryMultiCallable[_tables_pb2.ReadRowsRequest, _tables_pb2.ReadRowsResponse]
     """A table's rows around a place in a document's text."""
     ListDocuments: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.ListDocumentsRequest, _retrieval_pb2.ListDocumentsResponse]
+    """Lists or searches a collection's documents."""
     ListSpeakers: _aio.UnaryUnaryMultiCallable[_listings_pb2.ListSpeakersRequest, _listings_pb2.ListSpeakersResponse]
     """Those who speak in the documents that the caller may read."""
     DeleteDocument: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.DeleteDocumentRequest, _retrieval_pb2.DeleteDocumentResponse]
-    """Also takes it out of every ingestion under way."""
+    """Deletes a document, and takes it out of every ingestion under way."""
     ListFiles: _aio.UnaryUnaryMultiCallable[_files_pb2.ListFilesRequest, _files_pb2.ListFilesResponse]
     """The files that the caller has sent by absolute path, in order of that."""
     DeleteFiles: _aio.UnaryUnaryMultiCallable[_files_pb2.DeleteFilesRequest, _files_pb2.DeleteFilesResponse]
-    """The documents of a file, or of every file in a folder."""
+    """Deletes the documents of a file, or of every file in a folder."""
     DeleteDocuments: _aio.UnaryUnaryMultiCallable[_files_pb2.DeleteDocumentsRequest, _files_pb2.DeleteDocumentsResponse]
-    """Several documents, files and folders. One that is not there is no error."""
+    """Deletes several documents, files and folders. One that is not there is no error."""
     PutReaders: _aio.UnaryUnaryMultiCallable[_files_pb2.PutReadersRequest, _files_pb2.PutReadersResponse]
     """Says who may read a collection, a document, or those of a file or a folder. Nothing is embedded."""
     GetRelatedPassages: _aio.UnaryUnaryMultiCallable[_search_pb2.GetRelatedPassagesRequest, _search_pb2.GetRelatedPassagesResponse]
     """A passage's neighbours in its document, and the passages most like it."""
     ListCollections: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.ListCollectionsRequest, _retrieval_pb2.ListCollectionsResponse]
+    """Lists the collections that the caller may read."""
     PutCollection: _aio.UnaryUnaryMultiCallable[_listings_pb2.PutCollectionRequest, _listings_pb2.PutCollectionResponse]
-    """Makes an empty one, unless it exists."""
+    """Makes an empty collection, unless it exists."""
     DeleteCollection: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.DeleteCollectionRequest, _retrieval_pb2.DeleteCollectionResponse]
-    """With its documents, sources and profile. Its ingestions under way fail. Needs the admin role."""
+    """Deletes it, with its documents, sources and profile. Its ingestions under way fail. Needs the
+    admin role.
+    """
     DeleteOrganisation: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.RetrievalServiceDeleteOrganisationRequest, _retrieval_pb2.RetrievalServiceDeleteOrganisationResponse]
     """Erases the caller's documents, sources, profiles, jobs and index. Needs the admin role. Safe to repeat."""
     GetProfile: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.GetProfileRequest, _retrieval_pb2.GetProfileResponse]
+    """Reads a collection's profile."""
     PutProfile: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.PutProfileRequest, _retrieval_pb2.PutProfileResponse]
     """Replaces a collection's profile. Nothing is indexed again."""
     DeleteProfile: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.DeleteProfileRequest, _retrieval_pb2.DeleteProfileResponse]
+    """Takes a collection's profile away."""
     AddSource: _aio.UnaryUnaryMultiCallable[_sources_pb2.AddSourceRequest, _sources_pb2.AddSourceResponse]
     """Connects a source, once it has been reached, and starts its first sync. These five need the admin role."""
     ListSources: _aio.UnaryUnaryMultiCallable[_sources_pb2.ListSourcesRequest, _sources_pb2.ListSourcesResponse]
+    """Lists the sources, each with its last sync."""
     UpdateSource: _aio.UnaryUnaryMultiCallable[_sources_pb2.UpdateSourceRequest, _sources_pb2.UpdateSourceResponse]
-    """Its documents stay. New readers hold for them when this returns."""
+    """Changes a source. Its documents stay, and new readers hold for them when this returns."""
     SyncSource: _aio.UnaryUnaryMultiCallable[_sources_pb2.SyncSourceRequest, _sources_pb2.SyncSourceResponse]
     """Asks for a sync, and does not wait for it."""
     DeleteSource: _aio.UnaryUnaryMultiCallable[_sources_pb2.DeleteSourceRequest, _sources_pb2.DeleteSourceResponse]
+    """Removes a source and, unless they are to be kept, its documents."""
 
 class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Owns documents, and all that needs corpus statistics."""
+    """Owns documents, and all that needs corpus statistics. Keys, deadlines and errors are as for
+    OrchestrationService.
+    """
 
     @_abc_1.abstractmethod
     def Search(
@@ -104,7 +117,7 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _gathering_pb2.CheckFilterRequest,
         context: _aio.ServicerContext[_gathering_pb2.CheckFilterRequest, _abc.Awaitable[_gathering_pb2.CheckFilterResponse]],
     ) -> _abc.Awaitable[_gathering_pb2.CheckFilterResponse]:
-        """Checks that a filter's collections exist and hold documents, before a run is accepted."""
+        """Internal: checks that a filter's collections exist and hold documents, before a run is accepted."""
 
     @_abc_1.abstractmethod
     def CheckDocuments(
@@ -112,7 +125,7 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _gathering_pb2.CheckDocumentsRequest,
         context: _aio.ServicerContext[_gathering_pb2.CheckDocumentsRequest, _abc.Awaitable[_gathering_pb2.CheckDocumentsResponse]],
     ) -> _abc.Awaitable[_gathering_pb2.CheckDocumentsResponse]:
-        """Says which documents the caller may still read, so that earlier runs can hide the others."""
+        """Internal: says which documents the caller may still read, so that earlier runs can hide the others."""
 
     @_abc_1.abstractmethod
     def Recognise(
@@ -120,7 +133,7 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _gathering_pb2.RecogniseRequest,
         context: _aio.ServicerContext[_gathering_pb2.RecogniseRequest, _abc.Awaitable[_gathering_pb2.RecogniseResponse]],
     ) -> _abc.Awaitable[_gathering_pb2.RecogniseResponse]:
-        """Finds the corpus's names, and slips of the keys, in a question."""
+        """Internal: finds the corpus's names, and slips of the keys, in a question."""
 
     @_abc_1.abstractmethod
     def Tabulate(
@@ -128,7 +141,7 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _gathering_pb2.TabulateRequest,
         context: _aio.ServicerContext[_gathering_pb2.TabulateRequest, _abc.Awaitable[_gathering_pb2.TabulateResponse]],
     ) -> _abc.Awaitable[_gathering_pb2.TabulateResponse]:
-        """Reads a question as a query over the tables that it may be about, and runs that."""
+        """Internal: reads a question as a query over the tables that it may be about, and runs that."""
 
     @_abc_1.abstractmethod
     def Gather(
@@ -136,7 +149,7 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _gathering_pb2.GatherRequest,
         context: _aio.ServicerContext[_gathering_pb2.GatherRequest, _abc.Awaitable[_gathering_pb2.GatherResponse]],
     ) -> _abc.Awaitable[_gathering_pb2.GatherResponse]:
-        """Makes all the searches of one round of the loop."""
+        """Internal: makes all the searches of one round of the loop."""
 
     @_abc_1.abstractmethod
     def GroupQuestions(
@@ -144,7 +157,7 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _gathering_pb2.GroupQuestionsRequest,
         context: _aio.ServicerContext[_gathering_pb2.GroupQuestionsRequest, _abc.Awaitable[_gathering_pb2.GroupQuestionsResponse]],
     ) -> _abc.Awaitable[_gathering_pb2.GroupQuestionsResponse]:
-        """Sorts questions into topics. It needs the admin role."""
+        """Internal: sorts questions into topics. It needs the admin role."""
 
     @_abc_1.abstractmethod
     def Ingest(
@@ -160,7 +173,7 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _retrieval_pb2.GetJobRequest,
         context: _aio.ServicerContext[_retrieval_pb2.GetJobRequest, _abc.Awaitable[_retrieval_pb2.GetJobResponse]],
     ) -> _abc.Awaitable[_retrieval_pb2.GetJobResponse]:
-        """Only the user who sent it, and admins, may read a job."""
+        """Reads an ingestion's progress. Only the user who sent it, and admins, may."""
 
     @_abc_1.abstractmethod
     def CancelJob(
@@ -168,14 +181,15 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _retrieval_pb2.CancelJobRequest,
         context: _aio.ServicerContext[_retrieval_pb2.CancelJobRequest, _abc.Awaitable[_retrieval_pb2.CancelJobResponse]],
     ) -> _abc.Awaitable[_retrieval_pb2.CancelJobResponse]:
-        """What it has indexed stays. Of a job that has ended, it changes nothing."""
+        """Stops an ingestion. What it has indexed stays."""
 
     @_abc_1.abstractmethod
     def GetDocument(
         self,
         request: _retrieval_pb2.GetDocumentRequest,
         context: _aio.ServicerContext[_retrieval_pb2.GetDocumentRequest, _abc.Awaitable[_retrieval_pb2.GetDocumentResponse]],
-    ) -> _abc.Awaitable[_retrieval_pb2.GetDocumentResponse]: ...
+    ) -> _abc.Awaitable[_retrieval_pb2.GetDocumentResponse]:
+        """Reads a document, with its text."""
 
     @_abc_1.abstractmethod
     def GetOriginal(
@@ -214,7 +228,8 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
         self,
         request: _retrieval_pb2.ListDocumentsRequest,
         context: _aio.ServicerContext[_retrieval_pb2.ListDocumentsRequest, _abc.Awaitable[_retrieval_pb2.ListDocumentsResponse]],
-    ) -> _abc.Awaitable[_retrieval_pb2.ListDocumentsResponse]: ...
+    ) -> _abc.Awaitable[_retrieval_pb2.ListDocumentsResponse]:
+        """Lists or searches a collection's documents."""
 
     @_abc_1.abstractmethod
     def ListSpeakers(
@@ -230,7 +245,7 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _retrieval_pb2.DeleteDocumentRequest,
         context: _aio.ServicerContext[_retrieval_pb2.DeleteDocumentRequest, _abc.Awaitable[_retrieval_pb2.DeleteDocumentResponse]],
     ) -> _abc.Awaitable[_retrieval_pb2.DeleteDocumentResponse]:
-        """Also takes it out of every ingestion under way."""
+        """Deletes a document, and takes it out of every ingestion under way."""
 
     @_abc_1.abstractmethod
     def ListFiles(
@@ -246,7 +261,7 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _files_pb2.DeleteFilesRequest,
         context: _aio.ServicerContext[_files_pb2.DeleteFilesRequest, _abc.Awaitable[_files_pb2.DeleteFilesResponse]],
     ) -> _abc.Awaitable[_files_pb2.DeleteFilesResponse]:
-        """The documents of a file, or of every file in a folder."""
+        """Deletes the documents of a file, or of every file in a folder."""
 
     @_abc_1.abstractmethod
     def DeleteDocuments(
@@ -254,7 +269,7 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _files_pb2.DeleteDocumentsRequest,
         context: _aio.ServicerContext[_files_pb2.DeleteDocumentsRequest, _abc.Awaitable[_files_pb2.DeleteDocumentsResponse]],
     ) -> _abc.Awaitable[_files_pb2.DeleteDocumentsResponse]:
-        """Several documents, files and folders. One that is not there is no error."""
+        """Deletes several documents, files and folders. One that is not there is no error."""
 
     @_abc_1.abstractmethod
     def PutReaders(
@@ -277,7 +292,8 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
         self,
         request: _retrieval_pb2.ListCollectionsRequest,
         context: _aio.ServicerContext[_retrieval_pb2.ListCollectionsRequest, _abc.Awaitable[_retrieval_pb2.ListCollectionsResponse]],
-    ) -> _abc.Awaitable[_retrieval_pb2.ListCollectionsResponse]: ...
+    ) -> _abc.Awaitable[_retrieval_pb2.ListCollectionsResponse]:
+        """Lists the collections that the caller may read."""
 
     @_abc_1.abstractmethod
     def PutCollection(
@@ -285,7 +301,7 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _listings_pb2.PutCollectionRequest,
         context: _aio.ServicerContext[_listings_pb2.PutCollectionRequest, _abc.Awaitable[_listings_pb2.PutCollectionResponse]],
     ) -> _abc.Awaitable[_listings_pb2.PutCollectionResponse]:
-        """Makes an empty one, unless it exists."""
+        """Makes an empty collection, unless it exists."""
 
     @_abc_1.abstractmethod
     def DeleteCollection(
@@ -293,7 +309,9 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _retrieval_pb2.DeleteCollectionRequest,
         context: _aio.ServicerContext[_retrieval_pb2.DeleteCollectionRequest, _abc.Awaitable[_retrieval_pb2.DeleteCollectionResponse]],
     ) -> _abc.Awaitable[_retrieval_pb2.DeleteCollectionResponse]:
-        """With its documents, sources and profile. Its ingestions under way fail. Needs the admin role."""
+        """Deletes it, with its documents, sources and profile. Its ingestions under way fail. Needs the
+        admin role.
+        """
 
     @_abc_1.abstractmethod
     def DeleteOrganisation(
@@ -308,7 +326,8 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
         self,
         request: _retrieval_pb2.GetProfileRequest,
         context: _aio.ServicerContext[_retrieval_pb2.GetProfileRequest, _abc.Awaitable[_retrieval_pb2.GetProfileResponse]],
-    ) -> _abc.Awaitable[_retrieval_pb2.GetProfileResponse]: ...
+    ) -> _abc.Awaitable[_retrieval_pb2.GetProfileResponse]:
+        """Reads a collection's profile."""
 
     @_abc_1.abstractmethod
     def PutProfile(
@@ -323,7 +342,8 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
         self,
         request: _retrieval_pb2.DeleteProfileRequest,
         context: _aio.ServicerContext[_retrieval_pb2.DeleteProfileRequest, _abc.Awaitable[_retrieval_pb2.DeleteProfileResponse]],
-    ) -> _abc.Awaitable[_retrieval_pb2.DeleteProfileResponse]: ...
+    ) -> _abc.Awaitable[_retrieval_pb2.DeleteProfileResponse]:
+        """Takes a collection's profile away."""
 
     @_abc_1.abstractmethod
     def AddSource(
@@ -338,7 +358,8 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
         self,
         request: _sources_pb2.ListSourcesRequest,
         context: _aio.ServicerContext[_sources_pb2.ListSourcesRequest, _abc.Awaitable[_sources_pb2.ListSourcesResponse]],
-    ) -> _abc.Awaitable[_sources_pb2.ListSourcesResponse]: ...
+    ) -> _abc.Awaitable[_sources_pb2.ListSourcesResponse]:
+        """Lists the sources, each with its last sync."""
 
     @_abc_1.abstractmethod
     def UpdateSource(
@@ -346,7 +367,7 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _sources_pb2.UpdateSourceRequest,
         context: _aio.ServicerContext[_sources_pb2.UpdateSourceRequest, _abc.Awaitable[_sources_pb2.UpdateSourceResponse]],
     ) -> _abc.Awaitable[_sources_pb2.UpdateSourceResponse]:
-        """Its documents stay. New readers hold for them when this returns."""
+        """Changes a source. Its documents stay, and new readers hold for them when this returns."""
 
     @_abc_1.abstractmethod
     def SyncSource(
@@ -361,6 +382,7 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
         self,
         request: _sources_pb2.DeleteSourceRequest,
         context: _aio.ServicerContext[_sources_pb2.DeleteSourceRequest, _abc.Awaitable[_sources_pb2.DeleteSourceResponse]],
-    ) -> _abc.Awaitable[_sources_pb2.DeleteSourceResponse]: ...
+    ) -> _abc.Awaitable[_sources_pb2.DeleteSourceResponse]:
+        """Removes a source and, unless they are to be kept, its documents."""
 
 def add_RetrievalServiceServicer_to_server(servicer: RetrievalServiceServicer, server: _aio.Server) -> None: ...

@@ -32,11 +32,11 @@ class _SearchModeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_SearchMode
     SEARCH_MODE_UNSPECIFIED: _SearchMode.ValueType  # 0
     """`standard` for a search, `agentic` for a question that wants an answer."""
     SEARCH_MODE_STANDARD: _SearchMode.ValueType  # 1
-    """By vectors."""
+    """By meaning: the cosine between the query's vector and the passage's."""
     SEARCH_MODE_KEYWORD: _SearchMode.ValueType  # 2
-    """By BM25."""
+    """By words: BM25 over the passage, its title and its section."""
     SEARCH_MODE_HYBRID: _SearchMode.ValueType  # 3
-    """Both, fused by rank."""
+    """The best 50 of each of those, fused by rank."""
     SEARCH_MODE_HIERARCHICAL: _SearchMode.ValueType  # 4
     """The best documents, then their passages."""
     SEARCH_MODE_AGENTIC: _SearchMode.ValueType  # 5
@@ -47,11 +47,11 @@ class SearchMode(_SearchMode, metaclass=_SearchModeEnumTypeWrapper): ...
 SEARCH_MODE_UNSPECIFIED: SearchMode.ValueType  # 0
 """`standard` for a search, `agentic` for a question that wants an answer."""
 SEARCH_MODE_STANDARD: SearchMode.ValueType  # 1
-"""By vectors."""
+"""By meaning: the cosine between the query's vector and the passage's."""
 SEARCH_MODE_KEYWORD: SearchMode.ValueType  # 2
-"""By BM25."""
+"""By words: BM25 over the passage, its title and its section."""
 SEARCH_MODE_HYBRID: SearchMode.ValueType  # 3
-"""Both, fused by rank."""
+"""The best 50 of each of those, fused by rank."""
 SEARCH_MODE_HIERARCHICAL: SearchMode.ValueType  # 4
 """The best documents, then their passages."""
 SEARCH_MODE_AGENTIC: SearchMode.ValueType  # 5
@@ -83,7 +83,9 @@ Global___StopReason: _TypeAlias = StopReason  # noqa: Y015
 
 @_typing.final
 class Filter(_message.Message):
-    """Conditions that must all hold. An empty list matches nothing."""
+    """Conditions that must all hold, in every search and hop. An empty list matches nothing, and there
+    are no wildcards.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -96,29 +98,40 @@ class Filter(_message.Message):
     BEFORE_FIELD_NUMBER: _builtins.int
     SPEAKERS_FIELD_NUMBER: _builtins.int
     source_type: _documents_pb2.SourceType.ValueType
+    """Only documents, or only transcripts."""
     after: _builtins.str
     """Only what is dated on or after this day, as `2026-03-03`. What has no date is left out."""
     before: _builtins.str
     """Only what is dated on or before this day. What has no date is left out."""
     @_builtins.property
     def collections(self) -> _json_pb2.StringList:
-        """Absent: `default` or, in a follow-up, those of the turn before. `*` is all of them."""
+        """`*` is all of them. Absent: `default`, or all of them for an MCP tool; in a follow-up, those of
+        the turn before.
+        """
 
     @_builtins.property
-    def recording_ids(self) -> _json_pb2.StringList: ...
+    def recording_ids(self) -> _json_pb2.StringList:
+        """Only these recordings. A transcript's is its file's name, without the extension."""
+
     @_builtins.property
     def document_ids(self) -> _json_pb2.StringList:
-        """One that is no id stands for the documents whose paths end in it, such as `bridge.md`."""
+        """Only these documents. A name that is no id stands for those whose paths end in it, such as
+        `bridge.md`.
+        """
 
     @_builtins.property
     def metadata(self) -> _struct_pb2.Struct:
         """Each key must have this value in the document's metadata, or one in a range of numbers or of
         days, as in `{"year": {"gte": 2020, "lt": 2024}}`. The bounds are `gt`, `gte`, `lt` and `lte`.
+        A list, on either side, stands for any of its items, and `2024` matches `"2024"`. At most 20
+        ranges.
         """
 
     @_builtins.property
     def speakers(self) -> _json_pb2.StringList:
-        """Only passages in which one of them speaks, by whole name, first or last name, or handle."""
+        """Only passages in which one of them speaks, by whole name, first or last name, or handle. At
+        most 100.
+        """
 
     def __init__(
         self,
@@ -182,7 +195,8 @@ class Question(_message.Message):
     """Absent: the server's setting."""
     conversation_id: _builtins.str
     """Which of the caller's conversations an answer belongs to. Absent: it starts one. A follow-up
-    with no filter takes that of the turn before, and one with no collections takes those.
+    with no filter takes that of the turn before, and one with no collections takes those. You may
+    choose your own, of up to 64 letters, digits, `_` and `-`.
     """
     @_builtins.property
     def filter(self) -> Global___Filter: ...
@@ -289,6 +303,8 @@ Global___EarlierTurn: _TypeAlias = EarlierTurn  # noqa: Y015
 
 @_typing.final
 class SearchResult(_message.Message):
+    """The passages that a search found."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     QUERY_FIELD_NUMBER: _builtins.int
@@ -315,7 +331,9 @@ class SearchResult(_message.Message):
         """The parts that were lost on the way, such as `evaluation`."""
 
     @_builtins.property
-    def results(self) -> _containers.RepeatedCompositeFieldContainer[_documents_pb2.Passage]: ...
+    def results(self) -> _containers.RepeatedCompositeFieldContainer[_documents_pb2.Passage]:
+        """The best first."""
+
     @_builtins.property
     def agentic(self) -> Global___AgenticSummary:
         """Only in agentic mode."""

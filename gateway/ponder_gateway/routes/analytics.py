@@ -37,18 +37,21 @@ async def get_metrics(exchange: Exchange) -> Response:
 
     A key gets its organisation's analytics by intent. The metrics token gets this process's own
     counts, which cover all organisations and name none. A server without keys gives both.
+
+    The first kind comes from the run store, so scrape one gateway and do not sum. For the second,
+    scrape every process and sum.
     """
     organisation, runtime = current_call().organisation, exchange.runtime
     if organisation == SCRAPER.organisation:
         return metrics_response(REGISTRY)
     analytics = await runtime.peers.orchestration.GetAnalytics(GetAnalyticsRequest())
-    gauges = _AnalyticsGauges(organisation, analytics)
+    gauges = AnalyticsGauges(organisation, analytics)
     if runtime.callers.must_authenticate:
         return metrics_response(gauges)
     return metrics_response(gauges, REGISTRY)
 
 
-class _AnalyticsGauges(Collector):
+class AnalyticsGauges(Collector):
     """From the run store, so every replica reports the same, and a restart resets nothing."""
 
     def __init__(self, organisation: str, analytics: GetAnalyticsResponse) -> None:

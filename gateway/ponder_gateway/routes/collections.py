@@ -57,7 +57,7 @@ async def list_speakers(exchange: Exchange) -> Response:
     seconds=PURGE_SECONDS,
 )
 async def delete_collection(exchange: Exchange) -> Response:
-    """Delete a collection, with its documents, profile and rewrites.
+    """Delete a collection, with its documents, sources, profile and rewrites.
 
     It needs the admin role. Earlier runs stop showing its words, and `purge` erases those.
     """
@@ -84,6 +84,9 @@ async def put_profile(exchange: Exchange) -> Response:
     """Replace a collection's profile.
 
     It is read as JSON under that content type, and otherwise as YAML. Nothing is indexed again.
+
+    It may be up to 128 KiB, and a phrase 100 characters. Every YAML value is read as text, and
+    aliases are refused.
     """
     if exchange.header_lists("content-type", "application/json"):
         profile = await exchange.body(Profile, limit=MIB)
@@ -105,7 +108,11 @@ async def delete_profile(exchange: Exchange) -> Response:
 
 @operations.add("GET", "/api/collections/{name}/rewrites", replies={200: ListRewritesResponse})
 async def list_rewrites(exchange: Exchange) -> Response:
-    """List the rewrites that are remembered for a collection, newest first."""
+    """List the rewrites that are remembered for a collection, newest first.
+
+    They are your own or, for an admin, everyone's. A search uses the newest rewrite of the same
+    question, among the asker's newest 500. One is forgotten when its run is deleted or rated lower.
+    """
     request = ListRewritesRequest(collection=exchange.name)
     return reply(await exchange.runtime.peers.orchestration.ListRewrites(request))
 

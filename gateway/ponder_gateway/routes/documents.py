@@ -63,6 +63,10 @@ async def add_documents(exchange: Exchange) -> Response:
     replaces the one with the same id. A file's name is its id, slashes and all, but it replaces a
     different file only with `replace`, or where the same user sent that by the same absolute path.
     Otherwise both are kept.
+
+    As multipart, every part with a file name is a file, whose path the server never opens. The
+    other fields are `collection`, `date`, `readers` (repeated) and, before a file that has moved,
+    `movedFrom`. One failure does not stop the rest.
     """
     options = exchange.query(IngestOptions)
     options.background |= exchange.header_lists("prefer", "respond-async")
@@ -130,6 +134,9 @@ async def delete_document(exchange: Exchange) -> Response:
 
     Earlier runs stop showing its words. With `purge`, no store keeps its words, and a document
     that was deleted before can be purged too.
+
+    A running job leaves it out, with the outcome `deleted`. A purge waits for the organisation's
+    runs under way. If it fails, the document stays deleted: purge again to finish.
     """
     request = exchange.query(DeleteDocumentRequest)
     request.id = exchange.id
@@ -190,6 +197,8 @@ async def delete_files(exchange: Exchange) -> Response:
     """Delete the documents of a file, or of every file in a folder.
 
     With `purge`, no store keeps the words of any document that those files ever held.
+
+    For an admin who has no files at that path, it stands for anyone's.
     """
     request = exchange.query(DeleteFilesRequest)
     deleted = await exchange.runtime.peers.retrieval.DeleteFiles(request)
@@ -200,7 +209,11 @@ async def delete_files(exchange: Exchange) -> Response:
 
 @operations.add("GET", "/api/jobs/{id}", replies={200: Job})
 async def get_job(exchange: Exchange) -> Response:
-    """Read how far an ingestion of yours has come. An admin may read anyone's."""
+    """Read how far an ingestion of yours has come. An admin may read anyone's.
+
+    A job that was cut off fails with a retryable error. Send it again, and what it had finished is
+    skipped. While one runs, searches in its collection list `index:incomplete` under `degraded`.
+    """
     return reply(await _read_job(exchange))
 
 

@@ -32,7 +32,21 @@ operations = Operations()
     "GET", "/api/runs/{id}/export", query=ExportOptions, replies={200: tuple(_MEDIA_TYPES.values())}
 )
 async def export_run(exchange: Exchange) -> Response:
-    """Download a run's answer with its citations, its rows, or an agentic search's passages."""
+    """Download a run's answer with its citations, its rows, or an agentic search's passages.
+
+    It has the question, the verdict, the answer with a flag after each unsupported section, and
+    each citation with its quote and place. It holds no raw HTML, image or outside link. A run with
+    no answer yet is a 409, and so is a CSV of no rows.
+
+    A CSV has the rows that are shown, and its name says if there were more. A cell that could run
+    as a formula gets an apostrophe first. A spreadsheet may still drop leading zeros.
+
+    A PDF's own fonts cover Latin, Greek, Cyrillic, Arabic, Hebrew, Chinese, Japanese, Korean, Thai,
+    Lao, Khmer, Armenian, Georgian, Ethiopic and the main Indic scripts. Emoji, Myanmar and the rest
+    need fonts on the server, or are written as `[U+12000]`. Arabic and Persian are monospaced
+    unless the server has DejaVu Sans or Arial. Text that is copied from a PDF can be garbled in
+    Urdu, in lam-alef, and where marks are stacked.
+    """
     extension = word_for(ExportFormat, exchange.query(ExportOptions).format) or "md"
     request = GetRunRequest(run_id=exchange.id)
     run = (await exchange.runtime.peers.orchestration.GetRun(request)).run

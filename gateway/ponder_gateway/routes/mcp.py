@@ -24,6 +24,10 @@ async def call_mcp(exchange: Exchange) -> Response:
 
     The tools are `search`, `ask`, `read_document` and `list_collections`; `tools/list` describes
     them. Any replica can take any message.
+
+    Cancelling `ask` cancels its run. Before protocol 2026-07-28 that takes a second request, which
+    must reach the same replica. A refused key or rate is a JSON-RPC error, and every message counts
+    towards the rate.
     """
     body = await exchange.content()
     # The SDK is slow to import, so it waits for its first caller, and holds up no other.

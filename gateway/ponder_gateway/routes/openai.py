@@ -29,6 +29,15 @@ async def create_chat_completion(exchange: Exchange) -> Response:
 
     The thinking is `reasoning_content`. The content is sent only once it is verified, and ends with
     its sources. A dropped connection cancels the run, unless it has an `Idempotency-Key`.
+
+    The question is text, of up to 2,000 characters. The last 20 turns before it settle what it
+    means, so edited and regenerated chats work. `system`, `developer` and `tool` messages, `tools`
+    and sampling options are ignored. A user's chats that open with the same question are filed as
+    one conversation. A run that fails in mid-stream ends it with an `error` chunk.
+
+    The stock title prompts of Open WebUI, LibreChat, LobeChat and Continue start no run, and get
+    the chat's first line. Open WebUI's prompts for tags, suggestions and web queries get empty
+    lists. A prompt of your own is taken for a question, so give it to another model.
     """
     request = await exchange.decoded(decode)
     with within(CALL_SECONDS):

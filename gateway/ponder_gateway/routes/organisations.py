@@ -24,6 +24,8 @@ async def erase_organisation(exchange: Exchange) -> Response:
     """Erase all that an organisation has, from every store.
 
     It needs an admin of that organisation, or the service token. If it fails, send it again.
+
+    Revoke its keys first, or they can add data again. Backups, traces and logs are not reached.
     """
     organisation, peers = current_call().organisation, exchange.runtime.peers
     if exchange.name != organisation:

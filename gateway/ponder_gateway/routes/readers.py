@@ -25,7 +25,11 @@ async def put_collection_readers(exchange: Exchange) -> Response:
 
 @operations.add("PUT", "/api/documents/{id:path}/readers", query=GetDocumentRequest, **_DETAILS)
 async def put_document_readers(exchange: Exchange) -> Response:
-    """Say who may read a document, of those who may read its collection."""
+    """Say who may read a document, of those who may read its collection.
+
+    A replacement keeps its readers unless it names others. A file's new line, a moved file and a
+    `name (2)` copy take those of what they follow.
+    """
     collection = exchange.query(GetDocumentRequest).collection
     return await _put(exchange, PutReadersRequest(collection=collection, document_id=exchange.id))
 

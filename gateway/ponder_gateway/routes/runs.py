@@ -81,6 +81,10 @@ async def watch_run(exchange: Exchange) -> Response:
     """Stream a run's events.
 
     `run` comes first, and exactly one `done` or `error` last. Past the end, the answer is 204.
+
+    Ids count from 1, and are the same for every watcher and after a restart. A comment every 15 s
+    keeps an idle stream open. The stream ends when its key changes or its JWT expires, or once the
+    run's log has been out of reach for 30 s, and can then be resumed.
     """
     last_seen = exchange.request.headers.get("last-event-id") or "0"
     if not re.fullmatch("[0-9]{1,30}", last_seen):

@@ -1,1 +1,1 @@
-"""The local planner. Its plan is the only reading of a question that any service makes."""
+"""The local planner. The other services take a question's shape from its plan."""

@@ -1,4 +1,7 @@
-"""Gives each sentence that was gathered for a step its chance of belonging in the answer."""
+"""Gives each sentence that was gathered for a step its chance of belonging in the answer.
+
+Wording tells decisions poorly, so the generative reader also sees the likeliest sentences.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,7 @@
-"""The catalogue in PostgreSQL, which any number of replicas share."""
+"""The catalogue in PostgreSQL, which any number of replicas share.
+
+Documents are listed by code point, whatever the locale, as they are in SQLite.
+"""
 
 import asyncio
 from collections.abc import Iterable, Sequence

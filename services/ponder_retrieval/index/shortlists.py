@@ -2,6 +2,9 @@
 
 Neither kind is told of a removal: its caller masks the slot, until another vector is put there.
 Neither is safe across threads.
+
+Of the indexes in `benchmarks.scale.indexes`, turbovec alone is small, finds all that exact search
+does, takes any filter, replaces a vector in place and saves only what has changed.
 """
 
 from contextlib import suppress

@@ -28,6 +28,7 @@ from ponder_retrieval.library import Library
 from ponder_retrieval.library.shelf import Shelf
 
 _MAX_RUNNING = 16
+"""The ingestion jobs that run at once, before a sender who has an even share is refused."""
 _SAVE_SECONDS = 0.5
 _RENEWALS_PER_LEASE = 6
 

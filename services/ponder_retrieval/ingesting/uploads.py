@@ -16,7 +16,9 @@ from ponder.v1.documents_pb2 import Document
 from ponder.v1.retrieval_pb2 import IngestOptions, IngestRequest
 
 MAX_UPLOAD_BYTES = 512 * 2**20
+"""The size of one gRPC upload, apart from recordings."""
 MAX_FILES = 10_000
+"""The files of one gRPC upload."""
 
 
 @dataclass

@@ -1,4 +1,8 @@
-"""Runs a query in SQLite. Columns go by their numbers, and every value is a parameter."""
+"""Runs a query in SQLite. Columns go by their numbers, and every value is a parameter.
+
+DuckDB and Polars are 6 to 40 times as fast on a long table. But SQLite is far the fastest at the
+hundreds of small queries that reading one question takes, and adds nothing to the install.
+"""
 
 import json
 import math

@@ -24,6 +24,7 @@ from ponder_retrieval.tables import coverage
 NO_TEXT = "It has no text."
 NO_WORDS = "It is a picture with no words."
 _MAX_ID_CHARACTERS = 4096
+"""The characters of a document's id."""
 
 _log = logging.getLogger(__name__)
 

@@ -1,4 +1,7 @@
-"""Reads values separated by commas, semicolons, tabs or bars."""
+"""Reads values separated by commas, semicolons, tabs or bars.
+
+Values stay as they were typed.
+"""
 
 import csv
 import io

@@ -1,4 +1,10 @@
-"""From bytes to text. Which encoding a file is in is chardet's call."""
+"""From bytes to text. Which encoding a file is in is chardet's call.
+
+UTF-8, UTF-16 and UTF-32 read alike, though the last two need a byte order mark or some ASCII. An
+older encoding is taken from a web page's or a message's declaration, or else guessed. With few
+words to go by the outcome names the guess, and with none the file is refused. NULs and terminal
+colour codes are dropped.
+"""
 
 import re
 from collections.abc import Iterator

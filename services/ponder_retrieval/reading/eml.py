@@ -1,4 +1,12 @@
-"""Reads a message as mail programs save it."""
+"""Reads a message as mail programs save it.
+
+The subject is the title, and `from`, `to` and `date` are metadata. Quoted history is dropped and
+counted, but answers between quotations stay, and a forward is kept whole. Signatures such as
+`smime.p7s`, inline pictures up to 16 kB and `winmail.dat` are not read.
+
+Each attachment is a document of its own. Deleting the message, or setting its readers, covers its
+attachments.
+"""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,7 @@
-"""Reads JSON as rows of named values, as in `| owner.name: Ada | tags: red, blue |`."""
+"""Reads JSON as rows of named values, as in `| owner.name: Ada | tags: red, blue |`.
+
+Two or more records at one path make a table. A file with comments is read as code.
+"""
 
 import json
 import re

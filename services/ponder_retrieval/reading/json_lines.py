@@ -1,4 +1,10 @@
-"""Reads JSON Lines, in which each line with a `text` is a document."""
+"""Reads JSON Lines, in which each line with a `text` is a document.
+
+A line may also have `_id` or `id`, `title`, `metadata`, `readers`, `date`, `sourceType` and
+`recordingId`. With no id it is `FILE#NUMBER`, and if another document has its id, `FILE#id=ID`. A
+bad line is named by its number, and the file loses no document until that is mended. A file with no
+`text` field at all, such as a log, is one document with a row for each line.
+"""
 
 import json
 from collections.abc import Iterator

@@ -3,20 +3,28 @@
 from ponder.errors import InvalidInput
 
 MAX_CHARACTERS = 50_000_000
+"""The characters of one document. With its rows of data, it may have four times as many."""
 _TIMES_AS_LONG_WITH_ROWS = 4
-# As it is stored, and sent in one gRPC message of at most 256 MiB.
 MAX_DOCUMENT_BYTES = 250 * 2**20
-# Of one table. Its empty cells count.
+"""The size of one document as it is stored, so that it fits in a gRPC message."""
 MAX_ROWS = 1_000_000
+"""The rows of one table."""
 MAX_CELLS = 15_000_000
+"""The cells of one table, empty ones included."""
 MAX_UNPACKED_BYTES = 256 * 2**20
-# Of XML that is parsed whole, which takes ten times its size in memory.
+"""The unpacked size of an archive's readable files, of the text in an Office file or a book, or of
+one stream in a PDF. An encrypted or doubly packed stream is not measured.
+"""
 MAX_PARSED_BYTES = 64 * 2**20
+"""The XML of one Word body or slide. It is parsed whole, in ten times its size of memory."""
 MAX_NESTING = 200
+"""The levels of nesting, as in JSON or HTML."""
 MAX_PAGES = 10_000
+"""The pages of one PDF."""
 MAX_ARCHIVED_FILES = 50_000
-# An attachment in a message in a mailbox is inside two.
+"""The files in one archive."""
 MAX_CONTAINERS = 8
+"""The depth of files inside files. An attachment in a message in a mailbox is inside two."""
 
 
 def check_length(characters: int, in_rows: int = 0) -> None:

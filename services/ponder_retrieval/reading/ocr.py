@@ -24,6 +24,7 @@ ILLEGIBLE = (
     "Give a sharper copy, or one with a text layer."
 )
 MAX_PIXELS = 80_000_000
+"""The pixels of one picture. In a PDF, a larger one costs only its page."""
 
 # One image at a time, on half the cores at most, so that questions are still answered.
 _ENGINE = LockInTurn()

@@ -1,4 +1,10 @@
-"""Reads the words in a scan, a photograph or a screenshot."""
+"""Reads the words in a scan, a photograph or a screenshot.
+
+It needs the `ocr` extra. That knows Latin, Chinese and Japanese script, and turns pages upright. It
+cannot tell raised digits from others, so 10⁶ becomes 106. It takes a few seconds a page, so a
+folder's pictures are sent last. A picture that gives no words is `skipped`, and fails a command
+only if it was named.
+"""
 
 import io
 from collections.abc import Iterator

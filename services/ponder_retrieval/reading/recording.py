@@ -1,4 +1,19 @@
-"""Lays out what was heard in a recording: a paragraph at each pause, and a cue for each clause."""
+"""Lays out what was heard in a recording: a paragraph at each pause, and a cue for each clause.
+
+Whisper hears the first sound track, and only what sounds like a voice, though a song's words may be
+written down. It names no speakers. A file that is broken, silent or has no speech fails and says
+which, and one that is cut short gives what it has.
+
+A caption file beside it is used instead, whichever comes first: `talk.mp4` and Zoom's
+`talk_1920x1080.mp4` go with `talk.vtt`, `talk.en.srt` and `talk.transcript.vtt`. Their dates and
+lengths must agree, and the captions must not have fewer readers. If you delete the captions, send
+the recording again.
+
+The same bytes are never transcribed twice, so to use another model or glossary, delete the document
+first. After a crash, the server carries on from the last half minute. A recording that replaces
+another is transcribed first, so the earlier one stays whole if that fails, but after a crash it
+must be sent again.
+"""
 
 from collections.abc import Sequence
 from typing import IO

@@ -1,4 +1,9 @@
-"""Unpacks a ZIP archive by the rules for a folder."""
+"""Unpacks a ZIP archive by the rules for a folder.
+
+Each file is a document, with an id such as `export.zip#Team/Leave.md`. Recordings are skipped, and
+so are a site's style sheets and a Notion view that repeats its database. Sending the archive again
+changes only what changed in it, and drops what is gone.
+"""
 
 import io
 import re

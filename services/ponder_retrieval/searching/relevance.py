@@ -1,4 +1,7 @@
-"""Asks the models about queries and passages, and stands in for them where they cannot read."""
+"""Asks the models about queries and passages, and stands in for them where they cannot read.
+
+The limits that decide evidence in other languages are set by hand, and not fitted.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

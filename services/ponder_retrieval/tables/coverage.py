@@ -11,6 +11,9 @@ from ponder.v1.documents_pb2 import Layout, Outline
 from ponder_retrieval.tables.layouts import MAX_COLUMNS, columns_in, end_of_row
 
 SEARCHED_CHARACTERS = 500_000
+"""The characters of a long table of data that search covers. Queries cover every row, and a table
+with a column of prose is searched whole.
+"""
 _PROSE_WIDTH = 80
 _SAMPLE = 400
 

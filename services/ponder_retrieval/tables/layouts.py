@@ -10,7 +10,10 @@ from ponder.conventions.rows import CELL_BORDER, label_of
 from ponder.text import STRUCK_OUT
 from ponder.v1.documents_pb2 import BLOCK_KIND_ROW, Document, Layout, Table
 
-MAX_COLUMNS = 900  # SQLite takes 2,000, and each needs two.
+MAX_COLUMNS = 900
+"""The columns of a table that can be queried; a wider one is only searched. SQLite takes 2,000, and
+each needs two.
+"""
 _ROWS_AT_ONCE = 5000
 _DRESSING = re.compile(r"!?\[([^\[\]]*)\]\([^()]*\)|\*\*|`|<br ?/?>|\\(?=[|_*])")
 

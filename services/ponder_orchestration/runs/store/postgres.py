@@ -1,4 +1,8 @@
-"""The run store's database in PostgreSQL, which any number of replicas share."""
+"""The run store's database in PostgreSQL, which any number of replicas share.
+
+Claiming and retention must see every organisation, so they read `run_register`, which holds no
+one's words. Deleting from it cascades to the tables that row-level security guards.
+"""
 
 import re
 from collections.abc import Sequence

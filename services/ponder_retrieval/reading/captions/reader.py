@@ -1,4 +1,8 @@
-"""Reads WebVTT, SRT and SBV captions as running text, with a paragraph for each speaker's turn."""
+"""Reads WebVTT, SRT and SBV captions as running text, with a paragraph for each speaker's turn.
+
+A speaker is `<v Name>`, `Name:` or a line `(Name)`. A dash or `>>` begins an unnamed speaker's
+turn. Captions that scroll are read once.
+"""
 
 from ponder.v1.documents_pb2 import SOURCE_TYPE_TRANSCRIPT, Document
 from ponder_retrieval.reading.captions.parsing import parse

@@ -1,4 +1,13 @@
-"""Reads a Word document as it looks with its tracked changes accepted."""
+"""Reads a Word document as it looks with its tracked changes accepted.
+
+Headings and clauses have their automatic numbers. Equations are written on one line, as in
+`(a+b)/2`. Fields show their values, and check boxes are `☒` or `☐`. Text boxes, diagrams and charts
+follow their paragraph, and a chart is a table of its saved values. Notes, comments, headers and
+footers come once each, at the end. A picture is its alternative text.
+
+Embedded objects and old Equation Editor formulas are not read, and page numbers are not worked out.
+A number that is spelt out in a language other than English becomes digits, with a warning.
+"""
 
 from ponder.v1.documents_pb2 import Document
 from ponder_retrieval.reading.dating.properties import with_noted_date

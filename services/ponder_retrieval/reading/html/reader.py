@@ -1,4 +1,9 @@
-"""Reads a web page as a browser shows it, with all that is folded opened, and without its menus."""
+"""Reads a web page as a browser shows it, with all that is folded opened, and without its menus.
+
+Icons' labels, list numbers, form values and equations are read. Dialogs and copyright footers are
+not. The page's own styles count, and so do usual class names such as `old-price`. No script runs,
+and no style sheet is fetched.
+"""
 
 import re
 

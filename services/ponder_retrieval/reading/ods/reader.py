@@ -1,4 +1,7 @@
-"""Reads an OpenDocument spreadsheet, which saves each cell's text as it is shown."""
+"""Reads an OpenDocument spreadsheet, which saves each cell's text as it is shown.
+
+Charts, and hidden sheets, rows and columns, are only counted.
+"""
 
 from itertools import groupby
 from typing import Any

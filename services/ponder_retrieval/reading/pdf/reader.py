@@ -1,4 +1,21 @@
-"""Reads a PDF as a person would read its pages."""
+"""Reads a PDF as a person would read its pages.
+
+- Columns are read downwards, and Hebrew and Arabic from the right. A sentence that a page breaks is
+  joined, and cited by the page on which it starts. Pages count from 1, whatever is printed on them.
+- Ligatures and loose accents are repaired, and a hyphen at a line's end goes unless the word has
+  one. An exponent is marked, as in `10^6`, but formulas lose their layout. A glyph whose font does
+  not say what it means is counted, and written as U+FFFD.
+- Tables are read under their header, ruled or not, and over pages. An irregular one may come out as
+  lines.
+- A form's values stand beside their labels. XFA forms are not read, nor are the check boxes of a
+  web form that a browser printed.
+- Each running head is read once, and bare page numbers are dropped.
+- The title is the declared one, unless a program made that up. Otherwise it is the first page's
+  largest words, or the file's name.
+- Sections come from the bookmarks, or else from the headings' type and numbers, so a bold label can
+  pass for one. References, contents and indexes rank below body text.
+- A page with no usable text layer is read as a picture is.
+"""
 
 import re
 from contextlib import closing

@@ -1,4 +1,7 @@
-"""Reads a presentation: each slide is a page, with its title as its section."""
+"""Reads a presentation: each slide is a page, with its title as its section.
+
+Notes and comments are read too, but hidden slides are not.
+"""
 
 from collections.abc import Iterator
 from functools import cache

@@ -1,4 +1,9 @@
-"""Reads reStructuredText as its reader sees it: prose, code and tables, without the markup."""
+"""Reads reStructuredText as its reader sees it: prose, code and tables, without the markup.
+
+Each documented setting or function is a section. Nothing is included or imported, so `autodoc`
+gives only names. A page of over 30,000 lines, 1,000,000 characters or about 20,000 items and cells
+is read as plain text.
+"""
 
 from ponder.v1.documents_pb2 import Document
 from ponder_retrieval.reading.decoding import decode

@@ -1,4 +1,7 @@
-"""Reads a workbook of Excel 2003 or earlier. Each sheet is a section."""
+"""Reads a workbook of Excel 2003 or earlier. Each sheet is a section.
+
+Charts, and hidden sheets, rows and columns, are only counted.
+"""
 
 import io
 from itertools import pairwise

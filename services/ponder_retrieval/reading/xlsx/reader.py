@@ -1,4 +1,13 @@
-"""Reads a workbook of Excel 2007 or later. Each sheet is a section."""
+"""Reads a workbook of Excel 2007 or later. Each sheet is a section.
+
+Cells are read as they are displayed, such as `£1,250.50` or `7.5%`, without conditional formatting.
+A date that follows the computer's settings is `2024-03-01`, and months are in English. A formula is
+its saved value. One with none is computed or, if that fails or it uses today's date, shown as it
+is, with a warning either way.
+
+Text boxes, comments, charts and filtered-out rows are read. Hidden sheets, rows and columns are
+only counted.
+"""
 
 from ponder.errors import InvalidInput
 from ponder.v1.documents_pb2 import Document
