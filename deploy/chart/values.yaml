@@ -6,7 +6,7 @@ image:
   pullPolicy: IfNotPresent
   pullSecrets: []
 
-# Any of docs/settings.md that is no secret, for every service, as in `PONDER_RATE_LIMIT: 600`.
+# Any of docs/reference/settings.md that is no secret, for every service, as in `PONDER_RATE_LIMIT: 600`.
 settings: {}
 
 secrets:

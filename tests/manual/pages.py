@@ -41,10 +41,13 @@ class Page:
     def __init__(self, path):
         self.path = path
         self.text = path.read_text()
-        self._tokens = MarkdownIt("commonmark").enable("table").parse(self.text)
 
     def __str__(self):
         return self.path.name
+
+    @cached_property
+    def _tokens(self):
+        return MarkdownIt("commonmark").enable("table").parse(self.text)
 
     @cached_property
     def blocks(self):
@@ -65,7 +68,7 @@ class Page:
     def code_spans(self):
         return [token.content for token in self._inline if token.type == "code_inline"]
 
-    @property
+    @cached_property
     def anchors(self):
         """As GitHub makes them."""
         headings = (b.content for a, b in pairwise(self._tokens) if a.type == "heading_open")
@@ -77,6 +80,7 @@ class Page:
 
 
 PAGES = [Page(path) for path in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])]
+REFERENCE = [Page(path) for path in sorted(ROOT.glob("docs/reference/*.md"))]
 BLOCKS = [block for page in PAGES for block in page.blocks]
 
 

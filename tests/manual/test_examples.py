@@ -1,18 +1,17 @@
 """The examples of the README and docs/, run as they are written."""
 
-import json
 import re
+import shutil
 
 import pytest
 
 from ponder import Ponder
 from tests.manual.desk import Desk
-from tests.manual.pages import PAGES, Page
-from tests.support import harbour, town
+from tests.manual.pages import PAGES, Page, page_named
 from tests.support.processes import PONDER, Process, environment
 
 STARTS_A_SERVER = re.compile(r"ponder serve|make run")
-# Invented, and numbered as the hymn that docs/profiles.md asks for.
+# Invented, and numbered as the hymn that docs/asking.md asks for.
 VERSES = [
     {"text": f"Verse {n} of a hymn.", "metadata": {"mandala": 10, "hymn": 129, "verse": n}}
     for n in range(1, 8)
@@ -34,19 +33,15 @@ def desk(tmp_path_factory):
     with Process([*PONDER, "serve"], desk.folder, environment(desk.data, **addresses)) as server:
         server.wait_for_output("is ready at")
         with Ponder(url) as ponder:
-            ponder.ingest(desk.folder / "examples/notes")
-            ponder.ingest(texts=harbour.DOCUMENTS, collection="harbour")
+            ponder.ingest(desk.folder / "examples")
             ponder.ingest(texts=VERSES, collection="rigveda")
-            desk.stand_ins["RUN_ID"] = ponder.ask(town.QUESTION).search.run_id
         yield desk
 
 
 def write_a_labelled_set(folder):
-    (folder / "qrels").mkdir(parents=True)
-    corpus = [{"_id": each["id"], "text": each["text"]} for each in town.DOCUMENTS]
-    (folder / "corpus.jsonl").write_text("\n".join(map(json.dumps, corpus)))
-    (folder / "queries.jsonl").write_text(json.dumps({"_id": "q", "text": town.QUESTION}))
-    (folder / "qrels/dev.tsv").write_text("query-id\tcorpus-id\tscore\nq\tvarga\t1\n")
+    shutil.copytree(folder.parent / "examples/notes", folder / "docs")
+    (line,) = (block.text for block in page_named("asking.md").blocks if block.language == "json")
+    (folder / "questions.jsonl").write_text(line)
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if any(b.runs for b in p.blocks)], ids=str)

@@ -15,10 +15,12 @@ from ponder.profiles.files import read_profile
 from ponder.settings import Settings, load_settings
 from ponder.v1 import http_pb2, search_pb2
 from ponder_cli.main import main
-from ponder_gateway.routes import OPERATIONS
-from tests.manual.pages import BLOCKS, PAGES, PROGRAMS, ROOT, Page, page_named
+from tests.manual.pages import BLOCKS, PAGES, PROGRAMS, REFERENCE, ROOT, page_named
+from tests.released.surface import surface
 
-SETTINGS = {name.upper(): field for name, field in Settings.model_fields.items()}
+MOST_WORDS = 12_000
+SETTINGS = {name.upper() for name in Settings.model_fields}
+BY_PATH = {page.path.resolve(): page for page in PAGES + REFERENCE}
 SHELL = [block for block in BLOCKS if block.language in ("sh", "console")]
 # Each line of a shell block, and each span of code in the prose.
 CODE = [
@@ -41,22 +43,19 @@ def flags_of(command):
     return {flag for option in options for flag in (*option.opts, *option.secondary_opts)}
 
 
-def commands(group=main, path="ponder"):
-    for name, command in group.commands.items():
-        if isinstance(command, click.Group):
-            yield from commands(command, f"{path} {name}")
-        else:
-            yield f"{path} {name}", command
+def test_the_manual_is_short():
+    words = sum(len(page.text.split()) for page in PAGES if page.path.parent.name == "docs")
+    assert 0 < words < MOST_WORDS, "Cut something, or move detail to where the reference finds it."
 
 
-@pytest.mark.parametrize("page", PAGES, ids=str)
+@pytest.mark.parametrize("page", PAGES + REFERENCE, ids=str)
 def test_links_and_paths_lead_somewhere(page):
     for link in page.links:
         if "://" not in link:
             path, _, anchor = link.partition("#")
             target = page.path.parent / path if path else page.path
             assert target.exists(), link
-            assert not anchor or anchor in Page(target).anchors, link
+            assert not anchor or anchor in BY_PATH[target.resolve()].anchors, link
     folders = "benchmarks|cli|core|docs|examples|gateway|protos|scripts|services|tests"
     paths = [span for span in page.code_spans if re.fullmatch(rf"({folders})/[a-z0-9_./-]*", span)]
     assert [path for path in paths if not (ROOT / path).exists()] == []
@@ -64,12 +63,12 @@ def test_links_and_paths_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     listed = set(page_named("README.md").links)
-    assert {f"docs/{path.name}" for path in ROOT.glob("docs/*.md")} <= listed
+    assert {path.relative_to(ROOT).as_posix() for path in ROOT.glob("docs/**/*.md")} <= listed
 
 
 def test_no_block_escapes_by_its_language_and_no_mark_is_lost():
     checked_elsewhere = {"ini", "json", "yaml"}
-    only_read = {"text", "js", "sql", "promql"}
+    only_read = {"text", "js", "sql"}
     known = {*PROGRAMS, *checked_elsewhere, *only_read}
     assert [block.place for block in BLOCKS if block.language not in known] == []
     comments = [line for page in PAGES for line in page.text.splitlines() if line.startswith("<!-")]
@@ -104,17 +103,16 @@ def test_settings_are_accepted(block, working_folder):
 
 
 def test_the_settings_named_exist():
-    named = {name for page in PAGES for name in re.findall(r"\bPONDER_[A-Z_]+\b", page.text)}
-    assert named - set(SETTINGS) == {"PONDER_WORK", "PONDER_RATES"}  # streams
+    text = " ".join(page.text for page in PAGES + REFERENCE)
+    named = set(re.findall(r"\bPONDER_[A-Z_]+\b", text))
+    assert named - SETTINGS == {"PONDER_WORK", "PONDER_RATES"}  # streams
 
 
-def test_every_setting_is_described_with_its_default():
-    rows = re.findall(r"(?m)^\| (`.*?`) \| (.*?) \|", page_named("settings.md").text)
-    defaults = {name: default for names, default in rows for name in re.findall(r"\w+", names)}
-    assert set(SETTINGS) <= set(defaults)
-    for name, field in SETTINGS.items():
-        if isinstance(field.default, int | float):
-            assert json.loads(defaults[name]) == field.default, name
+def test_the_reference_has_every_public_name():
+    """tests/released checks that these include every name of a release."""
+    words = {word for page in REFERENCE for word in re.findall(r"[\w/{}.-]+", page.text)}
+    words |= {word.strip(".") for word in words}
+    assert {name for _, name in surface()} - words == set()
 
 
 def test_the_commands_and_flags_named_exist():
@@ -127,16 +125,12 @@ def test_the_commands_and_flags_named_exist():
         assert flags_in(call) <= {"--help", *flags_of(command)}, call
 
 
-def test_every_command_and_flag_is_described():
-    usage, options = page_named("usage.md").text, page_named("search.md").text
-    for name, command in commands():
-        assert f"`{name}" in usage
-        assert flags_of(command) <= set(re.findall(r"--?[a-z-]+", usage + options)), name
-
-
-def test_every_route_is_described():
-    described = set(re.findall(r"/[\w/{}.-]*", " ".join(page_named("api.md").code_spans)))
-    assert {operation.route for operation in OPERATIONS} <= described
+def test_every_flag_has_help():
+    commands = [main]
+    for command in commands:
+        commands += getattr(command, "commands", {}).values()
+    options = [one for each in commands for one in each.params if isinstance(one, click.Option)]
+    assert [option.name for option in options if not option.help] == []
 
 
 def test_the_make_targets_named_exist():
