@@ -1,4 +1,4 @@
-"""What Ponder adds to its models and indexes, read from the traces that it exports.
+"""The time outside Ponder's models and indexes, read from the traces that it exports.
 
 That is all of a request's time in which no model or index span is open: gRPC, the bus, the stores,
 tracing, HTTP, and its own planning and judging. Where the models run faster, the share is larger.

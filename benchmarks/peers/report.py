@@ -64,7 +64,7 @@ def targets(contest: Contest, traces: TraceReceiver) -> Iterator[Target]:
     theirs = [contest.records[peer] for peer in contest.peers if peer.as_advised]
     single_pass = min(_median(record.searches) for record in theirs)
     ingestion = min(record.ingestion_seconds for record in theirs)
-    yield Target("Search, times as fast", single_pass / _median(ours.searches), least=2)
+    yield Target("Search, times as fast", single_pass / _median(ours.searches), least=4)
     yield Target(
         "Agentic search, in its single passes", _median(contest.agentic) / single_pass, most=1
     )
@@ -79,8 +79,8 @@ def targets(contest: Contest, traces: TraceReceiver) -> Iterator[Target]:
         "answer": contest.answers,
     }
     for name, found in requests.items():
-        added = sum(each.seconds for each in found) / sum(seconds_at_work(traces, found)) - 1
-        yield Target(f"Added to models and indexes, {name}", added, most=0.15)
+        outside = 1 - sum(seconds_at_work(traces, found)) / sum(each.seconds for each in found)
+        yield Target(f"Share of time outside models and indexes, {name}", outside, most=0.1)
     together = contest.asking_seconds[1] / contest.asking_seconds[ASKERS]
     yield Target(f"Throughput of {ASKERS} askers, over that of one", together, least=1)
 
