@@ -32,7 +32,9 @@ def test_every_api_route_needs_a_key(stranger, headers):
     for operation in OPERATIONS:
         path = operation.path.replace("{id:path}", "x").replace("{id}", "x")
         reply = stranger.request(operation.method, path, headers=headers)
-        if path not in ("/", "/openapi.json", "/healthz", "/readyz"):
+        if path.removeprefix("/api/sign-in/") in ("start", "finish", "renew", "end"):
+            assert reply.is_client_error and "API key" not in reply.text
+        elif path not in ("/", "/openapi.json", "/healthz", "/readyz", "/api/sign-in"):
             assert reply.status_code == 401 and "API key" in reply.text
             if operation.dialect == "problem":
                 problem(reply, 401)

@@ -5,8 +5,6 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, Required, TypedDict
 
-from pydantic.alias_generators import to_camel
-
 from ponder.codec import Json, from_json
 from ponder.errors import InvalidInput
 from ponder.v1.documents_pb2 import Document
@@ -90,7 +88,7 @@ def _as_json(fields: Mapping[str, Any], shape: type) -> Json:
         if name not in known:
             raise TypeError(f"{name!r} is not one of {', '.join(known)}.")
     plain = json.loads(json.dumps(fields, default=_plain))
-    return {to_camel(name): value for name, value in plain.items()}
+    return {_camel_case(name): value for name, value in plain.items()}
 
 
 def _plain(value: object) -> object:
@@ -101,3 +99,9 @@ def _plain(value: object) -> object:
     if isinstance(value, Iterable) and not isinstance(value, bytes | bytearray):
         return list(value)
     raise InvalidInput(f"JSON has no form for {type(value).__name__}. Give it as a string.")
+
+
+def _camel_case(name: str) -> str:
+    """Not pydantic's, which a program that only calls Ponder would then have to load."""
+    first, *rest = name.split("_")
+    return first + "".join(map(str.title, rest))
