@@ -6,16 +6,17 @@ from datetime import date, timedelta
 from ponder.conventions.meetings import is_mail, is_of_meeting
 from ponder.conventions.speakers import MOST_NAME_WORDS, is_called, speakers_of
 from ponder.text import STOP_WORDS, contains, words
-from ponder.v1.documents_pb2 import Passage
 from ponder.v1.evidence_pb2 import NamedPeriod, Vocabulary
 from ponder.v1.search_pb2 import Filter
 from ponder_retrieval.gathering.mishearing import SHORTEST_MISHEARD, sounds_like
 from ponder_retrieval.library.occasions import newest, speakers_called
 from ponder_retrieval.library.shelf import Shelf
 from ponder_retrieval.querying.periods import Period, periods_in
+from ponder_retrieval.searching.candidates import Candidate
 from ponder_retrieval.tables.dates import date_of
 
 _DECIDING = 5  # The best passages, which say what kind of documents a question is about.
+_FAINT = 0.01  # Lets meaning decide where no word is shared, and words where there is no vector.
 _RECENT = 24
 _SHORTEST_NICKNAME, _LONGEST_NICKNAME = 3, 5
 _YEARS_BACK = 3
@@ -27,15 +28,14 @@ async def note_meetings(
     shelf: Shelf,
     conditions: Filter,
     texts: Sequence[str],
-    best: Sequence[Passage],
+    matching: Sequence[Candidate],
     found: Vocabulary,
 ) -> None:
-    """`best` are the passages that match the question, the best first."""
-    heard = list(dict.fromkeys(name for passage in best for name in speakers_of(passage)))
-    best = best[:_DECIDING]
+    """`matching` are the passages that match the question, the best first."""
+    heard = list(dict.fromkeys(name for each in matching for name in speakers_of(each.passage)))
+    best = [each.passage for each in matching[:_DECIDING]]
     meetings = list(filter(is_of_meeting, best))
-    # By their scores, since in a small library the last of them may have nothing to do with it.
-    found.of_meetings = 3 * sum(p.score for p in meetings) > sum(p.score for p in best)
+    found.of_meetings = _is_of_meetings(matching[:_DECIDING])
     found.of_dated = 2 * sum(bool(passage.date) for passage in best) > len(best)
     found.of_several_undated = len({p.document_id for p in meetings if not p.date}) > 1
     if recent := await newest(shelf, conditions, _RECENT):
@@ -50,6 +50,16 @@ async def note_meetings(
         for said, period in _periods(texts)[:_MOST_PERIODS]:
             found.periods.append(await _placed(shelf, conditions, said, period, latest))
         found.periods.extend(_weekdays(texts, [each.date for each in found.recent]))
+
+
+def _is_of_meetings(best: Sequence[Candidate]) -> bool:
+    """Not by rank: in a small library, a passage that shares one word may come second."""
+
+    def closeness(each: Candidate) -> float:
+        return (each.hit.similarity + _FAINT) * (each.hit.keyword + _FAINT)
+
+    of_meetings = sum(closeness(each) for each in best if is_of_meeting(each.passage))
+    return 3 * of_meetings > sum(map(closeness, best))
 
 
 async def _note_speakers(

@@ -27,7 +27,7 @@ from ponder.text.dictionary import dictionary
 from ponder.text.languages import is_foreign_query
 from ponder.text.speech import is_spoken
 from ponder.v1.documents_pb2 import Passage
-from ponder.v1.evidence_pb2 import Vocabulary
+from ponder.v1.evidence_pb2 import Hit, Vocabulary
 from ponder.v1.search_pb2 import SEARCH_MODE_HYBRID, SEARCH_MODE_STANDARD, Filter, Usage
 from ponder_retrieval.gathering.links import specificity
 from ponder_retrieval.gathering.meetings import note_meetings
@@ -35,7 +35,7 @@ from ponder_retrieval.gathering.mishearing import SHORTEST_MISHEARD, misheard
 from ponder_retrieval.index import Scope, Vector
 from ponder_retrieval.library.shelf import Shelf
 from ponder_retrieval.library.subjects import keys_in, names_of
-from ponder_retrieval.searching.candidates import candidates
+from ponder_retrieval.searching.candidates import Candidate, candidates
 from ponder_retrieval.searching.relevance import query_vectors
 
 _SURVEYED = 12
@@ -60,7 +60,7 @@ async def vocabulary_of(
     surveys = await asyncio.gather(
         *(_survey(shelf, scope, *pair) for pair in zip(plain, vectors, strict=True))
     )
-    passages = list({p.id: p for found in surveys for p in found}.values())
+    passages = list({each.passage.id: each.passage for found in surveys for each in found}.values())
     mentioned = _mentioned(plain, passages)
     asked = stems(" ".join([plain[0], *mentioned]))
     rarity = await shelf.rarity(asked)
@@ -74,11 +74,11 @@ async def vocabulary_of(
             if contains(plain[0].split(), words(title)):
                 titled = vocabulary.titles[letters(title)].values
                 titled[:] = dict.fromkeys([*titled, passage.document_id])
-    best = sorted(surveys[0], key=lambda passage: -passage.score)
+    best = sorted(surveys[0], key=lambda each: -each.passage.score)
     await note_meetings(shelf, conditions, texts, best, vocabulary)
     vocabulary.names.extend(_first_names(vocabulary, passages))
     if not is_foreign_query(texts[0]):
-        if any(map(is_spoken, surveys[0])):
+        if any(is_spoken(each.passage) for each in best):
             await _listen(shelf, scope, plain, vocabulary, usage)
         _spell(plain[0], passages, rarity, vocabulary)
         await _spell_again(shelf, scope, rarity, vocabulary, usage)
@@ -89,7 +89,7 @@ async def vocabulary_of(
     return vocabulary
 
 
-async def _survey(shelf: Shelf, scope: Scope, text: str, vector: Vector) -> list[Passage]:
+async def _survey(shelf: Shelf, scope: Scope, text: str, vector: Vector) -> list[Candidate]:
     """The passages about anything that it may name, and those that match it best."""
     about, matching = await asyncio.gather(
         shelf.index.about(scope, keys_in(text), stems(text), 1),
@@ -97,7 +97,7 @@ async def _survey(shelf: Shelf, scope: Scope, text: str, vector: Vector) -> list
     )
     ids = [passage_id for found in about.values() for passage_id in found]
     subjects = await shelf.passages(ids)
-    return [*subjects.values(), *(found.passage for found in matching)]
+    return [*(Candidate(passage, Hit()) for passage in subjects.values()), *matching]
 
 
 async def _listen(
@@ -126,7 +126,8 @@ async def _spell_again(
     if text := " ".join(guesses[:_MOST_GUESSES]):
         [vector] = await query_vectors(shelf.embedder, [text], usage)
         found.unknown[:] = [word for word in found.unknown if word not in long]
-        _spell(" ".join(long), await _survey(shelf, scope, text, vector), rarity, found)
+        surveyed = [each.passage for each in await _survey(shelf, scope, text, vector)]
+        _spell(" ".join(long), surveyed, rarity, found)
 
 
 async def _documents_called(shelf: Shelf, scope: Scope, file_name: str) -> list[str]:
