@@ -32,11 +32,15 @@ _UNITS: dict[str, dict[str, float]] = {
     "m": {"m": 1, "metre": 1, "meter": 1, "km": 1e3, "kilometre": 1e3, "kilometer": 1e3, "cm": 0.01}
     | {"ft": 0.3048, "foot": 0.3048, "feet": 0.3048, "mi": 1609.3, "mile": 1609.3},
     "s": {
+        "ms": 0.001,
+        "millisecond": 0.001,
         "s": 1,
+        "sec": 1,
         "second": 1,
         "minute": 60,
         "min": 60,
         "hour": 3600,
+        "hr": 3600,
         "h": 3600,
         "day": 86_400,
         "week": 604_800,
@@ -50,6 +54,7 @@ _UNITS: dict[str, dict[str, float]] = {
     "£": {"£": 1, "pound": 1, "gbp": 1},
     "%": {"%": 1, "percent": 1},
 }
+_KINDS = {unit: kind for kind, sizes in _UNITS.items() for unit in sizes}
 
 
 @dataclass(frozen=True)
@@ -101,8 +106,8 @@ def amounts_in(text: str) -> Iterator[Amount]:
         value = float(_GROUPS.get(number) or value_of(number, scales))
         if currency:
             value *= _SHORT_SCALES.get(unit, 1)
-        unit = currency or unit.removesuffix("s") or unit
-        kind = next((kind for kind, sizes in _UNITS.items() if unit in sizes), None)
+        unit = currency or (unit if unit in _KINDS else unit.removesuffix("s"))
+        kind = _KINDS.get(unit)
         yield Amount(value * _UNITS[kind][unit], kind) if kind else Amount(value, unit)
 
 
