@@ -57,6 +57,13 @@ def test_it_says_what_is_missing(enter, town):
     expect(turn.locator(".prose").get_by_role("listitem").first).to_contain_text("zeppelin")
 
 
+def test_a_follow_up_says_how_it_was_read(enter, town):
+    page = enter(town)
+    ask(page, "Who designed the Larkspur Bridge?")
+    expect(ask(page, "Where was she born?")).to_contain_text(re.compile("Understood as.*Varga"))
+    expect(ask(page, "and the year?")).to_contain_text("Read together with the question before")
+
+
 def test_collections_mode_and_filters_are_sent_and_kept(enter, town):
     page = enter(town)
     options = page.get_by_role("button", name="Search options")

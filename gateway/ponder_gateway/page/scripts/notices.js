@@ -1,6 +1,6 @@
 // Telling the user things, and asking before something is lost.
 
-import { checkbox, h, words } from "./dom.js";
+import { checkbox, h, withCommands, words } from "./dom.js";
 import { icon } from "./icons.js";
 
 const TOAST_MS = 8000;
@@ -12,7 +12,7 @@ export function announce(text) {
 
 export function toast(text) {
   const toasts = document.getElementById("toasts");
-  const item = words("p", text);
+  const item = words("p", withCommands(text));
   toasts.append(item);
   toasts.togglePopover(false); // Shown afresh, it comes above any open dialog.
   toasts.showPopover();
@@ -25,7 +25,7 @@ export const notice = (tone, ...content) =>
 
 /** `remedy` is a button that may put it right. */
 export const failure = (error, remedy) =>
-  notice("failure", h("p", { role: "alert" }, error.message), remedy);
+  notice("failure", h("p", { role: "alert" }, withCommands(error.message)), remedy);
 
 /** Shows a dialog, which removes itself when it closes. */
 export function showDialog(dialog) {

@@ -103,10 +103,9 @@ export class Turn {
   }
 
   #showEnded(run) {
-    const { answer, error, query, standaloneQuery } = run;
+    const { answer, error } = run;
     const cards = citationCards(run);
-    const reworded = standaloneQuery && standaloneQuery !== query;
-    fill(this.#understood, reworded && ["Understood as ", words("q", standaloneQuery)]);
+    fill(this.#understood, understanding(run));
     this.#thinking.show(run);
     fill(
       this.#result,
@@ -119,4 +118,12 @@ export class Turn {
       actions(run, this.#offersAfter(run)),
     );
   }
+}
+
+/** The words that a follow-up borrows, in brackets at its end, are for searching and not to read. */
+function understanding({ query, standaloneQuery }) {
+  if (!standaloneQuery || standaloneQuery === query) return null;
+  const borrowed = /\([^()]+\)(?=\??$)/.exec(standaloneQuery)?.[0];
+  if (borrowed && !query.includes(borrowed)) return "Read together with the question before";
+  return ["Understood as ", words("q", standaloneQuery)];
 }

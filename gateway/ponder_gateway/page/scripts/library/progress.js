@@ -1,7 +1,7 @@
 // The files being added, each with its progress or its outcome.
 
 import { path } from "../api.js";
-import { fill, h, unseen, words } from "../dom.js";
+import { fill, h, unseen, withCommands, words } from "../dom.js";
 import { counted, joined } from "../format.js";
 import { icon, iconButton } from "../icons.js";
 import { dismiss, isPending, replaceWith, uploadEvents, uploadsTo } from "./uploads.js";
@@ -77,7 +77,7 @@ function row(upload) {
     h(
       "div",
       words("b", name),
-      said.map((note) => note && words("small", note)),
+      said.map((note) => note && words("small", withCommands(note))),
     ),
     state === "busy" && h("progress", { value: share, "aria-label": name }),
     h("span.muted", status),

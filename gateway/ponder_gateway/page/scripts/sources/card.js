@@ -1,7 +1,7 @@
 // One source: how it stands, what went wrong, and what can be done with it.
 
 import { path, remove, request } from "../api.js";
-import { checkbox, fill, h, words } from "../dom.js";
+import { checkbox, fill, h, withCommands, words } from "../dom.js";
 import { counted, joined, number, when } from "../format.js";
 import { icon, iconButton } from "../icons.js";
 import { readersSaid } from "../library/readers.js";
@@ -73,8 +73,8 @@ function troubleOf({ error, warning, missing }, dropMissing) {
   const label = `Drop ${counted(missing ?? 0, "missing file")}`;
   const drop = missing > 0 && h("button.link", { onclick: dropMissing }, label);
   return [
-    error && notice("failure", words("p", `${error} Its documents stay.`)),
-    warning && notice("warning", words("p", warning), drop),
+    error && notice("failure", words("p", withCommands(error), " Its documents stay.")),
+    warning && notice("warning", words("p", withCommands(warning)), drop),
   ];
 }
 
@@ -89,7 +89,9 @@ function fileList(fate) {
     fill(summary, `${number(count)} ${fate}`);
     fill(
       list,
-      files.map(({ path: name, reason }) => h("li", words("b", name), words("small", reason))),
+      files.map(({ path: name, reason }) =>
+        h("li", words("b", name), words("small", withCommands(reason))),
+      ),
       count > files.length && h("li.muted", `And ${number(count - files.length)} more.`),
     );
   }
