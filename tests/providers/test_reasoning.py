@@ -240,6 +240,7 @@ async def test_a_poor_answer_is_marked_or_written_again(ponder, provider, monkey
     assert provider.tasks.count("write") == 1 + feedback
     assert run.answer.regenerated == feedback
     assert [section.supported for section in run.answer.sections] == [feedback] * 2
+    assert run.answer.verdict == (VERDICT_ANSWERED if feedback else VERDICT_PARTIAL)
     assert ("Ada Quill" in shown(events)) != feedback
     assert run.answer.short_answer == "Omar Reyes"
 

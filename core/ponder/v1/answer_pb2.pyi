@@ -30,7 +30,7 @@ class _VerdictEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Verdict.Value
     VERDICT_UNSPECIFIED: _Verdict.ValueType  # 0
     VERDICT_ANSWERED: _Verdict.ValueType  # 1
     VERDICT_PARTIAL: _Verdict.ValueType  # 2
-    """Some independent parts are answered."""
+    """Some independent parts are answered, or there is doubt that the text answers the question."""
     VERDICT_INSUFFICIENT: _Verdict.ValueType  # 3
     """No part is answered, or a chain is broken."""
 
@@ -39,7 +39,7 @@ class Verdict(_Verdict, metaclass=_VerdictEnumTypeWrapper): ...
 VERDICT_UNSPECIFIED: Verdict.ValueType  # 0
 VERDICT_ANSWERED: Verdict.ValueType  # 1
 VERDICT_PARTIAL: Verdict.ValueType  # 2
-"""Some independent parts are answered."""
+"""Some independent parts are answered, or there is doubt that the text answers the question."""
 VERDICT_INSUFFICIENT: Verdict.ValueType  # 3
 """No part is answered, or a chain is broken."""
 Global___Verdict: _TypeAlias = Verdict  # noqa: Y015

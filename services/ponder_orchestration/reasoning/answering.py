@@ -110,6 +110,8 @@ class Answering:
                 best = second
                 best.answer.regenerated = True
         answer = best.answer
+        if best.HasField("supported") and not best.supported:
+            answer.verdict = VERDICT_PARTIAL
         unfounded = best.HasField("supported") and not answer.sections[0].supported
         if unfounded or not answer.HasField("short_answer"):
             answer.ClearField("short_answer")
