@@ -1,4 +1,4 @@
-# From the repository's root: docker build --file deploy/Dockerfile --tag ponder:0.1.0 .
+# From the repository's root: docker build --file deploy/Dockerfile --tag ponder:0.2.0 .
 
 # Any Debian with Python 3.11 or later, and its venv module.
 ARG BASE=docker.io/library/python:3.11-slim

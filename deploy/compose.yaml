@@ -17,7 +17,7 @@ x-database: &database
   PONDER_DATABASE_URL: postgresql://ponder:${DATABASE_PASSWORD:?Set it in deploy/.env}@postgres/ponder
 
 x-ponder: &ponder
-  image: ponder:0.1.0
+  image: ponder:0.2.0
   pull_policy: never
   restart: unless-stopped
   stop_grace_period: 60s

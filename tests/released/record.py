@@ -9,7 +9,7 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
-from tests.released import sample
+from tests.released import sample, team
 from tests.released.surface import as_text, surface
 from tests.support.postgres import PostgresServer
 
@@ -18,6 +18,7 @@ def fill(data, **settings):
     with sample.serving(data, **settings) as server, server.http(sample.KEY) as http:
         sample.fill(http)
         assert server.stop() == 0, server.output
+    team.fill(data, **settings)
 
 
 def main():

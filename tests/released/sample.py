@@ -19,7 +19,8 @@ HERE = Path(__file__).parent
 RELEASES = sorted(HERE.glob("[0-9]*/"))
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
 
-KEY = "a-key"
+KEY, ADMIN, COLLEAGUE = "a-key", "bos-key", "cys-key"
+SOURCE_KEY = "the-key-that-seals-the-samples-credentials"
 # By the name of its dump, each file under PONDER_DATA.
 EMBEDDED = {
     "catalogue": "library/catalogue.db",
@@ -35,7 +36,8 @@ FEEDBACK = {"rating": 5, "comment": "Just so."}
 
 
 def serving(data, **settings):
-    return Server(data, PONDER_API_KEYS=f"{KEY}:acme:ada:admin", **settings)
+    keys = f"{KEY}:acme:ada:admin,{ADMIN}:globex:bo:admin,{COLLEAGUE}:globex:cy:read"
+    return Server(data, PONDER_API_KEYS=keys, PONDER_SOURCE_KEY=SOURCE_KEY, **settings)
 
 
 def send_documents(http):

@@ -13,7 +13,7 @@ from ponder.v1.search_pb2 import Usage
 from ponder_orchestration.runs.store import open_store
 from ponder_retrieval.catalogue import IndexRecord
 from ponder_retrieval.stores import open_stores
-from tests.released import sample
+from tests.released import sample, team
 from tests.released.sample import EMBEDDED, each_release
 from tests.support import harbour
 from tests.support.http import events
@@ -21,6 +21,7 @@ from tests.support.waiting import wait_until
 
 NEEDS_A_MIGRATION = "A released migration was edited. Leave it as it was, and add another."
 NEEDS_A_NEW_INDEX = "Old indexes no longer fit. Raise the index's format version, and empty it."
+REWORDED = {"0.1.0": "manager, supervisor", "0.2.0": "manager"}
 
 
 def check_the_library(http, get):
@@ -43,7 +44,7 @@ def check_the_library(http, get):
     assert sample.send_documents(http) == ["unchanged"] * 2
 
 
-def check_the_history(http, get):
+def check_the_history(release, http, get):
     follow_up, first = (http.get(f"/api/runs/{run['runId']}").json() for run in get("runs"))
     assert (first["query"], follow_up["query"]) == (harbour.QUESTION, sample.FOLLOW_UP)
     assert {name: first["feedback"][name] for name in sample.FEEDBACK} == sample.FEEDBACK
@@ -60,7 +61,7 @@ def check_the_history(http, get):
     assert conversation["id"] == first["conversationId"] == follow_up["conversationId"]
     [rewrite] = get("collections/default/rewrites")
     assert rewrite["query"] == harbour.QUESTION
-    assert rewrite["rewritten"] == "Who is the boss (manager, supervisor) of the harbour?"
+    assert rewrite["rewritten"] == f"Who is the boss ({REWORDED[release.name]}) of the harbour?"
     overall = http.get("/api/analytics").json()["overall"]
     assert (overall["count"], overall["rating"]) == (2, 5)
 
@@ -70,14 +71,16 @@ def check_the_history(http, get):
     assert http.delete("/api/documents/gate?purge=true").status_code == 204
 
 
-def check_everything(data, **settings):
+def check_everything(release, data, **settings):
     with sample.serving(data, **settings) as server, server.http(sample.KEY) as http:
 
         def get(path):
             return http.get(f"/api/{path}").raise_for_status().json()[path.rpartition("/")[2]]
 
         check_the_library(http, get)
-        check_the_history(http, get)
+        check_the_history(release, http, get)
+        if release in team.RELEASES:
+            team.check(server)
         assert server.stop() == 0
         assert "Traceback" not in server.output, server.output
 
@@ -96,13 +99,19 @@ def tables_of(path):
 @each_release
 def test_its_embedded_stores_are_read_whole(release, tmp_path):
     sample.restore_embedded(release, data := tmp_path / "data")
-    check_everything(data)
+    check_everything(release, data)
 
 
 @each_release
 def test_its_postgresql_is_read_whole(release, tmp_path, database_url):
     sample.restore_postgres(release, database_url)
-    check_everything(tmp_path / "data", PONDER_DATABASE_URL=database_url)
+    check_everything(release, tmp_path / "data", PONDER_DATABASE_URL=database_url)
+
+
+@team.each_release
+async def test_a_sources_credentials_still_open(release, tmp_path):
+    sample.restore_embedded(release, tmp_path)
+    assert await team.stored_login(tmp_path) == team.LOGIN
 
 
 @each_release
