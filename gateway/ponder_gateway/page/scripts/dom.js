@@ -32,7 +32,7 @@ export function fill(element, ...children) {
 export const words = (selector, ...children) => h(selector, { dir: "auto" }, children);
 
 /** A server's message, with the commands that it puts in backticks set as code. */
-export const withCommands = (message) =>
+export const withCommands = (message = "") =>
   message.split(/(?<=^|\s)`([^`]+)`/).map((part, at) => (at % 2 ? h("code", part) : part));
 
 export const unseen = (text) => h("span.unseen", text);

@@ -30,7 +30,8 @@ function read(storage) {
 }
 
 const write = (storage, value) => storage.setItem(SESSION, JSON.stringify(value));
-const newId = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+// `crypto.randomUUID` is only for pages that came over HTTPS.
+export const newId = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
 /** Changes this tab's session. */
 const keep = (changes) => write(sessionStorage, Object.assign(session, changes));

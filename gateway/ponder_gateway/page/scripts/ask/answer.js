@@ -1,6 +1,6 @@
 // An answer's text, with each section marked by its importance and by whether it held up.
 
-import { fill, h, unseen, words } from "../dom.js";
+import { fill, h, unseen, withCommands, words } from "../dom.js";
 import { isWithheld, unitsAt } from "../format.js";
 import { icon } from "../icons.js";
 import { markdown } from "../markdown/blocks.js";
@@ -139,7 +139,7 @@ export function caveats(run) {
     notes.size > 0 &&
       notice(
         "warning",
-        [...notes].map((note) => h("p", note)),
+        [...notes].map((note) => h("p", withCommands(note))),
       ),
   ];
 }

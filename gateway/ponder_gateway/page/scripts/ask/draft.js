@@ -3,9 +3,7 @@
 import { request } from "../api.js";
 import { recall, remember } from "../kept.js";
 import { retrying } from "../retrying.js";
-
-// `crypto.randomUUID` is only for pages that came over HTTPS.
-const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+import { newId } from "../session.js";
 
 /** Each conversation has its own, and so has each place from which one is started. */
 export class Draft {
@@ -34,7 +32,7 @@ export class Draft {
   async send(question, conversationId) {
     const json = { ...question, conversationId };
     const body = JSON.stringify(json);
-    if (this.#sent?.body !== body) this.#sent = { body, key: newKey() };
+    if (this.#sent?.body !== body) this.#sent = { body, key: newId() };
     this.keep(this.#question ?? question);
     const sending = { method: "POST", json, headers: { "Idempotency-Key": this.#sent.key } };
     const accepted = await retrying(async () => (await request("api/runs", sending)).json());

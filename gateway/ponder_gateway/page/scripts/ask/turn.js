@@ -120,7 +120,7 @@ export class Turn {
   }
 }
 
-/** The words that a follow-up borrows, in brackets at its end, are for searching and not to read. */
+/** The words that a follow-up borrows, in brackets at its end, are only for searching. */
 function understanding({ query, standaloneQuery }) {
   if (!standaloneQuery || standaloneQuery === query) return null;
   const borrowed = /\([^()]+\)(?=\??$)/.exec(standaloneQuery)?.[0];

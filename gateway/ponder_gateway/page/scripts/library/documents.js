@@ -1,7 +1,7 @@
 // The documents of one collection.
 
 import { mayWrite, path, post } from "../api.js";
-import { h, words } from "../dom.js";
+import { h, withCommands, words } from "../dom.js";
 import { DATE_SOURCES, clock, counted, day, joined, shortPath, titleOf, when } from "../format.js";
 import { iconButton } from "../icons.js";
 import { listing } from "../lists/listing.js";
@@ -32,7 +32,7 @@ export function documentList(collection, onchange, signal) {
     const named = [
       words("b", title),
       h("small", { dir: "auto", title: id }, factsOf(document)),
-      warnings.map((warning) => h("small.caution", warning)),
+      warnings.map((warning) => h("small.caution", withCommands(warning))),
     ];
     const entry = {
       key: id,
