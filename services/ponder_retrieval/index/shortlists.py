@@ -18,9 +18,9 @@ from ponder_retrieval.index import Vector
 from ponder_retrieval.index.slots import Mask, Slots
 
 _BLOCK = 256  # Rows that are copied out together, and still fit the processor's cache.
-_BITS = 4
-# Quantised scores are a little off, so those just short of the best are read too.
-_SPARE = 20
+_BITS = 2
+# Quantised scores are rough, so for each that is wanted, those just short of it are read too.
+_READ_FOR_EACH, _SPARE = 2, 50
 
 
 class Exact:
@@ -57,7 +57,7 @@ class Exact:
 
 
 class Quantised:
-    """Half a byte for each dimension, in turbovec, which reads them all for each query."""
+    """Two bits for each dimension, in turbovec, which reads them all for each query."""
 
     def __init__(self, codes: TurboQuantIndex) -> None:
         self._codes = codes
@@ -101,7 +101,7 @@ class Quantised:
             self._codes.add(block)
 
     def closest(self, allowed: Mask, vector: Vector, limit: int) -> Slots:
-        count, limit = np.count_nonzero(allowed), limit + _SPARE
+        count, limit = np.count_nonzero(allowed), _READ_FOR_EACH * limit + _SPARE
         if count <= limit:
             return np.flatnonzero(allowed)
         mask = None if count == len(self) else allowed
