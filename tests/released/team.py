@@ -45,7 +45,7 @@ def check(server):
         assert (source["documents"], source["readers"]) == (1, ONLY_BO)
         [found] = http.post("/api/search", json={"query": "lighthouse"}).json()["results"]
         assert (found["text"], found["url"]) == (PAGE, f"{source['address']}light.md")
-        [listed] = http.get("/api/runs").json()["runs"][-1:]
+        [listed] = http.get("/api/runs").json()["runs"]
         then = http.get(f"/api/runs/{listed['runId']}").json()["answer"]
         now = http.post("/api/chat", json={"query": TOTAL, "collections": ["fares"]}).json()
         assert then["working"] and then["shortAnswer"] == now["answer"]["shortAnswer"] == "42"

@@ -33,11 +33,12 @@ async def note_meetings(
 ) -> None:
     """`matching` are the passages that match the question, the best first."""
     heard = list(dict.fromkeys(name for each in matching for name in speakers_of(each.passage)))
-    best = [each.passage for each in matching[:_DECIDING]]
-    meetings = list(filter(is_of_meeting, best))
-    found.of_meetings = _is_of_meetings(matching[:_DECIDING])
-    found.of_dated = 2 * sum(bool(passage.date) for passage in best) > len(best)
-    found.of_several_undated = len({p.document_id for p in meetings if not p.date}) > 1
+    best = matching[:_DECIDING]
+    meetings = [each for each in best if is_of_meeting(each.passage)]
+    found.of_meetings = 3 * _closeness(meetings) > _closeness(best)
+    found.of_dated = 2 * sum(bool(each.passage.date) for each in best) > len(best)
+    undated = {each.passage.document_id for each in meetings if not each.passage.date}
+    found.of_several_undated = len(undated) > 1
     if recent := await newest(shelf, conditions, _RECENT):
         recent += await newest(shelf, conditions, _RECENT, only_meetings=True)
     for each in sorted(dict.fromkeys(recent), key=lambda each: each.date, reverse=True):
@@ -52,14 +53,9 @@ async def note_meetings(
         found.periods.extend(_weekdays(texts, [each.date for each in found.recent]))
 
 
-def _is_of_meetings(best: Sequence[Candidate]) -> bool:
+def _closeness(some: Sequence[Candidate]) -> float:
     """Not by rank: in a small library, a passage that shares one word may come second."""
-
-    def closeness(each: Candidate) -> float:
-        return (each.hit.similarity + _FAINT) * (each.hit.keyword + _FAINT)
-
-    of_meetings = sum(closeness(each) for each in best if is_of_meeting(each.passage))
-    return 3 * of_meetings > sum(map(closeness, best))
+    return sum((each.hit.similarity + _FAINT) * (each.hit.keyword + _FAINT) for each in some)
 
 
 async def _note_speakers(
